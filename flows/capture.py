@@ -1,0 +1,144 @@
+"""The capture flow. Hooks have a lane of their own, so an import never queues ahead of them.
+
+hooks, spool ─────────> scrub ─> resolve ─> extract ─> gate ─┐
+                                                             ├─> journal ─> live
+transcripts, saves ───> scrub ─> resolve ─> extract ─> gate ─┘
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+import structlog
+import trio
+
+from imprint import times
+from imprint.datadir import DataDir
+from imprint.errors import UnavailableError, describe
+from imprint.events import Observation, Receipt
+from imprint.flows.lane import Batch, Inbox, Lane, Stage
+from imprint.flows.meter import Meter
+from imprint.flows.stores import Stores
+from imprint.records import Record
+from imprint.settings import Settings
+from imprint.sinks.set_aside import set_aside
+from imprint.stages.extract import extract
+from imprint.stages.gate import gate
+from imprint.stages.merge import Merge
+from imprint.stages.resolve import Resolver
+from imprint.stages.scrub import scrub
+from imprint.stages.sessions import finished
+
+log = structlog.get_logger()
+
+_MOST_UNINDEXED = 6000  # they are held in memory, so an import waits for tantivy beyond this
+
+
+class Capture:
+    def __init__(self, data: DataDir, stores: Stores, settings: Callable[[], Settings]) -> None:
+        self._data = data
+        self._stores = stores
+        self._settings = settings
+        self._writing = trio.StrictFIFOLock()
+        self.last_capture: datetime | None = None
+        self.resolver = Resolver(stores.live.projects, stores.live.sessions)
+        stages = [
+            Stage(Meter("scrub"), scrub),
+            Stage(Meter("resolve"), self.resolver.resolve, self.resolver.is_quick),
+            Stage(Meter("extract"), extract),
+            Stage(Meter("gate"), gate),
+        ]
+        self._journal_meter = Meter("journal")
+        self.meters = [*(stage.meter for stage in stages), self._journal_meter]
+        self.hooks = Lane(stages, self._journal_meter, 64, self._set_aside)
+        self.bulk = Lane(stages, self._journal_meter, 1, self._set_aside)
+
+    async def run(self) -> None:
+        """Returns once both lanes are closed and empty."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self.hooks.run, self._commit_hooks)
+            nursery.start_soon(self.bulk.run, self._commit_bulk)
+
+    def idle_sessions(self) -> list[str]:
+        limit = times.now() - self._idle_time()
+        sessions = list(self._stores.live.sessions.values())
+        return [s.id for s in sessions if (s.state == "active" or s.transcripts) and s.last_seen <= limit]
+
+    async def finish_idle_sessions(self) -> None:
+        async with self._writing:
+            ended = [(finished(self._stores.live.sessions[session]),) for session in self.idle_sessions()]
+            with suppress(OSError):  # tried again at the next tick
+                await trio.to_thread.run_sync(self._append, ended)
+        self._stores.notify()
+
+    async def _commit_hooks(self, inbox: Inbox) -> None:
+        async for first in inbox:
+            group = [first]  # whatever else is waiting shares its flush
+            with suppress(trio.WouldBlock, trio.EndOfChannel):
+                while True:
+                    group.append(inbox.receive_nowait())
+            await self._commit(group)
+
+    async def _commit_bulk(self, inbox: Inbox) -> None:
+        async for batch in inbox:
+            batch.error, batch.after = batch.after.error if batch.after else None, None
+            try:
+                await self._stores.tantivy.catch_up(slack=_MOST_UNINDEXED)
+            except UnavailableError as error:
+                batch.error = error
+            if batch.error:
+                batch.done.set()
+            else:
+                await self._commit([batch])
+
+    async def _commit(self, group: list[Batch]) -> None:
+        meter = self._journal_meter
+        async with self._writing:
+            try:
+                with meter:
+                    await trio.to_thread.run_sync(self._write, group)
+            except Exception as error:
+                meter.report(f"cannot write to {self._data.journal}: {describe(error)}")
+                for batch in group:
+                    batch.error = UnavailableError(meter.problem)
+        self._stores.notify()
+        for batch in group:
+            batch.done.set()
+
+    def _write(self, group: list[Batch]) -> None:
+        merge = Merge(self._stores.live, self.resolver.latest, times.now(), self._idle_time())
+        for batch in group:
+            batch.items = [receipt for seen in batch.items if (receipt := self._merged(merge, seen))]
+        if not group[0].dry_run:
+            self._append([*merge.changes(), *(batch.records for batch in group if batch.records)])
+            self._journal_meter.done += sum(len(batch.items) for batch in group)
+            if any(receipt.new for batch in group for receipt in batch.items):
+                self.last_capture = times.now()
+
+    def _append(self, changes: Sequence[tuple[Record, ...]]) -> None:
+        if changes:
+            self._stores.live.apply(self._stores.journal.append(changes, times.now()))
+            self._journal_meter.report("")
+
+    def _merged(self, merge: Merge, seen: Observation) -> Receipt | None:
+        try:
+            return merge.add(seen)
+        except Exception as error:
+            self._set_aside(self._journal_meter, seen, error)
+            return None
+
+    def _set_aside(self, meter: Meter, item: Any, error: Exception) -> None:
+        meter.failed += 1
+        log.warning("event set aside", stage=meter.name, cause=describe(error))
+        event = item.event if isinstance(item, Observation) else item
+        set_aside(
+            self._data.set_aside,
+            meter.name,
+            describe(error),
+            None if meter.name == "scrub" else event,
+            times.now(),
+        )
+
+    def _idle_time(self) -> timedelta:
+        return timedelta(minutes=self._settings().session_idle_min)

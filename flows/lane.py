@@ -1,0 +1,106 @@
+"""A lane: stages joined by bounded channels. Closing its inlet drains it, stage by stage."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import trio
+
+from imprint.errors import UnavailableError
+from imprint.events import Event, Receipt
+from imprint.flows.meter import Meter
+from imprint.records import Record
+
+_INLINE_CHARACTERS = 32_000
+_INLINE_EVENTS = 4
+
+
+@dataclass
+class Batch:
+    """Events that travel together, and the way back to their source."""
+
+    items: list[Any]  # each stage replaces them with its results
+    records: tuple[Record, ...] = ()  # journalled after them, such as the cursor that they lead to
+    after: "Batch | None" = None  # fails if that one did, so that no cursor passes a lost event
+    dry_run: bool = False
+    error: UnavailableError | None = None
+    done: trio.Event = field(default_factory=trio.Event)
+
+    def __post_init__(self) -> None:
+        self.count = len(self.items)
+        self.light = (
+            self.count <= _INLINE_EVENTS and sum(event.size for event in self.items) < _INLINE_CHARACTERS
+        )
+
+    async def receipts(self) -> list[Receipt]:
+        await self.done.wait()
+        if self.error:
+            raise self.error
+        return self.items
+
+
+class Stage(NamedTuple):
+    meter: Meter
+    step: Callable[[Any], Any]
+    is_quick: Callable[[Any], bool] = lambda _: True
+
+
+Inbox = trio.MemoryReceiveChannel[Batch]
+SetAside = Callable[[Meter, Any, Exception], None]
+
+
+class Lane:
+    def __init__(self, stages: Sequence[Stage], last: Meter, capacity: int, set_aside: SetAside) -> None:
+        self._stages = stages
+        self._set_aside = set_aside
+        self._channels = [trio.open_memory_channel[Batch](capacity) for _ in range(len(stages) + 1)]
+        for meter, (_, inbox) in zip([*(stage.meter for stage in stages), last], self._channels, strict=True):
+            meter.inboxes.append(inbox)
+        # More threads would only take turns at the interpreter, and make the event loop wait for each.
+        self.thread = trio.CapacityLimiter(1)
+        self._accepted: list[Batch] = []
+
+    async def run(self, sink: Callable[[Inbox], Awaitable[None]]) -> None:
+        async with trio.open_nursery() as nursery:
+            for stage, (_, inbox), (outbox, _) in zip(
+                self._stages, self._channels, self._channels[1:], strict=False
+            ):
+                nursery.start_soon(self._pump, stage, inbox, outbox)
+            nursery.start_soon(sink, self._channels[-1][1])
+
+    async def send(self, batch: Batch) -> Batch:
+        try:
+            await self._channels[0][0].send(batch)
+        except trio.ClosedResourceError:
+            raise UnavailableError("the service is stopping; try again") from None
+        self._accepted = [*self.in_flight(), batch]
+        return batch
+
+    async def submit(self, events: list[Event]) -> list[Receipt]:
+        return await (await self.send(Batch(events))).receipts()
+
+    def in_flight(self) -> list[Batch]:
+        return [batch for batch in self._accepted if not batch.done.is_set()]
+
+    def close(self) -> None:
+        self._channels[0][0].close()
+
+    async def _pump(self, stage: Stage, inbox: Inbox, outbox: trio.MemorySendChannel[Batch]) -> None:
+        async with inbox, outbox:
+            async for batch in inbox:
+                with stage.meter:
+                    if batch.light and all(map(stage.is_quick, batch.items)):
+                        self._apply(stage, batch)  # a thread would cost more than the work
+                    else:
+                        await trio.to_thread.run_sync(self._apply, stage, batch, limiter=self.thread)
+                await outbox.send(batch)
+
+    def _apply(self, stage: Stage, batch: Batch) -> None:
+        results = []
+        for item in batch.items:
+            try:
+                results.append(stage.step(item))
+            except Exception as error:
+                self._set_aside(stage.meter, item, error)
+        batch.items = results
+        stage.meter.done += len(results)

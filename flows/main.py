@@ -1,0 +1,53 @@
+"""The service's process. The socket is bound before any heavy import, so early hooks queue and do not fail."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from imprint.datadir import SOCKET_NAME, DataDir
+from imprint.errors import describe
+from imprint.settings import load_settings
+
+
+def run_service(data: DataDir) -> NoReturn:
+    """The caller holds the service lock, and this process keeps it until it ends."""
+    code = 1
+    try:
+        _serve(data)
+        code = 0
+    except BaseException as error:
+        print(f"imprint: the service stopped: {describe(error)}", file=sys.stderr, flush=True)
+    finally:
+        os._exit(code)  # all is flushed, and an import that is still running must not hold the exit up
+
+
+def _serve(data: DataDir) -> None:
+    os.umask(0o077)
+    os.chdir(data.path)  # so that the socket's name is short, however long the directory's path is
+    # With the default 5 ms, each turn of the event loop waits that long for a busy worker thread.
+    sys.setswitchinterval(0.0005)
+    settings = load_settings(data)
+    with suppress(FileNotFoundError):
+        os.unlink(SOCKET_NAME)
+    listener = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
+    listener.bind(SOCKET_NAME)
+    os.chmod(SOCKET_NAME, 0o600)
+    listener.listen(1024)
+
+    import trio
+
+    from imprint.flows.service import Service
+
+    try:
+        trio.run(Service(data, settings).run, listener)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(SOCKET_NAME)
+
+
+if __name__ == "__main__":
+    if os.fork():
+        os._exit(0)  # the starter has nothing to wait for, and the service is nobody's child
+    run_service(DataDir(sys.argv[1]))

@@ -1,0 +1,62 @@
+"""Counts for one stage, and the health that they add up to."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+import structlog
+import trio
+
+from imprint import api
+
+log = structlog.get_logger()
+
+_BACKLOG_EVENTS = 50
+_IDLE_AFTER = timedelta(minutes=30)
+_STUCK_SECONDS = 120
+
+
+@dataclass
+class Meter:
+    name: str
+    done: int = 0
+    failed: int = 0
+    problem: str = ""  # why the stage cannot go on; a single bad event is no problem
+    inboxes: list[trio.MemoryReceiveChannel[Any]] = field(default_factory=list)
+    _busy_since: dict[object, float] = field(default_factory=dict)
+
+    def __enter__(self) -> None:
+        """Time a piece of work, so that a stage that hangs shows as stalled."""
+        self._busy_since[trio.lowlevel.current_task()] = trio.current_time()
+
+    def __exit__(self, *_: object) -> None:
+        del self._busy_since[trio.lowlevel.current_task()]
+
+    def report(self, problem: str) -> None:
+        """Set the problem, or clear it with an empty one. Only changes are logged."""
+        if problem != self.problem:
+            log.warning("stage stalled" if problem else "stage recovered", stage=self.name, cause=problem)
+        self.problem = problem
+
+    def trouble(self) -> str:
+        stuck = any(trio.current_time() - since > _STUCK_SECONDS for since in self._busy_since.values())
+        problem = self.problem or (f"no progress for {_STUCK_SECONDS} s" if stuck else "")
+        return problem and f"{self.name}: {problem}"
+
+    def reading(self) -> api.Stage:
+        channels = [inbox.statistics() for inbox in self.inboxes]
+        return api.Stage(
+            name=self.name,
+            queued=sum(channel.current_buffer_used for channel in channels),
+            capacity=sum(int(channel.max_buffer_size) for channel in channels),
+            done=self.done,
+            failed=self.failed,
+        )
+
+
+def health(problems: list[str], waiting: int, last_capture: datetime, now: datetime) -> str:
+    if problems:
+        return "stalled"
+    if waiting > _BACKLOG_EVENTS:
+        return "backlog"
+    return "idle" if now - last_capture > _IDLE_AFTER else "healthy"

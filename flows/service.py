@@ -1,0 +1,134 @@
+"""The service: the socket, and behind it the flow, which is opened anew for a rebuild."""
+
+import logging
+import os
+import signal
+import socket
+from functools import partial
+from logging.handlers import RotatingFileHandler
+
+import structlog
+import trio
+
+from imprint import __version__, api
+from imprint.datadir import SOCKET_NAME, DataDir
+from imprint.errors import UnavailableError
+from imprint.flows.bell import Bell
+from imprint.flows.flow import Flow
+from imprint.flows.stores import Stores
+from imprint.recall.window import Windows
+from imprint.serve.routes import answer
+from imprint.settings import Settings
+from imprint.sources.hook_socket import Request, Responder, serve
+
+log = structlog.get_logger()
+
+_LAST_ANSWERS_SECONDS = 2
+
+
+class Service:
+    def __init__(self, data: DataDir, settings: Settings) -> None:
+        self._data = data
+        self._settings = settings
+        self._flow: Flow | None = None
+        self._stopping = False
+        self._answering = 0
+        self._changed = Bell()
+
+    async def run(self, listener: socket.socket) -> None:
+        _log_to_file(self._data)
+        log.info("service started", version=__version__, pid=os.getpid())
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(serve, listener, self._answer)
+            nursery.start_soon(self._stop_on_signal)
+            nursery.start_soon(self._stop_if_store_vanishes)
+            await self._run_flows()
+            self._stop()
+            with trio.move_on_after(_LAST_ANSWERS_SECONDS):
+                while self._answering:
+                    await self._changed.wait()
+            nursery.cancel_scope.cancel()
+        log.info("service stopped")
+
+    async def runtime(self, patience: float) -> Flow:
+        with trio.move_on_after(patience):
+            while not self._stopping:
+                if self._flow and not self._flow.closing.is_set():
+                    return self._flow
+                await self._changed.wait()
+        raise UnavailableError(f"the service is {'stopping' if self._stopping else 'starting'}; try again")
+
+    def status(self) -> api.Status:
+        if self._flow and not self._flow.closing.is_set():
+            return self._flow.status()
+        return api.Status(
+            running=True,
+            pid=os.getpid(),
+            socket=str(self._data.socket()),
+            health="backlog",
+            version=__version__,
+            data_dir=str(self._data.path),
+        )
+
+    async def _run_flows(self) -> None:
+        rebuild, windows = False, Windows()
+        while not self._stopping:
+            stores = await trio.to_thread.run_sync(partial(Stores, self._data, rebuild=rebuild))
+            self._flow = flow = Flow(self._data, self._settings, stores, windows)
+            if self._stopping:
+                flow.close()
+            self._changed.ring()
+            await flow.run()
+            await trio.to_thread.run_sync(stores.close)
+            rebuild = flow.rebuild_next
+            if not rebuild:
+                return
+
+    async def _answer(self, request: Request, responder: Responder) -> None:
+        self._answering += 1
+        try:
+            await answer(self, request, responder)
+        finally:
+            self._answering -= 1
+            if self._stopping:
+                self._changed.ring()
+
+    def _stop(self) -> None:
+        self._stopping = True
+        if self._flow:
+            self._flow.close()
+        self._changed.ring()
+
+    async def _stop_on_signal(self) -> None:
+        with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+            async for _ in signals:
+                self._stop()
+
+    async def _stop_if_store_vanishes(self) -> None:
+        """Without its socket or its lock nobody can reach this service, and a second one could start."""
+        mine = _service_files(self._data)
+        while _service_files(self._data) == mine:  # noqa: ASYNC110
+            await trio.sleep(2)
+        self._stop()
+
+
+def _service_files(data: DataDir) -> list[int]:
+    try:
+        return [path.stat().st_ino for path in (data.lock, data.path / SOCKET_NAME)]
+    except OSError:
+        return []
+
+
+def _log_to_file(data: DataDir) -> None:
+    """Log calls pass names, paths and counts. Captured text and exception messages never go in."""
+    logger = logging.Logger("imprint")
+    logger.addHandler(RotatingFileHandler(data.log, maxBytes=2 << 20, backupCount=3, encoding="utf-8"))
+    logging.raiseExceptions = False  # a full disk must not turn a log line into a failure
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.JSONRenderer(),
+        ],
+        logger_factory=lambda *_: logger,
+    )

@@ -1,0 +1,99 @@
+"""Opening the journal and its views, and keeping the views fed.
+
+journal ─┬─> tantivy
+         └─> LanceDB
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+import structlog
+import trio
+
+from imprint.datadir import DataDir
+from imprint.flows.meter import Meter
+from imprint.flows.view import View
+from imprint.ports import Tally
+from imprint.records import Line
+from imprint.sinks.journal import Journal, JournalReader
+from imprint.sinks.live import Live
+from imprint.sinks.text_index import TextIndex
+
+if TYPE_CHECKING:
+    from imprint.sinks.lance_tables import LanceTables
+
+log = structlog.get_logger()
+
+# Importing LanceDB takes seconds of CPU, which the hook that started the service needs first.
+_LANCEDB_DELAY = 2.0
+
+
+class Stores:
+    def __init__(self, data: DataDir, *, rebuild: bool) -> None:
+        """Blocks until tantivy has every line of the journal. LanceDB is opened later, by `run`."""
+        self._data = data
+        self._rebuild_tables = rebuild
+        self.journal = Journal(data.journal, data.claim())
+        self._index = TextIndex(data.tantivy, self.journal.writer, self.journal.last, rebuild=rebuild)
+        if self._index.was_reset and self.journal.last:
+            log.warning("rebuilding view", view="tantivy", lines=self.journal.last)
+        reader = JournalReader(self.journal, self._index.applied)
+        while reader.position < self.journal.last:
+            lines = reader.read()
+            self._index.apply(lines, reader.position)
+        self._damaged_at_start = reader.damaged
+        self.live = Live(self._index)
+        self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
+        self.lancedb = View(Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000)
+        self.tantivy.applied = self._index.applied
+        self._tables: LanceTables
+        self._tables_thread = trio.CapacityLimiter(1)
+
+    @property
+    def damaged_lines(self) -> int:
+        return max(self._damaged_at_start, self.lancedb.damaged_lines)
+
+    async def run(self) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self.tantivy.run, self._resume_index, self._index_lines)
+            with trio.move_on_after(_LANCEDB_DELAY):
+                await self.lancedb.wait_until_wanted()
+            await self.lancedb.run(self._open_tables, self._store_lines)
+
+    def notify(self) -> None:
+        self.tantivy.notify()
+        self.lancedb.notify()
+
+    async def tally(self, project: str) -> Tally:
+        await self.lancedb.catch_up()
+        return await trio.to_thread.run_sync(self._tables.tally, project, limiter=self._tables_thread)
+
+    def close(self) -> None:
+        self.journal.close()
+        self._index.close()
+
+    async def _resume_index(self) -> int:
+        return self._index.applied
+
+    async def _index_lines(self, lines: list[Line], through: int) -> None:
+        await trio.to_thread.run_sync(self._index.apply, lines, through)
+        self.live.release(through)
+
+    async def _open_tables(self) -> int:
+        name = "imprint.sinks.lance_tables"
+        module = await trio.to_thread.run_sync(importlib.import_module, name, abandon_on_cancel=True)
+
+        def open_tables() -> "LanceTables":
+            arguments = (self._data.lancedb, self.journal.writer, self.journal.last)
+            tables: LanceTables = module.LanceTables(*arguments, rebuild=self._rebuild_tables)
+            return tables
+
+        self._tables = await trio.to_thread.run_sync(open_tables, limiter=self._tables_thread)
+        self._rebuild_tables = False
+        if self._tables.was_reset and self.journal.last:
+            log.info("building view", view="lancedb", lines=self.journal.last)
+        return self._tables.applied
+
+    async def _store_lines(self, lines: list[Line], through: int) -> None:
+        await trio.to_thread.run_sync(self._tables.apply, lines, through, limiter=self._tables_thread)
+        await trio.to_thread.run_sync(self._tables.upkeep, limiter=self._tables_thread)

@@ -1,0 +1,199 @@
+"""Transcripts into the bulk lane: on request, and by following the files that grow."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import closing
+
+import structlog
+import trio
+from msgspec.structs import replace
+
+from imprint import api
+from imprint.errors import NotFoundError, UnavailableError
+from imprint.events import Receipt
+from imprint.flows.bell import Bell
+from imprint.flows.lane import Batch, Lane
+from imprint.flows.meter import Meter
+from imprint.operations.runtime import Report
+from imprint.records import Cursor
+from imprint.sinks.live import Live
+from imprint.sources.parser import Found
+from imprint.sources.transcript import Portion, TranscriptReader, transcripts_in
+
+log = structlog.get_logger()
+
+_QUIET_SECONDS = 30  # a file that has not grown for this long is taken as finished for now
+_AFTER_HOOK_SECONDS = 0.15  # the client writes its transcript around the time of the hook
+_POLL_SECONDS = 2.0
+_SCAN_SHARE = 1 / 400  # of one core, however many files are watched
+
+
+class Transcripts:
+    def __init__(self, lane: Lane, live: Live, folders: Callable[[], Iterable[str]]) -> None:
+        self.meter = Meter("transcripts")
+        self.warnings: deque[str] = deque(maxlen=10)
+        self._lane = lane
+        self._live = live
+        self._folders = folders
+        self._poked: set[str] = set()
+        self._bell = Bell()
+        self._reading: dict[str, trio.Event] = {}
+        self._unreadable: dict[str, int] = {}  # a path, and its size when it could not be read
+
+    def poke(self, paths: Iterable[str]) -> None:
+        self._poked.update(paths)
+        self._bell.ring()
+
+    async def run(self) -> None:
+        # Apart, so that a large folder does not keep the live sessions' files waiting.
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._follow_hooks)
+            nursery.start_soon(self._poll, self._named)
+            nursery.start_soon(self._poll, self._watched)
+
+    async def read_named(self) -> None:
+        await self._read_changed(self._named)
+
+    async def read_all(self) -> None:
+        await self.read_named()
+        await self._read_changed(self._watched)
+
+    async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
+        """Read each file whole, whatever was read before, so that the counts describe the input."""
+        files, skipped = await trio.to_thread.run_sync(_listed, paths)
+        found, new, done = Found(), set[str](), 0
+
+        def count(receipts: list[Receipt]) -> None:
+            new.update(receipt.entry.id for receipt in receipts if receipt.entry and receipt.new)
+
+        async def prepare(portion: Portion) -> Batch:
+            await report(api.Progress(done + portion.bytes_read, total))
+            events = (
+                [replace(event, project=project) for event in portion.events] if project else portion.events
+            )
+            return Batch(events, self._moved(portion.cursor), dry_run=dry_run)
+
+        total = sum(files.values())
+        for path, size in files.items():
+            reader = TranscriptReader(Cursor(id=path), found, settle=True)
+            await self._feed(reader, prepare, count)
+            skipped += reader.skipped
+            done += size
+        return api.Ingested(
+            files=len(files),
+            sessions=len(found.sessions),
+            prompts=found.prompts,
+            tool_calls=found.tool_calls,
+            failed_tool_calls=found.failed_tool_calls,
+            new=len(new),
+            skipped=skipped,
+        )
+
+    async def _feed(
+        self,
+        reader: TranscriptReader,
+        prepare: Callable[[Portion], Awaitable[Batch]],
+        count: Callable[[list[Receipt]], None],
+    ) -> None:
+        sent: deque[Batch] = deque()
+        with closing(reader.portions()) as portions:
+            while portion := await trio.to_thread.run_sync(next, portions, None, limiter=self._lane.thread):
+                batch = await prepare(portion)
+                batch.after = sent[-1] if sent else None
+                sent.append(await self._lane.send(batch))
+                self.meter.done += batch.count
+                while sent and sent[0].done.is_set():
+                    count(await sent.popleft().receipts())
+        for batch in sent:
+            count(await batch.receipts())
+        self.meter.failed += reader.bad_lines
+
+    def _moved(self, cursor: Cursor) -> tuple[Cursor, ...]:
+        """The cursor, if it says more than the stored one. A second import then writes nothing."""
+        stored = self._live.cursors.get(cursor.id)
+        behind = stored and stored.head == cursor.head and not cursor.size and cursor.end <= stored.end
+        return () if cursor == stored or behind else (cursor,)
+
+    async def _follow_hooks(self) -> None:
+        while True:
+            while not self._poked:
+                await self._bell.wait()
+            await trio.sleep(_AFTER_HOOK_SECONDS)
+            paths, self._poked = self._poked, set()
+            await self._try_reading(paths.copy)
+
+    async def _poll(self, paths: Callable[[], Iterable[str]]) -> None:
+        while True:
+            cost = await self._try_reading(paths)
+            await trio.sleep(max(_POLL_SECONDS, cost / _SCAN_SHARE))
+
+    async def _try_reading(self, paths: Callable[[], Iterable[str]]) -> float:
+        try:
+            return await self._read_changed(paths)
+        except UnavailableError:
+            return 0  # the stage at fault shows in the status, and the cursors have not moved
+
+    async def _read_changed(self, paths: Callable[[], Iterable[str]]) -> float:
+        """Returns the CPU seconds that it took to look."""
+        changed, cost = await trio.to_thread.run_sync(self._changed, paths)
+        for path in changed:
+            while busy := self._reading.get(path):
+                await busy.wait()
+            self._reading[path] = trio.Event()
+            try:
+                await self._read_new_lines(path)
+            finally:
+                self._reading.pop(path).set()
+        return cost
+
+    async def _read_new_lines(self, path: str) -> None:
+        if (state := self._unread(path)) is None:
+            return
+        size, quiet = state
+        reader = TranscriptReader(self._live.cursors.get(path) or Cursor(id=path), Found(), settle=quiet)
+
+        async def prepare(portion: Portion) -> Batch:
+            return Batch(portion.events, self._moved(portion.cursor))
+
+        await self._feed(reader, prepare, lambda _: None)
+        if not reader.reached_end:
+            self._unreadable[path] = size
+        for skipped in reader.skipped[:1]:
+            log.warning("transcript not read in full", path=path, reason=skipped.reason)
+            self.warnings.append(f"{path}: {skipped.reason}")
+
+    def _changed(self, paths: Callable[[], Iterable[str]]) -> tuple[list[str], float]:
+        started = time.thread_time()
+        return [path for path in paths() if self._unread(path)], time.thread_time() - started
+
+    def _unread(self, path: str) -> tuple[int, bool] | None:
+        """The file's size and whether it is quiet, if there is anything to read in it."""
+        try:
+            stat = os.stat(path)
+        except OSError:
+            return None  # a session's first hooks name a file that does not exist yet
+        cursor, size = self._live.cursors.get(path), stat.st_size
+        quiet = abs(time.time() - stat.st_mtime) > _QUIET_SECONDS
+        unread = cursor is None or cursor.size != size or (quiet and not cursor.settled)
+        return (size, quiet) if unread and size and self._unreadable.get(path) != size else None
+
+    def _named(self) -> list[str]:
+        return [path for session in list(self._live.sessions.values()) for path in session.transcripts]
+
+    def _watched(self) -> Iterable[str]:
+        return (path for folder in self._folders() for path in transcripts_in(folder))
+
+
+def _listed(paths: list[str]) -> tuple[dict[str, int], list[api.Skipped]]:
+    files: dict[str, int] = {}
+    skipped = []
+    for path in paths:
+        if not os.path.exists(path):
+            raise NotFoundError(f"{path} does not exist; check the path")
+        inside = list(transcripts_in(path)) if os.path.isdir(path) else [path]
+        files |= {file: os.path.getsize(file) if os.path.isfile(file) else 0 for file in inside}
+        if not inside:
+            skipped.append(api.Skipped(path=path, line=None, reason="the folder holds no .jsonl transcript"))
+    return files, skipped

@@ -1,0 +1,100 @@
+"""Feeding a view from the journal. It follows at its own pace, so a slow view never holds capture up."""
+
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from imprint.errors import UnavailableError, describe
+from imprint.flows.bell import Bell
+from imprint.flows.meter import Meter
+from imprint.records import Line
+from imprint.sinks.journal import Journal, JournalReader
+
+Apply = Callable[[list[Line], int], Awaitable[None]]
+_Batch = tuple[list[Line], int]
+_LONGEST_PAUSE = 60
+
+
+class View:
+    def __init__(self, meter: Meter, journal: Journal, linger: float, batch_lines: int) -> None:
+        """Lines wait up to `linger` seconds for company, since a view's cost is per commit."""
+        self.meter = meter
+        self.applied = 0
+        self.damaged_lines = 0
+        self._journal = journal
+        self._linger = linger
+        self._batch_lines = batch_lines
+        self._wanted = -1
+        self._open = False
+        self._work = Bell()
+        self._progress = Bell()
+
+    @property
+    def lag(self) -> int:
+        return self._journal.last - self.applied
+
+    def notify(self) -> None:
+        self._work.ring()
+
+    async def wait_until_wanted(self) -> None:
+        while self._wanted < 0:
+            await self._work.wait()
+
+    async def catch_up(self, slack: int = 0) -> None:
+        """Wait until the view has all that the journal has now, but for the last `slack` lines."""
+        target = self._journal.last - slack
+        while self.applied < target or not self._open:
+            if self.meter.problem:
+                raise UnavailableError(self.meter.trouble())
+            self._wanted = max(self._wanted, target, 0)
+            self._work.ring()
+            await self._progress.wait()
+
+    async def run(self, open_view: Callable[[], Awaitable[int]], apply: Apply) -> None:
+        """`open_view` returns the last line that the view has. After a failure it is called again."""
+        pause = 1
+        try:
+            while True:
+                try:
+                    self.applied, self._open = await open_view(), True
+                    if not self.lag:
+                        self.meter.report("")
+                    self._progress.ring()
+                    await self._feed(apply)
+                except BaseException as error:  # a panic in a native library is no Exception
+                    await trio.lowlevel.checkpoint_if_cancelled()
+                    self._open = False
+                    self.meter.failed += 1
+                    pause = min(pause * 2, _LONGEST_PAUSE) if self.meter.problem else 1
+                    self.meter.report(f"{describe(error)}; capture goes on, and this is retried")
+                    self._progress.ring()
+                await trio.sleep(pause)
+        finally:
+            self.meter.problem = "the service is stopping"
+            self._progress.ring()
+
+    async def _feed(self, apply: Apply) -> None:
+        outbox, inbox = trio.open_memory_channel[_Batch](1)
+        self.meter.inboxes = [inbox]
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._follow, outbox)
+            async for lines, through in inbox:
+                with self.meter:
+                    await apply(lines, through)
+                self.applied = through
+                self.meter.done += len(lines)
+                self.meter.report("")
+                self._progress.ring()
+
+    async def _follow(self, outbox: trio.MemorySendChannel[_Batch]) -> None:
+        journal = self._journal
+        reader = JournalReader(journal, self.applied)
+        while True:
+            while reader.position >= journal.last:
+                await self._work.wait()
+            with trio.move_on_after(self._linger):
+                while self._wanted <= reader.position and journal.last - reader.position < self._batch_lines:
+                    await self._work.wait()
+            lines = await trio.to_thread.run_sync(reader.read)
+            self.damaged_lines = reader.damaged
+            await outbox.send((lines, reader.position))

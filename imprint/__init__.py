@@ -1,0 +1,20 @@
+"""Lasting memory for coding agents. `Memory` is the Python API."""
+
+from typing import TYPE_CHECKING, Any
+
+from imprint.errors import ImprintError
+
+if TYPE_CHECKING:
+    from imprint.memory import Memory
+
+__version__ = "0.1.0"
+__all__ = ["ImprintError", "Memory", "__version__"]
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, because the hook's slow path and the service import this package and need no HTTP client.
+    if name == "Memory":
+        from imprint.memory import Memory
+
+        return Memory
+    raise AttributeError(f"module 'imprint' has no attribute {name!r}")

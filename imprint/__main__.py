@@ -1,0 +1,3 @@
+from imprint.cli.main import main
+
+main()

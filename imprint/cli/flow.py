@@ -1,0 +1,110 @@
+"""`imprint flow` and `imprint rebuild`."""
+
+import os
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from imprint import api
+from imprint.cli.output import Json, counted, emit, local_time, note
+from imprint.client import Client
+from imprint.errors import ImprintError
+from imprint.launch import take_lock
+from imprint.settings import change_watch
+
+flow = App(name="flow", help="Start, stop and inspect the service.")
+Folders = Annotated[list[str] | None, Parameter(json_list=False)]
+
+
+@flow.command
+def up(
+    *, foreground: bool = False, watch: Folders = None, unwatch: Folders = None, json: Json = False
+) -> None:
+    """Start the service, or find it running.
+
+    Parameters
+    ----------
+    foreground
+        Run it in this process until it is stopped.
+    watch
+        A folder whose transcripts are read from now on.
+    unwatch
+        A folder to stop watching.
+    """
+    client = Client()
+    added, removed = (
+        [os.path.abspath(os.path.expanduser(path)) for path in paths or ()] for paths in (watch, unwatch)
+    )
+    for folder in added:
+        if not os.path.isdir(folder):
+            raise ImprintError(f"{folder} is not a folder; check the path given to --watch")
+    client.data.prepare()
+    change_watch(client.data, added, removed)
+    if foreground and take_lock(client.data) is not None:
+        from imprint.flows.main import run_service
+
+        note(f"Serving {client.data.path}. Stop with Ctrl-C.")
+        run_service(client.data)
+    emit(client.start(), json, _headline)
+
+
+@flow.command
+def down(*, json: Json = False) -> None:
+    """Finish the accepted work and stop the service."""
+    client = Client()
+    was_running = client.stop()
+    emit(client.status(), json, lambda _: "Stopped." if was_running else "Imprint was not running.")
+
+
+@flow.command
+def status(*, json: Json = False) -> None:
+    """Show the service's health, and each stage's queue and counts. Never starts it."""
+    emit(Client().status(), json, _status_words)
+
+
+@flow.command
+def drain(*, timeout: float | None = None, json: Json = False) -> None:
+    """Wait until all accepted work is stored and searchable.
+
+    Parameters
+    ----------
+    timeout
+        Give up after this many seconds.
+    """
+    drained = Client().call("drain", api.Drain(timeout), api.Status)
+    emit(drained, json, lambda found: "\n".join(["Drained.", *_troubles(found)]))
+
+
+def rebuild(*, json: Json = False) -> None:
+    """Build the tantivy and LanceDB views anew from the journal."""
+    client = Client()
+    client.call("rebuild", api.Nothing(), api.Status)
+    stats = client.call("stats", api.Scope(), api.Stats)
+    emit(stats, json, lambda _: f"Rebuilt both views: {counted(stats.entries, 'entry', 'entries')}.")
+
+
+def _headline(found: api.Status) -> str:
+    if not found.running:
+        return "Imprint is not running. Start it with `imprint flow up`."
+    return f"Imprint is running (pid {found.pid}, {found.health if found.ready else 'opening the store'}) on {found.data_dir}."
+
+
+def _troubles(found: api.Status) -> list[str]:
+    return [f"Problem: {text}" for text in found.problems] + [f"Warning: {text}" for text in found.warnings]
+
+
+def _status_words(found: api.Status) -> str:
+    lines = [_headline(found)]
+    if found.stages:
+        lines += ["", f"{'stage':<12}{'queued':>9}{'done':>10}{'failed':>8}"]
+        for stage in found.stages:
+            queue = f"{stage.queued}/{stage.capacity}" if stage.capacity else "-"
+            lines.append(f"{stage.name:<12}{queue:>9}{stage.done:>10,}{stage.failed:>8,}")
+        pending = found.pending
+        lines += [
+            "",
+            f"Waiting: {counted(pending.events, 'event')}; journal lines for tantivy {pending.tantivy:,}, for LanceDB {pending.lancedb:,}",
+        ]
+    lines += [f"Last capture: {local_time(found.last_capture)}"] if found.last_capture else []
+    lines += [f"Watching: {folder}" for folder in found.watch]
+    return "\n".join(lines + _troubles(found))

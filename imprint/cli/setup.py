@@ -1,0 +1,115 @@
+"""`imprint setup` and `imprint uninstall`."""
+
+import os
+import sys
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+from msgspec import Struct
+
+from imprint import api
+from imprint.cli.output import Json, emit, ingested_words, note, progress_bar
+from imprint.client import Client
+from imprint.errors import ImprintError
+from imprint.install import registration
+from imprint.install.agents import AGENTS, hook_command
+from imprint.settings import change_watch
+
+_CODEX_APPROVAL = (
+    "Codex skips hooks until you approve them once: start `codex` and accept them on its review screen, "
+    "or type /hooks."
+)
+
+
+class SetUp(Struct):
+    agents: list[str]
+    changed: list[str]
+    imported: api.Ingested
+    status: api.Status
+    notes: list[str]
+
+
+def setup(
+    *,
+    yes: bool = False,
+    agent: Annotated[list[Literal["claude-code", "codex"]] | None, Parameter(json_list=False)] = None,
+    llm: str = "off",
+    json: Json = False,
+) -> None:
+    """Register the hooks with Claude Code and Codex, import their history and start the service.
+
+    Parameters
+    ----------
+    yes
+        Do not ask.
+    agent
+        Set up this agent, even if it is not found. Default: all that are found.
+    llm
+        The model that refines memory. This version calls none, so `off` is the only choice.
+    """
+    if llm != "off":
+        raise ImprintError(f"this version calls no model, so --llm cannot be {llm!r}; leave it out")
+    if not yes and not sys.stdin.isatty():
+        raise ImprintError(
+            "setup changed nothing, as there is no terminal to ask in; run it in one, or add --yes"
+        )
+    agents = [AGENTS[name] for name in dict.fromkeys(agent or ())] or [
+        a for a in AGENTS.values() if a.is_present()
+    ]
+    if not agents:
+        raise ImprintError("found neither Claude Code nor Codex; install one, or name it with --agent")
+    client = Client()
+    changes = [registration.plan(chosen, client.data) for chosen in agents]
+    note(_plan_words(changes, client))
+    if not yes and not _confirmed():
+        note("Nothing was changed.")
+        return
+    client.start()  # a store that cannot open is found before any setting changes
+    for change in changes:
+        registration.apply(change, client.data)
+    folders = [folder for chosen in agents for folder in chosen.history_folders()]
+    request = api.Ingest(paths=[folder for folder in folders if os.path.isdir(folder) and os.listdir(folder)])
+    with progress_bar("Importing history") as on_progress:
+        imported = client.call("ingest", request, api.Ingested, on_progress)
+    change_watch(client.data, folders, [])
+    result = SetUp(
+        agents=[chosen.name for chosen in agents],
+        changed=[str(change.file) for change in changes if change.new != change.old],
+        imported=imported,
+        status=client.status(),
+        notes=[_CODEX_APPROVAL] if AGENTS["codex"] in agents else [],
+    )
+    done = "Imprint is running, and new sessions use it. `imprint uninstall` undoes this."
+    emit(result, json, lambda _: "\n".join([ingested_words(imported), done, *result.notes]))
+
+
+def uninstall(*, json: Json = False) -> None:
+    """Remove the hooks and watched folders that setup added, and stop the service. The data stays."""
+    client = Client()
+    changed = [str(file) for file in registration.undo(client.data)]
+    client.stop()
+    lines = [f"Removed Imprint's hooks from {file}." for file in changed] or ["No hooks were registered."]
+    lines.append(f"The service is stopped. Your memory stays in {client.data.path}.")
+    emit({"changed": changed, "data_dir": str(client.data.path)}, json, lambda _: "\n".join(lines))
+
+
+def _plan_words(changes: list[registration.Change], client: Client) -> str:
+    lines = []
+    for change in changes:
+        agent = change.agent
+        action = "keep the hooks that are already in" if change.new == change.old else "add hooks to"
+        lines += [
+            f"{agent.title}:",
+            f"  {action} {change.file}",
+            f"    events:  {', '.join(agent.events)}",
+            f"    command: {hook_command(agent.name, client.data)}",
+            f"  import and follow the transcripts in {' and '.join(agent.history_folders())}",
+        ]
+    return "\n".join(
+        [*lines, f"Memory is kept in {client.data.path}, with secrets removed. Nothing leaves this machine."]
+    )
+
+
+def _confirmed() -> bool:
+    print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

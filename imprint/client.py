@@ -1,0 +1,152 @@
+"""The client side of the socket, shared by the command line and `Memory`."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+from typing import Any, TypeVar
+
+import httpx
+import msgspec
+
+from imprint import __version__, api
+from imprint.datadir import DataDir
+from imprint.errors import ImprintError, NotFoundError, UnavailableError
+from imprint.launch import is_locked, start_service
+
+T = TypeVar("T")
+OnProgress = Callable[[api.Progress], None]
+
+_ANSWER_SECONDS = 20
+_DRAIN_BEFORE_STOP_SECONDS = 60
+_ERRORS = {404: NotFoundError, 503: UnavailableError}
+
+
+class Client:
+    def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
+        self.data = DataDir(data_dir)
+        self._http: httpx.Client | None = None
+
+    def close(self) -> None:
+        if self._http:
+            self._http.close()
+            self._http = None
+
+    def call(self, name: str, arguments: object, result: type[T], on_progress: OnProgress | None = None) -> T:
+        """Run an operation, starting the service if it is down."""
+        try:
+            try:
+                return self._post(name, arguments, result, on_progress)
+            except httpx.ConnectError:
+                self.start()
+                return self._post(name, arguments, result, on_progress)
+        except httpx.TransportError:
+            raise UnavailableError(f"the service stopped before it answered; see {self.data.log}") from None
+
+    def status(self) -> api.Status:
+        """Never starts the service."""
+        with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
+            try:
+                return self._post("status", {}, api.Status, timeout=_ANSWER_SECONDS)
+            except httpx.TimeoutException:
+                raise self._hung() from None
+        socket, path = str(self.data.socket()), str(self.data.path)
+        return api.Status(running=False, socket=socket, health="stopped", version=__version__, data_dir=path)
+
+    def start(self) -> api.Status:
+        """Start the service, or find it running, and wait until it has opened the store."""
+        started, last_sign_of_life = False, time.monotonic()
+        while not (status := self.status()).ready:
+            if status.running:
+                last_sign_of_life = time.monotonic()  # rebuilding a view takes as long as it takes
+            elif started and not is_locked(self.data):
+                raise self._failed_start()
+            elif time.monotonic() - last_sign_of_life > _ANSWER_SECONDS:
+                raise self._hung()
+            else:
+                started = start_service(self.data) or started
+            time.sleep(0.02)
+        return status
+
+    def stop(self, *, drain: bool = True) -> bool:
+        """Returns whether it was running. Without `drain`, transcripts and LanceDB wait for the next start."""
+        deadline = time.monotonic() + _ANSWER_SECONDS
+        while not (status := self.status()).running:
+            if not is_locked(self.data):
+                return False
+            if time.monotonic() > deadline:
+                raise self._hung()
+            time.sleep(0.02)  # it is starting
+        with suppress(httpx.TransportError, UnavailableError):
+            self._post("drain", api.Drain(_DRAIN_BEFORE_STOP_SECONDS if drain else 0), api.Status)
+        with suppress(httpx.TransportError, UnavailableError):
+            self._post("stop", {}, api.Status, timeout=_ANSWER_SECONDS)
+        deadline = time.monotonic() + _DRAIN_BEFORE_STOP_SECONDS
+        # A hook may start another service at once, and that one is not waited for.
+        while is_locked(self.data) and self.status().pid in (None, status.pid):
+            if time.monotonic() > deadline:
+                raise self._hung()
+            time.sleep(0.02)
+        return True
+
+    def _post(
+        self,
+        name: str,
+        arguments: object,
+        result: type[T],
+        on_progress: OnProgress | None = None,
+        timeout: float | None = None,
+    ) -> T:
+        socket = str(self.data.socket())  # which also renews the short link that a long path needs
+        if self._http is None:
+            transport = httpx.HTTPTransport(uds=socket, verify=False)  # no TLS here, so load no certificates
+            self._http = httpx.Client(transport=transport, base_url="http://imprint", trust_env=False)
+        headers = {"accept": "application/x-ndjson" if on_progress else "application/json"}
+        request = self._http.stream(
+            "POST", f"/imprint/op/{name}", content=_encode(arguments), headers=headers, timeout=timeout
+        )
+        with request as response:
+            body = b""
+            for piece in response.iter_bytes():
+                body += piece
+                while on_progress and body.startswith(b'{"progress"') and b"\n" in body:
+                    line, _, body = body.partition(b"\n")
+                    on_progress(msgspec.json.decode(line, type=dict[str, api.Progress])["progress"])
+        if body.startswith(b'{"error"'):
+            raise _ERRORS.get(response.status_code, ImprintError)(json.loads(body)["error"])
+        return msgspec.json.decode(body, type=result)
+
+    def _failed_start(self) -> UnavailableError:
+        said = self.data.start_error.read_text(errors="replace").strip().rpartition("\n")[2]
+        cause = said.removeprefix("imprint: ") or "the service stopped as it started"
+        return UnavailableError(f"{cause}; see {self.data.log.parent}")
+
+    def _hung(self) -> UnavailableError:
+        return UnavailableError(f"the service does not answer; end the process that holds {self.data.lock}")
+
+
+def _encode(arguments: Any) -> bytes:
+    # Not msgspec's encoder: it refuses half a surrogate pair, which the service mends.
+    try:
+        return json.dumps(arguments, default=_plain).encode()
+    except TypeError as error:
+        raise ImprintError(f"bad argument: {error}") from None
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    raise TypeError(f"a {type(value).__name__} cannot be sent")
+
+
+def current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return os.environ.get("PWD", "")

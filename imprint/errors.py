@@ -1,0 +1,31 @@
+"""Failures that a user can act on. Each message is one line with the cause and the fix."""
+
+import traceback
+from pathlib import Path
+
+
+class ImprintError(Exception):
+    status = 400
+
+
+class NotFoundError(ImprintError):
+    status = 404
+
+
+class UnavailableError(ImprintError):
+    """The request was sound but the service cannot carry it out now."""
+
+    status = 503
+
+
+def describe(error: BaseException) -> str:
+    """Name an unexpected error without its message, which may quote captured text."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, ImprintError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return type(error).__name__ + place

@@ -1,0 +1,109 @@
+"""What travels through the flow before it becomes records."""
+
+from datetime import datetime
+
+from msgspec import Struct, field
+
+from imprint.records import Entry, Project
+
+# Events of these kinds are journalled as Activity. `touch` only shows that the session is alive.
+ACTIVITY_KINDS = frozenset(
+    {
+        "session_start",
+        "session_end",
+        "compaction",
+        "notification",
+        "permission",
+        "subagent_start",
+        "subagent_stop",
+        "interrupt",
+    }
+)
+
+
+class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A call to any agent's tool, in one shape."""
+
+    name: str
+    action: str  # command, edit, read, search, plan or tool
+    subject: str = ""  # the command line, pattern or address
+    purpose: str = ""  # the agent's own description
+    detail: str = ""  # the change, or the remaining arguments
+    output: str = ""
+    outcome: str = "unfinished"
+    exit_code: int | None = None
+
+
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the author of a deliberate save chose."""
+
+    kind: str = ""
+    title: str = ""
+    key: str = ""
+    concepts: tuple[str, ...] = ()
+    strength: int | None = None
+    pinned: bool = False
+
+
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    kind: str  # prompt, reply, summary, task, tool, note, touch, or one of ACTIVITY_KINDS
+    source: str  # hook, transcript or save
+    time: datetime
+    position: str = ""  # the source's own id for it: a tool-use id, a record id or a turn
+    agent: str = ""
+    session: str = ""
+    namespace: str = ""
+    turn: str = ""
+    cwd: str = ""
+    project: str = ""  # a name or path that overrides `cwd`
+    branch: str = ""
+    remote: str = ""
+    text: str = ""
+    files: tuple[str, ...] = ()
+    final: bool = False
+    call: ToolCall | None = None
+    note: Note | None = None
+    transcripts: tuple[str, ...] = ()
+
+    @property
+    def size(self) -> int:
+        call = self.call
+        return len(self.text) + (len(call.subject) + len(call.detail) + len(call.output) if call else 0)
+
+
+class Facts(Struct, frozen=True, kw_only=True):
+    files: tuple[str, ...] = ()
+    symbols: tuple[str, ...] = ()
+    concepts: tuple[str, ...] = ()
+    urls: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    refs: tuple[str, ...] = ()
+
+
+class Place(Struct, frozen=True):
+    project: Project
+    root: str  # the checkout that file names are relative to
+
+
+class Observation(Struct, frozen=True, kw_only=True):
+    """An event with what the stages have worked out about it so far."""
+
+    event: Event
+    project: Project
+    root: str
+    branch: str = ""
+    facts: Facts = field(default_factory=Facts)
+    entry: Entry | None = None
+
+
+class Receipt(Struct, frozen=True):
+    """Proof that an event is in the journal, with the entry that stands for it."""
+
+    observation: Observation
+    entry: Entry | None
+    new: bool
+
+
+def is_unique(source_id: str) -> bool:
+    """Whether an id is random enough to stand alone. Local models number their calls `call_1`, `call_2`."""
+    return len(source_id) >= 20

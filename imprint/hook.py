@@ -1,0 +1,47 @@
+"""The hook client: python -I -S hook.py AGENT DATA_DIR, with the payload on stdin. It always exits 0.
+
+It is compiled and run for every event, so it is short, imports only built-in modules, and parses nothing.
+"""
+
+import _signal
+import _socket
+import posix
+import sys
+
+
+def ask(agent: str, payload: bytes, seconds: float) -> bool:
+    """Print the service's answer. False if the service did not take the event."""
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        posix.chdir(sys.argv[2])  # its path may be longer than a socket's may be
+        connection.settimeout(seconds)
+        connection.connect("imprint.sock")
+        head = f"POST /imprint/hook/{agent} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
+        connection.sendall(head.encode() + payload)
+        answer = b""
+        while part := connection.recv(65536):
+            answer += part
+    except OSError:
+        return False
+    finally:
+        connection.close()
+    if answer[9:12] == b"200":
+        posix.write(1, answer.partition(b"\r\n\r\n")[2])
+    return answer[9:10] in (b"2", b"4")
+
+
+if __name__ == "__main__":
+    try:
+        _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
+        _signal.setitimer(_signal.ITIMER_REAL, 2.8)
+        payload = b"".join(iter(lambda: posix.read(0, 1 << 20), b""))
+        if posix.environ.get(b"IMPRINT_DISABLE") != b"1" and not ask(sys.argv[1], payload, 1.0):
+            import site
+
+            site.main()
+            site.addsitedir(__file__.rsplit("/", 2)[0])  # -I hides a --user install
+            from imprint.hook_fallback import deliver_late
+
+            deliver_late(sys.argv[1], sys.argv[2], payload, ask)
+    finally:
+        posix._exit(0)

@@ -1,0 +1,1 @@
+"""Registering hooks in the agents' settings, and taking them out again."""

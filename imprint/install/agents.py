@@ -1,0 +1,92 @@
+"""The agents that Imprint works with: where they keep things, and the hooks that each one gets."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import imprint
+from imprint.datadir import DataDir
+
+_SHARED_EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PermissionRequest",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+    "PreCompact",
+    "PostCompact",
+    "SessionEnd",
+)
+# Above the client's own deadlines of 3 and 10 s. Codex allows these two events 3 s at most.
+_TIMEOUTS = {"SessionStart": 12, "SessionEnd": 3, "Interrupt": 3}
+_OUR_COMMAND = re.compile(r" -I -S .*imprint/hook\.py'? (?:claude-code|codex) ")
+
+
+class Agent(NamedTuple):
+    name: str
+    title: str
+    program: str
+    home_variable: str
+    hooks_file: str
+    history: tuple[str, ...]
+    events: tuple[str, ...]
+
+    @property
+    def home(self) -> Path:
+        return Path(
+            os.path.abspath(os.path.expanduser(os.environ.get(self.home_variable) or f"~/.{self.program}"))
+        )
+
+    def is_present(self) -> bool:
+        return self.home.is_dir() or shutil.which(self.program) is not None
+
+    def history_folders(self) -> list[str]:
+        return [str(self.home / name) for name in self.history]
+
+    def handlers(self, data: DataDir) -> dict[str, dict[str, Any]]:
+        command = hook_command(self.name, data)
+        return {
+            event: {"type": "command", "command": command, "timeout": _TIMEOUTS.get(event, 5)}
+            for event in self.events
+        }
+
+
+AGENTS = {
+    "claude-code": Agent(
+        name="claude-code",
+        title="Claude Code",
+        program="claude",
+        home_variable="CLAUDE_CONFIG_DIR",
+        hooks_file="settings.json",
+        history=("projects",),
+        events=(*_SHARED_EVENTS, "PostToolUseFailure", "Notification", "TaskCreated", "TaskCompleted"),
+    ),
+    "codex": Agent(
+        name="codex",
+        title="Codex",
+        program="codex",
+        home_variable="CODEX_HOME",
+        hooks_file="hooks.json",
+        history=("sessions", "archived_sessions"),
+        events=(*_SHARED_EVENTS, "Interrupt"),
+    ),
+}
+
+
+def hook_command(agent: str, data: DataDir) -> str:
+    """A whole shell line. Python exits 2 for a missing script, and 2 would block the agent's prompt or tool."""
+    script = Path(imprint.__file__).with_name("hook.py")
+    return (
+        shlex.join([sys.executable, "-I", "-S", str(script), agent, str(data.path)]) + " 2>/dev/null || true"
+    )
+
+
+def is_our_handler(handler: object) -> bool:
+    return isinstance(handler, dict) and _OUR_COMMAND.search(str(handler.get("command"))) is not None

@@ -1,0 +1,127 @@
+"""The Python API."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Self
+
+from imprint import api
+from imprint.client import Client, current_folder
+from imprint.errors import ImprintError
+
+PathLike = str | os.PathLike[str]
+_REQUEST_ITEMS = 20_000
+_REQUEST_CHARACTERS = 4 << 20  # JSON can spell one character in twelve bytes
+
+
+class Memory:
+    """A client of the service, which it starts if needed and leaves running.
+
+    `project` is a name or a path, and defaults to the current directory's project. Failures raise
+    `ImprintError`.
+    """
+
+    def __init__(self, data_dir: PathLike | None = None) -> None:
+        self._client = Client(data_dir)
+
+    def __enter__(self) -> Self:
+        self._client.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._client.close()
+
+    def add(
+        self,
+        text: str,
+        *,
+        project: PathLike | None = None,
+        kind: str | None = None,
+        title: str | None = None,
+        key: str | None = None,
+        files: Sequence[PathLike] = (),
+        concepts: Sequence[str] = (),
+        strength: int | None = None,
+        pinned: bool = False,
+        session: str | None = None,
+        time: datetime | str | None = None,
+    ) -> api.Entry:
+        """Save one memory. It is searchable when this returns. A known `key` makes a new revision."""
+        item: dict[str, Any] = {
+            "text": text,
+            "project": project,
+            "kind": kind,
+            "title": title,
+            "key": key,
+            "files": files,
+        }
+        item |= {"concepts": concepts, "session": session, "time": time}
+        return self.add_many([{**item, "strength": strength, "pinned": pinned}])[0]
+
+    def add_many(self, items: Iterable[Mapping[str, Any]]) -> list[api.Entry]:
+        """Save items that have the arguments of `add` as keys. Returns one entry for each, in order."""
+        entries: list[api.Entry] = []
+        for part in _in_requests(items):
+            try:
+                entries += self._client.call("save", {"items": part}, api.Saved).entries
+            except ImprintError as error:
+                if not entries:
+                    raise
+                raise type(error)(f"after the first {len(entries)} items were saved, {error}") from None
+        return entries
+
+    def search(
+        self,
+        query: str,
+        *,
+        project: PathLike | None = None,
+        all_projects: bool = False,
+        files: Sequence[PathLike] = (),
+        as_of: datetime | str | None = None,
+        limit: int = 10,
+        detail: api.Detail = "full",
+    ) -> list[api.Entry]:
+        """The best matches for any text. `as_of` sees what was valid at that time."""
+        request = {"query": query, "files": files or (), "as_of": as_of, "limit": limit, "detail": detail}
+        return self._client.call(
+            "search", request | ({} if all_projects else _scope(project)), api.Results
+        ).results
+
+    def wake_up(self, project: PathLike | None = None) -> str:
+        """What a new session would be told; empty for a project that holds nothing."""
+        return self._client.call("context", _scope(project), api.Context).context
+
+    def ingest(
+        self, *paths: PathLike, project: PathLike | None = None, dry_run: bool = False
+    ) -> api.Ingested:
+        """Import transcript files and folders. What is already stored is not stored again."""
+        absolute = [os.path.abspath(os.path.expanduser(path)) for path in paths]
+        return self._client.call(
+            "ingest", {"paths": absolute, "dry_run": dry_run, **_scope(project)}, api.Ingested
+        )
+
+    def drain(self, timeout: float | None = None) -> None:
+        """Wait until all accepted work is stored and searchable."""
+        self._client.call("drain", api.Drain(timeout), api.Status)
+
+
+def _scope(project: PathLike | None) -> dict[str, Any]:
+    return {"project": project or "", "cwd": current_folder()}
+
+
+def _in_requests(items: Iterable[Mapping[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    part: list[dict[str, Any]] = []
+    size, cwd = 0, current_folder()
+    for item in items:
+        if not isinstance(item, Mapping):
+            raise ImprintError(f"an item must be a mapping with `text`, not a {type(item).__name__}")
+        part.append({"cwd": cwd} | {key: value for key, value in item.items() if value is not None})
+        size += len(str(item.get("text")))
+        if len(part) >= _REQUEST_ITEMS or size >= _REQUEST_CHARACTERS:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part

@@ -1,0 +1,51 @@
+"""What an operation may ask of the running flow."""
+
+from collections.abc import Awaitable, Callable
+from typing import Protocol
+
+from imprint import api
+from imprint.datadir import DataDir
+from imprint.events import Event, Place, Receipt
+from imprint.ports import Store, Tally
+from imprint.recall.window import Windows
+from imprint.settings import Settings
+
+Report = Callable[[api.Progress], Awaitable[None]]
+
+
+class Runtime(Protocol):
+    data: DataDir
+    settings: Settings
+    windows: Windows
+
+    @property
+    def store(self) -> Store: ...
+
+    async def place(self, scope: api.Scope) -> Place:
+        """The project that a read means. Nothing is registered."""
+
+    async def capture(self, events: list[Event]) -> list[Receipt]:
+        """Journal a hook's events through the hook lane. One that is set aside has no receipt."""
+
+    async def write(self, events: list[Event]) -> list[Receipt]:
+        """The same through the bulk lane, for any number of events."""
+
+    async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
+        """Import files and folders, into `project` (a name or an absolute path) if one is given."""
+
+    async def take_spool(self) -> None:
+        """Journal what hooks left on disk."""
+
+    async def searchable(self) -> None:
+        """Wait until all that is in the journal now can be searched."""
+
+    async def drain(self) -> None: ...
+
+    async def tally(self, project: str) -> Tally: ...
+
+    def status(self) -> api.Status: ...
+
+    def count_hook(self, problem: str = "") -> None: ...
+
+    def close(self, *, rebuild: bool = False) -> None:
+        """Finish what was accepted, then stop, or start again with both views built anew."""

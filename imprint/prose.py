@@ -1,0 +1,84 @@
+"""Reading plain text with no model: sentences, chunks, sizes and the words that signal a finding."""
+
+import re
+
+CHUNK_LENGTH = 900
+_CHUNK_OVERLAP = 100
+_CUES_READ = 6000
+
+# First match wins. Whole words only, so that "prefix" is no bug.
+_CUE_WORDS = {
+    "decision": r"decided|decision|chose|settled on|opted (?:for|to)|(?:go|going|went) with|switch(?:ed|ing) to"
+    r"|trade-?offs?|we(?:'ll| will) use|let'?s use",
+    "preference": r"from now on|going forward|(?:i|we) prefer|(?:always|never) (?:use|run|add|commit|push|write"
+    r"|put|keep|edit|call|make|do|mock)|(?:don'?t|do not) ever|remember (?:that|to)",
+    "bug": r"root cause|caused by|the (?:real |actual |underlying )?(?:bug|problem|issue|cause|culprit|fix"
+    r"|failure|reason) (?:is|was)|bugs?|fixed|regression|race condition|workaround|turn(?:s|ed) out",
+    "architecture": r"architecture|invariant|source of truth|by design|responsible for",
+    "workflow": r"workflow|to (?:deploy|release|reproduce)|before (?:each|every)",
+    "pattern": r"convention|pattern|idiom",
+}
+_CUES = re.compile(r"\b(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _CUE_WORDS.items()) + r")\b")
+_REASON = re.compile(
+    r"\b(?:because|root cause|caused by|due to|instead of|rather than|turn(?:s|ed) out|that'?s why"
+    r"|which (?:is why|caused|meant|broke)|the (?:real |actual |underlying )?"
+    r"(?:bug|problem|issue|cause|culprit|fix|failure|reason) (?:is|was))\b|原因|因为|porque|parce que"
+)
+_CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z)", re.S | re.M)
+_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
+_LINE_MARK = re.compile(r"(?:#{1,6}|[-*>•]|\d{1,2}[.)])\s+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z])|(?<=[。！？])")
+
+
+def estimate_tokens(text: str) -> int:
+    """The one estimate used everywhere: four characters a token."""
+    return (len(text) + 3) // 4
+
+
+def _plain(text: str) -> str:
+    return text[:_CUES_READ].lower().replace("’", "'")
+
+
+def cue(text: str) -> str:
+    """What the text reads as: decision, preference, bug, architecture, workflow, pattern, or nothing."""
+    found = {match.lastgroup for match in _CUES.finditer(_plain(text))}
+    return next((name for name in _CUE_WORDS if name in found), "")
+
+
+def gives_reason(text: str) -> bool:
+    return _REASON.search(_plain(text)) is not None
+
+
+def shorten(text: str, length: int) -> str:
+    """One line of at most `length` characters, cut between words where it can be."""
+    line = " ".join(text[: length * 8].split())
+    if len(line) <= length:
+        return line
+    cut = line.rfind(" ", length * 2 // 3, length)
+    return line[: cut if cut > 0 else length - 1].rstrip(" ,;:") + "…"
+
+
+def sentences(text: str) -> list[str]:
+    """The prose of a Markdown text, without code blocks, tables and markup. A heading ends in a colon."""
+    found: list[str] = []
+    for raw in _LINK.sub(r"\1", _CODE_BLOCK.sub("", text)).replace("**", "").splitlines():
+        line = raw.strip()
+        if mark := _LINE_MARK.match(line):
+            line = line[mark.end() :] + (":" if line[0] == "#" and line[-1] not in ":?" else "")
+        if line.strip("-=_*`:") and not line.startswith("|"):
+            found += filter(None, _SENTENCE_END.split(line))
+    return found
+
+
+def chunks(text: str) -> list[str]:
+    """Overlapping windows that cover the whole text and, where they can, break between lines or words."""
+    found = []
+    start = 0
+    while len(text) - start > CHUNK_LENGTH:
+        limit = start + CHUNK_LENGTH
+        breaks = (text.rfind(mark, limit - 300, limit) for mark in ("\n", ". ", " "))
+        end = next((at + 1 for at in breaks if at > 0), limit)
+        found.append(text[start:end])
+        start = text.find(" ", end - _CHUNK_OVERLAP, end) + 1 or end - _CHUNK_OVERLAP
+    found.append(text[start:])
+    return found

@@ -1,0 +1,41 @@
+"""What each agent's context window already holds, so that nothing is injected into it twice."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from imprint.records import Entry
+
+_MOST_WINDOWS = 1024
+
+
+@dataclass
+class Window:
+    session: str = ""
+    namespace: str = ""
+    since: datetime | None = None  # the session's last compaction
+    injected: set[str] = field(default_factory=set)
+
+    def holds(self, entry: Entry) -> bool:
+        if entry.id in self.injected:
+            return True
+        its_own = self.session and entry.session == self.session and entry.namespace == self.namespace
+        return (
+            bool(its_own) and entry.layer == "base" and (self.since is None or entry.valid_from > self.since)
+        )
+
+
+class Windows:
+    def __init__(self) -> None:
+        self._windows: dict[tuple[str, str], Window] = {}
+
+    def of(self, session: str, namespace: str, compacted: datetime | None, *, fresh: bool = False) -> Window:
+        if not session:
+            return Window()
+        window = self._windows.pop((session, namespace), None)
+        if window is None or fresh:
+            window = Window(session, namespace)
+        window.since = compacted
+        self._windows[session, namespace] = window  # now the most recently used
+        if len(self._windows) > _MOST_WINDOWS:
+            del self._windows[next(iter(self._windows))]
+        return window

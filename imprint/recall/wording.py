@@ -1,0 +1,32 @@
+"""One entry as one injected line."""
+
+from datetime import datetime
+
+from imprint import prose
+from imprint.recall.framing import Item, item
+from imprint.recall.gist import gist
+from imprint.records import Entry
+
+_LABELS = {"prompt": "user said", "reply": "agent said"}
+
+
+def entry_item(
+    section: str, entry: Entry, length: int, now: datetime, label: str = "", about: tuple[str, ...] = ()
+) -> Item:
+    text = gist(entry.text, length, about)
+    if entry.layer != "base" and entry.title.rstrip("…") not in text:
+        text = f"{entry.title}: {text}"
+    return item(section, entry, label or _LABELS.get(entry.kind, entry.kind), text, now)
+
+
+def distinct(entries: list[Entry]) -> list[Entry]:
+    """Without the entries that mostly repeat an earlier one's words."""
+    kept: list[tuple[Entry, set[str]]] = []
+    for entry in entries:
+        words = set(prose.shorten(f"{entry.title} {entry.text}", 600).lower().split())
+        needed = (
+            0.7 if entry.layer == "base" else 1.0
+        )  # saved entries may differ in the one word that matters
+        if all(len(words & other) < needed * len(words | other) for _, other in kept):
+            kept.append((entry, words))
+    return [entry for entry, _ in kept]

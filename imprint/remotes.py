@@ -1,0 +1,14 @@
+"""One spelling for a git remote, however it was cloned."""
+
+import re
+
+_REMOTE = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/:]+):(?!//))(.+)", re.I)
+
+
+def normal_remote(url: str) -> str:
+    """`host/owner/name`, without credentials. Empty for a remote that is a local folder."""
+    found = _REMOTE.fullmatch(url.strip()[:2000])
+    if not found:
+        return ""
+    path = found[3].partition("?")[0].strip("/").removesuffix(".git")
+    return f"{found[1] or found[2]}/{path}".lower()

@@ -1,0 +1,130 @@
+"""A rough reading of a shell command line: which programs it runs and what they do to files."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_LONGEST = 8000
+_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1$|\Z)", re.S | re.M)
+_TOKEN = re.compile(
+    r"""\|\||&&|[|;\n&()]|(?:[^\s|;&()'"\\]++|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<=[<>])&)++""", re.S
+)
+_ASSIGNMENT = re.compile(r"\w+=")
+_REDIRECT = re.compile(r"(\d?)(>>?|<)(.*)", re.S)
+_SEPARATORS = frozenset({"||", "&&", "|", ";", "\n", "&", "(", ")"})
+_WRAPPERS = frozenset({"sudo", "time", "env", "command", "exec", "nohup", "xargs", "timeout", "{", "!"})
+_KEYWORDS = frozenset({"do", "then", "else", "if", "elif", "while", "$"})
+_CHECK = re.compile(r"test|lint|check|build|\b(?:vet|tsc|mypy|ruff|clippy|jest|rspec|tox|make)\b")
+_NEVER_CHECKS = frozenset({"git", "gh", "mkdir", "rm", "mv", "cp", "touch", "chmod", "gofmt", "curl"})
+_RUNNERS = {("uv", "run"), ("poetry", "run"), ("pipx", "run"), ("python", "-m"), ("python3", "-m")}
+
+_ROLES = {
+    "read": "cat head tail sed nl less more bat awk tac xxd od hexdump strings jq yq cut sort zcat",
+    "search": "rg grep egrep fgrep ag ack",
+    "look": "ls lsd find fd tree pwd wc stat file which du df diff date whoami ps",
+    "filler": "cd echo printf true set export source uniq tr sleep for done fi } test [ [[ :",
+}
+_ROLE_OF = {program: role for role, programs in _ROLES.items() for program in programs.split()}
+_GIT_ROLES = {"grep": "search", "blame": "read", "cat-file": "read"} | dict.fromkeys(
+    ["status", "log", "diff", "show", "branch", "remote", "rev-parse", "ls-files", "merge-base"], "look"
+)
+
+
+class Step(NamedTuple):
+    words: tuple[str, ...]  # as typed, without variables, wrappers and redirections
+    role: str  # read, search, look, write, filler or run
+    writes: tuple[str, ...]
+    reads: tuple[str, ...]
+
+    @property
+    def program(self) -> str:
+        words = self.words[2:] if self.words[:2] in _RUNNERS and len(self.words) > 2 else self.words
+        return unquote(words[0]).rpartition("/")[2]
+
+
+def unquote(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+def steps(command: str) -> tuple[Step, ...]:
+    return _steps(command[:_LONGEST])
+
+
+def roles(command: str) -> set[str]:
+    return {step.role for step in steps(command)} - {"filler"}
+
+
+def is_check(command: str) -> bool:
+    """Whether the command runs tests, a linter or a build."""
+    running = (step for step in steps(command) if step.role == "run" and step.program not in _NEVER_CHECKS)
+    return any(_CHECK.search(" ".join(word[:60] for word in step.words[:3])) for step in running)
+
+
+@lru_cache(maxsize=512)
+def _steps(command: str) -> tuple[Step, ...]:
+    found: list[Step] = []
+    words: list[str] = []
+    piped = False
+    for token in [*_TOKEN.findall(_HEREDOC.sub(r"\2", command).replace("\\\n", " ")), ";"]:
+        if token not in _SEPARATORS:
+            words.append(token)
+            continue
+        if step := _step(words, piped):
+            found.append(step)
+        words, piped = [], token == "|"
+    return tuple(found)
+
+
+def _step(typed: list[str], piped: bool) -> Step | None:
+    words, writes, reads = _without_redirections(typed)
+    wrapped = False
+    while words and (
+        words[0] in _WRAPPERS
+        or words[0] in _KEYWORDS
+        or _ASSIGNMENT.match(words[0])
+        or (wrapped and words[0][0] in "-0123456789")
+    ):
+        wrapped = wrapped or words[0] in _WRAPPERS
+        piped = piped and words[0] != "xargs"
+        del words[0]
+    if not words or words[0].startswith("#"):
+        return None
+    program = words[0].rpartition("/")[2]
+    operands = [unquote(word) for word in words[1:] if not word.startswith("-")]
+    role = _role(program, words, operands)
+    if program in ("sed", "perl") and any(word.startswith(("-i", "-pi")) for word in words):
+        role, writes = "write", writes + operands[-1:]
+    elif program == "tee" and not piped:
+        role, writes = "write", writes + operands
+    elif writes and program in ("cat", "echo", "printf"):
+        role = "write"
+    elif piped and (role != "run" or program == "tee"):
+        role = "filler"  # it only filters the previous step's output
+    elif role == "read":
+        reads += operands[1:] if program in ("sed", "awk", "jq", "yq") else operands
+    return Step(tuple(words), role, tuple(writes), tuple(reads))
+
+
+def _role(program: str, words: list[str], operands: list[str]) -> str:
+    if program == "git" and operands:
+        verb, *rest = operands[1:] if "-C" in words[1:2] and len(operands) > 1 else operands
+        return "read" if verb == "show" and any(":" in word for word in rest) else _GIT_ROLES.get(verb, "run")
+    if program == "find" and "-exec" in words[:-1]:
+        return _ROLE_OF.get(words[words.index("-exec") + 1], "run")
+    return _ROLE_OF.get(program, "run")
+
+
+def _without_redirections(typed: list[str]) -> tuple[list[str], list[str], list[str]]:
+    words: list[str] = []
+    writes: list[str] = []
+    reads: list[str] = []
+    remaining = iter(typed)
+    for word in remaining:
+        if not (redirect := _REDIRECT.match(word)):
+            words.append(word)
+            continue
+        stream, direction, target = redirect.groups()
+        target = unquote(target or next(remaining, ""))
+        if target and not target.startswith(("&", "/dev/", "<")) and stream != "2":
+            (reads if direction == "<" else writes).append(target)
+    return words, writes, reads

@@ -1,0 +1,31 @@
+"""Times are aware UTC datetimes inside, and ISO 8601 outside."""
+
+from datetime import UTC, datetime
+
+from imprint.errors import ImprintError
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def parse_time(text: str, field: str = "time") -> datetime:
+    """Read an ISO 8601 time. One without a zone is local."""
+    try:
+        return datetime.fromisoformat(text.strip()).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise ImprintError(
+            f"{field} is not an ISO 8601 time: {text[:40]!r}; write it like 2026-01-05T10:00:00Z"
+        ) from None
+
+
+def iso(time: datetime) -> str:
+    return time.isoformat().replace("+00:00", "Z")
+
+
+def age(time: datetime, at: datetime) -> str:
+    seconds = (at - time).total_seconds()
+    for unit, length in (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{int(seconds // length)}{unit}"
+    return "now"

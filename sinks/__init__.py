@@ -1,0 +1,1 @@
+"""The journal and its views. No other package imports LanceDB or tantivy."""

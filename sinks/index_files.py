@@ -1,0 +1,38 @@
+"""Checking tantivy's files without opening them as an index: a damaged one can crash the reader."""
+
+import json
+import struct
+import zlib
+from pathlib import Path
+
+_FOOTER_MAGIC = 1337
+_SEGMENT_PARTS = ("term", "idx", "pos", "store", "fast", "fieldnorm")
+
+
+def is_intact(folder: Path) -> bool:
+    """Whether every file of every live segment is there and has the checksum in its footer."""
+    try:
+        files = []
+        for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
+            stem = segment["segment_id"].replace("-", "")
+            files += [folder / f"{stem}.{part}" for part in _SEGMENT_PARTS]
+            if deletes := segment.get("deletes"):
+                files.append(folder / f"{stem}.{deletes['opstamp']}.del")
+        return all(map(_checksum_holds, files))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, struct.error):
+        return False
+
+
+def _checksum_holds(path: Path) -> bool:
+    """A file is its body, a JSON footer, the footer's length and a magic number."""
+    with path.open("rb") as file:
+        file.seek(-8, 2)
+        length, magic = struct.unpack("<II", file.read(8))
+        remaining = file.seek(-8 - length, 2)
+        expected = json.loads(file.read(length))["crc"]
+        file.seek(0)
+        checksum = 0
+        while remaining and (block := file.read(min(remaining, 1 << 20))):
+            checksum = zlib.crc32(block, checksum)
+            remaining -= len(block)
+    return bool(magic == _FOOTER_MAGIC and checksum == expected)

@@ -1,0 +1,156 @@
+"""The LanceDB view: every record in columns, one table for each type. Importing this takes seconds."""
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import lancedb
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from imprint.datadir import write_atomically
+from imprint.ports import Tally
+from imprint.records import Activity, Entry, Line, Project, Record, Session, digest
+
+_TABLES: dict[type[Record], str] = {
+    Entry: "entries",
+    Session: "sessions",
+    Project: "projects",
+    Activity: "activity",
+}
+_TIME = pa.timestamp("us", tz="UTC")
+_COLUMN_TYPES = {
+    str: pa.string(),
+    int: pa.int64(),
+    int | None: pa.int64(),
+    bool: pa.bool_(),
+    datetime: _TIME,
+    datetime | None: _TIME,
+    tuple[str, ...]: pa.list_(pa.string()),
+}
+_SCHEMAS = {
+    name: pa.schema(
+        [("row", pa.string()), *((f.name, _COLUMN_TYPES[f.type]) for f in msgspec.structs.fields(kind))]
+    )
+    for kind, name in _TABLES.items()
+}
+# LanceDB flushes nothing unless every create and open asks for it.
+_DURABLE = {"local_fsync": "true"}
+# Each commit's manifest lists every fragment, so disk use is quadratic in commits until they are compacted.
+COMMITS_BETWEEN_UPKEEP = 20
+
+
+class LanceTables:
+    """Used by one thread at a time."""
+
+    def __init__(self, folder: Path, writer_id: str, journal_end: int, *, rebuild: bool = False) -> None:
+        self._folder = folder
+        self._progress = folder / "applied.json"
+        self._stamp = digest(writer_id, *(str(schema) for schema in _SCHEMAS.values()))
+        self._tables: dict[str, Any] = {}
+        self.applied = 0
+        self.was_reset = rebuild or not self._open_existing(journal_end)
+        if self.was_reset:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(mode=0o700)
+            self._tables, self.applied = {}, 0
+            self._database = self._connect()
+        self._commits = Counter({name: len(table.list_versions()) for name, table in self._tables.items()})
+
+    def _connect(self) -> Any:
+        # Uncapped caches grow to most of a gigabyte.
+        caches = lancedb.Session(index_cache_size_bytes=32 << 20, metadata_cache_size_bytes=16 << 20)
+        return lancedb.connect(self._folder, session=caches)
+
+    def _open_existing(self, journal_end: int) -> bool:
+        try:
+            progress = json.loads(self._progress.read_bytes())
+            self.applied = progress["applied"]
+            if progress["stamp"] != self._stamp or self.applied > journal_end:
+                return False
+            self._database = self._connect()
+            for name, version in progress["versions"].items():
+                table = self._tables[name] = self._database.open_table(name, storage_options=_DURABLE)
+                # Reading every row is the only way to learn that every file is sound.
+                rows = sum(batch.num_rows for batch in self._scan(name))
+                if table.version < version or rows != table.count_rows():
+                    return False
+        except KeyboardInterrupt:
+            raise
+        except BaseException:  # a panic in the native library is no Exception
+            return False
+        return True
+
+    def apply(self, lines: list[Line], through: int) -> None:
+        """Upsert the lines' records. Applying a line twice changes nothing, so a crash midway is harmless."""
+        batches: dict[str, dict[str, Record]] = {}
+        for line in lines:
+            for record in line.put:
+                if name := _TABLES.get(type(record)):
+                    batches.setdefault(name, {})[
+                        record.version if isinstance(record, Entry) else record.id
+                    ] = record
+        for name, records in batches.items():
+            self._upsert(name, records)
+        versions = {name: table.version for name, table in self._tables.items()}
+        progress = {"stamp": self._stamp, "applied": through, "versions": versions}
+        write_atomically(self._progress, json.dumps(progress).encode())
+        self.applied = through
+
+    def upkeep(self) -> None:
+        """Compact, and delete old versions, where enough commits have piled up."""
+        for name, commits in self._commits.items():
+            if commits >= COMMITS_BETWEEN_UPKEEP:
+                self._tables[name].optimize(
+                    cleanup_older_than=timedelta(0),
+                    delete_unverified=True,
+                    # Full fragments are left alone, so the work follows what is new.
+                    compaction_options={"target_rows_per_fragment": 20_000},
+                )
+                self._commits[name] = 0
+
+    def tally(self, project: str) -> Tally:
+        """Counts over the current entries of one project, or of all."""
+        tally = Tally()
+        for batch in self._scan("entries", "project", "valid_to", "kind", "agent", "outcome", "text"):
+            batch = _of_project(batch.filter(pc.is_null(batch["valid_to"])), project)
+            tally.kinds.update(_counts(batch["kind"]))
+            tally.agents.update(_counts(batch["agent"]))
+            tally.outcomes.update(_counts(batch["outcome"]))
+            tally.projects.update(_counts(batch["project"]))
+            tally.text_bytes += pc.sum(pc.binary_length(batch["text"])).as_py() or 0
+        for batch in self._scan("activity", "project", "kind"):
+            tally.activity.update(_counts(_of_project(batch, project)["kind"]))
+        return tally
+
+    def _scan(self, name: str, *columns: str) -> Iterator[Any]:
+        if name in self._tables:
+            query = self._tables[name].search()
+            yield from (query.select(list(columns)) if columns else query).limit(None).to_batches(2048)
+
+    def _upsert(self, name: str, records: dict[str, Record]) -> None:
+        schema = _SCHEMAS[name]
+        columns = [list(records), *zip(*map(msgspec.structs.astuple, records.values()), strict=True)]
+        rows = pa.table(
+            [pa.array(values, field.type) for values, field in zip(columns, schema, strict=True)],
+            schema=schema,
+        )
+        if (table := self._tables.get(name)) is not None:
+            table.merge_insert("row").when_matched_update_all().when_not_matched_insert_all().execute(rows)
+        else:
+            shutil.rmtree(self._folder / f"{name}.lance", ignore_errors=True)  # left by a crash
+            self._tables[name] = self._database.create_table(name, rows, storage_options=_DURABLE)
+        self._commits[name] += 1
+
+
+def _of_project(batch: Any, project: str) -> Any:
+    return batch.filter(pc.equal(batch["project"], project)) if project else batch
+
+
+def _counts(column: Any) -> dict[str, int]:
+    return {item["values"]: item["counts"] for item in pc.value_counts(column).to_pylist() if item["values"]}

@@ -1,0 +1,114 @@
+"""The live view: projects, sessions and cursors in memory, and the entries that tantivy has yet to commit.
+
+Reads go through it, so that a hook sees an entry as soon as it is in the journal and never waits for a commit.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+from imprint.ports import Filter, Match, Order
+from imprint.records import Cursor, Entry, Line, Project, Record, Session
+from imprint.sinks import entry_filter
+from imprint.sinks.text_index import TextIndex
+
+
+class _Pending(NamedTuple):
+    entry: Entry
+    marks: list[str]
+    tags: frozenset[str]
+
+
+class Live:
+    def __init__(self, index: TextIndex) -> None:
+        self.projects: dict[str, Project] = {}
+        self.sessions: dict[str, Session] = {}
+        self.cursors: dict[str, Cursor] = {}
+        self._index = index
+        self._pending: dict[str, _Pending] = {}  # by version
+        self._by_key: dict[str, dict[str, _Pending]] = {}  # by mark or project tag, then by version
+        self._arrivals: deque[tuple[int, _Pending]] = deque()
+        self._lock = threading.Lock()
+        self._keep_state(index.state())
+
+    def apply(self, lines: list[Line]) -> None:
+        for line in lines:
+            self._keep_state(line.put)
+            for entry in line.put:
+                if isinstance(entry, Entry):
+                    self._hold(line.seq, _Pending(entry, entry.marks(), frozenset(entry_filter.tags(entry))))
+
+    def release(self, indexed: int) -> None:
+        """Let go of the entries that the index now has."""
+        with self._lock:
+            while self._arrivals and self._arrivals[0][0] <= indexed:
+                _, pending = self._arrivals.popleft()
+                if self._pending.get(pending.entry.version) is pending:
+                    self._drop(pending)
+
+    def find(self, mark: str) -> list[Entry]:
+        pending = self._held(mark)
+        indexed = self._unless_newer(self._index.find(mark), pending)
+        return [entry for entry in [*(held.entry for held in pending), *indexed] if entry.valid_to is None]
+
+    def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
+        pending = self._held(f"p:{wanted.project}" if wanted.project else None)
+        found = self._unless_newer(self._index.select(wanted, order, limit), pending)
+        required = entry_filter.required_tags(wanted)
+        found += [
+            held.entry for held in pending if entry_filter.passes(held.entry, held.tags, wanted, required)
+        ]
+        return sorted(found, key=partial(entry_filter.sort_key, order))[:limit]
+
+    def match(self, text: str, wanted: Filter, limit: int) -> tuple[int, list[Match]]:
+        return self._index.match(text, wanted, limit)
+
+    def count(self, wanted: Filter) -> int:
+        return self._index.count(wanted)
+
+    def versions(self, entry_id: str) -> list[Entry]:
+        return sorted(self._index.find(entry_id, 1000), key=lambda entry: entry.revision)
+
+    def _held(self, key: str | None) -> list[_Pending]:
+        # Taken before the index is asked: an entry leaves here only after it has arrived there.
+        with self._lock:
+            return list((self._pending if key is None else self._by_key.get(key, {})).values())
+
+    def _unless_newer(self, indexed: list[Entry], pending: list[_Pending]) -> list[Entry]:
+        held = {item.entry.version for item in pending} if indexed else ()
+        return [
+            entry for entry in indexed if entry.version not in held and entry.version not in self._pending
+        ]
+
+    def _hold(self, seq: int, pending: _Pending) -> None:
+        version = pending.entry.version
+        with self._lock:
+            if older := self._pending.get(version):
+                self._drop(older)
+            self._pending[version] = pending
+            self._arrivals.append((seq, pending))
+            for key in _keys(pending):
+                self._by_key.setdefault(key, {})[version] = pending
+
+    def _drop(self, pending: _Pending) -> None:
+        version = pending.entry.version
+        del self._pending[version]
+        for key in _keys(pending):
+            del self._by_key[key][version]
+            if not self._by_key[key]:
+                del self._by_key[key]
+
+    def _keep_state(self, records: Iterable[Record]) -> None:
+        for record in records:
+            if isinstance(record, Session):
+                self.sessions[record.id] = record
+            elif isinstance(record, Cursor):
+                self.cursors[record.id] = record
+            elif isinstance(record, Project):
+                self.projects[record.id] = record
+
+
+def _keys(pending: _Pending) -> list[str]:
+    return [*pending.marks, f"p:{pending.entry.project}"]

@@ -1,0 +1,53 @@
+"""Text as index terms. Documents and queries go through the same steps, and punctuation is never syntax."""
+
+import re
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_COMPOUND = re.compile(r"(?<![A-Za-z0-9_])(?=[A-Z]?[a-z0-9]*+[A-Z_])[A-Za-z0-9_]{3,64}+", re.A)
+_LANGUAGE = re.compile(r"\b([cCfF])(\+\+|#)")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
+_STOP_WORDS = (
+    "a about an and are as at be been but by can could did do does for from had has have how i if in into is it "
+    "its me my of on or our s should so t than that the their them then there these they this to us was we were "
+    "what when where which who why will with would you your"
+)
+
+
+def analyzer() -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.simple())
+    for step in (Filter.remove_long(65), Filter.lowercase(), Filter.ascii_fold(), Filter.stemmer("english")):
+        builder = builder.filter(step)
+    return builder.build()
+
+
+_analyzer = analyzer()
+_STOP_TERMS = frozenset(_analyzer.analyze(_STOP_WORDS))
+
+
+def expand(text: str, *, for_query: bool = False) -> str:
+    """Add what the tokenizer cannot see: the parts and the whole of an identifier, and words without spaces."""
+    extra = []
+    for word in _COMPOUND.findall(text):
+        if "_" in word:
+            extra.append(word.replace("_", ""))
+        if not word.isupper() and not word.islower():
+            extra.append(_HUMP.sub(" ", word))
+    if "++" in text or "#" in text:
+        extra += [
+            letter + ("plusplus" if sign == "++" else "sharp") for letter, sign in _LANGUAGE.findall(text)
+        ]
+    if not text.isascii():
+        text = _UNSPACED.sub(lambda run: _grams(run[0], singles=not for_query), text)
+    return " ".join([text, *extra]) if extra else text
+
+
+def query_terms(text: str) -> list[str]:
+    terms = list(dict.fromkeys(_analyzer.analyze(expand(text, for_query=True))))
+    return [term for term in terms if term not in _STOP_TERMS] or terms
+
+
+def _grams(run: str, singles: bool) -> str:
+    pairs = [run[at : at + 2] for at in range(len(run) - 1)]
+    return f" {' '.join([*pairs, *run] if singles or not pairs else pairs)} "

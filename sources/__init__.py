@@ -1,0 +1,1 @@
+"""Where events come from: the hook socket, the spool and transcripts."""

@@ -1,0 +1,80 @@
+"""Telling what people and models wrote from what the clients, and Imprint itself, put around it."""
+
+import re
+
+_WRAPPED = (
+    "imprint-memory",
+    "system-reminder",
+    "task-notification",
+    "subagent_notification",
+    "local-command-caveat",
+    "local-command-stdout",
+    "local-command-stderr",
+    "bash-stdout",
+    "bash-stderr",
+    "ide_opened_file",
+    "ide_selection",
+    "ide_diagnostics",
+    "user-prompt-submit-hook",
+    "environment_context",
+    "user_instructions",
+    "turn_aborted",
+    "oai-mem-citation",
+)
+_OPENING = re.compile(rf"<({'|'.join(_WRAPPED)})(?: [^<>\n]{{0,200}})?>")
+_NOTICES = (
+    "[Request interrupted",
+    "Caveat: The messages below were generated",
+    "This session is being continued from a previous conversation",
+    "# AGENTS.md instructions for",
+    "<task-notification>",
+    "<local-command-",
+)
+_IDE_PREAMBLES = ("# Context from my IDE setup", "# Files mentioned by the user")
+_IDE_REQUEST = "## My request for Codex:"
+# Commands that steer the client and ask nothing of the model.
+_CLIENT_COMMANDS = re.compile(
+    r"/(?:clear|compact|exit|quit|model|cost|usage|status|context|config|help|login|logout|resume|mcp|hooks"
+    r"|permissions|plugins?|doctor|effort|fast|theme|ide|memory|agents|rename|export|new)(?:\s|$)"
+)
+
+
+def between(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def without_wrapped(text: str) -> str:
+    """Remove the blocks that a client or Imprint inserted. A tag that is only mentioned stays."""
+    kept: list[str] = []
+    unclosed: set[str] = set()
+    done = 0
+    for opening in _OPENING.finditer(text):
+        tag = opening[1]
+        if opening.start() < done or tag in unclosed:
+            continue
+        end = text.find(f"</{tag}>", opening.end())
+        if end < 0:
+            unclosed.add(tag)
+            continue
+        kept.append(text[done : opening.start()])
+        done = end + len(tag) + 3
+    return "".join(kept) + text[done:] if kept else text
+
+
+def typed_text(raw: str) -> str:
+    """What the person typed, the same from a hook as from a transcript; empty if nobody typed it."""
+    text = without_wrapped(raw).strip()
+    if text.startswith(_NOTICES):
+        return ""
+    if text.startswith(("<command-name>", "<command-message>")):
+        name = between(text, "command-name") or between(text, "command-message")
+        return f"/{name.lstrip('/')} {between(text, 'command-args')}".strip()
+    if text.startswith("<bash-input>"):
+        return "! " + between(text, "bash-input")
+    if text.startswith(_IDE_PREAMBLES) and _IDE_REQUEST in text:
+        return text.partition(_IDE_REQUEST)[2].strip()
+    return text
+
+
+def steers_client(prompt: str) -> bool:
+    return _CLIENT_COMMANDS.match(prompt) is not None

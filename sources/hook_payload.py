@@ -1,0 +1,109 @@
+"""A hook's JSON payload, from either agent, as events."""
+
+import os
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from imprint.errors import ImprintError
+from imprint.events import Event
+from imprint.sources import tool_calls
+from imprint.sources.boilerplate import between, steers_client, typed_text, without_wrapped
+from imprint.sources.lenient_json import Json, decode, mapping, string
+
+# The hook's name: the activity that it stands for, and the field with its detail.
+_ACTIVITIES = {
+    "SessionStart": ("session_start", "source"),
+    "SessionEnd": ("session_end", "reason"),
+    "PreCompact": ("compaction", "trigger"),
+    "Notification": ("notification", "message"),
+    "SubagentStart": ("subagent_start", "agent_type"),
+    "SubagentStop": ("subagent_stop", "agent_type"),
+    "Interrupt": ("interrupt", "reason"),
+}
+
+
+class Hook(NamedTuple):
+    name: str
+    events: list[Event]  # never empty
+
+
+def parse_hook(raw: bytes, agent: str, time: datetime) -> Hook:
+    try:
+        payload = mapping(decode(raw))
+    except ValueError:
+        raise ImprintError("the hook payload is not JSON") from None
+    return hook_events(payload, agent, time)
+
+
+def hook_events(payload: Json, agent: str, time: datetime) -> Hook:
+    name, session = string(payload.get("hook_event_name")), string(payload.get("session_id"))
+    if not name or not session:
+        raise ImprintError("the hook payload lacks hook_event_name or session_id")
+    named = (string(payload.get(field)) for field in ("transcript_path", "agent_transcript_path"))
+    base = Event(
+        kind="touch",
+        source="hook",
+        time=time,
+        agent=agent,
+        session=session,
+        namespace=string(payload.get("agent_id")),
+        turn=string(payload.get("prompt_id") or payload.get("turn_id")),
+        cwd=string(payload.get("cwd")),
+        transcripts=tuple(path for path in named if os.path.isabs(path) and "\0" not in path),
+    )
+    events = _content(name, payload, base)
+    if name in _ACTIVITIES:
+        kind, field = _ACTIVITIES[name]
+        events.append(replace(base, kind=kind, text=string(payload.get(field))))
+    return Hook(name, events or [base])
+
+
+def _content(name: str, payload: Json, base: Event) -> list[Event]:
+    match name:
+        case "UserPromptSubmit":
+            text = typed_text(string(payload.get("prompt")))
+            if not base.namespace and not steers_client(text):
+                return _message(base, "prompt", text)
+        case "Stop":
+            return _message(replace(base, final=True), "reply", string(payload.get("last_assistant_message")))
+        case "SubagentStop" if payload.get("agent_type") != "":  # an empty type is the client's summariser
+            report = replace(base, final=True, namespace=base.namespace or "subagent")
+            return _message(report, "reply", string(payload.get("last_assistant_message")))
+        case "PostCompact":
+            summary = string(payload.get("compact_summary"))
+            return _message(base, "summary", between(summary, "summary") or summary)
+        case "TaskCreated" | "TaskCompleted":
+            subject, detail = string(payload.get("task_subject")), string(payload.get("task_description"))
+            return [tool_calls.task_event(base, name.removeprefix("Task").lower(), subject, detail)]
+        case "PreToolUse" | "PermissionRequest" | "PostToolUse" | "PostToolUseFailure":
+            return _tool(name, payload, base)
+    return []
+
+
+def _message(base: Event, kind: str, raw: str) -> list[Event]:
+    text = without_wrapped(raw).strip()
+    position = base.session if base.namespace else f"{base.session}/{base.turn}"
+    return [replace(base, kind=kind, position=position, text=text)] if text else []
+
+
+def _tool(name: str, payload: Json, base: Event) -> list[Event]:
+    tool, response = string(payload.get("tool_name")), payload.get("tool_response")
+    call_id = string(payload.get("tool_use_id")) or f"{base.session}/{base.time.isoformat()}"
+    begun = tool_calls.begin_call(base, call_id, tool, payload.get("tool_input"))
+    if begun is None or begun.call is None:
+        return [begun] if begun and name == "PostToolUse" else []
+    if name == "PreToolUse":
+        # The result makes the entry. This event only says which files are at hand.
+        return [replace(begun, kind="touch", call=replace(begun.call, detail=""))]
+    if name == "PermissionRequest":
+        asked = f"{tool} {begun.call.subject or ' '.join(begun.files)}"
+        return [replace(base, kind="permission", text=asked.strip())]
+    if name == "PostToolUseFailure":
+        outcome = "refused" if payload.get("is_interrupt") else "failed"
+        return [tool_calls.end_call(begun, string(payload.get("error")), outcome)]
+    # Codex reports a command's exit code only in its transcript.
+    outcome = "unknown" if base.agent == "codex" and begun.call.action != "edit" else "ok"
+    ended = tool_calls.end_call(begun, tool_calls.response_text(response), outcome)
+    return [ended, *tool_calls.subagent_report(base, tool, response)]

@@ -1,0 +1,79 @@
+"""JSON from other programs: any field may be missing or of another type, and text may be broken Unicode."""
+
+import json
+from typing import Any
+
+import msgspec
+
+Json = dict[str, Any]
+
+
+def decode(raw: bytes | str) -> Any:
+    """Parse JSON, replacing lone surrogates and invalid bytes. Raises ValueError for anything else."""
+    try:
+        try:
+            return msgspec.json.decode(raw)
+        except (msgspec.DecodeError, UnicodeError):
+            text = raw if isinstance(raw, str) else raw.decode(errors="replace")
+            return _mended(json.loads(text.lstrip("\ufeff"), strict=False))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def _mended(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, list):
+        return [_mended(item) for item in value]
+    if isinstance(value, dict):
+        return {_mended(key): _mended(item) for key, item in value.items()}
+    return value
+
+
+def string(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def integer(value: Any) -> int | None:
+    return value if type(value) is int and abs(value) < 2**33 else None
+
+
+def embedded(value: Any) -> Any:
+    """The object or list that a string holds as JSON, or the value itself."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        try:
+            return decode(value)
+        except ValueError:
+            pass
+    return value
+
+
+def block_text(content: Any) -> str:
+    """The text of a message's content: a string, a block or a list of blocks. Images have none."""
+    if isinstance(content, str):
+        return content
+    blocks = [content] if isinstance(content, dict) else mappings(content)
+    return "\n".join(text for block in blocks if (text := string(block.get("text"))))
+
+
+def flatten(value: Any, depth: int = 0) -> str:
+    """Any value as `key: value` lines of decoded text, so that no escape hides a secret from the scrubber."""
+    if depth > 8 or value is None:
+        return ""
+    if isinstance(value, list):
+        return "\n".join(filter(None, (flatten(item, depth + 1) for item in value)))
+    if not isinstance(value, dict):
+        return str(value)
+    if value.get("type") in ("image", "input_image", "audio", "base64"):
+        return ""
+    if value.get("type") in ("text", "input_text"):
+        return block_text(value)
+    return "\n".join(f"{key}: {text}" for key, item in value.items() if (text := flatten(item, depth + 1)))

@@ -1,0 +1,137 @@
+"""What the two transcript parsers share: context, open calls, counts and the point to resume from."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from imprint.events import Event
+from imprint.sources.boilerplate import steers_client, typed_text, without_wrapped
+from imprint.sources.lenient_json import Json
+
+_MOST_OPEN_CALLS = 256
+
+
+@dataclass
+class Found:
+    """Counts of what the input holds, whether or not it is stored."""
+
+    prompts: int = 0
+    tool_calls: int = 0
+    failed_tool_calls: int = 0
+    sessions: set[str] = field(default_factory=set)
+
+
+class Mark(NamedTuple):
+    """A line's offset, and the context needed to parse on from it."""
+
+    offset: int
+    context: dict[str, str]
+
+
+class OpenCall(NamedTuple):
+    name: str
+    event: Event | None  # None for a call that is counted but not recorded
+    mark: Mark
+
+
+class Parser(ABC):
+    """Turns records into events. Only `context` is ever saved, so it holds ids and paths and no text."""
+
+    agent: str
+
+    def __init__(self, context: dict[str, str], time: datetime, found: Found) -> None:
+        self.context = context | {"agent": self.agent}
+        self.time = time
+        self.found = found
+        self.here = Mark(0, self.context)
+        self.open_calls: dict[str, OpenCall] = {}
+        self.last_reply: tuple[Event, Mark] | None = None  # it closes the turn unless work follows
+        self.events: list[Event] = []
+
+    @abstractmethod
+    def read(self, record: Json) -> None:
+        """Append the record's events to `events`."""
+
+    def feed(self, record: Json, offset: int) -> list[Event]:
+        self.here = Mark(offset, self.context)
+        self.events = []
+        self._note_time(record.get("timestamp"))
+        self.read(record)
+        return self.events
+
+    def held_marks(self) -> list[Mark]:
+        marks = [call.mark for call in self.open_calls.values()]
+        return [*marks, self.last_reply[1]] if self.last_reply else marks
+
+    def resume_point(self, end: int) -> Mark:
+        return min(self.held_marks(), key=lambda mark: mark.offset, default=Mark(end, self.context))
+
+    def settle(self) -> list[Event]:
+        """What the open turn amounts to if nothing more is written. A later result amends these entries."""
+        unfinished = [call.event for call in self.open_calls.values() if call.event]
+        return [*unfinished, replace(self.last_reply[0], final=True)] if self.last_reply else unfinished
+
+    def finish(self) -> list[Event]:
+        """Every event still held back, for a file that has gone quiet."""
+        self.events = []
+        self.end_turn()
+        return self.events
+
+    def end_turn(self) -> None:
+        self.events += self.settle()
+        self.open_calls.clear()
+        self.last_reply = None
+
+    def learn(self, **values: Any) -> None:
+        changed = {k: v for k, v in values.items() if isinstance(v, str) and v and self.context.get(k) != v}
+        if changed:
+            self.context = self.context | changed  # a copy, since marks hold the old one
+
+    def base(self, namespace: str = "") -> Event:
+        known = self.context.get
+        self.found.sessions.add(known("session", ""))
+        return Event(
+            kind="touch",
+            source="transcript",
+            time=self.time,
+            agent=self.agent,
+            session=known("session", ""),
+            namespace=namespace or known("namespace", ""),
+            turn=known("turn", ""),
+            cwd=known("cwd", ""),
+            branch=known("branch", ""),
+            remote=known("remote", ""),
+        )
+
+    def prompt(self, raw: str, position: str) -> None:
+        if text := typed_text(raw):
+            self.found.prompts += 1
+            event = replace(self.base(), kind="prompt", position=position, text=text)
+            if not steers_client(text):
+                self.events.append(event)
+
+    def reply(self, base: Event, raw: str, position: str, final: bool | None) -> None:
+        """`final` is None where the record does not say whether it closes the turn."""
+        if text := without_wrapped(raw).strip():
+            position = base.session if base.namespace else position
+            event = replace(base, kind="reply", position=position, text=text, final=bool(final))
+            self.events.append(event)
+            self.last_reply = (event, self.here) if final is None else None
+
+    def open_call(self, call_id: str, name: str, event: Event | None) -> None:
+        self.last_reply = None
+        self.found.tool_calls += call_id not in self.open_calls
+        self.open_calls[call_id] = OpenCall(name, event, self.here)
+        if len(self.open_calls) > _MOST_OPEN_CALLS:
+            oldest = self.open_calls.pop(next(iter(self.open_calls)))
+            self.events += filter(None, [oldest.event])
+
+    def _note_time(self, stamp: Any) -> None:
+        if isinstance(stamp, str):
+            try:
+                self.time = datetime.fromisoformat(stamp).astimezone(UTC)
+            except (ValueError, OverflowError, OSError):
+                return  # the previous record's time is the best guess

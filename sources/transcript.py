@@ -1,0 +1,149 @@
+"""Reading one transcript, from its start or from a cursor, in portions that each end with a new cursor."""
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from imprint.api import Skipped
+from imprint.errors import ImprintError, describe
+from imprint.events import Event
+from imprint.records import Cursor, digest
+from imprint.sources.claude_code import ClaudeCodeParser
+from imprint.sources.codex import CodexParser
+from imprint.sources.lenient_json import decode, mapping
+from imprint.sources.lines import LONGEST_LINE, LineFile, RawLine
+from imprint.sources.parser import Found, Mark, Parser
+
+_PARSERS = (CodexParser, ClaudeCodeParser)
+_SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
+_PORTION_EVENTS = 96
+_PORTION_BYTES = 1 << 20
+_MOST_REPORTED = 20
+
+
+class Portion(NamedTuple):
+    events: list[Event]
+    cursor: Cursor
+    bytes_read: int
+
+
+def transcripts_in(folder: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        yield from (os.path.join(parent, name) for name in sorted(names) if name.endswith(_SUFFIXES))
+
+
+class TranscriptReader:
+    def __init__(self, cursor: Cursor, found: Found, *, settle: bool) -> None:
+        """With `settle`, the file is taken as finished: calls without a result are recorded as they stand."""
+        self.path = Path(cursor.id)
+        self.skipped: list[Skipped] = []
+        self.bad_lines = 0
+        self.reached_end = False
+        self._cursor = cursor
+        self._found = found
+        self._settle = settle
+        self._parser: Parser | None = None
+        self._context = {"session": self.path.name.partition(".")[0]}
+        self._yielded = 0
+
+    def portions(self) -> Generator[Portion, None, None]:
+        """Never raises for a bad file or line: those are listed in `skipped`."""
+        try:
+            if not self.path.is_file():
+                raise ImprintError("not a regular file")
+            with closing(LineFile(self.path)) as file:
+                yield from self._read(file)
+        except (OSError, ImprintError) as error:
+            self._skip(None, describe(error))
+
+    def _read(self, file: LineFile) -> Iterator[Portion]:
+        stat = self.path.stat()
+        modified = datetime.fromtimestamp(stat.st_mtime, UTC)
+        head = digest(repr(next(file.lines(), RawLine(0, 0, b"", False)).content)) if file.seekable else ""
+        start = self._cursor
+        if not head or head != start.head or stat.st_size < start.end:
+            start = Cursor(id=start.id)
+        self._context |= start.context
+        events: list[Event] = []
+        end, portion_start = start.resume, start.end
+        try:
+            for number, line in enumerate(file.lines(start.resume), 1):
+                read = self._parse(line, None if start.resume else number, modified, line.end > start.end)
+                if read is None:
+                    break
+                end = line.end
+                if end > start.end:
+                    events += read
+                if len(events) >= _PORTION_EVENTS or end - portion_start >= _PORTION_BYTES:
+                    yield self._portion(events, self._cursor_at(end, head), file)
+                    events, portion_start = [], end
+        except ImprintError as error:
+            self._skip(None, str(error))
+        cursor = self._cursor_at(end, head, size=stat.st_size)
+        if self._settle and self._parser:
+            events += self._parser.finish()
+        self.reached_end = True
+        yield self._portion(events, cursor, file)
+        if (
+            stat.st_size
+            and not self._yielded
+            and not start.end
+            and (self._settle or (end and not self._parser))
+        ):
+            known = "it holds no prompt, reply or tool call"
+            self._skip(None, known if self._parser else "not a Claude Code or Codex transcript")
+
+    def _parse(self, line: RawLine, number: int | None, modified: datetime, new: bool) -> list[Event] | None:
+        """The line's events, or None for a last line that is still being written."""
+        try:
+            if line.content is None:
+                raise ImprintError(f"the line is over {LONGEST_LINE >> 20} MB")
+            if not line.content.strip(b" \t\r\n\xef\xbb\xbf"):
+                return []
+            try:
+                record = mapping(decode(line.content))
+            except ValueError:
+                if line.complete:
+                    raise ImprintError("the line is not JSON") from None
+                if self._settle:
+                    self._skip(number, "the last line is cut short")
+                return None
+            if self._parser is None:
+                agent = self._context.get("agent")
+                fitting = (p for p in _PARSERS if (p.agent == agent if agent else p.recognises(record)))
+                if parser := next(fitting, None):
+                    self._parser = parser(self._context, modified, self._found)
+            return self._parser.feed(record, line.start) if self._parser else []
+        except Exception as error:  # one odd record must not cost the rest of the file
+            if new:
+                self._skip(number, describe(error))
+            return []
+
+    def _cursor_at(self, end: int, head: str, size: int = 0) -> Cursor:
+        mark = self._parser.resume_point(end) if self._parser else Mark(end, {})
+        settled = bool(size) and self._settle
+        return Cursor(
+            id=self._cursor.id,
+            size=size,
+            head=head,
+            end=end,
+            resume=mark.offset,
+            context=mark.context,
+            settled=settled,
+        )
+
+    def _portion(self, events: list[Event], cursor: Cursor, file: LineFile) -> Portion:
+        self._yielded += len(events)
+        return Portion(events, cursor, file.bytes_read())
+
+    def _skip(self, line: int | None, reason: str) -> None:
+        self.bad_lines += 1
+        if line is None or self.bad_lines <= _MOST_REPORTED:
+            self.skipped.append(Skipped(path=str(self.path), line=line, reason=reason))
+        elif self.bad_lines == _MOST_REPORTED + 1:
+            more = "further bad lines of this file are skipped without being listed"
+            self.skipped.append(Skipped(path=str(self.path), line=line, reason=more))

@@ -1,0 +1,1 @@
+"""One transformation a file, from a raw event to the records that the journal keeps."""

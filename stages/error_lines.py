@@ -1,0 +1,32 @@
+"""The lines of a tool's output that report an error."""
+
+import re2
+
+# From the most telling to the least.
+_KINDS = (
+    r"^(?:E +|Uncaught |Caused by: )?(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?(?::.*)?\r?$",
+    r"^(?:\[[\w:-]+\] +)?(?:panic|fatal(?: error)?|FATAL|error(?:\[\w+\]| \w+)?|Error|ERROR):.*|^.* panicked at .*"
+    r"|^\S+[:(]\d+(?:[:,]\d+)?\)?:? (?:- )?(?:fatal )?error.*",
+    r"^\s*(?:--- FAIL:|FAILED |not ok |npm (?:ERR!|error) |✗ |× ).*|^E   .*|^(?:\[[\w:-]+\] +)?\S+\.go:\d+:\d+: .*",
+    r"^.*(?:command not found|No such file or directory|[Pp]ermission denied|Segmentation fault|Connection refused"
+    r"|[Oo]peration not permitted).*|^FAIL\b.*|^make.*\*\*\*.*",
+)
+_ANY = re2.compile("(?m)" + "|".join(f"({kind})" for kind in _KINDS))
+_MOST_MATCHES = 200
+
+
+def error_lines(output: str) -> list[tuple[int, str]]:
+    """Each distinct error line in order, with its rank: 1 is the most telling."""
+    found: dict[str, int] = {}
+    for count, match in enumerate(_ANY.finditer(output.encode())):
+        found.setdefault(match[0][:300].decode(errors="ignore").strip(), match.lastindex)
+        if count == _MOST_MATCHES:
+            break
+    return [(rank, line) for line, rank in found.items()]
+
+
+def telling_errors(output: str, most: int) -> list[str]:
+    lines = error_lines(output)
+    if "Traceback (most recent call last)" in output:
+        lines.reverse()  # the last exception of a chain is the one that ended the program
+    return [line for _, line in sorted(lines, key=lambda ranked: ranked[0])[:most]]

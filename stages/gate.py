@@ -1,0 +1,134 @@
+"""The importance gate: turns an observation into an entry, with a title and a strength from 1 to 10."""
+
+from os.path import basename
+
+from msgspec.structs import replace
+
+from imprint import prose, shell
+from imprint.events import Event, Facts, Note, Observation, ToolCall, is_unique
+from imprint.records import Entry, digest, text_digest
+from imprint.stages.titles import TITLE_LENGTH, call_title, prose_title
+from imprint.stages.trim import call_text
+
+_MESSAGES = ("prompt", "reply", "summary", "task")
+_CUE_POINTS = {
+    "decision": 2,
+    "preference": 2,
+    "bug": 2,
+    "architecture": 2,
+    "pattern": 1,
+    "workflow": 1,
+    "": 0,
+}
+_ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
+_SAVED_STRENGTH = 7
+
+
+def gate(seen: Observation) -> Observation:
+    event, facts = seen.event, seen.facts
+    if event.kind == "tool" and event.call:
+        return replace(seen, entry=_call_entry(seen, event.call))
+    if event.note:
+        return replace(seen, entry=_saved_entry(seen, event.note))
+    if event.kind not in _MESSAGES:
+        return seen
+    # Both sources report a task or a subagent's answer by its session, and agree on its words.
+    source = "" if event.position == event.session else event.source
+    words = event.text.partition("\n")[0] if event.kind == "task" else event.text
+    entry_id = digest(event.kind, source, event.position, text_digest(words))
+    entry = _entry(
+        seen, entry_id, event.kind, prose_title(event.text), event.text, message_strength(event, facts)
+    )
+    return replace(seen, entry=entry)
+
+
+def message_strength(event: Event, facts: Facts) -> int:
+    if event.kind in ("task", "summary"):
+        return 4 if event.kind == "task" else 5
+    points = 5 + max(_CUE_POINTS[prose.cue(event.text)], 2 * prose.gives_reason(event.text))
+    points += bool(facts.files or facts.refs or facts.errors)
+    if points == 5 and len(event.text) < 40:
+        points -= 2
+    if event.kind == "reply" and (event.namespace or not event.final):
+        points -= 1 if prose.gives_reason(event.text) else 2  # mostly narration of the next step
+    return points
+
+
+def call_strength(call: ToolCall, kind: str, facts: Facts) -> int:
+    if call.outcome in ("refused", "unfinished") or (call.outcome == "failed" and kind != "command"):
+        return 2 if kind in ("read", "search") else 3
+    if kind == "command" and shell.roles(call.subject) <= {"look"}:
+        return 3
+    points = 5 + _ACTION_POINTS[kind]
+    if kind == "command":
+        points += 2 * (call.outcome == "failed" or bool(facts.errors)) + bool(facts.refs)
+        points -= points == 5 and len(call.output) < 40 and not facts.files
+    return points
+
+
+def _call_entry(seen: Observation, call: ToolCall) -> Entry:
+    event, facts, kind = seen.event, seen.facts, _call_kind(call)
+    if kind == "search" and call.exit_code == 1 and not facts.errors:
+        call = replace(call, outcome="ok")  # grep's way to say that nothing matched
+    # No session in the id: a fork copies its parent's calls.
+    scope = (
+        ()
+        if is_unique(event.position)
+        else (seen.project.id, kind, call.subject, *sorted(map(basename, event.files)))
+    )
+    title = call_title(call, kind, facts)
+    entry_id = digest("tool", event.agent, event.position, *scope)
+    entry = _entry(
+        seen, entry_id, kind, title, call_text(call, kind) or title, call_strength(call, kind, facts)
+    )
+    return replace(entry, tool=call.name, outcome=call.outcome, exit_code=call.exit_code)
+
+
+def _call_kind(call: ToolCall) -> str:
+    if call.action != "command":
+        return call.action
+    roles = shell.roles(call.subject)
+    if "run" in roles:
+        return "command"
+    return next(
+        (kind for role, kind in (("write", "edit"), ("read", "read"), ("search", "search")) if role in roles),
+        "command",
+    )
+
+
+def _saved_entry(seen: Observation, note: Note) -> Entry:
+    event = seen.event
+    kind = note.kind or prose.cue(event.text) or "fact"
+    title = prose.shorten(note.title, 2 * TITLE_LENGTH) or prose_title(event.text)
+    key = "-".join(note.key.lower().split())[:120]
+    content = (event.session, event.time.isoformat(), kind, title, event.text, *event.files)
+    entry_id = digest("save", seen.project.id, *(("key", key) if key else content))
+    entry = _entry(seen, entry_id, kind, title, event.text, note.strength or _SAVED_STRENGTH)
+    concepts = tuple(dict.fromkeys([*note.concepts, *entry.concepts]))
+    return replace(entry, layer="refined", key=key, pinned=note.pinned, concepts=concepts)
+
+
+def _entry(seen: Observation, entry_id: str, kind: str, title: str, text: str, strength: int) -> Entry:
+    event, facts = seen.event, seen.facts
+    return Entry(
+        id=entry_id,
+        kind=kind,
+        title=title,
+        text=text,
+        project=seen.project.id,
+        valid_from=event.time,
+        strength=strength,
+        source=event.source,
+        agent=event.agent,
+        session=event.session,
+        namespace=event.namespace,
+        turn=event.turn,
+        branch=seen.branch,
+        final=event.final,
+        files=facts.files,
+        concepts=facts.concepts,
+        symbols=facts.symbols,
+        urls=facts.urls,
+        errors=facts.errors,
+        refs=facts.refs,
+    )

@@ -1,0 +1,204 @@
+"""Resolve: which project an event belongs to.
+
+Subfolders, worktrees and clones of a repository share a project. A folder outside any repository, or one that
+is gone, is known by its path.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from imprint.errors import ImprintError
+from imprint.events import Event, Observation, Place
+from imprint.records import Project, Session, digest
+from imprint.stages.checkout import Checkout, find_checkout, lacks_commit, root_commits
+
+_FRESH_SECONDS = 1.0
+_MOST_CACHED = 4096
+T = TypeVar("T")
+
+
+class _Site(NamedTuple):
+    """A folder, with all that could identify its project."""
+
+    folder: str
+    checkout: Checkout | None
+    root_commits: tuple[str, ...]
+    looked_at: float
+
+    @property
+    def root(self) -> str:
+        return self.checkout.root if self.checkout else self.folder
+
+
+class Resolver:
+    """Shared by the lanes' threads. A project is only remembered here until the journal has it."""
+
+    def __init__(self, projects: Mapping[str, Project], sessions: Mapping[str, Session]) -> None:
+        self._projects = dict(projects)
+        self._by_path = {path: project.id for project in projects.values() for path in project.paths}
+        self._sessions = sessions
+        self._session_places: dict[str, Place] = {}
+        self._sites: dict[str, _Site] = {}
+        self._root_commits: dict[tuple[str, int], tuple[str, ...]] = {}
+        self._lock = threading.RLock()
+
+    def is_quick(self, event: Event) -> bool:
+        """Whether resolving this event needs no `git` process."""
+        site = self._sites.get(event.cwd)
+        return not event.project and site is not None and (not site.checkout or bool(site.root_commits))
+
+    def resolve(self, event: Event) -> Observation:
+        if event.project:
+            place, branch = self.named(event.project, event.cwd, remember=True), ""
+        else:
+            site = self._site(event.cwd)
+            place = self._session_place(event, site) or self._place(
+                site, event.remote, bool(event.branch), True
+            )
+            branch = site.checkout.branch if site.checkout and event.source != "transcript" else ""
+            if event.session and event.session not in self._session_places:
+                _remember(self._session_places, event.session, place)
+        return Observation(event=event, project=place.project, root=place.root, branch=event.branch or branch)
+
+    def named(self, name: str, cwd: str, *, remember: bool = False) -> Place:
+        """The project that a user means by a name or a path, or by neither: the one at `cwd`."""
+        if not name and not cwd:
+            raise ImprintError("no project is named; give `project` a name or a path")
+        if "\0" in name + cwd:
+            raise ImprintError("a project name or path cannot hold a NUL character")
+        with self._lock:
+            known = self._by_name(name) or self._projects.get(name)
+        path = os.path.join(cwd or "/", os.path.expanduser(name))
+        is_path = not name or "/" in name or name in (".", "..", "~") or os.path.exists(f"{path}/.git")
+        if is_path and not known:
+            return self._place(self._site(path), "", False, remember)
+        with self._lock:
+            project = known or self._by_name(name) or Project(id=digest("name", name), name=name)
+            if remember:
+                self._projects.setdefault(project.id, project)
+        return Place(project, _holding(project, cwd) or next(iter(project.paths), ""))
+
+    def latest(self, project_id: str) -> Project:
+        return self._projects[project_id]
+
+    def _site(self, cwd: str) -> _Site:
+        site, moment = self._sites.get(cwd), time.monotonic()
+        if site is None or moment - site.looked_at > _FRESH_SECONDS:
+            folder = os.path.realpath(cwd) if os.path.isabs(cwd) else cwd.replace("\\", "/")
+            checkout = find_checkout(folder) if os.path.isabs(folder) else None
+            site = _Site(folder, checkout, self._roots_of(checkout) if checkout else (), moment)
+            _remember(self._sites, cwd, site)
+        return site
+
+    def _roots_of(self, checkout: Checkout) -> tuple[str, ...]:
+        try:
+            # A repository made anew at the same path has a new config file.
+            key = (checkout.root, os.stat(f"{checkout.git_dir}/config").st_ctime_ns)
+        except OSError:
+            return ()
+        if key not in self._root_commits and (found := root_commits(checkout)) is not None:
+            self._root_commits[key] = found
+        return self._root_commits.get(key, ())
+
+    def _session_place(self, event: Event, site: _Site) -> Place | None:
+        """An agent that changes into a plain folder is still working on its session's project."""
+        if site.checkout:
+            return None
+        session, place = self._sessions.get(event.session), self._session_places.get(event.session)
+        project = self._projects.get(place.project.id if place else session.project if session else "")
+        if project is None or self._by_path.get(site.folder, project.id) != project.id:
+            return None
+        return Place(project, _holding(project, site.folder) or next(iter(project.paths), site.folder))
+
+    def _place(self, site: _Site, remote: str, in_repository: bool, remember: bool) -> Place:
+        checkout = site.checkout
+        remote = checkout.remote if checkout else remote
+        paths = tuple(dict.fromkeys([checkout.main_root, checkout.root])) if checkout else (site.folder,)
+        at_path = self._at_path(site, paths[0], remote)
+        with self._lock:
+            project = at_path or self._same_repository(site, remote)
+            if project is None and not checkout and (enclosing := self._enclosing(site.folder)):
+                return enclosing
+            if project is None and checkout:
+                project = self._projects.get(self._by_path.get(checkout.cloned_from, ""))
+            project = (
+                self._projects.get(project.id, project) if project else self._new(paths[0], site, remote)
+            )
+            grown = replace(
+                project,
+                paths=_union(project.paths, paths) or paths,
+                remotes=_union(project.remotes, (remote,)),
+                root_commits=_union(project.root_commits, site.root_commits),
+                repository=project.repository or in_repository or checkout is not None,
+            )
+            if remember:
+                self._projects[grown.id] = grown
+                self._by_path.update(dict.fromkeys(paths, grown.id))
+        return Place(grown, site.root)
+
+    def _at_path(self, site: _Site, path: str, remote: str) -> Project | None:
+        """The project last seen at this path, unless another repository has taken its place."""
+        project = self._projects.get(self._by_path.get(path, ""))
+        if not (project and site.checkout and site.root_commits and project.root_commits):
+            return project
+        if remote in project.remotes or set(site.root_commits) & set(project.root_commits):
+            return project
+        # An amended first commit and an orphan branch leave the old root in the repository.
+        return (
+            None if all(lacks_commit(site.checkout, commit) for commit in project.root_commits) else project
+        )
+
+    def _same_repository(self, site: _Site, remote: str) -> Project | None:
+        projects = self._projects.values()
+        if found := next((project for project in projects if remote in project.remotes), None):
+            return found
+        for project in projects:
+            # Repositories made from one template share a root commit. A fork also keeps its name.
+            names = {os.path.basename(known) for known in project.remotes}
+            renamed = remote and names and os.path.basename(remote) not in names
+            if set(site.root_commits) & set(project.root_commits) and not renamed:
+                return project
+        return None
+
+    def _enclosing(self, folder: str) -> Place | None:
+        """The known repository that a vanished folder was part of."""
+        if os.path.isdir(folder):
+            return None
+        while (parent := os.path.dirname(folder)) != folder:
+            folder = parent
+            project = self._projects.get(self._by_path.get(folder, ""))
+            if project and project.repository and not os.path.isdir(folder):
+                return Place(project, folder)
+        return None
+
+    def _new(self, path: str, site: _Site, remote: str) -> Project:
+        name = os.path.basename(path) or ("root" if path else "unfiled")
+        namesake = self._by_name(name)
+        if namesake and not namesake.paths:
+            return namesake  # so far it was only a name that someone saved under
+        project_id = digest(remote or "".join(site.root_commits) or path)
+        while project_id in self._projects:
+            project_id = digest(project_id)
+        return Project(id=project_id, name=f"{name}-{project_id[:6]}" if namesake else name)
+
+    def _by_name(self, name: str) -> Project | None:
+        return next((project for project in self._projects.values() if project.name == name), None)
+
+
+def _holding(project: Project, folder: str) -> str:
+    return max((path for path in project.paths if f"{folder}/".startswith(f"{path}/")), key=len, default="")
+
+
+def _union(known: tuple[str, ...], seen: tuple[str, ...]) -> tuple[str, ...]:
+    return known + tuple(item for item in seen if item and item not in known)
+
+
+def _remember(cache: dict[str, T], key: str, value: T) -> None:
+    if len(cache) >= _MOST_CACHED:
+        cache.clear()
+    cache[key] = value

@@ -1,0 +1,63 @@
+"""Scrub: the first stage of every write. It sees decoded text, whole, before any of it reaches a disk."""
+
+import re
+
+from msgspec.structs import replace
+
+from imprint.events import Event
+from imprint.stages.prompt_injection import flag_injections
+from imprint.stages.secrets import REDACTED, redact
+
+_PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
+# Colour codes can sit inside a key, and control characters would act on the terminal that shows an entry.
+_CONTROLS = re.compile(
+    r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
+)
+_CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
+
+
+def scrub(event: Event) -> Event:
+    call, note = event.call, event.note
+    if call:
+        call = replace(
+            call,
+            subject=scrub_text(call.subject),
+            purpose=scrub_text(call.purpose),
+            detail=scrub_text(call.detail),
+            output=flag_injections(scrub_text(call.output)) if call.output else "",
+        )
+    if note:
+        note = replace(
+            note,
+            kind=scrub_text(note.kind),
+            title=scrub_text(note.title),
+            key=scrub_text(note.key),
+            concepts=tuple(map(scrub_text, note.concepts)),
+        )
+    files = tuple(map(scrub_text, event.files))
+    return replace(event, text=scrub_text(event.text), files=files, call=call, note=note)
+
+
+def scrub_text(text: str) -> str:
+    if not text:
+        return text
+    data = text.encode(errors="replace")
+    if len(data.translate(None, _CONTROL_BYTES)) < len(data):
+        text = _CONTROLS.sub("", text)
+    return redact(_without_private(text) if "<" in text else text)
+
+
+def _without_private(text: str) -> str:
+    """Spans may nest, and one that is never closed runs to the end."""
+    kept: list[str] = []
+    depth = done = 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if tag[1]:
+            if depth == 1:
+                done = tag.end()
+            depth = max(depth - 1, 0)
+        elif text[tag.start() - 1 : tag.end() + 1].lower() != "`<private>`":  # a mention of the tag
+            if depth == 0:
+                kept += [text[done : tag.start()], REDACTED]
+            depth += 1
+    return "".join(kept) + ("" if depth else text[done:])

@@ -1,0 +1,57 @@
+"""A session's state, as its events move it along."""
+
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from imprint.events import Observation
+from imprint.records import Entry, Session
+
+_MOST_CHANGED = 20
+
+
+def advance(
+    session: Session | None, seen: Observation, added: Entry | None, active_since: datetime
+) -> Session:
+    event = seen.event
+    if session is None:
+        session = Session(
+            id=event.session,
+            agent=event.agent,
+            project=seen.project.id,
+            started=event.time,
+            last_seen=event.time,
+            state="completed",
+        )
+    if event.time >= session.last_seen:
+        is_open = event.kind != "session_end" and event.time > active_since
+        state, branch = "active" if is_open else "completed", seen.branch or session.branch
+        session = replace(session, last_seen=event.time, state=state, branch=branch)
+    elif event.time < session.started:
+        session = replace(session, started=event.time)
+    if named := [path for path in event.transcripts if path not in session.transcripts]:
+        session = replace(session, transcripts=(*session.transcripts, *named))
+    if event.kind == "compaction" or (event.kind == "session_start" and event.text == "compact"):
+        session = replace(session, compacted=event.time)
+    return _follow_turn(session, added) if added else session
+
+
+def _follow_turn(session: Session, added: Entry) -> Session:
+    if not added.namespace and (added.turn != session.turn or (added.kind == "prompt" and not added.turn)):
+        session = replace(session, turn=added.turn, changed=())
+    if added.kind == "edit" and added.outcome in ("ok", "unknown"):
+        session = replace(
+            session, changed=tuple(dict.fromkeys(session.changed + added.files))[:_MOST_CHANGED]
+        )
+    return session
+
+
+def worth_writing(stored: Session | None, session: Session) -> bool:
+    """Entries carry their own times, so `last_seen` alone is written at most once a second."""
+    if stored is None or session.last_seen - stored.last_seen >= timedelta(seconds=1):
+        return True
+    return replace(session, last_seen=stored.last_seen) != stored
+
+
+def finished(session: Session) -> Session:
+    return replace(session, state="completed", transcripts=())
