@@ -19,10 +19,19 @@ _CUE_WORDS = {
     "pattern": r"convention|pattern|idiom",
 }
 _CUES = re.compile(r"\b(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _CUE_WORDS.items()) + r")\b")
+_DIAGNOSIS = re.compile(
+    r"\b(?:caused by|turn(?:s|ed) out|found the (?:bug|cause|problem|issue)|the (?:real |actual |underlying )?"
+    r"(?:bug|problem|issue|cause|culprit|failure|reason) (?:is|was))\b|root cause(?:\W{0,3}[:\n]| is| was)|原因"
+)
 _REASON = re.compile(
-    r"\b(?:because|root cause|caused by|due to|instead of|rather than|turn(?:s|ed) out|that'?s why"
-    r"|which (?:is why|caused|meant|broke)|the (?:real |actual |underlying )?"
-    r"(?:bug|problem|issue|cause|culprit|fix|failure|reason) (?:is|was))\b|原因|因为|porque|parce que"
+    r"\b(?:because|due to|that's why|which (?:is why|caused|meant|broke)|the fix (?:is|was)|porque|parce que"
+    r"|weil)\b|因为"
+)
+_CONTRAST = re.compile(r"\b(?:instead of|rather than)\b")
+_TERSE = 300
+_FILLER = re.compile(
+    r"(?:yes|no|ok(?:ay)?|done|great|perfect|good|excellent|sure|thanks|right|got it|understood|found it|summary"
+    r"|here's (?:a|the|what)|all (?:tests|checks|green|done)|you're (?:absolutely )?right)\b.{0,30}"
 )
 _CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z)", re.S | re.M)
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
@@ -45,8 +54,25 @@ def cue(text: str) -> str:
     return next((name for name in _CUE_WORDS if name in found), "")
 
 
-def gives_reason(text: str) -> bool:
-    return _REASON.search(_plain(text)) is not None
+def insight(text: str, *, whole: bool = True) -> int:
+    """3 for a diagnosis; 2 for a reason, a decision or a preference; 1 for another cue; otherwise 0.
+
+    "Instead of" is the point of a terse message, but only an aside in one that is long or not `whole`.
+    """
+    plain = _plain(text)
+    if _DIAGNOSIS.search(plain):
+        return 3
+    if _REASON.search(plain) or (whole and len(text) <= _TERSE and _CONTRAST.search(plain)):
+        return 2
+    return {"decision": 2, "preference": 2, "": 0}.get(cue(text), 1)
+
+
+def is_filler(sentence: str) -> bool:
+    """Whether it is one of the short openers that carry nothing, such as "Done." or "Here's a summary."."""
+    plain = _plain(sentence)
+    return len(plain) < 8 or (
+        _FILLER.fullmatch(plain) is not None and not any(mark in plain for mark in "`/0123456789")
+    )
 
 
 def shorten(text: str, length: int) -> str:

@@ -41,6 +41,14 @@ class Step(NamedTuple):
         words = self.words[2:] if self.words[:2] in _RUNNERS and len(self.words) > 2 else self.words
         return unquote(words[0]).rpartition("/")[2]
 
+    @property
+    def is_check(self) -> bool:
+        """Whether it runs tests, a linter or a build."""
+        if self.role != "run" or self.program in _NEVER_CHECKS:
+            return False
+        words = self.words[self.words.index("--") + 1 :] if self.words[1:3] == ("exec", "--") else self.words
+        return _CHECK.search(" ".join(word[-60:] for word in words[:3])) is not None
+
 
 def unquote(word: str) -> str:
     return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
@@ -55,9 +63,7 @@ def roles(command: str) -> set[str]:
 
 
 def is_check(command: str) -> bool:
-    """Whether the command runs tests, a linter or a build."""
-    running = (step for step in steps(command) if step.role == "run" and step.program not in _NEVER_CHECKS)
-    return any(_CHECK.search(" ".join(word[:60] for word in step.words[:3])) for step in running)
+    return any(step.is_check for step in steps(command))
 
 
 @lru_cache(maxsize=512)

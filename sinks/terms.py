@@ -35,9 +35,7 @@ def expand(text: str, *, for_query: bool = False) -> str:
         if not word.isupper() and not word.islower():
             extra.append(_HUMP.sub(" ", word))
     if "++" in text or "#" in text:
-        extra += [
-            letter + ("plusplus" if sign == "++" else "sharp") for letter, sign in _LANGUAGE.findall(text)
-        ]
+        text = _LANGUAGE.sub(lambda name: name[1] + ("plusplus " if name[2] == "++" else "sharp "), text)
     if not text.isascii():
         text = _UNSPACED.sub(lambda run: _grams(run[0], singles=not for_query), text)
     return " ".join([text, *extra]) if extra else text

@@ -77,7 +77,6 @@ class ClaudeCodeParser(Parser):
         message = mapping(record.get("message"))
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return
-        self._release_taken()
         base, content, stop = self._base_of(record), message.get("content"), message.get("stop_reason")
         self.reply(base, block_text(content), self._position(record), stop == "end_turn" if stop else None)
         for block in mappings(content):

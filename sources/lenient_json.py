@@ -76,4 +76,12 @@ def flatten(value: Any, depth: int = 0) -> str:
         return ""
     if value.get("type") in ("text", "input_text"):
         return block_text(value)
-    return "\n".join(f"{key}: {text}" for key, item in value.items() if (text := flatten(item, depth + 1)))
+    fields = ((key, flatten(item, depth + 1), isinstance(item, str)) for key, item in value.items())
+    return "\n".join(f"{key}: {_quoted(text) if is_text else text}" for key, text, is_text in fields if text)
+
+
+def _quoted(text: str) -> str:
+    """Quotes tell the scrubber where a value with spaces ends, and that it is no piece of code."""
+    if len(text) > 200 or "\n" in text:
+        return text
+    return f"'{text}'" if '"' in text else f'"{text}"'

@@ -124,7 +124,7 @@ class TranscriptReader:
             return []
 
     def _cursor_at(self, end: int, head: str, size: int = 0) -> Cursor:
-        mark = self._parser.resume_point(end) if self._parser else Mark(end, {})
+        mark = self._parser.resume_point(end) if self._parser else Mark(end, self._context)
         settled = bool(size) and self._settle
         return Cursor(
             id=self._cursor.id,

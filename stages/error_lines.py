@@ -25,8 +25,9 @@ def error_lines(output: str) -> list[tuple[int, str]]:
     return [(rank, line) for line, rank in found.items()]
 
 
-def telling_errors(output: str, most: int) -> list[str]:
-    lines = error_lines(output)
+def telling_errors(output: str, most: int, certain_only: bool) -> list[str]:
+    """The last kind of line also shows up as noise in commands that succeed; `certain_only` leaves it out."""
+    lines = [line for line in error_lines(output) if line[0] < len(_KINDS) or not certain_only]
     if "Traceback (most recent call last)" in output:
         lines.reverse()  # the last exception of a chain is the one that ended the program
     return [line for _, line in sorted(lines, key=lambda ranked: ranked[0])[:most]]

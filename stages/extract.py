@@ -46,7 +46,7 @@ def extract(seen: Observation) -> Observation:
         if call.action == "command":
             acted_on += _command_files(call.subject)
         if call.outcome == "failed" or (call.action == "command" and shows_output(call)):
-            errors = telling_errors(call.output, 4)
+            errors = telling_errors(call.output, 4, certain_only=call.outcome != "failed")
         text = "\n".join([text, *errors])
     text = text[:_SCANNED]
     urls = _URL.findall(text) if "://" in text else []

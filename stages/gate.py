@@ -11,15 +11,6 @@ from imprint.stages.titles import TITLE_LENGTH, call_title, prose_title
 from imprint.stages.trim import call_text
 
 _MESSAGES = ("prompt", "reply", "summary", "task")
-_CUE_POINTS = {
-    "decision": 2,
-    "preference": 2,
-    "bug": 2,
-    "architecture": 2,
-    "pattern": 1,
-    "workflow": 1,
-    "": 0,
-}
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
 _SAVED_STRENGTH = 7
 
@@ -45,12 +36,12 @@ def gate(seen: Observation) -> Observation:
 def message_strength(event: Event, facts: Facts) -> int:
     if event.kind in ("task", "summary"):
         return 4 if event.kind == "task" else 5
-    points = 5 + max(_CUE_POINTS[prose.cue(event.text)], 2 * prose.gives_reason(event.text))
-    points += bool(facts.files or facts.refs or facts.errors)
+    insight = prose.insight(event.text)
+    points = 5 + insight + bool(facts.files or facts.refs or facts.errors)
     if points == 5 and len(event.text) < 40:
         points -= 2
     if event.kind == "reply" and (event.namespace or not event.final):
-        points -= 1 if prose.gives_reason(event.text) else 2  # mostly narration of the next step
+        points -= 1 if insight >= 2 else 2  # mostly narration of the next step
     return points
 
 
@@ -76,7 +67,7 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
         if is_unique(event.position)
         else (seen.project.id, kind, call.subject, *sorted(map(basename, event.files)))
     )
-    title = call_title(call, kind, facts)
+    title = call_title(call, kind, facts, seen.root)
     entry_id = digest("tool", event.agent, event.position, *scope)
     entry = _entry(
         seen, entry_id, kind, title, call_text(call, kind) or title, call_strength(call, kind, facts)

@@ -44,7 +44,7 @@ _SECRET_NAME = (
     rf"{_PASSWORD}|token|credentials?|(?:api|access|account|private|auth|signing|encryption|master)[_ -]?key"
 )
 _QUOTED = r"""\\"[^"\n]{1,500}\\"|"(?:[^"\\\n]|\\.){1,500}"|'[^'\n]{1,500}'|`[^`\s]{1,500}`"""
-_VALUE = rf"""({_QUOTED}|["']?[^\s"'`\\]+)"""
+_VALUE = rf"""({_QUOTED}|["']?[^\s"'`\\]+(?:["']\w[^\s"'`\\]*)*)"""
 
 # These run only on one short name or value that RE2 has already found.
 _PLACEHOLDER = re.compile(

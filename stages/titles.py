@@ -4,46 +4,60 @@ import re
 
 from imprint import prose, shell
 from imprint.events import Facts, ToolCall
+from imprint.stages.extract import shows_output
 
 TITLE_LENGTH = 100
-_OPENER = re.compile(
-    r"(?i)(?:yes|no|ok(?:ay)?|done|great|perfect|good|excellent|sure|thanks|right|got it|summary)\b.{0,12}|you'?re (?:absolutely )?right\W*"
+_FAILURE_LENGTH = 140
+_COMPLAINT = re.compile(
+    r"(?i)error|fail|cannot|can't|could not|not found|no such|denied|invalid|unable|timed out"
 )
 
 
 def prose_title(text: str) -> str:
-    """The first sentence that says something."""
+    """The first sentence that says something, with the next if it only leads up to it."""
     found = prose.sentences(text[:1500])
-    telling = (sentence for sentence in found if len(sentence) >= 15 and not _OPENER.fullmatch(sentence))
-    return prose.shorten(next(telling, " ".join(found) or text), TITLE_LENGTH).rstrip(":")
+    at = next((at for at, sentence in enumerate(found) if not prose.is_filler(sentence)), 0)
+    leads_in = bool(found) and (found[at].endswith(":") or prose.is_filler(found[at]))
+    return prose.shorten(" ".join(found[at : at + 1 + leads_in]) or text, TITLE_LENGTH).rstrip(":")
 
 
-def call_title(call: ToolCall, kind: str, facts: Facts) -> str:
+def call_title(call: ToolCall, kind: str, facts: Facts, root: str) -> str:
+    def brief(text: str, length: int) -> str:
+        return prose.shorten(text.replace(f"{root}/", "") if root else text, length)
+
     action = _action(call, kind, facts)
     if call.outcome == "failed":
-        last_line = call.output.strip()[-300:].rpartition("\n")[2] if kind != "search" else ""
-        cause = facts.errors[0] if facts.errors else call.output if kind == "edit" else last_line
-        cause = cause.removeprefix("E ") or (f"exit code {call.exit_code}" if call.exit_code else "")
-        title = f"{prose.shorten(action, 55)} failed: {cause}".removesuffix(": ")
-    elif call.outcome in ("refused", "unfinished"):
-        title = (
-            f"{prose.shorten(action, 75)} {'was refused' if call.outcome == 'refused' else 'did not finish'}"
-        )
-    elif kind == "command" and facts.errors:
-        title = f"{prose.shorten(action, 55)} printed: {facts.errors[0]}"
-    elif kind == "command":
-        passed = call.outcome == "ok" and shell.is_check(call.subject)
-        title = f"{prose.shorten(action, 90)} passed" if passed else f"Ran {action}"
-    else:
-        title = action
-    return prose.shorten(title, TITLE_LENGTH + 20)
+        return brief(f"{brief(action, 55)} failed: {_cause(call, facts)}".removesuffix(": "), _FAILURE_LENGTH)
+    if call.outcome in ("refused", "unfinished"):
+        return f"{brief(action, 80)} {'was refused' if call.outcome == 'refused' else 'did not finish'}"
+    if kind != "command":
+        return brief(action, TITLE_LENGTH)
+    if facts.errors:
+        return brief(f"{brief(action, 55)} printed: {facts.errors[0]}", _FAILURE_LENGTH)
+    # After a pipe, the exit code is the filter's and says nothing about the check.
+    passed = call.outcome == "ok" and shell.is_check(call.subject) and "|" not in call.subject
+    return f"{brief(action, 90)} passed" if passed else brief(f"Ran {action}", TITLE_LENGTH)
+
+
+def _cause(call: ToolCall, facts: Facts) -> str:
+    if facts.errors:
+        return facts.errors[0].removeprefix("E ")
+    if call.action != "command":
+        return call.output[:300]
+    lines = call.output[-2000:].strip().splitlines() if shows_output(call) else []
+    complaint = next((line for line in reversed(lines) if _COMPLAINT.search(line)), "")
+    return complaint or (
+        lines[0] if len(lines) == 1 else f"exit code {call.exit_code}" if call.exit_code else ""
+    )
 
 
 def _action(call: ToolCall, kind: str, facts: Facts) -> str:
     files = _listed(facts.files)
     if kind == "edit" and files:
         verb = "Write" if call.name == "Write" or call.detail.startswith("*** Add File") else "Edit"
-        return f"{verb} {files}" + (f": {', '.join(facts.symbols[:3])}" if facts.symbols else "")
+        return f"{verb} {files}" + (
+            f": {', '.join(facts.symbols[:3])}" if facts.symbols and call.outcome == "ok" else ""
+        )
     if kind == "read" and files:
         return f"Read {files}"
     if call.action == "command":
@@ -53,6 +67,7 @@ def _action(call: ToolCall, kind: str, facts: Facts) -> str:
             or [s for s in steps if s.role != "filler"]
             or steps
         )
+        main = [step for step in main if step.is_check] or main
         return "; ".join(" ".join(step.words) for step in main) or call.subject
     if kind == "search":
         return f"Search for {call.subject}"

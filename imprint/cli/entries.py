@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from imprint import api
 from imprint.cli.output import Json, Project, counted, emit, ingested_words, local_time, note, progress_bar
@@ -20,7 +20,7 @@ def search(
     *more: str,
     project: Project = "",
     all_projects: bool = False,
-    limit: int = 10,
+    limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10_000))] = 10,
     detail: api.Detail | None = None,
     as_of: str | None = None,
     file: Files = None,

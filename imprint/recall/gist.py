@@ -1,40 +1,86 @@
-"""The few sentences of a long text that are most worth repeating."""
+"""The few sentences of a long text that are most worth repeating, in its own words."""
 
 from functools import lru_cache
 
 from imprint import prose
 
-_READ = 12_000
-_OFFERS = ("want me to", "would you like", "if you want", "let me know", "should i ", "shall i ", "let me ")
+_READ = 8000
+_OFFERS = (
+    "want me to",
+    "would you like",
+    "if you want",
+    "let me",
+    "should i ",
+    "shall i ",
+    "if it ",
+    "i'll ",
+)
+_STOPS = (".", ":", "?", "!", "…", "。", ";", ",")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=512)
 def gist(text: str, length: int, about: tuple[str, ...] = ()) -> str:
-    """At most `length` characters of the text's own words, in order. `about` names files to favour."""
+    """At most `length` characters: how the text opens and what it explains. `about` names files to favour."""
     if len(text) <= length:
         return " ".join(text.replace("**", "").split())
-    found = [prose.shorten(sentence, max(length * 3 // 4, 120)) for sentence in prose.sentences(text[:_READ])]
-    scores = [_score(sentence, number, about) for number, sentence in enumerate(found)]
-    chosen: set[int] = set()
-    room = length
-    for number in sorted(range(len(found)), key=lambda number: -scores[number]):
-        # A lead-in means nothing without the line that follows it.
-        group = {number, number + 1} if found[number].endswith(":") and number + 1 < len(found) else {number}
-        needed = sum(len(found[member]) + 3 for member in group - chosen)
-        if needed <= room and (scores[number] > 0 or not chosen):
-            chosen |= group
-            room -= needed
+    found = _statements(text, length)
+
+    def worth(at: int) -> float:
+        names_file = any(name in found[at] for name in about)
+        return (
+            1.5 * prose.insight(found[at])
+            + 3 * names_file
+            + 2 * (at == 0)
+            + max(3.5 - at * 0.7, 0.5 - at * 0.05)
+        )
+
+    chosen: list[int] = []
+    for at in sorted(range(len(found)), key=worth, reverse=True):
+        if worth(at) > 0 and len(_joined(found, [*chosen, at])) <= length:
+            chosen.append(at)
+    return _joined(found, chosen) or prose.shorten(text, length)
+
+
+@lru_cache(maxsize=512)
+def finding(text: str, length: int) -> str:
+    """The passage that gives a cause, a reason or a decision; empty if the text has none."""
+    if len(text) <= length:
+        return gist(text, length) if prose.insight(text) >= 2 and not text.endswith(("?", ":")) else ""
+    found = _statements(text, length)
+    insights = [
+        0 if len(said) < 40 or said[-1] == "?" else prose.insight(said, whole=False) for said in found
+    ]
+    if max(insights, default=0) < 2:
+        return ""
+    best = insights.index(max(insights))
+    chosen = [best]
+    # What follows usually says what was done about it. What comes before is needed only if it is referred to.
+    refers_back = found[best].startswith(("This ", "That", "It ", "It'", "They ", "So "))
+    for at in (best - 1, best + 1) if refers_back else (best + 1,):
+        if 0 <= at < len(found) and len(_joined(found, [*chosen, at])) <= length:
+            chosen.append(at)
+    return _joined(found, chosen)
+
+
+def _statements(text: str, length: int) -> list[str]:
+    """Sentences that can stand alone: a lead-in is joined to what it leads to, and filler is dropped."""
+    found: list[str] = []
+    lead_in = ""
+    for sentence in prose.sentences(text[:_READ]):
+        if sentence.endswith(":"):
+            lead_in = "" if prose.is_filler(sentence) and not prose.insight(sentence) else f"{sentence} "
+        elif lead_in or not (
+            prose.is_filler(sentence) or sentence.lower().replace("’", "'").startswith(_OFFERS)
+        ):
+            found.append(prose.shorten(lead_in + sentence, length - 3))
+            lead_in = ""
+    return found
+
+
+def _joined(found: list[str], chosen: list[int]) -> str:
     parts = []
-    for number in sorted(chosen):
-        gap = number + 1 not in chosen and number < max(chosen)
-        ends = found[number].endswith((".", ":", "?", "!", "…", "。", ";", ",")) or number == max(chosen)
-        parts.append(found[number] + (" …" if gap else "" if ends else ";"))
-    return prose.shorten(" ".join(parts) or text, length)
-
-
-def _score(sentence: str, number: int, about: tuple[str, ...]) -> float:
-    lowered = sentence.lower()
-    score = 3 * prose.gives_reason(sentence) + 2 * bool(prose.cue(sentence))
-    score += 3 * any(name in sentence for name in about)
-    score -= 2 * (len(sentence) < 25) + 4 * lowered.startswith(_OFFERS) + sentence.endswith(":")
-    return score + max(3.5 - number * 0.7, 0.5 - number * 0.05)
+    for at in sorted(chosen):
+        is_last = at == max(chosen)
+        gap = "" if is_last or at + 1 in chosen else " …"
+        parts.append(found[at] + (gap or ("" if is_last or found[at].endswith(_STOPS) else ";")))
+    return " ".join(parts)

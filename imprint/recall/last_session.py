@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from imprint import prose, shell
 from imprint.ports import Filter, Store
 from imprint.recall.framing import Item, item
+from imprint.recall.gist import finding, gist
 from imprint.recall.window import Window
-from imprint.recall.wording import entry_item
 from imprint.records import Entry
 from imprint.times import age
 
@@ -16,10 +16,11 @@ _AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}
 _WORK = ("prompt", "reply", "edit", "command")
 _SUBSTANTIAL = 5
 _MOST_FILES = 6
+_FINDING_LENGTH = 330
 
 
 def last_session(store: Store, project: str, window: Window, now: datetime) -> list[Item]:
-    """Most important first. After a compaction, the last session is this one."""
+    """In the order that it happened. After a compaction, the last session is this one."""
     work = Filter(project=project, kinds=_WORK, layer="base")
     own = window.since is not None and not window.namespace
     wanted = replace(work, session=window.session) if own else replace(work, not_session=window.session)
@@ -53,13 +54,17 @@ def _items(store: Store, session: Filter, section: str, now: datetime) -> list[t
         if entry not in last_said
     ]
     findings = sorted(
-        [entry for entry in findings if prose.gives_reason(entry.text)][:2],
+        [entry for entry in findings if finding(entry.text, _FINDING_LENGTH)][:2],
         key=lambda entry: entry.valid_from,
     )
-    lines = [(entry, "asked", 240) for entry in goal] + [(entry, "found", 330) for entry in findings]
-    lines += [(entry, "last asked", 160) for entry in last_asked]
-    lines += [(entry, "ended with" if entry.final else "was at", 520) for entry in last_said]
-    items = [(entry_item(section, entry, length, now, label), entry) for entry, label, length in lines]
+    lines = [(entry, "asked", gist(entry.text, 240)) for entry in goal]
+    lines += [(entry, "found", finding(entry.text, _FINDING_LENGTH)) for entry in findings]
+    lines += [(entry, "last asked", gist(entry.text, 160)) for entry in last_asked]
+    lines += [
+        (entry, "ended with" if entry.final else "was at", gist(entry.text, 560)) for entry in last_said
+    ]
+    lines.sort(key=lambda line: line[0].valid_from)
+    items = [(item(section, entry, label, text, now), entry) for entry, label, text in lines]
 
     edits = store.select(replace(session, kinds=("edit",), min_strength=_SUBSTANTIAL), "newest", 30)
     files = list(dict.fromkeys(path for edit in edits for path in edit.files if not path.startswith("/")))

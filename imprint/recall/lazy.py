@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from imprint.ports import Filter, Store
 from imprint.recall.framing import Injection, frame
+from imprint.recall.gist import gist
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
 from imprint.records import Entry
@@ -32,7 +33,9 @@ def lazy(store: Store, about: Filter, window: Window, now: datetime, most: int, 
         found = store.select(edits, "newest", 1)
     section = "Known about " + ", ".join((paths or about.concepts)[:3])[:200]
     fresh = [entry for entry in found if not window.holds(entry)][:most]
-    return frame([entry_item(section, entry, 360, now, about=names) for entry in fresh], [section], tokens)
+    return frame(
+        [entry_item(section, entry, gist(entry.text, 360, names), now) for entry in fresh], [section], tokens
+    )
 
 
 def _said(store: Store, about: Filter, names: tuple[str, ...], window: Window) -> list[Entry]:

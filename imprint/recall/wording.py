@@ -4,19 +4,15 @@ from datetime import datetime
 
 from imprint import prose
 from imprint.recall.framing import Item, item
-from imprint.recall.gist import gist
 from imprint.records import Entry
 
 _LABELS = {"prompt": "user said", "reply": "agent said"}
 
 
-def entry_item(
-    section: str, entry: Entry, length: int, now: datetime, label: str = "", about: tuple[str, ...] = ()
-) -> Item:
-    text = gist(entry.text, length, about)
-    if entry.layer != "base" and entry.title.rstrip("…") not in text:
-        text = f"{entry.title}: {text}"
-    return item(section, entry, label or _LABELS.get(entry.kind, entry.kind), text, now)
+def entry_item(section: str, entry: Entry, excerpt: str, now: datetime) -> Item:
+    titled = entry.layer != "base" and entry.title.rstrip("…") not in excerpt
+    label = _LABELS.get(entry.kind, entry.kind)
+    return item(section, entry, label, f"{entry.title}: {excerpt}" if titled else excerpt, now)
 
 
 def distinct(entries: list[Entry]) -> list[Entry]:

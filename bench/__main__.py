@@ -1,0 +1,52 @@
+"""python -m bench: hook cost and ingest throughput, each beside its floor in the same run."""
+
+import argparse
+import os
+import platform
+from pathlib import Path
+
+from bench import hooks, ingest
+from bench.corpus import Corpus
+from bench.sandbox import throw_away_home, warm_service
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--exchanges", type=int, default=5000, help="a multiple of 100")
+    parser.add_argument("--rounds", type=int, default=300, help="runs of each hook")
+    options = parser.parse_args()
+    shared = Path(os.environ.get("IMPRINT_TEST_DATA") or Path(__file__).parents[2] / "shared/data").absolute()
+    published = [shared / "transcripts/public" / agent for agent in ("claude-code", "codex")]
+    print(
+        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n"
+    )
+
+    with throw_away_home() as home:
+        corpus = Corpus()
+        corpus.write_sessions(home / "sessions", options.exchanges)
+        with warm_service(home / "generated") as client:
+            _print_ingest("generated sessions", ingest.measure(client, [home / "sessions"], home / "floor-1"))
+            print("\n".join(hooks.measure(client, corpus, options.rounds)), end="\n\n")
+        if not all(folder.is_dir() for folder in published):
+            print("Skipped the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
+            return
+        with warm_service(home / "published") as client:
+            _print_ingest("published transcripts", ingest.measure(client, published, home / "floor-2"))
+
+
+def _print_ingest(label: str, cost: ingest.Cost) -> None:
+    found = cost.result
+    print(f"| Ingest of {label}: {found.prompts:,} exchanges, {found.tool_calls:,} tool calls ", end="")
+    print("| CPU s | Exchanges per CPU s | Entries per CPU s | Cost / floor |\n|---|--:|--:|--:|--:|")
+    rows = {
+        "bare parse": cost.parse,
+        "floor: bare parse, tantivy and LanceDB writes": cost.parse_and_write,
+        "Imprint": cost.imprint,
+    }
+    for name, seconds in rows.items():
+        rates = f"{found.prompts / seconds:,.0f} | {found.new / seconds:,.0f}"
+        print(f"| {name} | {seconds:.2f} | {rates} | {seconds / cost.parse_and_write:.1f} |")
+    print()
+
+
+main()

@@ -1,0 +1,79 @@
+"""A loopback stand-in for the paid model, speaking the Anthropic and the OpenAI streaming protocols."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    """Answers each request with the script's next step: a reply, or a (tool, input) pair."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script = []
+        self.requests = []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def play(self, *steps):
+        self.script, self.requests = list(steps), []
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"])).decode()
+        route = self.path.partition("?")[0]
+        if route not in ("/v1/messages", "/v1/responses"):
+            self.send_error(404)
+            return
+        self.server.requests.append(body)
+        step = self.server.script.pop(0) if self.server.script else "Done."
+        events = _anthropic(step, json.loads(body)["model"]) if route == "/v1/messages" else _openai(step)
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        for event in events:
+            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def _anthropic(step, model):
+    if isinstance(step, str):
+        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}, "end_turn"
+    else:
+        block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": step[0], "input": {}}
+        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(step[1])}, "tool_use"
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    message = {
+        "id": f"msg_{uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+    }
+    return [
+        {"type": "message_start", "message": {**message, "stop_reason": None, "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def _openai(step):
+    number = uuid4().hex
+    if isinstance(step, str):
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+    else:
+        script = f"text(await tools.{step[0]}({json.dumps(step[1])}));"
+        item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": "exec", "input": script}
+    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    return [
+        {"type": "response.created", "response": {"id": f"resp_{number}"}},
+        {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}},
+        {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
+    ]

@@ -1,0 +1,117 @@
+import shutil
+
+import pytest
+
+from imprint import times
+from imprint.events import Event
+from imprint.stages.resolve import Resolver
+from tests.support.product import git, make_repo
+
+
+@pytest.fixture
+def project_of():
+    """Resolves as a service does after a restart: from the stored projects, with nothing cached."""
+    stored = {}
+
+    def resolve(folder, **fields):
+        event = Event(kind="touch", source="hook", time=times.now(), cwd=str(folder), **fields)
+        project = Resolver(stored, {}).resolve(event).project
+        stored[project.id] = project
+        return project.id
+
+    return resolve
+
+
+def test_subfolders_worktrees_clones_and_moves_share_a_project(project_of, repo, home):
+    (repo / "src").mkdir()
+    git(repo, "worktree", "add", home / "feature")
+    git(home, "clone", repo, "copy")
+    (home / "link").symlink_to(repo)
+    assert (
+        len({project_of(folder) for folder in (home / "copy", repo / "src", home / "feature", home / "link")})
+        == 1
+    )
+    shop = project_of(repo)
+    shutil.rmtree(home / "feature")
+    assert project_of(home / "feature/src") == shop
+    assert project_of(repo.rename(home / "moved")) == shop
+
+
+def test_one_remote_is_one_project_however_it_is_spelt(project_of, home):
+    first = make_repo(home / "a", "git@example.test:Team/shop.git")
+    second = make_repo(home / "b", "https://user:pass@example.test/team/shop/")
+    assert project_of(first) == project_of(second) == project_of("/gone", remote="example.test/team/shop")
+
+
+def test_repositories_from_one_template_stay_apart_but_a_fork_does_not(project_of, home):
+    template = make_repo(home / "template", "https://example.test/team/starter")
+    for name, remote in {
+        "app": "https://example.test/team/app",
+        "fork": "https://example.test/me/starter",
+    }.items():
+        git(home, "clone", template, name)
+        git(home / name, "remote", "set-url", "origin", remote)
+    assert project_of(template) == project_of(home / "fork") != project_of(home / "app")
+
+
+def test_a_path_keeps_its_project_until_another_repository_takes_its_place(project_of, home):
+    folder = home / "new"
+    folder.mkdir()
+    plain = project_of(folder)
+    git(folder, "init")
+    assert project_of(folder) == plain
+    git(folder, "commit", "--allow-empty", "-m", "first")
+    assert project_of(folder) == plain
+    git(folder, "commit", "--allow-empty", "--amend", "-m", "reworded")
+    assert project_of(folder) == plain
+    shutil.rmtree(folder)
+    assert project_of(folder) == plain
+    other = project_of(make_repo(folder))
+    assert plain != other == project_of(folder)
+
+
+def test_plain_and_vanished_folders_are_stable_and_apart(project_of, home):
+    git(home, "init")  # dotfiles
+    for name in ("a/notes", "b/notes"):
+        (home / name).mkdir(parents=True)
+    folders = [home, home / "a/notes", home / "b/notes", "/gone/notes", "C:\\work\\notes", ""]
+    first = [project_of(folder) for folder in folders]
+    assert len(set(first)) == len(folders)
+    assert [project_of(folder) for folder in folders] == first
+
+
+def test_a_namesake_never_leaks_in_or_crowds_out(imprint, repo, home):
+    namesake = make_repo(home / "other/shop")
+    git(repo, "worktree", "add", home / "feature")
+    imprint.up()
+    imprint.hook(
+        "Stop",
+        cwd=home / "feature",
+        last_assistant_message="Rounding in cart.py is half-even because of tax.",
+    )
+    foreign = [
+        {"text": f"rounding rounding foreign {n}", "files": ["cart.py"], "cwd": str(namesake)}
+        for n in range(200)
+    ]
+    name = imprint.call("save", items=foreign)["entries"][0]["project"]
+    assert name.startswith("shop-")
+
+    assert [hit["project"] for hit in imprint.json("search", "rounding")["results"]] == ["shop"]
+    assert imprint.json("search", "rounding", "--project", name)["total"] == 200
+    assert imprint.json("search", "rounding", "--project", "../other/shop")["total"] == 200
+    assert imprint.json("search", "rounding", "--all-projects")["total"] == 201
+    assert imprint.json("stats")["entries"] == 1
+    start = imprint.hook("SessionStart", session="s2", source="startup")
+    touch = imprint.hook(
+        "PreToolUse", session="s3", tool_name="Read", tool_input={"file_path": f"{repo}/cart.py"}
+    )
+    for context in (start, touch):
+        assert "half-even" in context
+        assert "foreign" not in context
+
+
+def test_a_name_saved_under_is_taken_up_by_the_folder_of_that_name(imprint, home):
+    imprint.run("save", "Prices are integer cents.", "--project", "shop", cwd=home)
+    assert "integer cents" in imprint.hook("SessionStart", source="startup")
+    assert imprint.json("search", "cents", "--project", "nowhere") == {"total": 0, "results": []}
+    assert imprint.json("stats", "--all-projects")["projects"] == {"shop": 1}
