@@ -1,5 +1,6 @@
 """The service's process. The socket is bound before any heavy import, so early hooks queue and do not fail."""
 
+import gc
 import os
 import socket
 import sys
@@ -28,6 +29,7 @@ def _serve(data: DataDir) -> None:
     os.chdir(data.path)  # so that the socket's name is short, however long the directory's path is
     # With the default 5 ms, each turn of the event loop waits that long for a busy worker thread.
     sys.setswitchinterval(0.0005)
+    gc.set_threshold(50_000)  # records hold no cycles, so frequent collections would find nothing
     settings = load_settings(data)
     with suppress(FileNotFoundError):
         os.unlink(SOCKET_NAME)

@@ -2,6 +2,8 @@
 
 import re
 
+from imprint.patterns import PatternSet
+
 CHUNK_LENGTH = 900
 _CHUNK_OVERLAP = 100
 _CUES_READ = 6000
@@ -18,16 +20,16 @@ _CUE_WORDS = {
     "workflow": r"workflow|to (?:deploy|release|reproduce)|before (?:each|every)",
     "pattern": r"convention|pattern|idiom",
 }
-_CUES = re.compile(r"\b(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _CUE_WORDS.items()) + r")\b")
-_DIAGNOSIS = re.compile(
-    r"\b(?:caused by|turn(?:s|ed) out|found the (?:bug|cause|problem|issue)|the (?:real |actual |underlying )?"
-    r"(?:bug|problem|issue|cause|culprit|failure|reason) (?:is|was))\b|root cause(?:\W{0,3}[:\n]| is| was)|原因"
-)
-_REASON = re.compile(
-    r"\b(?:because|due to|that's why|which (?:is why|caused|meant|broke)|the fix (?:is|was)|porque|parce que"
-    r"|weil)\b|因为"
-)
-_CONTRAST = re.compile(r"\b(?:instead of|rather than)\b")
+_SIGNS = {name: rf"\b(?:{words})\b" for name, words in _CUE_WORDS.items()} | {
+    "diagnosis": r"\b(?:caused by|turn(?:s|ed) out|found the (?:bug|cause|problem|issue)|the (?:real |actual "
+    r"|underlying )?(?:bug|problem|issue|cause|culprit|failure|reason) (?:is|was))\b"
+    r"|root cause(?:\W{0,3}[:\n]| is| was)|原因",
+    "reason": r"\b(?:because|due to|that's why|which (?:is why|caused|meant|broke)|the fix (?:is|was)|porque"
+    r"|parce que|weil)\b|因为",
+    "contrast": r"\b(?:instead of|rather than)\b",
+}
+_SIGN_NAMES = list(_SIGNS)
+_ANY_SIGN = PatternSet(_SIGNS.values())
 _TERSE = 300
 _FILLER = re.compile(
     r"(?:yes|no|ok(?:ay)?|done|great|perfect|good|excellent|sure|thanks|right|got it|understood|found it|summary"
@@ -48,10 +50,13 @@ def _plain(text: str) -> str:
     return text[:_CUES_READ].lower().replace("’", "'")
 
 
+def _signs(text: str) -> list[str]:
+    return [_SIGN_NAMES[number] for number in _ANY_SIGN.found_in(_plain(text))]
+
+
 def cue(text: str) -> str:
     """What the text reads as: decision, preference, bug, architecture, workflow, pattern, or nothing."""
-    found = {match.lastgroup for match in _CUES.finditer(_plain(text))}
-    return next((name for name in _CUE_WORDS if name in found), "")
+    return next((name for name in _signs(text) if name in _CUE_WORDS), "")
 
 
 def insight(text: str, *, whole: bool = True) -> int:
@@ -59,12 +64,14 @@ def insight(text: str, *, whole: bool = True) -> int:
 
     "Instead of" is the point of a terse message, but only an aside in one that is long or not `whole`.
     """
-    plain = _plain(text)
-    if _DIAGNOSIS.search(plain):
+    signs = set(_signs(text))
+    if "diagnosis" in signs:
         return 3
-    if _REASON.search(plain) or (whole and len(text) <= _TERSE and _CONTRAST.search(plain)):
+    if signs & {"reason", "decision", "preference"} or (
+        "contrast" in signs and whole and len(text) <= _TERSE
+    ):
         return 2
-    return {"decision": 2, "preference": 2, "": 0}.get(cue(text), 1)
+    return int(bool(signs - {"contrast"}))
 
 
 def is_filler(sentence: str) -> bool:

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import re2
 
+from imprint.patterns import PatternSet
+
 REDACTED = "[REDACTED]"
-_RESCANNED_BYTES = 200
+_RESCANNED_BYTES = 1000
 
 _VENDOR_TOKENS = (
     r"gh[pousr]_[A-Za-z0-9]{20,}",
@@ -43,7 +45,7 @@ _PASSWORD = r"pass(?:word|wd|phrase)|[_-](?:pwd|pass|pw)\b|\bpwd|secret"
 _SECRET_NAME = (
     rf"{_PASSWORD}|token|credentials?|(?:api|access|account|private|auth|signing|encryption|master)[_ -]?key"
 )
-_QUOTED = r"""\\"[^"\n]{1,500}\\"|"(?:[^"\\\n]|\\.){1,500}"|'[^'\n]{1,500}'|`[^`\s]{1,500}`"""
+_QUOTED = r"""\\"[^"\n]+\\"|"(?:[^"\\\n]|\\.)+"|'[^'\n]+'|`[^`\s]+`"""
 _VALUE = rf"""({_QUOTED}|["']?[^\s"'`\\]+(?:["']\w[^\s"'`\\]*)*)"""
 
 # These run only on one short name or value that RE2 has already found.
@@ -181,15 +183,12 @@ _RULES = (
     _Rule(rf"(?i)({_SECRET_NAME}) (?:is|was|to):? +{_VALUE}", _stated, loose=True),
 )
 _PATTERNS = [re2.compile(rule.pattern) for rule in _RULES]
-_ANY = re2.Set.SearchSet()
-for _rule in _RULES:
-    _ANY.Add(_rule.pattern)
-_ANY.Compile()
+_ANY = PatternSet(rule.pattern for rule in _RULES)
 
 
 def redact(text: str) -> str:
     # One pass over the text tells which patterns are worth running.
-    for number in sorted(_ANY.Match(text) or ()):
+    for number in _ANY.found_in(text):
         text = _apply(_RULES[number], _PATTERNS[number], text)
     return text
 

@@ -15,7 +15,7 @@ _COMPLAINT = re.compile(
 
 def prose_title(text: str) -> str:
     """The first sentence that says something, with the next if it only leads up to it."""
-    found = prose.sentences(text[:1500])
+    found = prose.sentences(text[:600]) or prose.sentences(text[:3000])
     at = next((at for at, sentence in enumerate(found) if not prose.is_filler(sentence)), 0)
     leads_in = bool(found) and (found[at].endswith(":") or prose.is_filler(found[at]))
     return prose.shorten(" ".join(found[at : at + 1 + leads_in]) or text, TITLE_LENGTH).rstrip(":")

@@ -42,6 +42,10 @@ def make_repo(path, remote=None):
     (path / "cart.py").write_text(
         "def total(prices, discount):\n    return int(sum(prices) * (1 - discount))\n"
     )
+    if not shutil.which("git"):  # enough of a repository for the tests that never run git
+        (path / ".git").mkdir()
+        (path / ".git/HEAD").write_text("ref: refs/heads/main\n")
+        return path
     git(path, "init")
     git(path, "add", ".")
     git(path, "commit", "-m", f"Start {uuid4()}")

@@ -1,0 +1,44 @@
+"""The main job on an installed package: set up, import a session, and tell the next one. Run in an empty home."""
+
+import importlib
+import json
+import shutil
+import subprocess
+import sys
+from importlib.metadata import files
+from pathlib import Path
+
+checkout = Path(sys.argv[1])
+
+
+def imprint(*arguments):
+    return json.loads(subprocess.check_output(["imprint", *arguments, "--json"]))
+
+
+for folder in ("imprint", "sources", "stages", "sinks", "flows"):
+    for path in (checkout / folder).rglob("*.py"):
+        parts = path.relative_to(checkout / folder).with_suffix("").parts
+        name = ".".join(dict.fromkeys(["imprint", folder, *parts[:1]])) + "".join(
+            f".{part}" for part in parts[1:]
+        )
+        if not name.endswith("__main__"):
+            module = importlib.import_module(name.removesuffix(".__init__"))
+            assert Path(module.__file__).is_relative_to(sys.prefix), module
+assert all(file.parts[0].startswith(("imprint", "..")) for file in files("imprint-flow")), (
+    "a generic name leaks"
+)
+
+shutil.copytree(checkout / "tests/data/transcripts/codex", Path.home() / ".codex/sessions")
+assert imprint("setup", "--yes", "--agent", "claude-code", "--agent", "codex")["imported"]["new"]
+assert imprint("search", "truncated", "--project", "shop")["total"]
+assert imprint("stats", "--project", "shop")["entries"]
+imprint("flow", "down")
+
+hook = json.loads((Path.home() / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]
+payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "next", "cwd": "/home/dev/shop"})
+assert "truncated instead of rounding" in subprocess.check_output(
+    hook["command"], shell=True, input=payload, text=True
+)
+assert imprint("uninstall")["changed"]
+assert "idempotency" in imprint("demo")["context"]
+print(f"The package in {sys.prefix} works.")

@@ -1,0 +1,37 @@
+PYTHON ?= $(firstword $(foreach name,python3.11 python3,$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+BIN := .venv/bin
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+
+.PHONY: up down install test lint bench agents
+
+up: install
+	@if [ -t 0 ]; then $(BIN)/imprint setup || true; \
+	else echo "No terminal, so setup was skipped. To connect your agents, run: $(BIN)/imprint setup"; fi
+	@$(BIN)/imprint flow up
+
+down: install
+	@$(BIN)/imprint flow down
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "Imprint needs Python 3.11 or later; name yours with PYTHON=..." >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@touch $@
+
+test: install
+	$(BIN)/pytest -n auto --maxprocesses 4 $(PYTEST_ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m bench
+
+# The real clients, for the tests that drive them. They stay inside the checkout.
+agents:
+	npm install --prefix .agents-bin --no-save --no-package-lock --no-audit --no-fund $(AGENTS)
