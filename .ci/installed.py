@@ -1,4 +1,4 @@
-"""The main job on an installed package: set up, import a session, and tell the next one. Run in an empty home."""
+"""The main job, on an installed package and in an empty home: set up, import, tell the next session."""
 
 import importlib
 import json

@@ -17,9 +17,7 @@ def main() -> None:
     options = parser.parse_args()
     shared = Path(os.environ.get("IMPRINT_TEST_DATA") or Path(__file__).parents[2] / "shared/data").absolute()
     published = [shared / "transcripts/public" / agent for agent in ("claude-code", "codex")]
-    print(
-        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n"
-    )
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
 
     with throw_away_home() as home:
         corpus = Corpus()

@@ -1,4 +1,4 @@
-"""Sessions to measure with. Their text is the standard library's own prose and code, so no template repeats."""
+"""Sessions to measure with. Their text is the standard library's prose and code, and no one template."""
 
 import ast
 import json

@@ -1,4 +1,4 @@
-"""The service's process. The socket is bound before any heavy import, so early hooks queue and do not fail."""
+"""The service's process. The socket is bound before any heavy import, so that early hooks can queue."""
 
 import gc
 import os

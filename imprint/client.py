@@ -71,7 +71,7 @@ class Client:
         return status
 
     def stop(self, *, drain: bool = True) -> bool:
-        """Returns whether it was running. Without `drain`, transcripts and LanceDB wait for the next start."""
+        """Returns whether it was running. Without `drain`, transcripts and LanceDB catch up later."""
         deadline = time.monotonic() + _ANSWER_SECONDS
         while not (status := self.status()).running:
             if not is_locked(self.data):

@@ -15,7 +15,7 @@ class PatternSet:
 
     def found_in(self, text: str) -> list[int]:
         """The numbers of the patterns that match, in order."""
-        # RE2 reports running out of memory as no match. The last pattern always matches, which tells the two apart.
+        # RE2 reports running out of memory as no match. The last pattern always matches, so that shows.
         if found := self._set.Match(text):
             return sorted(found)[:-1]
         return [number for number, pattern in enumerate(self._patterns) if re2.search(pattern, text)]

@@ -10,10 +10,10 @@ _CUES_READ = 6000
 
 # First match wins. Whole words only, so that "prefix" is no bug.
 _CUE_WORDS = {
-    "decision": r"decided|decision|chose|settled on|opted (?:for|to)|(?:go|going|went) with|switch(?:ed|ing) to"
-    r"|trade-?offs?|we(?:'ll| will) use|let'?s use",
-    "preference": r"from now on|going forward|(?:i|we) prefer|(?:always|never) (?:use|run|add|commit|push|write"
-    r"|put|keep|edit|call|make|do|mock)|(?:don'?t|do not) ever|remember (?:that|to)",
+    "decision": r"decided|decision|chose|settled on|opted (?:for|to)|(?:go|going|went) with"
+    r"|switch(?:ed|ing) to|trade-?offs?|we(?:'ll| will) use|let'?s use",
+    "preference": r"from now on|going forward|(?:i|we) prefer|(?:always|never) (?:use|run|add|commit|push"
+    r"|write|put|keep|edit|call|make|do|mock)|(?:don'?t|do not) ever|remember (?:that|to)",
     "bug": r"root cause|caused by|the (?:real |actual |underlying )?(?:bug|problem|issue|cause|culprit|fix"
     r"|failure|reason) (?:is|was)|bugs?|fixed|regression|race condition|workaround|turn(?:s|ed) out",
     "architecture": r"architecture|invariant|source of truth|by design|responsible for",
@@ -32,8 +32,8 @@ _SIGN_NAMES = list(_SIGNS)
 _ANY_SIGN = PatternSet(_SIGNS.values())
 _TERSE = 300
 _FILLER = re.compile(
-    r"(?:yes|no|ok(?:ay)?|done|great|perfect|good|excellent|sure|thanks|right|got it|understood|found it|summary"
-    r"|here's (?:a|the|what)|all (?:tests|checks|green|done)|you're (?:absolutely )?right)\b.{0,30}"
+    r"(?:yes|no|ok(?:ay)?|done|great|perfect|good|excellent|sure|thanks|right|got it|understood|found it"
+    r"|summary|here's (?:a|the|what)|all (?:tests|checks|green|done)|you're (?:absolutely )?right)\b.{0,30}"
 )
 _CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z)", re.S | re.M)
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")

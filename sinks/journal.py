@@ -1,4 +1,4 @@
-"""The journal: append-only NDJSON in segments. It is the truth, and everything else can be rebuilt from it."""
+"""The journal: append-only NDJSON in segments. It is the truth, and the views are built from it."""
 
 import fcntl
 import os

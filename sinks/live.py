@@ -1,6 +1,6 @@
 """The live view: projects, sessions and cursors in memory, and the entries that tantivy has yet to commit.
 
-Reads go through it, so that a hook sees an entry as soon as it is in the journal and never waits for a commit.
+Reads go through it, so a hook sees an entry once it is in the journal and never waits for a commit.
 """
 
 import threading

@@ -9,9 +9,9 @@ _COMPOUND = re.compile(r"(?<![A-Za-z0-9_])(?=[A-Z]?[a-z0-9]*+[A-Z_])[A-Za-z0-9_]
 _LANGUAGE = re.compile(r"\b([cCfF])(\+\+|#)")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
 _STOP_WORDS = (
-    "a about an and are as at be been but by can could did do does for from had has have how i if in into is it "
-    "its me my of on or our s should so t than that the their them then there these they this to us was we were "
-    "what when where which who why will with would you your"
+    "a about an and are as at be been but by can could did do does for from had has have how i if in into "
+    "is it its me my of on or our s should so t than that the their them then there these they this "
+    "to us was we were what when where which who why will with would you your"
 )
 
 
@@ -27,7 +27,7 @@ _STOP_TERMS = frozenset(_analyzer.analyze(_STOP_WORDS))
 
 
 def expand(text: str, *, for_query: bool = False) -> str:
-    """Add what the tokenizer cannot see: the parts and the whole of an identifier, and words without spaces."""
+    """Add what the tokenizer cannot see: an identifier's parts and whole, and words without spaces."""
     extra = []
     for word in _COMPOUND.findall(text):
         if "_" in word:

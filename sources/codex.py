@@ -194,7 +194,7 @@ class CodexParser(Parser):
         self._count_item(item_id, outcome != "ok")
 
     def _count_item(self, item_id: str, failed: bool) -> None:
-        """An item stands for the open call that it reports on. A script's later items are calls of their own."""
+        """An item stands for the open call that it reports on. A script's later items count as new calls."""
         self.found.failed_tool_calls += failed
         if item_id in self._processes.values():
             self.open_calls.pop(item_id, None)

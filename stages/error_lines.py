@@ -5,11 +5,12 @@ import re2
 # From the most telling to the least.
 _KINDS = (
     r"^(?:E +|Uncaught |Caused by: )?(?:\w+\.)*[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?(?::.*)?\r?$",
-    r"^(?:\[[\w:-]+\] +)?(?:panic|fatal(?: error)?|FATAL|error(?:\[\w+\]| \w+)?|Error|ERROR):.*|^.* panicked at .*"
-    r"|^\S+[:(]\d+(?:[:,]\d+)?\)?:? (?:- )?(?:fatal )?error.*",
-    r"^\s*(?:--- FAIL:|FAILED |not ok |npm (?:ERR!|error) |✗ |× ).*|^E   .*|^(?:\[[\w:-]+\] +)?\S+\.go:\d+:\d+: .*",
-    r"^.*(?:command not found|No such file or directory|[Pp]ermission denied|Segmentation fault|Connection refused"
-    r"|[Oo]peration not permitted).*|^FAIL\b.*|^make.*\*\*\*.*",
+    r"^(?:\[[\w:-]+\] +)?(?:panic|fatal(?: error)?|FATAL|error(?:\[\w+\]| \w+)?|Error|ERROR):.*"
+    r"|^.* panicked at .*|^\S+[:(]\d+(?:[:,]\d+)?\)?:? (?:- )?(?:fatal )?error.*",
+    r"^\s*(?:--- FAIL:|FAILED |not ok |npm (?:ERR!|error) |✗ |× ).*|^E   .*"
+    r"|^(?:\[[\w:-]+\] +)?\S+\.go:\d+:\d+: .*",
+    r"^.*(?:command not found|No such file or directory|[Pp]ermission denied|Segmentation fault"
+    r"|Connection refused|[Oo]peration not permitted).*|^FAIL\b.*|^make.*\*\*\*.*",
 )
 _ANY = re2.compile("(?m)" + "|".join(f"({kind})" for kind in _KINDS))
 _MOST_MATCHES = 200

@@ -14,9 +14,9 @@ from imprint.stages.paths import in_project
 _SCANNED = 12_000
 _MOST = 20
 _EXTENSIONS = (
-    "py pyi ipynb js jsx mjs cjs ts tsx vue svelte go mod sum rs c h cc cpp hpp cs java kt scala swift rb php ex exs "
-    "erl hs lua dart zig sh bash zsh ps1 sql proto graphql html css scss md mdx rst txt json jsonl yaml yml toml "
-    "ini cfg conf xml csv lock tf gradle cmake mk nix"
+    "py pyi ipynb js jsx mjs cjs ts tsx vue svelte go mod sum rs c h cc cpp hpp cs java kt scala "
+    "swift rb php ex exs erl hs lua dart zig sh bash zsh ps1 sql proto graphql html css scss md mdx "
+    "rst txt json jsonl yaml yml toml ini cfg conf xml csv lock tf gradle cmake mk nix"
 )
 _KNOWN_EXTENSIONS = frozenset(_EXTENSIONS.split())
 _KNOWN_NAMES = frozenset({"Makefile", "Dockerfile", "Gemfile", "Justfile", ".gitignore", ".env"})
@@ -25,7 +25,7 @@ _PRODUCTS = frozenset(
 )
 _COMMON_STEMS = frozenset({"index", "main", "__init__", "mod", "lib", "readme", "package", "go"})
 
-# One pass finds every word that could be more than prose. It starts only at a word's start and never backtracks.
+# One pass finds every word that could be more than prose. It is linear: it never backtracks.
 _CANDIDATE = re.compile(r"(?<![\w./~@#+-])(?=[a-zA-Z]?[a-z]*+[A-Z0-9_./~#(])[\w./~@#+-]++\(?", re.A)
 _URL = re.compile(r"https?://[^\s<>\"'`)\]]{3,500}")
 _SYMBOL = re.compile(r"[A-Za-z_]\w*(?:[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z])\w*")

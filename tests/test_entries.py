@@ -79,7 +79,8 @@ def test_other_titles_say_what_happened():
 def test_files_symbols_urls_errors_and_refs_are_extracted():
     text = (
         "Since 3f78685 (see https://example.test/a.html and #482), OrderService.apply_discount() in "
-        "/work-tree/shop/src/cart.py:12 raises KeyError, e.g. on Node.js 1.2.3. Compare OrderService with README.md."
+        "/work-tree/shop/src/cart.py:12 raises KeyError, e.g. on Node.js 1.2.3. "
+        "Compare OrderService with README.md."
     )
     found = entry("UserPromptSubmit", prompt=text)
     assert found.files == ("src/cart.py", "README.md")

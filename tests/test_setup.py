@@ -15,9 +15,8 @@ from tests.support.product import eventually, git
 from tests.support.records import Claude, Codex, write_lines
 
 MINE = {"matcher": "Edit", "hooks": [{"type": "command", "command": "my-formatter"}]}
-SETTINGS = (
-    '{ "env": {"MY_KEY": "hunter2-é"},\r\n\t"hooks": {"PostToolUse": [ %s ], "Stop": []} }' % json.dumps(MINE)
-)  # noqa: UP031
+_HOOKS = '{"PostToolUse": [ ' + json.dumps(MINE) + ' ], "Stop": []}'
+SETTINGS = '{ "env": {"MY_KEY": "hunter2-é"},\r\n\t"hooks": ' + _HOOKS + " }"
 
 
 def files_in(home):

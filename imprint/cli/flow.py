@@ -86,7 +86,8 @@ def rebuild(*, json: Json = False) -> None:
 def _headline(found: api.Status) -> str:
     if not found.running:
         return "Imprint is not running. Start it with `imprint flow up`."
-    return f"Imprint is running (pid {found.pid}, {found.health if found.ready else 'opening the store'}) on {found.data_dir}."
+    state = found.health if found.ready else "opening the store"
+    return f"Imprint is running (pid {found.pid}, {state}) on {found.data_dir}."
 
 
 def _troubles(found: api.Status) -> list[str]:
@@ -103,7 +104,8 @@ def _status_words(found: api.Status) -> str:
         pending = found.pending
         lines += [
             "",
-            f"Waiting: {counted(pending.events, 'event')}; journal lines for tantivy {pending.tantivy:,}, for LanceDB {pending.lancedb:,}",
+            f"Waiting: {counted(pending.events, 'event')}; "
+            f"journal lines for tantivy {pending.tantivy:,}, for LanceDB {pending.lancedb:,}",
         ]
     lines += [f"Last capture: {local_time(found.last_capture)}"] if found.last_capture else []
     lines += [f"Watching: {folder}" for folder in found.watch]

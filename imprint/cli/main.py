@@ -39,7 +39,7 @@ app.command(flow.flow)
 
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # JSON is UTF-8 whatever the locale. Elsewhere a character that cannot be shown must not end the output.
+        # JSON is UTF-8 whatever the locale. Elsewhere, a character that cannot be shown is replaced.
         sys.stdout.reconfigure(encoding="utf-8" if "--json" in sys.argv else None, errors="replace")
     try:
         app()

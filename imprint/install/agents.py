@@ -81,7 +81,7 @@ AGENTS = {
 
 
 def hook_command(agent: str, data: DataDir) -> str:
-    """A whole shell line. Python exits 2 for a missing script, and 2 would block the agent's prompt or tool."""
+    """A whole shell line. Python exits 2 for a missing script, which would block the agent's prompt."""
     script = Path(imprint.__file__).with_name("hook.py")
     return (
         shlex.join([sys.executable, "-I", "-S", str(script), agent, str(data.path)]) + " 2>/dev/null || true"

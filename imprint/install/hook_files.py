@@ -11,7 +11,8 @@ from imprint.install.agents import is_our_handler
 
 Handlers = dict[str, dict[str, Any]]
 _TOML_BLOCK = re.compile(
-    r'\n?\[\[hooks\.(\w+)\]\]\r?\n\[\[hooks\.\1\.hooks\]\]\r?\ntype = "command"\r?\ncommand = (".*")\r?\ntimeout = \d+(?:\r?\n|\Z)'
+    r"\n?\[\[hooks\.(\w+)\]\]\r?\n\[\[hooks\.\1\.hooks\]\]\r?\n"
+    r'type = "command"\r?\ncommand = (".*")\r?\ntimeout = \d+(?:\r?\n|\Z)'
 )
 
 

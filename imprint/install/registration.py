@@ -1,6 +1,6 @@
 """Planning, making and undoing the changes to agents' settings.
 
-`installed.json` records what was there before, by name only: a settings file can hold keys, so none is copied.
+`installed.json` records what was there before, by name only: settings can hold keys, so none is copied.
 """
 
 import stat

@@ -39,7 +39,8 @@ def quoted(text: str) -> str:
 
 def item(section: str, entry: Entry, label: str, text: str, now: datetime) -> Item:
     mark = "i" if entry.layer == "base" else "★"
-    heading = f"{prose.shorten(label, 40)} {mark}{entry.strength} · {age(entry.valid_from, now)} · {entry.id[:SHORT_ID]}"
+    facts = [f"{mark}{entry.strength}", age(entry.valid_from, now), entry.id[:SHORT_ID]]
+    heading = f"{prose.shorten(label, 40)} {' · '.join(facts)}"
     return Item(section, quoted(f"- [{heading}] {text}"), entry.id)
 
 
