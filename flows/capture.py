@@ -32,7 +32,8 @@ from imprint.stages.sessions import finished
 
 log = structlog.get_logger()
 
-_MOST_UNINDEXED = 6000  # they are held in memory, so an import waits for tantivy beyond this
+_MOST_UNINDEXED_LINES = 6000
+_MOST_UNINDEXED_CHARACTERS = 16 << 20
 
 
 class Capture:
@@ -84,13 +85,20 @@ class Capture:
         async for batch in inbox:
             batch.error, batch.after = batch.after.error if batch.after else None, None
             try:
-                await self._stores.tantivy.catch_up(slack=_MOST_UNINDEXED)
+                await self._room_in_memory()
             except UnavailableError as error:
                 batch.error = error
             if batch.error:
                 batch.done.set()
             else:
                 await self._commit([batch])
+
+    async def _room_in_memory(self) -> None:
+        """Entries are held in memory until tantivy has them, so an import waits for it."""
+        if self._stores.live.held_characters > _MOST_UNINDEXED_CHARACTERS:
+            await self._stores.tantivy.catch_up()
+        elif self._stores.tantivy.lag > _MOST_UNINDEXED_LINES:
+            await self._stores.tantivy.catch_up(slack=_MOST_UNINDEXED_LINES)
 
     async def _commit(self, group: list[Batch]) -> None:
         meter = self._journal_meter

@@ -33,7 +33,7 @@ class Flow:
         self.settings = settings
         self.windows = windows
         self.closing = trio.Event()
-        self.rebuild_next = False
+        self.reopen_next = self.rebuild_next = False
         self._stores = stores
         self._opened = times.now()
         self._settings_problem = ""
@@ -61,7 +61,7 @@ class Flow:
             views.cancel_scope.cancel()
 
     def close(self, *, rebuild: bool = False) -> None:
-        self.rebuild_next = rebuild
+        self.reopen_next = self.rebuild_next = rebuild
         self.closing.set()
 
     @property
@@ -148,6 +148,9 @@ class Flow:
 
     async def _tick(self) -> None:
         while True:
+            if self._stores.must_reopen:
+                self.reopen_next = True
+                self.closing.set()
             self._reload_settings()
             with suppress(UnavailableError, OSError):  # the work stays on disk for the next tick
                 await self.take_spool()

@@ -37,6 +37,9 @@ def _serve(data: DataDir) -> None:
     listener.bind(SOCKET_NAME)
     os.chmod(SOCKET_NAME, 0o600)
     listener.listen(1024)
+    mine = os.stat(SOCKET_NAME)
+    with suppress(OSError):
+        data.lock.write_text(str(os.getpid()))  # only to tell a person; the lock itself decides
 
     import trio
 
@@ -46,7 +49,8 @@ def _serve(data: DataDir) -> None:
         trio.run(Service(data, settings).run, listener)
     finally:
         with suppress(FileNotFoundError):
-            os.unlink(SOCKET_NAME)
+            if os.path.samestat(mine, os.stat(SOCKET_NAME)):
+                os.unlink(SOCKET_NAME)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import trio
 
 from imprint import __version__, api
 from imprint.datadir import SOCKET_NAME, DataDir
-from imprint.errors import UnavailableError
+from imprint.errors import UnavailableError, describe
 from imprint.flows.bell import Bell
 from imprint.flows.flow import Flow
 from imprint.flows.stores import Stores
@@ -42,7 +42,11 @@ class Service:
             nursery.start_soon(serve, listener, self._answer)
             nursery.start_soon(self._stop_on_signal)
             nursery.start_soon(self._stop_if_store_vanishes)
-            await self._run_flows()
+            try:
+                await self._run_flows()
+            except Exception as error:
+                log.error("service failed", cause=describe(error))
+                raise
             self._stop()
             with trio.move_on_after(_LAST_ANSWERS_SECONDS):
                 while self._answering:
@@ -81,7 +85,7 @@ class Service:
             await flow.run()
             await trio.to_thread.run_sync(stores.close)
             rebuild = flow.rebuild_next
-            if not rebuild:
+            if not flow.reopen_next:
                 return
 
     async def _answer(self, request: Request, responder: Responder) -> None:

@@ -5,6 +5,7 @@ journal ─┬─> tantivy
 """
 
 import importlib
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import structlog
@@ -15,6 +16,7 @@ from imprint.flows.meter import Meter
 from imprint.flows.view import View
 from imprint.ports import Tally
 from imprint.records import Line
+from imprint.sinks.index_files import is_intact
 from imprint.sinks.journal import Journal, JournalReader
 from imprint.sinks.live import Live
 from imprint.sinks.text_index import TextIndex
@@ -46,6 +48,7 @@ class Stores:
         self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
         self.lancedb = View(Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000)
         self.tantivy.applied = self._index.applied
+        self.must_reopen = False  # the index was damaged while it was open
         self._tables: LanceTables
         self._tables_thread = trio.CapacityLimiter(1)
 
@@ -70,9 +73,12 @@ class Stores:
 
     def close(self) -> None:
         self.journal.close()
-        self._index.close()
+        with suppress(ValueError):  # a merge that failed is made again at the next start
+            self._index.close()
 
     async def _resume_index(self) -> int:
+        if self.tantivy.meter.problem and not await trio.to_thread.run_sync(is_intact, self._data.tantivy):
+            self.must_reopen = True
         return self._index.applied
 
     async def _index_lines(self, lines: list[Line], through: int) -> None:

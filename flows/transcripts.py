@@ -11,13 +11,13 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api
-from imprint.errors import NotFoundError, UnavailableError
+from imprint.errors import NotFoundError, UnavailableError, describe
 from imprint.events import Receipt
 from imprint.flows.bell import Bell
 from imprint.flows.lane import Batch, Lane
 from imprint.flows.meter import Meter
 from imprint.operations.runtime import Report
-from imprint.records import Cursor
+from imprint.records import Cursor, storable
 from imprint.sinks.live import Live
 from imprint.sources.parser import Found
 from imprint.sources.transcript import Portion, TranscriptReader, transcripts_in
@@ -70,14 +70,14 @@ class Transcripts:
 
         async def prepare(portion: Portion) -> Batch:
             await report(api.Progress(done + portion.bytes_read, total))
-            events = (
-                [replace(event, project=project) for event in portion.events] if project else portion.events
-            )
+            events = portion.events
+            if project or dry_run:
+                events = [replace(event, project=project, trial=dry_run) for event in events]
             return Batch(events, self._moved(portion.cursor), dry_run=dry_run)
 
         total = sum(files.values())
         for path, size in files.items():
-            reader = TranscriptReader(Cursor(id=path), found, settle=True)
+            reader = TranscriptReader(path, None, found, settle=True)
             await self._feed(reader, prepare, count)
             skipped += reader.skipped
             done += size
@@ -131,16 +131,21 @@ class Transcripts:
 
     async def _try_reading(self, paths: Callable[[], Iterable[str]]) -> float:
         try:
-            return await self._read_changed(paths)
+            cost = await self._read_changed(paths)
         except UnavailableError:
             return 0  # the stage at fault shows in the status, and the cursors have not moved
+        except Exception as error:
+            self.meter.report(describe(error))
+            return 0
+        self.meter.report("")
+        return cost
 
     async def _read_changed(self, paths: Callable[[], Iterable[str]]) -> float:
         """Returns the CPU seconds that it took to look."""
         changed, cost = await trio.to_thread.run_sync(self._changed, paths)
         for path in changed:
-            while busy := self._reading.get(path):
-                await busy.wait()
+            while path in self._reading:
+                await self._reading[path].wait()
             self._reading[path] = trio.Event()
             try:
                 await self._read_new_lines(path)
@@ -152,7 +157,7 @@ class Transcripts:
         if (state := self._unread(path)) is None:
             return
         size, quiet = state
-        reader = TranscriptReader(self._live.cursors.get(path) or Cursor(id=path), Found(), settle=quiet)
+        reader = TranscriptReader(path, self._live.cursors.get(storable(path)), Found(), settle=quiet)
 
         async def prepare(portion: Portion) -> Batch:
             return Batch(portion.events, self._moved(portion.cursor))
@@ -161,8 +166,8 @@ class Transcripts:
         if not reader.reached_end:
             self._unreadable[path] = size
         for skipped in reader.skipped[:1]:
-            log.warning("transcript not read in full", path=path, reason=skipped.reason)
-            self.warnings.append(f"{path}: {skipped.reason}")
+            log.warning("transcript not read in full", path=skipped.path, reason=skipped.reason)
+            self.warnings.append(f"{skipped.path}: {skipped.reason}")
 
     def _changed(self, paths: Callable[[], Iterable[str]]) -> tuple[list[str], float]:
         started = time.thread_time()
@@ -174,7 +179,7 @@ class Transcripts:
             stat = os.stat(path)
         except OSError:
             return None  # a session's first hooks name a file that does not exist yet
-        cursor, size = self._live.cursors.get(path), stat.st_size
+        cursor, size = self._live.cursors.get(storable(path)), stat.st_size
         quiet = abs(time.time() - stat.st_mtime) > _QUIET_SECONDS
         unread = cursor is None or cursor.size != size or (quiet and not cursor.settled)
         return (size, quiet) if unread and size and self._unreadable.get(path) != size else None

@@ -19,7 +19,7 @@ from imprint.launch import is_locked, start_service
 T = TypeVar("T")
 OnProgress = Callable[[api.Progress], None]
 
-_ANSWER_SECONDS = 20
+_ANSWER_SECONDS = 15
 _DRAIN_BEFORE_STOP_SECONDS = 60
 _ERRORS = {404: NotFoundError, 503: UnavailableError}
 
@@ -36,6 +36,8 @@ class Client:
 
     def call(self, name: str, arguments: object, result: type[T], on_progress: OnProgress | None = None) -> T:
         """Run an operation, starting the service if it is down."""
+        if self._http is None:
+            self.status()  # an operation may take any time, so a hung service has to be noticed beforehand
         try:
             try:
                 return self._post(name, arguments, result, on_progress)
@@ -124,7 +126,7 @@ class Client:
         return UnavailableError(f"{cause}; see {self.data.log.parent}")
 
     def _hung(self) -> UnavailableError:
-        return UnavailableError(f"the service does not answer; end the process that holds {self.data.lock}")
+        return UnavailableError(f"the service does not answer; end its process, {self.data.lock.read_text()}")
 
 
 def _encode(arguments: Any) -> bytes:

@@ -64,6 +64,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     call: ToolCall | None = None
     note: Note | None = None
     transcripts: tuple[str, ...] = ()
+    trial: bool = False  # part of a dry run, so it must leave no trace
 
     @property
     def size(self) -> int:

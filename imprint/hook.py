@@ -7,6 +7,10 @@ import _signal
 import _socket
 import posix
 import sys
+import time
+
+# Sent with every copy of the event, so that one which is both delivered late and spooled is known as one.
+FIRED = time.time_ns() // 1000
 
 
 def ask(agent: str, payload: bytes, seconds: float) -> bool:
@@ -16,7 +20,7 @@ def ask(agent: str, payload: bytes, seconds: float) -> bool:
         posix.chdir(sys.argv[2])  # its path may be longer than a socket's may be
         connection.settimeout(seconds)
         connection.connect("imprint.sock")
-        head = f"POST /imprint/hook/{agent} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
+        head = f"POST /imprint/hook/{agent}?at={FIRED} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
         connection.sendall(head.encode() + payload)
         answer = b""
         while part := connection.recv(65536):
@@ -42,6 +46,6 @@ if __name__ == "__main__":
             site.addsitedir(__file__.rsplit("/", 2)[0])  # -I hides a --user install
             from imprint.hook_fallback import deliver_late
 
-            deliver_late(sys.argv[1], sys.argv[2], payload, ask)
+            deliver_late(sys.argv[1], sys.argv[2], payload, FIRED, ask)
     finally:
         posix._exit(0)

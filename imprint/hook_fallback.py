@@ -4,6 +4,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from imprint import times
 from imprint.datadir import DataDir
@@ -15,25 +16,25 @@ from imprint.stages.scrub import scrub
 
 # The whole hook has 3 s, or 10 s at a session's start. The fast path's timer covers the first case.
 _EXTRA_FOR_SESSION_START = 6.8
-_KEPT_FOR_SPOOLING = 0.8
+_KEPT_FOR_SPOOLING = 0.6
+Ask = Callable[[str, bytes, float], bool]
 
 
-def deliver_late(agent: str, data_dir: str, payload: bytes, ask: Callable[[str, bytes, float], bool]) -> None:
+def deliver_late(agent: str, data_dir: str, payload: bytes, fired: int, ask: Ask) -> None:
     data = DataDir(data_dir)
-    name, events = parse_hook(payload, agent, times.now())
+    name, events = parse_hook(payload, agent, times.from_micros(fired))
     data.prepare()
-    if name == "SessionStart":
-        left = signal.getitimer(signal.ITIMER_REAL)[0] + _EXTRA_FOR_SESSION_START
+    wants_context = name in ("SessionStart", "SubagentStart")
+    if wants_context:
+        left = signal.getitimer(signal.ITIMER_REAL)[0] + _EXTRA_FOR_SESSION_START * (name == "SessionStart")
         signal.setitimer(signal.ITIMER_REAL, left)
         with suppress(ImprintError, OSError):
-            if _ask_once_started(
-                data, lambda seconds: ask(agent, payload, seconds), left - _KEPT_FOR_SPOOLING
-            ):
+            if _ask_once_started(data, partial(ask, agent, payload), left - _KEPT_FOR_SPOOLING):
                 return
     try:
         write_spool(data.spool, [scrub(event) for event in events])
     finally:
-        if name != "SessionStart":
+        if not wants_context:
             start_service(data)
 
 

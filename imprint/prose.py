@@ -32,7 +32,8 @@ _SIGN_NAMES = list(_SIGNS)
 _ANY_SIGN = PatternSet(_SIGNS.values())
 _TERSE = 300
 _FILLER = re.compile(
-    r"(?:yes|no|ok(?:ay)?|done|great|perfect|good|excellent|sure|thanks|right|got it|understood|found it"
+    r"(?:yes|yeah|no|ok(?:ay)?|done|great|perfect|good|excellent|sure|thanks|right|got it|understood|found it"
+    r"|(?:i now|now i) (?:have|see|understand)|that's (?:helpful|right|fair|a good)"
     r"|summary|here's (?:a|the|what)|all (?:tests|checks|green|done)|you're (?:absolutely )?right)\b.{0,30}"
 )
 _CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z)", re.S | re.M)
@@ -91,10 +92,16 @@ def shorten(text: str, length: int) -> str:
     return line[: cut if cut > 0 else length - 1].rstrip(" ,;:") + "…"
 
 
+def _inline(block: re.Match[str]) -> str:
+    """A code block's first line, so that the sentence leading up to it still leads somewhere."""
+    first = next((line for line in block[0].splitlines()[1:-1] if line.strip()), "…")
+    return f"`{shorten(first, 80)}`"
+
+
 def sentences(text: str) -> list[str]:
-    """The prose of a Markdown text, without code blocks, tables and markup. A heading ends in a colon."""
+    """The prose of a Markdown text, without tables, markup and most code. A heading ends in a colon."""
     found: list[str] = []
-    for raw in _LINK.sub(r"\1", _CODE_BLOCK.sub("", text)).replace("**", "").splitlines():
+    for raw in _LINK.sub(r"\1", _CODE_BLOCK.sub(_inline, text)).replace("**", "").splitlines():
         line = raw.strip()
         if mark := _LINE_MARK.match(line):
             line = line[mark.end() :] + (":" if line[0] == "#" and line[-1] not in ":?" else "")

@@ -15,7 +15,12 @@ def digest(*parts: str) -> str:
 
 def text_digest(text: str) -> str:
     """Equal for texts that differ only in white space, as a hook's and a transcript's copies may."""
-    return digest(*text.split())
+    return blake2b(text.encode(errors="replace").translate(None, b" \t\r\n"), digest_size=8).hexdigest()
+
+
+def storable(path: str) -> str:
+    """A file name that is not UTF-8, spelt so that JSON can hold it."""
+    return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 class _Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -77,7 +82,6 @@ class Project(_Record, frozen=True, kw_only=True, tag="project"):
     paths: tuple[str, ...] = ()
     remotes: tuple[str, ...] = ()
     root_commits: tuple[str, ...] = ()
-    repository: bool = False
 
 
 class Session(_Record, frozen=True, kw_only=True, tag="session"):

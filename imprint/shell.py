@@ -19,10 +19,11 @@ _NEVER_CHECKS = frozenset({"git", "gh", "mkdir", "rm", "mv", "cp", "touch", "chm
 _RUNNERS = {("uv", "run"), ("poetry", "run"), ("pipx", "run"), ("python", "-m"), ("python3", "-m")}
 
 _ROLES = {
-    "read": "cat head tail sed nl less more bat awk tac xxd od hexdump strings jq yq cut sort zcat",
+    "read": "cat head tail sed nl less more bat awk tac xxd od hexdump strings jq yq cut sort zcat "
+    "base64 Get-Content",
     "search": "rg grep egrep fgrep ag ack",
     "look": "ls lsd find fd tree pwd wc stat file which du df diff date whoami ps",
-    "filler": "cd echo printf true set export source uniq tr sleep for done fi } test [ [[ :",
+    "filler": "cd pushd popd echo printf true set export source uniq tr sleep for done fi } test [ [[ :",
 }
 _ROLE_OF = {program: role for role, programs in _ROLES.items() for program in programs.split()}
 _GIT_ROLES = {"grep": "search", "blame": "read", "cat-file": "read"} | dict.fromkeys(
@@ -76,9 +77,28 @@ def _steps(command: str) -> tuple[Step, ...]:
             words.append(token)
             continue
         if step := _step(words, piped):
-            found.append(step)
+            inner = _inner_command(step)
+            found += _steps(inner) if inner else [step]
         words, piped = [], token == "|"
     return tuple(found)
+
+
+def _inner_command(step: Step) -> str:
+    """The command that a shell, ssh or a container is asked to run."""
+    words = step.words
+    if step.program in ("sh", "bash", "zsh") and len(words) == 3 and words[1] in ("-c", "-lc"):
+        return unquote(words[2])
+    if step.program == "ssh" or words[:2] in (("docker", "exec"), ("kubectl", "exec")):
+        reader = next(
+            (
+                at
+                for at in range(2, len(words))
+                if _ROLE_OF.get(words[at].strip("'\"").partition(" ")[0]) == "read"
+            ),
+            0,
+        )
+        return " ".join(map(unquote, words[reader:])) if reader else ""
+    return ""
 
 
 def _step(typed: list[str], piped: bool) -> Step | None:
@@ -113,8 +133,10 @@ def _step(typed: list[str], piped: bool) -> Step | None:
 
 def _role(program: str, words: list[str], operands: list[str]) -> str:
     if program == "git" and operands:
-        verb, *rest = operands[1:] if "-C" in words[1:2] and len(operands) > 1 else operands
+        verb, *rest = operands[1:] if words[1] in ("-C", "-c") and len(operands) > 1 else operands
         return "read" if verb == "show" and any(":" in word for word in rest) else _GIT_ROLES.get(verb, "run")
+    if _ROLE_OF.get(program) == "search" and {"-c", "-q", "--count"} & set(words):
+        return "look"
     if program == "find" and "-exec" in words[:-1]:
         return _ROLE_OF.get(words[words.index("-exec") + 1], "run")
     return _ROLE_OF.get(program, "run")

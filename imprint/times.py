@@ -1,12 +1,23 @@
 """Times are aware UTC datetimes inside, and ISO 8601 outside."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from imprint.errors import ImprintError
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def micros(time: datetime) -> int:
+    return (time - _EPOCH) // _MICROSECOND
+
+
+def from_micros(count: int) -> datetime:
+    return _EPOCH + count * _MICROSECOND
 
 
 def parse_time(text: str, field: str = "time") -> datetime:

@@ -1,16 +1,8 @@
 """A `Filter` as index terms, and the same test in Python for entries that are not indexed yet."""
 
-from datetime import UTC, datetime, timedelta
-
 from imprint.ports import Filter, Order
 from imprint.records import Entry
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-
-
-def micros(time: datetime) -> int:
-    return (time - _EPOCH) // _MICROSECOND
+from imprint.times import micros
 
 
 def rank(entry: Entry) -> int:

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -14,7 +15,9 @@ from imprint.datadir import sync_folder
 from imprint.records import FORMAT_VERSION, Line, Record
 
 SEGMENT_BYTES = 8 << 20
-_PREFIX = re.compile(rb'\{"v":(\d{1,9}),"seq":(\d{1,18}),')
+_PREFIX = re.compile(rb'\{"v":\d{1,9},"seq":(\d{1,18}),')
+_SEAL = b',"crc":"%08x"}\n'
+_SEAL_LENGTH = len(_SEAL % 0)
 _encoder = msgspec.json.Encoder()
 _decoder = msgspec.json.Decoder(Line)
 
@@ -22,6 +25,18 @@ _decoder = msgspec.json.Decoder(Line)
 def _segments(folder: Path) -> list[Path]:
     """Each is named after the sequence number of its first line."""
     return sorted(path for path in folder.glob("*.ndjson") if path.stem.isdigit())
+
+
+def _sealed(line: Line) -> bytes:
+    """The line, with a last field that holds the checksum of all before it."""
+    body = _encoder.encode(line)[:-1]
+    return body + _SEAL % zlib.crc32(body)
+
+
+def _sound_seq(raw: bytes) -> int:
+    """The line's sequence number, or 0 if the line is damaged."""
+    found = _PREFIX.match(raw)
+    return int(found[1]) if found and raw[-_SEAL_LENGTH:] == _SEAL % zlib.crc32(raw[:-_SEAL_LENGTH]) else 0
 
 
 class Journal:
@@ -46,7 +61,7 @@ class Journal:
             return lines
         if self._descriptor < 0 or self._size >= self._segment_bytes:
             self._open(self.folder / f"{self.last + 1:012}.ndjson", 0)
-        content = memoryview(_encoder.encode_lines(lines))
+        content = memoryview(b"".join(map(_sealed, lines)))
         try:
             written = 0
             while written < len(content):
@@ -72,8 +87,7 @@ class Journal:
                 if not raw.endswith(b"\n"):
                     break  # torn by a crash, so it was never acknowledged
                 size += len(raw)
-                found = _PREFIX.match(raw)
-                self.last = max(self.last, int(found[2])) if found else self.last + 1
+                self.last = max(self.last, _sound_seq(raw) or self.last + 1)
         self._open(segment, size)
 
     def _open(self, segment: Path, size: int) -> None:
@@ -94,7 +108,7 @@ def _flush(descriptor: int) -> None:
 
 
 class JournalReader:
-    """Follows the journal from a sequence number. A damaged line is counted and passed over."""
+    """Follows the journal from a sequence number. A damaged or missing line is counted and passed over."""
 
     def __init__(self, journal: Journal, after: int) -> None:
         self.position = after
@@ -121,19 +135,16 @@ class JournalReader:
                     self._offset += len(raw)
                     if line := self._decode(raw):
                         lines.append(line)
+                        self.damaged += line.seq - self.position - 1
                         self.position = line.seq
                         most_bytes -= len(raw)
             if self.position >= last:
                 return lines
+        self.damaged += last - self.position
         self.position = last
         return lines
 
     def _decode(self, raw: bytes) -> Line | None:
-        found = _PREFIX.match(raw)
-        if found and int(found[2]) <= self.position:
-            return None
-        try:
-            return _decoder.decode(raw)
-        except (msgspec.DecodeError, UnicodeError):
-            self.damaged += bool(raw.strip())
-            return None
+        with suppress(msgspec.DecodeError):
+            return _decoder.decode(raw) if _sound_seq(raw) > self.position else None
+        return None

@@ -31,6 +31,7 @@ class Live:
         self._by_key: dict[str, dict[str, _Pending]] = {}  # by mark or project tag, then by version
         self._arrivals: deque[tuple[int, _Pending]] = deque()
         self._lock = threading.Lock()
+        self.held_characters = 0
         self._keep_state(index.state())
 
     def apply(self, lines: list[Line]) -> None:
@@ -69,7 +70,7 @@ class Live:
         return self._index.count(wanted)
 
     def versions(self, entry_id: str) -> list[Entry]:
-        return sorted(self._index.find(entry_id, 1000), key=lambda entry: entry.revision)
+        return sorted(self._index.versions(entry_id), key=lambda entry: entry.revision)
 
     def _held(self, key: str | None) -> list[_Pending]:
         # Taken before the index is asked: an entry leaves here only after it has arrived there.
@@ -88,6 +89,7 @@ class Live:
             if older := self._pending.get(version):
                 self._drop(older)
             self._pending[version] = pending
+            self.held_characters += len(pending.entry.text)
             self._arrivals.append((seq, pending))
             for key in _keys(pending):
                 self._by_key.setdefault(key, {})[version] = pending
@@ -95,6 +97,7 @@ class Live:
     def _drop(self, pending: _Pending) -> None:
         version = pending.entry.version
         del self._pending[version]
+        self.held_characters -= len(pending.entry.text)
         for key in _keys(pending):
             del self._by_key[key][version]
             if not self._by_key[key]:

@@ -16,6 +16,7 @@ from imprint.prose import chunks
 from imprint.records import Activity, Entry, Line, Record, State, digest
 from imprint.sinks import entry_filter, terms
 from imprint.sinks.index_files import is_intact
+from imprint.times import micros
 
 _LAYOUT = 1  # raise it when documents change shape; the index is then rebuilt
 _FOREVER = 2**63 - 1
@@ -101,11 +102,14 @@ class TextIndex:
         most = max(searcher.doc_freq("mark", "state"), 1)
         return [_state_decoder.decode(record) for record in self._records(_term("mark", "state"), most)]
 
-    def find(self, mark: str, most: int = 8) -> list[Entry]:
-        """With old revisions, newest first."""
+    def versions(self, entry_id: str) -> list[Entry]:
+        return self._entries(_term("mark", entry_id), 1000, "newest")
+
+    def find(self, mark: str) -> list[Entry]:
+        """The newest few of the current entries with this mark."""
         if not self._searcher.doc_freq("mark", mark):
             return []
-        return self._entries(_term("mark", mark), most, "newest")
+        return self._entries(_filtered(_term("mark", mark), Filter()), 8, "newest")
 
     def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
         return self._entries(_filtered(_term("tag", "head"), wanted), limit, order)
@@ -122,7 +126,7 @@ class TextIndex:
         if not rarest:
             return 0, []
         query = _filtered(_any(Query.term_query(_SCHEMA, "body", term, "freq") for term in rarest), wanted)
-        fetched = limit * 2
+        fetched = max(limit * 2, 500)
         while True:
             hits = searcher.search(query, fetched, count=False).hits
             best = _best_chunks(searcher, hits)
@@ -172,8 +176,8 @@ def _entry_documents(entry: Entry, row: int) -> Iterable[Document]:
     shared = {
         "tag": entry_filter.tags(entry),
         "row": row,
-        "since": entry_filter.micros(entry.valid_from),
-        "until": entry_filter.micros(entry.valid_to) if entry.valid_to else _FOREVER,
+        "since": micros(entry.valid_from),
+        "until": micros(entry.valid_to) if entry.valid_to else _FOREVER,
         "strength": entry.strength,
     }
     for number, chunk in enumerate(chunks(entry.text)):
@@ -208,9 +212,9 @@ def _filtered(query: Query, wanted: Filter) -> Query:
     if wanted.min_strength:
         conditions.append(_between("strength", wanted.min_strength))
     if wanted.after:
-        conditions.append(_between("since", entry_filter.micros(wanted.after) + 1))
+        conditions.append(_between("since", micros(wanted.after) + 1))
     if wanted.as_of:
-        moment = entry_filter.micros(wanted.as_of)
+        moment = micros(wanted.as_of)
         conditions += [_between("since", -_FOREVER, moment), _between("until", moment + 1)]
     clauses = [(Occur.Must, query), *((Occur.Must, Query.const_score_query(part, 0)) for part in conditions)]
     if wanted.not_session:

@@ -34,8 +34,9 @@ _IDE_PREAMBLES = ("# Context from my IDE setup", "# Files mentioned by the user"
 _IDE_REQUEST = "## My request for Codex:"
 # Commands that steer the client and ask nothing of the model.
 _CLIENT_COMMANDS = re.compile(
-    r"/(?:clear|compact|exit|quit|model|cost|usage|status|context|config|help|login|logout|resume|mcp|hooks"
-    r"|permissions|plugins?|doctor|effort|fast|theme|ide|memory|agents|rename|export|new)(?:\s|$)"
+    r"/(?:compact|rename)(?:\s.*)?|/(?:clear|exit|quit|model|cost|usage|status|context|config|help|login|logout"
+    r"|resume|mcp|hooks|permissions|plugins?|doctor|effort|fast|theme|ide|memory|agents|export|new)(?: \S+)?",
+    re.S,
 )
 
 
@@ -77,4 +78,4 @@ def typed_text(raw: str) -> str:
 
 
 def steers_client(prompt: str) -> bool:
-    return _CLIENT_COMMANDS.match(prompt) is not None
+    return _CLIENT_COMMANDS.fullmatch(prompt) is not None

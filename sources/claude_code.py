@@ -10,6 +10,7 @@ from imprint.sources.boilerplate import typed_text
 from imprint.sources.lenient_json import Json, block_text, mapping, mappings, string
 from imprint.sources.parser import Found, Mark, Parser
 
+_LONGEST_QUEUE_WAIT = 2 << 20  # bytes
 _REASON_GIVEN = "the user said:\n"
 
 
@@ -41,7 +42,9 @@ class ClaudeCodeParser(Parser):
                 self.end_turn()
 
     def held_marks(self) -> list[Mark]:
-        return [*super().held_marks(), *(held[1] for held in self._queue), *(held[2] for held in self._taken)]
+        # Text that is never taken off the queue must not make every later read start from its line.
+        queued = [mark for _, mark in self._queue if self.here.offset - mark.offset < _LONGEST_QUEUE_WAIT]
+        return [*super().held_marks(), *queued, *(held[2] for held in self._taken)]
 
     def settle(self) -> list[Event]:
         self._release_taken()

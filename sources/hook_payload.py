@@ -84,7 +84,7 @@ def _content(name: str, payload: Json, base: Event) -> list[Event]:
 
 def _message(base: Event, kind: str, raw: str) -> list[Event]:
     text = without_wrapped(raw).strip()
-    position = base.session if base.namespace else f"{base.session}/{base.turn}"
+    position = base.session if base.namespace else f"{base.session}/{base.turn or base.time.isoformat()}"
     return [replace(base, kind=kind, position=position, text=text)] if text else []
 
 
@@ -105,5 +105,7 @@ def _tool(name: str, payload: Json, base: Event) -> list[Event]:
         return [tool_calls.end_call(begun, string(payload.get("error")), outcome)]
     # Codex reports a command's exit code only in its transcript.
     outcome = "unknown" if base.agent == "codex" and begun.call.action != "edit" else "ok"
+    if mapping(response).get("interrupted") or mapping(response).get("backgroundTaskId"):
+        outcome = "unknown"
     ended = tool_calls.end_call(begun, tool_calls.response_text(response), outcome)
     return [ended, *tool_calls.subagent_report(base, tool, response)]

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from http import HTTPStatus
 from typing import NamedTuple
+from urllib.parse import parse_qsl
 
 import h11
 import msgspec
@@ -19,6 +20,7 @@ _WRITE_SECONDS = 30
 class Request(NamedTuple):
     method: str
     path: str
+    query: dict[str, str]
     body: bytes
     wants_stream: bool
 
@@ -105,8 +107,8 @@ async def _receive(
             _check_size(len(body))
         elif isinstance(event, h11.EndOfMessage) and head:
             streamed = b"x-ndjson" in dict(head.headers).get(b"accept", b"")
-            path = head.target.decode("latin-1").partition("?")[0]
-            return Request(head.method.decode(), path, bytes(body), streamed)
+            path, _, query = head.target.decode("latin-1").partition("?")
+            return Request(head.method.decode(), path, dict(parse_qsl(query)), bytes(body), streamed)
         else:
             return None
 

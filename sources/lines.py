@@ -32,8 +32,11 @@ class LineFile:
             self._stream = io.BufferedReader(cast("io.RawIOBase", unpacked))
         elif magic[:2] == b"\x1f\x8b":
             self._stream = cast("IO[bytes]", gzip.GzipFile(fileobj=self._file))
-        self._encoding = _wide_encoding(magic)
-        self.seekable = self._stream is self._file and not self._encoding
+        encoding = _wide_encoding(magic)
+        self._text = (
+            io.TextIOWrapper(self._file, encoding, errors="replace", newline="\n") if encoding else None
+        )
+        self.seekable = self._stream is self._file and not encoding
 
     def close(self) -> None:
         self._file.close()
@@ -54,11 +57,9 @@ class LineFile:
 
     def _pieces(self) -> Iterator[bytes]:
         try:
-            if self._encoding:
-                text = io.TextIOWrapper(self._file, self._encoding, errors="replace", newline="\n")
-                while line := text.readline(LONGEST_LINE):
+            if self._text:
+                while line := self._text.readline(LONGEST_LINE):
                     yield line.encode()
-                text.detach()
             else:
                 while piece := self._stream.readline(LONGEST_LINE):
                     yield piece

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -10,8 +10,10 @@ from msgspec.structs import replace
 from imprint.events import Event
 from imprint.sources.boilerplate import steers_client, typed_text, without_wrapped
 from imprint.sources.lenient_json import Json
+from imprint.times import now
 
 _MOST_OPEN_CALLS = 256
+_CLOCK_SKEW = timedelta(seconds=5)
 
 
 @dataclass
@@ -45,6 +47,7 @@ class Parser(ABC):
     def __init__(self, context: dict[str, str], time: datetime, found: Found) -> None:
         self.context = context | {"agent": self.agent}
         self.time = time
+        self._latest = now() + _CLOCK_SKEW  # a line from the future would be the newest for good
         self.found = found
         self.here = Mark(0, self.context)
         self.open_calls: dict[str, OpenCall] = {}
@@ -96,7 +99,7 @@ class Parser(ABC):
         return Event(
             kind="touch",
             source="transcript",
-            time=self.time,
+            time=min(self.time, self._latest),
             agent=self.agent,
             session=known("session", ""),
             namespace=namespace or known("namespace", ""),

@@ -15,7 +15,7 @@ from imprint.sources.lenient_json import Json, block_text, flatten, mapping, map
 _SHELLS = frozenset({"Bash", "bash", "PowerShell", "shell", "shell_command", "exec_command", "local_shell"})
 _EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 _READERS = re.compile(
-    r"Read|NotebookRead|view_image|(?:.*__)?(?:read|view|get)_(?:\w+_)?files?(?:_contents?)?"
+    r"Read|NotebookRead|ReadMcpResourceTool|view_image|(?:.*__)?(?:read|view|get)_(?:\w+_)?files?(?:_contents?)?"
 )
 _SEARCHERS = frozenset({"Grep", "Glob", "LS", "grep_files", "list_dir"})
 _SUBAGENTS = frozenset({"Agent", "Task"})
@@ -39,6 +39,9 @@ _REFUSALS = (
 )
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
 _DIFFED_LINES = 300
+# An edit's unchanged lines are dropped, unless the scrubber needs them to see what the changed ones are.
+_SPANS_LINES = re.compile(r"(?im)PRIVATE KEY|</?private>|(?:pass\w{0,6}|secret|token|key)\W{0,5}$")
+_SECRETS_FILE = re.compile(r"(?:^|/)(?:\.env(?:\.\w+)?|\.netrc|\.pgpass)$")
 
 
 def begin_call(base: Event, call_id: str, name: str, arguments: Any) -> Event | None:
@@ -49,8 +52,10 @@ def begin_call(base: Event, call_id: str, name: str, arguments: Any) -> Event | 
     if name == "TaskCreate":
         return task_event(base, "created", string(given.get("subject")), string(given.get("description")))
     call, files = _describe(name, given, string(arguments))
-    if call.action == "command" and any(step.program == "imprint" for step in shell.steps(call.subject)):
-        return None  # its output is memory, which must not feed on itself
+    if call.action == "command" and _programs_run(call) == {"imprint"}:
+        return None
+    if call.action == "edit" and any(map(_SECRETS_FILE.search, files)):
+        call = replace(call, detail="")  # a bare new value has no name beside it for the scrubber to see
     return replace(base, kind="tool", position=call_id, call=call, files=tuple(filter(None, files)))
 
 
@@ -58,6 +63,10 @@ def end_call(begun: Event, output: str, outcome: str, exit_code: int | None = No
     call = begun.call
     if call is None:
         return begun
+    if call.action == "command" and "imprint" in _programs_run(call):
+        output = ""  # it holds memory, which must not feed on itself
+    if outcome == "ok" and output.startswith("Command running in background"):
+        outcome = "unknown"
     if outcome == "failed":
         output = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
         if output.startswith(_REFUSALS):
@@ -102,12 +111,17 @@ def command_line(command: Any) -> str:
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)
 
 
+def _programs_run(call: ToolCall) -> set[str]:
+    return {step.program for step in shell.steps(call.subject) if step.role == "run"}
+
+
 def _describe(name: str, given: Json, raw: str) -> tuple[ToolCall, list[str]]:
     path = string(given.get("file_path") or given.get("notebook_path") or given.get("path"))
     purpose = string(given.get("description"))
     command = command_line(given.get("command") or given.get("cmd") or given.get("input")) or raw
     if name == "apply_patch" or (name in _SHELLS and command.startswith("apply_patch")):
-        lines = [line for line in command.splitlines() if line.startswith(("+", "-", "*** "))]
+        kept = ("+", "-", "*** ", " ") if _SPANS_LINES.search(command) else ("+", "-", "*** ")
+        lines = [line for line in command.splitlines() if line.startswith(kept)]
         patch = "\n".join(line for line in lines if not line.endswith(("Begin Patch", "End Patch")))
         files = [file.strip() for file in _PATCHED_FILE.findall(command)]
         return ToolCall(name="apply_patch", action="edit", detail=patch), files
@@ -133,10 +147,7 @@ def _change(given: Json) -> str:
     lines: list[str] = []
     for edit in mappings(given.get("edits")) or [given]:
         old, new = string(edit.get("old_string")).splitlines(), string(edit.get("new_string")).splitlines()
-        # Unchanged lines are dropped only when no secret can span them: a key block must stay whole.
-        if len(old) + len(new) > _DIFFED_LINES or any(
-            "-----" in line or "<private" in line for line in old + new
-        ):
+        if len(old) + len(new) > _DIFFED_LINES or any(map(_SPANS_LINES.search, old + new)):
             lines += [f"-{line}" for line in old] + [f"+{line}" for line in new]
         else:
             lines += [line for line in list(difflib.unified_diff(old, new, n=0))[2:] if line[0] != "@"]

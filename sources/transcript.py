@@ -10,7 +10,7 @@ from typing import NamedTuple
 from imprint.api import Skipped
 from imprint.errors import ImprintError, describe
 from imprint.events import Event
-from imprint.records import Cursor, digest
+from imprint.records import Cursor, digest, storable
 from imprint.sources.claude_code import ClaudeCodeParser
 from imprint.sources.codex import CodexParser
 from imprint.sources.lenient_json import decode, mapping
@@ -37,17 +37,17 @@ def transcripts_in(folder: str) -> Iterator[str]:
 
 
 class TranscriptReader:
-    def __init__(self, cursor: Cursor, found: Found, *, settle: bool) -> None:
+    def __init__(self, path: str, cursor: Cursor | None, found: Found, *, settle: bool) -> None:
         """With `settle`, the file is taken as finished: calls without a result are recorded as they stand."""
-        self.path = Path(cursor.id)
+        self.path = Path(path)
         self.skipped: list[Skipped] = []
         self.bad_lines = 0
         self.reached_end = False
-        self._cursor = cursor
+        self._cursor = cursor or Cursor(id=storable(path))
         self._found = found
         self._settle = settle
         self._parser: Parser | None = None
-        self._context = {"session": self.path.name.partition(".")[0]}
+        self._context = {"session": storable(self.path.name).partition(".")[0]}
         self._yielded = 0
 
     def portions(self) -> Generator[Portion, None, None]:
@@ -57,7 +57,7 @@ class TranscriptReader:
                 raise ImprintError("not a regular file")
             with closing(LineFile(self.path)) as file:
                 yield from self._read(file)
-        except (OSError, ImprintError) as error:
+        except Exception as error:
             self._skip(None, describe(error))
 
     def _read(self, file: LineFile) -> Iterator[Portion]:
@@ -143,7 +143,7 @@ class TranscriptReader:
     def _skip(self, line: int | None, reason: str) -> None:
         self.bad_lines += 1
         if line is None or self.bad_lines <= _MOST_REPORTED:
-            self.skipped.append(Skipped(path=str(self.path), line=line, reason=reason))
+            self.skipped.append(Skipped(path=self._cursor.id, line=line, reason=reason))
         elif self.bad_lines == _MOST_REPORTED + 1:
             more = "further bad lines of this file are skipped without being listed"
-            self.skipped.append(Skipped(path=str(self.path), line=line, reason=more))
+            self.skipped.append(Skipped(path=self._cursor.id, line=line, reason=more))

@@ -8,6 +8,7 @@ _KINDS = (
     r"^(?:\[[\w:-]+\] +)?(?:panic|fatal(?: error)?|FATAL|error(?:\[\w+\]| \w+)?|Error|ERROR):.*"
     r"|^.* panicked at .*|^\S+[:(]\d+(?:[:,]\d+)?\)?:? (?:- )?(?:fatal )?error.*",
     r"^\s*(?:--- FAIL:|FAILED |not ok |npm (?:ERR!|error) |✗ |× ).*|^E   .*"
+    r"|^test result: FAILED.*|^(?:=+ |Tests: +)?[1-9]\d* (?:failed|failing)\b.*"
     r"|^(?:\[[\w:-]+\] +)?\S+\.go:\d+:\d+: .*",
     r"^.*(?:command not found|No such file or directory|[Pp]ermission denied|Segmentation fault"
     r"|Connection refused|[Oo]peration not permitted).*|^FAIL\b.*|^make.*\*\*\*.*",

@@ -86,13 +86,16 @@ def files_named(text: str) -> list[str]:
 def shows_output(call: ToolCall) -> bool:
     """False when the output holds the contents of files that were merely read."""
     if call.action == "command":
-        return not shell.roles(call.subject) & {"read", "search"}
+        steps = shell.steps(call.subject)
+        written = {path for step in steps for path in step.writes}  # reading those back is reading its output
+        return all(written.intersection(step.reads) for step in steps if step.role in ("read", "search"))
     return call.action not in ("read", "search")
 
 
 def _command_files(command: str) -> list[str]:
     steps = shell.steps(command)
     paths = [path for step in steps for path in (*step.writes, *step.reads)]
+    paths = [path.rpartition(":")[2] for path in paths]  # as in HEAD:a.py
     return [path for path in paths if _is_file(path) or ("/" in path and not set(path) & set("$*{ "))]
 
 

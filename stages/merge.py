@@ -7,6 +7,7 @@ version's content.
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from imprint.events import ACTIVITY_KINDS, Observation, Receipt
@@ -23,7 +24,7 @@ class Merge:
     """Collects one batch's changes, each record in its last state only."""
 
     def __init__(
-        self, store: Store, latest: Callable[[str], Project], now: datetime, idle: timedelta
+        self, store: Store, latest: Callable[[Project], Project], now: datetime, idle: timedelta
     ) -> None:
         self._store = store
         self._latest = latest
@@ -37,10 +38,13 @@ class Merge:
 
     def add(self, seen: Observation) -> Receipt:
         event = seen.event
+        encode(
+            (seen.entry, seen.project, event.transcripts)
+        )  # what the journal cannot hold must fail alone, here
         session = self._sessions.get(event.session) or self._store.sessions.get(event.session)
         entry, new = self._merged(seen.entry, session) if seen.entry else (None, False)
         if new or event.source == "hook":
-            project = self._latest(seen.project.id)
+            project = self._latest(seen.project)
             if self._store.projects.get(project.id) != project:
                 self._projects[project.id] = project
             if event.session and event.source != "save":
@@ -98,7 +102,8 @@ class Merge:
         return self._put(replace(nearest, alias=entry.id))
 
     def _revised(self, known: Entry, entry: Entry) -> tuple[Entry, bool]:
-        entry = replace(entry, pinned=entry.pinned or known.pinned, revision=known.revision)
+        since = max(entry.valid_from, known.valid_from)  # a revision cannot end before it began
+        entry = replace(entry, pinned=entry.pinned or known.pinned, revision=known.revision, valid_from=since)
         if replace(entry, valid_from=known.valid_from, branch=known.branch) == known:
             return known, False
         self._replaced.setdefault(known.id, []).append(replace(known, valid_to=entry.valid_from))

@@ -3,6 +3,7 @@
 import os
 
 from imprint.events import Place
+from imprint.records import storable
 
 
 def in_project(path: str, folder: str, place: Place) -> str:
@@ -11,12 +12,12 @@ def in_project(path: str, folder: str, place: Place) -> str:
     if not root or path.startswith("~") or "\0" in path + folder:
         return path
     if not _inside(folder, root):
-        real = os.path.realpath(folder) if folder else ""
+        real = storable(os.path.realpath(folder)) if folder else ""
         folder = real if _inside(real, root) else root
     full = os.path.normpath(os.path.join(folder, path))
     if full.startswith(f"{root}/"):
         return full[len(root) + 1 :]
-    real = os.path.realpath(full)
+    real = storable(os.path.realpath(full))
     holder = max(
         (known for known in (root, *place.project.paths) if real.startswith(f"{known}/")), key=len, default=""
     )

@@ -5,6 +5,7 @@ is gone, is known by its path.
 """
 
 import os
+import re
 import threading
 import time
 from collections.abc import Mapping
@@ -14,11 +15,12 @@ from msgspec.structs import replace
 
 from imprint.errors import ImprintError
 from imprint.events import Event, Observation, Place
-from imprint.records import Project, Session, digest
+from imprint.records import Project, Session, digest, storable
 from imprint.stages.checkout import Checkout, find_checkout, lacks_commit, root_commits
 
 _FRESH_SECONDS = 1.0
 _MOST_CACHED = 4096
+_WIDE_FOLDER = re.compile(r"/|/(?:private/)?tmp|/(?:home|Users)/[^/]+")
 T = TypeVar("T")
 
 
@@ -32,7 +34,7 @@ class _Site(NamedTuple):
 
     @property
     def root(self) -> str:
-        return self.checkout.root if self.checkout else self.folder
+        return storable(self.checkout.root) if self.checkout else self.folder
 
 
 class Resolver:
@@ -50,18 +52,18 @@ class Resolver:
     def is_quick(self, event: Event) -> bool:
         """Whether resolving this event needs no `git` process."""
         site = self._sites.get(event.cwd)
-        return not event.project and site is not None and (not site.checkout or bool(site.root_commits))
+        return (
+            not event.project and site is not None and time.monotonic() - site.looked_at < _FRESH_SECONDS / 2
+        )
 
     def resolve(self, event: Event) -> Observation:
         if event.project:
-            place, branch = self.named(event.project, event.cwd, remember=True), ""
+            place, branch = self.named(event.project, event.cwd, remember=not event.trial), ""
         else:
             site = self._site(event.cwd)
-            place = self._session_place(event, site) or self._place(
-                site, event.remote, bool(event.branch), True
-            )
+            place = self._session_place(event, site) or self._place(site, event.remote, not event.trial)
             branch = site.checkout.branch if site.checkout and event.source != "transcript" else ""
-            if event.session and event.session not in self._session_places:
+            if event.session and not event.trial and event.session not in self._session_places:
                 _remember(self._session_places, event.session, place)
         return Observation(event=event, project=place.project, root=place.root, branch=event.branch or branch)
 
@@ -74,24 +76,25 @@ class Resolver:
         with self._lock:
             known = self._by_name(name) or self._projects.get(name)
         path = os.path.join(cwd or "/", os.path.expanduser(name))
-        is_path = not name or "/" in name or name in (".", "..", "~") or os.path.exists(f"{path}/.git")
+        is_path = name in ("", ".", "..") or name.startswith(("/", "./", "../", "~"))
+        is_path = is_path or os.path.exists(path if "/" in name else f"{path}/.git")
         if is_path and not known:
-            return self._place(self._site(path), "", False, remember)
+            return self._place(self._site(path), "", remember)
         with self._lock:
             project = known or self._by_name(name) or Project(id=digest("name", name), name=name)
             if remember:
                 self._projects.setdefault(project.id, project)
         return Place(project, _holding(project, cwd) or next(iter(project.paths), ""))
 
-    def latest(self, project_id: str) -> Project:
-        return self._projects[project_id]
+    def latest(self, project: Project) -> Project:
+        return self._projects.get(project.id, project)
 
     def _site(self, cwd: str) -> _Site:
         site, moment = self._sites.get(cwd), time.monotonic()
         if site is None or moment - site.looked_at > _FRESH_SECONDS:
             folder = os.path.realpath(cwd) if os.path.isabs(cwd) else cwd.replace("\\", "/")
             checkout = find_checkout(folder) if os.path.isabs(folder) else None
-            site = _Site(folder, checkout, self._roots_of(checkout) if checkout else (), moment)
+            site = _Site(storable(folder), checkout, self._roots_of(checkout) if checkout else (), moment)
             _remember(self._sites, cwd, site)
         return site
 
@@ -115,16 +118,23 @@ class Resolver:
             return None
         return Place(project, _holding(project, site.folder) or next(iter(project.paths), site.folder))
 
-    def _place(self, site: _Site, remote: str, in_repository: bool, remember: bool) -> Place:
+    def _place(self, site: _Site, remote: str, remember: bool) -> Place:
         checkout = site.checkout
         remote = checkout.remote if checkout else remote
-        paths = tuple(dict.fromkeys([checkout.main_root, checkout.root])) if checkout else (site.folder,)
+        paths = (
+            tuple(dict.fromkeys([storable(checkout.main_root), site.root])) if checkout else (site.folder,)
+        )
         at_path = self._at_path(site, paths[0], remote)
         with self._lock:
             project = at_path or self._same_repository(site, remote)
-            if project is None and not checkout and (enclosing := self._enclosing(site.folder)):
+            if (
+                project is None
+                and not checkout
+                and not remote
+                and (enclosing := self._enclosing(site.folder))
+            ):
                 return enclosing
-            if project is None and checkout:
+            if project is None and checkout and checkout.cloned_from:
                 project = self._projects.get(self._by_path.get(checkout.cloned_from, ""))
             project = (
                 self._projects.get(project.id, project) if project else self._new(paths[0], site, remote)
@@ -134,7 +144,6 @@ class Resolver:
                 paths=_union(project.paths, paths) or paths,
                 remotes=_union(project.remotes, (remote,)),
                 root_commits=_union(project.root_commits, site.root_commits),
-                repository=project.repository or in_repository or checkout is not None,
             )
             if remember:
                 self._projects[grown.id] = grown
@@ -144,10 +153,10 @@ class Resolver:
     def _at_path(self, site: _Site, path: str, remote: str) -> Project | None:
         """The project last seen at this path, unless another repository has taken its place."""
         project = self._projects.get(self._by_path.get(path, ""))
-        if not (project and site.checkout and site.root_commits and project.root_commits):
+        if not project or remote in project.remotes or set(site.root_commits) & set(project.root_commits):
             return project
-        if remote in project.remotes or set(site.root_commits) & set(project.root_commits):
-            return project
+        if not (site.checkout and site.root_commits and project.root_commits):
+            return None if _named_otherwise(project, remote) else project
         # An amended first commit and an orphan branch leave the old root in the repository.
         return (
             None if all(lacks_commit(site.checkout, commit) for commit in project.root_commits) else project
@@ -159,20 +168,19 @@ class Resolver:
             return found
         for project in projects:
             # Repositories made from one template share a root commit. A fork also keeps its name.
-            names = {os.path.basename(known) for known in project.remotes}
-            renamed = remote and names and os.path.basename(remote) not in names
-            if set(site.root_commits) & set(project.root_commits) and not renamed:
+            if set(site.root_commits) & set(project.root_commits) and not _named_otherwise(project, remote):
                 return project
         return None
 
     def _enclosing(self, folder: str) -> Place | None:
-        """The known repository that a vanished folder was part of."""
-        if os.path.isdir(folder):
-            return None
+        """The nearest project above a folder that has no repository of its own."""
+        home = os.path.realpath(os.path.expanduser("~"))
         while (parent := os.path.dirname(folder)) != folder:
             folder = parent
             project = self._projects.get(self._by_path.get(folder, ""))
-            if project and project.repository and not os.path.isdir(folder):
+            # A session that once ran in a home or a top-level folder must not claim all that lies below.
+            too_wide = f"{home}/".startswith(f"{folder}/") or _WIDE_FOLDER.fullmatch(folder)
+            if project and not too_wide:
                 return Place(project, folder)
         return None
 
@@ -188,6 +196,12 @@ class Resolver:
 
     def _by_name(self, name: str) -> Project | None:
         return next((project for project in self._projects.values() if project.name == name), None)
+
+
+def _named_otherwise(project: Project, remote: str) -> bool:
+    """Whether the remote's repository has another name than the project's. A new owner alone is no news."""
+    names = {os.path.basename(known) for known in project.remotes}
+    return bool(remote and names) and os.path.basename(remote) not in names
 
 
 def _holding(project: Project, folder: str) -> str:

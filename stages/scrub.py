@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from imprint.events import Event
 from imprint.stages.prompt_injection import flag_injections
-from imprint.stages.secrets import REDACTED, redact
+from imprint.stages.secret_values import REDACTED
+from imprint.stages.secrets import redact
 
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
 # Colour codes can sit inside a key, and control characters would act on the terminal that shows an entry.

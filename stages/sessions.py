@@ -8,6 +8,7 @@ from imprint.events import Observation
 from imprint.records import Entry, Session
 
 _MOST_CHANGED = 20
+_MOST_SUBAGENT_FILES = 6
 
 
 def advance(
@@ -30,7 +31,8 @@ def advance(
     elif event.time < session.started:
         session = replace(session, started=event.time)
     if named := [path for path in event.transcripts if path not in session.transcripts]:
-        session = replace(session, transcripts=(*session.transcripts, *named))
+        first, *others = *session.transcripts, *named  # its own, then its latest subagents'
+        session = replace(session, transcripts=(first, *others[-_MOST_SUBAGENT_FILES:]))
     if event.kind == "compaction" or (event.kind == "session_start" and event.text == "compact"):
         session = replace(session, compacted=event.time)
     return _follow_turn(session, added) if added else session

@@ -8,6 +8,7 @@ from imprint.stages.extract import shows_output
 
 TITLE_LENGTH = 100
 _FAILURE_LENGTH = 140
+_HIDES_EXIT_CODE = re.compile(r"[|;\n]|&\s*$")  # the code is then some other step's
 _COMPLAINT = re.compile(
     r"(?i)error|fail|cannot|can't|could not|not found|no such|denied|invalid|unable|timed out"
 )
@@ -34,8 +35,9 @@ def call_title(call: ToolCall, kind: str, facts: Facts, root: str) -> str:
         return brief(action, TITLE_LENGTH)
     if facts.errors:
         return brief(f"{brief(action, 55)} printed: {facts.errors[0]}", _FAILURE_LENGTH)
-    # After a pipe, the exit code is the filter's and says nothing about the check.
-    passed = call.outcome == "ok" and shell.is_check(call.subject) and "|" not in call.subject
+    passed = (
+        call.outcome == "ok" and shell.is_check(call.subject) and not _HIDES_EXIT_CODE.search(call.subject)
+    )
     return f"{brief(action, 90)} passed" if passed else brief(f"Ran {action}", TITLE_LENGTH)
 
 

@@ -67,7 +67,10 @@ def test_other_titles_say_what_happened():
     edit = {"file_path": "/work-tree/shop/src/cart.py", "old_string": "pass", "new_string": "def total():"}
     assert tool("Edit", edit).title == "Edit src/cart.py: total"
     assert bash("pytest -q", "3 passed").title == "pytest -q passed"
-    assert bash("pytest -q | tail -3", "1 failed").title == "Ran pytest -q"
+    assert bash("pytest -q | tail -1", "2 failed, 1 passed").title == "pytest -q printed: 2 failed, 1 passed"
+    assert bash("pytest -q; grep -c TODO a.py").title == "Ran pytest -q"
+    assert tool("Bash", {"command": "pytest"}, {"stdout": "", "backgroundTaskId": "b"}).title == "Ran pytest"
+    assert "42 ms" in bash("./bench > out.txt; tail out.txt", "42 ms").text
     assert bash("git push", error="The user doesn't want to proceed").title == "git push was refused"
     assert tool("mcp__tracker__find", {"query": "open bugs"}, []).title == "tracker find: open bugs"
     assert (
@@ -108,6 +111,9 @@ def test_a_commands_files_are_relative_to_the_repository_and_not_to_its_folder()
         "rg -n body .",
         "find . -name a.py | xargs cat",
         "make && cat a.py",
+        "bash -lc 'cat a.py'",
+        "docker exec web cat /app/a.py",
+        "git -c color.ui=false grep body",
     ],
 )
 def test_file_contents_that_were_merely_read_are_not_kept(command):
@@ -184,3 +190,14 @@ def test_any_command_and_output_make_an_entry_with_a_title(command, output, fail
     made = bash(f"x{command}", output, **({"error": output} if failed else {}))
     assert made.title
     assert 1 <= made.strength <= 10
+
+
+def test_a_change_inside_a_private_span_or_under_a_secrets_name_stays_hidden():
+    for first, last in (("<PRIVATE>", "</PRIVATE>"), ("password:", "")):
+        edit = {
+            "file_path": "a.md",
+            "old_string": f'{first}\n"gone"\n{last}',
+            "new_string": f'{first}\n"hidden1"\n{last}',
+        }
+        patch = f'*** Update File: a.md\n@@\n {first}\n+"hidden1"\n {last}'
+        assert "hidden1" not in tool("Edit", edit).text + tool("apply_patch", {"command": patch}).text

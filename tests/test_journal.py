@@ -61,7 +61,7 @@ def test_a_damaged_line_is_counted_and_passed_over(tmp_path):
     journal = Journal(tmp_path / "j", "w")
     append(journal, "a", "b", "c")
     [segment] = journal.folder.iterdir()
-    segment.write_bytes(segment.read_bytes().replace(b'"seq":2', b"\xff\0\0\0\0\0\0"))
+    segment.write_bytes(segment.read_bytes().replace(b'"seq":2', b'"seq":9'))
     reader = JournalReader(Journal(journal.folder, "w"), 0)
     assert [line.put[0].name for line in reader.read()] == ["a", "c"]
     assert reader.damaged == 1

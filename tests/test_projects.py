@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -6,6 +7,7 @@ from imprint import times
 from imprint.events import Event
 from imprint.stages.resolve import Resolver
 from tests.support.product import git, make_repo
+from tests.support.records import Claude, write_lines
 
 
 @pytest.fixture
@@ -78,6 +80,7 @@ def test_plain_and_vanished_folders_are_stable_and_apart(project_of, home):
     first = [project_of(folder) for folder in folders]
     assert len(set(first)) == len(folders)
     assert [project_of(folder) for folder in folders] == first
+    assert project_of(home / "a/notes/drafts") == first[1]
 
 
 def test_a_namesake_never_leaks_in_or_crowds_out(imprint, repo, home):
@@ -115,3 +118,29 @@ def test_a_name_saved_under_is_taken_up_by_the_folder_of_that_name(imprint, home
     assert "integer cents" in imprint.hook("SessionStart", source="startup")
     assert imprint.json("search", "cents", "--project", "nowhere") == {"total": 0, "results": []}
     assert imprint.json("stats", "--all-projects")["projects"] == {"shop": 1}
+
+
+def test_an_event_without_a_folder_claims_no_later_repository(project_of, home):
+    assert len({project_of(""), project_of(make_repo(home / "a")), project_of(make_repo(home / "b"))}) == 3
+
+
+def test_a_vanished_folder_that_held_two_repositories_is_two_projects(project_of):
+    first, moved, other = (
+        project_of("/gone", remote=f"example.test/{name}") for name in ("a/shop", "b/shop", "a/blog")
+    )
+    assert first == moved != other
+
+
+def test_a_dry_run_reserves_no_name(imprint, home):
+    imprint.run("ingest", write_lines(home / "t.jsonl", [Claude("/gone/shop").prompt("hello")]), "--dry-run")
+    assert imprint.json("save", "A note.")["project"] == "shop"
+
+
+def test_names_that_are_not_utf_8_stop_nothing(imprint, home):
+    folder = home / os.fsdecode(b"caf\xe9")
+    write_lines(folder / os.fsdecode(b"\xe9.jsonl"), [Claude().prompt("from the file")])
+    (home / "link").symlink_to(folder)
+    imprint.run("flow", "up", "--watch", home)
+    imprint.hook("UserPromptSubmit", cwd=home / "link", prompt="from the hook about a.py")
+    assert imprint.json("flow", "drain")["health"] == "healthy"
+    assert [entry["text"][:13] for entry in imprint.entries()] == ["from the file", "from the hook"]

@@ -142,3 +142,13 @@ def test_show_gives_the_neighbours_in_the_session(imprint, home):
         ["step 0"],
         ["step 2"],
     ]
+
+
+def test_a_backdated_revision_never_disturbs_the_history(memory, imprint):
+    for number in range(12):
+        entry = memory.add(f"Value {number}.", key="k", time="2020-01-01" if number == 10 else None)
+    assert [version["revision"] for version in imprint.json("show", entry.id)["versions"]] == list(
+        range(1, 13)
+    )
+    assert [hit.text for hit in memory.search("value")] == ["Value 11."]
+    imprint.run("show", "state", code=1)

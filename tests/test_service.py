@@ -305,3 +305,10 @@ def test_health_states():
     assert health([], 99, long_ago, now) == "backlog"
     assert health([], 0, long_ago, now) == "idle"
     assert health([], 3, now, now) == "healthy"
+
+
+def test_an_index_that_is_lost_while_the_service_runs_is_rebuilt(imprint):
+    imprint.run("save", "Before.")
+    shutil.rmtree(imprint.client.data.tantivy)
+    imprint.hook("UserPromptSubmit", prompt="after")
+    assert eventually(lambda: len(imprint.entries()) == 2)

@@ -9,7 +9,6 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imprint.records import Cursor
 from imprint.sources import lines
 from imprint.sources.parser import Found
 from imprint.sources.transcript import TranscriptReader
@@ -21,7 +20,7 @@ MAIN = [next(DATA.glob("transcripts/claude-code/1111*.jsonl")), next(DATA.glob("
 
 
 def read(path, cursor=None, settle=True):
-    reader = TranscriptReader(cursor or Cursor(id=str(path)), found := Found(), settle=settle)
+    reader = TranscriptReader(str(path), cursor, found := Found(), settle=settle)
     portions = list(reader.portions())
     reader.found, reader.cursor = found, portions[-1].cursor if portions else None
     reader.events = [event for portion in portions for event in portion.events]
@@ -246,3 +245,30 @@ def test_the_published_transcripts_match_their_manifest_and_can_be_searched(impr
         reader = read(shapes)
         assert reader.events
         assert reader.skipped == []
+
+
+def test_a_half_written_line_in_utf_16_is_reported_like_any_other(tmp_path):
+    (path := tmp_path / "t.jsonl").write_text(json.dumps(Claude().prompt("whole")) + '\n{"type":', "utf-16")
+    reader = read(path)
+    assert ([event.text for event in reader.events], [item.line for item in reader.skipped]) == (
+        ["whole"],
+        [2],
+    )
+
+
+def test_a_time_in_the_future_counts_as_now(tmp_path):
+    [event] = read(
+        write_lines(tmp_path / "t.jsonl", [Claude().prompt("x", timestamp="2999-01-01T00:00:00Z")])
+    ).events
+    assert event.time.year < 2999
+
+
+def test_a_file_that_is_both_named_by_a_hook_and_watched_is_read_once_after_a_restart(imprint, home):
+    claude = Claude(session="s1")
+    path = write_lines(home / "watched/t.jsonl", [claude.prompt("first")])
+    imprint.run("flow", "up", "--watch", path.parent)
+    imprint.hook("PreToolUse", transcript_path=str(path))
+    imprint.client.stop()
+    write_lines(path, [claude.prompt(f"later {number}") for number in range(500)], "a")
+    assert imprint.json("flow", "drain")["problems"] == []
+    assert (len(imprint.entries()), imprint.stage("transcripts").done) == (501, 500)

@@ -3,7 +3,7 @@
 import os
 from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App, Parameter, validators
 
 from imprint import api
 from imprint.cli.output import Json, counted, emit, local_time, note
@@ -63,7 +63,11 @@ def status(*, json: Json = False) -> None:
 
 
 @flow.command
-def drain(*, timeout: float | None = None, json: Json = False) -> None:
+def drain(
+    *,
+    timeout: Annotated[float | None, Parameter(validator=validators.Number(gte=0))] = None,
+    json: Json = False,
+) -> None:
     """Wait until all accepted work is stored and searchable.
 
     Parameters

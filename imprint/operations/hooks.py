@@ -1,10 +1,12 @@
 """Answering a hook: journal its events, then say what the agent should be told."""
 
+from contextlib import suppress
+from datetime import datetime
+
 import msgspec
 import trio
 
-from imprint import times
-from imprint.errors import ImprintError
+from imprint.errors import ImprintError, UnavailableError
 from imprint.events import Observation
 from imprint.operations.injecting import lazy_context, start_up_context, window_of
 from imprint.operations.runtime import Runtime
@@ -15,19 +17,20 @@ _PARSED_INLINE = 64 << 10
 _TOUCH_FILES = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 
 
-async def hook(runtime: Runtime, agent: str, payload: bytes) -> bytes:
+async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime) -> bytes:
     """What the hook should print: the clients' injection JSON with no other key, or nothing."""
     try:
         if len(payload) <= _PARSED_INLINE:
-            name, events = parse_hook(payload, agent, times.now())
+            name, events = parse_hook(payload, agent, time)
         else:
-            name, events = await trio.to_thread.run_sync(parse_hook, payload, agent, times.now())
+            name, events = await trio.to_thread.run_sync(parse_hook, payload, agent, time)
     except ImprintError as error:
         runtime.count_hook(str(error))
         raise
     runtime.count_hook()
     if name == "SessionStart":
-        await runtime.take_spool()  # the last session's final events may be there
+        with suppress(UnavailableError, OSError):
+            await runtime.take_spool()  # the last session's final events may be there
     receipts = await runtime.capture(events)
     text = _context(runtime, name, receipts[0].observation) if receipts else ""
     answer = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}

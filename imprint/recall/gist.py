@@ -48,7 +48,10 @@ def finding(text: str, length: int) -> str:
         return gist(text, length) if prose.insight(text) >= 2 and not text.endswith(("?", ":")) else ""
     found = _statements(text, length)
     insights = [
-        0 if len(said) < 40 or said[-1] == "?" else prose.insight(said, whole=False) for said in found
+        0
+        if len(said) < 40 or said[-1] == "?" or said.startswith(("but ", "and ", "`"))
+        else prose.insight(said, whole=False)
+        for said in found
     ]
     if max(insights, default=0) < 2:
         return ""

@@ -80,6 +80,8 @@ def _items(store: Store, session: Filter, section: str, now: datetime) -> list[t
 def _still_failing(newest_first: list[Entry]) -> Entry | None:
     """The last test, lint or build of the session, if it failed."""
     for entry in newest_first:
-        if entry.outcome != "refused" and shell.is_check(entry.text.partition("\n")[0].removeprefix("$ ")):
+        if entry.outcome in ("ok", "failed") and shell.is_check(
+            entry.text.partition("\n")[0].removeprefix("$ ")
+        ):
             return entry if entry.outcome == "failed" or entry.errors else None
     return None

@@ -7,7 +7,7 @@ import msgspec
 import structlog
 import trio
 
-from imprint import api
+from imprint import api, times
 from imprint.errors import ImprintError, NotFoundError, describe
 from imprint.operations.hooks import hook
 from imprint.operations.runtime import Runtime
@@ -51,7 +51,9 @@ async def _route(host: Host, request: Request, responder: Responder) -> bytes:
     if request.path in ("/imprint/livez", "/imprint/op/status"):
         return msgspec.json.encode(host.status() if name == "status" else {"status": "ok"})
     if request.method == "POST" and family == "/imprint/hook":
-        return await hook(await host.runtime(_HOOK_WAITS_FOR_START), name, request.body)
+        fired = request.query.get("at", "")
+        time = times.from_micros(int(fired)) if fired.isdecimal() and len(fired) < 18 else times.now()
+        return await hook(await host.runtime(_HOOK_WAITS_FOR_START), name, request.body, time)
     operation = OPERATIONS.get(name if family == "/imprint/op" else _PUBLIC.get(request.path, ""))
     if operation is None or request.method != "POST":
         raise NotFoundError(f"there is no route {request.method} {request.path[:100]}")
