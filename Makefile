@@ -31,6 +31,8 @@ lint: install
 
 bench: install
 	$(BIN)/python -m bench
+	$(BIN)/python -m bench.recall
+	$(BIN)/python -m bench.latency
 
 # The real clients, for the tests that drive them. They stay inside the checkout.
 agents:

@@ -31,6 +31,8 @@ assert all(file.parts[0].startswith(("imprint", "..")) for file in files("imprin
 shutil.copytree(checkout / "tests/data/transcripts/codex", Path.home() / ".codex/sessions")
 assert imprint("setup", "--yes", "--agent", "claude-code", "--agent", "codex")["imported"]["new"]
 assert imprint("search", "truncated", "--project", "shop")["total"]
+assert imprint("flow", "drain")["embedder"]["state"] == "ready"
+assert imprint("search", "prices are too cheap", "--project", "shop")["semantic"]
 assert imprint("stats", "--project", "shop")["entries"]
 imprint("flow", "down")
 

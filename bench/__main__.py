@@ -3,11 +3,10 @@
 import argparse
 import os
 import platform
-from pathlib import Path
 
 from bench import hooks, ingest
 from bench.corpus import Corpus
-from bench.sandbox import throw_away_home, warm_service
+from bench.sandbox import SHARED_DATA, throw_away_home, warm_service
 
 
 def main() -> None:
@@ -15,11 +14,11 @@ def main() -> None:
     parser.add_argument("--exchanges", type=int, default=5000, help="a multiple of 100")
     parser.add_argument("--rounds", type=int, default=300, help="runs of each hook")
     options = parser.parse_args()
-    shared = Path(os.environ.get("IMPRINT_TEST_DATA") or Path(__file__).parents[2] / "shared/data").absolute()
-    published = [shared / "transcripts/public" / agent for agent in ("claude-code", "codex")]
+    published = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
 
     with throw_away_home() as home:
+        os.environ["IMPRINT_EMBEDDER"] = "off"  # ingest is measured until it can be searched by keyword
         corpus = Corpus()
         corpus.write_sessions(home / "sessions", options.exchanges)
         with warm_service(home / "generated") as client:

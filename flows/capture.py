@@ -22,7 +22,7 @@ from imprint.flows.meter import Meter
 from imprint.flows.stores import Stores
 from imprint.records import Record
 from imprint.settings import Settings
-from imprint.sinks.set_aside import set_aside
+from imprint.sinks.side_log import append_line
 from imprint.stages.extract import extract
 from imprint.stages.gate import gate
 from imprint.stages.merge import Merge
@@ -140,12 +140,10 @@ class Capture:
         meter.failed += 1
         log.warning("event set aside", stage=meter.name, cause=describe(error))
         event = item.event if isinstance(item, Observation) else item
-        set_aside(
+        scrubbed = None if meter.name == "scrub" else event
+        append_line(
             self._data.set_aside,
-            meter.name,
-            describe(error),
-            None if meter.name == "scrub" else event,
-            times.now(),
+            {"time": times.now(), "stage": meter.name, "cause": describe(error), "event": scrubbed},
         )
 
     def _idle_time(self) -> timedelta:

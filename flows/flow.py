@@ -8,23 +8,32 @@ import trio
 
 from imprint import __version__, api, times
 from imprint.datadir import DataDir
-from imprint.errors import ImprintError, UnavailableError
+from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.events import Event, Place, Receipt
 from imprint.flows.capture import Capture
+from imprint.flows.commits import import_commits
+from imprint.flows.embedding import Embedding
+from imprint.flows.graphs import Graphs
 from imprint.flows.lane import Batch
 from imprint.flows.meter import Meter, health
 from imprint.flows.stores import Stores
 from imprint.flows.transcripts import Transcripts
 from imprint.operations.runtime import Report
 from imprint.ports import Store, Tally
+from imprint.providers.embedder import Embedder
+from imprint.recall.blast_radius import Graph
 from imprint.recall.window import Windows
+from imprint.records import Injection
 from imprint.settings import Settings, load_settings
+from imprint.shelf import Shelf
 from imprint.sources.spool import read_spool, spooled
 
 log = structlog.get_logger()
 
 _TICK_SECONDS = 2.0
 _BATCH_EVENTS = 128
+_VECTORS_SECONDS = 15
+_SHELF_KEPT_SECONDS = 3600
 
 
 class Flow:
@@ -39,6 +48,9 @@ class Flow:
         self._settings_problem = ""
         self._capture = Capture(data, stores, lambda: self.settings)
         self._transcripts = Transcripts(self._capture.bulk, stores.live, self._watched_folders)
+        self._embedding = Embedding(data, stores, lambda: self.settings)
+        self._graphs = Graphs()
+        self._sources: trio.Nursery | None = None
         self._hook_meter = Meter("hook_socket")
         self._spool_meter = Meter("spool")
         self._taking_spool = trio.Lock()
@@ -50,7 +62,10 @@ class Flow:
             async with trio.open_nursery() as lanes:
                 lanes.start_soon(self._capture.run)
                 async with trio.open_nursery() as sources:
+                    self._sources = sources
                     sources.start_soon(self._transcripts.run)
+                    sources.start_soon(self._embedding.run)
+                    sources.start_soon(self._graphs.run)
                     sources.start_soon(self._tick)
                     await self.closing.wait()
                     sources.cancel_scope.cancel()
@@ -86,6 +101,39 @@ class Flow:
     async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
         return await self._transcripts.ingest(paths, project, dry_run, report)
 
+    async def ingest_commits(
+        self, paths: list[str], project: str, dry_run: bool, report: Report
+    ) -> api.Ingested:
+        return await import_commits(
+            self._capture.bulk, self._stores.live.cursors, paths, project, dry_run, report
+        )
+
+    @property
+    def embedder(self) -> Embedder | None:
+        return self._embedding.embedder
+
+    async def shelves(self, projects: list[str], *, with_vectors: bool) -> list[Shelf]:
+        kept = self._stores.live.shelves
+        found = [
+            kept.ready(project) or await trio.to_thread.run_sync(kept.load, project, abandon_on_cancel=True)
+            for project in projects
+        ]
+        if with_vectors:
+            with trio.move_on_after(_VECTORS_SECONDS):
+                await self._embedding.for_searching([shelf for shelf in found if shelf.size])
+        return found
+
+    async def graph(self, root: str, patience: float) -> Graph:
+        return await self._graphs.of(root, patience)
+
+    def warm_up(self, place: Place) -> None:
+        if self._sources and not self.closing.is_set():
+            self._sources.start_soon(self._warm_up, place)
+
+    async def record(self, injection: Injection) -> None:
+        with suppress(UnavailableError):
+            await self._capture.hooks.send(Batch([], (injection,)))
+
     async def take_spool(self) -> None:
         async with self._taking_spool:
             while paths := spooled(self.data.spool)[:_BATCH_EVENTS]:
@@ -99,13 +147,16 @@ class Flow:
     async def searchable(self) -> None:
         await self._stores.tantivy.catch_up()
 
-    async def drain(self) -> None:
+    async def drain(self, embed: bool) -> None:
         self._reload_settings()
         await self.take_spool()
         await self._lanes_empty()
         await self._transcripts.read_all()
         await self._lanes_empty()
         await self.searchable()
+        if embed:
+            await self._embedding.drain()
+            await self._graphs.refresh_all()
         with suppress(UnavailableError):  # all is searchable without it, and the status tells what is wrong
             await self._stores.lancedb.catch_up()
 
@@ -120,9 +171,12 @@ class Flow:
 
     def status(self) -> api.Status:
         self._reload_settings()
-        stores, capture = self._stores, self._capture
+        stores, capture, embedding = self._stores, self._capture, self._embedding
+        by_keyword = (
+            embedding.cause and f"search is by keyword alone, as the embedder failed: {embedding.cause}"
+        )
         sources = [self._hook_meter, self._spool_meter, self._transcripts.meter]
-        meters = [*sources, *capture.meters, stores.tantivy.meter, stores.lancedb.meter]
+        meters = [*sources, *capture.meters, stores.tantivy.meter, stores.lancedb.meter, embedding.meter]
         problems = [trouble for meter in meters if (trouble := meter.trouble())]
         events = sum(batch.count for batch in self._in_flight()) + len(spooled(self.data.spool))
         damaged = (
@@ -139,12 +193,25 @@ class Flow:
             version=__version__,
             data_dir=str(self.data.path),
             stages=[meter.reading() for meter in meters],
-            pending=api.Pending(events=events, tantivy=stores.tantivy.lag, lancedb=stores.lancedb.lag),
+            pending=api.Pending(
+                events=events, tantivy=stores.tantivy.lag, lancedb=stores.lancedb.lag, embed=embedding.pending
+            ),
+            embedder=api.Embedder(self.settings.embedder, embedding.state, embedding.cause),
             problems=problems,
-            warnings=list(filter(None, [self._settings_problem, damaged, *self._transcripts.warnings])),
+            warnings=list(
+                filter(None, [self._settings_problem, damaged, by_keyword, *self._transcripts.warnings])
+            ),
             watch=self._watched_folders(),
             last_capture=times.iso(capture.last_capture) if capture.last_capture else None,
         )
+
+    async def _warm_up(self, place: Place) -> None:
+        try:
+            await self._graphs.of(place.root, 0)
+            await self.shelves([place.project.id], with_vectors=False)
+        except Exception as error:
+            log.warning("project not loaded", cause=describe(error))
+        self._embedding.notify()
 
     async def _tick(self) -> None:
         while True:
@@ -152,6 +219,7 @@ class Flow:
                 self.reopen_next = True
                 self.closing.set()
             self._reload_settings()
+            self._stores.live.shelves.drop_unused(_SHELF_KEPT_SECONDS)
             with suppress(UnavailableError, OSError):  # the work stays on disk for the next tick
                 await self.take_spool()
                 if self._capture.idle_sessions():
@@ -164,6 +232,7 @@ class Flow:
             self.settings, self._settings_problem = load_settings(self.data), ""
         except ImprintError as error:
             self._settings_problem = str(error)
+        self._embedding.notify()
 
     def _watched_folders(self) -> list[str]:
         return [os.path.expanduser(folder) for folder in self.settings.watch]

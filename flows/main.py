@@ -30,6 +30,7 @@ def _serve(data: DataDir) -> None:
     # With the default 5 ms, each turn of the event loop waits that long for a busy worker thread.
     sys.setswitchinterval(0.0005)
     gc.set_threshold(50_000)  # records hold no cycles, so frequent collections would find nothing
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a pool would spin between the small products of a search
     settings = load_settings(data)
     with suppress(FileNotFoundError):
         os.unlink(SOCKET_NAME)

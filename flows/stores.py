@@ -5,6 +5,7 @@ journal ─┬─> tantivy
 """
 
 import importlib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -48,6 +49,7 @@ class Stores:
         self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
         self.lancedb = View(Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000)
         self.tantivy.applied = self._index.applied
+        self.listeners: list[Callable[[], None]] = []
         self.must_reopen = False  # the index was damaged while it was open
         self._tables: LanceTables
         self._tables_thread = trio.CapacityLimiter(1)
@@ -66,6 +68,8 @@ class Stores:
     def notify(self) -> None:
         self.tantivy.notify()
         self.lancedb.notify()
+        for listener in self.listeners:
+            listener()
 
     async def tally(self, project: str) -> Tally:
         await self.lancedb.catch_up()

@@ -1,6 +1,6 @@
 """The arguments and results of the operations. Users' scripts rely on these fields: add, but never remove."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -38,6 +38,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     revision: int
     valid_to: str | None
     key: str
+    topic: str
+    scope: str
     agent: str
     namespace: str
     branch: str
@@ -55,13 +57,44 @@ class Search(Scope, frozen=True, kw_only=True):
     query: str
     limit: Limit = 10
     detail: Detail = "full"
+    max_tokens: Annotated[int, Meta(ge=0)] = 0
     as_of: str | None = None
-    files: list[str] = []
+    files: list[str] = []  # favoured
+    only_files: list[str] = []  # required
+    kinds: list[str] = []
+    layer: Literal["", "base", "refined", "rooted"] = ""
+    topic: str = ""
+    scope: Literal["", "project", "personal"] = ""
+    namespace: str = ""
+    session: str = ""
+    since: str | None = None
+    until: str | None = None
 
 
-class Results(Struct, frozen=True):
+class Results(Struct, frozen=True, kw_only=True):
     total: int
     results: list[Entry]
+    tokens: int = 0
+    query: str = ""  # what was searched for, without any pasted matter
+    profile: str = ""  # question or task, which chose the weights
+    weights: dict[str, float] = {}
+    fusion: str = ""
+    semantic: bool = False
+
+
+class Timeline(Struct, frozen=True, kw_only=True):
+    id: str
+    before: Annotated[int, Meta(ge=0, le=1000)] = 5
+    after: Annotated[int, Meta(ge=0, le=1000)] = 5
+    detail: Detail = "standard"
+
+
+class Around(Struct, frozen=True, kw_only=True):
+    before: list[Entry]
+    entry: Entry
+    after: list[Entry]
+    total: int  # entries in its session, or in its project if it has none
+    tokens: int
 
 
 class NewEntry(Scope, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -69,6 +102,9 @@ class NewEntry(Scope, frozen=True, kw_only=True, forbid_unknown_fields=True):
     title: str = ""
     kind: str = ""
     key: str = ""
+    topic: str = ""
+    scope: Literal["project", "personal"] = "project"
+    namespace: str = ""
     files: list[str] = []
     concepts: list[str] = []
     strength: Strength | None = None
@@ -119,11 +155,13 @@ class Lazy(Scope, frozen=True, kw_only=True):
     text: str = ""
     files: list[str] = []
     concepts: list[str] = []
+    as_of: str | None = None
 
 
 class Ingest(Scope, frozen=True, kw_only=True):
     paths: list[str]
     dry_run: bool = False
+    git: bool = False
 
 
 class Skipped(Struct, frozen=True, kw_only=True):
@@ -138,6 +176,7 @@ class Ingested(Struct, frozen=True, kw_only=True):
     prompts: int
     tool_calls: int
     failed_tool_calls: int
+    commits: int = 0
     new: int
     skipped: list[Skipped]
 
@@ -158,6 +197,8 @@ class Stats(Struct, frozen=True, kw_only=True):
     agents: dict[str, int]
     projects: dict[str, int]
     activity: dict[str, int]
+    injections: int
+    injected_tokens: int
     text_bytes: int
     disk_bytes: dict[str, int]
 
@@ -178,6 +219,12 @@ class Pending(Struct, frozen=True, kw_only=True):
     enrich: int = 0
 
 
+class Embedder(Struct, frozen=True):
+    name: str
+    state: str  # off, waiting, loading, downloading, ready or failed
+    cause: str
+
+
 class Status(Struct, frozen=True, kw_only=True):
     running: bool
     pid: int | None = None
@@ -189,6 +236,7 @@ class Status(Struct, frozen=True, kw_only=True):
     data_dir: str
     stages: list[Stage] = []
     pending: Pending = Pending()
+    embedder: Embedder | None = None
     problems: list[str] = []
     warnings: list[str] = []
     watch: list[str] = []
@@ -197,3 +245,47 @@ class Status(Struct, frozen=True, kw_only=True):
 
 class Drain(Struct, frozen=True):
     timeout: Annotated[float, Meta(ge=0)] | None = None
+    embed: bool = True
+
+
+class Checkouts(Struct, frozen=True):
+    paths: list[str]
+
+
+class Capture(Struct, frozen=True, kw_only=True, rename="camel"):
+    """A recorded query, and the ids that it returned."""
+
+    id: str
+    captured_at: str
+    source: str
+    operation: Literal["search", "relevant"]
+    query_text: str
+    returned_ids: list[str]
+    result_count: int
+    session_id: str = ""
+    arguments: dict[str, Any] = {}
+
+
+class Export(Struct, frozen=True):
+    limit: Annotated[int, Meta(ge=1)] = 1000
+
+
+class Captures(Struct, frozen=True):
+    captures: list[Capture]
+
+
+class Moved(Struct, frozen=True, kw_only=True):
+    id: str
+    query: str
+    before: list[str]
+    after: list[str]
+    added: list[str]
+    dropped: list[str]
+
+
+class Replayed(Struct, frozen=True, kw_only=True):
+    queries: int
+    unchanged: int
+    same_first: int
+    overlap: float  # the mean share of ids that both runs returned
+    moved: list[Moved]

@@ -82,7 +82,9 @@ class Client:
                 raise self._hung()
             time.sleep(0.02)  # it is starting
         with suppress(httpx.TransportError, UnavailableError):
-            self._post("drain", api.Drain(_DRAIN_BEFORE_STOP_SECONDS if drain else 0), api.Status)
+            self._post(
+                "drain", api.Drain(_DRAIN_BEFORE_STOP_SECONDS if drain else 0, embed=False), api.Status
+            )
         with suppress(httpx.TransportError, UnavailableError):
             self._post("stop", {}, api.Status, timeout=_ANSWER_SECONDS)
         deadline = time.monotonic() + _DRAIN_BEFORE_STOP_SECONDS
@@ -139,7 +141,7 @@ def _encode(arguments: Any) -> bytes:
 
 def _plain(value: object) -> object:
     if isinstance(value, msgspec.Struct):
-        return msgspec.structs.asdict(value)
+        return dict(zip(value.__struct_encode_fields__, msgspec.structs.astuple(value), strict=True))
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, date):

@@ -26,6 +26,8 @@ class DataDir:
         self.journal = self.path / "journal"
         self.tantivy = self.path / "tantivy"
         self.lancedb = self.path / "lancedb"
+        self.vectors = self.path / "vectors"
+        self.evals = self.path / "evals.ndjson"
         self.spool = self.path / "spool"
         self.set_aside = self.path / "set-aside.ndjson"
         self.log = self.path / "logs" / "imprint.log"

@@ -40,14 +40,15 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: str = ""
     title: str = ""
     key: str = ""
+    topic: str = ""
     concepts: tuple[str, ...] = ()
     strength: int | None = None
     pinned: bool = False
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    kind: str  # prompt, reply, summary, task, tool, note, touch, or one of ACTIVITY_KINDS
-    source: str  # hook, transcript or save
+    kind: str  # prompt, reply, summary, task, commit, tool, note, touch, or one of ACTIVITY_KINDS
+    source: str  # hook, transcript, git or save
     time: datetime
     position: str = ""  # the source's own id for it: a tool-use id, a record id or a turn
     agent: str = ""

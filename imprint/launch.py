@@ -45,11 +45,18 @@ def start_service(data: DataDir) -> bool:
             cwd="/",
             env={
                 name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")
-            },
+            }
+            | _absolute_embedder(),
             pass_fds=[lock],
             start_new_session=True,
         )
     return True
+
+
+def _absolute_embedder() -> dict[str, str]:
+    """The service runs in another folder, so a relative path must be settled here."""
+    name = os.environ.get("IMPRINT_EMBEDDER", "")
+    return {"IMPRINT_EMBEDDER": os.path.abspath(name)} if name != "off" and os.path.isdir(name) else {}
 
 
 def _private(path: str, flags: int) -> int:

@@ -42,6 +42,9 @@ class Memory:
         kind: str | None = None,
         title: str | None = None,
         key: str | None = None,
+        topic: str | None = None,
+        scope: str | None = None,
+        namespace: str | None = None,
         files: Sequence[PathLike] = (),
         concepts: Sequence[str] = (),
         strength: int | None = None,
@@ -59,6 +62,7 @@ class Memory:
             "files": files,
         }
         item |= {"concepts": concepts, "session": session, "time": time}
+        item |= {"topic": topic, "scope": scope, "namespace": namespace}
         return self.add_many([{**item, "strength": strength, "pinned": pinned}])[0]
 
     def add_many(self, items: Iterable[Mapping[str, Any]]) -> list[api.Entry]:
@@ -83,28 +87,78 @@ class Memory:
         as_of: datetime | str | None = None,
         limit: int = 10,
         detail: api.Detail = "full",
+        max_tokens: int = 0,
+        kind: str | Sequence[str] = (),
+        layer: str = "",
+        topic: str = "",
+        scope: str = "",
+        namespace: str = "",
+        session: str = "",
+        only_files: Sequence[PathLike] = (),
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
     ) -> list[api.Entry]:
-        """The best matches for any text. `as_of` sees what was valid at that time."""
-        request = {"query": query, "files": files or (), "as_of": as_of, "limit": limit, "detail": detail}
+        """The best matches for any text. `files` favours entries, and the arguments from `kind` on filter.
+
+        `as_of` sees what was valid at that time, and ages count from it.
+        """
+        request: dict[str, Any] = {"query": query, "files": files or (), "as_of": as_of, "limit": limit}
+        request |= {
+            "detail": detail,
+            "max_tokens": max_tokens,
+            "kinds": [kind] if isinstance(kind, str) else kind,
+        }
+        request |= {
+            "layer": layer,
+            "topic": topic,
+            "scope": scope,
+            "namespace": namespace,
+            "session": session,
+        }
+        request |= {"only_files": only_files, "since": since, "until": until}
         return self._client.call(
             "search", request | ({} if all_projects else _scope(project)), api.Results
         ).results
+
+    def relevant(
+        self,
+        text: str = "",
+        *,
+        project: PathLike | None = None,
+        files: Sequence[PathLike] = (),
+        as_of: datetime | str | None = None,
+    ) -> list[api.Entry]:
+        """What lazy injection picks for this prompt and these files: at most five entries, and often none."""
+        request = {"text": text, "files": files or (), "as_of": as_of, **_scope(project)}
+        return self._client.call("relevant", request, api.Results).results
+
+    def timeline(
+        self, id: str, *, before: int = 5, after: int = 5, detail: api.Detail = "standard"
+    ) -> api.Around:
+        """An entry with those before and after it in its session."""
+        return self._client.call(
+            "timeline", api.Timeline(id=id, before=before, after=after, detail=detail), api.Around
+        )
+
+    def get(self, id: str) -> api.Shown:
+        """An entry whole, with its versions and neighbours."""
+        return self._client.call("show", api.Show(id), api.Shown)
 
     def wake_up(self, project: PathLike | None = None) -> str:
         """What a new session would be told; empty for a project that holds nothing."""
         return self._client.call("context", _scope(project), api.Context).context
 
     def ingest(
-        self, *paths: PathLike, project: PathLike | None = None, dry_run: bool = False
+        self, *paths: PathLike, project: PathLike | None = None, dry_run: bool = False, git: bool = False
     ) -> api.Ingested:
-        """Import transcript files and folders. What is already stored is not stored again."""
-        absolute = [os.path.abspath(os.path.expanduser(path)) for path in paths]
+        """Import transcript files and folders, or with `git` commits. Nothing is stored twice."""
+        absolute = [os.path.abspath(os.path.expanduser(path)) for path in paths or ["."] * git]
         return self._client.call(
-            "ingest", {"paths": absolute, "dry_run": dry_run, **_scope(project)}, api.Ingested
+            "ingest", {"paths": absolute, "dry_run": dry_run, "git": git, **_scope(project)}, api.Ingested
         )
 
     def drain(self, timeout: float | None = None) -> None:
-        """Wait until all accepted work is stored and searchable."""
+        """Wait until all accepted work is stored, searchable and embedded."""
         self._client.call("drain", api.Drain(timeout), api.Status)
 
 

@@ -3,38 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
-from msgspec import Struct
-
-from imprint.records import Entry, Project, Session
-
-Order = Literal["newest", "oldest", "strongest"]
+from imprint.filters import Filter, Order
+from imprint.records import Entry, Injection, Project, Session
 
 
-class Filter(Struct, frozen=True, kw_only=True):
-    """Which entries. An empty field allows everything."""
+class Matches(NamedTuple):
+    """The best keyword matches, best first and each entry once."""
 
-    project: str = ""
-    session: str = ""
-    not_session: str = ""
-    layer: str = ""
-    kinds: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()  # any of these, by whole path
-    file_endings: tuple[str, ...] = ()  # or by its last parts, as people name files
-    concepts: tuple[str, ...] = ()  # or any of these, in lower case
-    min_strength: int = 0
-    main_agent_only: bool = False
-    final_only: bool = False
-    as_of: datetime | None = None  # valid at that time; without it, the current versions
-    after: datetime | None = None
+    found: dict[int, tuple[float, int]]  # by row: the BM25 score, and the chunk that has it
+    ideal: float  # the score of a chunk of average length that has every word of the query once
+    total: int  # how many entries match; 0 unless it was asked for
 
-
-class Match(NamedTuple):
-    entry: Entry
-    bm25: float
-    chunk: int
+    @property
+    def best_coverage(self) -> float:
+        return next((score / self.ideal for score, _ in self.found.values()), 0)
 
 
 @dataclass
@@ -45,9 +29,13 @@ class Tally:
     projects: Counter[str] = field(default_factory=Counter)
     activity: Counter[str] = field(default_factory=Counter)
     text_bytes: int = 0
+    injections: int = 0
+    injected_tokens: int = 0
 
 
 class Store(Protocol):
+    """Entries can be read as soon as they are in the journal, but by `match` and `count` once indexed."""
+
     @property
     def projects(self) -> Mapping[str, Project]: ...
 
@@ -55,16 +43,18 @@ class Store(Protocol):
     def sessions(self) -> Mapping[str, Session]: ...
 
     def find(self, mark: str) -> list[Entry]:
-        """The current entries with this mark (see `Entry.marks`), as soon as they are in the journal."""
+        """The current entries with this mark (see `Entry.marks`)."""
 
-    def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
-        """Entries that pass the filter, as soon as they are in the journal."""
+    def at_row(self, row: int) -> Entry: ...
 
-    def match(self, text: str, wanted: Filter, limit: int) -> tuple[int, list[Match]]:
-        """How many indexed entries match the words, and the best of them."""
+    def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]: ...
 
-    def count(self, wanted: Filter) -> int:
-        """How many indexed entries pass the filter."""
+    def match(self, text: str, wanted: Filter, limit: int, *, count: bool = False) -> Matches: ...
+
+    def count(self, wanted: Filter) -> int: ...
 
     def versions(self, entry_id: str) -> list[Entry]:
         """Every indexed revision, oldest first."""
+
+    def injections(self, session: str) -> list[Injection]:
+        """What was injected into a session, as far as it is indexed."""

@@ -13,6 +13,10 @@ def digest(*parts: str) -> str:
     return blake2b("\x1f".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
 
 
+def row_of(record_type: str, key: str) -> int:
+    return int(digest(record_type, key), 16) >> 1
+
+
 def text_digest(text: str) -> str:
     """Equal for texts that differ only in white space, as a hook's and a transcript's copies may."""
     return blake2b(text.encode(errors="replace").translate(None, b" \t\r\n"), digest_size=8).hexdigest()
@@ -35,12 +39,13 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     project: str
     valid_from: datetime
     strength: int
-    source: str  # hook, transcript or save
+    source: str  # hook, transcript, git or save
     layer: str = "base"
     valid_to: datetime | None = None
     revision: int = 1
     pinned: bool = False
     key: str = ""
+    topic: str = ""
     agent: str = ""
     session: str = ""
     namespace: str = ""  # the subagent, if one did this
@@ -61,6 +66,11 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     @property
     def version(self) -> str:
         return f"{self.id}.{self.revision}"
+
+    @property
+    def row(self) -> int:
+        """This revision's number in the views."""
+        return row_of("Entry", self.version)
 
     def twin_mark(self, source: str) -> str:
         """The mark of a message with these words in this session that only `source` has reported."""
@@ -109,8 +119,26 @@ class Activity(_Record, frozen=True, kw_only=True, tag="activity"):
     detail: str = ""
 
 
+class Injection(_Record, frozen=True, kw_only=True, tag="injection"):
+    """Context that an agent was given."""
+
+    id: str
+    time: datetime
+    project: str
+    trigger: str  # the hook's name, or the route's
+    tokens: int
+    entries: tuple[str, ...]
+    session: str = ""
+    namespace: str = ""
+    files: tuple[str, ...] = ()  # of those entries, as are the concepts
+    concepts: tuple[str, ...] = ()
+
+
 class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
-    """How far a transcript has been read. Its id is the file's path."""
+    """How far a transcript has been read. Its id is the file's path.
+
+    For commits the id is `git:` and the checkout's path, and `head` is the last commit read.
+    """
 
     id: str
     size: int = 0  # of the file when it was read to its end
@@ -122,7 +150,7 @@ class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
 
 
 State = Project | Session | Cursor
-Record = Entry | Project | Session | Activity | Cursor
+Record = Entry | Project | Session | Activity | Injection | Cursor
 
 
 class Line(Struct, frozen=True, gc=False):

@@ -4,24 +4,25 @@ import json
 import shutil
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import lancedb
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from imprint.datadir import write_atomically
 from imprint.ports import Tally
-from imprint.records import Activity, Entry, Line, Project, Record, Session, digest
+from imprint.records import Activity, Entry, Injection, Line, Project, Record, Session, digest
+from imprint.sinks import lance
 
 _TABLES: dict[type[Record], str] = {
     Entry: "entries",
     Session: "sessions",
     Project: "projects",
     Activity: "activity",
+    Injection: "injections",
 }
 _TIME = pa.timestamp("us", tz="UTC")
 _COLUMN_TYPES = {
@@ -39,10 +40,6 @@ _SCHEMAS = {
     )
     for kind, name in _TABLES.items()
 }
-# LanceDB flushes nothing unless every create and open asks for it.
-_DURABLE = {"local_fsync": "true"}
-# Each commit's manifest lists every fragment, so disk use is quadratic in commits until they are compacted.
-COMMITS_BETWEEN_UPKEEP = 20
 
 
 class LanceTables:
@@ -59,13 +56,8 @@ class LanceTables:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(mode=0o700)
             self._tables, self.applied = {}, 0
-            self._database = self._connect()
+            self._database = lance.connect(self._folder)
         self._commits = Counter({name: len(table.list_versions()) for name, table in self._tables.items()})
-
-    def _connect(self) -> Any:
-        # Uncapped caches grow to most of a gigabyte.
-        caches = lancedb.Session(index_cache_size_bytes=32 << 20, metadata_cache_size_bytes=16 << 20)
-        return lancedb.connect(self._folder, session=caches)
 
     def _open_existing(self, journal_end: int) -> bool:
         try:
@@ -73,9 +65,9 @@ class LanceTables:
             self.applied = progress["applied"]
             if progress["stamp"] != self._stamp or self.applied > journal_end:
                 return False
-            self._database = self._connect()
+            self._database = lance.connect(self._folder)
             for name, version in progress["versions"].items():
-                table = self._tables[name] = self._database.open_table(name, storage_options=_DURABLE)
+                table = self._tables[name] = self._database.open_table(name, storage_options=lance.DURABLE)
                 # Reading every row is the only way to learn that every file is sound.
                 rows = sum(batch.num_rows for batch in self._scan(name))
                 if table.version < version or rows != table.count_rows():
@@ -105,13 +97,8 @@ class LanceTables:
     def upkeep(self) -> None:
         """Compact, and delete old versions, where enough commits have piled up."""
         for name, commits in self._commits.items():
-            if commits >= COMMITS_BETWEEN_UPKEEP:
-                self._tables[name].optimize(
-                    cleanup_older_than=timedelta(0),
-                    delete_unverified=True,
-                    # Full fragments are left alone, so the work follows what is new.
-                    compaction_options={"target_rows_per_fragment": 20_000},
-                )
+            if commits >= lance.COMMITS_BETWEEN_UPKEEP:
+                lance.compact(self._tables[name])
                 self._commits[name] = 0
 
     def tally(self, project: str) -> Tally:
@@ -126,6 +113,10 @@ class LanceTables:
             tally.text_bytes += pc.sum(pc.binary_length(batch["text"])).as_py() or 0
         for batch in self._scan("activity", "project", "kind"):
             tally.activity.update(_counts(_of_project(batch, project)["kind"]))
+        for batch in self._scan("injections", "project", "tokens"):
+            tokens = _of_project(batch, project)["tokens"]
+            tally.injections += len(tokens)
+            tally.injected_tokens += pc.sum(tokens).as_py() or 0
         return tally
 
     def _scan(self, name: str, *columns: str) -> Iterator[Any]:
@@ -144,7 +135,7 @@ class LanceTables:
             table.merge_insert("row").when_matched_update_all().when_not_matched_insert_all().execute(rows)
         else:
             shutil.rmtree(self._folder / f"{name}.lance", ignore_errors=True)  # left by a crash
-            self._tables[name] = self._database.create_table(name, rows, storage_options=_DURABLE)
+            self._tables[name] = self._database.create_table(name, rows, storage_options=lance.DURABLE)
         self._commits[name] += 1
 
 

@@ -5,13 +5,15 @@ Reads go through it, so a hook sees an entry once it is in the journal and never
 
 import threading
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from imprint.ports import Filter, Match, Order
-from imprint.records import Cursor, Entry, Line, Project, Record, Session
-from imprint.sinks import entry_filter
+from imprint import filters
+from imprint.filters import Filter, Order
+from imprint.ports import Matches
+from imprint.records import Cursor, Entry, Injection, Line, Project, Record, Session
+from imprint.sinks.shelves import Shelves
 from imprint.sinks.text_index import TextIndex
 
 
@@ -32,6 +34,9 @@ class Live:
         self._arrivals: deque[tuple[int, _Pending]] = deque()
         self._lock = threading.Lock()
         self.held_characters = 0
+        self.applied = index.applied
+        self.shelves = Shelves(self._entries_of)
+        self.changed_projects: set[str] = set()  # since the embed stage last asked
         self._keep_state(index.state())
 
     def apply(self, lines: list[Line]) -> None:
@@ -39,7 +44,23 @@ class Live:
             self._keep_state(line.put)
             for entry in line.put:
                 if isinstance(entry, Entry):
-                    self._hold(line.seq, _Pending(entry, entry.marks(), frozenset(entry_filter.tags(entry))))
+                    self._hold(
+                        line.seq,
+                        _Pending(entry, [*entry.marks(), str(entry.row)], frozenset(filters.tags(entry))),
+                    )
+                    self.shelves.put(entry)
+                    with self._lock:
+                        self.changed_projects.add(entry.project)
+            self.applied = line.seq
+
+    def take_changed_projects(self) -> set[str]:
+        with self._lock:
+            changed, self.changed_projects = self.changed_projects, set()
+        return changed
+
+    def projects_changed_after(self, line: int) -> set[str]:
+        held = {pending.entry.project for pending in self._held(None)}
+        return held | {project for project in list(self.projects) if self._index.has_changes(project, line)}
 
     def release(self, indexed: int) -> None:
         """Let go of the entries that the index now has."""
@@ -55,22 +76,32 @@ class Live:
         return [entry for entry in [*(held.entry for held in pending), *indexed] if entry.valid_to is None]
 
     def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
-        pending = self._held(f"p:{wanted.project}" if wanted.project else None)
+        pending = self._held(f"p:{wanted.project}" if wanted.project and not wanted.with_personal else None)
         found = self._unless_newer(self._index.select(wanted, order, limit), pending)
-        required = entry_filter.required_tags(wanted)
-        found += [
-            held.entry for held in pending if entry_filter.passes(held.entry, held.tags, wanted, required)
-        ]
-        return sorted(found, key=partial(entry_filter.sort_key, order))[:limit]
+        required = filters.required_tags(wanted)
+        found += [held.entry for held in pending if filters.passes(held.entry, held.tags, wanted, required)]
+        return sorted(found, key=partial(filters.sort_key, order))[:limit]
 
-    def match(self, text: str, wanted: Filter, limit: int) -> tuple[int, list[Match]]:
-        return self._index.match(text, wanted, limit)
+    def at_row(self, row: int) -> Entry:
+        held = self._held(str(row))
+        return held[0].entry if held else self._index.at_row(row)
+
+    def match(self, text: str, wanted: Filter, limit: int, *, count: bool = False) -> Matches:
+        return self._index.match(text, wanted, limit, count=count) if text else Matches({}, 0, 0)
+
+    def injections(self, session: str) -> list[Injection]:
+        return self._index.injections(session)
 
     def count(self, wanted: Filter) -> int:
         return self._index.count(wanted)
 
     def versions(self, entry_id: str) -> list[Entry]:
         return sorted(self._index.versions(entry_id), key=lambda entry: entry.revision)
+
+    def _entries_of(self, project: str) -> Iterator[Entry]:
+        held = self._held(f"p:{project}")
+        yield from self._index.entries_of(project)
+        yield from (pending.entry for pending in held)
 
     def _held(self, key: str | None) -> list[_Pending]:
         # Taken before the index is asked: an entry leaves here only after it has arrived there.

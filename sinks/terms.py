@@ -4,15 +4,12 @@ import re
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from imprint.prose import STOP_WORDS
+
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _COMPOUND = re.compile(r"(?<![A-Za-z0-9_])(?=[A-Z]?[a-z0-9]*+[A-Z_])[A-Za-z0-9_]{3,64}+", re.A)
 _LANGUAGE = re.compile(r"\b([cCfF])(\+\+|#)")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
-_STOP_WORDS = (
-    "a about an and are as at be been but by can could did do does for from had has have how i if in into "
-    "is it its me my of on or our s should so t than that the their them then there these they this "
-    "to us was we were what when where which who why will with would you your"
-)
 
 
 def analyzer() -> TextAnalyzer:
@@ -23,7 +20,7 @@ def analyzer() -> TextAnalyzer:
 
 
 _analyzer = analyzer()
-_STOP_TERMS = frozenset(_analyzer.analyze(_STOP_WORDS))
+_STOP_TERMS = frozenset(_analyzer.analyze(STOP_WORDS))
 
 
 def expand(text: str, *, for_query: bool = False) -> str:

@@ -2,10 +2,9 @@
 
 import os
 import re
-import subprocess
-from contextlib import suppress
 from typing import NamedTuple
 
+from imprint.git import run_git
 from imprint.remotes import normal_remote
 
 _REMOTE_URL = re.compile(r'^\s*\[remote "([^"\n]*)"\][^\[]*?^\s*url\s*=\s*(.+?)\s*$', re.M)
@@ -49,31 +48,17 @@ def root_commits(checkout: Checkout) -> tuple[str, ...] | None:
     """Empty when history cannot tell (shallow, or too long to walk in time); None before the first commit."""
     if os.path.exists(os.path.join(checkout.git_dir, "shallow")):
         return ()
-    found = _git(checkout, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+    found = run_git(
+        checkout.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--", seconds=_GIT_SECONDS
+    )
     if found is None:
         return ()
-    return tuple(found.stdout.split()) if found.returncode == 0 else None
+    return tuple(found[1].split()) if found[0] == 0 else None
 
 
 def lacks_commit(checkout: Checkout, commit: str) -> bool:
-    found = _git(checkout, "cat-file", "-e", commit)
-    return found is not None and found.returncode == 1
-
-
-def _git(checkout: Checkout, *arguments: str) -> subprocess.CompletedProcess[str] | None:
-    # The service may have been started from a hook that ran under git, with GIT_DIR set.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    with suppress(OSError, subprocess.TimeoutExpired):
-        return subprocess.run(
-            ["git", "-C", checkout.root, *arguments],
-            env=environment | {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_GIT_SECONDS,
-        )
-    return None
+    found = run_git(checkout.root, "cat-file", "-e", commit, seconds=_GIT_SECONDS)
+    return found is not None and found[0] == 1
 
 
 def _git_dir(root: str) -> str:

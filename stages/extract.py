@@ -83,6 +83,10 @@ def files_named(text: str) -> list[str]:
     return _words(_URL.sub(" ", text[:_SCANNED]))[0][:_MOST]
 
 
+def symbols_named(text: str) -> tuple[str, ...]:
+    return _first(_words(text[:_SCANNED])[1])
+
+
 def shows_output(call: ToolCall) -> bool:
     """False when the output holds the contents of files that were merely read."""
     if call.action == "command":

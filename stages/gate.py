@@ -21,6 +21,8 @@ def gate(seen: Observation) -> Observation:
         return replace(seen, entry=_call_entry(seen, event.call))
     if event.note:
         return replace(seen, entry=_saved_entry(seen, event.note))
+    if event.kind == "commit":
+        return replace(seen, entry=_commit_entry(seen))
     if event.kind not in _MESSAGES:
         return seen
     # Both sources report a task or a subagent's answer by its session, and agree on its words.
@@ -87,16 +89,25 @@ def _call_kind(call: ToolCall) -> str:
     )
 
 
+def _commit_entry(seen: Observation) -> Entry:
+    commit, message = seen.event.position, seen.event.text
+    title = prose.shorten(message.partition("\n")[0], TITLE_LENGTH)
+    entry = _entry(
+        seen, digest("commit", seen.project.id, commit), "commit", title, message, 5 + prose.insight(message)
+    )
+    return replace(entry, refs=(commit, *entry.refs))
+
+
 def _saved_entry(seen: Observation, note: Note) -> Entry:
     event = seen.event
     kind = note.kind or prose.cue(event.text) or "fact"
     title = prose.shorten(note.title, 2 * TITLE_LENGTH) or prose_title(event.text)
     key = "-".join(note.key.lower().split())[:120]
     content = (event.session, event.time.isoformat(), kind, title, event.text, *event.files)
-    entry_id = digest("save", seen.project.id, *(("key", key) if key else content))
+    entry_id = digest("save", seen.project.id, event.namespace, *(("key", key) if key else content))
     entry = _entry(seen, entry_id, kind, title, event.text, note.strength or _SAVED_STRENGTH)
     concepts = tuple(dict.fromkeys([*note.concepts, *entry.concepts]))
-    return replace(entry, layer="refined", key=key, pinned=note.pinned, concepts=concepts)
+    return replace(entry, layer="refined", key=key, topic=note.topic, pinned=note.pinned, concepts=concepts)
 
 
 def _entry(seen: Observation, entry_id: str, kind: str, title: str, text: str, strength: int) -> Entry:

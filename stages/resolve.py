@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from imprint.errors import ImprintError
 from imprint.events import Event, Observation, Place
+from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.records import Project, Session, digest, storable
 from imprint.stages.checkout import Checkout, find_checkout, lacks_commit, root_commits
 
@@ -73,6 +74,8 @@ class Resolver:
             raise ImprintError("no project is named; give `project` a name or a path")
         if "\0" in name + cwd:
             raise ImprintError("a project name or path cannot hold a NUL character")
+        if name == PERSONAL_NAME:
+            return Place(Project(id=PERSONAL, name=name), "")
         with self._lock:
             known = self._by_name(name) or self._projects.get(name)
         path = os.path.join(cwd or "/", os.path.expanduser(name))

@@ -33,6 +33,7 @@ def scrub(event: Event) -> Event:
             kind=scrub_text(note.kind),
             title=scrub_text(note.title),
             key=scrub_text(note.key),
+            topic=scrub_text(note.topic),
             concepts=tuple(map(scrub_text, note.concepts)),
         )
     files = tuple(map(scrub_text, event.files))

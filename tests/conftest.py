@@ -1,10 +1,16 @@
 import os
+import subprocess
+import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import hypothesis
 import pytest
 
+from bench.sandbox import download_variables
+from imprint import Memory
+from imprint.settings import Settings
 from tests.support.product import Imprint, make_repo
 
 hypothesis.settings.register_profile(
@@ -24,6 +30,9 @@ AGENT_PROGRAMS = Path(
 ).absolute()
 
 
+DOWNLOAD_VARIABLES = download_variables()
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test runs in a throw-away home with a clean environment, far from the real agents and keys."""
@@ -40,6 +49,7 @@ def home(tmp_path, monkeypatch):
         "PATH": path,
         "LANG": "C.UTF-8",
         "TZ": "UTC",
+        "IMPRINT_EMBEDDER": "off",
     }.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.setattr(tempfile, "tempdir", None)
@@ -68,6 +78,37 @@ def public_transcripts():
             "the published transcripts are absent; IMPRINT_TEST_DATA names the folder that holds them"
         )
     return folder
+
+
+@pytest.fixture(scope="session")
+def model_cache():
+    """The real embedder, downloaded once into the checkout. The services under test never use the network."""
+    cache = ROOT / ".models"
+    script = (
+        f"from imprint.providers.embedder import load_embedder; load_embedder({Settings().embedder!r}, print)"
+    )
+    environment = DOWNLOAD_VARIABLES | {"HOME": str(cache), "HF_HUB_CACHE": str(cache)}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    if done.returncode:
+        pytest.skip(f"the embedding model could not be downloaded: {done.stderr.splitlines()[-1]}")
+    return cache
+
+
+@pytest.fixture
+def embedder(model_cache, monkeypatch):
+    """The default settings, under which search is hybrid."""
+    monkeypatch.delenv("IMPRINT_EMBEDDER")
+    monkeypatch.setenv("HF_HUB_CACHE", str(model_cache))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return next(model_cache.glob("models--*/snapshots/*"))
+
+
+@pytest.fixture
+def memory(imprint, repo, monkeypatch):
+    """It starts the service at its first call, so a test can change the environment before."""
+    monkeypatch.chdir(repo)
+    with closing(Memory()) as memory:
+        yield memory
 
 
 @pytest.fixture

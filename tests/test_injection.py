@@ -61,7 +61,20 @@ def test_an_explanation_outlives_later_sessions_and_a_passing_check_clears_the_f
         "UserPromptSubmit", session="s3", prompt="Please reword the introduction of the manual for newcomers."
     )
     context = worked.hook("SessionStart", session="s4")
-    assert context.index(WHY) < context.index("Last session") < context.index("reword")
+    assert (
+        context.index("Last session")
+        < context.index("reword")
+        < context.index("Earlier session")
+        < context.index(WHY)
+    )
+    worked.tool("Write", {"file_path": "manual.md", "content": "Welcome."}, session="s3")
+    context = worked.hook("SessionStart", session="s5")
+    assert (
+        context.index("Essentials")
+        < context.index(WHY)
+        < context.index("Last session")
+        < context.index("Other recent")
+    )
 
 
 def test_compaction_and_subagents_are_told_again_but_a_resume_is_not(worked):
@@ -149,3 +162,43 @@ def test_a_long_reply_is_cut_to_what_it_explains():
     assert cause in gist(reply, 200)
     assert len(gist(reply, 200)) <= 200
     assert finding(steps, 200) == ""
+
+
+def test_every_injection_is_logged_and_none_is_repeated_after_a_restart(worked, repo):
+    start = worked.hook("SessionStart", session="s2", source="startup")
+    lazy = touch(worked, repo / "cart.py", "s3")
+    worked.run("context")  # a preview
+    worked.client.stop()
+    assert (
+        worked.hook("SessionStart", session="s2", source="resume")
+        == touch(worked, repo / "cart.py", "s3")
+        == ""
+    )
+    stats = worked.json("stats")
+    assert (stats["injections"], stats["injected_tokens"]) == (
+        2,
+        prose.estimate_tokens(start) + prose.estimate_tokens(lazy),
+    )
+
+
+def test_no_layer_can_starve_another_and_a_quick_question_hides_no_work(worked):
+    worked.call(
+        "save",
+        items=[
+            {"text": f"Rule {number}: " + f"word{number} " * 40, "project": "shop"} for number in range(30)
+        ],
+    )
+    worked.client.data.identity.write_text("I like it brief. " * 200)
+    worked.hook(
+        "UserPromptSubmit", session="s2", prompt="What time is it in Tokyo when it is noon in Lisbon?"
+    )
+    worked.hook("UserPromptSubmit", session="s3", prompt="run the tests again")
+    told = worked.json("context")
+    blocks = {block["label"].partition(" (")[0]: block["content"] for block in told["blocks"]}
+    assert told["tokens"] <= 900
+    assert len(blocks["About the user"]) <= 400
+    assert "Rule 29" in blocks["Essentials"]
+    assert "left failing" in blocks["Earlier session"]
+    assert "Tokyo" in blocks["Last session"]
+    assert "tests again" not in told["context"]
+    assert worked.json("context", "--project", "empty")["context"] == ""

@@ -116,7 +116,7 @@ def test_a_namesake_never_leaks_in_or_crowds_out(imprint, repo, home):
 def test_a_name_saved_under_is_taken_up_by_the_folder_of_that_name(imprint, home):
     imprint.run("save", "Prices are integer cents.", "--project", "shop", cwd=home)
     assert "integer cents" in imprint.hook("SessionStart", source="startup")
-    assert imprint.json("search", "cents", "--project", "nowhere") == {"total": 0, "results": []}
+    assert imprint.json("search", "cents", "--project", "nowhere")["results"] == []
     assert imprint.json("stats", "--all-projects")["projects"] == {"shop": 1}
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from imprint import ImprintError, Memory
+from imprint import ImprintError
 from tests.support.records import Claude, write_lines
 
 NOTES = {
@@ -20,13 +20,6 @@ NOTES = {
     "flags": "Never run rm -rf or push --force here.",
     "accent": "The café module handles menus.",
 }
-
-
-@pytest.fixture
-def memory(imprint, repo, monkeypatch):
-    monkeypatch.chdir(repo)
-    with Memory() as memory:
-        yield memory
 
 
 def test_any_text_is_a_query_and_finds_its_note(memory):

@@ -85,11 +85,12 @@ def test_without_a_terminal_or_yes_nothing_is_changed_or_read(imprint, used):
 @pytest.mark.parametrize("answer", ["y", "n"])
 def test_in_a_terminal_it_shows_the_plan_and_asks(imprint, used, answer):
     controller, terminal = pty.openpty()
-    os.write(controller, f"{answer}\n".encode())
+    os.write(controller, f"{answer}\n{answer}\n".encode())
     subprocess.run(imprint.command("setup"), stdin=terminal, stderr=terminal, check=True, timeout=120)
     shown = os.read(controller, 1 << 16).decode()
     assert "settings.json" in shown
     assert "Go ahead?" in shown
+    assert ("Import their commits too?" in shown) == (answer == "y")
     assert (
         ("Importing history" in shown)
         == (used / ".codex/hooks.json").exists()

@@ -19,6 +19,8 @@ def demo(*, json: Json = False) -> None:
     with tempfile.TemporaryDirectory(prefix="imprint-demo-") as folder:
         client, project = Client(f"{folder}/store"), f"{folder}/shop"
         os.mkdir(project)
+        client.data.prepare()
+        client.data.config.write_text('embedder = "off"\n')  # the demo needs no download
         client.start()
         try:
             for line in files("imprint.cli").joinpath("demo_session.jsonl").read_text("utf-8").splitlines():

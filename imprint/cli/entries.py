@@ -2,61 +2,23 @@
 
 import os
 import sys
-from typing import Annotated
-
-from cyclopts import Parameter, validators
+from typing import Literal
 
 from imprint import api
-from imprint.cli.output import Json, Project, counted, emit, ingested_words, local_time, note, progress_bar
+from imprint.cli.output import (
+    Files,
+    Json,
+    Project,
+    Text,
+    counted,
+    emit,
+    entry_line,
+    ingested_words,
+    local_time,
+    note,
+    progress_bar,
+)
 from imprint.client import Client, current_folder
-
-Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
-Files = Annotated[list[str] | None, Parameter(json_list=False)]
-
-
-def search(
-    query: Text,
-    /,
-    *more: str,
-    project: Project = "",
-    all_projects: bool = False,
-    limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10_000))] = 10,
-    detail: api.Detail | None = None,
-    as_of: str | None = None,
-    file: Files = None,
-    json: Json = False,
-) -> None:
-    """Search this project's memory.
-
-    Parameters
-    ----------
-    query
-        Any text; punctuation is never syntax. An empty query lists the newest entries.
-    more
-        Further words of the query.
-    all_projects
-        Search every project.
-    limit
-        How many results.
-    detail
-        How much text. Default: standard, and full with --json.
-    as_of
-        Only what was valid at this ISO 8601 time.
-    file
-        Favour entries about this file.
-    """
-    request = api.Search(
-        query=" ".join([query, *more]),
-        project="" if all_projects else project,
-        cwd="" if all_projects else current_folder(),
-        limit=limit,
-        detail=detail or ("full" if json else "standard"),
-        as_of=as_of,
-        files=file or [],
-    )
-    emit(
-        Client().call("search", request, api.Results), json, lambda found: _results_words(found, all_projects)
-    )
 
 
 def context(*, project: Project = "", json: Json = False) -> None:
@@ -74,6 +36,9 @@ def save(
     title: str = "",
     kind: str = "",
     key: str = "",
+    topic: str = "",
+    scope: Literal["project", "personal"] = "project",
+    namespace: str = "",
     file: Files = None,
     pin: bool = False,
     project: Project = "",
@@ -91,6 +56,12 @@ def save(
         Such as decision, bug or preference. Default: guessed from the text.
     key
         Saving under the same key again makes a new revision of that entry.
+    topic
+        A label to filter by.
+    scope
+        A personal entry follows you into every project.
+    namespace
+        The subagent that it belongs to.
     file
         A file that it is about.
     pin
@@ -101,6 +72,9 @@ def save(
         title=title,
         kind=kind,
         key=key,
+        topic=topic,
+        scope=scope,
+        namespace=namespace,
         files=file or [],
         pinned=pin,
         project=project,
@@ -133,46 +107,30 @@ def stats(*, project: Project = "", all_projects: bool = False, json: Json = Fal
     emit(Client().call("stats", scope, api.Stats), json, _stats_words)
 
 
-def ingest(path: str, /, *paths: str, project: str = "", dry_run: bool = False, json: Json = False) -> None:
-    """Import Claude Code and Codex transcripts. Nothing is stored twice.
+def ingest(
+    *paths: str, git: bool = False, project: str = "", dry_run: bool = False, json: Json = False
+) -> None:
+    """Import Claude Code and Codex transcripts, or a repository's commits. Nothing is stored twice.
 
     Parameters
     ----------
-    path
-        A transcript, or a folder to search for them.
     paths
-        More of them.
+        Transcripts, or folders to search for them.
+    git
+        Import the new commits of these repositories. Default: the current one.
     project
         A name or a path. Default: the project that each session ran in.
     dry_run
         Count what would be stored, and store nothing.
     """
-    absolute = [os.path.abspath(given) for given in (path, *paths)]
-    request = api.Ingest(paths=absolute, project=project, cwd=current_folder(), dry_run=dry_run)
-    with progress_bar("Importing") as on_progress:
+    if not paths and not git:
+        note("imprint: name a transcript or a folder, or add --git to import commits")
+        sys.exit(2)
+    absolute = [os.path.abspath(given) for given in paths or ["."]]
+    request = api.Ingest(paths=absolute, project=project, cwd=current_folder(), dry_run=dry_run, git=git)
+    with progress_bar("Importing", in_bytes=not git) as on_progress:
         result = Client().call("ingest", request, api.Ingested, on_progress)
-    emit(result, json, lambda _: ingested_words(result, dry_run))
-
-
-def _line(entry: api.Entry, with_project: bool = False) -> str:
-    where = f"{entry.project}  " if with_project else ""
-    return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.kind}] {entry.title}"
-
-
-def _results_words(found: api.Results, all_projects: bool) -> str:
-    if not found.results:
-        return (
-            "Nothing found."
-            if all_projects
-            else "Nothing found in this project. --all-projects searches them all."
-        )
-    lines = []
-    for hit in found.results:
-        lines.append(_line(hit, all_projects))
-        lines += [f"    {line}" for line in hit.text.splitlines() if hit.text != hit.title]
-    return "\n".join(
-        [*lines, f"Showing {len(found.results)} of {found.total:,}. `imprint show ID` prints an entry whole."]
-    )
+    emit(result, json, lambda _: ingested_words(result, dry_run, git))
 
 
 def _shown_words(entry: api.Shown) -> str:
@@ -184,7 +142,12 @@ def _shown_words(entry: api.Shown) -> str:
         "key": entry.key,
         "files": ", ".join(entry.files),
     }
-    lines = [_line(entry), *(f"  {name}: {value}" for name, value in fields.items() if value), "", entry.text]
+    lines = [
+        entry_line(entry),
+        *(f"  {name}: {value}" for name, value in fields.items() if value),
+        "",
+        entry.text,
+    ]
     if earlier := entry.versions[:-1]:
         lines += [
             "",
@@ -192,7 +155,7 @@ def _shown_words(entry: api.Shown) -> str:
             *(f"  {old.revision}. {local_time(old.time)}  {old.snippet}" for old in earlier),
         ]
     for heading, neighbours in (("Before:", entry.before), ("After:", entry.after)):
-        lines += ["", heading, *(f"  {_line(other)}" for other in neighbours)] if neighbours else []
+        lines += ["", heading, *(f"  {entry_line(other)}" for other in neighbours)] if neighbours else []
     return "\n".join(lines)
 
 
@@ -206,5 +169,8 @@ def _stats_words(found: api.Stats) -> str:
             if counts
             else []
         )
+    lines += [
+        f"Injected: {counted(found.injected_tokens, 'token')} in {counted(found.injections, 'injection')}"
+    ]
     sizes = ", ".join(f"{name} {size / 1e6:.1f} MB" for name, size in found.disk_bytes.items())
     return "\n".join([*lines, f"Text: {found.text_bytes / 1e6:.1f} MB. The whole store on disk: {sizes}"])

@@ -68,7 +68,7 @@ def drain(
     timeout: Annotated[float | None, Parameter(validator=validators.Number(gte=0))] = None,
     json: Json = False,
 ) -> None:
-    """Wait until all accepted work is stored and searchable.
+    """Wait until all accepted work is stored, searchable and embedded.
 
     Parameters
     ----------
@@ -111,6 +111,12 @@ def _status_words(found: api.Status) -> str:
             f"Waiting: {counted(pending.events, 'event')}; "
             f"journal lines for tantivy {pending.tantivy:,}, for LanceDB {pending.lancedb:,}",
         ]
+    if found.embedder:
+        lines.append(
+            f"Embedder: {found.embedder.name} ({found.embedder.state}), {found.pending.embed:,} to embed"
+            if found.embedder.name != "off"
+            else "Embedder: off"
+        )
     lines += [f"Last capture: {local_time(found.last_capture)}"] if found.last_capture else []
     lines += [f"Watching: {folder}" for folder in found.watch]
     return "\n".join(lines + _troubles(found))

@@ -9,7 +9,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from imprint import __version__
-from imprint.cli import demo, entries, flow, setup
+from imprint.cli import demo, entries, evals, flow, search, setup
 from imprint.errors import ImprintError
 
 app = App(
@@ -23,7 +23,8 @@ app = App(
 _COMMANDS: list[Callable[..., None]] = [
     setup.setup,
     demo.demo,
-    entries.search,
+    search.search,
+    search.timeline,
     entries.show,
     entries.context,
     entries.save,
@@ -35,6 +36,7 @@ _COMMANDS: list[Callable[..., None]] = [
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order, version_flags=())
 app.command(flow.flow)
+app.command(evals.evals)
 
 
 def main() -> NoReturn:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -9,8 +10,9 @@ from msgspec import Struct
 
 from imprint import api
 from imprint.cli.output import Json, emit, ingested_words, note, progress_bar
-from imprint.client import Client
+from imprint.client import Client, current_folder
 from imprint.errors import ImprintError
+from imprint.git import run_git
 from imprint.install import registration
 from imprint.install.agents import AGENTS, hook_command
 from imprint.settings import change_watch
@@ -25,6 +27,7 @@ class SetUp(Struct):
     agents: list[str]
     changed: list[str]
     imported: api.Ingested
+    commits: int
     status: api.Status
     notes: list[str]
 
@@ -33,6 +36,7 @@ def setup(
     *,
     yes: bool = False,
     agent: Annotated[list[Literal["claude-code", "codex"]] | None, Parameter(json_list=False)] = None,
+    git: bool = False,
     llm: str = "off",
     json: Json = False,
 ) -> None:
@@ -44,6 +48,8 @@ def setup(
         Do not ask.
     agent
         Set up this agent, even if it is not found. Default: all that are found.
+    git
+        Import the commits of this repository and of those that the history names, without asking.
     llm
         The model that refines memory. This version calls none, so `off` is the only choice.
     """
@@ -61,7 +67,7 @@ def setup(
     client = Client()
     changes = [registration.plan(chosen, client.data) for chosen in agents]
     note(_plan_words(changes, client))
-    if not yes and not _confirmed():
+    if not yes and not _confirmed("Go ahead?"):
         note("Nothing was changed.")
         return
     client.start()  # a store that cannot open is found before any setting changes
@@ -72,15 +78,22 @@ def setup(
     with progress_bar("Importing history") as on_progress:
         imported = client.call("ingest", request, api.Ingested, on_progress)
     change_watch(client.data, folders, [])
+    commits = _offer_commits(client, git, may_ask=not yes)
     result = SetUp(
         agents=[chosen.name for chosen in agents],
         changed=[str(change.file) for change in changes if change.new != change.old],
         imported=imported,
+        commits=commits.commits if commits else 0,
         status=client.status(),
         notes=[_CODEX_APPROVAL] if AGENTS["codex"] in agents else [],
     )
+    history = (
+        ingested_words(commits, git=True)
+        if commits
+        else "`imprint ingest --git` imports a repository's commits."
+    )
     done = "Imprint is running, and new sessions use it. `imprint uninstall` undoes this."
-    emit(result, json, lambda _: "\n".join([ingested_words(imported), done, *result.notes]))
+    emit(result, json, lambda _: "\n".join([ingested_words(imported), history, done, *result.notes]))
 
 
 def uninstall(*, json: Json = False) -> None:
@@ -106,10 +119,33 @@ def _plan_words(changes: list[registration.Change], client: Client) -> str:
             f"  import and follow the transcripts in {' and '.join(agent.history_folders())}",
         ]
     return "\n".join(
-        [*lines, f"Memory is kept in {client.data.path}, with secrets removed. Nothing leaves this machine."]
+        [
+            *lines,
+            f"Memory is kept in {client.data.path}, with secrets removed, and never leaves this machine.",
+            "For search by meaning, a 23 MB model is downloaded once from the Hugging Face hub.",
+        ]
     )
 
 
-def _confirmed() -> bool:
-    print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+def _offer_commits(client: Client, accepted: bool, may_ask: bool) -> api.Ingested | None:
+    found = client.call("checkouts", api.Nothing(), api.Checkouts).paths
+    here = run_git(current_folder(), "rev-parse", "--show-toplevel", seconds=10)
+    # `make up` runs in Imprint's own checkout, whose history is of no use to its user.
+    if here and not here[0] and not Path(__file__).resolve().is_relative_to(root := here[1].strip()):
+        found = list(dict.fromkeys([root, *found]))
+    listed = "".join(f"\n  {path}" for path in found)
+    if not found or not (
+        accepted or (may_ask and _confirmed(f"Repositories found:{listed}\nImport their commits too?"))
+    ):
+        return None
+    try:
+        with progress_bar("Importing commits", in_bytes=False) as on_progress:
+            return client.call("ingest", api.Ingest(paths=found, git=True), api.Ingested, on_progress)
+    except ImprintError as error:  # the hooks are in place, so setup has done its job
+        note(f"Commits were not imported: {error}")
+        return None
+
+
+def _confirmed(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -7,13 +7,13 @@ import msgspec
 import trio
 
 from imprint.errors import ImprintError, UnavailableError
-from imprint.events import Observation
-from imprint.operations.injecting import lazy_context, start_up_context, window_of
+from imprint.events import Observation, Place
+from imprint.operations.injecting import Need, lazy_context, start_up_context, told, window_of
 from imprint.operations.runtime import Runtime
-from imprint.ports import Filter
 from imprint.sources.hook_payload import parse_hook
 
 _PARSED_INLINE = 64 << 10
+_LAZY_SECONDS = 0.6
 _TOUCH_FILES = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 
 
@@ -32,25 +32,27 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime) -> 
         with suppress(UnavailableError, OSError):
             await runtime.take_spool()  # the last session's final events may be there
     receipts = await runtime.capture(events)
-    text = _context(runtime, name, receipts[0].observation) if receipts else ""
+    text = await _context(runtime, name, receipts[0].observation) if receipts else ""
     answer = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
     return msgspec.json.encode(answer) if text else b""
 
 
-def _context(runtime: Runtime, name: str, seen: Observation) -> str:
-    event, project, files = seen.event, seen.project.id, seen.facts.files
+async def _context(runtime: Runtime, name: str, seen: Observation) -> str:
+    event, place, files = seen.event, Place(seen.project, seen.root), seen.facts.files
     if name in ("SessionStart", "SubagentStart"):
+        runtime.warm_up(place)
         # A resumed or forked session still holds what it was told. Compaction drops it.
         window = window_of(
             runtime, event.session, event.namespace, fresh=event.text not in ("resume", "fork")
         )
-        return start_up_context(runtime, project, window).context
-    if files and (name == "UserPromptSubmit" or name in _TOUCH_FILES):
-        # People name a file by the end of its path, and tools by all of it.
-        about = (
-            Filter(project=project, files=files)
-            if event.call
-            else Filter(project=project, file_endings=files)
-        )
-        return lazy_context(runtime, about, window_of(runtime, event.session, event.namespace)).context
+        return (await told(runtime, name, place, window, start_up_context(runtime, place, window))).context
+    if name == "UserPromptSubmit" and event.kind == "prompt":
+        need = Need(place, text=event.text, named=files)
+    elif name in _TOUCH_FILES and files:
+        need = Need(place, touched=files)
+    else:
+        return ""
+    window = window_of(runtime, event.session, event.namespace)
+    with trio.move_on_after(_LAZY_SECONDS):  # late context is not worth a slow agent
+        return (await lazy_context(runtime, name, need, window, hurried=True)).context
     return ""

@@ -1,59 +1,193 @@
 """The two kinds of injected context, for hooks and for direct requests alike."""
 
+import math
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+import trio
+
 from imprint import api, times
+from imprint.errors import UnavailableError
 from imprint.events import Place
+from imprint.filters import PERSONAL, Filter, file_tags
+from imprint.operations.capturing import capture_query
 from imprint.operations.runtime import Runtime
-from imprint.ports import Filter
-from imprint.recall.framing import Injection
-from imprint.recall.lazy import LAZY_TOKENS, lazy
+from imprint.operations.searching import projects_of, with_vector
+from imprint.recall import lazy
+from imprint.recall.blast_radius import blast_radius
+from imprint.recall.framing import Framed
+from imprint.recall.query import Query, real_question
+from imprint.recall.ranker import Hit, Ranking
+from imprint.recall.search import present_hit
 from imprint.recall.startup import START_UP_TOKENS, start_up
 from imprint.recall.window import Window
-from imprint.stages.extract import files_named
+from imprint.records import Injection, digest
+from imprint.stages.extract import files_named, symbols_named
 from imprint.stages.paths import in_project
 from imprint.stages.scrub import scrub_text
 
+_HOOK_WAITS_FOR_GRAPH = 0.25
+_MOST_FILES = 100
+_MOST_LOGGED = 40
+
+
+class Need(NamedTuple):
+    """What an agent has at hand."""
+
+    place: Place
+    text: str = ""
+    touched: tuple[str, ...] = ()  # whole paths
+    named: tuple[str, ...] = ()  # paths as a person wrote them, perhaps only their last parts
+    concepts: tuple[str, ...] = ()
+    as_of: datetime | None = None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.touched, *self.named]))
+
 
 async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
+    """Without a session this is a preview, which is not logged."""
     place = await runtime.place(request)
     await runtime.take_spool()
-    return start_up_context(runtime, place.project.id, Window(request.session), request.budget)
+    window = window_of(runtime, request.session, "", fresh=True)
+    framed = start_up_context(runtime, place, window, request.budget)
+    return await told(runtime, "context", place, window, framed) if request.session else framed.context
 
 
 async def inject_lazy(runtime: Runtime, request: api.Lazy) -> api.Context:
+    need = await _need(runtime, request)
+    return await lazy_context(runtime, "lazy", need, window_of(runtime, request.session, ""), hurried=False)
+
+
+async def relevant(runtime: Runtime, request: api.Lazy, *, capture: bool = True) -> api.Results:
+    """What lazy injection would put into a new context window. Nothing is injected."""
+    need = await _need(runtime, request)
+    hits = await _pick(runtime, need, Window(request.session), hurried=False)
+    fitting = {entry.id for entry in _framed(runtime, need, hits).entries}
+    results = [
+        present_hit(hit, need.text, runtime.store.projects, "full") for hit in hits if hit.entry.id in fitting
+    ]
+    if capture:
+        await _capture(runtime, "relevant", need, "", [entry.id for entry in results])
+    return api.Results(total=len(results), results=results)
+
+
+def window_of(runtime: Runtime, session: str, namespace: str, *, fresh: bool = False) -> Window:
+    return runtime.windows.of(runtime.store, session, namespace, fresh=fresh)
+
+
+def start_up_context(runtime: Runtime, place: Place, window: Window, budget: int = 0) -> Framed:
+    tokens = _capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
+    return start_up(runtime.store, place.project.id, _identity(runtime), window, times.now(), tokens)
+
+
+async def lazy_context(
+    runtime: Runtime, trigger: str, need: Need, window: Window, *, hurried: bool
+) -> api.Context:
+    hits = await _pick(runtime, need, window, hurried=hurried)
+    with trio.CancelScope(shield=True):  # from here on, the hook's deadline must not leave the log half true
+        if need.text or hits:
+            await _capture(runtime, trigger, need, window.session, [hit.entry.id for hit in hits])
+        # Checked only now, since the agent's parallel calls may have been answered meanwhile.
+        framed = _framed(runtime, need, [hit for hit in hits if not window.holds(hit.entry)])
+        await told(runtime, trigger, need.place, window, framed)
+    return framed.context
+
+
+async def told(runtime: Runtime, trigger: str, place: Place, window: Window, framed: Framed) -> api.Context:
+    """Note that the window now holds this context, and log it."""
+    entries, now = framed.entries, times.now()
+    window.injected.update(entry.id for entry in entries)
+    if framed.context.context:
+        injection = Injection(
+            id=digest(window.session, window.namespace, now.isoformat()),
+            time=now,
+            project=place.project.id,
+            trigger=trigger,
+            tokens=framed.context.tokens,
+            entries=tuple(entry.id for entry in entries),
+            session=window.session,
+            namespace=window.namespace,
+            files=tuple(dict.fromkeys(path for entry in entries for path in entry.files[:5]))[:_MOST_LOGGED],
+            concepts=tuple(dict.fromkeys(name for entry in entries for name in entry.concepts[:5]))[
+                :_MOST_LOGGED
+            ],
+        )
+        await runtime.record(injection)
+    return framed.context
+
+
+async def _need(runtime: Runtime, request: api.Lazy) -> Need:
     session = runtime.store.sessions.get(request.session)
     if session and not request.project and not request.cwd:
         project = runtime.store.projects[session.project]
         place = Place(project, next(iter(project.paths), ""))
     else:
         place = await runtime.place(request)
-    about = Filter(
-        project=place.project.id,
-        file_endings=tuple(in_project(path, place.root, place) for path in files_named(request.text)),
-        files=tuple(in_project(path, request.cwd, place) for path in request.files[:100]),
-        concepts=tuple(concept.lower() for concept in request.concepts[:100]),
+    with suppress(UnavailableError):
+        await runtime.searchable()
+    return Need(
+        place=place,
+        text=request.text,
+        touched=tuple(in_project(path, request.cwd, place) for path in request.files[:_MOST_FILES]),
+        named=tuple(in_project(path, place.root, place) for path in files_named(request.text)),
+        concepts=tuple(concept.lower() for concept in request.concepts[:_MOST_FILES]),
+        as_of=times.parse_time(request.as_of, "as_of") if request.as_of else None,
     )
-    return lazy_context(runtime, about, window_of(runtime, request.session, ""))
 
 
-def window_of(runtime: Runtime, session_id: str, namespace: str, *, fresh: bool = False) -> Window:
-    session = runtime.store.sessions.get(session_id)
-    compacted = session.compacted if session and not namespace else None
-    return runtime.windows.of(session_id, namespace, compacted, fresh=fresh)
+async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) -> list[Hit]:
+    """A hook is `hurried`: it uses the vectors and the code graph that are ready, and waits for neither."""
+    text, settings = real_question(need.text), runtime.settings
+    text = text if lazy.says_enough(text) else ""
+    wanted = Filter(
+        project=need.place.project.id,
+        with_personal=PERSONAL in runtime.store.projects,
+        flags=("telling",),
+        as_of=need.as_of,
+        not_session="" if window.since or window.namespace else window.session,
+    )
+    if not (text or need.paths or need.concepts) or not (projects := projects_of(runtime, wanted)):
+        return []
+    shelves = await runtime.shelves(projects, with_vectors=bool(text) and not hurried)
+    related: tuple[tuple[str, float], ...] = ()
+    if need.paths and settings.blast_radius_depth:
+        graph = await runtime.graph(need.place.root, _HOOK_WAITS_FOR_GRAPH if hurried else math.inf)
+        related = blast_radius(
+            graph, lazy.in_graph(graph, need.touched, need.named), settings.blast_radius_depth
+        )
+    files = tuple(file_tags(path, by_ending=path not in need.touched) for path in need.paths)
+    query = Query(text, wanted, None, files, related, need.concepts, symbols_named(text))
+
+    def pick() -> list[Hit]:
+        now = need.as_of or times.now()
+        ranking = Ranking(runtime.store, shelves, with_vector(runtime, query, shelves), settings, now, 10)
+        return lazy.relevant(ranking, need.paths, settings.lazy_inject_max)
+
+    if text:
+        return await trio.to_thread.run_sync(pick, abandon_on_cancel=True)
+    tags = [tag for choice in files for tag in choice] + [f"f:{path}" for path, _ in related]
+    return pick() if need.concepts or any(shelf.has_any(tags) for shelf in shelves) else []
 
 
-def start_up_context(runtime: Runtime, project: str, window: Window, budget: int = 0) -> api.Context:
-    tokens = _capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
-    return _told(window, start_up(runtime.store, project, _identity(runtime), window, times.now(), tokens))
+def _framed(runtime: Runtime, need: Need, hits: list[Hit]) -> Framed:
+    now, tokens = need.as_of or times.now(), _capped(runtime, lazy.LAZY_TOKENS)
+    return lazy.framed(hits, need.text, need.paths, now, tokens)
 
 
-def lazy_context(runtime: Runtime, about: Filter, window: Window) -> api.Context:
-    most, tokens = runtime.settings.lazy_inject_max, _capped(runtime, LAZY_TOKENS)
-    return _told(window, lazy(runtime.store, about, window, times.now(), most, tokens))
-
-
-def _told(window: Window, injection: Injection) -> api.Context:
-    window.injected.update(injection.entry_ids)
-    return injection.context
+async def _capture(runtime: Runtime, source: str, need: Need, session: str, ids: list[str]) -> None:
+    if runtime.settings.eval_capture:
+        request = api.Lazy(
+            project=need.place.project.id,
+            session=session,
+            text=need.text,
+            files=list(need.touched),
+            concepts=list(need.concepts),
+            as_of=times.iso(need.as_of) if need.as_of else None,
+        )
+        await capture_query(runtime, source, "relevant", request, ids)
 
 
 def _capped(runtime: Runtime, tokens: int) -> int:

@@ -1,4 +1,4 @@
-"""Search, show and stats."""
+"""One entry, its timeline, and counts."""
 
 import os
 from contextlib import suppress
@@ -6,72 +6,76 @@ from pathlib import Path
 
 import msgspec
 import trio
-from msgspec.structs import replace
 
 from imprint import api
 from imprint.errors import ImprintError, NotFoundError, UnavailableError
-from imprint.events import Place
+from imprint.filters import Filter
 from imprint.operations.runtime import Runtime
-from imprint.ports import Filter
-from imprint.recall import search as ranking
+from imprint.operations.searching import place_or_all
+from imprint.recall.search import present, tokens_of
 from imprint.records import Entry
-from imprint.stages.paths import in_project
-from imprint.times import parse_time
-
-_NEIGHBOURS = 5
 
 
-async def search(runtime: Runtime, request: api.Search) -> api.Results:
-    as_of = parse_time(request.as_of, "as_of") if request.as_of else None
-    place = await _place_or_all(runtime, request)
-    files = tuple(in_project(path, request.cwd, place) if place else path for path in request.files)
-    with suppress(UnavailableError):  # an index that cannot take new entries still answers for the old
-        await runtime.searchable()
-    project = place.project.id if place else ""
-    arguments = (request.query, project, files, as_of, request.limit, request.detail)
-    return await trio.to_thread.run_sync(ranking.search, runtime.store, *arguments)
+async def timeline(runtime: Runtime, request: api.Timeline) -> api.Around:
+    store, entry = runtime.store, _entry(runtime, request.id)
+    [shelf] = await runtime.shelves([entry.project], with_vectors=False)
+    with shelf.lock:
+        rows, total = (
+            shelf.around(entry, request.before, request.after),
+            int(shelf.allowed(Filter(session=entry.session)).sum()),
+        )
+    before, after = (
+        [present(store.at_row(row), store.projects, request.detail) for row in side] for side in rows
+    )
+    focus = present(entry, store.projects, request.detail)
+    tokens = sum(map(tokens_of, [*before, focus, *after]))
+    return api.Around(before=before, entry=focus, after=after, total=total, tokens=tokens)
 
 
 async def show(runtime: Runtime, request: api.Show) -> api.Shown:
     store = runtime.store
     with suppress(UnavailableError):
         await runtime.searchable()
-    found = store.find(request.id.strip().lower())
+    around = await timeline(runtime, api.Timeline(id=request.id, detail="summary"))
+    return api.Shown(
+        **msgspec.structs.asdict(present(_entry(runtime, request.id), store.projects)),
+        versions=[present(version, store.projects) for version in store.versions(around.entry.id)],
+        before=around.before,
+        after=around.after,
+    )
+
+
+async def checkouts(runtime: Runtime, _: api.Nothing) -> api.Checkouts:
+    """One repository on this machine for each project that has one."""
+
+    def existing() -> list[str]:
+        paths = (project.paths for project in list(runtime.store.projects.values()))
+        found = (next((path for path in known if os.path.exists(f"{path}/.git")), "") for known in paths)
+        return sorted(filter(None, found))
+
+    return api.Checkouts(await trio.to_thread.run_sync(existing))
+
+
+def _entry(runtime: Runtime, entry_id: str) -> Entry:
+    found = runtime.store.find(entry_id.strip().lower())
     if not found:
-        raise NotFoundError(f"no entry has the id {request.id[:40]!r}; `imprint search` lists ids")
+        raise NotFoundError(f"no entry has the id {entry_id[:40]!r}; `imprint search` lists ids")
     if len(found) > 1:
         raise ImprintError(
             f"that id is the start of several; choose {' or '.join(entry.id for entry in found)}"
         )
-    entry = found[0]
-
-    def presented(entries: list[Entry], detail: str) -> list[api.Entry]:
-        return [ranking.present(other, store.projects, detail) for other in entries]
-
-    before: list[Entry] = []
-    after: list[Entry] = []
-    if entry.session:
-        session = Filter(project=entry.project, session=entry.session)
-        earlier = store.select(replace(session, as_of=entry.valid_from), "newest", _NEIGHBOURS + 1)
-        before = [other for other in earlier if other.id != entry.id][:_NEIGHBOURS][::-1]
-        after = store.select(replace(session, after=entry.valid_from), "oldest", _NEIGHBOURS)
-    return api.Shown(
-        **msgspec.structs.asdict(ranking.present(entry, store.projects)),
-        versions=presented(store.versions(entry.id), "full"),
-        before=presented(before, "summary"),
-        after=presented(after, "summary"),
-    )
+    return found[0]
 
 
 async def stats(runtime: Runtime, request: api.Scope) -> api.Stats:
     store, data = runtime.store, runtime.data
-    place = await _place_or_all(runtime, request)
+    place = await place_or_all(runtime, request)
     project = place.project.id if place else ""
     await runtime.searchable()
     tally = await runtime.tally(project)
     sessions = [session for session in store.sessions.values() if project in ("", session.project)]
     names = {known.id: known.name for known in store.projects.values()}
-    folders = (data.journal, data.tantivy, data.lancedb)
+    folders = (data.journal, data.tantivy, data.lancedb, data.vectors)
     return api.Stats(
         project=place.project.name if place else None,
         entries=tally.kinds.total(),
@@ -83,13 +87,11 @@ async def stats(runtime: Runtime, request: api.Scope) -> api.Stats:
         agents=dict(tally.agents.most_common()),
         projects={names.get(known, known): count for known, count in tally.projects.most_common()},
         activity=dict(tally.activity.most_common()),
+        injections=tally.injections,
+        injected_tokens=tally.injected_tokens,
         text_bytes=tally.text_bytes,
         disk_bytes={folder.name: await trio.to_thread.run_sync(_size, folder) for folder in folders},
     )
-
-
-async def _place_or_all(runtime: Runtime, scope: api.Scope) -> Place | None:
-    return await runtime.place(scope) if scope.project or scope.cwd else None
 
 
 def _size(folder: Path) -> int:

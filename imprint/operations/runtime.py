@@ -7,8 +7,12 @@ from imprint import api
 from imprint.datadir import DataDir
 from imprint.events import Event, Place, Receipt
 from imprint.ports import Store, Tally
+from imprint.providers.embedder import Embedder
+from imprint.recall.blast_radius import Graph
 from imprint.recall.window import Windows
+from imprint.records import Injection
 from imprint.settings import Settings
+from imprint.shelf import Shelf
 
 Report = Callable[[api.Progress], Awaitable[None]]
 
@@ -39,7 +43,25 @@ class Runtime(Protocol):
     async def searchable(self) -> None:
         """Wait until all that is in the journal now can be searched."""
 
-    async def drain(self) -> None: ...
+    async def drain(self, embed: bool) -> None: ...
+
+    async def ingest_commits(
+        self, paths: list[str], project: str, dry_run: bool, report: Report
+    ) -> api.Ingested: ...
+
+    @property
+    def embedder(self) -> Embedder | None: ...
+
+    async def shelves(self, projects: list[str], *, with_vectors: bool) -> list[Shelf]:
+        """With `with_vectors`, also waits for stored vectors that are still on their way from disk."""
+
+    async def graph(self, root: str, patience: float) -> Graph: ...
+
+    def warm_up(self, place: Place) -> None:
+        """Start loading what lazy injection will need there."""
+
+    async def record(self, injection: Injection) -> None:
+        """Send it to the journal, without waiting for the flush."""
 
     async def tally(self, project: str) -> Tally: ...
 

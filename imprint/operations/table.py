@@ -8,7 +8,7 @@ import trio
 
 from imprint import api
 from imprint.errors import UnavailableError
-from imprint.operations import injecting, reading, writing
+from imprint.operations import evals, injecting, reading, searching, writing
 from imprint.operations.runtime import Runtime
 
 
@@ -20,7 +20,7 @@ class Operation(NamedTuple):
 
 async def drain(runtime: Runtime, request: api.Drain) -> api.Status:
     with trio.move_on_after(math.inf if request.timeout is None else request.timeout):
-        await runtime.drain()
+        await runtime.drain(request.embed)
         return runtime.status()
     raise UnavailableError(f"work is still pending after {request.timeout:g} s; see `imprint flow status`")
 
@@ -36,8 +36,13 @@ async def rebuild(runtime: Runtime, _: api.Nothing) -> api.Status:
 
 
 OPERATIONS = {
-    "search": Operation(reading.search, api.Search),
+    "search": Operation(searching.search, api.Search),
     "show": Operation(reading.show, api.Show),
+    "timeline": Operation(reading.timeline, api.Timeline),
+    "relevant": Operation(injecting.relevant, api.Lazy),
+    "checkouts": Operation(reading.checkouts, api.Nothing),
+    "eval_export": Operation(evals.export, api.Export),
+    "eval_replay": Operation(evals.replay, api.Captures),
     "stats": Operation(reading.stats, api.Scope),
     "context": Operation(injecting.context, api.StartUp),
     "lazy": Operation(injecting.inject_lazy, api.Lazy),

@@ -5,6 +5,7 @@ import os
 from imprint import api, times
 from imprint.errors import ImprintError, UnavailableError
 from imprint.events import Event, Note
+from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.operations.runtime import Report, Runtime
 from imprint.recall.search import present
 
@@ -36,7 +37,8 @@ async def ingest(runtime: Runtime, request: api.Ingest, report: Report) -> api.I
         known = place.project.id in runtime.store.projects
         project = place.project.id if known else place.root or project
     paths = [os.path.join(request.cwd, path) for path in request.paths]
-    result = await runtime.ingest(paths, project, request.dry_run, report)
+    read = runtime.ingest_commits if request.git else runtime.ingest
+    result = await read(paths, project, request.dry_run, report)
     await runtime.searchable()
     return result
 
@@ -44,7 +46,7 @@ async def ingest(runtime: Runtime, request: api.Ingest, report: Report) -> api.I
 def _event(item: api.NewEntry, prefix: str) -> Event:
     if not item.text.strip():
         raise ImprintError(f"{prefix}the text is empty; give the words to remember")
-    if not item.project and not item.cwd:
+    if not item.project and not item.cwd and item.scope != PERSONAL:
         raise ImprintError(f"{prefix}no project is named; give `project` a name or a path")
     time = times.parse_time(item.time, f"{prefix}time") if item.time else times.now()
     return Event(
@@ -53,13 +55,15 @@ def _event(item: api.NewEntry, prefix: str) -> Event:
         time=time,
         session=item.session,
         cwd=item.cwd,
-        project=item.project,
+        project=PERSONAL_NAME if item.scope == PERSONAL else item.project,
+        namespace=item.namespace,
         text=item.text,
         files=tuple(item.files),
         note=Note(
             kind=item.kind.strip().lower(),
             title=item.title,
             key=item.key,
+            topic=item.topic.strip().lower(),
             concepts=tuple(item.concepts),
             strength=item.strength,
             pinned=item.pinned,

@@ -19,17 +19,18 @@ _STOPS = (".", ":", "?", "!", "…", "。", ";", ",")
 
 
 @lru_cache(maxsize=512)
-def gist(text: str, length: int, about: tuple[str, ...] = ()) -> str:
-    """At most `length` characters: how the text opens and what it explains. `about` names files to favour."""
+def gist(text: str, length: int, about: tuple[str, ...] = (), asked: tuple[str, ...] = ()) -> str:
+    """At most `length` characters: how it opens, what it explains, and what has these files or words."""
     if len(text) <= length:
         return " ".join(text.replace("**", "").split())
     found = _statements(text, length)
 
     def worth(at: int) -> float:
-        names_file = any(name in found[at] for name in about)
+        lowered = found[at].lower()
+        on_topic = any(name in found[at] for name in about) + sum(word[:6] in lowered for word in asked) / 2
         return (
             1.5 * prose.insight(found[at])
-            + 3 * names_file
+            + 3 * on_topic
             + 2 * (at == 0)
             + max(3.5 - at * 0.7, 0.5 - at * 0.05)
         )

@@ -1,51 +1,102 @@
-"""Lazy injection: what is known about the files at hand, or nothing."""
+"""Lazy injection: the few entries that matter to a prompt or a file, or nothing. Wrong context does harm."""
 
 from datetime import datetime
+from itertools import islice
 from os.path import basename
 
-from msgspec.structs import replace
-
-from imprint.ports import Filter, Store
-from imprint.recall.framing import Injection, frame
+from imprint import prose
+from imprint.recall.blast_radius import Graph
+from imprint.recall.framing import Framed, Section, frame
 from imprint.recall.gist import gist
-from imprint.recall.window import Window
+from imprint.recall.ranker import Hit, Ranking
 from imprint.recall.wording import distinct, entry_item
-from imprint.records import Entry
 
 LAZY_TOKENS = 400
-_WORTH_TELLING = 6
-_MOST_SAID = 2
-_FOCUSED_FILES = 4  # a message about more files than this says little about each one
+# A match's evidence is its cosine plus this share of its keyword coverage. bench/fit.py sets the threshold.
+COVERAGE_WEIGHT = 0.3
+LEAST_EVIDENCE = 0.6
+_LEAST_COVERAGE_ALONE = 0.6  # with no vector, most of the prompt's rare words must be there
+_BEHIND_THE_BEST = 0.1
+_LEAST_WORDS = 2
+_CONSIDERED = 12
+_MOST_CAPTURED = 2  # for a file alone; saved entries have no such limit
+_FOCUSED_FILES = 4  # an entry about more files than this says little about each one
+_EXPLAINS = 7
 
 
-def lazy(store: Store, about: Filter, window: Window, now: datetime, most: int, tokens: int) -> Injection:
-    """`about` names the project, and the files or concepts."""
-    paths = (*about.files, *about.file_endings)
-    if not (paths or about.concepts) or not store.select(about, "newest", 1):
-        return frame([], [], tokens)
-    names = tuple(map(basename, paths))
-    saved = store.select(replace(about, layer="refined"), "strongest", 20)
-    found = distinct(saved + (_said(store, about, names, window) if paths else []))
-    if not found and paths:
-        edits = replace(
-            about, kinds=("edit",), concepts=(), min_strength=_WORTH_TELLING, not_session=window.session
+def says_enough(text: str) -> bool:
+    """Whether a prompt has a subject of its own. "Yes" and "run the tests again" have none."""
+    return len(prose.subject_words(text)) >= _LEAST_WORDS or (not text.isascii() and len(text) >= 8)
+
+
+def evidence(cosine: float | None, coverage: float) -> float:
+    if cosine is None:
+        return LEAST_EVIDENCE * min(coverage / _LEAST_COVERAGE_ALONE, 1.2)
+    return cosine + COVERAGE_WEIGHT * min(coverage, 1)
+
+
+def in_graph(graph: Graph, touched: tuple[str, ...], named: tuple[str, ...]) -> list[str]:
+    """The graph's files for these paths. A name that fits several files stands for none."""
+    endings = (f"/{name}" for name in named if name not in graph)
+    fitting = ([path for path in graph if path.endswith(ending)] for ending in endings)
+    return [*touched, *named, *(paths[0] for paths in fitting if len(paths) == 1)]
+
+
+def relevant(ranking: Ranking, paths: tuple[str, ...], most: int) -> list[Hit]:
+    """The same whatever was told before, so that a repeat is never replaced by something weaker."""
+    best = evidence(ranking.best_cosine, ranking.best_coverage)
+    if (
+        not paths
+        and not ranking.asks_for_concepts
+        and max(best, evidence(None, ranking.best_coverage)) < LEAST_EVIDENCE
+    ):
+        return []
+    hits = list(islice(ranking.hits(repeats=False), _CONSIDERED))
+    strongest = max((evidence(hit.cosine, hit.signals["coverage"]) for hit in hits), default=0)
+    bar = max(LEAST_EVIDENCE, strongest - _BEHIND_THE_BEST)
+    chosen: list[Hit] = []
+    captured = 0
+    for hit in hits:
+        if evidence(hit.cosine, hit.signals["coverage"]) >= bar or (
+            hit.entry.layer != "base" and _is_about(hit)
+        ):
+            chosen.append(hit)
+        elif captured < _MOST_CAPTURED and _tells_of_file(hit, paths):
+            chosen.append(hit)
+            captured += 1
+    kept = {entry.id for entry in distinct([hit.entry for hit in chosen])}
+    return [hit for hit in chosen if hit.entry.id in kept][:most]
+
+
+def _is_about(hit: Hit) -> bool:
+    return bool(hit.signals["files"] or hit.signals["related_files"] or hit.signals["concepts"])
+
+
+def _tells_of_file(hit: Hit, paths: tuple[str, ...]) -> bool:
+    entry = hit.entry
+    focused = len(entry.files) <= _FOCUSED_FILES
+    explains = entry.strength >= _EXPLAINS and prose.insight(entry.text) >= 2
+    if not hit.signals["files"]:
+        return bool(hit.signals["related_files"]) and focused and explains
+    if entry.kind == "commit":
+        return focused and explains  # every file has commits, and most say nothing that the code does not
+    return entry.strength > 5 and (focused or any(basename(path) in entry.text for path in paths))
+
+
+def framed(hits: list[Hit], text: str, paths: tuple[str, ...], now: datetime, tokens: int) -> Framed:
+    subject = ", ".join(paths[:3])[:200]
+    section = Section(f"Known about {subject}" if paths and not text else "May be relevant", tokens)
+    length = 360 if len(hits) <= 3 else 240
+    about = tuple(map(basename, paths))
+    items = []
+    for hit in hits:
+        entry = hit.entry
+        passage = prose.chunks(entry.text[:20_000])[hit.chunk :][:1] if hit.chunk else []
+        excerpt = gist(
+            passage[0] if passage else entry.text, length, about, tuple(prose.subject_words(text)[:12])
         )
-        found = store.select(edits, "newest", 1)
-    section = "Known about " + ", ".join((paths or about.concepts)[:3])[:200]
-    fresh = [entry for entry in found if not window.holds(entry)][:most]
-    return frame(
-        [entry_item(section, entry, gist(entry.text, 360, names), now) for entry in fresh], [section], tokens
-    )
-
-
-def _said(store: Store, about: Filter, names: tuple[str, ...], window: Window) -> list[Entry]:
-    wanted = replace(about, kinds=("prompt", "reply"), layer="base", concepts=(), min_strength=_WORTH_TELLING)
-    if window.since is None and not window.namespace:
-        wanted = replace(wanted, not_session=window.session)
-    telling = [
-        entry
-        for entry in store.select(wanted, "strongest", 10)
-        if (entry.final or entry.strength > _WORTH_TELLING)
-        and (len(entry.files) <= _FOCUSED_FILES or any(name in entry.text for name in names))
-    ]
-    return telling[:_MOST_SAID]
+        indirect = hit.signals["related_files"] and not hit.signals["files"]
+        items.append(
+            entry_item(section, entry, f"(on {entry.files[0]}) {excerpt}" if indirect else excerpt, now)
+        )
+    return frame(items, [section], tokens)

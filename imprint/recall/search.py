@@ -1,78 +1,66 @@
-"""Search: BM25 over chunks, leaning towards stronger entries."""
+"""Search results, at a level of detail and within a number of tokens."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
 
 from imprint import api, prose
-from imprint.ports import Filter, Match, Store
+from imprint.filters import PERSONAL
+from imprint.recall.ranker import Hit
 from imprint.records import Entry, Project
 from imprint.times import iso
 
-_CANDIDATES = 50
 _SNIPPET_LENGTH = 300
-_FILE_WEIGHT = 0.5
+_HEADING_TOKENS = 12  # an id, a time and a kind
 
 
-def search(
-    store: Store,
-    query: str,
-    project: str,
-    files: tuple[str, ...],
-    as_of: datetime | None,
-    limit: int,
-    detail: str,
-) -> api.Results:
-    """An empty query lists the newest entries, about `files` if any are given."""
-    if not query.strip():
-        wanted = Filter(project=project, as_of=as_of, file_endings=files)
-        newest = store.select(wanted, "newest", limit)
-        return api.Results(store.count(wanted), [present(entry, store.projects, detail) for entry in newest])
-    total, matches = store.match(query, Filter(project=project, as_of=as_of), max(limit, _CANDIDATES))
-    if files:
-        _, about_files = store.match(query, Filter(project=project, as_of=as_of, file_endings=files), limit)
-        matches = list({match.entry.id: match for match in matches + about_files}.values())
-    best = max((match.bm25 for match in matches), default=0) or 1
-    scored = [(_signals(match, best, files), match) for match in matches]
-    scored.sort(key=lambda pair: (_score(pair[0]), pair[1].entry.valid_from), reverse=True)
-    hits = [
-        present(match.entry, store.projects, detail, _snippet(match, query), signals)
-        for signals, match in scored[:limit]
-    ]
-    return api.Results(total, hits)
+def tokens_of(entry: api.Entry) -> int:
+    return _HEADING_TOKENS + prose.estimate_tokens(entry.title + entry.text)
 
 
-def _signals(match: Match, best: float, files: tuple[str, ...]) -> dict[str, float]:
-    shared = sum(any(f"/{path}".endswith(f"/{wanted}") for path in match.entry.files) for wanted in files)
-    return {
-        "bm25": round(match.bm25 / best, 4),
-        "strength": match.entry.strength / 10,
-        "files": round(shared / len(files), 4) if files else 0,
-    }
+def within(entries: Iterable[api.Entry], max_tokens: int) -> list[api.Entry]:
+    """The first entries that fit. One that is too long at full detail is given as its snippet."""
+    kept: list[api.Entry] = []
+    for entry in entries:
+        if max_tokens:
+            room = max_tokens - sum(map(tokens_of, kept))
+            shorter = (
+                replace(entry, text=text) for text in (entry.text, entry.snippet, *([] if kept else [""]))
+            )
+            if (fitting := next((form for form in shorter if tokens_of(form) <= room), None)) is None:
+                break
+            entry = fitting
+        kept.append(entry)
+    return kept
 
 
-def _score(signals: dict[str, float]) -> float:
-    return round(signals["bm25"] * (0.6 + 0.4 * signals["strength"]) + _FILE_WEIGHT * signals["files"], 4)
+def present_hit(hit: Hit, query: str, projects: Mapping[str, Project], detail: str) -> api.Entry:
+    snippet = "" if detail == "summary" else _snippet(hit, query)
+    return replace(present(hit.entry, projects, detail, snippet), score=hit.score, signals=hit.signals)
 
 
-def _snippet(match: Match, query: str) -> str:
+def _snippet(hit: Hit, query: str) -> str:
     """The stretch of the best chunk that holds the most of the query's words."""
-    text = " ".join(prose.chunks(match.entry.text)[match.chunk].split())
+    if len(hit.entry.text) <= _SNIPPET_LENGTH:
+        return " ".join(hit.entry.text.split())
+    chunks = prose.chunks(hit.entry.text[: (hit.chunk + 2) * prose.CHUNK_LENGTH])
+    text = " ".join(chunks[min(hit.chunk, len(chunks) - 1)].split())
     lowered = text.lower()
-    stems = {word.strip("?.,:;!\"'`()")[:6] for word in query[:500].lower().split()}
+    stems = {word.strip("?.,:;!\"'`()")[:6] for word in query[:300].lower().split()}
     stems = {stem for stem in stems if (len(stem) > 3 or not stem.isascii()) and stem in lowered}
-    starts = {0, *(text.rfind(" ", 0, max(lowered.find(stem) - 40, 0)) + 1 for stem in stems)}
+    starts = {0, *(_word_start(text, lowered.find(stem) - 40) for stem in stems)}
     start = max(
         sorted(starts), key=lambda at: sum(stem in lowered[at : at + _SNIPPET_LENGTH - 20] for stem in stems)
     )
-    return ("…" if start or match.chunk else "") + prose.shorten(text[start:], _SNIPPET_LENGTH)
+    return ("…" if start or hit.chunk else "") + prose.shorten(text[start:], _SNIPPET_LENGTH - 1)
+
+
+def _word_start(text: str, near: int) -> int:
+    return max(text.rfind(" ", max(near - 30, 0), max(near, 0)) + 1 or near, 0)
 
 
 def present(
-    entry: Entry,
-    projects: Mapping[str, Project],
-    detail: str = "full",
-    snippet: str = "",
-    signals: dict[str, float] | None = None,
+    entry: Entry, projects: Mapping[str, Project], detail: str = "full", snippet: str = ""
 ) -> api.Entry:
     snippet = "" if detail == "summary" else snippet or prose.shorten(entry.text, _SNIPPET_LENGTH)
     project = projects.get(entry.project)
@@ -86,14 +74,14 @@ def present(
         session=entry.session,
         time=iso(entry.valid_from),
         files=list(entry.files),
-        score=_score(signals) if signals else 0,
-        signals=signals or {},
         snippet=snippet,
         strength=entry.strength,
         pinned=entry.pinned,
         revision=entry.revision,
         valid_to=iso(entry.valid_to) if entry.valid_to else None,
         key=entry.key,
+        topic=entry.topic,
+        scope=PERSONAL if entry.project == PERSONAL else "project",
         agent=entry.agent,
         namespace=entry.namespace,
         branch=entry.branch,

@@ -1,47 +1,53 @@
-"""The start-up context: who the user is, the project's essentials, and where the last session stopped."""
+"""The start-up context: L0 identity, L1 essentials, L2 the last sessions. L3 is search, on demand."""
 
 from datetime import datetime
 
 from imprint import prose
-from imprint.ports import Filter, Store
-from imprint.recall.framing import Injection, Item, frame, quoted
+from imprint.filters import PERSONAL, Filter
+from imprint.ports import Store
+from imprint.recall.framing import Framed, Item, Section, frame, item, quoted
 from imprint.recall.gist import finding, gist
-from imprint.recall.last_session import last_session
+from imprint.recall.last_session import last_sessions
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
 from imprint.records import Entry
 
 START_UP_TOKENS = 900
-_IDENTITY = "About the user"
-_ESSENTIALS = "Essentials"
+_IDENTITY = Section("About the user", 105)
+_ESSENTIALS = Section("Essentials", 330)
+_COMMITS = Section("Latest commits", 120)
 _IDENTITY_LENGTH = 400
-_SAVED_FIRST_LENGTH = 1300  # saved entries take this much before the last session gets its share
 _LEARNED_STRENGTH = 7
 _MOST_LEARNED = 5
 _MOST_FROM_A_SESSION = 2
 _FINDING_LENGTH = 300
 
 
-def start_up(
-    store: Store, project: str, identity: str, window: Window, now: datetime, tokens: int
-) -> Injection:
-    last = last_session(store, project, window, now)
-    told = {item.entry_id for item in last}
-    saved = distinct(store.select(Filter(project=project, layer="refined"), "strongest", 20))
+def start_up(store: Store, project: str, identity: str, window: Window, now: datetime, tokens: int) -> Framed:
+    last = last_sessions(store, project, window, now) or _latest_commits(store, project, window, now)
+    told = {item.entry.id for item in last if item.entry}
+    saved = store.select(
+        Filter(project=project, with_personal=PERSONAL in store.projects, layer="refined"), "strongest", 20
+    )
     items = [
         entry_item(_ESSENTIALS, entry, gist(entry.text, 300), now)
-        for entry in saved
+        for entry in distinct(saved)
         if not window.holds(entry)
     ]
-    first = _leading(items, _SAVED_FIRST_LENGTH)
     learned = [
         entry for entry in _learned(store, project) if not window.holds(entry) and entry.id not in told
     ]
     items += [entry_item(_ESSENTIALS, entry, finding(entry.text, _FINDING_LENGTH), now) for entry in learned]
-    known = identity.strip() and not window.injected
-    about = [Item(_IDENTITY, quoted(prose.shorten(identity, _IDENTITY_LENGTH)))] if known else []
-    sections = [_IDENTITY, _ESSENTIALS, *{item.section for item in last}]
-    return frame([*about, *items[:first], *last, *items[first:]], sections, tokens)
+    introduce = identity.strip() and (items or last) and not window.injected
+    about = [Item(_IDENTITY, quoted(prose.shorten(identity, _IDENTITY_LENGTH)))] if introduce else []
+    sections = [_IDENTITY, _ESSENTIALS, *dict.fromkeys(item.section for item in last)]
+    return frame([*about, *items, *last], sections, tokens)
+
+
+def _latest_commits(store: Store, project: str, window: Window, now: datetime) -> list[Item]:
+    """Where the work stands in a project that has had no session yet."""
+    latest = store.select(Filter(project=project, kinds=("commit",)), "newest", 3)
+    return [item(_COMMITS, entry, "commit", entry.title, now) for entry in latest if not window.holds(entry)]
 
 
 def _learned(store: Store, project: str) -> list[Entry]:
@@ -58,12 +64,3 @@ def _learned(store: Store, project: str) -> list[Entry]:
         if len(chosen) == _MOST_LEARNED:
             break
     return chosen
-
-
-def _leading(items: list[Item], length: int) -> int:
-    """How many of the first items fit in `length` characters."""
-    for count, item in enumerate(items):
-        length -= len(item.line)
-        if length < 0:
-            return count
-    return len(items)

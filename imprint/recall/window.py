@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from imprint.ports import Store
 from imprint.records import Entry
 
 _MOST_WINDOWS = 1024
@@ -28,12 +29,17 @@ class Windows:
     def __init__(self) -> None:
         self._windows: dict[tuple[str, str], Window] = {}
 
-    def of(self, session: str, namespace: str, compacted: datetime | None, *, fresh: bool = False) -> Window:
+    def of(self, store: Store, session: str, namespace: str, *, fresh: bool = False) -> Window:
         if not session:
             return Window()
+        known = store.sessions.get(session)
+        compacted = known.compacted if known and not namespace else None
         window = self._windows.pop((session, namespace), None)
         if window is None or fresh:
             window = Window(session, namespace)
+            for earlier in [] if fresh else store.injections(session):  # from before the service last started
+                if earlier.namespace == namespace and (compacted is None or earlier.time >= compacted):
+                    window.injected.update(earlier.entries)
         window.since = compacted
         self._windows[session, namespace] = window  # now the most recently used
         if len(self._windows) > _MOST_WINDOWS:

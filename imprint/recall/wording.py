@@ -3,13 +3,13 @@
 from datetime import datetime
 
 from imprint import prose
-from imprint.recall.framing import Item, item
+from imprint.recall.framing import Item, Section, item
 from imprint.records import Entry
 
 _LABELS = {"prompt": "user said", "reply": "agent said"}
 
 
-def entry_item(section: str, entry: Entry, excerpt: str, now: datetime) -> Item:
+def entry_item(section: Section, entry: Entry, excerpt: str, now: datetime) -> Item:
     titled = entry.layer != "base" and entry.title.rstrip("…") not in excerpt
     label = _LABELS.get(entry.kind, entry.kind)
     return item(section, entry, label, f"{entry.title}: {excerpt}" if titled else excerpt, now)

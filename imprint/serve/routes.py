@@ -9,6 +9,7 @@ import trio
 
 from imprint import api, times
 from imprint.errors import ImprintError, NotFoundError, describe
+from imprint.operations import evals
 from imprint.operations.hooks import hook
 from imprint.operations.runtime import Runtime
 from imprint.operations.table import OPERATIONS
@@ -54,6 +55,12 @@ async def _route(host: Host, request: Request, responder: Responder) -> bytes:
         fired = request.query.get("at", "")
         time = times.from_micros(int(fired)) if fired.isdecimal() and len(fired) < 18 else times.now()
         return await hook(await host.runtime(_HOOK_WAITS_FOR_START), name, request.body, time)
+    if request.method == "GET" and request.path == "/imprint/eval/export":
+        limit = request.query.get("limit", "1000")
+        if not limit.isdecimal() or not int(limit[:9]):
+            raise ImprintError("bad argument: `limit` must be a positive whole number")
+        exported = await evals.export(await host.runtime(math.inf), api.Export(int(limit[:9])))
+        return msgspec.json.Encoder().encode_lines(exported.captures)
     operation = OPERATIONS.get(name if family == "/imprint/op" else _PUBLIC.get(request.path, ""))
     if operation is None or request.method != "POST":
         raise NotFoundError(f"there is no route {request.method} {request.path[:100]}")

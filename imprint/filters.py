@@ -1,0 +1,104 @@
+"""Which entries: a `Filter`, and the tags by which the index and a shelf both test it."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from imprint.records import Entry
+from imprint.times import micros
+
+Order = Literal["newest", "oldest", "strongest"]
+PERSONAL = "personal"  # the scope, and the id of the project that holds its entries
+PERSONAL_NAME = "@personal"
+CITED_LENGTH = 7  # this much of an id or a commit's hash names it
+
+
+class Filter(Struct, frozen=True, kw_only=True):
+    """An empty field allows everything."""
+
+    project: str = ""
+    with_personal: bool = False  # the user's own entries too, beside the project's
+    session: str = ""
+    not_session: str = ""
+    layer: str = ""
+    topic: str = ""
+    namespace: str = ""
+    kinds: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # any of these, by whole path or by its last parts
+    min_strength: int = 0
+    flags: tuple[str, ...] = ()  # all of: main (no subagent's), shared (not personal), final, telling
+    as_of: datetime | None = None  # valid at that time; without it, the current versions
+    after: datetime | None = None
+    before: datetime | None = None
+
+
+def is_telling(entry: Entry) -> bool:
+    """Whether the entry could be worth injecting. Tool calls, narration and small talk never are."""
+    if entry.layer != "base" or entry.kind == "commit":
+        return True
+    return entry.kind in ("prompt", "reply") and entry.strength >= (5 if entry.final else 7)
+
+
+def rank(entry: Entry) -> int:
+    """Orders by pin, then strength, then time."""
+    return (entry.pinned * 16 + entry.strength << 56) + micros(entry.valid_from)
+
+
+def sort_key(order: Order, entry: Entry) -> int:
+    """Smallest first."""
+    if order == "strongest":
+        return -rank(entry)
+    return micros(entry.valid_from) * (1 if order == "oldest" else -1)
+
+
+def tags(entry: Entry) -> list[str]:
+    named = {"p": entry.project, "s": entry.session, "l": entry.layer, "k": entry.kind}
+    named |= {"t": entry.topic, "n": entry.namespace}
+    found = [f"{prefix}:{value}" for prefix, value in named.items() if value]
+    for path in entry.files:
+        found.append(f"f:{path}")
+        parts = path.split("/")
+        found += [f"e:{'/'.join(parts[at:])}" for at in range(max(len(parts) - 3, 1), len(parts))]
+    flags = {
+        "current": entry.valid_to is None,
+        "main": not entry.namespace,
+        "shared": entry.project != PERSONAL,
+        "final": entry.final,
+        "telling": is_telling(entry),
+    }
+    return found + [flag for flag, holds in flags.items() if holds]
+
+
+def file_tags(path: str, *, by_ending: bool) -> tuple[str, ...]:
+    """People name a file by the end of its path, and tools by all of it."""
+    return (f"f:{path}", f"e:{path}") if by_ending else (f"f:{path}",)
+
+
+def required_tags(wanted: Filter) -> list[list[str]]:
+    """An entry needs one tag from each list."""
+    named = {"s": wanted.session, "l": wanted.layer, "t": wanted.topic, "n": wanted.namespace}
+    choices = [
+        [
+            f"p:{project}"
+            for project in (wanted.project, *[PERSONAL] * wanted.with_personal)
+            if wanted.project
+        ],
+        *([f"{prefix}:{value}"] for prefix, value in named.items() if value),
+        *([flag] for flag in wanted.flags),
+        [] if wanted.as_of else ["current"],
+        [f"k:{kind}" for kind in wanted.kinds],
+        [tag for path in wanted.files for tag in file_tags(path, by_ending=True)],
+    ]
+    return [choice for choice in choices if choice]
+
+
+def passes(entry: Entry, entry_tags: frozenset[str], wanted: Filter, required: list[list[str]]) -> bool:
+    if any(map(entry_tags.isdisjoint, required)) or entry.strength < wanted.min_strength:
+        return False
+    since, moment = entry.valid_from, wanted.as_of
+    if wanted.not_session and entry.session == wanted.not_session:
+        return False
+    if (wanted.after and since < wanted.after) or (wanted.before and since >= wanted.before):
+        return False
+    return moment is None or (since <= moment and (entry.valid_to is None or moment < entry.valid_to))

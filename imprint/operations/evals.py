@@ -1,0 +1,63 @@
+"""Exporting captured queries, and running them again to see what a change of ranking moved."""
+
+import msgspec
+import trio
+
+from imprint import api
+from imprint.errors import ImprintError
+from imprint.operations.injecting import relevant
+from imprint.operations.runtime import Runtime
+from imprint.operations.searching import search
+from imprint.sinks.side_log import read_lines
+
+
+async def export(runtime: Runtime, request: api.Export) -> api.Captures:
+    captures = await trio.to_thread.run_sync(read_lines, runtime.data.evals, api.Capture)
+    return api.Captures(captures[-request.limit :])
+
+
+async def replay(runtime: Runtime, request: api.Captures) -> api.Replayed:
+    """Each query sees the store as of its capture, so that newer entries do not pass for a change."""
+    runs = [(capture, await _run(runtime, capture)) for capture in request.captures]
+    overlaps = [
+        len(set(capture.returned_ids) & set(after)) / len({*capture.returned_ids, *after})
+        if after != capture.returned_ids
+        else 1
+        for capture, after in runs
+    ]
+    moved = [
+        api.Moved(
+            id=capture.id,
+            query=capture.query_text,
+            before=capture.returned_ids,
+            after=after,
+            added=[found for found in after if found not in capture.returned_ids],
+            dropped=[found for found in capture.returned_ids if found not in after],
+        )
+        for capture, after in runs
+        if after != capture.returned_ids
+    ]
+    return api.Replayed(
+        queries=len(runs),
+        unchanged=len(runs) - len(moved),
+        same_first=sum(capture.returned_ids[:1] == after[:1] for capture, after in runs),
+        overlap=round(sum(overlaps) / len(runs), 4) if runs else 1,
+        moved=moved,
+    )
+
+
+async def _run(runtime: Runtime, capture: api.Capture) -> list[str]:
+    arguments = {
+        "as_of": capture.captured_at,
+        **capture.arguments,
+        "query": capture.query_text,
+        "text": capture.query_text,
+    }
+    try:
+        if capture.operation == "search":
+            found = await search(runtime, msgspec.convert(arguments, api.Search), capture=False)
+        else:
+            found = await relevant(runtime, msgspec.convert(arguments, api.Lazy), capture=False)
+    except (msgspec.ValidationError, ImprintError) as error:
+        raise ImprintError(f"cannot replay the capture {capture.id}: {error}") from None
+    return [entry.id for entry in found.results]

@@ -1,0 +1,120 @@
+"""Search."""
+
+from contextlib import suppress
+from itertools import islice
+
+import trio
+from msgspec.structs import replace
+
+from imprint import api, times
+from imprint.errors import UnavailableError
+from imprint.events import Place
+from imprint.filters import PERSONAL, Filter, file_tags
+from imprint.operations.capturing import capture_query
+from imprint.operations.runtime import Runtime
+from imprint.recall.query import Query, real_question
+from imprint.recall.ranker import Ranking
+from imprint.recall.search import present, present_hit, tokens_of, within
+from imprint.shelf import Shelf
+from imprint.stages.extract import symbols_named
+from imprint.stages.paths import in_project
+
+
+async def search(runtime: Runtime, request: api.Search, *, capture: bool = True) -> api.Results:
+    place = await place_or_all(runtime, request)
+    wanted, files = _filter(runtime, request, place), _paths(request.files, request.cwd, place)
+    with suppress(UnavailableError):  # an index that cannot take new entries still answers for the old
+        await runtime.searchable()
+    if not request.query.strip():
+        return await trio.to_thread.run_sync(
+            _newest, runtime, request, replace(wanted, files=wanted.files or files)
+        )
+    shelves = await runtime.shelves(projects_of(runtime, wanted), with_vectors=True)
+    text, tags = real_question(request.query), tuple(file_tags(path, by_ending=True) for path in files)
+    query = Query(text, wanted, files=tags, symbols=symbols_named(text), looks_up=True)
+    found = (
+        await trio.to_thread.run_sync(_ranked, runtime, request, query, shelves)
+        if shelves
+        else api.Results(total=0, results=[])
+    )
+    if capture:
+        scoped = replace(
+            request, project=wanted.project, cwd="", files=list(files), only_files=list(wanted.files)
+        )
+        await capture_query(runtime, "search", "search", scoped, [entry.id for entry in found.results])
+    return found
+
+
+async def place_or_all(runtime: Runtime, scope: api.Scope) -> Place | None:
+    return await runtime.place(scope) if scope.project or scope.cwd else None
+
+
+def projects_of(runtime: Runtime, wanted: Filter) -> list[str]:
+    named = (
+        dict.fromkeys([wanted.project, *[PERSONAL] * wanted.with_personal])
+        if wanted.project
+        else runtime.store.projects
+    )
+    return [project for project in list(named) if project in runtime.store.projects]
+
+
+def with_vector(runtime: Runtime, query: Query, shelves: list[Shelf]) -> Query:
+    """Blocks for the few milliseconds that the embedder takes."""
+    embedder = runtime.embedder
+    usable = embedder and query.text and any(shelf.vectors and shelf.vectors.group_of for shelf in shelves)
+    return query._replace(vector=embedder.embed(query.text)) if embedder and usable else query
+
+
+def _ranked(runtime: Runtime, request: api.Search, query: Query, shelves: list[Shelf]) -> api.Results:
+    store, query = runtime.store, with_vector(runtime, query, shelves)
+    ranking = Ranking(
+        store, shelves, query, runtime.settings, query.wanted.as_of or times.now(), request.limit, count=True
+    )
+    hits = (
+        present_hit(hit, query.text, store.projects, request.detail)
+        for hit in islice(ranking.hits(), request.limit)
+    )
+    results = within(hits, request.max_tokens)
+    return api.Results(
+        total=ranking.total,
+        results=results,
+        tokens=sum(map(tokens_of, results)),
+        query=query.text,
+        profile=ranking.profile,
+        weights=ranking.weights,
+        fusion=runtime.settings.fusion,
+        semantic=query.vector is not None,
+    )
+
+
+def _newest(runtime: Runtime, request: api.Search, wanted: Filter) -> api.Results:
+    store = runtime.store
+    newest = (
+        present(entry, store.projects, request.detail)
+        for entry in store.select(wanted, "newest", request.limit)
+    )
+    results = within(newest, request.max_tokens)
+    return api.Results(total=store.count(wanted), results=results, tokens=sum(map(tokens_of, results)))
+
+
+def _filter(runtime: Runtime, request: api.Search, place: Place | None) -> Filter:
+    given = {"as_of": request.as_of, "since": request.since, "until": request.until}
+    as_of, since, until = (times.parse_time(text, name) if text else None for name, text in given.items())
+    return Filter(
+        project=PERSONAL if request.scope == PERSONAL else place.project.id if place else "",
+        with_personal=not request.scope and PERSONAL in runtime.store.projects,
+        flags=("shared",) if request.scope == "project" else (),
+        kinds=tuple(kind.strip().lower() for kind in request.kinds),
+        layer=request.layer,
+        topic=request.topic.strip().lower(),
+        namespace=request.namespace,
+        session=request.session,
+        files=_paths(request.only_files, request.cwd, place),
+        as_of=as_of,
+        after=since,
+        before=until,
+    )
+
+
+def _paths(given: list[str], cwd: str, place: Place | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(in_project(path, cwd, place) if place else path for path in given[:500]))

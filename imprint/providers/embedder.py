@@ -1,0 +1,88 @@
+"""A local sentence embedder: an ONNX model and its tokenizer, from a folder or the Hugging Face hub."""
+
+import os
+from collections.abc import Callable
+from hashlib import blake2b, file_digest
+from pathlib import Path
+
+import numpy as np
+
+from imprint.errors import ImprintError
+from imprint.vectors import Floats
+
+_MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_MOST_TOKENS = 256
+
+
+class Embedder:
+    """Safe to use from several threads. Each call runs on the caller's thread alone."""
+
+    def __init__(self, model: Path, tokenizer: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self.identity = "".join(_fingerprint(path) for path in (model, tokenizer))
+        self.dimensions = len(self.embed("probe"))
+
+    def embed(self, text: str) -> Floats:
+        """One text at a time: on one thread a batch is no faster, and its padding changes int8 results."""
+        ids = np.array([self._tokenizer.encode(text[: _MOST_TOKENS * 12]).ids], np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        vector = output.mean(axis=0) if output.ndim == 2 else output
+        return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9), np.float32)
+
+
+def load_embedder(name: str, on_download: Callable[[], None]) -> Embedder:
+    folder = Path(os.path.expanduser(name))
+    try:
+        return Embedder(*(_in_folder(folder) if folder.is_absolute() else _from_hub(name, on_download)))
+    except ImprintError:
+        raise
+    except Exception as error:  # no captured text is involved, so the library's own words are safe to show
+        cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+        raise ImprintError(f"cannot load {name}: {cause}") from None
+
+
+def _in_folder(folder: Path) -> tuple[Path, Path]:
+    model = next((folder / name for name in _MODEL_FILES if (folder / name).is_file()), None)
+    if model is None or not (folder / "tokenizer.json").is_file():
+        raise ImprintError(f"{folder} must hold tokenizer.json and one of {', '.join(_MODEL_FILES)}")
+    return model, folder / "tokenizer.json"
+
+
+def _from_hub(name: str, on_download: Callable[[], None]) -> tuple[Path, Path]:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    def cached(file: str) -> Path | None:
+        found = try_to_load_from_cache(name, file)
+        return Path(found) if isinstance(found, str) else None
+
+    model, tokenizer = next(filter(None, map(cached, _MODEL_FILES)), None), cached("tokenizer.json")
+    if model and tokenizer:
+        return model, tokenizer  # with no request at all
+    on_download()
+    tokenizer = Path(hf_hub_download(name, "tokenizer.json", token=False))
+    for file in _MODEL_FILES:
+        try:
+            return Path(hf_hub_download(name, file, token=False)), tokenizer
+        except RemoteEntryNotFoundError:
+            continue
+    raise ImprintError(f"{name} has none of {', '.join(_MODEL_FILES)}")
+
+
+def _fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, blake2b).hexdigest()[:12]

@@ -1,0 +1,160 @@
+"""The one ranker, for search and for injection: a weighted sum of signals."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from imprint import weights
+from imprint.ports import Store
+from imprint.recall.dates import period_named
+from imprint.recall.query import Query
+from imprint.recall.signals import candidates
+from imprint.records import Entry
+from imprint.settings import Settings
+from imprint.shelf import NONE, Shelf
+from imprint.vectors import Floats
+
+_KEYWORD_CANDIDATES = 300
+_LEAST_COSINE = 0.28
+_LEAST_COSINE_FOR_A_CODE = 0.7  # to the model, all hashes and made-up names mean much the same
+_CODE = re.compile(r"\S*[\d_]\S*")
+_RANKED_SIGNALS = ("bm25", "verbatim", "cosine", "files", "related_files", "concepts", "date")
+_RRF_K = 60
+_PHRASE = re.compile(r"(?=.{3,200}$)\W*\w+\W+\w.*(?<!\?)")  # several words, and no question
+_READ_FOR_A_PHRASE = 30
+_SAME_WORDS = 0.85
+_MOST_SET_BACK = 400
+_MOST_PASSED_OVER = 30
+_NAMES = list(weights.SIGNALS)
+
+
+class Hit(NamedTuple):
+    entry: Entry
+    score: float
+    signals: dict[str, float]
+    cosine: float | None  # None if it or the query has no vector
+    chunk: int
+
+
+class Ranking:
+    """Scores every candidate at once. Entries are read from the store only as hits are taken."""
+
+    def __init__(
+        self,
+        store: Store,
+        shelves: list[Shelf],
+        query: Query,
+        settings: Settings,
+        now: datetime,
+        most: int,
+        count: bool = False,
+    ) -> None:
+        self._store = store
+        self._query = query
+        self.asks_for_concepts = bool(query.concepts)
+        self._matches = store.match(query.text, query.wanted, max(most, _KEYWORD_CANDIDATES), count=count)
+        period = period_named(query.text.partition("\n")[0], now) if query.text else None
+        least = _LEAST_COSINE_FOR_A_CODE if _CODE.fullmatch(query.text[:200]) else _LEAST_COSINE
+        found = []
+        for shelf in shelves:
+            with shelf.lock:
+                found.append(candidates(shelf, query, self._matches, period, now, least, most))
+        self._shelves = [part.shelf for part in found for _ in range(len(part.slots))]
+        self._rows = np.concatenate([part.rows for part in found])
+        self._slots = np.concatenate([part.slots for part in found])
+        self._signals = np.concatenate([part.signals for part in found])
+        self._cosines = np.concatenate([part.measured for part in found])
+        if query.looks_up and _PHRASE.fullmatch(query.text):
+            self._signals[:, _NAMES.index("verbatim")] = np.isin(self._rows, self._verbatim_rows())
+        self.profile = "question" if query.is_question else "task"
+        self.weights = weights_for(self.profile, settings)
+        fuse = _by_rank if settings.fusion == "rrf" else np.matmul
+        self._scores = fuse(
+            self._signals, np.array([self.weights.get(name, 0) for name in _NAMES], np.float32)
+        )
+        # Of equals, the later entry first.
+        self._order = np.lexsort((-self._slots, -self._scores))
+
+    @property
+    def total(self) -> int:
+        """Every keyword match, and the other candidates."""
+        return max(self._matches.total + len(self._rows) - len(self._matches.found), len(self._rows))
+
+    @property
+    def best_cosine(self) -> float | None:
+        known = self._cosines[~np.isnan(self._cosines)]
+        return float(known.max()) if len(known) else None
+
+    @property
+    def best_coverage(self) -> float:
+        return self._matches.best_coverage
+
+    def hits(self, *, repeats: bool = True) -> Iterator[Hit]:
+        """Best first, except that an entry which nearly repeats a better one comes after the others."""
+        shown: list[frozenset[str]] = []
+        set_back: list[Hit] = []
+        for at in self._order.tolist():
+            if not repeats and len(set_back) == _MOST_PASSED_OVER:
+                return
+            hit = self._hit(at)
+            if len(shown) < 50 and len(set_back) < _MOST_SET_BACK:
+                words = _words(hit.entry)
+                if any(len(words & other) >= _SAME_WORDS * len(words | other) for other in shown):
+                    set_back.append(hit)
+                    continue
+                shown.append(words)
+            yield hit
+        yield from set_back if repeats else ()
+
+    def _verbatim_rows(self) -> list[int]:
+        """The index has no word positions, so the best keyword matches are read to find the phrase."""
+        phrase = " ".join(self._query.text.strip('"').lower().split())
+        entries = ((row, self._store.at_row(row)) for row in islice(self._matches.found, _READ_FOR_A_PHRASE))
+        return [row for row, entry in entries if phrase in " ".join(entry.text[:100_000].lower().split())]
+
+    def _hit(self, at: int) -> Hit:
+        row, cosine = int(self._rows[at]), float(self._cosines[at])
+        _, chunk = self._matches.found.get(row, (0.0, NONE))
+        if chunk == NONE:
+            chunk = self._nearest_passage(self._shelves[at], int(self._slots[at]))
+        return Hit(
+            entry=self._store.at_row(row),
+            score=round(float(self._scores[at]), 4),
+            signals=dict(zip(_NAMES, (self._signals[at].astype(float).round(4) + 0.0).tolist(), strict=True)),
+            cosine=None if np.isnan(cosine) else cosine,
+            chunk=chunk,
+        )
+
+    def _nearest_passage(self, shelf: Shelf, slot: int) -> int:
+        with shelf.lock:
+            group, vector = int(shelf["group"][slot]), self._query.vector
+            return (
+                shelf.vectors.nearest_passage(group, vector)
+                if shelf.vectors and vector is not None and group != NONE
+                else 0
+            )
+
+
+def weights_for(profile: str, settings: Settings) -> dict[str, float]:
+    if profile == "question":
+        return weights.QUESTION | settings.weights | settings.question_weights
+    return weights.TASK | settings.weights | settings.task_weights
+
+
+def _by_rank(signals: Floats, signal_weights: Floats) -> Floats:
+    """Reciprocal rank fusion: each signal that finds an entry adds its weight over 60 plus the rank."""
+    scores = np.zeros(len(signals), np.float32)
+    for column in map(_NAMES.index, _RANKED_SIGNALS):
+        values = signals[:, column]
+        ranks = 1 + np.searchsorted(np.sort(-values), -values)
+        scores += np.where(values > 0, signal_weights[column] / (_RRF_K + ranks), 0)
+    return scores
+
+
+def _words(entry: Entry) -> frozenset[str]:
+    """Numbers are left out, as a rerun differs only in its times and counts."""
+    return frozenset(re.findall(r"[^\W\d]+", f"{entry.title} {entry.text[:1000]}".lower()))

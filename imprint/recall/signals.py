@@ -1,0 +1,199 @@
+"""For one shelf: which entries are candidates for a query, and the value of each signal for them."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imprint.ports import Matches
+from imprint.recall.dates import Period
+from imprint.recall.query import Query
+from imprint.shelf import NONE, Shelf, Slots, word_number
+from imprint.times import micros
+from imprint.vectors import Floats
+from imprint.weights import SIGNALS
+
+_NEAREST = 100
+_LATEST_ABOUT_FILES = 100
+_SEEDS = 20
+_LIKE_ITSELF = 0.4  # about how well a good match's neighbours match
+_LONG = 300
+_COUNTED_IN_A_SESSION = 4
+_DAY = 86_400e6
+_COLUMN = {name: number for number, name in enumerate(SIGNALS)}
+
+
+class Candidates(NamedTuple):
+    shelf: Shelf
+    slots: Slots
+    rows: NDArray[np.int64]
+    signals: Floats  # a row for each candidate, in the order of SIGNALS
+    measured: Floats  # the cosine, or NaN where the signal is only an estimate
+
+
+def candidates(
+    shelf: Shelf,
+    query: Query,
+    matches: Matches,
+    period: Period | None,
+    now: datetime,
+    least_cosine: float,
+    most: int,
+) -> Candidates:
+    allowed = shelf.allowed(query.wanted)
+    keyword = _keyword_scores(shelf, matches, allowed)
+    measured = np.append(np.where(allowed, shelf.cosines(query.vector), np.nan), np.float32("nan"))
+    near = np.flatnonzero(measured >= least_cosine)
+    about = _about(shelf, query, allowed)
+    tagged = (
+        np.flatnonzero(about["files"] + about["related_files"] + about["concepts"]) if about else near[:0]
+    )
+    chosen = [np.flatnonzero(keyword), _best(near, measured[near], max(most, _NEAREST))]
+    if about:
+        closeness = (about["file_recency"] + about["files"] + about["related_files"] + about["concepts"])[
+            tagged
+        ]
+        chosen.append(_best(tagged, closeness, max(most, _LATEST_ABOUT_FILES)))
+    slots = np.unique(np.concatenate(chosen))
+
+    usual, like_the_matches = _estimates(measured, keyword, slots)
+
+    def cosine(of: Slots) -> Floats:
+        found: Floats = np.where(np.isnan(measured[of]), usual, measured[of])
+        return found
+
+    # An answer often shares no word with the query, but the question just before it does.
+    seeds = _best(slots, keyword[slots] + cosine(slots), _SEEDS)
+    beside = np.concatenate([shelf["before"][seeds], shelf["after"][seeds]])
+    slots = np.union1d(slots, beside[measured[beside] >= least_cosine / 2])
+
+    values: dict[str, NDArray[np.floating] | NDArray[np.bool_]] = {
+        name: found[slots] for name, found in about.items()
+    }
+    waiting = (shelf["group"][slots] == NONE) & (shelf["key"][slots] != 0) & (keyword[slots] > 0)
+    values["bm25"] = keyword[slots]
+    values["coverage"] = keyword[slots] * matches.best_coverage
+    if query.symbols:
+        values["symbols"] = _shared_symbols(shelf, query.symbols)[slots]
+    values["cosine"] = np.where(waiting, like_the_matches, cosine(slots))
+    # A note stands alone and is whole, so it is not marked down for having no neighbours or few words.
+    alone = (shelf["before"][slots] == NONE) & (shelf["after"][slots] == NONE) & ~shelf["is_call"][slots]
+    for side in ("before", "after"):
+        first = shelf[side][slots]
+        second = np.where(first == NONE, NONE, shelf[side][first])
+        words = np.maximum(keyword[first], 0.6 * keyword[second])
+        values[f"{side}_bm25"] = np.where(alone, _LIKE_ITSELF * values["bm25"], words)
+        values[f"{side}_cosine"] = np.where(
+            alone, _LIKE_ITSELF * (values["cosine"] - usual), cosine(first) - usual
+        )
+    values["session"] = _session_scores(shelf["session"][slots], values["bm25"] + values["cosine"] - usual)
+    lengths = np.where(shelf["session"][slots] == NONE, _LONG, np.clip(shelf["length"][slots], 30, _LONG))
+    values["length"] = np.log(lengths / _LONG)
+    newer = shelf.count_newer(slots, micros(now))
+    values["recency"], values["just_now"] = -np.log1p(newer), 1 / (1 + newer / 10)
+    values["asks"] = shelf["asks"][slots]
+    values["answers"] = shelf["asks"][shelf["before"][slots]] & (shelf["before"][slots] != NONE)
+    words = np.array(
+        [word_number(word) for word in re.findall(r"\w+", query.text[:200].partition("\n")[0])], np.uint32
+    )
+    values["label"] = (shelf["label"][slots, None] == words).any(axis=1)
+    if query.vector is not None and shelf.vectors and shelf.vectors.group_of:
+        values["distinctness"] = shelf.vectors.distinctness(shelf["group"][slots])
+    values["strength"] = (shelf["strength"][slots] - 5) / 5
+    if period:
+        values["date"] = _date_scores(shelf["since"][slots], period)
+    if shelf.citations:
+        values["backlinks"] = np.log1p(
+            [shelf.citations.get(name, 0) for name in shelf["cited_as"][slots].tolist()]
+        )
+    signals = np.zeros((len(slots), len(SIGNALS)), np.float32)
+    for name, column in values.items():
+        signals[:, _COLUMN[name]] = column
+    return Candidates(shelf, slots, shelf["row"][slots], signals, measured[slots])
+
+
+def _keyword_scores(shelf: Shelf, matches: Matches, allowed: NDArray[np.bool_]) -> Floats:
+    """One longer than the shelf, so that the slot NONE reads as 0."""
+    scores = np.zeros(shelf.size + 1, np.float32)
+    if matches.found:
+        slot_of = shelf.slot_of
+        found = np.array([score for score, _ in matches.found.values()], np.float32)
+        scores[[slot_of.get(row, NONE) for row in matches.found]] = found / found.max()
+        scores[:-1] *= allowed
+        scores[NONE] = 0
+    return scores
+
+
+def _about(shelf: Shelf, query: Query, allowed: NDArray[np.bool_]) -> dict[str, Floats]:
+    """The signals of files and concepts, for every slot."""
+    if not (query.files or query.concepts):
+        return {}
+    files, recency, named, related, concepts = np.zeros((5, shelf.size), np.float32)
+    entries, total = int(allowed.sum()), 0.0
+    for tags in query.files:
+        slots = shelf.tagged(*tags)
+        slots = slots[allowed[slots]]
+        rarity = float(np.log(1 + entries / (1 + len(slots))))
+        total += rarity if len(slots) else 0
+        slots = slots[np.argsort(shelf["since"][slots], kind="stable")]
+        files[slots] += rarity
+        named[slots] += 1
+        recency[slots] += rarity / np.sqrt(np.arange(len(slots), 0, -1))
+    for path, closeness in query.related:
+        slots = shelf.tagged(f"f:{path}")
+        related[slots] = np.maximum(related[slots], closeness)
+    for concept in query.concepts:
+        concepts[shelf.tagged(f"c:{concept}")] += 1 / len(query.concepts)
+    return {
+        "files": files / (total or 1),
+        "file_recency": recency / (total or 1),
+        "file_focus": np.minimum(named / np.maximum(shelf["files"], 1), 1, dtype=np.float32),
+        "related_files": related * allowed * (files == 0),
+        "concepts": concepts * allowed,
+    }
+
+
+def _shared_symbols(shelf: Shelf, symbols: tuple[str, ...]) -> Floats:
+    shared, total = np.zeros(shelf.size, np.float32), 0.0
+    for symbol in symbols:
+        if len(slots := shelf.tagged(f"y:{symbol}")):
+            rarity = float(np.log(1 + shelf.size / len(slots)))
+            shared[slots] += rarity
+            total += rarity
+    return shared / np.float32(total or 1)
+
+
+def _estimates(measured: Floats, keyword: Floats, slots: Slots) -> tuple[float, float]:
+    """Cosines for entries with no vector: the shelf's usual one, and that of the best keyword matches."""
+    sample = measured[:: len(measured) // 500 + 1]
+    known, matched = sample[~np.isnan(sample)], measured[_best(slots, keyword[slots], 10)]
+    usual = min(float(known.mean()), 0.3) if len(known) else 0.0
+    matched = matched[~np.isnan(matched)]
+    return usual, max(float(matched.mean()), usual) if len(matched) else usual
+
+
+def _session_scores(sessions: NDArray[np.int32], scores: NDArray[np.floating]) -> NDArray[np.floating]:
+    """A soft maximum over each session's best few, so that size alone wins nothing.
+
+    An entry outside any session is one of its own.
+    """
+    weights = np.exp(4 * np.asarray(scores, np.float64))
+    order = np.lexsort((-weights, sessions))
+    grouped = sessions[order]
+    best = order[np.arange(len(order)) - np.searchsorted(grouped, grouped) < _COUNTED_IN_A_SESSION]
+    sums = np.bincount(sessions[best] + 1, weights[best])
+    found: NDArray[np.floating] = np.log(np.where(sessions == NONE, weights, sums[sessions + 1])) / 4
+    return found
+
+
+def _date_scores(times: NDArray[np.int64], period: Period) -> NDArray[np.floating]:
+    """1 inside the period. People speak of a day for a while after it, so the score fades slowly there."""
+    early, late = (micros(period[0]) - times) / _DAY, (times - micros(period[1])) / _DAY
+    found: NDArray[np.floating] = np.exp(-np.maximum(early, 0) / 2 - np.maximum(late, 0) / 7)
+    return np.where((early > 0) | (late > 0), 0.8 * found, found)
+
+
+def _best(slots: Slots, scores: NDArray[np.floating], most: int) -> Slots:
+    return slots if len(slots) <= most else slots[np.argpartition(-scores, most)[:most]]

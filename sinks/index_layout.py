@@ -1,0 +1,116 @@
+"""How records become tantivy documents, and filters become queries.
+
+An entry is one document for each chunk of its text. The first of them, its head, stores the record.
+"""
+
+from collections.abc import Iterable
+
+import msgspec
+import tantivy
+from tantivy import Document, FieldType, Occur, Query
+
+from imprint import filters
+from imprint.filters import Filter
+from imprint.prose import chunks
+from imprint.records import Entry, Injection, Record, digest, row_of
+from imprint.sinks import terms
+from imprint.times import micros
+
+LAYOUT = 3  # raise it when documents change shape; the index is then rebuilt
+_FOREVER = 2**63 - 1
+
+
+def _build_schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("body", tokenizer_name="code", index_option="freq")
+    for name in ("tag", "mark"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("row", indexed=True, fast=True)  # shared by one record's documents
+    for name in ("chunk", "since", "until", "strength", "rank", "seq"):
+        builder.add_integer_field(name, fast=True)
+    builder.add_bytes_field("record", stored=True)
+    return builder.build()
+
+
+SCHEMA = _build_schema()
+
+
+def row_number(record: Record) -> int:
+    return record.row if isinstance(record, Entry) else row_of(type(record).__name__, record.id)
+
+
+def injected_mark(session: str) -> str:
+    return digest("injected", session)
+
+
+def stored(mark: str, record: bytes) -> Document:
+    document = Document()
+    document.add_text("mark", mark)
+    document.add_bytes("record", record)
+    return document
+
+
+def state_document(record: Record, row: int) -> Document:
+    document = stored(
+        injected_mark(record.session) if isinstance(record, Injection) else "state",
+        msgspec.json.encode(record),
+    )
+    document.add_integer("row", row)
+    return document
+
+
+def entry_documents(entry: Entry, row: int, seq: int) -> Iterable[Document]:
+    shared = {
+        "tag": filters.tags(entry),
+        "row": row,
+        "since": micros(entry.valid_from),
+        "until": micros(entry.valid_to) if entry.valid_to else _FOREVER,
+        "strength": entry.strength,
+    }
+    for number, chunk in enumerate(chunks(entry.text)):
+        if number == 0:
+            title = "" if entry.title.rstrip("…") in chunk else entry.title
+            labels = (label for label in (*entry.files[:5], *entry.concepts) if label not in chunk)
+            chunk = "\n".join([title, chunk, *labels])
+        document = Document.from_dict({**shared, "chunk": number, "body": terms.expand(chunk)}, SCHEMA)
+        if number == 0:
+            document.add_text("tag", "head")
+            document.add_integer("seq", seq)
+            document.add_integer("rank", filters.rank(entry))
+            document.add_bytes("record", msgspec.json.encode(entry))
+            for mark in entry.marks():
+                document.add_text("mark", mark)
+        yield document
+
+
+def term(field: str, value: str | int) -> Query:
+    return Query.term_query(SCHEMA, field, value, "basic")
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def between(field: str, lowest: int, highest: int = _FOREVER) -> Query:
+    return Query.range_query(SCHEMA, field, FieldType.Integer, lowest, highest)
+
+
+def filtered(query: Query, wanted: Filter) -> Query:
+    conditions = [any_of(term("tag", tag) for tag in choice) for choice in filters.required_tags(wanted)]
+    if wanted.min_strength:
+        conditions.append(between("strength", wanted.min_strength))
+    if wanted.after:
+        conditions.append(between("since", micros(wanted.after)))
+    if wanted.before:
+        conditions.append(between("since", -_FOREVER, micros(wanted.before) - 1))
+    if wanted.as_of:
+        moment = micros(wanted.as_of)
+        conditions += [between("since", -_FOREVER, moment), between("until", moment + 1)]
+    clauses = [(Occur.Must, query), *((Occur.Must, Query.const_score_query(part, 0)) for part in conditions)]
+    if wanted.not_session:
+        clauses.append((Occur.MustNot, term("tag", f"s:{wanted.not_session}")))
+    return Query.boolean_query(clauses)
+
+
+def heads_of(project: str) -> Query:
+    return Query.boolean_query([(Occur.Must, term("tag", "head")), (Occur.Must, term("tag", f"p:{project}"))])

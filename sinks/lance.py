@@ -1,0 +1,25 @@
+"""How every LanceDB table here is opened and kept small."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import lancedb
+
+# LanceDB flushes nothing unless every create and open asks for it.
+DURABLE = {"local_fsync": "true"}
+# Each commit's manifest lists every fragment, so disk use is quadratic in commits until they are compacted.
+COMMITS_BETWEEN_UPKEEP = 20
+
+
+def connect(folder: Path) -> Any:
+    # Uncapped caches grow to most of a gigabyte.
+    return lancedb.connect(
+        folder, session=lancedb.Session(index_cache_size_bytes=16 << 20, metadata_cache_size_bytes=8 << 20)
+    )
+
+
+def compact(table: Any) -> None:
+    """Merge small fragments and delete old versions. Full fragments stay, so the work follows what is new."""
+    options = {"target_rows_per_fragment": 20_000}
+    table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options)

@@ -1,0 +1,56 @@
+"""The shelves of the projects in use: filled from tantivy, then kept current line by line."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+
+from imprint.records import Entry
+from imprint.shelf import Shelf
+
+
+class Shelves:
+    def __init__(self, entries_of: Callable[[str], Iterable[Entry]]) -> None:
+        self.loaded: dict[str, Shelf] = {}
+        self._entries_of = entries_of
+        self._arrived: dict[str, list[Entry]] = {}  # for shelves that are being filled
+        self._used: dict[str, float] = {}
+        self._lock = threading.Lock()
+        self._filling: dict[str, threading.Lock] = {}
+
+    def put(self, entry: Entry) -> None:
+        with self._lock:
+            shelf = self.loaded.get(entry.project)
+            if entry.project in self._arrived:
+                self._arrived[entry.project].append(entry)
+        if shelf:
+            with shelf.lock:
+                shelf.put(entry)
+
+    def ready(self, project: str) -> Shelf | None:
+        self._used[project] = time.monotonic()
+        return self.loaded.get(project)
+
+    def load(self, project: str) -> Shelf:
+        """Blocks for as long as it takes to read all the project's entries."""
+        with self._filling.setdefault(project, threading.Lock()):
+            if shelf := self.ready(project):
+                return shelf
+            shelf = Shelf(project)
+            with self._lock:
+                self._arrived[project] = []
+            try:
+                for entry in self._entries_of(project):
+                    shelf.put(entry)
+                with self._lock:
+                    for entry in self._arrived[project]:
+                        shelf.put(entry)
+                    self.loaded[project] = shelf
+            finally:
+                with self._lock:
+                    del self._arrived[project]
+            return shelf
+
+    def drop_unused(self, seconds: float) -> None:
+        with self._lock:
+            for project in [p for p in self.loaded if time.monotonic() - self._used[p] > seconds]:
+                del self.loaded[project]

@@ -1,0 +1,83 @@
+"""Vectors in LanceDB: one row for each passage, by project and content key.
+
+They are kept apart from the other tables, so that rebuilding those does not mean embedding everything again.
+"""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from lancedb.expr import col, lit
+
+from imprint.datadir import write_atomically
+from imprint.sinks import lance
+from imprint.vectors import Quantised, Vectors
+
+
+class VectorTable:
+    """Used by one thread at a time. `embedded` is the journal line up to which all is embedded."""
+
+    def __init__(self, folder: Path, embedder: str, dimensions: int) -> None:
+        self._folder = folder
+        self._embedder = embedder
+        self._dimensions = dimensions
+        self._table: Any
+        self.embedded = 0
+        if not self._open_existing():
+            self._create()  # another embedder's vectors cannot be compared with this one's
+        self._commits = len(self._table.list_versions())
+
+    def load(self, project: str) -> Vectors:
+        found = (
+            self._table.search().where(col("project") == lit(project)).select(["key", "passage", "vector"])
+        )
+        rows = found.limit(None).to_arrow()
+        vectors = Vectors(self._dimensions)
+        if rows.num_rows:
+            keys, passages = rows["key"].to_numpy(), rows["passage"].to_numpy()
+            matrix = rows["vector"].combine_chunks().flatten().to_numpy().reshape(-1, self._dimensions)
+            order = np.lexsort((passages, keys))
+            distinct, counts = np.unique(keys, return_counts=True)
+            vectors.add(distinct.tolist(), counts.tolist(), matrix[order])
+        return vectors
+
+    def add(self, made: list[tuple[str, int, Quantised]]) -> None:
+        """Each item is a project, a content key and its passages' vectors."""
+        described = [(project, key, at) for project, key, rows in made for at in range(len(rows))]
+        flat = pa.array(np.concatenate([rows for _, _, rows in made]).ravel())
+        columns = [*zip(*described, strict=True), pa.FixedSizeListArray.from_arrays(flat, self._dimensions)]
+        self._table.add(pa.table(columns, schema=self._table.schema))
+        self._commits += 1
+        if self._commits >= lance.COMMITS_BETWEEN_UPKEEP:
+            lance.compact(self._table)
+            self._commits = 0
+
+    def mark_embedded(self, line: int) -> None:
+        progress = {"embedder": self._embedder, "embedded": line, "rows": self._table.count_rows()}
+        write_atomically(self._folder / "embedded.json", json.dumps(progress).encode())
+        self.embedded = line
+
+    def _open_existing(self) -> bool:
+        try:
+            progress = json.loads((self._folder / "embedded.json").read_bytes())
+            self.embedded = int(progress["embedded"])
+            self._table = lance.connect(self._folder).open_table("vectors", storage_options=lance.DURABLE)
+            rows = sum(batch.num_rows for batch in self._table.search().limit(None).to_batches(8192))
+            return bool(progress["embedder"] == self._embedder and rows >= progress["rows"])
+        except BaseException:  # a panic in the native library is no Exception
+            return False
+
+    def _create(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.mkdir(mode=0o700)
+        vector = pa.list_(pa.int8(), self._dimensions)
+        schema = pa.schema(
+            {"project": pa.string(), "key": pa.int64(), "passage": pa.int8(), "vector": vector}
+        )
+        self._table = lance.connect(self._folder).create_table(
+            "vectors", schema=schema, storage_options=lance.DURABLE
+        )
+        self.mark_embedded(0)

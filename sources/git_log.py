@@ -1,0 +1,96 @@
+"""A repository's commits as events, from where the last import stopped."""
+
+from collections.abc import Generator, Iterator
+from datetime import UTC, datetime
+from typing import IO
+
+from imprint.errors import ImprintError
+from imprint.events import Event
+from imprint.git import run_git, start_git
+from imprint.records import Cursor, storable
+from imprint.times import now
+
+_SECONDS = 120
+_PORTION = 96
+_MOST_FILES = 100
+
+
+class CommitReader:
+    """Reads the history of HEAD, without merges. Authors are left out."""
+
+    def __init__(self, root: str, cursors: dict[str, Cursor]) -> None:
+        found = run_git(root, "rev-parse", "--show-toplevel", seconds=_SECONDS)
+        if found is None:
+            raise ImprintError("`git` is not installed; install it to import commits")
+        if found[0]:
+            raise ImprintError(f"{storable(root)} is not a git repository that git will read; check the path")
+        self.root = found[1].rstrip("\n")
+        head = self._ask("rev-parse", "--verify", "--quiet", "HEAD")
+        self.cursor = Cursor(id=f"git:{self.root}", head=head)
+        done = cursors[self.cursor.id].head if self.cursor.id in cursors else ""
+        self._range = ["--no-merges", "--ignore-missing", head, *([f"^{done}"] if done else []), "--"]
+        self.count = int(self._ask("rev-list", "--count", *self._range) or 0) if head else 0
+
+    def portions(self) -> Generator[list[Event], None, None]:
+        if not self.count:
+            return
+        shape = [
+            "--reverse",
+            "--no-renames",
+            "--name-only",
+            "-z",
+            "--encoding=UTF-8",
+            "--format=%x00%x00%H %ct%n%B",
+        ]
+        events: list[Event] = []
+        with start_git(self.root, "log", *shape, *self._range) as process:
+            try:
+                for commit in _commits(process.stdout):
+                    events.append(self._event(*commit))
+                    if len(events) == _PORTION:
+                        yield events
+                        events = []
+                if process.wait():
+                    raise ImprintError(f"`git log` failed in {self.root}; run it there to see why")
+            finally:
+                process.kill()
+        yield events
+
+    def _event(self, header: str, files: list[str]) -> Event:
+        first, _, message = header.partition("\n")
+        commit, stamp = first.split()
+        time = datetime.fromtimestamp(min(int(stamp), now().timestamp()), UTC)
+        # Trailers name people, and say nothing about the change.
+        kept = [line for line in message.splitlines() if not line.partition(":")[0].lower().endswith("-by")]
+        text = "\n".join(kept).strip() or "(no message)"
+        return Event(
+            kind="commit",
+            source="git",
+            time=time,
+            position=commit,
+            cwd=self.root,
+            text=text,
+            files=tuple(files),
+        )
+
+    def _ask(self, *arguments: str) -> str:
+        found = run_git(self.root, *arguments, seconds=_SECONDS)
+        return found[1].strip() if found and not found[0] else ""
+
+
+def _commits(output: IO[bytes] | None) -> Iterator[tuple[str, list[str]]]:
+    """Fields end in NUL, which no message or name can hold. Empty ones come before each commit."""
+    header, files, expects_header, rest = "", list[str](), True, b""
+    while output and (block := output.read(1 << 16)):
+        *fields, rest = (rest + block).split(b"\0")
+        for field in fields:
+            if not field:
+                expects_header = True
+            elif expects_header:
+                if header:
+                    yield header, files
+                header, files, expects_header = field.decode(errors="replace"), [], False
+            elif len(files) < _MOST_FILES:
+                files.append(field.decode(errors="backslashreplace").lstrip("\n"))
+    if header:
+        yield header, files
