@@ -47,7 +47,7 @@ def collect(
             "query": query["text"],
         }
         if dataset.is_coding:
-            alone = client.call("search", scope, api.Results).results
+            alone = client.call("search", scope | {"limit": 50}, api.Results).results
             strengths = (evidence_of(hit.signals["cosine"], hit.signals["coverage"]) for hit in alone)
             evidence[bool(query["gold"])].append(max(strengths, default=0))
         if query["gold"]:

@@ -84,6 +84,8 @@ class Flow:
         return self._stores.live
 
     async def place(self, scope: api.Scope) -> Place:
+        if known := self._capture.resolver.known(scope.project, scope.cwd):
+            return known
         return await trio.to_thread.run_sync(self._capture.resolver.named, scope.project, scope.cwd)
 
     async def capture(self, events: list[Event]) -> list[Receipt]:

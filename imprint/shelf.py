@@ -175,7 +175,7 @@ class Shelf:
         columns["is_call"][slot] = bool(entry.tool)
         label = _LABEL.match(entry.text)
         columns["label"][slot] = word_number(label[1] or label[2]) if label else 0
-        columns["asks"][slot] = entry.text[-20:].rstrip().endswith(("?", "？"))
+        columns["asks"][slot] = _asks(entry)
         if entry.refs and not entry.tool:
             self.citations.update({_citation(ref) for ref in entry.refs} - {own, NONE})
         if not entry.session:
@@ -202,6 +202,13 @@ class Shelf:
             columns["before"][slot], columns["after"][messages[at - 1]] = messages[at - 1], slot
         if at + 1 < len(messages):
             columns["after"][slot], columns["before"][messages[at + 1]] = messages[at + 1], slot
+
+
+def _asks(entry: Entry) -> bool:
+    """In an agent's session the prompt asks, however it is worded, and the reply answers, however it ends."""
+    if entry.layer == "base":
+        return entry.kind == "prompt" and not filters.is_telling(entry)
+    return entry.text[-20:].rstrip().endswith(("?", "？"))
 
 
 def word_number(word: str) -> int:

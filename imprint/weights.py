@@ -22,8 +22,8 @@ SIGNALS = {
     "length": "logarithm of its length",
     "recency": "minus the logarithm of how many entries are newer",
     "just_now": "it is one of the last few entries",
-    "asks": "it ends in a question",
-    "answers": "the message before it ends in a question",
+    "asks": "it is a plain prompt, or ends in a question",
+    "answers": "the message before it asks",
     "strength": "its strength, from -0.8 to 1",
     "backlinks": "logarithm of how many entries cite it",
 }

@@ -76,18 +76,24 @@ class Resolver:
             raise ImprintError("a project name or path cannot hold a NUL character")
         if name == PERSONAL_NAME:
             return Place(Project(id=PERSONAL, name=name), "")
-        with self._lock:
-            known = self._by_name(name) or self._projects.get(name)
+        if known := self.known(name, cwd):
+            return known
         path = os.path.join(cwd or "/", os.path.expanduser(name))
         is_path = name in ("", ".", "..") or name.startswith(("/", "./", "../", "~"))
         is_path = is_path or os.path.exists(path if "/" in name else f"{path}/.git")
-        if is_path and not known:
+        if is_path:
             return self._place(self._site(path), "", remember)
         with self._lock:
-            project = known or self._by_name(name) or Project(id=digest("name", name), name=name)
+            project = self._by_name(name) or Project(id=digest("name", name), name=name)
             if remember:
                 self._projects.setdefault(project.id, project)
         return Place(project, _holding(project, cwd) or next(iter(project.paths), ""))
+
+    def known(self, name: str, cwd: str) -> Place | None:
+        """The project with this name or id. It never touches the disk."""
+        with self._lock:
+            project = self._by_name(name) or self._projects.get(name)
+        return Place(project, _holding(project, cwd) or next(iter(project.paths), "")) if project else None
 
     def latest(self, project: Project) -> Project:
         return self._projects.get(project.id, project)

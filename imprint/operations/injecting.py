@@ -13,12 +13,12 @@ from imprint.events import Place
 from imprint.filters import PERSONAL, Filter, file_tags
 from imprint.operations.capturing import capture_query
 from imprint.operations.runtime import Runtime
-from imprint.operations.searching import projects_of, with_vector
+from imprint.operations.searching import projects_of, rank
 from imprint.recall import lazy
 from imprint.recall.blast_radius import blast_radius
 from imprint.recall.framing import Framed
 from imprint.recall.query import Query, real_question
-from imprint.recall.ranker import Hit, Ranking
+from imprint.recall.ranker import Hit
 from imprint.recall.search import present_hit
 from imprint.recall.startup import START_UP_TOKENS, start_up
 from imprint.recall.window import Window
@@ -162,8 +162,7 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     query = Query(text, wanted, None, files, related, need.concepts, symbols_named(text))
 
     def pick() -> list[Hit]:
-        now = need.as_of or times.now()
-        ranking = Ranking(runtime.store, shelves, with_vector(runtime, query, shelves), settings, now, 10)
+        ranking = rank(runtime, shelves, query, settings.lazy_inject_max, searching=False)
         return lazy.relevant(ranking, need.paths, settings.lazy_inject_max)
 
     if text:

@@ -1,5 +1,6 @@
 """Search."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 
@@ -18,6 +19,9 @@ from imprint.recall.search import present, present_hit, tokens_of, within
 from imprint.shelf import Shelf
 from imprint.stages.extract import symbols_named
 from imprint.stages.paths import in_project
+
+_SEARCHED, _GLANCED = 300, 100  # keyword candidates for a search, and for an injection
+_QUERY_THREADS = ThreadPoolExecutor(2)
 
 
 async def search(runtime: Runtime, request: api.Search, *, capture: bool = True) -> api.Results:
@@ -58,18 +62,21 @@ def projects_of(runtime: Runtime, wanted: Filter) -> list[str]:
     return [project for project in list(named) if project in runtime.store.projects]
 
 
-def with_vector(runtime: Runtime, query: Query, shelves: list[Shelf]) -> Query:
-    """Blocks for the few milliseconds that the embedder takes."""
-    embedder = runtime.embedder
-    usable = embedder and query.text and any(shelf.vectors and shelf.vectors.group_of for shelf in shelves)
-    return query._replace(vector=embedder.embed(query.text)) if embedder and usable else query
+def rank(runtime: Runtime, shelves: list[Shelf], query: Query, most: int, *, searching: bool) -> Ranking:
+    """Blocks for a few milliseconds. The embedder and tantivy release the interpreter, so they overlap."""
+    store, embedder = runtime.store, runtime.embedder
+    has_vectors = query.text and any(shelf.vectors and shelf.vectors.group_of for shelf in shelves)
+    vector = _QUERY_THREADS.submit(embedder.embed, query.text) if embedder and has_vectors else None
+    matches = store.match(
+        query.text, query.wanted, max(most, _SEARCHED if searching else _GLANCED), count=searching
+    )
+    return Ranking(
+        store, shelves, query._replace(vector=vector.result() if vector else None), matches, runtime.settings, most
+    )
 
 
 def _ranked(runtime: Runtime, request: api.Search, query: Query, shelves: list[Shelf]) -> api.Results:
-    store, query = runtime.store, with_vector(runtime, query, shelves)
-    ranking = Ranking(
-        store, shelves, query, runtime.settings, query.wanted.as_of or times.now(), request.limit, count=True
-    )
+    store, ranking = runtime.store, rank(runtime, shelves, query, request.limit, searching=True)
     hits = (
         present_hit(hit, query.text, store.projects, request.detail)
         for hit in islice(ranking.hits(), request.limit)
@@ -83,7 +90,7 @@ def _ranked(runtime: Runtime, request: api.Search, query: Query, shelves: list[S
         profile=ranking.profile,
         weights=ranking.weights,
         fusion=runtime.settings.fusion,
-        semantic=query.vector is not None,
+        semantic=ranking.semantic,
     )
 
 

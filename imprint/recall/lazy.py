@@ -1,24 +1,24 @@
 """Lazy injection: the few entries that matter to a prompt or a file, or nothing. Wrong context does harm."""
 
 from datetime import datetime
-from itertools import islice
 from os.path import basename
 
 from imprint import prose
 from imprint.recall.blast_radius import Graph
 from imprint.recall.framing import Framed, Section, frame
 from imprint.recall.gist import gist
-from imprint.recall.ranker import Hit, Ranking
+from imprint.recall.ranker import Hit, Ranking, Sighting
 from imprint.recall.wording import distinct, entry_item
 
 LAZY_TOKENS = 400
 # A match's evidence is its cosine plus this share of its keyword coverage. bench/fit.py sets the threshold.
 COVERAGE_WEIGHT = 0.3
-LEAST_EVIDENCE = 0.6
+LEAST_EVIDENCE = 0.61
 _LEAST_COVERAGE_ALONE = 0.6  # with no vector, most of the prompt's rare words must be there
 _BEHIND_THE_BEST = 0.1
 _LEAST_WORDS = 2
 _CONSIDERED = 12
+_CONSIDERED_WITH_FILES = 30
 _MOST_CAPTURED = 2  # for a file alone; saved entries have no such limit
 _FOCUSED_FILES = 4  # an entry about more files than this says little about each one
 _EXPLAINS = 7
@@ -44,32 +44,28 @@ def in_graph(graph: Graph, touched: tuple[str, ...], named: tuple[str, ...]) -> 
 
 def relevant(ranking: Ranking, paths: tuple[str, ...], most: int) -> list[Hit]:
     """The same whatever was told before, so that a repeat is never replaced by something weaker."""
-    best = evidence(ranking.best_cosine, ranking.best_coverage)
-    if (
-        not paths
-        and not ranking.asks_for_concepts
-        and max(best, evidence(None, ranking.best_coverage)) < LEAST_EVIDENCE
-    ):
-        return []
-    hits = list(islice(ranking.hits(repeats=False), _CONSIDERED))
-    strongest = max((evidence(hit.cosine, hit.signals["coverage"]) for hit in hits), default=0)
-    bar = max(LEAST_EVIDENCE, strongest - _BEHIND_THE_BEST)
+    leading = list(ranking.leading(_CONSIDERED_WITH_FILES if paths else _CONSIDERED))
+    bar = max(LEAST_EVIDENCE, max(map(_evidence, leading), default=0) - _BEHIND_THE_BEST)
     chosen: list[Hit] = []
     captured = 0
-    for hit in hits:
-        if evidence(hit.cosine, hit.signals["coverage"]) >= bar or (
-            hit.entry.layer != "base" and _is_about(hit)
-        ):
+    for hit in ranking.hits([seen for seen in leading if _evidence(seen) >= bar or _is_about(seen)]):
+        if _evidence(hit) >= bar or (hit.entry.layer != "base" and _is_about(hit)):
             chosen.append(hit)
         elif captured < _MOST_CAPTURED and _tells_of_file(hit, paths):
             chosen.append(hit)
             captured += 1
+        if len(chosen) >= most:
+            break
     kept = {entry.id for entry in distinct([hit.entry for hit in chosen])}
     return [hit for hit in chosen if hit.entry.id in kept][:most]
 
 
-def _is_about(hit: Hit) -> bool:
-    return bool(hit.signals["files"] or hit.signals["related_files"] or hit.signals["concepts"])
+def _evidence(seen: Sighting | Hit) -> float:
+    return evidence(seen.cosine, seen.signals["coverage"])
+
+
+def _is_about(seen: Sighting | Hit) -> bool:
+    return bool(seen.signals["files"] or seen.signals["related_files"] or seen.signals["concepts"])
 
 
 def _tells_of_file(hit: Hit, paths: tuple[str, ...]) -> bool:

@@ -30,6 +30,7 @@ _LOG_PREFIX = re.compile(r"^[\d\[\]\s:.,TZ/+-]+")
 _ASKS = re.compile(
     r"(?i)(?:what|when|where|which|who|whose|why|how|did|does|is|are|was|were|has|have|would)\b"
 )
+_KEYWORDS = 4
 _SAYS_ENOUGH = 8  # words
 
 
@@ -46,7 +47,11 @@ class Query(NamedTuple):
     @property
     def is_question(self) -> bool:
         text = self.text
-        asks = self.looks_up or text.endswith(("?", "？")) or _ASKS.match(text)
+        asks = (
+            text.endswith(("?", "？"))
+            or _ASKS.match(text)
+            or (self.looks_up and len(text.split()) <= _KEYWORDS)
+        )
         return bool(asks) and not self.files and "\n" not in text
 
 

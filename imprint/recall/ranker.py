@@ -1,15 +1,15 @@
 """The one ranker, for search and for injection: a weighted sum of signals."""
 
+import math
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from imprint import weights
-from imprint.ports import Store
+from imprint import times, weights
+from imprint.ports import Matches, Store
 from imprint.recall.dates import period_named
 from imprint.recall.query import Query
 from imprint.recall.signals import candidates
@@ -18,7 +18,6 @@ from imprint.settings import Settings
 from imprint.shelf import NONE, Shelf
 from imprint.vectors import Floats
 
-_KEYWORD_CANDIDATES = 300
 _LEAST_COSINE = 0.28
 _LEAST_COSINE_FOR_A_CODE = 0.7  # to the model, all hashes and made-up names mean much the same
 _CODE = re.compile(r"\S*[\d_]\S*")
@@ -28,15 +27,20 @@ _PHRASE = re.compile(r"(?=.{3,200}$)\W*\w+\W+\w.*(?<!\?)")  # several words, and
 _READ_FOR_A_PHRASE = 30
 _SAME_WORDS = 0.85
 _MOST_SET_BACK = 400
-_MOST_PASSED_OVER = 30
 _NAMES = list(weights.SIGNALS)
+
+
+class Sighting(NamedTuple):
+    at: int
+    cosine: float | None  # None if it or the query has no vector
+    signals: dict[str, float]
 
 
 class Hit(NamedTuple):
     entry: Entry
     score: float
     signals: dict[str, float]
-    cosine: float | None  # None if it or the query has no vector
+    cosine: float | None
     chunk: int
 
 
@@ -48,15 +52,15 @@ class Ranking:
         store: Store,
         shelves: list[Shelf],
         query: Query,
+        matches: Matches,
         settings: Settings,
-        now: datetime,
         most: int,
-        count: bool = False,
     ) -> None:
         self._store = store
         self._query = query
-        self.asks_for_concepts = bool(query.concepts)
-        self._matches = store.match(query.text, query.wanted, max(most, _KEYWORD_CANDIDATES), count=count)
+        self._matches = matches
+        self.semantic = query.vector is not None
+        now = query.wanted.as_of or times.now()
         period = period_named(query.text.partition("\n")[0], now) if query.text else None
         least = _LEAST_COSINE_FOR_A_CODE if _CODE.fullmatch(query.text[:200]) else _LEAST_COSINE
         found = []
@@ -84,22 +88,17 @@ class Ranking:
         """Every keyword match, and the other candidates."""
         return max(self._matches.total + len(self._rows) - len(self._matches.found), len(self._rows))
 
-    @property
-    def best_cosine(self) -> float | None:
-        known = self._cosines[~np.isnan(self._cosines)]
-        return float(known.max()) if len(known) else None
+    def leading(self, count: int) -> Iterator[Sighting]:
+        """The best candidates, with no entry read yet."""
+        for at in self._order[:count].tolist():
+            cosine, values = float(self._cosines[at]), self._signals[at].tolist()
+            yield Sighting(at, None if math.isnan(cosine) else cosine, dict(zip(_NAMES, values, strict=True)))
 
-    @property
-    def best_coverage(self) -> float:
-        return self._matches.best_coverage
-
-    def hits(self, *, repeats: bool = True) -> Iterator[Hit]:
-        """Best first, except that an entry which nearly repeats a better one comes after the others."""
+    def hits(self, among: list[Sighting] | None = None) -> Iterator[Hit]:
+        """Best first. An entry that nearly repeats a better one comes last, or with `among` not at all."""
         shown: list[frozenset[str]] = []
         set_back: list[Hit] = []
-        for at in self._order.tolist():
-            if not repeats and len(set_back) == _MOST_PASSED_OVER:
-                return
+        for at in self._order.tolist() if among is None else (sighting.at for sighting in among):
             hit = self._hit(at)
             if len(shown) < 50 and len(set_back) < _MOST_SET_BACK:
                 words = _words(hit.entry)
@@ -108,7 +107,7 @@ class Ranking:
                     continue
                 shown.append(words)
             yield hit
-        yield from set_back if repeats else ()
+        yield from set_back if among is None else ()
 
     def _verbatim_rows(self) -> list[int]:
         """The index has no word positions, so the best keyword matches are read to find the phrase."""
