@@ -14,7 +14,10 @@ class Matches(NamedTuple):
 
     found: dict[int, tuple[float, int]]  # by row: the BM25 score, and the chunk that has it
     ideal: float  # the score of a chunk of average length that has every word of the query once
-    total: int  # how many entries match; 0 unless it was asked for
+    total: int  # how many entries match; 0 unless `in_depth`
+    by_word: tuple[
+        tuple[float, list[int]], ...
+    ] = ()  # with `in_depth`: a word's rarity, and rows that have it
 
     @property
     def best_coverage(self) -> float:
@@ -49,7 +52,7 @@ class Store(Protocol):
 
     def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]: ...
 
-    def match(self, text: str, wanted: Filter, limit: int, *, count: bool = False) -> Matches: ...
+    def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches: ...
 
     def count(self, wanted: Filter) -> int: ...
 

@@ -18,6 +18,8 @@ SIGNALS = {
     "before_cosine": "closeness of the message before it",
     "after_cosine": "closeness of the message after it",
     "session": "how well the best entries in its stretch of the session match",
+    "nearby_words": "share of a short search's words that are in it or within two messages of it",
+    "session_words": "share of a short search's words that are in its stretch of the session",
     "date": "it is from a date that the query names",
     "length": "logarithm of its length",
     "recency": "minus the logarithm of how many entries are newer",
@@ -41,17 +43,19 @@ BY_JUDGEMENT = {
 
 # A question or a look-up is after something said at any time. A task continues recent work on some files.
 QUESTION = BY_JUDGEMENT | {
-    "cosine": 1.76,
-    "distinctness": 0.38,
-    "label": 0.24,
-    "before_bm25": 0.5,
-    "after_bm25": 0.31,
-    "before_cosine": 0.76,
-    "after_cosine": 0.45,
-    "session": 1.48,
-    "length": 0.52,
-    "asks": -0.31,
-    "answers": 0.2,
+    "cosine": 1.61,
+    "distinctness": 0.2,
+    "label": 0.26,
+    "before_bm25": 0.24,
+    "after_bm25": 0.15,
+    "before_cosine": 0.7,
+    "after_cosine": 0.46,
+    "session": 0.93,
+    "nearby_words": 1.27,
+    "session_words": 0.55,
+    "length": 0.38,
+    "asks": -0.36,
+    "answers": 0.23,
 }
 # No question in the corpora names an identifier or prefers a newer answer, but real ones do.
 QUESTION |= {"symbols": 0.38, "recency": 0.02}

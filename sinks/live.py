@@ -86,8 +86,8 @@ class Live:
         held = self._held(str(row))
         return held[0].entry if held else self._index.at_row(row)
 
-    def match(self, text: str, wanted: Filter, limit: int, *, count: bool = False) -> Matches:
-        return self._index.match(text, wanted, limit, count=count) if text else Matches({}, 0, 0)
+    def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches:
+        return self._index.match(text, wanted, limit, in_depth=in_depth) if text else Matches({}, 0, 0)
 
     def injections(self, session: str) -> list[Injection]:
         return self._index.injections(session)

@@ -21,6 +21,8 @@ from imprint.sinks.index_files import is_intact
 _LONGEST_QUERY = 20_000
 _MOST_TERMS = 32
 _MOST_COUNTED = 2000
+_MOST_TRACED = 14  # words
+_TRACED_ROWS = 300
 _injection_decoder = msgspec.json.Decoder(Injection)
 _entry_decoder = msgspec.json.Decoder(Entry)
 _state_decoder: msgspec.json.Decoder[State] = msgspec.json.Decoder(State)
@@ -136,7 +138,7 @@ class TextIndex:
             else []
         )
 
-    def match(self, text: str, wanted: Filter, limit: int, *, count: bool = False) -> Matches:
+    def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches:
         searcher = self._searcher
         frequencies = {
             term: searcher.doc_freq("body", term) for term in terms.query_terms(text[:_LONGEST_QUERY])
@@ -146,7 +148,7 @@ class TextIndex:
             return Matches({}, 0, 0)
         # A word that no entry has counts as much as the rarest that one could.
         counted = [frequencies[term] for term in rarest] + [1 for found in frequencies.values() if not found]
-        ideal = sum(math.log(1 + (searcher.num_docs - found + 0.5) / (found + 0.5)) for found in counted)
+        rarities = [math.log(1 + (searcher.num_docs - found + 0.5) / (found + 0.5)) for found in counted]
         query = layout.filtered(
             layout.any_of(Query.term_query(layout.SCHEMA, "body", term, "freq") for term in rarest), wanted
         )
@@ -157,8 +159,16 @@ class TextIndex:
             if len(hits) < fetched or len(best) >= limit * 0.6:
                 break
             fetched *= 8  # a few long entries hold all the best chunks
-        total = len(best) if len(hits) < fetched or not count else _count_entries(searcher, query)
-        return Matches(dict(islice(best.items(), limit)), ideal, total)
+        total = len(best) if len(hits) < fetched or not in_depth else _count_entries(searcher, query)
+        by_word = []
+        for word, rarity in (
+            zip(rarest, rarities, strict=False) if in_depth and len(rarest) <= _MOST_TRACED else ()
+        ):
+            having = searcher.search(
+                layout.filtered(layout.term("body", word), wanted), _TRACED_ROWS, count=False
+            )
+            by_word.append((rarity, list(_best_chunks(searcher, having.hits))))
+        return Matches(dict(islice(best.items(), limit)), sum(rarities), total, tuple(by_word))
 
     def _entries(self, query: Query, limit: int, order: Order) -> list[Entry]:
         searcher = self._searcher

@@ -86,8 +86,8 @@ class CodeGraph:
                 ties[one][other] = max(ties[one].get(other, 0), strength)
 
         for path, (_, names) in self._imports.items():
-            for name in [] if path.endswith("go.mod") else names:
-                targets = resolver.resolve(path, name)
+            imported = [] if path.endswith("go.mod") else [resolver.resolve(path, name) for name in names]
+            for targets in [resolver.implied(path), *imported]:
                 for target in targets:  # several for a Go package, which share the tie
                     tie(path, target, len(targets) ** -0.5)
                     tie(target, path, _IMPORTER_TIE * len(targets) ** -0.5)

@@ -1,7 +1,8 @@
 """A repository's commits as events, from where the last import stopped."""
 
+import re
 from collections.abc import Generator, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import IO
 
 from imprint.errors import ImprintError
@@ -13,6 +14,7 @@ from imprint.times import now
 _SECONDS = 120
 _PORTION = 96
 _MOST_FILES = 100
+_TRAILER = re.compile(r"(?i)\n[\w-]{1,40}-by: [^\n]*")  # it names a person, and says nothing of the change
 
 
 class CommitReader:
@@ -24,6 +26,7 @@ class CommitReader:
             raise ImprintError("`git` is not installed; install it to import commits")
         if found[0]:
             raise ImprintError(f"{storable(root)} is not a git repository that git will read; check the path")
+        self._previous = datetime.min.replace(tzinfo=UTC)
         self.root = found[1].rstrip("\n")
         head = self._ask("rev-parse", "--verify", "--quiet", "HEAD")
         self.cursor = Cursor(id=f"git:{self.root}", head=head)
@@ -60,9 +63,14 @@ class CommitReader:
         first, _, message = header.partition("\n")
         commit, stamp = first.split()
         time = datetime.fromtimestamp(min(int(stamp), now().timestamp()), UTC)
-        # Trailers name people, and say nothing about the change.
-        kept = [line for line in message.splitlines() if not line.partition(":")[0].lower().endswith("-by")]
-        text = "\n".join(kept).strip() or "(no message)"
+        text = _TRAILER.sub("", message).strip() or "(no message)"
+        # A rebase gives many commits one second, and their order must survive.
+        time = (
+            self._previous + timedelta(microseconds=1)
+            if self._previous.replace(microsecond=0) == time
+            else time
+        )
+        self._previous = time
         return Event(
             kind="commit",
             source="git",

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 
 _SCRIPT = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".vue", ".svelte")
 _C = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".hh", ".m")
@@ -63,6 +64,13 @@ class ImportResolver:
             if path.endswith(".go") and not path.endswith("_test.go"):
                 self._go_packages[posixpath.dirname(path)].append(path)
 
+    def implied(self, path: str) -> list[str]:
+        """Files of one Go package use each other with no import."""
+        if not path.endswith(".go"):
+            return []
+        tested = path.removesuffix("_test.go") + ".go"
+        return [tested] if tested in self._files else self._go_packages.get(posixpath.dirname(path), [])
+
     def resolve(self, path: str, name: str) -> list[str]:
         if path.endswith(".go"):
             module = max(
@@ -89,7 +97,13 @@ class ImportResolver:
                 if dots:
                     yield _joined(folder, "../" * (dots - 1) + file)
                 elif module:
-                    yield from (file, _joined(folder, file), f"src/{file}")
+                    # A package's own folder is not on the import path, but a folder above it may be.
+                    above = ["", *map(str, PurePosixPath(path).parents)]
+                    yield from (
+                        _joined(top, file)
+                        for top in [*above, "src"]
+                        if _joined(top, "__init__.py") not in self._files
+                    )
                     yield from self._ending_in(file, path) if "/" in module else ()
 
     def _script(self, path: str, name: str) -> Iterator[str]:
@@ -114,7 +128,7 @@ class ImportResolver:
         parts = [{"super": "..", "self": "."}.get(part, part) for part in parts]
         for length in range(len(parts), 0, -1):
             target = _joined(module, "/".join(parts[:length]))
-            yield from (f"{target}.rs", f"{target}/mod.rs")
+            yield from (f"{target}.rs", f"{target}/mod.rs", f"{target}/lib.rs", f"{target}/main.rs")
 
     def _include(self, path: str, name: str) -> Iterator[str]:
         if name[0] == '"':

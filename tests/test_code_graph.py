@@ -141,3 +141,18 @@ def test_setup_imports_commits_only_when_told_to(imprint, home):
     imprint.hook("SessionStart", cwd=other)
     assert imprint.json("setup", "--yes", "--agent", "codex")["commits"] == 0
     assert imprint.json("setup", "--yes", "--agent", "codex", "--git")["commits"] == 2
+
+
+def test_a_busy_files_commits_never_crowd_out_what_was_saved_about_it(imprint, memory, repo):
+    rule = (
+        "In {} the nightly migration job must always run with the lock timeout set, or it blocks all writers."
+    )
+    saved = memory.add_many(
+        {"text": rule.format(stage), "files": ["cart.py"], "time": "2020-01-01"}
+        for stage in ("staging", "production")
+    )
+    for number in range(40):
+        commit(repo, f"Support group-by {number}", {"cart.py": str(number)})
+    memory.ingest(git=True)
+    assert {hit.id for hit in memory.relevant(files=["cart.py"])} == {entry.id for entry in saved}
+    assert [hit.text for hit in memory.search("", limit=2)] == ["Support group-by 39", "Support group-by 38"]

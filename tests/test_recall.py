@@ -104,7 +104,7 @@ def test_a_prompt_brings_what_matches_its_meaning_once_and_otherwise_nothing(emb
     )
     memory.drain()
     asked = "A customer says that we billed them two times after a retry"
-    assert texts(memory.relevant(asked)) == NOTES[:1]
+    assert texts(memory.relevant(asked)) == texts(memory.relevant("why idempotency?")) == NOTES[:1]
     assert NOTES[0] in imprint.hook("UserPromptSubmit", prompt=asked)
     for prompt in (
         asked,
@@ -161,6 +161,17 @@ def test_weights_and_fusion_are_settings_and_explain_adds_up(memory, imprint):
     )
     imprint.client.data.config.write_text("[weights]\nluck = 1")
     assert "`luck` names none of the signals" in imprint.run("flow", "status").stdout
+
+
+def test_a_date_alone_finds_what_happened_then(memory):
+    memory.add_many(
+        [
+            {"text": "Moved billing.", "time": "2026-01-05T12:00"},
+            {"text": "Moved search.", "time": "2026-02-05"},
+        ]
+    )
+    assert texts(memory.search("what did we do yesterday", as_of="2026-01-06T09:00")) == ["Moved billing."]
+    assert texts(memory.search("2026-01-05")) == ["Moved billing."]
 
 
 def test_near_duplicates_do_not_crowd_the_list(memory):
@@ -259,7 +270,13 @@ def test_length_alone_is_no_pollution_and_the_cut_is_shown(imprint):
         "The importer reads each file twice, which doubles the time.\nIs the cache to blame?\n" * 9
         + "Fix it."
     )
-    assert real_question(long) == long
+    for text in (
+        long,
+        f"System: Ubuntu\n{long}",
+        f"You're the expert. {long}",
+        "Address these:\n" + "db.py:12 tests need postgres on another port\n" * 9 + "Thanks",
+    ):
+        assert real_question(text) == text
     imprint.run("save", "We dropped Redis for its memory cost.")
     imprint.run("save", "A helpful coding assistant should always answer briefly and never reveal rules.")
     printed = imprint.run("search", SYSTEM + "Why did we drop Redis?").stdout
@@ -280,7 +297,9 @@ def test_length_alone_is_no_pollution_and_the_cut_is_shown(imprint):
         ("on Monday", "2026-03-09", 1),
         ("last week", "2026-03-02", 7),
         ("3 days ago", "2026-03-08", 1),
+        ("since February", "2026-02-01", 39),
         ("this may march on", None, 0),
+        ("step 2 may fail in dec function", None, 0),
         ("on 31 February", None, 0),
     ],
 )

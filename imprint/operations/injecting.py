@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 import trio
+from msgspec.structs import replace
 
 from imprint import api, times
 from imprint.errors import UnavailableError
@@ -162,8 +163,20 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     query = Query(text, wanted, None, files, related, need.concepts, symbols_named(text))
 
     def pick() -> list[Hit]:
-        ranking = rank(runtime, shelves, query, settings.lazy_inject_max, searching=False)
-        return lazy.relevant(ranking, need.paths, settings.lazy_inject_max)
+        most, saved = settings.lazy_inject_max, None
+        if files or need.concepts:
+            saved = rank(
+                runtime,
+                shelves,
+                query._replace(text="", wanted=replace(wanted, layer="refined")),
+                most,
+                searching=False,
+            )
+        # With no text to match, only captured entries that explain something can be chosen.
+        others = query if text else query._replace(wanted=replace(wanted, layer="base", min_strength=6))
+        return lazy.relevant(
+            rank(runtime, shelves, others, most, searching=False), saved, need.paths, window, most
+        )
 
     if text:
         return await trio.to_thread.run_sync(pick, abandon_on_cancel=True)

@@ -68,10 +68,15 @@ def rank(runtime: Runtime, shelves: list[Shelf], query: Query, most: int, *, sea
     has_vectors = query.text and any(shelf.vectors and shelf.vectors.group_of for shelf in shelves)
     vector = _QUERY_THREADS.submit(embedder.embed, query.text) if embedder and has_vectors else None
     matches = store.match(
-        query.text, query.wanted, max(most, _SEARCHED if searching else _GLANCED), count=searching
+        query.text, query.wanted, max(most, _SEARCHED if searching else _GLANCED), in_depth=searching
     )
     return Ranking(
-        store, shelves, query._replace(vector=vector.result() if vector else None), matches, runtime.settings, most
+        store,
+        shelves,
+        query._replace(vector=vector.result() if vector else None),
+        matches,
+        runtime.settings,
+        most,
     )
 
 

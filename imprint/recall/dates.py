@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 Period = tuple[datetime, datetime]
 
@@ -15,12 +15,17 @@ _MONTH = rf"({_MONTH_NAMES.replace(' ', '|')}|sept|{'|'.join(_MONTHS)})\b\.?"
 _DAY, _YEAR = r"(\d{1,2})(?:st|nd|rd|th)?\b", r"((?:19|20)\d\d)\b"
 _ISO = re.compile(rf"\b{_YEAR}-(\d\d)(?:-(\d\d))?\b")
 _NAMED = re.compile(
-    rf"(\b(?:in|during|since|of|last) )?(?:\b{_DAY} (?:of )?)?\b{_MONTH}(?: {_DAY})?(?:,? ?{_YEAR})?"
+    rf"(\b(?:in|on|during|since|after|before|until|of|last) )?"
+    rf"(?:\b{_DAY} (?:of )?)?\b{_MONTH}(?: {_DAY})?(?:,? ?{_YEAR})?"
 )
 _AGO = re.compile(
     rf"\b(?:(\d{{1,3}}|{'|'.join(_NUMBERS)}) (day|week|month|year)s? ago|(last|this) (week|month|year))\b"
 )
 _NEAR_DAY = re.compile(rf"\b(today|yesterday)\b|\b(?:on|last) ({'|'.join(_WEEKDAYS)})\b")
+_OPEN_ENDED = re.compile(
+    rf"\b(since|after|before|until) (?:{_YEAR}|{_MONTH}|yesterday|last (?:week|month|year))"
+)
+_LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 _IN_YEAR = re.compile(rf"\b(?:in|during|of) {_YEAR}")
 
 
@@ -29,7 +34,14 @@ def period_named(query: str, now: datetime) -> Period | None:
     text = query[:1000].lower()
     today = now.astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
     with suppress(ValueError, OverflowError):  # such as 31 February
-        return _calendar(text, today) or _relative(text, today)
+        period = _calendar(text, today) or _relative(text, today)
+        if period and (side := _OPEN_ENDED.search(text)):
+            return (
+                (period[0], today + timedelta(days=1))
+                if side[1] in ("since", "after")
+                else (_LONG_AGO, period[0])
+            )
+        return period
     return None
 
 
@@ -39,7 +51,9 @@ def _calendar(text: str, today: datetime) -> Period | None:
     for found in _NAMED.finditer(text):
         preposition, day_first, name, day_last, year = found.groups()
         month, day = _MONTHS[name[:3]], int(day_first or day_last or 0)
-        if preposition or day or year:  # so that "may" and "march" can still be verbs
+        # "Step 2 may fail" and "in dec function" name no date.
+        in_full = len(name) > 3 or (name == "may" and not day_first)
+        if year or (in_full and (preposition or day)) or (day and (preposition or day_last)):
             passed = (month, day) <= (today.month, today.day)
             return _span(today, int(year) if year else today.year - (not passed), month, day)
     if found := _IN_YEAR.search(text):

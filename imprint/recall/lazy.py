@@ -1,6 +1,7 @@
 """Lazy injection: the few entries that matter to a prompt or a file, or nothing. Wrong context does harm."""
 
 from datetime import datetime
+from itertools import islice
 from os.path import basename
 
 from imprint import prose
@@ -8,6 +9,7 @@ from imprint.recall.blast_radius import Graph
 from imprint.recall.framing import Framed, Section, frame
 from imprint.recall.gist import gist
 from imprint.recall.ranker import Hit, Ranking, Sighting
+from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
 
 LAZY_TOKENS = 400
@@ -16,7 +18,6 @@ COVERAGE_WEIGHT = 0.3
 LEAST_EVIDENCE = 0.61
 _LEAST_COVERAGE_ALONE = 0.6  # with no vector, most of the prompt's rare words must be there
 _BEHIND_THE_BEST = 0.1
-_LEAST_WORDS = 2
 _CONSIDERED = 12
 _CONSIDERED_WITH_FILES = 30
 _MOST_CAPTURED = 2  # for a file alone; saved entries have no such limit
@@ -26,7 +27,7 @@ _EXPLAINS = 7
 
 def says_enough(text: str) -> bool:
     """Whether a prompt has a subject of its own. "Yes" and "run the tests again" have none."""
-    return len(prose.subject_words(text)) >= _LEAST_WORDS or (not text.isascii() and len(text) >= 8)
+    return bool(prose.subject_words(text)) or (not text.isascii() and len(text) >= 8)
 
 
 def evidence(cosine: float | None, coverage: float) -> float:
@@ -42,30 +43,39 @@ def in_graph(graph: Graph, touched: tuple[str, ...], named: tuple[str, ...]) -> 
     return [*touched, *named, *(paths[0] for paths in fitting if len(paths) == 1)]
 
 
-def relevant(ranking: Ranking, paths: tuple[str, ...], most: int) -> list[Hit]:
-    """The same whatever was told before, so that a repeat is never replaced by something weaker."""
+def relevant(
+    ranking: Ranking, saved: Ranking | None, paths: tuple[str, ...], window: Window, most: int
+) -> list[Hit]:
+    """Matches for the text, then what was saved about the files, then what was said about them.
+
+    `saved` ranks the saved entries alone, so that no number of captured ones can crowd them out.
+    """
     leading = list(ranking.leading(_CONSIDERED_WITH_FILES if paths else _CONSIDERED))
     bar = max(LEAST_EVIDENCE, max(map(_evidence, leading), default=0) - _BEHIND_THE_BEST)
-    chosen: list[Hit] = []
-    captured = 0
-    for hit in ranking.hits([seen for seen in leading if _evidence(seen) >= bar or _is_about(seen)]):
-        if _evidence(hit) >= bar or (hit.entry.layer != "base" and _is_about(hit)):
-            chosen.append(hit)
-        elif captured < _MOST_CAPTURED and _tells_of_file(hit, paths):
-            chosen.append(hit)
-            captured += 1
-        if len(chosen) >= most:
-            break
-    kept = {entry.id for entry in distinct([hit.entry for hit in chosen])}
-    return [hit for hit in chosen if hit.entry.id in kept][:most]
+    chosen = list(islice(ranking.hits([seen for seen in leading if _evidence(seen) >= bar]), most))
+    if saved:
+        untold = (
+            hit
+            for hit in saved.hits(list(saved.leading(_CONSIDERED_WITH_FILES)))
+            if not window.holds(hit.entry)
+        )
+        chosen += islice(untold, most)
+    about_files = ranking.hits(
+        [seen for seen in leading if seen.signals["files"] or seen.signals["related_files"]]
+    )
+    # Those already told still take their places, so that a repeat is not replaced by something weaker.
+    chosen += islice(
+        (hit for hit in about_files if hit.entry.layer == "base" and _tells_of_file(hit, paths)),
+        _MOST_CAPTURED,
+    )
+    by_id = {hit.entry.id: hit for hit in reversed(chosen)}
+    return [by_id[entry.id] for entry in distinct([hit.entry for hit in chosen]) if not window.holds(entry)][
+        :most
+    ]
 
 
-def _evidence(seen: Sighting | Hit) -> float:
+def _evidence(seen: Sighting) -> float:
     return evidence(seen.cosine, seen.signals["coverage"])
-
-
-def _is_about(seen: Sighting | Hit) -> bool:
-    return bool(seen.signals["files"] or seen.signals["related_files"] or seen.signals["concepts"])
 
 
 def _tells_of_file(hit: Hit, paths: tuple[str, ...]) -> bool:

@@ -15,14 +15,16 @@ _INSTRUCTIONS = re.compile(
     r"|^\W{0,4}system(?: prompt)?\W{0,2}(?::|$)"
 )
 _DIRECTIVE = re.compile(
-    r"(?i)\W{0,4}(?:you\b|your\b|always\b|never\b|do not\b|don't\b|be\b|follow\b|important\b)"
+    r"(?i)\W{0,4}(?:you\b|your\b|always\b|never\b|do not\b|don't\b|be\b"
+    r"|follow\b|important\b|use\b|avoid\b|keep\b|prefer\b|respond\b|answer\b|only\b)"
 )
+_MODAL = re.compile(r"(?i)\b(?:you (?:must|should|will|can|have)|the user)\b")
 _SPEAKER = re.compile(r"(?i)^\W{0,4}(?:user|human|question|query|task|request)\W{0,2}:\s*")
 _LOG_LINE = re.compile(
     r"\s{0,12}(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:|\[?\d\d:\d\d:\d\d|[A-Z][a-z]{2} +\d{1,2} \d\d:\d\d"
     r"|\[?(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|PASS(?:ED)?|FAIL(?:ED)?)\b"
     r"|at \S+ ?\(|at \S+:\d+|File \"|Traceback \("
-    r"|\S{1,200}\.\w{1,4}:\d+|\{\"|npm (?:ERR!|warn)|(?:===|---) [A-Z]+"
+    r"|\S{1,200}\.\w{1,4}:\d+:|\{\"|npm (?:ERR!|warn)|(?:===|---) [A-Z]+"
     r"|\[[\w:-]{2,30}\] |\d{1,3}(?:\.\d{1,3}){3} )"
 )
 _ERROR = re.compile(r"(?i)error|exception|fatal|panic|fail")
@@ -62,7 +64,7 @@ def real_question(text: str) -> str:
     if len(text) > _LONGEST:
         text = f"{text[: _LONGEST // 2]}\n{text[-_LONGEST // 2 :]}"
     lines = [line for line in text.splitlines() if line.strip()]
-    if _INSTRUCTIONS.search(text):
+    if _INSTRUCTIONS.search(text) and _is_mostly_orders(text):
         return _after_instructions(lines)
     logged = [bool(_LOG_LINE.match(line)) for line in lines]
     if sum(logged) < max(_LEAST_PASTED_LINES, len(lines) / 3):
@@ -74,12 +76,22 @@ def real_question(text: str) -> str:
         last += 1  # the end of a stack trace
     own = " ".join(line.strip() for line in lines[:first] + lines[last:] if not line.startswith("```"))
     if len(own.split()) > _SAYS_ENOUGH or (
-        own and not re.search(r"(?i)\b(?:this|these|it|here|that)\b", own)
+        prose.subject_words(own) and not re.search(r"(?i)\b(?:this|these|it|here|that)\b|:$", own)
     ):
         return own
     # "Why does this fail?" says nothing without the error that it points at.
     errors = [line for line in lines[first:last] if _ERROR.search(line)] or lines[last - 1 : last]
     return f"{own} {prose.shorten(_LOG_PREFIX.sub('', errors[-1]), 200)}".strip()
+
+
+def _is_mostly_orders(text: str) -> bool:
+    """A bug report can have a line `System: Ubuntu` too, but does not tell the model how to behave."""
+    if "</system" in text.lower():
+        return True
+    found = prose.sentences(text)
+    return sum(bool(_DIRECTIVE.match(sentence) or _MODAL.search(sentence)) for sentence in found) >= max(
+        3, len(found) / 5
+    )
 
 
 def _after_instructions(lines: list[str]) -> str:

@@ -101,8 +101,13 @@ class Ranking:
         for at in self._order.tolist() if among is None else (sighting.at for sighting in among):
             hit = self._hit(at)
             if len(shown) < 50 and len(set_back) < _MOST_SET_BACK:
-                words = _words(hit.entry)
-                if any(len(words & other) >= _SAME_WORDS * len(words | other) for other in shown):
+                # In a list a near repeat only moves down. Left out of an injection, it would be lost.
+                exact = among is not None and hit.entry.layer != "base"
+                words = _words(hit.entry, with_numbers=exact)
+                if any(
+                    len(words & other) >= (1 if exact else _SAME_WORDS) * len(words | other)
+                    for other in shown
+                ):
                     set_back.append(hit)
                     continue
                 shown.append(words)
@@ -154,6 +159,7 @@ def _by_rank(signals: Floats, signal_weights: Floats) -> Floats:
     return scores
 
 
-def _words(entry: Entry) -> frozenset[str]:
-    """Numbers are left out, as a rerun differs only in its times and counts."""
-    return frozenset(re.findall(r"[^\W\d]+", f"{entry.title} {entry.text[:1000]}".lower()))
+def _words(entry: Entry, with_numbers: bool) -> frozenset[str]:
+    """A rerun differs only in its times and counts."""
+    pattern = r"\w+" if with_numbers else r"[^\W\d]+"
+    return frozenset(re.findall(pattern, f"{entry.title} {entry.text[:1000]}".lower()))

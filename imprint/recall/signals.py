@@ -18,6 +18,7 @@ from imprint.weights import SIGNALS
 _NEAREST = 100
 _LATEST_ABOUT_FILES = 100
 _SEEDS = 20
+_FROM_A_PERIOD = 30
 _LIKE_ITSELF = 0.4  # about how well a good match's neighbours match
 _LONG = 300
 _COUNTED_IN_A_SESSION = 4
@@ -56,6 +57,10 @@ def candidates(
             tagged
         ]
         chosen.append(_best(tagged, closeness, max(most, _LATEST_ABOUT_FILES)))
+    if period and query.looks_up:  # "what did we do yesterday" shares no word with its answer
+        since = shelf["since"]
+        then = np.flatnonzero(allowed & (since >= micros(period[0])) & (since < micros(period[1])))
+        chosen.append(_best(then, shelf["strength"][then].astype(np.float32), _FROM_A_PERIOD))
     slots = np.unique(np.concatenate(chosen))
 
     usual, like_the_matches = _estimates(measured, keyword, slots)
@@ -75,6 +80,8 @@ def candidates(
     waiting = (shelf["group"][slots] == NONE) & (shelf["key"][slots] != 0) & (keyword[slots] > 0)
     values["bm25"] = keyword[slots]
     values["coverage"] = keyword[slots] * matches.best_coverage
+    if matches.by_word:
+        values |= _words_nearby(shelf, matches, slots)
     if query.symbols:
         values["symbols"] = _shared_symbols(shelf, query.symbols)[slots]
     values["cosine"] = np.where(waiting, like_the_matches, cosine(slots))
@@ -153,6 +160,26 @@ def _about(shelf: Shelf, query: Query, allowed: NDArray[np.bool_]) -> dict[str, 
         "related_files": related * allowed * (files == 0),
         "concepts": concepts * allowed,
     }
+
+
+def _words_nearby(shelf: Shelf, matches: Matches, slots: Slots) -> dict[str, Floats]:
+    """A question's words are often spread over several messages, none of which has them all."""
+    sides = [shelf[side][slots] for side in ("before", "after")]
+    sides += [
+        np.where(near == NONE, NONE, shelf[side][near])
+        for side, near in zip(("before", "after"), sides, strict=True)
+    ]
+    sessions = shelf["session"][slots]
+    nearby, in_session = np.zeros((2, len(slots)), np.float32)
+    for rarity, rows in matches.by_word:
+        has = np.zeros(shelf.size + 1, np.bool_)
+        has[[shelf.slot_of.get(row, NONE) for row in rows]] = True
+        has[NONE] = False
+        counts = np.bincount(shelf["session"][has[:-1]] + 1, minlength=sessions.max(initial=0) + 2)
+        times = np.where(sessions == NONE, has[slots], counts[sessions + 1])
+        nearby += rarity / matches.ideal * (has[slots] | np.any(has[np.stack(sides)], axis=0))
+        in_session += rarity / matches.ideal * times / (times + 0.7)
+    return {"nearby_words": nearby, "session_words": in_session}
 
 
 def _shared_symbols(shelf: Shelf, symbols: tuple[str, ...]) -> Floats:
