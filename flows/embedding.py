@@ -75,7 +75,7 @@ class Embedding:
     async def for_searching(self, shelves: list[Shelf]) -> None:
         """Wait for stored vectors that are on their way from disk, but not for a download or a backlog."""
         self._wanted = True
-        while self._data.vectors.exists() and not all(shelf.vectors and self.embedder for shelf in shelves):
+        while not all(shelf.vectors and self.embedder for shelf in shelves) and self._data.vectors.exists():
             if self._name == "off" or self.state in ("failed", "downloading"):
                 return
             self._work.ring()

@@ -97,8 +97,8 @@ class Shelf:
             return np.unique(np.concatenate(found))
         return found[0] if found else np.zeros(0, np.intp)
 
-    def has_any(self, tags: list[str]) -> bool:
-        return any(tag in self._postings for tag in tags)
+    def count_tagged(self, tag: str) -> int:
+        return len(self._postings.get(tag, ()))
 
     def allowed(self, wanted: Filter) -> NDArray[np.bool_]:
         since, until = self["since"], self["until"]
@@ -138,10 +138,11 @@ class Shelf:
         return rows[max(at - before, 0) : at].tolist(), rows[at + 1 : at + 1 + after].tolist()
 
     def cosines(self, query: Floats | None) -> Floats:
-        """For each slot; NaN where there is no vector."""
-        if query is None or self.vectors is None or not self.vectors.group_of:
-            return np.full(self.size, np.nan, np.float32)
-        found: Floats = np.append(self.vectors.cosines(query), np.float32("nan"))[self["group"]]
+        """For each slot, and last for the slot NONE. NaN where there is no vector."""
+        found = np.full(self.size + 1, np.nan, np.float32)
+        if query is not None and self.vectors and self.vectors.group_of:
+            by_group = np.append(self.vectors.cosines(query), np.float32("nan"))
+            np.take(by_group, self["group"], out=found[:-1], mode="wrap")
         return found
 
     def unembedded(self) -> Slots:

@@ -11,7 +11,7 @@ Quantised = NDArray[np.int8]
 _MOST_PASSAGES = 12
 _LEAST_STRENGTH = 3
 _FEW = 50  # the mean of fewer vectors says little, so it is drawn towards zero
-_BLOCK = 512  # rows cast to floats at a time, which then stay in the processor's cache
+_BLOCK = 256  # rows cast to floats at a time, which then stay in the processor's cache
 
 
 def passages(entry: Entry) -> list[str]:

@@ -13,6 +13,7 @@ from imprint.stages.trim import call_text
 _MESSAGES = ("prompt", "reply", "summary", "task")
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
 _SAVED_STRENGTH = 7
+_TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 
 
 def gate(seen: Observation) -> Observation:
@@ -30,7 +31,12 @@ def gate(seen: Observation) -> Observation:
     words = event.text.partition("\n")[0] if event.kind == "task" else event.text
     entry_id = digest(event.kind, source, event.position, text_digest(words))
     entry = _entry(
-        seen, entry_id, event.kind, prose_title(event.text), event.text, message_strength(event, facts)
+        seen,
+        entry_id,
+        event.kind,
+        prose_title(event.text, _TELLING_TITLE),
+        event.text,
+        message_strength(event, facts),
     )
     return replace(seen, entry=entry)
 

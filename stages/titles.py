@@ -14,11 +14,13 @@ _COMPLAINT = re.compile(
 )
 
 
-def prose_title(text: str) -> str:
-    """The first sentence that says something, with the next if it only leads up to it."""
+def prose_title(text: str, least: int = 0) -> str:
+    """The first sentence that says something, with the next if it leads up to it or is under `least` long."""
     found = prose.sentences(text[:600]) or prose.sentences(text[:3000])
     at = next((at for at, sentence in enumerate(found) if not prose.is_filler(sentence)), 0)
-    leads_in = bool(found) and (found[at].endswith(":") or prose.is_filler(found[at]))
+    leads_in = bool(found) and (
+        found[at].endswith(":") or prose.is_filler(found[at]) or len(found[at]) < least
+    )
     return prose.shorten(" ".join(found[at : at + 1 + leads_in]) or text, TITLE_LENGTH).rstrip(":")
 
 

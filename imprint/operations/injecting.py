@@ -164,7 +164,7 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
 
     def pick() -> list[Hit]:
         most, saved = settings.lazy_inject_max, None
-        if files or need.concepts:
+        if (files or need.concepts) and any(shelf.count_tagged("l:refined") for shelf in shelves):
             saved = rank(
                 runtime,
                 shelves,
@@ -181,7 +181,15 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     if text:
         return await trio.to_thread.run_sync(pick, abandon_on_cancel=True)
     tags = [tag for choice in files for tag in choice] + [f"f:{path}" for path, _ in related]
-    return pick() if need.concepts or any(shelf.has_any(tags) for shelf in shelves) else []
+    if not need.concepts and not any(shelf.count_tagged(tag) for shelf in shelves for tag in tags):
+        return []
+    # An agent touches the same files again and again, and mostly nothing new has been learned in between.
+    state = hash((*tags, *need.concepts, *(shelf.count_tagged("telling") for shelf in shelves)))
+    if state in window.answered:
+        return []
+    if len(hits := pick()) < settings.lazy_inject_max:
+        window.answered.add(state)
+    return hits
 
 
 def _framed(runtime: Runtime, need: Need, hits: list[Hit]) -> Framed:

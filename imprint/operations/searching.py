@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 import trio
@@ -66,18 +67,12 @@ def rank(runtime: Runtime, shelves: list[Shelf], query: Query, most: int, *, sea
     """Blocks for a few milliseconds. The embedder and tantivy release the interpreter, so they overlap."""
     store, embedder = runtime.store, runtime.embedder
     has_vectors = query.text and any(shelf.vectors and shelf.vectors.group_of for shelf in shelves)
-    vector = _QUERY_THREADS.submit(embedder.embed, query.text) if embedder and has_vectors else None
-    matches = store.match(
-        query.text, query.wanted, max(most, _SEARCHED if searching else _GLANCED), in_depth=searching
-    )
-    return Ranking(
-        store,
-        shelves,
-        query._replace(vector=vector.result() if vector else None),
-        matches,
-        runtime.settings,
-        most,
-    )
+    limit = max(most, _SEARCHED if searching else _GLANCED)
+    match = partial(store.match, query.text, query.wanted, limit, in_depth=searching)
+    if embedder and has_vectors:
+        match = partial(_QUERY_THREADS.submit(match).result)
+        query = query._replace(vector=embedder.embed(query.text))
+    return Ranking(store, shelves, query, match(), runtime.settings, most)
 
 
 def _ranked(runtime: Runtime, request: api.Search, query: Query, shelves: list[Shelf]) -> api.Results:

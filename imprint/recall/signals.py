@@ -23,6 +23,7 @@ _LIKE_ITSELF = 0.4  # about how well a good match's neighbours match
 _LONG = 300
 _COUNTED_IN_A_SESSION = 4
 _DAY = 86_400e6
+_Values = dict[str, NDArray[np.floating] | NDArray[np.bool_]]
 _COLUMN = {name: number for number, name in enumerate(SIGNALS)}
 
 
@@ -44,81 +45,98 @@ def candidates(
     most: int,
 ) -> Candidates:
     allowed = shelf.allowed(query.wanted)
-    keyword = _keyword_scores(shelf, matches, allowed)
-    measured = np.append(np.where(allowed, shelf.cosines(query.vector), np.nan), np.float32("nan"))
-    near = np.flatnonzero(measured >= least_cosine)
     about = _about(shelf, query, allowed)
-    tagged = (
-        np.flatnonzero(about["files"] + about["related_files"] + about["concepts"]) if about else near[:0]
-    )
-    chosen = [np.flatnonzero(keyword), _best(near, measured[near], max(most, _NEAREST))]
+    slots = np.zeros(0, np.intp)
     if about:
-        closeness = (about["file_recency"] + about["files"] + about["related_files"] + about["concepts"])[
-            tagged
-        ]
-        chosen.append(_best(tagged, closeness, max(most, _LATEST_ABOUT_FILES)))
+        closeness = about["file_recency"] + about["files"] + about["related_files"] + about["concepts"]
+        tagged = np.flatnonzero(closeness > 0)
+        slots = _best(tagged, closeness[tagged], max(most, _LATEST_ABOUT_FILES))
     if period and query.looks_up:  # "what did we do yesterday" shares no word with its answer
         since = shelf["since"]
         then = np.flatnonzero(allowed & (since >= micros(period[0])) & (since < micros(period[1])))
-        chosen.append(_best(then, shelf["strength"][then].astype(np.float32), _FROM_A_PERIOD))
-    slots = np.unique(np.concatenate(chosen))
+        slots = _distinct(slots, _best(then, shelf["strength"][then].astype(np.float32), _FROM_A_PERIOD))
+    values: _Values = {}
+    cosines = np.full(len(slots), np.nan, np.float32)
+    if query.text:
+        keyword, measured = _keyword_scores(shelf, matches, allowed), shelf.cosines(query.vector)
+        measured[:-1][~allowed] = np.nan
+        slots = _distinct(slots, _matching(shelf, keyword, measured, least_cosine, most))
+        values, cosines = _of_the_text(shelf, query, matches, keyword, measured, slots), measured[slots]
+    values |= {name: found[slots] for name, found in about.items()}
+    values |= _of_the_entries(shelf, slots, period, now) if len(slots) else {}
+    signals = np.zeros((len(slots), len(SIGNALS)), np.float32)
+    for name, column in values.items():
+        signals[:, _COLUMN[name]] = column
+    return Candidates(shelf, slots, shelf["row"][slots], signals, cosines)
 
+
+def _matching(shelf: Shelf, keyword: Floats, measured: Floats, least_cosine: float, most: int) -> Slots:
+    near = np.flatnonzero(measured >= least_cosine)
+    slots = _distinct(np.flatnonzero(keyword > 0), _best(near, measured[near], max(most, _NEAREST)))
+    # An answer often shares no word with the query, but the question just before it does.
+    seeds = _best(slots, keyword[slots] + np.fmax(measured[slots], 0), _SEEDS)
+    beside = np.concatenate([shelf["before"][seeds], shelf["after"][seeds]])
+    return np.concatenate([slots, beside[measured[beside] >= least_cosine / 2]])
+
+
+def _of_the_text(
+    shelf: Shelf, query: Query, matches: Matches, keyword: Floats, measured: Floats, slots: Slots
+) -> _Values:
     usual, like_the_matches = _estimates(measured, keyword, slots)
 
     def cosine(of: Slots) -> Floats:
         found: Floats = np.where(np.isnan(measured[of]), usual, measured[of])
         return found
 
-    # An answer often shares no word with the query, but the question just before it does.
-    seeds = _best(slots, keyword[slots] + cosine(slots), _SEEDS)
-    beside = np.concatenate([shelf["before"][seeds], shelf["after"][seeds]])
-    slots = np.union1d(slots, beside[measured[beside] >= least_cosine / 2])
-
-    values: dict[str, NDArray[np.floating] | NDArray[np.bool_]] = {
-        name: found[slots] for name, found in about.items()
+    own_words = keyword[slots]
+    waiting = (shelf["group"][slots] == NONE) & (shelf["key"][slots] != 0) & (own_words > 0)
+    own_cosine = np.where(waiting, like_the_matches, cosine(slots))
+    named = np.array(
+        [word_number(word) for word in re.findall(r"\w+", query.text[:200].partition("\n")[0])], np.uint32
+    )
+    values: _Values = {
+        "bm25": own_words,
+        "coverage": own_words * matches.best_coverage,
+        "cosine": own_cosine,
+        "session": _session_scores(shelf["session"][slots], own_words + own_cosine - usual),
+        "label": (shelf["label"][slots, None] == named).any(axis=1),
     }
-    waiting = (shelf["group"][slots] == NONE) & (shelf["key"][slots] != 0) & (keyword[slots] > 0)
-    values["bm25"] = keyword[slots]
-    values["coverage"] = keyword[slots] * matches.best_coverage
-    if matches.by_word:
-        values |= _words_nearby(shelf, matches, slots)
-    if query.symbols:
-        values["symbols"] = _shared_symbols(shelf, query.symbols)[slots]
-    values["cosine"] = np.where(waiting, like_the_matches, cosine(slots))
-    # A note stands alone and is whole, so it is not marked down for having no neighbours or few words.
+    # A note stands alone, so it is not marked down for having no neighbours.
     alone = (shelf["before"][slots] == NONE) & (shelf["after"][slots] == NONE) & ~shelf["is_call"][slots]
     for side in ("before", "after"):
         first = shelf[side][slots]
         second = np.where(first == NONE, NONE, shelf[side][first])
         words = np.maximum(keyword[first], 0.6 * keyword[second])
-        values[f"{side}_bm25"] = np.where(alone, _LIKE_ITSELF * values["bm25"], words)
-        values[f"{side}_cosine"] = np.where(
-            alone, _LIKE_ITSELF * (values["cosine"] - usual), cosine(first) - usual
-        )
-    values["session"] = _session_scores(shelf["session"][slots], values["bm25"] + values["cosine"] - usual)
-    lengths = np.where(shelf["session"][slots] == NONE, _LONG, np.clip(shelf["length"][slots], 30, _LONG))
-    values["length"] = np.log(lengths / _LONG)
-    newer = shelf.count_newer(slots, micros(now))
-    values["recency"], values["just_now"] = -np.log1p(newer), 1 / (1 + newer / 10)
-    values["asks"] = shelf["asks"][slots]
-    values["answers"] = shelf["asks"][shelf["before"][slots]] & (shelf["before"][slots] != NONE)
-    words = np.array(
-        [word_number(word) for word in re.findall(r"\w+", query.text[:200].partition("\n")[0])], np.uint32
-    )
-    values["label"] = (shelf["label"][slots, None] == words).any(axis=1)
+        values[f"{side}_bm25"] = np.where(alone, _LIKE_ITSELF * own_words, words)
+        values[f"{side}_cosine"] = np.where(alone, _LIKE_ITSELF * (own_cosine - usual), cosine(first) - usual)
+    if matches.by_word:
+        values |= _words_nearby(shelf, matches, slots)
+    if query.symbols:
+        values["symbols"] = _shared_symbols(shelf, query.symbols)[slots]
     if query.vector is not None and shelf.vectors and shelf.vectors.group_of:
         values["distinctness"] = shelf.vectors.distinctness(shelf["group"][slots])
-    values["strength"] = (shelf["strength"][slots] - 5) / 5
+    return values
+
+
+def _of_the_entries(shelf: Shelf, slots: Slots, period: Period | None, now: datetime) -> _Values:
+    newer, before = shelf.count_newer(slots, micros(now)), shelf["before"][slots]
+    # A note outside any session is whole, however few its words.
+    lengths = np.where(shelf["session"][slots] == NONE, _LONG, np.clip(shelf["length"][slots], 30, _LONG))
+    values: _Values = {
+        "length": np.log(lengths / _LONG),
+        "recency": -np.log1p(newer),
+        "just_now": 1 / (1 + newer / 10),
+        "asks": shelf["asks"][slots],
+        "answers": shelf["asks"][before] & (before != NONE),
+        "strength": (shelf["strength"][slots] - 5) / 5,
+    }
     if period:
         values["date"] = _date_scores(shelf["since"][slots], period)
     if shelf.citations:
         values["backlinks"] = np.log1p(
             [shelf.citations.get(name, 0) for name in shelf["cited_as"][slots].tolist()]
         )
-    signals = np.zeros((len(slots), len(SIGNALS)), np.float32)
-    for name, column in values.items():
-        signals[:, _COLUMN[name]] = column
-    return Candidates(shelf, slots, shelf["row"][slots], signals, measured[slots])
+    return values
 
 
 def _keyword_scores(shelf: Shelf, matches: Matches, allowed: NDArray[np.bool_]) -> Floats:
@@ -220,6 +238,12 @@ def _date_scores(times: NDArray[np.int64], period: Period) -> NDArray[np.floatin
     early, late = (micros(period[0]) - times) / _DAY, (times - micros(period[1])) / _DAY
     found: NDArray[np.floating] = np.exp(-np.maximum(early, 0) / 2 - np.maximum(late, 0) / 7)
     return np.where((early > 0) | (late > 0), 0.8 * found, found)
+
+
+def _distinct(*parts: Slots) -> Slots:
+    """Quicker than `np.unique` on a few hundred."""
+    slots = np.sort(np.concatenate(parts))
+    return slots[np.append(slots[1:] != slots[:-1], True)] if len(slots) else slots
 
 
 def _best(slots: Slots, scores: NDArray[np.floating], most: int) -> Slots:

@@ -15,6 +15,7 @@ class Window:
     namespace: str = ""
     since: datetime | None = None  # the session's last compaction
     injected: set[str] = field(default_factory=set)
+    answered: set[int] = field(default_factory=set)  # look-ups by file that would bring nothing more
 
     def holds(self, entry: Entry) -> bool:
         if entry.id in self.injected:
