@@ -90,9 +90,9 @@ class Flow:
 
     async def capture(self, events: list[Event]) -> list[Receipt]:
         receipts = await self._capture.hooks.submit(events)
-        self._transcripts.poke(
-            path for event in events if event.kind != "touch" for path in event.transcripts
-        )
+        # Before a tool runs, the transcript has nothing to add.
+        done = (event for event in events if not (event.call and event.call.outcome == "unfinished"))
+        self._transcripts.poke(path for event in done for path in event.transcripts)
         return receipts
 
     async def write(self, events: list[Event]) -> list[Receipt]:

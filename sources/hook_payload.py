@@ -1,6 +1,7 @@
 """A hook's JSON payload, from either agent, as events."""
 
 import os
+import re
 from datetime import datetime
 from typing import NamedTuple
 
@@ -22,6 +23,9 @@ _ACTIVITIES = {
     "SubagentStop": ("subagent_stop", "agent_type"),
     "Interrupt": ("interrupt", "reason"),
 }
+
+
+_BARE_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Hook(NamedTuple):
@@ -108,4 +112,7 @@ def _tool(name: str, payload: Json, base: Event) -> list[Event]:
     if mapping(response).get("interrupted") or mapping(response).get("backgroundTaskId"):
         outcome = "unknown"
     ended = tool_calls.end_call(begun, tool_calls.response_text(response), outcome)
+    if tool == "apply_patch" and base.transcripts and _BARE_UUID.fullmatch(call_id):
+        # A patch sent through Codex's shell gets an id that its transcript lacks, so only that copy is kept.
+        return [replace(ended, kind="touch")]
     return [ended, *tool_calls.subagent_report(base, tool, response)]

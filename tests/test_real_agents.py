@@ -120,3 +120,9 @@ def test_one_agent_explains_a_fix_and_the_other_is_told(ask, imprint, repo, firs
     assert entries[5]["files"] == ["cart.py"]
     assert imprint.stage("transcripts").done > 0
     assert imprint.stage("hook_socket").failed == 0
+
+
+def test_a_patch_sent_through_codexs_shell_is_one_entry(ask, imprint):
+    ask("codex", "Round the totals.", ("exec_command", {"cmd": f"apply_patch <<'EOF'\n{PATCH}EOF"}), "Done.")
+    imprint.call("drain")
+    assert [entry["title"] for entry in imprint.entries(kinds=["edit"])] == ["Edit cart.py"]

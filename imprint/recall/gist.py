@@ -46,7 +46,11 @@ def gist(text: str, length: int, about: tuple[str, ...] = (), asked: tuple[str, 
 def finding(text: str, length: int) -> str:
     """The passage that gives a cause, a reason or a decision; empty if the text has none."""
     if len(text) <= length:
-        return gist(text, length) if prose.insight(text) >= 2 and not text.endswith(("?", ":")) else ""
+        return (
+            gist(text, length)
+            if len(text) >= 20 and prose.insight(text) >= 2 and not text.endswith(("?", ":"))
+            else ""
+        )
     found = _statements(text, length)
     insights = [
         0

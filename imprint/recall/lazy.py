@@ -23,6 +23,7 @@ _CONSIDERED_WITH_FILES = 30
 _MOST_CAPTURED = 2  # for a file alone; saved entries have no such limit
 _FOCUSED_FILES = 4  # an entry about more files than this says little about each one
 _EXPLAINS = 7
+_CHUNKS_IN_A_GIST = 8  # a gist reads this far; a match beyond it is quoted from its own chunk
 
 
 def says_enough(text: str) -> bool:
@@ -97,7 +98,7 @@ def framed(hits: list[Hit], text: str, paths: tuple[str, ...], now: datetime, to
     items = []
     for hit in hits:
         entry = hit.entry
-        passage = prose.chunks(entry.text[:20_000])[hit.chunk :][:1] if hit.chunk else []
+        passage = prose.chunks(entry.text[:20_000])[hit.chunk :][:1] if hit.chunk > _CHUNKS_IN_A_GIST else []
         excerpt = gist(
             passage[0] if passage else entry.text, length, about, tuple(prose.subject_words(text)[:12])
         )
