@@ -52,8 +52,8 @@ class Capture:
         ]
         self._journal_meter = Meter("journal")
         self.meters = [*(stage.meter for stage in stages), self._journal_meter]
-        self.hooks = Lane(stages, self._journal_meter, 64, self._set_aside)
-        self.bulk = Lane(stages, self._journal_meter, 1, self._set_aside)
+        self.hooks = Lane(stages, self._journal_meter, 64, self._set_aside, trio.CapacityLimiter(1))
+        self.bulk = Lane(stages, self._journal_meter, 1, self._set_aside, stores.bulk_thread)
 
     async def run(self) -> None:
         """Returns once both lanes are closed and empty."""

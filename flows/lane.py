@@ -50,14 +50,20 @@ SetAside = Callable[[Meter, Any, Exception], None]
 
 
 class Lane:
-    def __init__(self, stages: Sequence[Stage], last: Meter, capacity: int, set_aside: SetAside) -> None:
+    def __init__(
+        self,
+        stages: Sequence[Stage],
+        last: Meter,
+        capacity: int,
+        set_aside: SetAside,
+        thread: trio.CapacityLimiter,
+    ) -> None:
         self._stages = stages
         self._set_aside = set_aside
         self._channels = [trio.open_memory_channel[Batch](capacity) for _ in range(len(stages) + 1)]
         for meter, (_, inbox) in zip([*(stage.meter for stage in stages), last], self._channels, strict=True):
             meter.inboxes.append(inbox)
-        # More threads would only take turns at the interpreter, and make the event loop wait for each.
-        self.thread = trio.CapacityLimiter(1)
+        self.thread = thread
         self._accepted: list[Batch] = []
 
     async def run(self, sink: Callable[[Inbox], Awaitable[None]]) -> None:

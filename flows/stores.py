@@ -50,6 +50,8 @@ class Stores:
         self.lancedb = View(Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000)
         self.tantivy.applied = self._index.applied
         self.listeners: list[Callable[[], None]] = []
+        # Bulk work takes turns: more threads would only fight over the interpreter with the event loop.
+        self.bulk_thread = trio.CapacityLimiter(1)
         self.must_reopen = False  # the index was damaged while it was open
         self._tables: LanceTables
         self._tables_thread = trio.CapacityLimiter(1)
@@ -86,7 +88,7 @@ class Stores:
         return self._index.applied
 
     async def _index_lines(self, lines: list[Line], through: int) -> None:
-        await trio.to_thread.run_sync(self._index.apply, lines, through)
+        await trio.to_thread.run_sync(self._index.apply, lines, through, limiter=self.bulk_thread)
         self.live.release(through)
 
     async def _open_tables(self) -> int:

@@ -53,9 +53,10 @@ def sort_key(order: Order, entry: Entry) -> int:
 
 
 def tags(entry: Entry) -> list[str]:
-    named = {"p": entry.project, "s": entry.session, "l": entry.layer, "k": entry.kind}
-    named |= {"t": entry.topic, "n": entry.namespace}
-    found = [f"{prefix}:{value}" for prefix, value in named.items() if value]
+    found = [f"p:{entry.project}", f"l:{entry.layer}", f"k:{entry.kind}"]
+    for prefix, value in (("s:", entry.session), ("t:", entry.topic), ("n:", entry.namespace)):
+        if value:
+            found.append(prefix + value)
     for path in entry.files:
         found.append(f"f:{path}")
         parts = path.split("/")

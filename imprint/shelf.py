@@ -57,13 +57,14 @@ class Shelf:
         self._messages: defaultdict[str, list[int]] = defaultdict(list)  # of each session, in order
         self._stretches: dict[tuple[str, int], int] = {}
         self._sorted_times: NDArray[np.int64] | None = None
+        self._last_mask: tuple[Filter, NDArray[np.bool_]] | None = None
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
 
     def put(self, entry: Entry) -> None:
         slot = self.slot_of.get(row := entry.row)
-        is_new = slot is None
+        is_new, self._last_mask = slot is None, None
         if slot is None:
             slot = self.slot_of[row] = self._new_slot()
         key, columns = content_key(entry), self._columns
@@ -101,6 +102,12 @@ class Shelf:
         return len(self._postings.get(tag, ()))
 
     def allowed(self, wanted: Filter) -> NDArray[np.bool_]:
+        """Which slots pass the filter. The result is shared, so it must not be changed."""
+        if self._last_mask is None or self._last_mask[0] != wanted:
+            self._last_mask = (wanted, self._mask(wanted))
+        return self._last_mask[1]
+
+    def _mask(self, wanted: Filter) -> NDArray[np.bool_]:
         since, until = self["since"], self["until"]
         moment = micros(wanted.as_of) if wanted.as_of else None
         mask: NDArray[np.bool_] = until == FOREVER if moment is None else (since <= moment) & (until > moment)
