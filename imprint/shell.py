@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 _LONGEST = 8000
 _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1$|\Z)", re.S | re.M)
+# No possessive groups: before 3.11.5, Python matches them wrongly.
 _TOKEN = re.compile(
-    r"""\|\||&&|[|;\n&()]|(?:[^\s|;&()'"\\]++|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<=[<>])&)++""", re.S
+    r"""\|\||&&|[|;\n&()]|(?:[^\s|;&()'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=[<>])&)+""", re.S
 )
 _ASSIGNMENT = re.compile(r"\w+=")
 _REDIRECT = re.compile(r"(\d?)(>>?|<)(.*)", re.S)

@@ -32,7 +32,7 @@ _FAILURES = (
 _HEADERS = ("Exit code:", "Chunk ID:", "Command:", "Wall time", "Script ", "Process ")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.M)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.M)
-_SCRIPTED_PATCH = re.compile(r'tools\.apply_patch\(("(?:[^"\\]|\\.)*+")\)')
+_SCRIPTED_PATCH = re.compile(r'tools\.apply_patch\(("[^"\\]*(?:\\.[^"\\]*)*")\)')
 _LONGEST_POLLED_OUTPUT = 8 << 20
 
 
