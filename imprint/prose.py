@@ -53,6 +53,11 @@ _LINE_MARK = re.compile(r"(?:#{1,6}|[-*>•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z])|(?<=[。！？])")
 
 
+def decoded(raw: bytes) -> str:
+    """A file as an editor saved it: UTF-8, or UTF-16 with its byte-order mark."""
+    return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+
+
 def estimate_tokens(text: str) -> int:
     """The one estimate used everywhere: four characters a token."""
     return (len(text) + 3) // 4

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Literal
 
-from imprint import api
+from imprint import api, prose
 from imprint.cli.output import (
     Files,
     Json,
@@ -68,7 +68,7 @@ def save(
         Put it first in the start-up context.
     """
     item = api.NewEntry(
-        text=sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == "-" else text,
+        text=prose.decoded(sys.stdin.buffer.read()) if text == "-" else text,
         title=title,
         kind=kind,
         key=key,

@@ -58,8 +58,7 @@ def replay(file: Path | None = None, /, *, json: Json = False) -> None:
 
 
 def _read(file: Path) -> api.Captures:
-    raw = file.read_bytes()
-    text = raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+    text = prose.decoded(file.read_bytes())
     captures = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         try:

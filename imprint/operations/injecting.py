@@ -8,7 +8,7 @@ from typing import NamedTuple
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
+from imprint import api, prose, times
 from imprint.errors import UnavailableError
 from imprint.events import Place
 from imprint.filters import PERSONAL, Filter, file_tags
@@ -220,5 +220,4 @@ def _identity(runtime: Runtime) -> str:
             raw = file.read(1 << 16)
     except OSError:
         return ""
-    wide = raw.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return scrub_text(raw.decode("utf-16" if wide else "utf-8-sig", errors="replace"))
+    return scrub_text(prose.decoded(raw))

@@ -40,7 +40,6 @@ class Hit(NamedTuple):
     entry: Entry
     score: float
     signals: dict[str, float]
-    cosine: float | None
     chunk: int
 
 
@@ -121,7 +120,7 @@ class Ranking:
         return [row for row, entry in entries if phrase in " ".join(entry.text[:100_000].lower().split())]
 
     def _hit(self, at: int) -> Hit:
-        row, cosine = int(self._rows[at]), float(self._cosines[at])
+        row = int(self._rows[at])
         _, chunk = self._matches.found.get(row, (0.0, NONE))
         if chunk == NONE:
             chunk = self._nearest_passage(self._shelves[at], int(self._slots[at]))
@@ -129,7 +128,6 @@ class Ranking:
             entry=self._store.at_row(row),
             score=round(float(self._scores[at]), 4),
             signals=dict(zip(_NAMES, (self._signals[at].astype(float).round(4) + 0.0).tolist(), strict=True)),
-            cosine=None if np.isnan(cosine) else cosine,
             chunk=chunk,
         )
 
