@@ -272,3 +272,11 @@ def test_a_file_that_is_both_named_by_a_hook_and_watched_is_read_once_after_a_re
     write_lines(path, [claude.prompt(f"later {number}") for number in range(500)], "a")
     assert imprint.json("flow", "drain")["problems"] == []
     assert (len(imprint.entries()), imprint.stage("transcripts").done) == (501, 500)
+
+
+def test_ingest_finds_a_compressed_rollout_and_its_plain_copy_adds_nothing(imprint, home):
+    (folder := home / "archived_sessions").mkdir()
+    (folder / "rollout.jsonl.zst").write_bytes(zstandard.compress(MAIN[1].read_bytes()))
+    assert imprint.json("ingest", folder)["new"] > 0
+    assert imprint.json("search", "truncated", "--all-projects")["total"] > 0
+    assert imprint.json("ingest", MAIN[1])["new"] == 0
