@@ -12,6 +12,7 @@ Order = Literal["newest", "oldest", "strongest"]
 PERSONAL = "personal"  # the scope, and the id of the project that holds its entries
 PERSONAL_NAME = "@personal"
 CITED_LENGTH = 7  # this much of an id or a commit's hash names it
+SURE_FILING = 0.6  # with less confidence, an entry waits for review
 
 
 class Filter(Struct, frozen=True, kw_only=True):
@@ -27,7 +28,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     kinds: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # any of these, by whole path or by its last parts
     min_strength: int = 0
-    flags: tuple[str, ...] = ()  # all of: main (no subagent's), shared (not personal), final, telling
+    # All of: main (no subagent's), shared (not personal), final, telling, pinned, review, archived.
+    flags: tuple[str, ...] = ()
     as_of: datetime | None = None  # valid at that time; without it, the current versions
     after: datetime | None = None
     before: datetime | None = None
@@ -35,7 +37,7 @@ class Filter(Struct, frozen=True, kw_only=True):
 
 def is_telling(entry: Entry) -> bool:
     """Whether the entry could be worth injecting. Tool calls, narration and small talk never are."""
-    if entry.layer != "base" or entry.kind == "commit":
+    if entry.layer != "base" or entry.kind in ("commit", "note"):
         return True
     return entry.kind in ("prompt", "reply") and entry.strength >= (5 if entry.final else 7)
 
@@ -67,6 +69,9 @@ def tags(entry: Entry) -> list[str]:
         "shared": entry.project != PERSONAL,
         "final": entry.final,
         "telling": is_telling(entry),
+        "pinned": entry.pinned,
+        "review": entry.confidence < SURE_FILING,
+        "archived": entry.archived,
     }
     return found + [flag for flag, holds in flags.items() if holds]
 
@@ -87,7 +92,7 @@ def required_tags(wanted: Filter) -> list[list[str]]:
         ],
         *([f"{prefix}:{value}"] for prefix, value in named.items() if value),
         *([flag] for flag in wanted.flags),
-        [] if wanted.as_of else ["current"],
+        [] if wanted.as_of or "archived" in wanted.flags else ["current"],
         [f"k:{kind}" for kind in wanted.kinds],
         [tag for path in wanted.files for tag in file_tags(path, by_ending=True)],
     ]

@@ -1,12 +1,12 @@
 """What the stages and recall need from the stores, without knowing which stores those are."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from imprint.filters import Filter, Order
-from imprint.records import Entry, Injection, Project, Session
+from imprint.records import Entry, Injection, Link, Pause, Project, Session, Task
 
 
 class Matches(NamedTuple):
@@ -45,8 +45,23 @@ class Store(Protocol):
     @property
     def sessions(self) -> Mapping[str, Session]: ...
 
+    @property
+    def pauses(self) -> Mapping[str, Pause]: ...
+
+    @property
+    def tasks(self) -> Mapping[str, Task]: ...
+
+    @property
+    def links(self) -> Mapping[str, Link]: ...
+
+    def links_at(self, end: str) -> list[Link]:
+        """Those that have this entry or name at either end, ended or not, but for archived ones."""
+
     def find(self, mark: str) -> list[Entry]:
-        """The current entries with this mark (see `Entry.marks`)."""
+        """The last revisions, archived or not, of the entries with this mark (see `Entry.marks`)."""
+
+    def entries_of(self, project: str) -> Iterator[Entry]:
+        """With old revisions and archived entries."""
 
     def at_row(self, row: int) -> Entry: ...
 
@@ -57,7 +72,7 @@ class Store(Protocol):
     def count(self, wanted: Filter) -> int: ...
 
     def versions(self, entry_id: str) -> list[Entry]:
-        """Every indexed revision, oldest first."""
+        """Every revision, oldest first."""
 
     def injections(self, session: str) -> list[Injection]:
         """What was injected into a session, as far as it is indexed."""

@@ -27,6 +27,15 @@ def storable(path: str) -> str:
     return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
+def words_mark(project: str, text: str) -> str:
+    """Equal for a project's saved texts that differ only in case and white space."""
+    return digest("words", project, " ".join(text.lower().split()))
+
+
+def key_mark(project: str, namespace: str, key: str) -> str:
+    return digest("key", project, namespace, key)
+
+
 class _Record(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     pass
 
@@ -39,7 +48,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     project: str
     valid_from: datetime
     strength: int
-    source: str  # hook, transcript, git or save
+    source: str  # hook, transcript, git, save, export or file
     layer: str = "base"
     valid_to: datetime | None = None
     revision: int = 1
@@ -62,6 +71,24 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     errors: tuple[str, ...] = ()
     refs: tuple[str, ...] = ()
     alias: str = ""  # the id that the other source (hook or transcript) gave the same message
+    seen: int = 1  # how often it was saved
+    last_seen: datetime | None = None
+    archived: str = ""  # forgotten, retracted (with its session), superseded or compacted, at `valid_to`
+    reason: str = ""
+    sources: tuple[str, ...] = ()  # the entries that it was made from
+    confidence: float = 1.0  # that it is filed under the right project
+
+    @property
+    def is_latest(self) -> bool:
+        """Whether no revision follows this one."""
+        return self.valid_to is None or bool(self.archived)
+
+    @property
+    def identity(self) -> str:
+        """The mark of a key or a commit, which a project has once. Unlike the id, it follows a move."""
+        if self.key:
+            return key_mark(self.project, self.namespace, self.key)
+        return digest("hash", self.project, self.refs[0]) if self.source == "git" else ""
 
     @property
     def version(self) -> str:
@@ -81,8 +108,12 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
         marks = [self.id, self.id[:SHORT_ID]]
         if self.alias:
             marks.append(self.alias)
-        elif self.kind in ("prompt", "reply") and self.source != "save":
+        elif self.kind in ("prompt", "reply") and self.source in ("hook", "transcript"):
             marks.append(self.twin_mark(self.source))
+        if self.layer != "base":
+            marks.append(words_mark(self.project, self.text))
+        if identity := self.identity:
+            marks.append(identity)
         return marks
 
 
@@ -92,6 +123,49 @@ class Project(_Record, frozen=True, kw_only=True, tag="project"):
     paths: tuple[str, ...] = ()
     remotes: tuple[str, ...] = ()
     root_commits: tuple[str, ...] = ()
+    opted_in: bool = False
+    inject: bool = True
+    merged_into: str = ""  # it is then empty, and only its name lives on
+
+
+class Pause(_Record, frozen=True, kw_only=True, tag="pause"):
+    """A time from which nothing is captured, however late its transcript is read."""
+
+    id: str
+    since: datetime
+    until: datetime | None = None
+    project: str = ""  # empty for all
+
+
+class Link(_Record, frozen=True, kw_only=True, tag="link"):
+    """A relation between two entries, by their ids, or a fact about two named things."""
+
+    id: str
+    kind: str  # relation or fact
+    subject: str
+    predicate: str
+    object: str
+    project: str
+    valid_from: datetime
+    valid_to: datetime | None = None
+    note: str = ""
+    confidence: float = 1.0
+    source: str = ""
+    session: str = ""
+    archived: str = ""  # removed, retracted (with its session) or absorbed (by an overlapping fact)
+
+
+class Task(_Record, frozen=True, kw_only=True, tag="task"):
+    id: str
+    project: str
+    title: str
+    status: str
+    created: datetime
+    updated: datetime
+    description: str = ""
+    priority: str = "medium"
+    notes: tuple[str, ...] = ()
+    session: str = ""
 
 
 class Session(_Record, frozen=True, kw_only=True, tag="session"):
@@ -137,7 +211,8 @@ class Injection(_Record, frozen=True, kw_only=True, tag="injection"):
 class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
     """How far a transcript has been read. Its id is the file's path.
 
-    For commits the id is `git:` and the checkout's path, and `head` is the last commit read.
+    For commits the id is `git:` and the checkout's path, and `head` is the last commit read. For a note it
+    is `file:` and the path.
     """
 
     id: str
@@ -149,8 +224,8 @@ class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
     settled: bool = False  # the file was quiet, so its open calls were recorded as unfinished
 
 
-State = Project | Session | Cursor
-Record = Entry | Project | Session | Activity | Injection | Cursor
+State = Project | Session | Cursor | Pause | Link | Task
+Record = Entry | Activity | Injection | State
 
 
 class Line(Struct, frozen=True, gc=False):

@@ -6,6 +6,8 @@ import zlib
 from array import array
 from bisect import insort
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -45,8 +47,9 @@ _COLUMNS = {
 class Shelf:
     """A slot is an entry's position in the columns. Hold `lock` for any use."""
 
-    def __init__(self, project: str) -> None:
+    def __init__(self, project: str, linked: Counter[int]) -> None:
         self.project = project
+        self.linked = linked  # how many relations point at an entry, by its `citation`; shared by all shelves
         self.lock = threading.RLock()
         self.size = 0
         self.slot_of: dict[int, int] = {}  # by row
@@ -62,7 +65,8 @@ class Shelf:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
 
-    def put(self, entry: Entry) -> None:
+    def put(self, entry: Entry, before: Entry | None = None) -> None:
+        """`before` is what an edit replaced. Capture needs none, as it only ever adds tags."""
         slot = self.slot_of.get(row := entry.row)
         is_new, self._last_mask = slot is None, None
         if slot is None:
@@ -74,23 +78,27 @@ class Shelf:
         columns["length"][slot] = len(entry.text)
         columns["files"][slot] = len(entry.files)
         columns["strength"][slot] = entry.strength
-        # An amended entry only ever gains tags.
-        for tag in dict.fromkeys(
-            [
-                *filters.tags(entry),
-                *(f"c:{concept.lower()}" for concept in entry.concepts),
-                *(f"y:{symbol}" for symbol in entry.symbols),
-            ]
-        ):
-            if (
-                tag != "current"
-                and not tag.startswith("p:")
-                and (is_new or slot not in self._postings[tag][-4096:])
-            ):
+        tags = _tags(entry)
+        if before and not is_new:
+            self._untag(slot, _tags(before).keys() - tags.keys())
+        for tag in tags:
+            if is_new or slot not in self._postings[tag][0 if before else -4096 :]:
                 self._postings[tag].append(slot)
         if is_new:
             self._file_away(entry, slot)
         self._chain(entry, slot)
+
+    def remove(self, entry: Entry) -> None:
+        """For an entry that has moved to another project. Its slot stays, and is valid at no time."""
+        if (slot := self.slot_of.pop(entry.row, None)) is not None:
+            self._untag(slot, _tags(entry))
+            self["until"][slot], self["key"][slot], self._last_mask = -FOREVER, 0, None
+
+    def counts(self, prefix: str) -> Counter[str]:
+        """How many current entries have each tag with this prefix."""
+        current = self["until"] == FOREVER
+        tags = (tag for tag in self._postings if tag.startswith(prefix))
+        return +Counter({tag.removeprefix(prefix): int(current[self.tagged(tag)].sum()) for tag in tags})
 
     def tagged(self, *tags: str) -> Slots:
         found = [np.array(self._postings[tag], np.intp) for tag in tags if tag in self._postings]
@@ -166,6 +174,11 @@ class Shelf:
             for key in keys:
                 self["group"][self["key"] == key] = self.vectors.group_of[key]
 
+    def _untag(self, slot: int, tags: Iterable[str]) -> None:
+        for tag in tags:
+            with suppress(ValueError):
+                self._postings[tag].remove(slot)
+
     def _new_slot(self) -> int:
         if self.size == len(self._columns["row"]):
             self._columns = {name: np.resize(column, self.size * 2) for name, column in self._columns.items()}
@@ -178,14 +191,14 @@ class Shelf:
         since = columns["since"]
         columns["row"][slot], since[slot] = entry.row, micros(entry.valid_from)
         columns["session"][slot] = columns["before"][slot] = columns["after"][slot] = NONE
-        own = _citation(entry.refs[0] if entry.kind == "commit" and entry.refs else entry.id)
+        own = citation(entry.refs[0] if entry.kind == "commit" and entry.refs else entry.id)
         columns["cited_as"][slot] = own
         columns["is_call"][slot] = bool(entry.tool)
         label = _LABEL.match(entry.text)
         columns["label"][slot] = word_number(label[1] or label[2]) if label else 0
         columns["asks"][slot] = _asks(entry)
         if entry.refs and not entry.tool:
-            self.citations.update({_citation(ref) for ref in entry.refs} - {own, NONE})
+            self.citations.update({citation(ref) for ref in entry.refs} - {own, NONE})
         if not entry.session:
             return
         stretch = (entry.session, (len(self._postings[f"s:{entry.session}"]) - 1) // _STRETCH)
@@ -212,6 +225,14 @@ class Shelf:
             columns["after"][slot], columns["before"][messages[at + 1]] = messages[at + 1], slot
 
 
+def _tags(entry: Entry) -> dict[str, None]:
+    concepts = (f"c:{concept.lower()}" for concept in entry.concepts)
+    tags = dict.fromkeys([*filters.tags(entry), *concepts, *(f"y:{symbol}" for symbol in entry.symbols)])
+    tags.pop("current", None)
+    del tags[f"p:{entry.project}"]
+    return tags
+
+
 def _asks(entry: Entry) -> bool:
     """In an agent's session the prompt asks, however it is worded, and the reply answers, however it ends."""
     if entry.layer == "base":
@@ -223,7 +244,7 @@ def word_number(word: str) -> int:
     return zlib.crc32(word.lower().encode())
 
 
-def _citation(ref: str) -> int:
+def citation(ref: str) -> int:
     try:
         return int(ref[:CITED_LENGTH], 16)
     except ValueError:

@@ -16,7 +16,7 @@ from imprint.records import Entry, Injection, Record, digest, row_of
 from imprint.sinks import terms
 from imprint.times import micros
 
-LAYOUT = 3  # raise it when documents change shape; the index is then rebuilt
+LAYOUT = 4  # raise it when documents change shape; the index is then rebuilt
 _FOREVER = 2**63 - 1
 
 
@@ -110,6 +110,11 @@ def filtered(query: Query, wanted: Filter) -> Query:
     if wanted.not_session:
         clauses.append((Occur.MustNot, term("tag", f"s:{wanted.not_session}")))
     return Query.boolean_query(clauses)
+
+
+def latest_with(mark: str) -> Query:
+    latest = any_of(term("tag", tag) for tag in ("current", "archived"))
+    return Query.boolean_query([(Occur.Must, term("mark", mark)), (Occur.Must, latest)])
 
 
 def heads_of(project: str) -> Query:

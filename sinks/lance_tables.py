@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from imprint.datadir import write_atomically
 from imprint.ports import Tally
-from imprint.records import Activity, Entry, Injection, Line, Project, Record, Session, digest
+from imprint.records import Activity, Entry, Injection, Line, Link, Project, Record, Session, Task, digest
 from imprint.sinks import lance
 
 _TABLES: dict[type[Record], str] = {
@@ -23,6 +23,8 @@ _TABLES: dict[type[Record], str] = {
     Project: "projects",
     Activity: "activity",
     Injection: "injections",
+    Link: "links",
+    Task: "tasks",
 }
 _TIME = pa.timestamp("us", tz="UTC")
 _COLUMN_TYPES = {
@@ -30,6 +32,7 @@ _COLUMN_TYPES = {
     int: pa.int64(),
     int | None: pa.int64(),
     bool: pa.bool_(),
+    float: pa.float64(),
     datetime: _TIME,
     datetime | None: _TIME,
     tuple[str, ...]: pa.list_(pa.string()),

@@ -1,4 +1,4 @@
-"""The live view: projects, sessions and cursors in memory, and the entries that tantivy has yet to commit.
+"""The live view: every record of state in memory, and the entries that tantivy has yet to commit.
 
 Reads go through it, so a hook sees an entry once it is in the journal and never waits for a commit.
 """
@@ -12,7 +12,8 @@ from typing import NamedTuple
 from imprint import filters
 from imprint.filters import Filter, Order
 from imprint.ports import Matches
-from imprint.records import Cursor, Entry, Injection, Line, Project, Record, Session
+from imprint.records import Cursor, Entry, Injection, Line, Link, Pause, Project, Record, Session, Task
+from imprint.sinks.link_index import LinkIndex
 from imprint.sinks.shelves import Shelves
 from imprint.sinks.text_index import TextIndex
 
@@ -28,6 +29,10 @@ class Live:
         self.projects: dict[str, Project] = {}
         self.sessions: dict[str, Session] = {}
         self.cursors: dict[str, Cursor] = {}
+        self.pauses: dict[str, Pause] = {}
+        self.tasks: dict[str, Task] = {}
+        self._links = LinkIndex()
+        self.links = self._links.by_id
         self._index = index
         self._pending: dict[str, _Pending] = {}  # by version
         self._by_key: dict[str, dict[str, _Pending]] = {}  # by mark or project tag, then by version
@@ -35,20 +40,22 @@ class Live:
         self._lock = threading.Lock()
         self.held_characters = 0
         self.applied = index.applied
-        self.shelves = Shelves(self._entries_of)
+        self.shelves = Shelves(self.entries_of, self._links.incoming)
         self.changed_projects: set[str] = set()  # since the embed stage last asked
         self._keep_state(index.state())
 
-    def apply(self, lines: list[Line]) -> None:
+    def apply(self, lines: list[Line], *, edited: bool = False) -> None:
+        """With `edited`, an entry may have lost tags or moved, so the shelves are told what it was."""
         for line in lines:
             self._keep_state(line.put)
             for entry in line.put:
                 if isinstance(entry, Entry):
+                    before = self._stored(entry.row) if edited else None
                     self._hold(
                         line.seq,
                         _Pending(entry, [*entry.marks(), str(entry.row)], frozenset(filters.tags(entry))),
                     )
-                    self.shelves.put(entry)
+                    self.shelves.put(entry, before)
                     with self._lock:
                         self.changed_projects.add(entry.project)
             self.applied = line.seq
@@ -73,7 +80,7 @@ class Live:
     def find(self, mark: str) -> list[Entry]:
         pending = self._held(mark)
         indexed = self._unless_newer(self._index.find(mark), pending)
-        return [entry for entry in [*(held.entry for held in pending), *indexed] if entry.valid_to is None]
+        return [entry for entry in [*(held.entry for held in pending), *indexed] if entry.is_latest]
 
     def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
         pending = self._held(f"p:{wanted.project}" if wanted.project and not wanted.with_personal else None)
@@ -96,12 +103,26 @@ class Live:
         return self._index.count(wanted)
 
     def versions(self, entry_id: str) -> list[Entry]:
-        return sorted(self._index.versions(entry_id), key=lambda entry: entry.revision)
+        pending = self._held(entry_id)
+        found = [
+            *(held.entry for held in pending),
+            *self._unless_newer(self._index.versions(entry_id), pending),
+        ]
+        return sorted((entry for entry in found if entry.id == entry_id), key=lambda entry: entry.revision)
 
-    def _entries_of(self, project: str) -> Iterator[Entry]:
-        held = self._held(f"p:{project}")
-        yield from self._index.entries_of(project)
-        yield from (pending.entry for pending in held)
+    def links_at(self, end: str) -> list[Link]:
+        return self._links.at(end)
+
+    def entries_of(self, project: str) -> Iterator[Entry]:
+        held = {pending.entry.version: pending.entry for pending in self._held(None)}
+        yield from (entry for entry in self._index.entries_of(project) if entry.version not in held)
+        yield from (entry for entry in held.values() if entry.project == project)
+
+    def _stored(self, row: int) -> Entry | None:
+        try:
+            return self.at_row(row)
+        except IndexError:
+            return None
 
     def _held(self, key: str | None) -> list[_Pending]:
         # Taken before the index is asked: an entry leaves here only after it has arrived there.
@@ -142,6 +163,12 @@ class Live:
                 self.cursors[record.id] = record
             elif isinstance(record, Project):
                 self.projects[record.id] = record
+            elif isinstance(record, Link):
+                self._links.put(record)
+            elif isinstance(record, Task):
+                self.tasks[record.id] = record
+            elif isinstance(record, Pause):
+                self.pauses[record.id] = record
 
 
 def _keys(pending: _Pending) -> list[str]:

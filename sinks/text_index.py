@@ -89,19 +89,20 @@ class TextIndex:
             writer.wait_merging_threads()
 
     def state(self) -> list[State]:
-        """Every project, session and cursor."""
+        """Every record that is held in memory."""
         searcher = self._searcher
         most = max(searcher.doc_freq("mark", "state"), 1)
         return [_state_decoder.decode(record) for record in self._records(layout.term("mark", "state"), most)]
 
     def versions(self, entry_id: str) -> list[Entry]:
-        return self._entries(layout.term("mark", entry_id), 1000, "newest")
+        most = self._searcher.doc_freq("mark", entry_id)
+        return self._entries(layout.term("mark", entry_id), most, "newest") if most else []
 
     def find(self, mark: str) -> list[Entry]:
-        """The newest few of the current entries with this mark."""
+        """The newest few of the entries with this mark, each in its last revision."""
         if not self._searcher.doc_freq("mark", mark):
             return []
-        return self._entries(layout.filtered(layout.term("mark", mark), Filter()), 8, "newest")
+        return self._entries(layout.latest_with(mark), 8, "newest")
 
     def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
         return self._entries(layout.filtered(layout.term("tag", "head"), wanted), limit, order)
