@@ -1,10 +1,10 @@
-"""python -m bench: hook cost and ingest throughput, each beside its floor in the same run."""
+"""python -m bench: hook cost, MCP start-up and ingest throughput, each beside its floor in the same run."""
 
 import argparse
 import os
 import platform
 
-from bench import hooks, ingest
+from bench import hooks, ingest, relay
 from bench.corpus import Corpus
 from bench.sandbox import SHARED_DATA, throw_away_home, warm_service
 
@@ -24,6 +24,7 @@ def main() -> None:
         with warm_service(home / "generated") as client:
             _print_ingest("generated sessions", ingest.measure(client, [home / "sessions"], home / "floor-1"))
             print("\n".join(hooks.measure(client, corpus, options.rounds)), end="\n\n")
+            print("\n".join(relay.measure(client)), end="\n\n")
         if not all(folder.is_dir() for folder in published):
             print("Skipped the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
             return

@@ -25,7 +25,7 @@ def download_variables() -> dict[str, str]:
 @contextmanager
 def throw_away_home() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="imprint-bench-") as folder:
-        kept = download_variables() | {"PATH": os.environ["PATH"]}
+        kept = download_variables() | {"PATH": os.environ["PATH"], "IMPRINT_PORT": "0"}
         os.environ.clear()
         os.environ.update(kept, HOME=folder, LANG="C.UTF-8", TZ="UTC", HF_HUB_CACHE=str(CHECKOUT / ".models"))
         yield Path(folder)

@@ -1,28 +1,31 @@
 """The capture flow. Hooks have a lane of their own, so an import never queues ahead of them.
 
-hooks, spool ─────────> scrub ─> resolve ─> extract ─> gate ─┐
-                                                             ├─> journal ─> live
-transcripts, saves ───> scrub ─> resolve ─> extract ─> gate ─┘
+hooks, spool ─────────> scrub ─> resolve ─> consent ─> extract ─> gate ─┐
+transcripts, saves ───> scrub ─> resolve ─> consent ─> extract ─> gate ─┼─> journal ─> live
+edits ──────────────────────────────────────────────────────────────────┘
 """
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import structlog
 import trio
+from msgspec.structs import replace
 
 from imprint import times
 from imprint.datadir import DataDir
 from imprint.errors import UnavailableError, describe
-from imprint.events import Observation, Receipt
+from imprint.events import Event, Observation, Receipt
+from imprint.filters import PERSONAL
 from imprint.flows.lane import Batch, Inbox, Lane, Stage
 from imprint.flows.meter import Meter
 from imprint.flows.stores import Stores
-from imprint.records import Record
+from imprint.records import Project, Record
 from imprint.settings import Settings
 from imprint.sinks.side_log import append_line
+from imprint.stages.consent import consent
 from imprint.stages.extract import extract
 from imprint.stages.gate import gate
 from imprint.stages.merge import Merge
@@ -32,6 +35,7 @@ from imprint.stages.sessions import finished
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
 _MOST_UNINDEXED_LINES = 6000
 _MOST_UNINDEXED_CHARACTERS = 16 << 20
 
@@ -43,10 +47,13 @@ class Capture:
         self._settings = settings
         self._writing = trio.StrictFIFOLock()
         self.last_capture: datetime | None = None
+        self.failures_in_a_row = 0  # events set aside since the last one that was stored
+        self._closed = False
         self.resolver = Resolver(stores.live.projects, stores.live.sessions)
         stages = [
             Stage(Meter("scrub"), scrub),
             Stage(Meter("resolve"), self.resolver.resolve, self.resolver.is_quick),
+            Stage(Meter("consent"), lambda seen: consent(seen, stores.live, settings())),
             Stage(Meter("extract"), extract),
             Stage(Meter("gate"), gate),
         ]
@@ -60,9 +67,40 @@ class Capture:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self.hooks.run, self._commit_hooks)
             nursery.start_soon(self.bulk.run, self._commit_bulk)
+        async with self._writing:
+            self._closed = True
+
+    async def draft(self, event: Event) -> Observation:
+        """What the stages make of a save, with nothing stored."""
+
+        def stages() -> Observation:
+            return gate(extract(self.resolver.resolve(scrub(replace(event, trial=True)))))
+
+        return await trio.to_thread.run_sync(stages)
+
+    async def edit(self, change: Callable[[list[Record]], T]) -> T:
+        """Nothing else is written while `change` reads the store, and its records make one journal line."""
+
+        def write() -> T:
+            result = change(records := list[Record]())
+            try:
+                self._append([tuple(records)] if records else [], edited=True)
+            except OSError as error:
+                raise UnavailableError(f"cannot write to {self._data.journal}: {describe(error)}") from None
+            for project in records:
+                if isinstance(project, Project) and project.id != PERSONAL:
+                    self.resolver.adopt(project)
+            return result
+
+        async with self._writing:
+            if self._closed:
+                raise UnavailableError("the service is stopping; try again")
+            result = await trio.to_thread.run_sync(write)
+        self._stores.notify()
+        return result
 
     def idle_sessions(self) -> list[str]:
-        limit = times.now() - self._idle_time()
+        limit = times.now() - timedelta(minutes=self._settings().session_idle_min)
         sessions = list(self._stores.live.sessions.values())
         return [s.id for s in sessions if (s.state == "active" or s.transcripts) and s.last_seen <= limit]
 
@@ -115,18 +153,18 @@ class Capture:
             batch.done.set()
 
     def _write(self, group: list[Batch]) -> None:
-        merge = Merge(self._stores.live, self.resolver.latest, times.now(), self._idle_time())
+        merge = Merge(self._stores.live, self.resolver.latest, times.now(), self._settings())
         for batch in group:
             batch.items = [receipt for seen in batch.items if (receipt := self._merged(merge, seen))]
         if not group[0].dry_run:
             self._append([*merge.changes(), *(batch.records for batch in group if batch.records)])
             self._journal_meter.done += sum(len(batch.items) for batch in group)
             if any(receipt.new for batch in group for receipt in batch.items):
-                self.last_capture = times.now()
+                self.last_capture, self.failures_in_a_row = times.now(), 0
 
-    def _append(self, changes: Sequence[tuple[Record, ...]]) -> None:
+    def _append(self, changes: Sequence[tuple[Record, ...]], *, edited: bool = False) -> None:
         if changes:
-            self._stores.live.apply(self._stores.journal.append(changes, times.now()))
+            self._stores.live.apply(self._stores.journal.append(changes, times.now()), edited=edited)
             self._journal_meter.report("")
 
     def _merged(self, merge: Merge, seen: Observation) -> Receipt | None:
@@ -138,6 +176,7 @@ class Capture:
 
     def _set_aside(self, meter: Meter, item: Any, error: Exception) -> None:
         meter.failed += 1
+        self.failures_in_a_row += 1
         log.warning("event set aside", stage=meter.name, cause=describe(error))
         event = item.event if isinstance(item, Observation) else item
         scrubbed = None if meter.name == "scrub" else event
@@ -145,6 +184,3 @@ class Capture:
             self._data.set_aside,
             {"time": times.now(), "stage": meter.name, "cause": describe(error), "event": scrubbed},
         )
-
-    def _idle_time(self) -> timedelta:
-        return timedelta(minutes=self._settings().session_idle_min)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from imprint import api
 from imprint.flows.lane import Batch, Lane
+from imprint.flows.tallies import Imported
 from imprint.operations.runtime import Report
 from imprint.records import Cursor
 from imprint.sources.git_log import CommitReader
@@ -18,16 +19,16 @@ async def import_commits(
     # A cursor says what the checkout's own project has, which tells nothing about another.
     known = {} if project else cursors
     readers = [await trio.to_thread.run_sync(CommitReader, path, known) for path in paths]
-    total, done, new = sum(reader.count for reader in readers), 0, 0
+    total, done, tally = sum(reader.count for reader in readers), 0, Imported()
     for reader in readers:
+        withheld = False
         with closing(reader.portions()) as portions:
             while events := await trio.to_thread.run_sync(next, portions, None, limiter=lane.thread):
                 marked = [replace(event, project=project, trial=dry_run) for event in events]
                 receipts = await (await lane.send(Batch(marked, dry_run=dry_run))).receipts()
-                done, new = done + len(events), new + sum(receipt.new for receipt in receipts)
+                tally.count(reader.root, receipts)
+                done, withheld = done + len(events), withheld or any(r.observation.withheld for r in receipts)
                 await report(api.Progress(done, total))
-        if reader.count and not project and not dry_run:
+        if reader.count and not (project or dry_run or withheld):
             await (await lane.send(Batch([], (reader.cursor,)))).receipts()
-    return api.Ingested(
-        files=0, sessions=0, prompts=0, tool_calls=0, failed_tool_calls=0, commits=done, new=new, skipped=[]
-    )
+    return tally.result(0, done)

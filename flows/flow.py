@@ -1,7 +1,9 @@
 """One opening of the store: sources, capture and views in their nurseries, and the operations' way in."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 import structlog
 import trio
@@ -9,24 +11,32 @@ import trio
 from imprint import __version__, api, times
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError, UnavailableError, describe
-from imprint.events import Event, Place, Receipt
+from imprint.events import Event, Observation, Place, Receipt
+from imprint.flows.bell import Bell
 from imprint.flows.capture import Capture
 from imprint.flows.commits import import_commits
+from imprint.flows.documents import Documents
 from imprint.flows.embedding import Embedding
 from imprint.flows.graphs import Graphs
+from imprint.flows.imports import import_files
 from imprint.flows.lane import Batch
 from imprint.flows.meter import Meter, health
 from imprint.flows.stores import Stores
+from imprint.flows.tallies import Imported
 from imprint.flows.transcripts import Transcripts
+from imprint.flows.web import Web
 from imprint.operations.runtime import Report
+from imprint.origin import check_for_update, check_is_due
 from imprint.ports import Store, Tally
 from imprint.providers.embedder import Embedder
 from imprint.recall.blast_radius import Graph
 from imprint.recall.window import Windows
-from imprint.records import Injection
-from imprint.settings import Settings, load_settings
+from imprint.records import Injection, Project, Record
+from imprint.settings import Settings, load_settings, overridden
 from imprint.shelf import Shelf
 from imprint.sources.spool import read_spool, spooled
+from imprint.stages.consent import open_pause
+from imprint.stages.echoes import Echoes
 
 log = structlog.get_logger()
 
@@ -34,20 +44,27 @@ _TICK_SECONDS = 2.0
 _BATCH_EVENTS = 128
 _VECTORS_SECONDS = 15
 _SHELF_KEPT_SECONDS = 3600
+_FAILURES_TO_TELL = 3
+_CHECK_RETRY_SECONDS = 3600
+T = TypeVar("T")
 
 
 class Flow:
-    def __init__(self, data: DataDir, settings: Settings, stores: Stores, windows: Windows) -> None:
+    def __init__(self, data: DataDir, settings: Settings, stores: Stores, windows: Windows, web: Web) -> None:
         self.data = data
         self.settings = settings
         self.windows = windows
         self.closing = trio.Event()
         self.reopen_next = self.rebuild_next = False
         self._stores = stores
+        self._web = web
+        self._echoes = Echoes()
         self._opened = times.now()
         self._settings_problem = ""
+        self._settings_read = Bell()
         self._capture = Capture(data, stores, lambda: self.settings)
         self._transcripts = Transcripts(self._capture.bulk, stores.live, self._watched_folders)
+        self._documents = Documents(self._capture.bulk, stores.live, lambda: self.settings)
         self._embedding = Embedding(data, stores, lambda: self.settings)
         self._graphs = Graphs()
         self._sources: trio.Nursery | None = None
@@ -67,6 +84,7 @@ class Flow:
                     sources.start_soon(self._embedding.run)
                     sources.start_soon(self._graphs.run)
                     sources.start_soon(self._tick)
+                    sources.start_soon(self._check_for_updates)
                     await self.closing.wait()
                     sources.cancel_scope.cancel()
                 self._capture.hooks.close()
@@ -89,7 +107,8 @@ class Flow:
         return await trio.to_thread.run_sync(self._capture.resolver.named, scope.project, scope.cwd)
 
     async def capture(self, events: list[Event]) -> list[Receipt]:
-        receipts = await self._capture.hooks.submit(events)
+        events = [event for event in events if not self._echoes.is_echo(event)]
+        receipts = await self._capture.hooks.submit(events) if events else []
         # Before a tool runs, the transcript has nothing to add.
         done = (event for event in events if not (event.call and event.call.outcome == "unfinished"))
         self._transcripts.poke(path for event in done for path in event.transcripts)
@@ -101,7 +120,22 @@ class Flow:
         return [receipt for batch in batches for receipt in await batch.receipts()]
 
     async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
-        return await self._transcripts.ingest(paths, project, dry_run, report)
+        return await import_files(self._transcripts, self._documents, paths, project, dry_run, report)
+
+    async def reimport(self) -> api.Ingested:
+        paths, tally = self._documents.imported(), Imported()
+        for path in paths:
+            await self._documents.ingest(path, "", False, tally)
+        return tally.result(len(paths))
+
+    async def draft(self, event: Event) -> Observation:
+        return await self._capture.draft(event)
+
+    async def edit(self, change: Callable[[list[Record]], T]) -> T:
+        return await self._capture.edit(change)
+
+    async def identify(self, folder: str) -> Project:
+        return await trio.to_thread.run_sync(self._capture.resolver.identify, folder)
 
     async def ingest_commits(
         self, paths: list[str], project: str, dry_run: bool, report: Report
@@ -149,13 +183,16 @@ class Flow:
     async def searchable(self) -> None:
         await self._stores.tantivy.catch_up()
 
-    async def drain(self, embed: bool) -> None:
+    async def settle(self) -> None:
         self._reload_settings()
         await self.take_spool()
         await self._lanes_empty()
         await self._transcripts.read_all()
         await self._lanes_empty()
         await self.searchable()
+
+    async def drain(self, embed: bool) -> None:
+        await self.settle()
         if embed:
             await self._embedding.drain()
             await self._graphs.refresh_all()
@@ -165,9 +202,20 @@ class Flow:
     async def tally(self, project: str) -> Tally:
         return await self._stores.tally(project)
 
+    @property
+    def damaged_lines(self) -> int:
+        return self._stores.damaged_lines
+
+    def capture_trouble(self) -> str:
+        failures = self._capture.failures_in_a_row
+        meters = [self._transcripts.meter, *self._capture.meters, self._stores.tantivy.meter]
+        refused = f"the last {failures} events could not be stored" if failures >= _FAILURES_TO_TELL else ""
+        return next(filter(None, (meter.trouble() for meter in meters)), refused)
+
     def count_hook(self, problem: str = "") -> None:
         self._hook_meter.done += not problem
         if problem:
+            self._capture.failures_in_a_row += 1
             self._hook_meter.failed += 1
             log.warning("hook refused", cause=problem)
 
@@ -184,11 +232,15 @@ class Flow:
         damaged = (
             f"{stores.damaged_lines} damaged journal lines were passed over" if stores.damaged_lines else ""
         )
+        warnings = [self._settings_problem, damaged, by_keyword, self._web.warning]
         return api.Status(
             running=True,
             ready=True,
             pid=os.getpid(),
             socket=str(self.data.socket()),
+            url=self._web.url,
+            paused=open_pause(stores.live, "") is not None,
+            overridden=overridden(),
             health=health(
                 problems, events + stores.tantivy.lag, capture.last_capture or self._opened, times.now()
             ),
@@ -200,9 +252,7 @@ class Flow:
             ),
             embedder=api.Embedder(self.settings.embedder, embedding.state, embedding.cause),
             problems=problems,
-            warnings=list(
-                filter(None, [self._settings_problem, damaged, by_keyword, *self._transcripts.warnings])
-            ),
+            warnings=list(filter(None, [*warnings, *self._transcripts.warnings])),
             watch=self._watched_folders(),
             last_capture=times.iso(capture.last_capture) if capture.last_capture else None,
         )
@@ -229,12 +279,24 @@ class Flow:
                     await self._capture.finish_idle_sessions()
             await trio.sleep(_TICK_SECONDS)
 
+    async def _check_for_updates(self) -> None:
+        while True:
+            while not (self.settings.update_check and check_is_due(self.data)):
+                await self._settings_read.wait()
+            try:
+                await trio.to_thread.run_sync(check_for_update, self.data, abandon_on_cancel=True)
+            except Exception as error:
+                log.warning("update check failed", cause=describe(error))
+                await trio.sleep(_CHECK_RETRY_SECONDS)
+
     def _reload_settings(self) -> None:
         try:
             self.settings, self._settings_problem = load_settings(self.data), ""
         except ImprintError as error:
             self._settings_problem = str(error)
         self._embedding.notify()
+        self._web.configure(self.settings)
+        self._settings_read.ring()
 
     def _watched_folders(self) -> list[str]:
         return [os.path.expanduser(folder) for folder in self.settings.watch]

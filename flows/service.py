@@ -1,9 +1,11 @@
-"""The service: the socket, and behind it the flow, which is opened anew for a rebuild."""
+"""The service: the socket and the TCP port, and behind them the flow, which a rebuild opens anew."""
 
 import logging
 import os
 import signal
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from logging.handlers import RotatingFileHandler
 
@@ -16,10 +18,11 @@ from imprint.errors import UnavailableError, describe
 from imprint.flows.bell import Bell
 from imprint.flows.flow import Flow
 from imprint.flows.stores import Stores
+from imprint.flows.web import Web
 from imprint.recall.window import Windows
 from imprint.serve.routes import answer
 from imprint.settings import Settings
-from imprint.sources.hook_socket import Request, Responder, serve
+from imprint.sources.hook_socket import Request, Responder, Response, serve
 
 log = structlog.get_logger()
 
@@ -34,12 +37,16 @@ class Service:
         self._stopping = False
         self._answering = 0
         self._changed = Bell()
+        self._web = Web(data, self._answer)
 
     async def run(self, listener: socket.socket) -> None:
         _log_to_file(self._data)
         log.info("service started", version=__version__, pid=os.getpid())
+        self._data.note_program()
+        self._web.configure(self._settings)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(serve, listener, self._answer)
+            nursery.start_soon(serve, listener, self._answer_on_socket)
+            nursery.start_soon(self._web.run)
             nursery.start_soon(self._stop_on_signal)
             nursery.start_soon(self._stop_if_store_vanishes)
             try:
@@ -69,6 +76,7 @@ class Service:
             running=True,
             pid=os.getpid(),
             socket=str(self._data.socket()),
+            url=self._web.url,
             health="backlog",
             version=__version__,
             data_dir=str(self._data.path),
@@ -78,20 +86,29 @@ class Service:
         rebuild, windows = False, Windows()
         while not self._stopping:
             stores = await trio.to_thread.run_sync(partial(Stores, self._data, rebuild=rebuild))
-            self._flow = flow = Flow(self._data, self._settings, stores, windows)
+            self._flow = flow = Flow(self._data, self._settings, stores, windows, self._web)
             if self._stopping:
                 flow.close()
             self._changed.ring()
             await flow.run()
             await trio.to_thread.run_sync(stores.close)
-            rebuild = flow.rebuild_next
+            rebuild, self._settings = flow.rebuild_next, flow.settings
             if not flow.reopen_next:
                 return
 
-    async def _answer(self, request: Request, responder: Responder) -> None:
+    async def _answer_on_socket(self, request: Request, responder: Responder) -> None:
+        with self._counted():
+            await responder.finish(await answer(self, request, responder.send_line))
+
+    async def _answer(self, request: Request) -> Response:
+        with self._counted():
+            return await answer(self, request)
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
         self._answering += 1
         try:
-            await answer(self, request, responder)
+            yield
         finally:
             self._answering -= 1
             if self._stopping:

@@ -5,18 +5,18 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import closing
+from functools import partial
 
 import structlog
 import trio
 from msgspec.structs import replace
 
-from imprint import api
-from imprint.errors import NotFoundError, UnavailableError, describe
+from imprint.errors import UnavailableError, describe
 from imprint.events import Receipt
 from imprint.flows.bell import Bell
 from imprint.flows.lane import Batch, Lane
 from imprint.flows.meter import Meter
-from imprint.operations.runtime import Report
+from imprint.flows.tallies import Imported
 from imprint.records import Cursor, storable
 from imprint.sinks.live import Live
 from imprint.sources.parser import Found
@@ -60,36 +60,24 @@ class Transcripts:
         await self.read_named()
         await self._read_changed(self._watched)
 
-    async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
-        """Read each file whole, whatever was read before, so that the counts describe the input."""
-        files, skipped = await trio.to_thread.run_sync(_listed, paths)
-        found, new, done = Found(), set[str](), 0
-
-        def count(receipts: list[Receipt]) -> None:
-            new.update(receipt.entry.id for receipt in receipts if receipt.entry and receipt.new)
-
+    async def ingest(
+        self,
+        path: str,
+        project: str,
+        dry_run: bool,
+        tally: Imported,
+        on_read: Callable[[int], Awaitable[None]],
+    ) -> None:
         async def prepare(portion: Portion) -> Batch:
-            await report(api.Progress(done + portion.bytes_read, total))
+            await on_read(portion.bytes_read)
             events = portion.events
             if project or dry_run:
                 events = [replace(event, project=project, trial=dry_run) for event in events]
             return Batch(events, self._moved(portion.cursor), dry_run=dry_run)
 
-        total = sum(files.values())
-        for path, size in files.items():
-            reader = TranscriptReader(path, None, found, settle=True)
-            await self._feed(reader, prepare, count)
-            skipped += reader.skipped
-            done += size
-        return api.Ingested(
-            files=len(files),
-            sessions=len(found.sessions),
-            prompts=found.prompts,
-            tool_calls=found.tool_calls,
-            failed_tool_calls=found.failed_tool_calls,
-            new=len(new),
-            skipped=skipped,
-        )
+        reader = TranscriptReader(path, None, tally.found, settle=True)
+        await self._feed(reader, prepare, partial(tally.count, path))
+        tally.skipped += reader.skipped
 
     async def _feed(
         self,
@@ -189,16 +177,3 @@ class Transcripts:
 
     def _watched(self) -> Iterable[str]:
         return (path for folder in self._folders() for path in transcripts_in(folder))
-
-
-def _listed(paths: list[str]) -> tuple[dict[str, int], list[api.Skipped]]:
-    files: dict[str, int] = {}
-    skipped = []
-    for path in paths:
-        if not os.path.exists(path):
-            raise NotFoundError(f"{path} does not exist; check the path")
-        inside = list(transcripts_in(path)) if os.path.isdir(path) else [path]
-        files |= {file: os.path.getsize(file) if os.path.isfile(file) else 0 for file in inside}
-        if not inside:
-            skipped.append(api.Skipped(path=path, line=None, reason="the folder holds no .jsonl transcript"))
-    return files, skipped

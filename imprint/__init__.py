@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 from imprint.errors import ImprintError
 
 if TYPE_CHECKING:
-    from imprint.memory import Memory
+    from imprint.memory import AsyncMemory, Memory
 
 __version__ = "0.1.0"
-__all__ = ["ImprintError", "Memory", "__version__"]
+__all__ = ["AsyncMemory", "ImprintError", "Memory", "__version__"]
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, because the hook's slow path and the service import this package and need no HTTP client.
-    if name == "Memory":
-        from imprint.memory import Memory
+    if name in ("Memory", "AsyncMemory"):
+        import imprint.memory
 
-        return Memory
+        return getattr(imprint.memory, name)
     raise AttributeError(f"module 'imprint' has no attribute {name!r}")

@@ -119,7 +119,8 @@ class Client:
                     line, _, body = body.partition(b"\n")
                     on_progress(msgspec.json.decode(line, type=dict[str, api.Progress])["progress"])
         if body.startswith(b'{"error"'):
-            raise _ERRORS.get(response.status_code, ImprintError)(json.loads(body)["error"])
+            said = json.loads(body)
+            raise _ERRORS.get(response.status_code, ImprintError)(said["error"], said.get("field"))
         return msgspec.json.decode(body, type=result)
 
     def _failed_start(self) -> UnavailableError:
@@ -144,6 +145,8 @@ def _plain(value: object) -> object:
         return dict(zip(value.__struct_encode_fields__, msgspec.structs.astuple(value), strict=True))
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value)
     if isinstance(value, date):
         return value.isoformat()
     raise TypeError(f"a {type(value).__name__} cannot be sent")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import stat
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +23,10 @@ class DataDir:
         self.identity = self.path / "identity.txt"
         self.installed = self.path / "installed.json"
         self.manifest = self.path / "store.json"
+        self.secret = self.path / "secret"
+        self.program = self.path / "program"
+        self.update_check = self.path / "update-check.json"
+        self.backups = self.path / "backups"
         self.lock = self.path / "service.lock"
         self.journal = self.path / "journal"
         self.tantivy = self.path / "tantivy"
@@ -56,6 +61,20 @@ class DataDir:
             writer = os.urandom(4).hex()
             write_atomically(self.manifest, json.dumps({"format": FORMAT_VERSION, "writer": writer}).encode())
         return writer
+
+    def generated_secret(self) -> str:
+        with suppress(OSError, UnicodeError):
+            if secret := self.secret.read_text().strip():
+                return secret
+        write_atomically(self.secret, (secret := os.urandom(32).hex()).encode())
+        return secret
+
+    def note_program(self) -> None:
+        """Tell the plugin's scripts which Python and which hook client to run."""
+        content = os.fsencode(f"{sys.executable}\n{Path(__file__).with_name('hook.py')}\n")
+        with suppress(OSError):
+            if not self.program.exists() or self.program.read_bytes() != content:
+                write_atomically(self.program, content)
 
     def socket(self) -> Path:
         """A path to the socket that is short enough to connect to."""

@@ -7,6 +7,10 @@ from pathlib import Path
 class ImprintError(Exception):
     status = 400
 
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field  # the argument at fault, where one is
+
 
 class NotFoundError(ImprintError):
     status = 404

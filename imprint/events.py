@@ -46,9 +46,17 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pinned: bool = False
 
 
+class Filing(Struct, frozen=True):
+    """Where a chat or a note was judged to belong."""
+
+    project: str
+    topic: str
+    confidence: float
+
+
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    kind: str  # prompt, reply, summary, task, commit, tool, note, touch, or one of ACTIVITY_KINDS
-    source: str  # hook, transcript, git or save
+    kind: str  # prompt, reply, summary, task, commit, tool, note, rule, touch, or one of ACTIVITY_KINDS
+    source: str  # hook, transcript, git, save, export or file
     time: datetime
     position: str = ""  # the source's own id for it: a tool-use id, a record id or a turn
     agent: str = ""
@@ -64,7 +72,10 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     final: bool = False
     call: ToolCall | None = None
     note: Note | None = None
+    filing: Filing | None = None
     transcripts: tuple[str, ...] = ()
+    route: str = ""  # of a hook: setup or plugin
+    payload: str = ""  # of a hook: a digest of its name and ids, which is the same by either route
     trial: bool = False  # part of a dry run, so it must leave no trace
 
     @property
@@ -95,7 +106,9 @@ class Observation(Struct, frozen=True, kw_only=True):
     root: str
     branch: str = ""
     facts: Facts = field(default_factory=Facts)
+    withheld: bool = False  # the user does not want it captured
     entry: Entry | None = None
+    learnings: tuple[Entry, ...] = ()
 
 
 class Receipt(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """The hook client's slow path, for when the service is down, starting or hung."""
 
+import os
 import signal
 import time
 from collections.abc import Callable
@@ -8,10 +9,15 @@ from functools import partial
 
 from imprint import times
 from imprint.datadir import DataDir
-from imprint.errors import ImprintError
+from imprint.errors import ImprintError, describe
+from imprint.events import Event
 from imprint.launch import start_service
+from imprint.notices import capture_failing, hook_output
+from imprint.settings import Settings, load_settings
 from imprint.sources.hook_payload import parse_hook
 from imprint.sources.spool import write_spool
+from imprint.stages.checkout import find_checkout
+from imprint.stages.private_paths import is_private
 from imprint.stages.scrub import scrub
 
 # The whole hook has 3 s, or 10 s at a session's start. The fast path's timer covers the first case.
@@ -23,19 +29,35 @@ Ask = Callable[[str, bytes, float], bool]
 def deliver_late(agent: str, data_dir: str, payload: bytes, fired: int, ask: Ask) -> None:
     data = DataDir(data_dir)
     name, events = parse_hook(payload, agent, times.from_micros(fired))
-    data.prepare()
     wants_context = name in ("SessionStart", "SubagentStart")
     if wants_context:
         left = signal.getitimer(signal.ITIMER_REAL)[0] + _EXTRA_FOR_SESSION_START * (name == "SessionStart")
         signal.setitimer(signal.ITIMER_REAL, left)
-        with suppress(ImprintError, OSError):
+        try:
             if _ask_once_started(data, partial(ask, agent, payload), left - _KEPT_FOR_SPOOLING):
                 return
+            cause = "the service does not answer"
+        except (ImprintError, OSError) as error:
+            cause = describe(error)
+        if name == "SessionStart":
+            os.write(1, hook_output(name, capture_failing(cause)))
+    data.prepare()
     try:
-        write_spool(data.spool, [scrub(event) for event in events])
+        write_spool(data.spool, [scrub(event) for event in _not_private(data, events)])
     finally:
         if not wants_context:
             start_service(data)
+
+
+def _not_private(data: DataDir, events: list[Event]) -> list[Event]:
+    """The service would withhold the others too, but they must not wait on disk for it."""
+    settings = Settings()
+    with suppress(ImprintError):
+        settings = load_settings(data)
+    cwd = events[0].cwd
+    checkout = find_checkout(cwd) if os.path.isabs(cwd) else None
+    root = checkout.root if checkout else cwd
+    return [event for event in events if not is_private(event, root, settings.never_capture)]
 
 
 def _ask_once_started(data: DataDir, ask: Callable[[float], bool], seconds: float) -> bool:

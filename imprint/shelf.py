@@ -147,7 +147,8 @@ class Shelf:
 
     def around(self, entry: Entry, before: int, after: int) -> tuple[list[int], list[int]]:
         """The rows on each side of an entry, in its session or else its project, oldest first."""
-        slots = np.flatnonzero(self.allowed(Filter(session=entry.session)))
+        listed = self.allowed(Filter(session=entry.session)) | (self["row"] == entry.row)  # if archived too
+        slots = np.flatnonzero(listed & (self["until"] != -FOREVER))
         rows = self["row"][slots[np.argsort(self["since"][slots], kind="stable")]]
         at = int(np.argmax(rows == entry.row)) if len(rows) else 0
         return rows[max(at - before, 0) : at].tolist(), rows[at + 1 : at + 1 + after].tolist()

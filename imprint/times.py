@@ -1,10 +1,12 @@
 """Times are aware UTC datetimes inside, and ISO 8601 outside."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from imprint.errors import ImprintError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_YEARS = range(2, 9999)  # those that can be shifted to any zone
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -22,12 +24,17 @@ def from_micros(count: int) -> datetime:
 
 def parse_time(text: str, field: str = "time") -> datetime:
     """Read an ISO 8601 time. One without a zone is local."""
-    try:
-        return datetime.fromisoformat(text.strip()).astimezone(UTC)
-    except (ValueError, OverflowError, OSError):
-        raise ImprintError(
-            f"{field} is not an ISO 8601 time: {text[:40]!r}; write it like 2026-01-05T10:00:00Z"
-        ) from None
+    with suppress(ValueError, OverflowError, OSError):
+        if (time := datetime.fromisoformat(text.strip()).astimezone(UTC)).year in _YEARS:
+            return time
+    raise ImprintError(
+        f"{field} is not an ISO 8601 time: {text[:40]!r}; write it like 2026-01-05T10:00:00Z",
+        field.rpartition(" ")[2],
+    )
+
+
+def optional_time(text: str | None, field: str) -> datetime | None:
+    return parse_time(text, field) if text else None
 
 
 def iso(time: datetime) -> str:

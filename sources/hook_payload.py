@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from imprint.errors import ImprintError
 from imprint.events import Event
+from imprint.records import digest
 from imprint.sources import tool_calls
 from imprint.sources.boilerplate import between, steers_client, typed_text, without_wrapped
 from imprint.sources.lenient_json import Json, decode, mapping, string
@@ -23,8 +24,7 @@ _ACTIVITIES = {
     "SubagentStop": ("subagent_stop", "agent_type"),
     "Interrupt": ("interrupt", "reason"),
 }
-
-
+_TELLS_APART = ("session_id", "agent_id", "prompt_id", "turn_id", "tool_use_id", "task_id", "source")
 _BARE_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -34,11 +34,17 @@ class Hook(NamedTuple):
 
 
 def parse_hook(raw: bytes, agent: str, time: datetime) -> Hook:
+    """`agent` ends in `+plugin` if the plugin's hook sent the payload."""
     try:
         payload = mapping(decode(raw))
     except ValueError:
         raise ImprintError("the hook payload is not JSON") from None
-    return hook_events(payload, agent, time)
+    agent, _, route = agent.partition("+")
+    name, events = hook_events(payload, agent, time)
+    # Not of the whole payload: the spool keeps this, and a digest of a short secret gives it away.
+    ids = (string(payload.get(field)) for field in _TELLS_APART)
+    mark = digest(name, *ids)
+    return Hook(name, [replace(event, route=route or "setup", payload=mark) for event in events])
 
 
 def hook_events(payload: Json, agent: str, time: datetime) -> Hook:

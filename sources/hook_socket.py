@@ -1,7 +1,7 @@
 """The Unix socket: HTTP/1.1 by h11 on trio. Hooks and every other client arrive here."""
 
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from http import HTTPStatus
 from typing import NamedTuple
@@ -22,7 +22,19 @@ class Request(NamedTuple):
     path: str
     query: dict[str, str]
     body: bytes
-    wants_stream: bool
+    headers: dict[str, str]  # with names in lower case
+
+    @classmethod
+    def of(cls, method: str, target: bytes, headers: Iterable[tuple[bytes, bytes]], body: bytes) -> "Request":
+        path, _, query = target.decode("latin-1").partition("?")
+        named = {name.decode("latin-1"): value.decode("latin-1") for name, value in headers}
+        return cls(method, path, dict(parse_qsl(query)), body, named)
+
+
+class Response(NamedTuple):
+    status: int
+    body: bytes
+    headers: tuple[tuple[str, str], ...] = (("content-type", "application/json"),)
 
 
 class Responder:
@@ -42,12 +54,13 @@ class Responder:
             )
         await self.send(*events)
 
-    async def finish(self, status: int, body: bytes) -> None:
+    async def finish(self, response: Response) -> None:
+        status, body, headers = response
         if self._streaming:
             await self.send(h11.Data(body + b"\n"), h11.EndOfMessage())
             return
-        headers = [("content-type", "application/json"), ("content-length", str(len(body)))]
-        head = h11.Response(status_code=status, headers=headers, reason=HTTPStatus(status).phrase)
+        sized = [*headers, ("content-length", str(len(body)))]
+        head = h11.Response(status_code=status, headers=sized, reason=HTTPStatus(status).phrase)
         await self.send(head, h11.Data(body), h11.EndOfMessage())
 
     async def send(self, *events: h11.Event) -> None:
@@ -77,7 +90,7 @@ async def _converse(stream: trio.SocketStream, handle: Handler) -> None:
         except h11.RemoteProtocolError as error:
             too_large = error.error_status_hint == 413
             message = str(error) if too_large else "the request is not valid HTTP/1.1"
-            await responder.finish(error.error_status_hint, msgspec.json.encode({"error": message}))
+            await responder.finish(Response(error.error_status_hint, msgspec.json.encode({"error": message})))
             return
         if request is None:
             return
@@ -106,9 +119,7 @@ async def _receive(
             body += event.data
             _check_size(len(body))
         elif isinstance(event, h11.EndOfMessage) and head:
-            streamed = b"x-ndjson" in dict(head.headers).get(b"accept", b"")
-            path, _, query = head.target.decode("latin-1").partition("?")
-            return Request(head.method.decode(), path, dict(parse_qsl(query)), bytes(body), streamed)
+            return Request.of(head.method.decode(), head.target, head.headers, bytes(body))
         else:
             return None
 

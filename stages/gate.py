@@ -6,24 +6,33 @@ from msgspec.structs import replace
 
 from imprint import prose, shell
 from imprint.events import Event, Facts, Note, Observation, ToolCall, is_unique
-from imprint.records import Entry, digest, text_digest
+from imprint.records import Entry, digest, text_digest, words_mark
+from imprint.stages.extract import extract
+from imprint.stages.keys import normal_key
+from imprint.stages.learnings import key_learnings
 from imprint.stages.titles import TITLE_LENGTH, call_title, prose_title
 from imprint.stages.trim import call_text
 
 _MESSAGES = ("prompt", "reply", "summary", "task")
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
 _SAVED_STRENGTH = 7
+_NOTE_STRENGTH = 6
+_LEARNING_TITLE = 60
 _TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 
 
 def gate(seen: Observation) -> Observation:
     event, facts = seen.event, seen.facts
+    if seen.withheld:
+        return seen
     if event.kind == "tool" and event.call:
         return replace(seen, entry=_call_entry(seen, event.call))
     if event.note:
         return replace(seen, entry=_saved_entry(seen, event.note))
     if event.kind == "commit":
         return replace(seen, entry=_commit_entry(seen))
+    if event.source == "file":
+        return replace(seen, entry=_file_entry(seen))
     if event.kind not in _MESSAGES:
         return seen
     # Both sources report a task or a subagent's answer by its session, and agree on its words.
@@ -38,7 +47,8 @@ def gate(seen: Observation) -> Observation:
         event.text,
         message_strength(event, facts),
     )
-    return replace(seen, entry=entry)
+    found = key_learnings(event.text) if event.kind == "reply" else []
+    return replace(seen, entry=entry, learnings=tuple(_learning(seen, entry, text) for text in found))
 
 
 def message_strength(event: Event, facts: Facts) -> int:
@@ -104,13 +114,29 @@ def _commit_entry(seen: Observation) -> Entry:
     return replace(entry, refs=(commit, *entry.refs))
 
 
+def _file_entry(seen: Observation) -> Entry:
+    event = seen.event
+    title = prose_title(event.text, _TELLING_TITLE)
+    return _entry(seen, digest("file", event.position), event.kind, title, event.text, _NOTE_STRENGTH)
+
+
+def _learning(seen: Observation, reply: Entry, text: str) -> Entry:
+    alone = extract(replace(seen, event=replace(seen.event, text=text, final=False)))
+    entry_id, title = (
+        digest("learning", words_mark(reply.project, text)),
+        prose.shorten(text, _LEARNING_TITLE),
+    )
+    entry = _entry(alone, entry_id, "learning", title, text, _NOTE_STRENGTH)
+    return replace(entry, layer="refined", sources=(reply.id,), confidence=1.0)
+
+
 def _saved_entry(seen: Observation, note: Note) -> Entry:
     event = seen.event
     kind = note.kind or prose.cue(event.text) or "fact"
     title = prose.shorten(note.title, 2 * TITLE_LENGTH) or prose_title(event.text)
-    key = "-".join(note.key.lower().split())[:120]
-    content = (event.session, event.time.isoformat(), kind, title, event.text, *event.files)
-    entry_id = digest("save", seen.project.id, event.namespace, *(("key", key) if key else content))
+    key = normal_key(note.key)
+    content = (key, event.session, event.time.isoformat(), kind, title, event.text, *event.files)
+    entry_id = digest("save", seen.project.id, event.namespace, *content)
     entry = _entry(seen, entry_id, kind, title, event.text, note.strength or _SAVED_STRENGTH)
     concepts = tuple(dict.fromkeys([*note.concepts, *entry.concepts]))
     return replace(entry, layer="refined", key=key, topic=note.topic, pinned=note.pinned, concepts=concepts)
@@ -139,4 +165,6 @@ def _entry(seen: Observation, entry_id: str, kind: str, title: str, text: str, s
         urls=facts.urls,
         errors=facts.errors,
         refs=facts.refs,
+        topic=event.filing.topic if event.filing else "",
+        confidence=event.filing.confidence if event.filing else 1.0,
     )

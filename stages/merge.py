@@ -13,10 +13,16 @@ from msgspec.structs import replace
 from imprint.events import ACTIVITY_KINDS, Observation, Receipt
 from imprint.ports import Store
 from imprint.prose import shorten
-from imprint.records import Activity, Entry, Project, Record, Session, digest
+from imprint.records import Activity, Entry, Project, Record, Session, digest, words_mark
+from imprint.settings import Settings
+from imprint.stages.revisions import is_repeat, repeated, revised, says_the_same
 from imprint.stages.sessions import advance, worth_writing
 
 _CERTAINTY = {"unfinished": 0, "unknown": 1}
+_KEPT_IN_AN_AMENDMENT = (
+    *("session", "project", "valid_from", "source"),
+    *("pinned", "topic", "valid_to", "archived", "reason"),  # the user's edits
+)
 _OTHER_SOURCE = {"hook": "transcript", "transcript": "hook"}
 
 
@@ -24,11 +30,12 @@ class Merge:
     """Collects one batch's changes, each record in its last state only."""
 
     def __init__(
-        self, store: Store, latest: Callable[[Project], Project], now: datetime, idle: timedelta
+        self, store: Store, latest: Callable[[Project], Project], now: datetime, settings: Settings
     ) -> None:
         self._store = store
         self._latest = latest
-        self._active_since = now - idle
+        self._active_since = now - timedelta(minutes=settings.session_idle_min)
+        self._repeat_window = timedelta(minutes=settings.duplicate_window_min)
         self._projects: dict[str, Project] = {}
         self._sessions: dict[str, Session] = {}
         self._entries: dict[str, Entry] = {}
@@ -37,15 +44,21 @@ class Merge:
         self._activities: list[Activity] = []
 
     def add(self, seen: Observation) -> Receipt:
-        event = seen.event
-        encode(
-            (seen.entry, seen.project, event.transcripts)
-        )  # what the journal cannot hold must fail alone, here
+        if seen.withheld:
+            return Receipt(seen, None, False)
+        event, project = seen.event, self._latest(seen.project)
+        encode((seen.entry, project, event.transcripts))  # what the journal cannot hold must fail alone, here
+        if project.id != seen.project.id:  # merged into another while this event was on its way
+            seen = replace(
+                seen, project=project, entry=seen.entry and replace(seen.entry, project=project.id)
+            )
         session = self._sessions.get(event.session) or self._store.sessions.get(event.session)
         entry, new = self._merged(seen.entry, session) if seen.entry else (None, False)
+        for learning in seen.learnings if new else ():
+            if not self._find(learning.id) and not self._find(words_mark(project.id, learning.text)):
+                self._put(replace(learning, project=project.id))
         if new or event.source == "hook":
-            project = self._latest(seen.project)
-            if self._store.projects.get(project.id) != project:
+            if self._store.projects.get(project.id) != project and (not entry or entry.project == project.id):
                 self._projects[project.id] = project
             if event.session and event.source != "save":
                 self._sessions[event.session] = advance(
@@ -75,19 +88,36 @@ class Merge:
         ]
 
     def _merged(self, entry: Entry, session: Session | None) -> tuple[Entry, bool]:
-        known = next(iter(self._find(entry.id)), None) or self._claim_twin(entry)
+        known = self._known(entry) or self._claim_twin(entry)
+        if entry.source == "save":
+            return self._saved(known, entry)
         if known is None:
             return self._put(_about_changes(entry, session)), True
-        if entry.key:
-            return self._revised(known, entry)
+        if entry.source == "file" and entry.text != known.text:
+            # Once filed, a note stays where it is, since the user may have put it there.
+            return self._revised(known, _keeping(entry, known, "project", "topic", "confidence")), True
         if _CERTAINTY.get(entry.outcome, 2) > _CERTAINTY.get(known.outcome, 2):
-            kept = {name: getattr(known, name) for name in ("session", "project", "valid_from", "source")}
-            return self._put(replace(entry, **kept)), False
+            return self._put(_keeping(entry, known, *_KEPT_IN_AN_AMENDMENT)), False
         if entry.final and not known.final:
             return self._put(
                 _about_changes(replace(known, final=True, strength=entry.strength), session)
             ), False
         return known, False
+
+    def _known(self, entry: Entry) -> Entry | None:
+        found = (self._find(identity) if (identity := entry.identity) else []) or self._find(entry.id)
+        return max(found, key=lambda known: (not known.archived, known.valid_from), default=None)
+
+    def _saved(self, known: Entry | None, entry: Entry) -> tuple[Entry, bool]:
+        if known and (known.archived or (entry.key and not says_the_same(known, entry))):
+            return self._revised(known, _keeping(entry, known, "project")), True
+        if known and known.id == entry.id:
+            return known, False  # a replay
+        same_words = [known] if known else self._find(words_mark(entry.project, entry.text))
+        first = next((other for other in same_words if is_repeat(other, entry, self._repeat_window)), None)
+        if first and (known or not entry.key):
+            return self._put(repeated(first, entry)), False
+        return (known, False) if known else (self._put(entry), True)
 
     def _claim_twin(self, entry: Entry) -> Entry | None:
         """Pair a message with the other source's copy. The two share no id that a fork would keep."""
@@ -101,13 +131,10 @@ class Merge:
         )
         return self._put(replace(nearest, alias=entry.id))
 
-    def _revised(self, known: Entry, entry: Entry) -> tuple[Entry, bool]:
-        since = max(entry.valid_from, known.valid_from)  # a revision cannot end before it began
-        entry = replace(entry, pinned=entry.pinned or known.pinned, revision=known.revision, valid_from=since)
-        if replace(entry, valid_from=known.valid_from, branch=known.branch) == known:
-            return known, False
-        self._replaced.setdefault(known.id, []).append(replace(known, valid_to=entry.valid_from))
-        return self._put(replace(entry, revision=known.revision + 1)), True
+    def _revised(self, known: Entry, entry: Entry) -> Entry:
+        closed, following = revised(known, replace(entry, pinned=entry.pinned or known.pinned))
+        self._replaced.setdefault(known.id, []).append(closed)
+        return self._put(following)
 
     def _find(self, mark: str) -> list[Entry]:
         ids = dict.fromkeys(self._marked.get(mark, ())[-8:])
@@ -119,6 +146,10 @@ class Merge:
         for mark in entry.marks():
             self._marked.setdefault(mark, []).append(entry.id)
         return entry
+
+
+def _keeping(entry: Entry, known: Entry, *fields: str) -> Entry:
+    return replace(entry, **{name: getattr(known, name) for name in fields})
 
 
 def _about_changes(entry: Entry, session: Session | None) -> Entry:

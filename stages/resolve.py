@@ -18,6 +18,7 @@ from imprint.events import Event, Observation, Place
 from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.records import Project, Session, digest, storable
 from imprint.stages.checkout import Checkout, find_checkout, lacks_commit, root_commits
+from imprint.stages.scrub import scrub_text
 
 _FRESH_SECONDS = 1.0
 _MOST_CACHED = 4096
@@ -36,6 +37,11 @@ class _Site(NamedTuple):
     @property
     def root(self) -> str:
         return storable(self.checkout.root) if self.checkout else self.folder
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        main_root = storable(self.checkout.main_root) if self.checkout else self.folder
+        return tuple(dict.fromkeys([main_root, self.root]))
 
 
 class Resolver:
@@ -71,9 +77,9 @@ class Resolver:
     def named(self, name: str, cwd: str, *, remember: bool = False) -> Place:
         """The project that a user means by a name or a path, or by neither: the one at `cwd`."""
         if not name and not cwd:
-            raise ImprintError("no project is named; give `project` a name or a path")
+            raise ImprintError("no project is named; give `project` a name or a path", "project")
         if "\0" in name + cwd:
-            raise ImprintError("a project name or path cannot hold a NUL character")
+            raise ImprintError("a project name or path cannot hold a NUL character", "project")
         if name == PERSONAL_NAME:
             return Place(Project(id=PERSONAL, name=name), "")
         if known := self.known(name, cwd):
@@ -84,7 +90,8 @@ class Resolver:
         if is_path:
             return self._place(self._site(path), "", remember)
         with self._lock:
-            project = self._by_name(name) or Project(id=digest("name", name), name=name)
+            name = scrub_text(name)
+            project = self._by_name(name) or Project(id=self._free_id(digest("name", name)), name=name)
             if remember:
                 self._projects.setdefault(project.id, project)
         return Place(project, _holding(project, cwd) or next(iter(project.paths), ""))
@@ -92,11 +99,24 @@ class Resolver:
     def known(self, name: str, cwd: str) -> Place | None:
         """The project with this name or id. It never touches the disk."""
         with self._lock:
-            project = self._by_name(name) or self._projects.get(name)
+            project = self._by_name(name) or self._heir(self._projects.get(name))
         return Place(project, _holding(project, cwd) or next(iter(project.paths), "")) if project else None
 
     def latest(self, project: Project) -> Project:
-        return self._projects.get(project.id, project)
+        return self._heir(self._projects.get(project.id)) or project
+
+    def adopt(self, project: Project) -> None:
+        """Take over a project as the user has edited it."""
+        with self._lock:
+            self._projects[project.id] = project
+            others = {path: owner for path, owner in self._by_path.items() if owner != project.id}
+            self._by_path = others | dict.fromkeys(project.paths, project.id)
+
+    def identify(self, folder: str) -> Project:
+        """What marks this folder's project, whichever that is."""
+        site = self._site(folder)
+        remotes = (site.checkout.remote,) if site.checkout and site.checkout.remote else ()
+        return Project(id="", name="", paths=site.paths, remotes=remotes, root_commits=site.root_commits)
 
     def _site(self, cwd: str) -> _Site:
         site, moment = self._sites.get(cwd), time.monotonic()
@@ -122,7 +142,9 @@ class Resolver:
         if site.checkout:
             return None
         session, place = self._sessions.get(event.session), self._session_places.get(event.session)
-        project = self._projects.get(place.project.id if place else session.project if session else "")
+        project = self._heir(
+            self._projects.get(place.project.id if place else session.project if session else "")
+        )
         if project is None or self._by_path.get(site.folder, project.id) != project.id:
             return None
         return Place(project, _holding(project, site.folder) or next(iter(project.paths), site.folder))
@@ -130,9 +152,7 @@ class Resolver:
     def _place(self, site: _Site, remote: str, remember: bool) -> Place:
         checkout = site.checkout
         remote = checkout.remote if checkout else remote
-        paths = (
-            tuple(dict.fromkeys([storable(checkout.main_root), site.root])) if checkout else (site.folder,)
-        )
+        paths = site.paths
         at_path = self._at_path(site, paths[0], remote)
         with self._lock:
             project = at_path or self._same_repository(site, remote)
@@ -198,13 +218,22 @@ class Resolver:
         namesake = self._by_name(name)
         if namesake and not namesake.paths:
             return namesake  # so far it was only a name that someone saved under
-        project_id = digest(remote or "".join(site.root_commits) or path)
-        while project_id in self._projects:
-            project_id = digest(project_id)
+        project_id = self._free_id(digest(remote or "".join(site.root_commits) or path))
         return Project(id=project_id, name=f"{name}-{project_id[:6]}" if namesake else name)
 
     def _by_name(self, name: str) -> Project | None:
-        return next((project for project in self._projects.values() if project.name == name), None)
+        named = [project for project in self._projects.values() if project.name == name]
+        return self._heir(min(named, key=lambda project: project.merged_into, default=None))
+
+    def _heir(self, project: Project | None) -> Project | None:
+        while project and project.merged_into:
+            project = self._projects.get(project.merged_into)
+        return project
+
+    def _free_id(self, project_id: str) -> str:
+        while project_id in self._projects:
+            project_id = digest(project_id)
+        return project_id
 
 
 def _named_otherwise(project: Project, remote: str) -> bool:

@@ -37,7 +37,10 @@ def scrub(event: Event) -> Event:
             concepts=tuple(map(scrub_text, note.concepts)),
         )
     files = tuple(map(scrub_text, event.files))
-    return replace(event, text=scrub_text(event.text), files=files, call=call, note=note)
+    event = replace(event, text=scrub_text(event.text), files=files, call=call, note=note)
+    if note:  # an agent's own ids are random, and a person's labels can be anything
+        event = replace(event, session=scrub_text(event.session), namespace=scrub_text(event.namespace))
+    return event
 
 
 def scrub_text(text: str) -> str:

@@ -50,6 +50,7 @@ def home(tmp_path, monkeypatch):
         "LANG": "C.UTF-8",
         "TZ": "UTC",
         "IMPRINT_EMBEDDER": "off",
+        "IMPRINT_PORT": "0",
     }.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.setattr(tempfile, "tempdir", None)

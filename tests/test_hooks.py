@@ -158,7 +158,7 @@ def test_the_hook_needs_nothing_from_its_environment_and_can_be_switched_off(imp
     command = hook_command("claude-code", imprint.client.data)
     for environment in ({"IMPRINT_DISABLE": "1"}, {"PATH": "/nowhere", "PYTHONHOME": "/nowhere"}):
         assert not imprint.data.exists()
-        environment |= {"HOME": os.environ["HOME"], "IMPRINT_EMBEDDER": "off"}
+        environment |= {"HOME": os.environ["HOME"], "IMPRINT_EMBEDDER": "off", "IMPRINT_PORT": "0"}
         subprocess.run(command, shell=True, input=json.dumps(payload).encode(), env=environment, check=True)
     eventually(lambda: imprint.client.status().ready)
     imprint.call("drain")

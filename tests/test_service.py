@@ -243,7 +243,8 @@ def test_a_store_from_a_newer_version_is_refused_untouched(imprint, told_by):
     before = snapshot()
     for command in (["flow", "up"], ["search", "x"], ["rebuild"]):
         assert "newer Imprint" in imprint.run(*command, code=1).stderr
-    assert imprint.hook("SessionStart") == imprint.hook("UserPromptSubmit", prompt="x") == ""
+    assert "upgrade Imprint" in imprint.hook("SessionStart")
+    assert imprint.hook("UserPromptSubmit", prompt="x") == ""
     assert snapshot() == before
 
 

@@ -103,7 +103,8 @@ def test_a_named_agent_is_set_up_where_its_variable_points_even_if_absent(imprin
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "elsewhere/claude"))
     before = files_in(home)
     result = imprint.json("setup", "--yes", "--agent", "claude-code", "--llm", "off")
-    assert (result["changed"], result["notes"]) == ([str(home / "elsewhere/claude/settings.json")], [])
+    changed = [str(home / "elsewhere/claude" / name) for name in ("settings.json", ".claude.json")]
+    assert (result["changed"], result["notes"]) == (changed, [])
     monkeypatch.delenv("CLAUDE_CONFIG_DIR")
     imprint.run("uninstall")
     assert files_in(home) == before

@@ -20,7 +20,9 @@ def demo(*, json: Json = False) -> None:
         client, project = Client(f"{folder}/store"), f"{folder}/shop"
         os.mkdir(project)
         client.data.prepare()
-        client.data.config.write_text('embedder = "off"\n')  # the demo needs no download
+        client.data.config.write_text(
+            'embedder = "off"\nport = 0\n'
+        )  # no download, and not the real one's port
         client.start()
         try:
             for line in files("imprint.cli").joinpath("demo_session.jsonl").read_text("utf-8").splitlines():

@@ -1,22 +1,28 @@
 """The commands that put entries in and read them back."""
 
 import os
-import sys
 from typing import Literal
 
-from imprint import api, prose
+from imprint import api
+from imprint.cli.graph import link_line
 from imprint.cli.output import (
+    AllProjects,
     Files,
     Json,
     Project,
     Text,
+    call,
     counted,
     emit,
     entry_line,
+    here,
     ingested_words,
+    listed_words,
     local_time,
     note,
     progress_bar,
+    text_or_stdin,
+    usage_error,
 )
 from imprint.client import Client, current_folder
 
@@ -40,6 +46,9 @@ def save(
     scope: Literal["project", "personal"] = "project",
     namespace: str = "",
     file: Files = None,
+    concept: Files = None,
+    strength: int | None = None,
+    session: str = "",
     pin: bool = False,
     project: Project = "",
     json: Json = False,
@@ -64,11 +73,17 @@ def save(
         The subagent that it belongs to.
     file
         A file that it is about.
+    concept
+        A name or an idea that it is about.
+    strength
+        From 1 to 10. Default: 7.
+    session
+        The session that it belongs to.
     pin
         Put it first in the start-up context.
     """
     item = api.NewEntry(
-        text=prose.decoded(sys.stdin.buffer.read()) if text == "-" else text,
+        text=text_or_stdin(text),
         title=title,
         kind=kind,
         key=key,
@@ -76,16 +91,26 @@ def save(
         scope=scope,
         namespace=namespace,
         files=file or [],
+        concepts=concept or [],
+        strength=strength,
+        session=session,
         pinned=pin,
         project=project,
         cwd=current_folder(),
     )
     saved = Client().call("save", api.Save([item]), api.Saved).entries[0]
-    emit(saved, json, lambda _: f"Saved {saved.id} in {saved.project}: {saved.title}")
+    said = (
+        "Already saved as"
+        if saved.seen > 1
+        else f"Saved revision {saved.revision} of"
+        if saved.revision > 1
+        else "Saved"
+    )
+    emit(saved, json, lambda _: f"{said} {saved.id} in {saved.project}: {saved.title}")
 
 
 def show(id: str, /, *, json: Json = False) -> None:
-    """Print an entry whole, with its versions and its neighbours in the session.
+    """Print an entry whole, with its versions, its links and its neighbours in the session.
 
     Parameters
     ----------
@@ -93,6 +118,51 @@ def show(id: str, /, *, json: Json = False) -> None:
         An entry's id, or its first eight characters.
     """
     emit(Client().call("show", api.Show(id), api.Shown), json, _shown_words)
+
+
+def list_(
+    *,
+    limit: int = 20,
+    offset: int = 0,
+    kind: Files = None,
+    topic: str = "",
+    namespace: str = "",
+    session: str = "",
+    pinned: bool = False,
+    captured: bool = False,
+    archived: bool = False,
+    project: Project = "",
+    all_projects: AllProjects = False,
+    json: Json = False,
+) -> None:
+    """List saved entries, newest first.
+
+    Parameters
+    ----------
+    limit
+        How many.
+    offset
+        Pass over this many.
+    kind
+        Only this kind.
+    topic
+        Only this topic.
+    namespace
+        Only this subagent's.
+    session
+        Only this session's.
+    pinned
+        Only pinned entries.
+    captured
+        Captured entries too.
+    archived
+        What was forgotten, superseded or compacted, instead.
+    """
+    filters = {"kinds": kind, "topic": topic, "namespace": namespace, "session": session, "pinned": pinned}
+    layer = "" if captured or archived or pinned else "refined"
+    page = {"limit": limit, "offset": offset, **here(project, all_projects)}
+    found = call("list", api.Results, layer=layer, archived=archived, **filters, **page)
+    emit(found, json, lambda _: listed_words(found, "Nothing to list.", all_projects))
 
 
 def stats(*, project: Project = "", all_projects: bool = False, json: Json = False) -> None:
@@ -110,22 +180,21 @@ def stats(*, project: Project = "", all_projects: bool = False, json: Json = Fal
 def ingest(
     *paths: str, git: bool = False, project: str = "", dry_run: bool = False, json: Json = False
 ) -> None:
-    """Import Claude Code and Codex transcripts, or a repository's commits. Nothing is stored twice.
+    """Import transcripts, chat exports and notes, or a repository's commits. Nothing is stored twice.
 
     Parameters
     ----------
     paths
-        Transcripts, or folders to search for them.
+        Files, or folders to search for them.
     git
         Import the new commits of these repositories. Default: the current one.
     project
-        A name or a path. Default: the project that each session ran in.
+        A name or a path. Default: where each session ran, or what a chat or note is about.
     dry_run
         Count what would be stored, and store nothing.
     """
     if not paths and not git:
-        note("imprint: name a transcript or a folder, or add --git to import commits")
-        sys.exit(2)
+        usage_error("name a transcript or a folder, or add --git to import commits")
     absolute = [os.path.abspath(given) for given in paths or ["."]]
     request = api.Ingest(paths=absolute, project=project, cwd=current_folder(), dry_run=dry_run, git=git)
     with progress_bar("Importing", in_bytes=not git) as on_progress:
@@ -140,7 +209,13 @@ def _shown_words(entry: api.Shown) -> str:
         "session": f"{entry.session} {entry.agent}".strip(),
         "branch": entry.branch,
         "key": entry.key,
+        "topic": entry.topic,
         "files": ", ".join(entry.files),
+        "concepts": ", ".join(entry.concepts),
+        "seen": f"{entry.seen} times, last {local_time(entry.last_seen)}" if entry.last_seen else "",
+        "made from": " ".join(entry.sources),
+        entry.archived: entry.archived
+        and f"{local_time(entry.valid_to or entry.time)} {entry.reason}".strip(),
     }
     lines = [
         entry_line(entry),
@@ -154,6 +229,7 @@ def _shown_words(entry: api.Shown) -> str:
             "Earlier versions:",
             *(f"  {old.revision}. {local_time(old.time)}  {old.snippet}" for old in earlier),
         ]
+    lines += ["", "Links:", *(f"  {link_line(link)}" for link in entry.links)] if entry.links else []
     for heading, neighbours in (("Before:", entry.before), ("After:", entry.after)):
         lines += ["", heading, *(f"  {entry_line(other)}" for other in neighbours)] if neighbours else []
     return "\n".join(lines)

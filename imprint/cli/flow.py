@@ -1,4 +1,4 @@
-"""`imprint flow` and `imprint rebuild`."""
+"""`imprint flow`, `imprint backup` and `imprint rebuild`."""
 
 import os
 from typing import Annotated
@@ -8,9 +8,9 @@ from cyclopts import App, Parameter, validators
 from imprint import api
 from imprint.cli.output import Json, counted, emit, local_time, note
 from imprint.client import Client
+from imprint.config_file import change_watch
 from imprint.errors import ImprintError
 from imprint.launch import take_lock
-from imprint.settings import change_watch
 
 flow = App(name="flow", help="Start, stop and inspect the service.")
 Folders = Annotated[list[str] | None, Parameter(json_list=False)]
@@ -45,7 +45,7 @@ def up(
 
         note(f"Serving {client.data.path}. Stop with Ctrl-C.")
         run_service(client.data)
-    emit(client.start(), json, _headline)
+    emit(client.start(), json, lambda found: "\n".join([_headline(found), *_troubles(found)]))
 
 
 @flow.command
@@ -79,6 +79,12 @@ def drain(
     emit(drained, json, lambda found: "\n".join(["Drained.", *_troubles(found)]))
 
 
+def backup(*, json: Json = False) -> None:
+    """Copy the journal and the settings into a new folder, which opens as a data directory."""
+    made = Client().call("backup", api.Nothing(), api.Backup)
+    emit(made, json, lambda _: f"Wrote {made.bytes / 1e6:.1f} MB to {made.path}.")
+
+
 def rebuild(*, json: Json = False) -> None:
     """Build the tantivy and LanceDB views anew from the journal."""
     client = Client()
@@ -91,6 +97,7 @@ def _headline(found: api.Status) -> str:
     if not found.running:
         return "Imprint is not running. Start it with `imprint flow up`."
     state = found.health if found.ready else "opening the store"
+    state += ", paused" * found.paused
     return f"Imprint is running (pid {found.pid}, {state}) on {found.data_dir}."
 
 
@@ -117,6 +124,7 @@ def _status_words(found: api.Status) -> str:
             if found.embedder.name != "off"
             else "Embedder: off"
         )
+    lines += [f"HTTP: {found.url}"] if found.url else []
     lines += [f"Last capture: {local_time(found.last_capture)}"] if found.last_capture else []
     lines += [f"Watching: {folder}" for folder in found.watch]
     return "\n".join(lines + _troubles(found))

@@ -3,40 +3,9 @@
 import io
 import os
 import sys
-from collections.abc import Callable
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
-
-from imprint import __version__
-from imprint.cli import demo, entries, evals, flow, search, setup
 from imprint.errors import ImprintError
-
-app = App(
-    name="imprint",
-    help="Lasting memory for Claude Code and Codex.",
-    version=__version__,
-    default_parameter=Parameter(negative=(), show_default=False),
-    result_action="return_none",
-    exit_on_error=False,
-)
-_COMMANDS: list[Callable[..., None]] = [
-    setup.setup,
-    demo.demo,
-    search.search,
-    search.timeline,
-    entries.show,
-    entries.context,
-    entries.save,
-    entries.ingest,
-    entries.stats,
-    flow.rebuild,
-    setup.uninstall,
-]
-for order, command in enumerate(_COMMANDS):
-    app.command(command, sort_key=order, version_flags=())
-app.command(flow.flow)
-app.command(evals.evals)
 
 
 def main() -> NoReturn:
@@ -44,13 +13,44 @@ def main() -> NoReturn:
         # JSON is UTF-8 whatever the locale. Elsewhere, a character that cannot be shown is replaced.
         sys.stdout.reconfigure(encoding="utf-8" if "--json" in sys.argv else None, errors="replace")
     try:
-        app()
+        if not _ran_unparsed(sys.argv[1:]):
+            _parse_and_run()
         sys.stdout.flush()
-    except CycloptsError:
-        sys.exit(2)
     except BrokenPipeError:
         os._exit(0)  # the reader, such as `head`, has all that it wanted
     except (ImprintError, OSError) as error:
         print(f"imprint: {error}", file=sys.stderr)
         sys.exit(1)
     sys.exit(0)
+
+
+def _ran_unparsed(arguments: list[str]) -> bool:
+    """What an agent runs at each start does not wait for the parser's import."""
+    match arguments:
+        case ["mcp"] | ["mcp", "--tools", "all" | "default"]:
+            from imprint.cli.mcp import mcp
+
+            mcp(tools="all" if "all" in arguments else "default")
+        case ["--plugin", "mcp", agent]:
+            from imprint.cli.mcp import for_plugin
+
+            for_plugin(agent)
+        case ["--plugin", "found", folder]:
+            from imprint.datadir import DataDir
+
+            DataDir(folder).prepare()
+            DataDir(folder).note_program()
+        case _:
+            return False
+    return True
+
+
+def _parse_and_run() -> None:
+    from cyclopts import CycloptsError
+
+    from imprint.cli.app import app
+
+    try:
+        app()
+    except CycloptsError:
+        sys.exit(2)

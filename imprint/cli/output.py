@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, NoReturn, TypeVar
 
 import msgspec
 from cyclopts import Parameter
 
-from imprint import api
-from imprint.client import OnProgress
+from imprint import api, prose
+from imprint.client import Client, OnProgress, current_folder
 from imprint.times import parse_time
 
 T = TypeVar("T")
@@ -19,8 +19,28 @@ Project = Annotated[
 ]
 
 
+AllProjects = Annotated[bool, Parameter(help="Cover every project.")]
+Id = Annotated[str, Parameter(help="An entry's id, or its first eight characters.")]
 Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Files = Annotated[list[str] | None, Parameter(json_list=False)]
+
+
+def call(operation: str, result: type[T], /, **arguments: Any) -> T:
+    """An argument that is None is left out."""
+    return Client().call(operation, arguments, result)
+
+
+def here(project: str = "", all_projects: bool = False) -> dict[str, str]:
+    return {} if all_projects else {"project": project, "cwd": current_folder()}
+
+
+def text_or_stdin(text: str) -> str:
+    return prose.decoded(sys.stdin.buffer.read()) if text == "-" else text
+
+
+def usage_error(message: str) -> NoReturn:
+    note(f"imprint: {message}")
+    sys.exit(2)
 
 
 def emit(result: T, as_json: bool, in_words: Callable[[T], str]) -> None:
@@ -43,6 +63,14 @@ def local_time(time: str) -> str:
 def entry_line(entry: api.Entry, with_project: bool = False) -> str:
     where = f"{entry.project}  " if with_project else ""
     return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.kind}] {entry.title}"
+
+
+def listed_words(found: api.Results, empty: str, with_project: bool = False) -> str:
+    lines = []
+    for entry in found.results:
+        marks = [entry.key and f"key {entry.key}", "pinned" * entry.pinned, entry.archived]
+        lines.append(entry_line(entry, with_project) + "".join(f" ({mark})" for mark in marks if mark))
+    return "\n".join([*lines, f"Showing {len(lines)} of {found.total:,}."]) if found.total else empty
 
 
 def ingested_words(result: api.Ingested, dry_run: bool = False, git: bool = False) -> str:

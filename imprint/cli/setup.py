@@ -11,11 +11,11 @@ from msgspec import Struct
 from imprint import api
 from imprint.cli.output import Json, emit, ingested_words, note, progress_bar
 from imprint.client import Client, current_folder
+from imprint.config_file import change_watch
 from imprint.errors import ImprintError
 from imprint.git import run_git
 from imprint.install import registration
 from imprint.install.agents import AGENTS, hook_command
-from imprint.settings import change_watch
 
 _CODEX_APPROVAL = (
     "Codex skips hooks until you approve them once: start `codex` and accept them on its review screen, "
@@ -40,7 +40,7 @@ def setup(
     llm: str = "off",
     json: Json = False,
 ) -> None:
-    """Register the hooks with Claude Code and Codex, import their history and start the service.
+    """Register the hooks and MCP with Claude Code and Codex, import their history and start the service.
 
     Parameters
     ----------
@@ -65,12 +65,13 @@ def setup(
     if not agents:
         raise ImprintError("found neither Claude Code nor Codex; install one, or name it with --agent")
     client = Client()
-    changes = [registration.plan(chosen, client.data) for chosen in agents]
-    note(_plan_words(changes, client))
+    note(_plan_words([registration.plan(chosen, client.data) for chosen in agents], client))
     if not yes and not _confirmed("Go ahead?"):
         note("Nothing was changed.")
         return
     client.start()  # a store that cannot open is found before any setting changes
+    # Planned again, since a running agent keeps rewriting its settings.
+    changes = [change for chosen in agents for change in registration.plan(chosen, client.data)]
     for change in changes:
         registration.apply(change, client.data)
     folders = [folder for chosen in agents for folder in chosen.history_folders()]
@@ -81,7 +82,7 @@ def setup(
     commits = _offer_commits(client, git, may_ask=not yes)
     result = SetUp(
         agents=[chosen.name for chosen in agents],
-        changed=[str(change.file) for change in changes if change.new != change.old],
+        changed=list(dict.fromkeys(str(change.file) for change in changes if change.new != change.old)),
         imported=imported,
         commits=commits.commits if commits else 0,
         status=client.status(),
@@ -97,18 +98,20 @@ def setup(
 
 
 def uninstall(*, json: Json = False) -> None:
-    """Remove the hooks and watched folders that setup added, and stop the service. The data stays."""
+    """Remove the hooks, MCP servers and watched folders that setup added, and stop the service. The data stays."""
     client = Client()
     changed = [str(file) for file in registration.undo(client.data)]
     client.stop()
-    lines = [f"Removed Imprint's hooks from {file}." for file in changed] or ["No hooks were registered."]
+    lines = [f"Removed Imprint from {file}." for file in changed] or ["Setup had registered nothing."]
+    plugged = (agent.title for agent in AGENTS.values() if registration.has_plugin(agent))
+    lines += [f"{title} still has the plugin, which restarts the service." for title in plugged]
     lines.append(f"The service is stopped. Your memory stays in {client.data.path}.")
     emit({"changed": changed, "data_dir": str(client.data.path)}, json, lambda _: "\n".join(lines))
 
 
-def _plan_words(changes: list[registration.Change], client: Client) -> str:
+def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
     lines = []
-    for change in changes:
+    for change, server in plans:
         agent = change.agent
         action = "keep the hooks that are already in" if change.new == change.old else "add hooks to"
         lines += [
@@ -116,6 +119,7 @@ def _plan_words(changes: list[registration.Change], client: Client) -> str:
             f"  {action} {change.file}",
             f"    events:  {', '.join(agent.events)}",
             f"    command: {hook_command(agent.name, client.data)}",
+            f"  {'keep' if server.new == server.old else 'register'} the MCP server in {server.file}",
             f"  import and follow the transcripts in {' and '.join(agent.history_folders())}",
         ]
     return "\n".join(

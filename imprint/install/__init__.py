@@ -1,1 +1,1 @@
-"""Registering hooks in the agents' settings, and taking them out again."""
+"""Connecting the agents, checking that they are connected, and updating."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import imprint
 from imprint.datadir import DataDir
+from imprint.settings import VARIABLES
 
 _SHARED_EVENTS = (
     "SessionStart",
@@ -26,6 +27,8 @@ _SHARED_EVENTS = (
 )
 # Above the client's own deadlines of 3 and 10 s. Codex allows these two events 3 s at most.
 _TIMEOUTS = {"SessionStart": 12, "SessionEnd": 3, "Interrupt": 3}
+MCP_ARGUMENTS = ["-E", "-P", "-m", "imprint", "mcp"]
+PASSED_ON = [*VARIABLES.values(), "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"]
 _OUR_COMMAND = re.compile(r" -I -S .*imprint/hook\.py'? (?:claude-code|codex) ")
 
 
@@ -44,6 +47,22 @@ class Agent(NamedTuple):
             os.path.abspath(os.path.expanduser(os.environ.get(self.home_variable) or f"~/.{self.program}"))
         )
 
+    @property
+    def mcp_file(self) -> Path:
+        if self.name == "codex":
+            return self.home / "config.toml"
+        return (self.home if os.environ.get(self.home_variable) else self.home.parent) / ".claude.json"
+
+    def mcp_server(self, data: DataDir) -> dict[str, Any]:
+        # -E and -P, as the agent starts it inside the user's project, with that project's environment.
+        command = {
+            "command": sys.executable,
+            "args": MCP_ARGUMENTS,
+            "env": {"IMPRINT_DATA_DIR": str(data.path)},
+        }
+        # Codex passes on only the variables that are named, and this process may have to start the service.
+        return command | {"env_vars": PASSED_ON} if self.name == "codex" else {"type": "stdio", **command}
+
     def is_present(self) -> bool:
         return self.home.is_dir() or shutil.which(self.program) is not None
 
@@ -51,7 +70,9 @@ class Agent(NamedTuple):
         return [str(self.home / name) for name in self.history]
 
     def handlers(self, data: DataDir) -> dict[str, dict[str, Any]]:
-        command = hook_command(self.name, data)
+        return self.handlers_running(hook_command(self.name, data))
+
+    def handlers_running(self, command: str) -> dict[str, dict[str, Any]]:
         return {
             event: {"type": "command", "command": command, "timeout": _TIMEOUTS.get(event, 5)}
             for event in self.events

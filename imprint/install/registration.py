@@ -7,16 +7,18 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from imprint.datadir import DataDir, write_atomically
 from imprint.errors import ImprintError
-from imprint.install import hook_files
+from imprint.install import hook_files, mcp_files
 from imprint.install.agents import AGENTS, Agent
-from imprint.settings import change_watch, load_settings
+from imprint.settings import load_settings
+
+_HOOK_SCRIPT = "imprint/hook.py"
 
 
 class Before(Struct):
@@ -36,18 +38,52 @@ class Change(NamedTuple):
     new: str
 
 
-def plan(agent: Agent, data: DataDir) -> Change:
-    """Reads the agent's settings and changes nothing."""
+def plan(agent: Agent, data: DataDir) -> list[Change]:
+    """The change for the hooks, then the one for MCP, which may be to the same file. Writes nothing."""
+    hooks, file = _plan_hooks(agent, data), agent.mcp_file
+    with _naming(file):
+        old = hooks.new if file == hooks.file else read(file)
+        new = mcp_files.with_server(old or "", _is_toml(file), agent.mcp_server(data))
+    return [hooks, Change(agent, file, old, new)]
+
+
+def connected(data: DataDir) -> list[Agent]:
+    """The agents that have setup's hooks for this data directory, current or not."""
+    record = _load(data)
+    return [
+        agent
+        for agent in AGENTS.values()
+        if any(str(file) in record and _has_hooks(file) for file in _files(agent))
+    ]
+
+
+def has_plugin(agent: Agent) -> bool:
+    file = agent.home / ("config.toml" if agent.name == "codex" else agent.hooks_file)
+    with suppress(OSError, ValueError, AttributeError):
+        settings = hook_files.parse(read(file) or "", _is_toml(file))
+        plugins = settings.get("plugins") or settings.get("enabledPlugins") or {}
+        ours = (state for name, state in plugins.items() if name.startswith("imprint@"))
+        return any(state.get("enabled", True) if isinstance(state, dict) else state for state in ours)
+    return False
+
+
+def mcp_server(agent: Agent) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError):
+        return mcp_files.registered(read(agent.mcp_file) or "", _is_toml(agent.mcp_file))
+    return None
+
+
+def _plan_hooks(agent: Agent, data: DataDir) -> Change:
     file, toml = agent.home / agent.hooks_file, agent.home / "config.toml"
     if agent.name == "codex" and not file.exists():
         # Codex warns at every start when both files hold hooks, so join the user's own.
         with suppress(OSError, ValueError):
-            if hook_files.event_lists(hook_files.parse(old := _read(toml) or "", True)):
+            if hook_files.event_lists(hook_files.parse(old := read(toml) or "", True)):
                 new = hook_files.with_hooks(old, True, agent.handlers(data))
                 hook_files.parse(new, True)  # inline arrays cannot be extended by tables
                 return Change(agent, toml, old, new)
     with _naming(file):
-        text = _read(file)
+        text = read(file)
         return Change(agent, file, text, hook_files.with_hooks(text or "", False, agent.handlers(data)))
 
 
@@ -60,30 +96,32 @@ def apply(change: Change, data: DataDir) -> None:
         record[str(change.file)] = Before(
             file_existed=change.old is not None,
             was_blank=not (change.old or "").strip(),
-            containers=["hooks"] * (settings.get("hooks") == {}) + empty,
+            containers=[name for name in ("hooks", mcp_files.JSON_TABLE) if settings.get(name) == {}] + empty,
             missing_folders=[str(folder) for folder in change.file.parents if not folder.exists()],
         )
-    watched = load_settings(data).watch
-    record[str(change.file)].watch_added += [f for f in change.agent.history_folders() if f not in watched]
+    before, watched = record[str(change.file)], load_settings(data).watch
+    unwatched = (folder for folder in change.agent.history_folders() if folder not in watched)
+    before.watch_added = list(dict.fromkeys([*before.watch_added, *unwatched]))
     _save(data, record)
     if change.new != change.old:
         with _naming(change.file):
-            if _read(change.file) != change.old:
+            if read(change.file) != change.old:
                 raise ValueError("it changed while setup was running")
             _write(change.file, change.new)
 
 
 def undo(data: DataDir) -> list[Path]:
-    """Remove the hooks and the watched folders that setup added. Returns the files that changed."""
+    """Remove the hooks, MCP servers and watched folders that setup added. Returns the files that changed."""
+    from imprint.config_file import change_watch  # the MCP relay imports this module, and must stay quick
+
     record = _load(data)
-    usual = [agent.home / agent.hooks_file for agent in AGENTS.values()] + [
-        AGENTS["codex"].home / "config.toml"
-    ]
+    usual = [str(file) for agent in AGENTS.values() for file in _files(agent)]
     changed = []
-    for name in dict.fromkeys([*record, *map(str, usual)]):
+    # The last first, as the first one's record names the folders that setup made.
+    for name in dict.fromkeys([*reversed(record), *usual]):
         file, before = Path(name), record.get(name, Before())
         with _naming(file):
-            if "imprint/hook.py" in (old := _read(file) or "") and _restore(file, old, before):
+            if _restore(file, read(file) or "", before):
                 changed.append(file)
         change_watch(data, [], before.watch_added)
     data.installed.unlink(missing_ok=True)
@@ -91,10 +129,14 @@ def undo(data: DataDir) -> list[Path]:
 
 
 def _restore(file: Path, old: str, before: Before) -> bool:
-    new = hook_files.without_hooks(old, _is_toml(file), before.containers)
+    new = old
+    if _HOOK_SCRIPT in new and file.name != ".claude.json":
+        new = hook_files.without_hooks(new, _is_toml(file), before.containers)
+    if f'"{mcp_files.NAME}"' in new:
+        new = mcp_files.without_server(new, _is_toml(file), before.containers)
     if new == old:
         return False
-    emptied = new.strip() == "{}"
+    emptied = new.strip() in ("{}", "")
     if emptied and not before.file_existed:
         file.unlink()
         for folder in before.missing_folders:
@@ -103,6 +145,16 @@ def _restore(file: Path, old: str, before: Before) -> bool:
     else:
         _write(file, "" if emptied and before.was_blank else new)
     return True
+
+
+def _files(agent: Agent) -> tuple[Path, Path]:
+    return agent.home / agent.hooks_file, agent.mcp_file
+
+
+def _has_hooks(file: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return file.name != ".claude.json" and _HOOK_SCRIPT in (read(file) or "")
+    return False
 
 
 @contextmanager
@@ -118,7 +170,7 @@ def _is_toml(file: Path) -> bool:
     return file.suffix == ".toml"
 
 
-def _read(file: Path) -> str | None:
+def read(file: Path) -> str | None:
     try:
         return file.read_bytes().decode()
     except FileNotFoundError:

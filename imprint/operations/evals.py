@@ -12,12 +12,13 @@ from imprint.sinks.side_log import read_lines
 
 
 async def export(runtime: Runtime, request: api.Export) -> api.Captures:
+    """The captured queries, oldest first."""
     captures = await trio.to_thread.run_sync(read_lines, runtime.data.evals, api.Capture)
     return api.Captures(captures[-request.limit :])
 
 
 async def replay(runtime: Runtime, request: api.Captures) -> api.Replayed:
-    """Each query sees the store as of its capture, so that newer entries do not pass for a change."""
+    """Run captured queries again, each as of its capture so that newer entries do not pass for a change."""
     runs = [(capture, await _run(runtime, capture)) for capture in request.captures]
     overlaps = [
         len(set(capture.returned_ids) & set(after)) / len({*capture.returned_ids, *after})

@@ -3,14 +3,16 @@
 from contextlib import suppress
 from datetime import datetime
 
-import msgspec
 import trio
 
 from imprint.errors import ImprintError, UnavailableError
 from imprint.events import Observation, Place
+from imprint.notices import capture_failing, hook_output
 from imprint.operations.injecting import Need, lazy_context, start_up_context, told, window_of
 from imprint.operations.runtime import Runtime
+from imprint.origin import update_notice
 from imprint.sources.hook_payload import parse_hook
+from imprint.stages.consent import injects
 
 _PARSED_INLINE = 64 << 10
 _LAZY_SECONDS = 0.6
@@ -18,7 +20,7 @@ _TOUCH_FILES = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 
 
 async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime) -> bytes:
-    """What the hook should print: the clients' injection JSON with no other key, or nothing."""
+    """What the hook should print."""
     try:
         if len(payload) <= _PARSED_INLINE:
             name, events = parse_hook(payload, agent, time)
@@ -28,13 +30,24 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime) -> 
         runtime.count_hook(str(error))
         raise
     runtime.count_hook()
-    if name == "SessionStart":
+    starting, trouble = name == "SessionStart", ""
+    if starting:
         with suppress(UnavailableError, OSError):
             await runtime.take_spool()  # the last session's final events may be there
-    receipts = await runtime.capture(events)
-    text = await _context(runtime, name, receipts[0].observation) if receipts else ""
-    answer = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
-    return msgspec.json.encode(answer) if text else b""
+    try:
+        observed = [receipt.observation for receipt in await runtime.capture(events)]
+    except UnavailableError as error:
+        if not starting:
+            raise  # the hook then spools the event
+        # A start is no memory, so it can be lost. Its context, and word of the trouble, matter more.
+        observed, trouble = [await runtime.draft(events[0])], str(error)
+    if not observed or not injects(observed[0].project, runtime.store, runtime.settings):
+        return b""
+    notices = []
+    if starting:
+        trouble = trouble or runtime.capture_trouble()
+        notices = [trouble and capture_failing(trouble), update_notice(runtime.data, runtime.settings)]
+    return hook_output(name, *notices, await _context(runtime, name, observed[0]))
 
 
 async def _context(runtime: Runtime, name: str, seen: Observation) -> str:

@@ -1,7 +1,6 @@
 """The two kinds of injected context, for hooks and for direct requests alike."""
 
 import math
-from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,9 +8,9 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api, prose, times
-from imprint.errors import UnavailableError
 from imprint.events import Place
 from imprint.filters import PERSONAL, Filter, file_tags
+from imprint.operations.access import caught_up
 from imprint.operations.capturing import capture_query
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
@@ -49,8 +48,11 @@ class Need(NamedTuple):
 
 
 async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
-    """Without a session this is a preview, which is not logged."""
-    place = await runtime.place(request)
+    """What a new session is told.
+
+    Without a session this is a preview, which is not logged.
+    """
+    place = await _place(runtime, request, request.session)
     await runtime.take_spool()
     window = window_of(runtime, request.session, "", fresh=True)
     framed = start_up_context(runtime, place, window, request.budget)
@@ -58,6 +60,7 @@ async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
 
 
 async def inject_lazy(runtime: Runtime, request: api.Lazy) -> api.Context:
+    """The context for a prompt and some files, without what the session was already told."""
     need = await _need(runtime, request)
     return await lazy_context(runtime, "lazy", need, window_of(runtime, request.session, ""), hurried=False)
 
@@ -120,22 +123,25 @@ async def told(runtime: Runtime, trigger: str, place: Place, window: Window, fra
     return framed.context
 
 
+async def _place(runtime: Runtime, scope: api.Scope, session: str) -> Place:
+    if scope.project or scope.cwd:
+        return await runtime.place(scope)
+    known = runtime.store.sessions.get(session)
+    return await runtime.place(
+        api.Scope(project=known.project if known else runtime.settings.default_project)
+    )
+
+
 async def _need(runtime: Runtime, request: api.Lazy) -> Need:
-    session = runtime.store.sessions.get(request.session)
-    if session and not request.project and not request.cwd:
-        project = runtime.store.projects[session.project]
-        place = Place(project, next(iter(project.paths), ""))
-    else:
-        place = await runtime.place(request)
-    with suppress(UnavailableError):
-        await runtime.searchable()
+    place = await _place(runtime, request, request.session)
+    await caught_up(runtime)
     return Need(
         place=place,
         text=request.text,
         touched=tuple(in_project(path, request.cwd, place) for path in request.files[:_MOST_FILES]),
         named=tuple(in_project(path, place.root, place) for path in files_named(request.text)),
         concepts=tuple(concept.lower() for concept in request.concepts[:_MOST_FILES]),
-        as_of=times.parse_time(request.as_of, "as_of") if request.as_of else None,
+        as_of=times.optional_time(request.as_of, "as_of"),
     )
 
 

@@ -8,16 +8,16 @@ import msgspec
 import trio
 
 from imprint import api
-from imprint.errors import ImprintError, NotFoundError, UnavailableError
 from imprint.filters import Filter
+from imprint.operations.access import caught_up, entry_named, place_or_all
+from imprint.operations.links import relations_of
 from imprint.operations.runtime import Runtime
-from imprint.operations.searching import place_or_all
 from imprint.recall.search import present, tokens_of
-from imprint.records import Entry
 
 
 async def timeline(runtime: Runtime, request: api.Timeline) -> api.Around:
-    store, entry = runtime.store, _entry(runtime, request.id)
+    """The entries before and after one, in its session."""
+    store, entry = runtime.store, entry_named(runtime.store, request.id)
     [shelf] = await runtime.shelves([entry.project], with_vectors=False)
     with shelf.lock:
         rows, total = (
@@ -33,12 +33,13 @@ async def timeline(runtime: Runtime, request: api.Timeline) -> api.Around:
 
 
 async def show(runtime: Runtime, request: api.Show) -> api.Shown:
+    """An entry whole, with its versions, links and neighbours."""
     store = runtime.store
-    with suppress(UnavailableError):
-        await runtime.searchable()
+    await caught_up(runtime)
     around = await timeline(runtime, api.Timeline(id=request.id, detail="summary"))
     return api.Shown(
-        **msgspec.structs.asdict(present(_entry(runtime, request.id), store.projects)),
+        **msgspec.structs.asdict(present(entry_named(store, request.id), store.projects)),
+        links=relations_of(store, around.entry.id),
         versions=[present(version, store.projects) for version in store.versions(around.entry.id)],
         before=around.before,
         after=around.after,
@@ -56,18 +57,8 @@ async def checkouts(runtime: Runtime, _: api.Nothing) -> api.Checkouts:
     return api.Checkouts(await trio.to_thread.run_sync(existing))
 
 
-def _entry(runtime: Runtime, entry_id: str) -> Entry:
-    found = runtime.store.find(entry_id.strip().lower())
-    if not found:
-        raise NotFoundError(f"no entry has the id {entry_id[:40]!r}; `imprint search` lists ids")
-    if len(found) > 1:
-        raise ImprintError(
-            f"that id is the start of several; choose {' or '.join(entry.id for entry in found)}"
-        )
-    return found[0]
-
-
 async def stats(runtime: Runtime, request: api.Scope) -> api.Stats:
+    """Count what is stored."""
     store, data = runtime.store, runtime.data
     place = await place_or_all(runtime, request)
     project = place.project.id if place else ""
@@ -90,11 +81,11 @@ async def stats(runtime: Runtime, request: api.Scope) -> api.Stats:
         injections=tally.injections,
         injected_tokens=tally.injected_tokens,
         text_bytes=tally.text_bytes,
-        disk_bytes={folder.name: await trio.to_thread.run_sync(_size, folder) for folder in folders},
+        disk_bytes={folder.name: await trio.to_thread.run_sync(folder_size, folder) for folder in folders},
     )
 
 
-def _size(folder: Path) -> int:
+def folder_size(folder: Path) -> int:
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:

@@ -1,19 +1,20 @@
 """What an operation may ask of the running flow."""
 
 from collections.abc import Awaitable, Callable
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from imprint import api
 from imprint.datadir import DataDir
-from imprint.events import Event, Place, Receipt
+from imprint.events import Event, Observation, Place, Receipt
 from imprint.ports import Store, Tally
 from imprint.providers.embedder import Embedder
 from imprint.recall.blast_radius import Graph
 from imprint.recall.window import Windows
-from imprint.records import Injection
+from imprint.records import Injection, Project, Record
 from imprint.settings import Settings
 from imprint.shelf import Shelf
 
+T = TypeVar("T")
 Report = Callable[[api.Progress], Awaitable[None]]
 
 
@@ -34,6 +35,18 @@ class Runtime(Protocol):
     async def write(self, events: list[Event]) -> list[Receipt]:
         """The same through the bulk lane, for any number of events."""
 
+    async def draft(self, event: Event) -> Observation:
+        """What the stages make of a save, with nothing stored."""
+
+    async def edit(self, change: Callable[[list[Record]], T]) -> T:
+        """Run `change` with no other write going on. The records that it adds make one journal line."""
+
+    async def identify(self, folder: str) -> Project:
+        """The paths, remote and root commits that mark this folder's project."""
+
+    async def reimport(self) -> api.Ingested:
+        """Read the imported notes and rule files again."""
+
     async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
         """Import files and folders, into `project` (a name or an absolute path) if one is given."""
 
@@ -42,6 +55,9 @@ class Runtime(Protocol):
 
     async def searchable(self) -> None:
         """Wait until all that is in the journal now can be searched."""
+
+    async def settle(self) -> None:
+        """Wait until all that hooks and transcripts hold now can be searched."""
 
     async def drain(self, embed: bool) -> None: ...
 
@@ -66,6 +82,12 @@ class Runtime(Protocol):
     async def tally(self, project: str) -> Tally: ...
 
     def status(self) -> api.Status: ...
+
+    def capture_trouble(self) -> str:
+        """Why capture is failing, if it is."""
+
+    @property
+    def damaged_lines(self) -> int: ...
 
     def count_hook(self, problem: str = "") -> None: ...
 

@@ -1,7 +1,6 @@
 """Search."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -9,9 +8,9 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api, times
-from imprint.errors import UnavailableError
 from imprint.events import Place
 from imprint.filters import PERSONAL, Filter, file_tags
+from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.capturing import capture_query
 from imprint.operations.runtime import Runtime
 from imprint.recall.query import Query, real_question
@@ -26,10 +25,10 @@ _QUERY_THREADS = ThreadPoolExecutor(2)
 
 
 async def search(runtime: Runtime, request: api.Search, *, capture: bool = True) -> api.Results:
+    """Search by keyword and by meaning."""
     place = await place_or_all(runtime, request)
     wanted, files = _filter(runtime, request, place), _paths(request.files, request.cwd, place)
-    with suppress(UnavailableError):  # an index that cannot take new entries still answers for the old
-        await runtime.searchable()
+    await caught_up(runtime)
     if not request.query.strip():
         return await trio.to_thread.run_sync(
             _newest, runtime, request, replace(wanted, files=wanted.files or files)
@@ -50,8 +49,16 @@ async def search(runtime: Runtime, request: api.Search, *, capture: bool = True)
     return found
 
 
-async def place_or_all(runtime: Runtime, scope: api.Scope) -> Place | None:
-    return await runtime.place(scope) if scope.project or scope.cwd else None
+async def listing(runtime: Runtime, request: api.Listing) -> api.Results:
+    """List entries, newest first."""
+    store, place = runtime.store, await place_or_all(runtime, request)
+    filters = {name: getattr(request, name) for name in ("kinds", "layer", "topic", "namespace", "session")}
+    wanted = _filter(runtime, api.Search(query="", until=request.until, **filters), place)
+    wanted = replace(wanted, flags=("pinned",) * request.pinned + ("archived",) * request.archived)
+    await caught_up(runtime)
+    found = await trio.to_thread.run_sync(store.select, wanted, "newest", request.offset + request.limit)
+    results = [present(entry, store.projects, request.detail) for entry in found[request.offset :]]
+    return api.Results(total=store.count(wanted), results=results, tokens=sum(map(tokens_of, results)))
 
 
 def projects_of(runtime: Runtime, wanted: Filter) -> list[str]:
@@ -106,7 +113,7 @@ def _newest(runtime: Runtime, request: api.Search, wanted: Filter) -> api.Result
 
 def _filter(runtime: Runtime, request: api.Search, place: Place | None) -> Filter:
     given = {"as_of": request.as_of, "since": request.since, "until": request.until}
-    as_of, since, until = (times.parse_time(text, name) if text else None for name, text in given.items())
+    as_of, since, until = (times.optional_time(text, name) for name, text in given.items())
     return Filter(
         project=PERSONAL if request.scope == PERSONAL else place.project.id if place else "",
         with_personal=not request.scope and PERSONAL in runtime.store.projects,

@@ -1,54 +1,106 @@
-"""Every operation, with its argument type. The command line, the socket and `Memory` all go through here."""
+"""Every operation. The command line, HTTP, MCP and `Memory` all go through here."""
 
-import math
+import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_type_hints
 
-import trio
+from imprint.operations import (
+    archiving,
+    editing,
+    evals,
+    facts,
+    filing,
+    injecting,
+    keys,
+    links,
+    overview,
+    projects,
+    reading,
+    searching,
+    tasks,
+    upkeep,
+    writing,
+)
 
-from imprint import api
-from imprint.errors import UnavailableError
-from imprint.operations import evals, injecting, reading, searching, writing
-from imprint.operations.runtime import Runtime
+_Run = Callable[..., Awaitable[Any]]
 
 
 class Operation(NamedTuple):
-    run: Callable[..., Awaitable[Any]]
+    run: _Run
+    summary: str
     arguments: type
-    reports_progress: bool = False
+    result: type
+    read_only: bool
+    local: bool  # it reads the user's files or controls the service, so only the socket offers it
+    reports_progress: bool
 
 
-async def drain(runtime: Runtime, request: api.Drain) -> api.Status:
-    with trio.move_on_after(math.inf if request.timeout is None else request.timeout):
-        await runtime.drain(request.embed)
-        return runtime.status()
-    raise UnavailableError(f"work is still pending after {request.timeout:g} s; see `imprint flow status`")
+def operation(run: _Run, *, read_only: bool = False, local: bool = False) -> Operation:
+    """A function takes the runtime and its arguments. Its first line of documentation is the summary."""
+    hints, names = get_type_hints(run), list(inspect.signature(run).parameters)
+    summary = (run.__doc__ or "").partition("\n")[0]
+    return Operation(run, summary, hints[names[1]], hints["return"], read_only, local, "report" in names)
 
 
-async def stop(runtime: Runtime, _: api.Nothing) -> api.Status:
-    runtime.close()
-    return runtime.status()
-
-
-async def rebuild(runtime: Runtime, _: api.Nothing) -> api.Status:
-    runtime.close(rebuild=True)
-    return runtime.status()
-
-
-OPERATIONS = {
-    "search": Operation(searching.search, api.Search),
-    "show": Operation(reading.show, api.Show),
-    "timeline": Operation(reading.timeline, api.Timeline),
-    "relevant": Operation(injecting.relevant, api.Lazy),
-    "checkouts": Operation(reading.checkouts, api.Nothing),
-    "eval_export": Operation(evals.export, api.Export),
-    "eval_replay": Operation(evals.replay, api.Captures),
-    "stats": Operation(reading.stats, api.Scope),
-    "context": Operation(injecting.context, api.StartUp),
-    "lazy": Operation(injecting.inject_lazy, api.Lazy),
-    "save": Operation(writing.save, api.Save),
-    "ingest": Operation(writing.ingest, api.Ingest, reports_progress=True),
-    "drain": Operation(drain, api.Drain),
-    "stop": Operation(stop, api.Nothing),
-    "rebuild": Operation(rebuild, api.Nothing),
+_READING: dict[str, _Run] = {
+    "search": searching.search,
+    "list": searching.listing,
+    "show": reading.show,
+    "timeline": reading.timeline,
+    "context": injecting.context,
+    "relevant": injecting.relevant,
+    "lazy": injecting.inject_lazy,
+    "lookup_key": keys.lookup_key,
+    "suggest_key": keys.suggest_key,
+    "check_duplicate": keys.check_duplicate,
+    "stale": archiving.stale,
+    "traverse": links.traverse,
+    "facts": facts.facts,
+    "fact_timeline": facts.fact_timeline,
+    "tasks": tasks.tasks,
+    "projects": projects.projects,
+    "project": projects.project,
+    "topics": overview.topics,
+    "profile": overview.profile,
+    "patterns": overview.patterns,
+    "review_list": filing.review_queue,
+    "stats": reading.stats,
+    "status": upkeep.status,
+    "eval_export": evals.export,
 }
+_WRITING: dict[str, _Run] = {
+    "save": writing.save,
+    "update": editing.update,
+    "supersede": editing.supersede,
+    "forget": archiving.forget,
+    "restore": archiving.restore,
+    "compact": archiving.compact,
+    "relate": links.relate,
+    "unrelate": links.unrelate,
+    "add_fact": facts.add_fact,
+    "end_fact": facts.end_fact,
+    "add_task": tasks.add_task,
+    "update_task": tasks.update_task,
+    "review_resolve": filing.refile,
+    "rename_project": projects.rename,
+    "merge_project": projects.merge,
+    "relocate_project": projects.relocate,
+    "switch_project": projects.switch,
+    "pause": projects.pause,
+    "backup": upkeep.backup,
+    "drain": upkeep.drain,
+}
+_LOCAL: dict[str, _Run] = {
+    "ingest": writing.ingest,
+    "reimport": writing.reimport,
+    "checkouts": reading.checkouts,
+    "checkup": upkeep.checkup,
+    "eval_replay": evals.replay,
+    "stop": upkeep.stop,
+    "rebuild": upkeep.rebuild,
+}
+OPERATIONS = (
+    {name: operation(run, read_only=True) for name, run in _READING.items()}
+    | {name: operation(run) for name, run in _WRITING.items()}
+    | {name: operation(run, local=True) for name, run in _LOCAL.items()}
+)

@@ -3,18 +3,19 @@
 import os
 
 from imprint import api, times
-from imprint.errors import ImprintError, UnavailableError
+from imprint.errors import ImprintError
 from imprint.events import Event, Note
-from imprint.filters import PERSONAL, PERSONAL_NAME
+from imprint.operations.access import project_to_write, written
 from imprint.operations.runtime import Report, Runtime
 from imprint.recall.search import present
 
 
 async def save(runtime: Runtime, request: api.Save) -> api.Saved:
-    """Every item is checked before any is written. Returns once all are searchable."""
+    """Save entries. All are checked before any is written, and are searchable on return."""
     several = len(request.items) > 1
     events = [
-        _event(item, f"item {number}: " if several else "") for number, item in enumerate(request.items)
+        save_event(runtime, item, f"item {number}: " if several else "")
+        for number, item in enumerate(request.items)
     ]
     receipts = await runtime.write(events)
     entries = [present(receipt.entry, runtime.store.projects) for receipt in receipts if receipt.entry]
@@ -22,14 +23,12 @@ async def save(runtime: Runtime, request: api.Save) -> api.Saved:
         raise ImprintError(
             f"{len(events) - len(entries)} not saved and set aside; see {runtime.data.set_aside}"
         )
-    try:
-        await runtime.searchable()
-    except UnavailableError as error:
-        raise UnavailableError(f"saved, but not searchable yet: {error}") from None
+    await written(runtime)
     return api.Saved(entries)
 
 
 async def ingest(runtime: Runtime, request: api.Ingest, report: Report) -> api.Ingested:
+    """Import transcripts, chat exports, notes or commits."""
     project = request.project
     if project:
         # Settled here, because each event has a folder of its own that a relative path must not start from.
@@ -43,11 +42,18 @@ async def ingest(runtime: Runtime, request: api.Ingest, report: Report) -> api.I
     return result
 
 
-def _event(item: api.NewEntry, prefix: str) -> Event:
+async def reimport(runtime: Runtime, _: api.Nothing) -> api.Ingested:
+    """Read the imported notes and rule files again."""
+    result = await runtime.reimport()
+    await runtime.searchable()
+    return result
+
+
+def save_event(runtime: Runtime, item: api.NewEntry, prefix: str = "") -> Event:
     if not item.text.strip():
-        raise ImprintError(f"{prefix}the text is empty; give the words to remember")
-    if not item.project and not item.cwd and item.scope != PERSONAL:
-        raise ImprintError(f"{prefix}no project is named; give `project` a name or a path")
+        raise ImprintError(f"{prefix}the text is empty; give the words to remember", "text")
+    if "\0" in item.project + item.cwd:
+        raise ImprintError(f"{prefix}a project name or path cannot hold a NUL character", "project")
     time = times.parse_time(item.time, f"{prefix}time") if item.time else times.now()
     return Event(
         kind="note",
@@ -55,7 +61,7 @@ def _event(item: api.NewEntry, prefix: str) -> Event:
         time=time,
         session=item.session,
         cwd=item.cwd,
-        project=PERSONAL_NAME if item.scope == PERSONAL else item.project,
+        project=project_to_write(runtime, item, item.session, prefix),
         namespace=item.namespace,
         text=item.text,
         files=tuple(item.files),
@@ -64,7 +70,7 @@ def _event(item: api.NewEntry, prefix: str) -> Event:
             title=item.title,
             key=item.key,
             topic=item.topic.strip().lower(),
-            concepts=tuple(item.concepts),
+            concepts=tuple(filter(None, map(str.strip, item.concepts))),
             strength=item.strength,
             pinned=item.pinned,
         ),

@@ -93,4 +93,10 @@ def present(
         urls=list(entry.urls),
         errors=list(entry.errors),
         refs=list(entry.refs),
+        seen=entry.seen,
+        last_seen=iso(entry.last_seen) if entry.last_seen else None,
+        archived=entry.archived,
+        reason=entry.reason,
+        sources=list(entry.sources),
+        confidence=entry.confidence,
     )

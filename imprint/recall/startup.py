@@ -29,11 +29,14 @@ def start_up(store: Store, project: str, identity: str, window: Window, now: dat
     saved = store.select(
         Filter(project=project, with_personal=PERSONAL in store.projects, layer="refined"), "strongest", 20
     )
+    pinned = store.select(Filter(project=project, layer="base", flags=("pinned",)), "strongest", 10)
     items = [
-        entry_item(_ESSENTIALS, entry, gist(entry.text, 300), now)
-        for entry in distinct(saved)
-        if not window.holds(entry)
+        # A tool's output is never injected, even when it is pinned.
+        entry_item(_ESSENTIALS, entry, entry.title if entry.tool else gist(entry.text, 300), now)
+        for entry in distinct([*pinned, *saved])
+        if not window.holds(entry) and entry.id not in told
     ]
+    told |= {entry.id for entry in pinned}
     learned = [
         entry for entry in _learned(store, project) if not window.holds(entry) and entry.id not in told
     ]

@@ -21,9 +21,8 @@ class Window:
         if entry.id in self.injected:
             return True
         its_own = self.session and entry.session == self.session and entry.namespace == self.namespace
-        return (
-            bool(its_own) and entry.layer == "base" and (self.since is None or entry.valid_from > self.since)
-        )
+        said_there = bool(its_own) and entry.source != "save"
+        return said_there and (self.since is None or entry.valid_from > self.since)
 
 
 class Windows:

@@ -1,1 +1,1 @@
-"""HTTP routes over the operations."""
+"""HTTP and MCP over the operations."""

@@ -1,6 +1,8 @@
-"""HTTP paths to operations, and their results and errors to JSON."""
+"""HTTP paths to operations, and their results and errors to JSON, for the socket and the TCP port alike."""
 
+import importlib
 import math
+from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
 import msgspec
@@ -8,19 +10,18 @@ import structlog
 import trio
 
 from imprint import api, times
-from imprint.errors import ImprintError, NotFoundError, describe
-from imprint.operations import evals
+from imprint.errors import ImprintError, describe
 from imprint.operations.hooks import hook
 from imprint.operations.runtime import Runtime
-from imprint.operations.table import OPERATIONS
-from imprint.sources.hook_socket import Request, Responder
+from imprint.serve.arguments import converted, failure
+from imprint.serve.openapi import OPENAPI, openapi
+from imprint.serve.route_table import LIVEZ, ROUTES, Route
+from imprint.sources.hook_socket import Request, Response
 from imprint.sources.lenient_json import decode
 
 log = structlog.get_logger()
 
-# The public routes, whose field names are those that other memory tools' clients send.
-_PUBLIC = {"/imprint/inject/lazy": "lazy", "/imprint/context": "context"}
-_PUBLIC_FIELDS = {"sessionId": "session"}
+SendLine = Callable[[bytes], Awaitable[None]]
 _HOOK_WAITS_FOR_START = 0.8
 
 
@@ -31,58 +32,60 @@ class Host(Protocol):
     def status(self) -> api.Status: ...
 
 
-async def answer(host: Host, request: Request, responder: Responder) -> None:
+async def answer(host: Host, request: Request, send_line: SendLine | None = None) -> Response:
+    """Only the socket can send lines ahead of the response, and only it reaches the local routes."""
     try:
-        status, body = 200, await _route(host, request, responder)
+        return await _routed(host, request, send_line)
     except ImprintError as error:
-        status, body = error.status, msgspec.json.encode({"error": str(error)})
-    except (trio.BrokenResourceError, trio.TooSlowError, trio.Cancelled, KeyboardInterrupt):
+        return failure(error.status, str(error), error.field)
+    except (trio.BrokenResourceError, trio.TooSlowError):
         raise
     except BaseException as error:  # a panic in a native library is no Exception
+        await trio.lowlevel.checkpoint_if_cancelled()
         log.error("request failed", cause=describe(error))
-        status, body = (
-            500,
-            msgspec.json.encode({"error": f"internal error ({describe(error)}); try `imprint rebuild`"}),
-        )
-    await responder.finish(status, body)
+        return failure(500, f"internal error ({describe(error)}); try `imprint rebuild`")
 
 
-async def _route(host: Host, request: Request, responder: Responder) -> bytes:
+async def _routed(host: Host, request: Request, send_line: SendLine | None) -> Response:
     family, _, name = request.path.rpartition("/")
-    if request.path in ("/imprint/livez", "/imprint/op/status"):
-        return msgspec.json.encode(host.status() if name == "status" else {"status": "ok"})
-    if request.method == "POST" and family == "/imprint/hook":
+    if send_line and request.method == "POST" and family == "/imprint/hook":
         fired = request.query.get("at", "")
         time = times.from_micros(int(fired)) if fired.isdecimal() and len(fired) < 18 else times.now()
-        return await hook(await host.runtime(_HOOK_WAITS_FOR_START), name, request.body, time)
-    if request.method == "GET" and request.path == "/imprint/eval/export":
-        limit = request.query.get("limit", "1000")
-        if not limit.isdecimal() or not int(limit[:9]):
-            raise ImprintError("bad argument: `limit` must be a positive whole number")
-        exported = await evals.export(await host.runtime(math.inf), api.Export(int(limit[:9])))
-        return msgspec.json.Encoder().encode_lines(exported.captures)
-    operation = OPERATIONS.get(name if family == "/imprint/op" else _PUBLIC.get(request.path, ""))
-    if operation is None or request.method != "POST":
-        raise NotFoundError(f"there is no route {request.method} {request.path[:100]}")
-    arguments = [_arguments(request, operation.arguments)]
+        return Response(200, await hook(await host.runtime(_HOOK_WAITS_FOR_START), name, request.body, time))
+    if request.path.rstrip("/") == "/mcp":
+        # Importing the SDK takes a second, which hooks must not wait for.
+        server = await trio.to_thread.run_sync(importlib.import_module, "imprint.serve.mcp_server")
+        response: Response = await server.answer_mcp(host.runtime, request)
+        return response
+    route = ROUTES.get(request.path)
+    if route is None and request.path != OPENAPI:
+        return failure(404, f"there is no route {request.path[:100]}; {OPENAPI} lists them")
+    if request.method != (method := route.method if route else "GET"):
+        return failure(405, f"{request.path} takes {method}", None, ("allow", method))
+    if route is None:
+        return Response(200, msgspec.json.encode(openapi()))
+    if route.local and not send_line:
+        return failure(403, f"{request.path} is served on the Unix socket alone")
+    arguments = [_arguments(request, route)]
+    if request.path in (LIVEZ, "/imprint/op/status"):  # these answer while the store is opening
+        return Response(200, msgspec.json.encode(host.status() if name == "status" else {"status": "ok"}))
 
     async def report(progress: api.Progress) -> None:
-        if request.wants_stream:
-            await responder.send_line(msgspec.json.encode({"progress": progress}))
+        if send_line and "x-ndjson" in request.headers.get("accept", ""):
+            await send_line(msgspec.json.encode({"progress": progress}))
 
-    if operation.reports_progress:
-        arguments.append(report)
-    return msgspec.json.encode(await operation.run(await host.runtime(math.inf), *arguments))
+    result = await route.run(await host.runtime(math.inf), *arguments, *[report] * route.reports_progress)
+    if route.lines:
+        lines = msgspec.json.Encoder().encode_lines(result)
+        return Response(200, lines, (("content-type", "application/x-ndjson"),))
+    return Response(route.statuses.get(type(result), 200), msgspec.json.encode(result))
 
 
-def _arguments(request: Request, expected: type) -> Any:
+def _arguments(request: Request, route: Route) -> Any:
+    if route.method == "GET":
+        return converted(request.query, route.arguments, from_text=True)
     try:
         given = decode(request.body or b"{}")
     except ValueError:
         raise ImprintError("the request body is not JSON") from None
-    if request.path in _PUBLIC and isinstance(given, dict):
-        given = {_PUBLIC_FIELDS.get(key, key): value for key, value in given.items() if value is not None}
-    try:
-        return msgspec.convert(given, expected)
-    except msgspec.ValidationError as error:
-        raise ImprintError(f"bad argument: {error}") from None
+    return converted(given, route.arguments)

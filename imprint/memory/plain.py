@@ -1,20 +1,23 @@
-"""The Python API."""
+"""`Memory`, whose calls block."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 from typing import Any, Self
 
 from imprint import api
 from imprint.client import Client, current_folder
 from imprint.errors import ImprintError
+from imprint.memory.editing import Editing
+from imprint.memory.filing import Projects, Review
+from imprint.memory.graph import Facts, Links
+from imprint.memory.part import PathLike, Time, in_project
+from imprint.memory.tasks import Tasks
 
-PathLike = str | os.PathLike[str]
 _REQUEST_ITEMS = 20_000
 _REQUEST_CHARACTERS = 4 << 20  # JSON can spell one character in twelve bytes
 
 
-class Memory:
+class Memory(Editing):
     """A client of the service, which it starts if needed and leaves running.
 
     `project` is a name or a path, and defaults to the current directory's project. Failures raise
@@ -22,7 +25,12 @@ class Memory:
     """
 
     def __init__(self, data_dir: PathLike | None = None) -> None:
-        self._client = Client(data_dir)
+        super().__init__(Client(data_dir))
+        self.kg = Facts(self._client)
+        self.links = Links(self._client)
+        self.projects = Projects(self._client)
+        self.review = Review(self._client)
+        self.tasks = Tasks(self._client)
 
     def __enter__(self) -> Self:
         self._client.start()
@@ -50,7 +58,7 @@ class Memory:
         strength: int | None = None,
         pinned: bool = False,
         session: str | None = None,
-        time: datetime | str | None = None,
+        time: Time | None = None,
     ) -> api.Entry:
         """Save one memory. It is searchable when this returns. A known `key` makes a new revision."""
         item: dict[str, Any] = {
@@ -84,7 +92,7 @@ class Memory:
         project: PathLike | None = None,
         all_projects: bool = False,
         files: Sequence[PathLike] = (),
-        as_of: datetime | str | None = None,
+        as_of: Time | None = None,
         limit: int = 10,
         detail: api.Detail = "full",
         max_tokens: int = 0,
@@ -95,8 +103,8 @@ class Memory:
         namespace: str = "",
         session: str = "",
         only_files: Sequence[PathLike] = (),
-        since: datetime | str | None = None,
-        until: datetime | str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
     ) -> list[api.Entry]:
         """The best matches for any text. `files` favours entries, and the arguments from `kind` on filter.
 
@@ -117,7 +125,7 @@ class Memory:
         }
         request |= {"only_files": only_files, "since": since, "until": until}
         return self._client.call(
-            "search", request | ({} if all_projects else _scope(project)), api.Results
+            "search", request | ({} if all_projects else in_project(project)), api.Results
         ).results
 
     def relevant(
@@ -126,10 +134,10 @@ class Memory:
         *,
         project: PathLike | None = None,
         files: Sequence[PathLike] = (),
-        as_of: datetime | str | None = None,
+        as_of: Time | None = None,
     ) -> list[api.Entry]:
         """What lazy injection picks for this prompt and these files: at most five entries, and often none."""
-        request = {"text": text, "files": files or (), "as_of": as_of, **_scope(project)}
+        request = {"text": text, "files": files or (), "as_of": as_of, **in_project(project)}
         return self._client.call("relevant", request, api.Results).results
 
     def timeline(
@@ -141,29 +149,65 @@ class Memory:
         )
 
     def get(self, id: str) -> api.Shown:
-        """An entry whole, with its versions and neighbours."""
+        """An entry whole, with its versions, links and neighbours."""
         return self._client.call("show", api.Show(id), api.Shown)
+
+    def entries(
+        self,
+        *,
+        project: PathLike | None = None,
+        all_projects: bool = False,
+        limit: int = 20,
+        offset: int = 0,
+        kind: str | None = None,
+        layer: str = "refined",
+        topic: str = "",
+        namespace: str = "",
+        session: str = "",
+        pinned: bool = False,
+        archived: bool = False,
+    ) -> list[api.Entry]:
+        """Saved entries, newest first. An empty `layer` lists captured ones too."""
+        filters = {"kinds": [kind] if kind else [], "layer": layer, "topic": topic, "namespace": namespace}
+        flags = {
+            "session": session,
+            "pinned": pinned,
+            "archived": archived,
+            **in_project(project, all_projects),
+        }
+        return self._call("list", api.Results, limit=limit, offset=offset, **filters, **flags).results
 
     def wake_up(self, project: PathLike | None = None) -> str:
         """What a new session would be told; empty for a project that holds nothing."""
-        return self._client.call("context", _scope(project), api.Context).context
+        return self._client.call("context", in_project(project), api.Context).context
 
     def ingest(
         self, *paths: PathLike, project: PathLike | None = None, dry_run: bool = False, git: bool = False
     ) -> api.Ingested:
-        """Import transcript files and folders, or with `git` commits. Nothing is stored twice."""
+        """Import transcripts, chat exports and notes, or with `git` commits. Nothing is stored twice."""
         absolute = [os.path.abspath(os.path.expanduser(path)) for path in paths or ["."] * git]
         return self._client.call(
-            "ingest", {"paths": absolute, "dry_run": dry_run, "git": git, **_scope(project)}, api.Ingested
+            "ingest", {"paths": absolute, "dry_run": dry_run, "git": git, **in_project(project)}, api.Ingested
         )
 
     def drain(self, timeout: float | None = None) -> None:
         """Wait until all accepted work is stored, searchable and embedded."""
         self._client.call("drain", api.Drain(timeout), api.Status)
 
+    def pause(self, paused: bool = True) -> None:
+        """Pause capture and injection everywhere, or with False resume them."""
+        self._call("pause", api.Paused, paused=paused)
 
-def _scope(project: PathLike | None) -> dict[str, Any]:
-    return {"project": project or "", "cwd": current_folder()}
+    def status(self) -> api.Status:
+        """Never starts the service."""
+        return self._client.status()
+
+    def stats(self, project: PathLike | None = None, *, all_projects: bool = False) -> api.Stats:
+        return self._call("stats", api.Stats, **in_project(project, all_projects))
+
+    def backup(self) -> api.Backup:
+        """Copy the journal and the settings into a new folder, which opens as a data directory."""
+        return self._call("backup", api.Backup)
 
 
 def _in_requests(items: Iterable[Mapping[str, Any]]) -> Iterator[list[dict[str, Any]]]:

@@ -1,0 +1,68 @@
+"""Notes, rule files and chat exports: filed, and sent into the bulk lane."""
+
+import os
+from collections.abc import Callable
+
+import trio
+from msgspec.structs import replace
+
+from imprint import api
+from imprint.errors import ImprintError, describe
+from imprint.events import Event, Filing
+from imprint.filters import PERSONAL
+from imprint.flows.lane import Batch, Lane
+from imprint.flows.tallies import Imported
+from imprint.records import Cursor, storable
+from imprint.settings import Settings
+from imprint.sinks.live import Live
+from imprint.sources.documents import Document, read_documents
+from imprint.stages.checkout import find_checkout
+from imprint.stages.filing import file_text
+
+_BATCH_EVENTS = 96
+_CURSOR = "file:"
+
+
+class Documents:
+    def __init__(self, lane: Lane, live: Live, settings: Callable[[], Settings]) -> None:
+        self._lane = lane
+        self._live = live
+        self._settings = settings
+
+    def imported(self) -> list[str]:
+        """The notes and rule files that were read before, and are still there."""
+        paths = (name.removeprefix(_CURSOR) for name in list(self._live.cursors) if name.startswith(_CURSOR))
+        return sorted(filter(os.path.isfile, paths))
+
+    async def ingest(self, path: str, project: str, dry_run: bool, tally: Imported) -> None:
+        def read() -> list[Event]:
+            return [event for found in read_documents(path) for event in self._filed(found, path, project)]
+
+        try:
+            events = await trio.to_thread.run_sync(read, limiter=self._lane.thread)
+        except (ImprintError, OSError) as error:
+            tally.skipped.append(api.Skipped(path=storable(path), line=None, reason=describe(error)))
+            return
+        tally.found.prompts += sum(event.kind == "prompt" for event in events)
+        tally.found.sessions.update(event.session for event in events if event.session)
+        cursor = Cursor(id=_CURSOR + events[0].position)
+        cursors = (cursor,) if events[0].source == "file" and cursor.id not in self._live.cursors else ()
+        for start in range(0, len(events), _BATCH_EVENTS):
+            part = [replace(event, trial=dry_run) for event in events[start : start + _BATCH_EVENTS]]
+            tally.count(path, await (await self._lane.send(Batch(part, cursors, dry_run=dry_run))).receipts())
+
+    def _filed(self, document: Document, path: str, project: str) -> list[Event]:
+        known = [p for p in list(self._live.projects.values()) if p.id != PERSONAL and not p.merged_into]
+        is_note, real = document.events[0].source == "file", os.path.realpath(path)
+        # An export lies wherever it was downloaded to, which says nothing about it.
+        filing = file_text(document.text, real * is_note, self._settings().filing, [p.name for p in known])
+        folder = storable(os.path.dirname(real)) if is_note else ""
+        at_home = is_note and (find_checkout(folder) or any(folder in other.paths for other in known))
+        if project or at_home:
+            filing = Filing(project, filing.topic, 1.0)
+        # One item stands for a whole conversation in the review queue.
+        sure = replace(filing, confidence=1.0)
+        return [
+            replace(event, project=filing.project, cwd=folder, filing=sure if number else filing)
+            for number, event in enumerate(document.events)
+        ]

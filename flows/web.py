@@ -1,0 +1,91 @@
+"""The TCP port. It is bound at once, but its server is only imported when a first client comes."""
+
+import importlib
+import logging
+import socket
+from collections.abc import Awaitable, Callable
+
+import structlog
+import trio
+
+from imprint.datadir import DataDir
+from imprint.errors import describe
+from imprint.flows.bell import Bell
+from imprint.serve.asgi import as_app
+from imprint.serve.guard import refusal
+from imprint.settings import Settings, exposure
+from imprint.sources.hook_socket import Request, Response
+
+log = structlog.get_logger()
+
+_RETRY_SECONDS = 1
+_OPEN_MODES = {
+    "permissive": "auth is permissive, so requests without the secret are only logged",
+    "disabled": "auth is disabled, so every user of this machine can read and change your memory",
+}
+
+
+class Web:
+    def __init__(self, data: DataDir, answer: Callable[[Request], Awaitable[Response]]) -> None:
+        self.url: str | None = None
+        self.warning = ""
+        self._data = data
+        self._answer = answer
+        self._settings = Settings()
+        self._secret = ""
+        self._listener: socket.socket | None = None
+        self._serving = trio.CancelScope()
+        self._bound = Bell()
+
+    def configure(self, settings: Settings) -> None:
+        """Bind the port, or bind it anew if it has changed. Trouble here never stops capture."""
+        moved = (settings.host, settings.port) != (self._settings.host, self._settings.port)
+        self._settings, problem = settings, exposure(settings)
+        if moved or problem:
+            self._close()
+        try:
+            self._secret = settings.secret or self._data.generated_secret()
+            if not self._listener and not problem:
+                self._bind(settings.host, settings.port)
+        except (OSError, TypeError, ValueError) as error:
+            fix = "free it, or run `imprint config set port N`"
+            problem = f"cannot listen on {settings.host}:{settings.port} ({describe(error)}); {fix}"
+        warning = f"the TCP port is closed: {problem}" if problem else _OPEN_MODES.get(settings.auth_mode, "")
+        if warning and warning != self.warning:
+            log.warning("tcp port", cause=warning)
+        self.warning = warning
+
+    async def run(self) -> None:
+        while True:
+            while not (listener := self._listener):
+                await self._bound.wait()
+            with trio.CancelScope() as self._serving:
+                try:
+                    await self._serve(listener)
+                except Exception as error:
+                    log.error("tcp server failed", cause=describe(error))
+                    await trio.sleep(_RETRY_SECONDS)
+
+    async def _serve(self, listener: socket.socket) -> None:
+        await trio.lowlevel.wait_readable(listener)
+        hypercorn = await trio.to_thread.run_sync(importlib.import_module, "hypercorn.trio")
+        config = hypercorn.Config()
+        config.bind, config.include_server_header = [f"fd://{listener.dup().detach()}"], False
+        config.errorlog = logging.Logger("hypercorn", logging.CRITICAL)  # its messages can quote requests
+        app = as_app(lambda request: refusal(request, self._settings, self._secret), self._answer)
+        await hypercorn.serve(app, config)
+
+    def _bind(self, host: str, port: int) -> None:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        self._listener = socket.create_server((host, port), family=family, backlog=128)
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        name = f"[{reachable}]" if family == socket.AF_INET6 else reachable
+        self.url = f"http://{name}:{self._listener.getsockname()[1]}"
+        self._bound.ring()
+
+    def _close(self) -> None:
+        self._serving.cancel()
+        if self._listener:
+            trio.lowlevel.notify_closing(self._listener)
+            self._listener.close()
+        self._listener = self.url = None

@@ -1,0 +1,69 @@
+"""An entry as users see it, and what every request shares."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Detail = Literal["summary", "standard", "full"]
+Strength = Annotated[int, Meta(ge=1, le=10)]
+Limit = Annotated[int, Meta(ge=1, le=10_000)]
+Label = Annotated[str, Meta(max_length=500)]
+Name = Annotated[str, Meta(pattern=r"\S", max_length=500)]
+Path = Annotated[str, Meta(max_length=4096)]
+
+
+class Nothing(Struct, frozen=True):
+    pass
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    """A project by name or path, or else the one at `cwd`. With neither, reads cover every project."""
+
+    project: Path = ""
+    cwd: Path = ""
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    id: str
+    layer: str
+    kind: str
+    title: str
+    text: str
+    project: str
+    session: str
+    time: str
+    files: list[str]
+    score: float = 0.0
+    signals: dict[str, float] = {}
+    snippet: str = ""
+    strength: int
+    pinned: bool
+    revision: int
+    valid_to: str | None
+    key: str
+    topic: str
+    scope: str
+    agent: str
+    namespace: str
+    branch: str
+    tool: str
+    outcome: str
+    exit_code: int | None
+    concepts: list[str]
+    symbols: list[str]
+    urls: list[str]
+    errors: list[str]
+    refs: list[str]
+    seen: int
+    last_seen: str | None
+    archived: str
+    reason: str
+    sources: list[str]
+    confidence: float
+
+
+class Entries(Struct, frozen=True):
+    entries: list[Entry]
+
+
+Saved = Entries

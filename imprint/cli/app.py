@@ -1,0 +1,63 @@
+"""Every command, in the groups that `--help` shows."""
+
+from typing import Any, Literal
+
+from cyclopts import App, Group, Parameter
+
+from imprint import __version__
+from imprint.cli import (
+    config,
+    demo,
+    doctor,
+    editing,
+    entries,
+    evals,
+    flow,
+    graph,
+    mcp,
+    projects,
+    search,
+    setup,
+    tasks,
+    tidying,
+    update,
+)
+
+app = App(
+    name="imprint",
+    help="Lasting memory for Claude Code and Codex.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_none",
+    exit_on_error=False,
+)
+
+
+def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+    """Print the script that completes commands and options in a shell.
+
+    Parameters
+    ----------
+    shell
+        For bash, add `source <(imprint completion bash)` to ~/.bashrc.
+    """
+    print(app.generate_completion(shell=shell))
+
+
+_GROUPS: dict[str, list[Any]] = {
+    "Start": [setup.setup, demo.demo, doctor.doctor],
+    "Read": [search.search, search.timeline, entries.show, entries.list_, entries.context, entries.stats],
+    "Write": [entries.save, editing.edit, editing.pin, editing.supersede, editing.forget, entries.ingest],
+    "Tidy": [tidying.key, tidying.duplicate, tidying.stale, tidying.compact, projects.review],
+    "Connect": [graph.link, graph.fact, tasks.task],
+    "Control": [projects.project, projects.pause, projects.resume, config.config, flow.flow],
+    "Maintain": [flow.backup, flow.rebuild, evals.evals, mcp.mcp, completion, update.update, setup.uninstall],
+}
+for number, (title, commands) in enumerate(_GROUPS.items()):
+    group = Group(title, sort_key=number)
+    for order, command in enumerate(commands):
+        if isinstance(command, App):
+            command.group, command.sort_key = group, order
+            app.command(command)
+        else:
+            app.command(command, group=group, sort_key=order, version_flags=())

@@ -1,0 +1,124 @@
+"""`imprint config`."""
+
+import difflib
+import json as json_text
+import tomllib
+from contextlib import suppress
+from typing import Annotated, Any
+
+import msgspec
+from cyclopts import App, Parameter
+
+from imprint.cli.output import Json, Text, emit, note
+from imprint.client import Client
+from imprint.config_file import change_setting
+from imprint.datadir import DataDir
+from imprint.errors import ImprintError
+from imprint.settings import VARIABLES, Settings, exposure, load_settings, overridden
+
+config = App(name="config", help="Get and set the settings. A change applies at once.")
+Name = Annotated[str, Parameter(help="A setting, such as port or weights.recency, or its variable.")]
+
+
+@config.default
+@config.command(name="list")
+def list_settings(*, json: Json = False) -> None:
+    """Print every setting but the secret."""
+    values = {name: value for name, value in _values(DataDir()).items() if name != "secret"}
+    emit(
+        values,
+        json,
+        lambda _: "\n".join(f"{name} = {json_text.dumps(value)}" for name, value in values.items()),
+    )
+
+
+@config.command
+def get(name: Name, /, *, json: Json = False) -> None:
+    """Print one setting."""
+    data, path = DataDir(), _path(name)
+    value = _at(data, path)
+    if path == ["secret"] and not value:
+        data.prepare()
+        value = data.generated_secret()
+    words = value if isinstance(value, str) else json_text.dumps(value)
+    emit({"name": ".".join(path), "value": value}, json, lambda _: words)
+
+
+@config.command(name="set")
+def set_setting(name: Name, value: Text, /, *, json: Json = False) -> None:
+    """Change a setting in config.toml.
+
+    Parameters
+    ----------
+    value
+        A word, a number, true or false, or a list like '["a", "b"]' or a,b.
+    """
+    path = _path(name)
+    _change(path, _parsed(path, value), json)
+
+
+@config.command
+def unset(name: Name, /, *, json: Json = False) -> None:
+    """Put a setting back to its default."""
+    _change(_path(name), None, json)
+
+
+def _change(path: list[str], value: Any, as_json: bool) -> None:
+    client, name = Client(), ".".join(path)
+    if path[0] in ("host", "auth_mode") and isinstance(value, str):
+        _refuse_exposure(client.data, path[0], value)
+    change_setting(client.data, path, value)
+    status = client.status()  # which makes a running service read the file
+    if path[0] in (status.overridden if status.running else overridden()):
+        note(f"{VARIABLES[path[0]]} is set for the service, and beats the file. Unset it, and restart.")
+    for warning in status.warnings if path[0] in ("host", "port", "auth_mode") else ():
+        note(f"Warning: {warning}")
+    shown = "(hidden)" if name == "secret" else value
+    words = f"{name} is back to its default." if value is None else f"{name} = {json_text.dumps(shown)}"
+    emit({"name": name, "value": shown}, as_json, lambda _: words)
+
+
+def _refuse_exposure(data: DataDir, name: str, value: str) -> None:
+    current = Settings()
+    with suppress(ImprintError):  # the setting at hand may be the broken one
+        current = load_settings(data)
+    if problem := exposure(msgspec.structs.replace(current, **{name: value})):
+        raise ImprintError(problem)
+
+
+def _path(name: str) -> list[str]:
+    by_variable = {variable: setting for setting, variable in VARIABLES.items()}
+    first, *rest = by_variable.get(name, name).split(".", 2)
+    if (first := first.lower().replace("-", "_")) not in Settings.__struct_fields__:
+        near = difflib.get_close_matches(first, Settings.__struct_fields__, 1)
+        fix = f"did you mean {near[0]}?" if near else "`imprint config list` lists them"
+        raise ImprintError(f"there is no setting {name!r}; {fix}")
+    return [first, *rest]
+
+
+def _parsed(path: list[str], text: str) -> Any:
+    """The setting's type decides how the text is read, so that no shell quoting is needed."""
+    default = getattr(Settings(), path[0])
+    if isinstance(default, str):
+        return text
+    is_list = isinstance(default, tuple) or (path[0], len(path)) == ("filing", 3)
+    if is_list and not text.lstrip().startswith("["):
+        return list(filter(None, map(str.strip, text.split(","))))
+    switches = {"on": True, "yes": True, "1": True, "off": False, "no": False, "0": False}
+    if isinstance(default, bool) and text.lower() in switches:
+        return switches[text.lower()]
+    with suppress(ValueError):
+        return tomllib.loads(f"value = {text}")["value"]
+    return text  # the check then names what was expected
+
+
+def _values(data: DataDir) -> dict[str, Any]:
+    values: dict[str, Any] = msgspec.to_builtins(load_settings(data))
+    return values
+
+
+def _at(data: DataDir, path: list[str]) -> Any:
+    value: Any = _values(data)
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,65 @@
+"""`imprint doctor`."""
+
+import os
+import sys
+from contextlib import suppress
+
+from msgspec import Struct
+
+from imprint import __version__
+from imprint.cli.output import Json, emit
+from imprint.client import Client
+from imprint.datadir import DataDir
+from imprint.install.agent_checks import agent_checks
+from imprint.install.checks import Check, Level
+from imprint.install.registration import connected
+from imprint.install.service_checks import service_checks
+from imprint.sources.transcript import transcripts_in
+
+_LEVELS: list[Level] = ["ok", "warn", "error"]
+
+
+class Issue(Struct):
+    id: str
+    severity: Level
+    fix: str
+
+
+class Report(Struct):
+    status: Level
+    checks: list[Check]
+    issues: list[Issue]
+    version: str
+
+
+def doctor(*, json: Json = False) -> None:
+    """Check the service, the store and the agents, each with a fix. Exit 1 unless all is ok."""
+    client = Client()
+    checks = service_checks(client, _last_agent_activity(client.data))
+    checks += agent_checks(client.data, service_is_up=len(checks) > 1)
+    report = Report(
+        status=max((check.status for check in checks), key=_LEVELS.index),
+        checks=checks,
+        issues=[Issue(check.id, check.status, check.fix) for check in checks if check.status != "ok"],
+        version=__version__,
+    )
+    emit(report, json, _report_words)
+    if report.issues:
+        sys.exit(1)
+
+
+def _last_agent_activity(data: DataDir) -> float:
+    latest = 0.0
+    for folder in (folder for agent in connected(data) for folder in agent.history_folders()):
+        for path in transcripts_in(folder):
+            with suppress(OSError):
+                latest = max(latest, os.path.getmtime(path))
+    return latest
+
+
+def _report_words(report: Report) -> str:
+    lines = []
+    for check in report.checks:
+        lines.append(f"{check.status:<6} {check.label:<19} {check.message}")
+        lines += [f"{'':<26} Fix: {check.fix}"] if check.status != "ok" else []
+    return "\n".join([*lines, f"Imprint {report.version}: {report.status}."])

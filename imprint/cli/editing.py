@@ -1,0 +1,108 @@
+"""The commands that correct and forget entries."""
+
+from imprint import api
+from imprint.cli.output import Files, Id, Json, Text, call, counted, emit, text_or_stdin, usage_error
+from imprint.client import current_folder
+
+
+def edit(
+    id: Id,
+    text: Text = "",
+    /,
+    *,
+    title: str | None = None,
+    kind: str | None = None,
+    key: str | None = None,
+    file: Files = None,
+    strength: int | None = None,
+    topic: str | None = None,
+    concept: Files = None,
+    json: Json = False,
+) -> None:
+    """Change an entry. The topic and concepts change in place; the rest makes a new revision.
+
+    Parameters
+    ----------
+    text
+        Its new words; - reads them from standard input.
+    title
+        Its new title.
+    kind
+        Its new kind.
+    key
+        Its new topic key.
+    file
+        Replaces its files; "" leaves none.
+    strength
+        From 1 to 10.
+    topic
+        Its new topic.
+    concept
+        Replaces its concepts; "" leaves none.
+    """
+    files = None if file is None else list(filter(None, file))
+    changes = {"text": text_or_stdin(text) or None, "title": title, "kind": kind, "key": key, "files": files}
+    labels = {"strength": strength, "topic": topic, "concepts": concept}
+    if all(value is None for value in (*changes.values(), *labels.values())):
+        usage_error("give the new text, or an option that says what to change")
+    entry = call("update", api.Entry, id=id, cwd=current_folder(), **changes, **labels)
+    emit(entry, json, lambda _: f"{entry.id} is at revision {entry.revision}: {entry.title}")
+
+
+def pin(id: Id, /, *, undo: bool = False, json: Json = False) -> None:
+    """Put an entry first in the start-up context.
+
+    Parameters
+    ----------
+    undo
+        Unpin it.
+    """
+    entry = call("update", api.Entry, id=id, pinned=not undo)
+    emit(entry, json, lambda _: f"{'Unpinned' if undo else 'Pinned'} {entry.id}: {entry.title}")
+
+
+def supersede(
+    id: Id, text: Text = "", /, *, by: str = "", title: str = "", reason: str = "", json: Json = False
+) -> None:
+    """Archive an entry in favour of a new text, or of another entry.
+
+    Parameters
+    ----------
+    text
+        What holds now; - reads it from standard input.
+    by
+        The id of the entry that takes its place, instead of a text.
+    title
+        Of the new entry.
+    reason
+        Why.
+    """
+    if bool(text) == bool(by):
+        usage_error("give either the new text or --by ID")
+    new = call("supersede", api.Entry, id=id, text=text_or_stdin(text), by=by, title=title, reason=reason)
+    emit(new, json, lambda _: f"{new.id} supersedes {id}: {new.title}")
+
+
+def forget(*ids: str, session: str = "", reason: str = "", undo: bool = False, json: Json = False) -> None:
+    """Archive entries, so that they are no longer found or injected. It can be undone.
+
+    Parameters
+    ----------
+    ids
+        Entries' ids, or their first eight characters.
+    session
+        All that this session produced, instead.
+    reason
+        Why.
+    undo
+        Bring them back, also if they were superseded or compacted.
+    """
+    if bool(ids) == bool(session):
+        usage_error("give either ids or --session ID")
+    changed = call("restore" if undo else "forget", api.Changed, ids=ids, session=session, reason=reason)
+    count = counted(changed.count, "entry", "entries")
+    emit(
+        changed,
+        json,
+        lambda _: f"Restored {count}." if undo else f"Forgot {count}. Add --undo to take that back.",
+    )

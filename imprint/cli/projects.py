@@ -1,0 +1,160 @@
+"""`imprint project`, `imprint review`, and the global pause."""
+
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from imprint import api
+from imprint.cli.output import AllProjects, Id, Json, Project, call, counted, emit, here
+
+project = App(name="project", help="Show and change projects, and switch capture or injection off.")
+review = App(name="review", help="Check where notes and chats were filed.")
+Named = Annotated[str, Parameter(help="A project's name or path.")]
+Switch = Annotated[Literal["on", "off"], Parameter(help="Turning it on also opts the project in.")]
+
+
+@project.default
+@project.command
+def show(*, project: Project = "", json: Json = False) -> None:
+    """Show a project's folders, size and switches."""
+    emit(call("project", api.Project, **here(project)), json, _project_words)
+
+
+@project.command(name="list")
+def list_projects(*, json: Json = False) -> None:
+    """List every project, with its number of entries."""
+    found = call("projects", api.Projects)
+    lines = [
+        f"{known.entries:>9,}  {known.name}{_off(known)}  {' '.join(known.paths[:1])}"
+        for known in found.projects
+    ]
+    emit(found, json, lambda _: "\n".join(map(str.rstrip, lines)) or "There is no project yet.")
+
+
+@project.command
+def topics(*, project: Project = "", all_projects: AllProjects = False, json: Json = False) -> None:
+    """List the topics in use, with their numbers of entries."""
+    found = call("topics", api.Topics, **here(project, all_projects))
+    lines = [f"{topic.entries:>9,}  {topic.name}" for topic in found.topics]
+    emit(found, json, lambda _: "\n".join(lines) or "No entry has a topic.")
+
+
+@project.command
+def profile(*, project: Project = "", json: Json = False) -> None:
+    """Show a project's counts, and the concepts and files that come up most."""
+    found = call("profile", api.Profile, **here(project))
+    counts = [counted(found.sessions, "session"), counted(found.entries, "entry", "entries")]
+    counts += [f"{found.memories:,} saved", counted(found.facts, "fact"), counted(found.links, "link")]
+    lines = [f"{found.project}: {', '.join(counts)}"]
+    for label, common in (("Concepts", found.concepts), ("Files", found.files)):
+        lines += [f"{label}: " + ", ".join(f"{name} {count:,}" for name, count in common.items())] * bool(
+            common
+        )
+    emit(found, json, lambda _: "\n".join(lines))
+
+
+@project.command
+def patterns(*, project: Project = "", json: Json = False) -> None:
+    """List what recurs: the same failure, and files that change together."""
+    found = call("patterns", api.Patterns, **here(project))
+    lines = [f"{seen.count:>4} times  {seen.kind.replace('_', ' ')}: {seen.text}" for seen in found.patterns]
+    emit(found, json, lambda _: "\n".join(lines) or "Nothing has recurred yet.")
+
+
+@project.command
+def rename(project: Named, name: str, /, *, json: Json = False) -> None:
+    """Give a project another name.
+
+    Parameters
+    ----------
+    name
+        Its new name.
+    """
+    emit(call("rename_project", api.Project, name=name, **here(project)), json, _project_words)
+
+
+@project.command
+def merge(project: Named, into: Named, /, *, json: Json = False) -> None:
+    """Move all that a project holds into another, which takes over its folders. It cannot be undone."""
+    emit(call("merge_project", api.Project, into=into, **here(project)), json, _project_words)
+
+
+@project.command
+def relocate(project: Named, path: str = ".", /, *, json: Json = False) -> None:
+    """Bind a project to the folder that it has moved to.
+
+    Parameters
+    ----------
+    path
+        Default: the current directory.
+    """
+    emit(call("relocate_project", api.Project, path=path, **here(project)), json, _project_words)
+
+
+@project.command
+def capture(state: Switch, /, *, project: Project = "", json: Json = False) -> None:
+    """Switch capture on or off for a project."""
+    emit(call("switch_project", api.Project, capture=state == "on", **here(project)), json, _project_words)
+
+
+@project.command
+def inject(state: Switch, /, *, project: Project = "", json: Json = False) -> None:
+    """Switch injection on or off for a project."""
+    emit(call("switch_project", api.Project, inject=state == "on", **here(project)), json, _project_words)
+
+
+def pause(*, json: Json = False) -> None:
+    """Stop capture and injection everywhere, until `imprint resume`."""
+    words = "Paused. Nothing is captured or injected until `imprint resume`."
+    emit(call("pause", api.Paused, paused=True), json, lambda _: words)
+
+
+def resume(*, json: Json = False) -> None:
+    """End a pause. What happened during it stays uncaptured."""
+    emit(call("pause", api.Paused, paused=False), json, lambda _: "Resumed.")
+
+
+@review.default
+@review.command(name="list")
+def list_queue(*, limit: int = 20, json: Json = False) -> None:
+    """List the notes and chats that were filed with little confidence, newest first.
+
+    Parameters
+    ----------
+    limit
+        How many.
+    """
+    found = call("review_list", api.Results, limit=limit)
+    lines = [
+        f"{entry.id}  {_filed(entry)} ({entry.confidence:.0%})  {entry.title}" for entry in found.results
+    ]
+    footer = f"Showing {len(lines)} of {found.total:,}. `imprint review resolve ID --project P` files one."
+    emit(found, json, lambda _: "\n".join([*lines, footer]) if lines else "Nothing waits for review.")
+
+
+@review.command
+def resolve(id: Id, /, *, project: str = "", topic: str | None = None, json: Json = False) -> None:
+    """File any entry anew, and take it off the queue. A chat moves whole.
+
+    Parameters
+    ----------
+    project
+        A name or a path. Default: the one that it is in.
+    topic
+        Its new topic.
+    """
+    entry = call("review_resolve", api.Entry, id=id, topic=topic, **here(project))
+    emit(entry, json, lambda _: f"Filed {entry.id} under {_filed(entry)}.")
+
+
+def _filed(entry: api.Entry) -> str:
+    return f"{entry.project}, topic {entry.topic}" if entry.topic else entry.project
+
+
+def _off(known: api.Project) -> str:
+    return " (capture off)" * (not known.capture) + " (injection off)" * (not known.inject)
+
+
+def _project_words(known: api.Project) -> str:
+    heading = f"{known.name}: {counted(known.entries, 'entry', 'entries')}{_off(known)}"
+    return "\n".join([heading, *(f"  {place}" for place in (*known.paths, *known.remotes))])

@@ -1,0 +1,88 @@
+"""Imprint's MCP server in the text of a settings file. One that the user put under its name is left alone."""
+
+import json
+import re
+import tomllib
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from imprint.install import json_edit
+from imprint.install.agents import MCP_ARGUMENTS
+
+NAME = "imprint"
+JSON_TABLE, _TOML_TABLE = "mcpServers", "mcp_servers"
+_TOML_BLOCK = re.compile(
+    r"\n?\[mcp_servers\.imprint\]\r?\n(?:(?:command|args|env|env_vars) = .*(?:\n|\Z)){4}"
+)
+
+
+def registered(text: str, is_toml: bool) -> dict[str, Any] | None:
+    """The server of that name. Raises ValueError for settings that the agent would not read."""
+    found = (_servers(text, is_toml) or {}).get(NAME)
+    return found if isinstance(found, dict) or found is None else {}
+
+
+def is_ours(server: dict[str, Any] | None) -> bool:
+    arguments = server.get("args") if server else None
+    return isinstance(arguments, list) and arguments[: len(MCP_ARGUMENTS)] == MCP_ARGUMENTS
+
+
+def with_server(text: str, is_toml: bool, server: dict[str, Any]) -> str:
+    """What the user added to ours, such as `--tools all` or an approval mode, stays."""
+    old = registered(text, is_toml)
+    if old is not None:
+        if not is_ours(old):
+            return text
+        server = old | server | {"args": old["args"], "env": {**old.get("env", {}), **server["env"]}}
+        if server == old:
+            return text
+        text = without_server(text, is_toml, [JSON_TABLE])
+    if is_toml:
+        return _with_toml_server(text, server)
+    text = text if text.strip() else "{}\n"
+    if _servers(text, False) is None:
+        text = json_edit.append(text, (), JSON_TABLE, {})
+    return json_edit.append(text, (JSON_TABLE,), NAME, server)
+
+
+def without_server(text: str, is_toml: bool, kept: Collection[str]) -> str:
+    """`kept` may name the table, which then stays even if this leaves it empty."""
+    if not is_ours(server := registered(text, is_toml)):
+        return text
+    if not is_toml:
+        alone = len(_servers(text, False) or ()) == 1 and JSON_TABLE not in kept
+        return json_edit.remove(text, (JSON_TABLE,) if alone else (JSON_TABLE, NAME))
+    if server and len(server) == 4 and (cut := _TOML_BLOCK.sub("", text)) != text:
+        return cut
+    import tomlkit
+
+    document: Any = tomlkit.parse(text)
+    del document[_TOML_TABLE][NAME]
+    return tomlkit.dumps(document)
+
+
+def _with_toml_server(text: str, server: dict[str, Any]) -> str:
+    import tomlkit
+
+    fields = "".join(f"{tomlkit.key(name).as_string()} = {_toml(value)}\n" for name, value in server.items())
+    with suppress(ValueError):
+        _servers(appended := f"{text}\n[{_TOML_TABLE}.{NAME}]\n{fields}", True)
+        return appended
+    document: Any = tomlkit.parse(text)  # its servers are an inline table, which a header cannot extend
+    document[_TOML_TABLE][NAME] = tomlkit.value(_toml(server))
+    return tomlkit.dumps(document)
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_toml(name)} = {_toml(held)}" for name, held in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _servers(text: str, is_toml: bool) -> dict[str, Any] | None:
+    text, table = text.lstrip("\ufeff"), _TOML_TABLE if is_toml else JSON_TABLE
+    settings = tomllib.loads(text) if is_toml else json.loads(text.strip() or "{}")
+    if not isinstance(settings, dict) or not isinstance(settings.get(table, {}), dict):
+        raise ValueError(f"it and its `{table}` must be objects")
+    return settings.get(table)

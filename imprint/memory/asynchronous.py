@@ -1,0 +1,112 @@
+"""`AsyncMemory`, for asyncio and trio."""
+
+from collections.abc import Callable, Coroutine
+from functools import partial, wraps
+from typing import Any, ParamSpec, Self, TypeVar
+
+from anyio import to_thread
+
+from imprint.memory.filing import Projects, Review
+from imprint.memory.graph import Facts, Links
+from imprint.memory.part import PathLike
+from imprint.memory.plain import Memory
+from imprint.memory.tasks import Tasks
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    @wraps(method)
+    async def call(*arguments: P.args, **named: P.kwargs) -> T:
+        return await to_thread.run_sync(partial(method, *arguments, **named), abandon_on_cancel=True)
+
+    return call
+
+
+class AsyncMemory:
+    """Every method of `Memory`, to be awaited. A call that is cancelled may still take effect.
+
+    They are listed one by one so that type checkers see each signature.
+    """
+
+    def __init__(self, data_dir: PathLike | None = None) -> None:
+        self._memory = memory = Memory(data_dir)
+        self.add = _in_thread(memory.add)
+        self.add_many = _in_thread(memory.add_many)
+        self.search = _in_thread(memory.search)
+        self.relevant = _in_thread(memory.relevant)
+        self.timeline = _in_thread(memory.timeline)
+        self.get = _in_thread(memory.get)
+        self.entries = _in_thread(memory.entries)
+        self.wake_up = _in_thread(memory.wake_up)
+        self.ingest = _in_thread(memory.ingest)
+        self.update = _in_thread(memory.update)
+        self.pin = _in_thread(memory.pin)
+        self.supersede = _in_thread(memory.supersede)
+        self.forget = _in_thread(memory.forget)
+        self.restore = _in_thread(memory.restore)
+        self.lookup = _in_thread(memory.lookup)
+        self.suggest_key = _in_thread(memory.suggest_key)
+        self.check_duplicate = _in_thread(memory.check_duplicate)
+        self.stale = _in_thread(memory.stale)
+        self.compact = _in_thread(memory.compact)
+        self.drain = _in_thread(memory.drain)
+        self.pause = _in_thread(memory.pause)
+        self.status = _in_thread(memory.status)
+        self.stats = _in_thread(memory.stats)
+        self.backup = _in_thread(memory.backup)
+        self.close = _in_thread(memory.close)
+        self.kg = AsyncFacts(memory.kg)
+        self.links = AsyncLinks(memory.links)
+        self.projects = AsyncProjects(memory.projects)
+        self.review = AsyncReview(memory.review)
+        self.tasks = AsyncTasks(memory.tasks)
+
+    async def __aenter__(self) -> Self:
+        await to_thread.run_sync(self._memory.__enter__)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._memory.close()
+
+
+class AsyncFacts:
+    def __init__(self, part: Facts) -> None:
+        self.add = _in_thread(part.add)
+        self.invalidate = _in_thread(part.invalidate)
+        self.query = _in_thread(part.query)
+        self.timeline = _in_thread(part.timeline)
+
+
+class AsyncLinks:
+    def __init__(self, part: Links) -> None:
+        self.add = _in_thread(part.add)
+        self.remove = _in_thread(part.remove)
+        self.traverse = _in_thread(part.traverse)
+
+
+class AsyncProjects:
+    def __init__(self, part: Projects) -> None:
+        self.list = _in_thread(part.list)
+        self.get = _in_thread(part.get)
+        self.topics = _in_thread(part.topics)
+        self.profile = _in_thread(part.profile)
+        self.patterns = _in_thread(part.patterns)
+        self.rename = _in_thread(part.rename)
+        self.merge = _in_thread(part.merge)
+        self.relocate = _in_thread(part.relocate)
+        self.switch = _in_thread(part.switch)
+
+
+class AsyncReview:
+    def __init__(self, part: Review) -> None:
+        self.list = _in_thread(part.list)
+        self.resolve = _in_thread(part.resolve)
+
+
+class AsyncTasks:
+    def __init__(self, part: Tasks) -> None:
+        self.add = _in_thread(part.add)
+        self.update = _in_thread(part.update)
+        self.list = _in_thread(part.list)

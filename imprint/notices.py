@@ -1,0 +1,15 @@
+"""What Imprint says in its own voice at a session's start, and the hook output that carries it."""
+
+import msgspec
+
+
+def capture_failing(cause: str) -> str:
+    cause = " ".join(cause.split())[:300].replace("<", "‹")
+    return f"Imprint's capture is failing ({cause}). Tell the user to run `imprint doctor`."
+
+
+def hook_output(hook: str, *parts: str) -> bytes:
+    """The clients' injection JSON with no other key, or nothing."""
+    text = "\n".join(filter(None, parts))
+    answer = {"hookSpecificOutput": {"hookEventName": hook, "additionalContext": text}}
+    return msgspec.json.encode(answer) if text else b""

@@ -1,0 +1,84 @@
+"""What operations share: finding the entry or project that a request names, and finishing an edit."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from imprint import api
+from imprint.errors import ImprintError, NotFoundError, UnavailableError
+from imprint.events import Place
+from imprint.filters import PERSONAL, PERSONAL_NAME, Filter
+from imprint.operations.runtime import Runtime
+from imprint.ports import Store
+from imprint.records import Entry, Project, Record
+
+T = TypeVar("T")
+_UNINDEXED = 10_000
+
+
+def entry_named(store: Store, entry_id: str, field: str = "id") -> Entry:
+    """By its id or the short form of it, archived or not."""
+    found = store.find(entry_id.strip().lower()[:100])
+    if not found:
+        raise NotFoundError(f"no entry has the id {entry_id[:40]!r}; `imprint search` lists ids", field)
+    if len(found) > 1:
+        choices = " or ".join(entry.id for entry in found)
+        raise ImprintError(f"that id is the start of several; choose {choices}", field)
+    return found[0]
+
+
+def live_entry(store: Store, entry_id: str, field: str = "id") -> Entry:
+    entry = entry_named(store, entry_id, field)
+    if entry.archived:
+        undo = f"`imprint forget --undo {entry.id}` brings it back"
+        raise ImprintError(f"the entry {entry.id} was {entry.archived}; {undo}", field)
+    return entry
+
+
+def every(store: Store, wanted: Filter) -> list[Entry]:
+    return store.select(wanted, "oldest", store.count(wanted) + _UNINDEXED)
+
+
+def project_to_write(runtime: Runtime, scope: api.Scope, session: str = "", prefix: str = "") -> str:
+    """The name or path that a deliberate write goes to; empty for the project at its `cwd`."""
+    if getattr(scope, "scope", "") == PERSONAL:
+        return PERSONAL_NAME
+    if scope.project.strip() or scope.cwd:
+        return scope.project.strip()
+    known = runtime.store.sessions.get(session)
+    if name := known.project if known else runtime.settings.default_project:
+        return name
+    fix = "give `project` a name or a path, or run `imprint config set default_project NAME`"
+    raise ImprintError(f"{prefix}no project is named; {fix}", "project")
+
+
+async def place_to_write(runtime: Runtime, scope: api.Scope, session: str = "") -> Place:
+    return await runtime.place(api.Scope(project=project_to_write(runtime, scope, session), cwd=scope.cwd))
+
+
+async def place_or_all(runtime: Runtime, scope: api.Scope) -> Place | None:
+    return await runtime.place(scope) if scope.project or scope.cwd else None
+
+
+def if_new(store: Store, project: Project) -> list[Record]:
+    """A project has to be in the journal before anything that names it."""
+    return [] if project.id in store.projects else [project]
+
+
+async def edit(runtime: Runtime, change: Callable[[list[Record]], T]) -> T:
+    """One atomic change, which is searchable on return."""
+    result = await runtime.edit(change)
+    await written(runtime)
+    return result
+
+
+async def written(runtime: Runtime) -> None:
+    try:
+        await runtime.searchable()
+    except UnavailableError as error:
+        raise UnavailableError(f"saved, but not searchable yet: {error}") from None
+
+
+async def caught_up(runtime: Runtime) -> None:
+    with suppress(UnavailableError):  # an index that cannot take new entries still answers for the old
+        await runtime.searchable()

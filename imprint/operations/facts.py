@@ -1,0 +1,136 @@
+"""The temporal knowledge graph. A fact holds from `valid_from` up to, and not at, `valid_to`."""
+
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from imprint import api, times
+from imprint.errors import ImprintError
+from imprint.filters import PERSONAL
+from imprint.operations.access import if_new, place_or_all, place_to_write
+from imprint.operations.links import normal_predicate
+from imprint.operations.runtime import Runtime
+from imprint.ports import Store
+from imprint.records import Link, Record, digest
+from imprint.stages.scrub import scrub_text
+from imprint.stages.secret_values import REDACTED
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
+    """Record a fact. One that is known for an overlapping period is widened, and never doubled."""
+    store, project = runtime.store, (await place_to_write(runtime, request, request.session)).project
+    until = times.optional_time(request.valid_to, "valid_to")
+    since = times.optional_time(request.valid_from, "valid_from") or times.now()
+    if until and until <= since:
+        raise ImprintError("`valid_to` must be after `valid_from`, which defaults to now", "valid_to")
+    subject, predicate, object = _triple(request)
+    fact = Link(
+        id=digest("fact", project.id, subject, predicate, object, times.now().isoformat()),
+        kind="fact",
+        subject=subject,
+        predicate=predicate,
+        object=object,
+        project=project.id,
+        valid_from=since,
+        valid_to=until,
+        confidence=request.confidence,
+        source=scrub_text(request.source),
+        session=scrub_text(request.session),
+    )
+
+    def change(records: list[Record]) -> Link:
+        known = _stating(_about(store, subject, project.id), request)
+        overlapping = [other for other in known if other.valid_from < _end(fact) and since < _end(other)]
+        first, last = [*overlapping, fact][0], max([*overlapping, fact], key=_end)
+        whole = replace(first, valid_from=min(first.valid_from, since), valid_to=last.valid_to)
+        if whole not in overlapping:
+            absorbed = (replace(other, archived="absorbed") for other in overlapping[1:])
+            records += [*if_new(store, project), whole, *absorbed]
+        return whole
+
+    return _shown(await runtime.edit(change), store)
+
+
+async def end_fact(runtime: Runtime, request: api.EndFact) -> api.Ended:
+    """End a fact. It stays in the timeline."""
+    store, project = runtime.store, (await place_to_write(runtime, request)).project
+    ended = times.optional_time(request.ended, "ended") or times.now()
+
+    def change(records: list[Record]) -> bool:
+        known = _stating(_about(store, _triple(request)[0], project.id), request)
+        records += (replace(fact, valid_to=ended) for fact in known if fact.valid_from <= ended < _end(fact))
+        if not records and (later := next((fact for fact in known if fact.valid_to is None), None)):
+            problem = f"the fact holds only from {times.iso(later.valid_from)}; end it at a later time"
+            raise ImprintError(problem, "ended")
+        return bool(records)
+
+    return api.Ended(await runtime.edit(change))
+
+
+async def facts(runtime: Runtime, request: api.FactsAt) -> api.Facts:
+    """The facts about an entity, as subject or object, that hold now or held at a time."""
+    moment = times.optional_time(request.as_of, "as_of") or times.now()
+    found = await _history(runtime, request)
+    return api.Facts(
+        [_shown(fact, runtime.store) for fact in found if fact.valid_from <= moment < _end(fact)]
+    )
+
+
+async def fact_timeline(runtime: Runtime, request: api.About) -> api.Facts:
+    """Every fact about an entity, ended ones too, by their start."""
+    return api.Facts([_shown(fact, runtime.store) for fact in await _history(runtime, request)])
+
+
+async def _history(runtime: Runtime, request: api.About) -> list[Link]:
+    place = await place_or_all(runtime, request)
+    return _about(runtime.store, " ".join(request.entity.split()), place.project.id if place else "")
+
+
+def _about(store: Store, entity: str, project: str) -> list[Link]:
+    """A name such as "the API" differs between projects, but a project's own name is the same everywhere."""
+    names = {known.name.casefold() for known in list(store.projects.values())}
+    everywhere = not project or entity.casefold() in names
+    links = store.links_at(entity) if entity else list(store.links.values())
+    found = (link for link in links if link.kind == "fact" and not link.archived)
+    visible = (fact for fact in found if everywhere or fact.project in (project, PERSONAL))
+    return sorted(visible, key=lambda fact: (fact.valid_from, _end(fact)))
+
+
+def _triple(request: api.Triple) -> tuple[str, str, str]:
+    subject, object = (" ".join(scrub_text(name).split()) for name in (request.subject, request.object))
+    triple = subject, normal_predicate(request.predicate), object
+    for field, value in zip(("subject", "predicate", "object"), triple, strict=True):
+        if not value:
+            raise ImprintError(f"the {field} is empty; give it a name", field)
+    # Apart, the name of a secret and its value both look harmless.
+    stated = f"{triple[1]}: {object}"
+    return triple if scrub_text(stated) == stated else (subject, triple[1], REDACTED)
+
+
+def _stating(known: list[Link], request: api.Triple) -> list[Link]:
+    wanted = list(map(str.casefold, _triple(request)))
+    return [
+        fact
+        for fact in known
+        if [fact.subject.casefold(), fact.predicate.casefold(), fact.object.casefold()] == wanted
+    ]
+
+
+def _end(fact: Link) -> datetime:
+    return fact.valid_to or _NEVER
+
+
+def _shown(fact: Link, store: Store) -> api.Fact:
+    return api.Fact(
+        id=fact.id,
+        subject=fact.subject,
+        predicate=fact.predicate,
+        object=fact.object,
+        valid_from=times.iso(fact.valid_from),
+        valid_to=times.iso(fact.valid_to) if fact.valid_to else None,
+        confidence=fact.confidence,
+        source=fact.source,
+        project=store.projects[fact.project].name,
+    )

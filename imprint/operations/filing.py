@@ -1,0 +1,53 @@
+"""The review queue, and moving entries between projects."""
+
+from msgspec.structs import replace
+
+from imprint import api, times
+from imprint.filters import Filter
+from imprint.operations.access import caught_up, edit, every, if_new, live_entry
+from imprint.operations.runtime import Runtime
+from imprint.ports import Store
+from imprint.recall.search import present, tokens_of
+from imprint.records import Entry, Record
+from imprint.stages.revisions import archived
+from imprint.stages.scrub import scrub_text
+
+
+async def review_queue(runtime: Runtime, request: api.Queue) -> api.Results:
+    """The notes and chats that were filed with little confidence, newest first."""
+    store, wanted = runtime.store, Filter(flags=("review",))
+    await caught_up(runtime)
+    results = [present(entry, store.projects) for entry in store.select(wanted, "newest", request.limit)]
+    return api.Results(total=store.count(wanted), results=results, tokens=sum(map(tokens_of, results)))
+
+
+async def refile(runtime: Runtime, request: api.Refile) -> api.Entry:
+    """File an entry under a project and a topic, and take it off the review queue. A chat moves whole."""
+    store, known = runtime.store, live_entry(runtime.store, request.id)
+    project = (await runtime.place(request)).project if request.project else store.projects[known.project]
+    topic = None if request.topic is None else scrub_text(request.topic).strip().lower()
+    await caught_up(runtime)
+
+    def change(records: list[Record]) -> None:
+        records += if_new(store, project)
+        for entry in every(store, Filter(session=known.session)) if known.source == "export" else [known]:
+            for version in moved(store, entry.id, project.id):
+                records.append(
+                    replace(version, confidence=1.0, topic=version.topic if topic is None else topic)
+                )
+        if known.source == "export" and (session := store.sessions.get(known.session)):
+            records.append(replace(session, project=project.id))
+
+    await edit(runtime, change)
+    return present(store.find(known.id)[0], store.projects)
+
+
+def moved(store: Store, entry_id: str, project: str) -> list[Entry]:
+    """Every revision, in that project. If it has the same key or commit already, the later entry wins."""
+    *older, latest = (replace(version, project=project) for version in store.versions(entry_id))
+    found = store.find(latest.identity) if latest.identity and not latest.archived else []
+    rivals = [other for other in found if other.id != entry_id and not other.archived]
+    if not rivals:
+        return [*older, latest]
+    loser, winner = sorted([latest, rivals[0]], key=lambda entry: entry.valid_from)
+    return [*older, winner, archived(loser, "superseded", f"by {winner.id}", times.now())]

@@ -1,0 +1,100 @@
+"""Looking after the service and the store."""
+
+import math
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+from imprint import api, times
+from imprint.datadir import DataDir, sync_folder
+from imprint.errors import UnavailableError
+from imprint.filters import Filter
+from imprint.operations.access import caught_up
+from imprint.operations.archiving import stale_entries
+from imprint.operations.reading import folder_size
+from imprint.operations.runtime import Runtime
+from imprint.sinks.side_log import read_lines
+
+STALE_DAYS = 90
+_CAPTURED = ("prompt", "reply", "command", "edit", "read", "search", "tool")
+
+
+async def status(runtime: Runtime, _: api.Nothing) -> api.Status:
+    """The service's health, and each stage's queue and counts."""
+    return runtime.status()
+
+
+async def drain(runtime: Runtime, request: api.Drain) -> api.Status:
+    """Wait until all accepted work is stored, searchable and embedded."""
+    with trio.move_on_after(math.inf if request.timeout is None else request.timeout):
+        await runtime.drain(request.embed)
+        return runtime.status()
+    raise UnavailableError(f"work is still pending after {request.timeout:g} s; see `imprint flow status`")
+
+
+async def stop(runtime: Runtime, _: api.Nothing) -> api.Status:
+    """Finish the accepted work and stop."""
+    runtime.close()
+    return runtime.status()
+
+
+async def rebuild(runtime: Runtime, _: api.Nothing) -> api.Status:
+    """Build both views anew from the journal."""
+    runtime.close(rebuild=True)
+    return runtime.status()
+
+
+async def checkup(runtime: Runtime, _: api.Nothing) -> api.Checkup:
+    """What `imprint doctor` needs to know from inside the store."""
+    store, stored = runtime.store, None
+    await caught_up(runtime)
+    with suppress(UnavailableError):
+        stored = (await runtime.tally("")).kinds.total()
+    captured = store.select(Filter(layer="base", kinds=_CAPTURED), "newest", 1)
+    summaries = store.select(Filter(layer="refined", kinds=("summary",)), "newest", 50)
+    compaction = next((entry for entry in summaries if entry.sources), None)
+    return api.Checkup(
+        indexed=store.count(Filter()),
+        stored=stored,
+        damaged_lines=runtime.damaged_lines,
+        set_aside=len(await trio.to_thread.run_sync(read_lines, runtime.data.set_aside, dict)),
+        last_capture=times.iso(captured[0].valid_from) if captured else None,
+        last_consolidation=times.iso(compaction.valid_from) if compaction else None,
+        some_withheld=bool(store.pauses) or runtime.settings.opt_in,
+        stale=len(await trio.to_thread.run_sync(stale_entries, store, "", STALE_DAYS)),
+    )
+
+
+async def backup(runtime: Runtime, _: api.Nothing) -> api.Backup:
+    """Copy the journal and the settings into a new folder, which opens as a data directory."""
+    data = runtime.data
+    # Measured between writes. The journal only grows, so it can be copied while capture goes on.
+    sizes = await runtime.edit(
+        lambda _: {path: path.stat().st_size for path in data.journal.glob("*.ndjson")}
+    )
+    folder = data.backups / times.now().strftime("%Y%m%dT%H%M%S.%fZ")
+    try:
+        await trio.to_thread.run_sync(_copy, data, sizes, folder)
+    except OSError as error:
+        raise UnavailableError(f"cannot write {folder}: {error.strerror}; make room there") from None
+    return api.Backup(str(folder), folder_size(folder))
+
+
+def _copy(data: DataDir, sizes: dict[Path, int], folder: Path) -> None:
+    draft = folder.with_name(f"{folder.name}.partial")
+    small = {
+        path: path.stat().st_size for path in (data.manifest, data.config, data.identity) if path.exists()
+    }
+    try:
+        (draft / data.journal.name).mkdir(parents=True)
+        for path, size in (small | sizes).items():
+            with open(shutil.copyfile(path, draft / path.relative_to(data.path)), "r+b") as copy:
+                copy.truncate(size)
+                os.fsync(copy.fileno())
+        draft.rename(folder)
+        sync_folder(folder.parent)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

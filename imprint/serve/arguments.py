@@ -1,0 +1,36 @@
+"""Requests into typed arguments, and failures into JSON that names the field."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from imprint.errors import ImprintError
+from imprint.sources.hook_socket import Response
+
+T = TypeVar("T")
+_NAMED = re.compile(r"(?:missing required|unknown) field `([^`]*)`")
+_AT = re.compile(r" - at `\$\.?([^`]*)`$")
+
+
+class Failure(Struct, frozen=True):
+    error: str
+    field: str | None = None
+
+
+def converted(given: Any, shape: type[T], *, from_text: bool = False) -> T:
+    """A null stands for a field that is left out."""
+    if isinstance(given, dict):
+        given = {name: value for name, value in given.items() if value is not None}
+    try:
+        return msgspec.convert(given, shape, strict=not from_text)
+    except msgspec.ValidationError as error:
+        found = (pattern.search(str(error)) for pattern in (_AT, _NAMED))
+        field = ".".join(part[1] for part in found if part and part[1])
+        raise ImprintError(f"bad argument: {str(error)[:300]}", field[:100] or None) from None
+
+
+def failure(status: int, message: str, field: str | None = None, *headers: tuple[str, str]) -> Response:
+    body = msgspec.json.encode(Failure(message, field))
+    return Response(status, body, (("content-type", "application/json"), *headers))

@@ -1,0 +1,93 @@
+"""Between ASGI and this package's requests and responses, in both directions."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import trio
+
+from imprint.serve.arguments import failure
+from imprint.sources.hook_socket import Request, Response
+
+LARGEST_BODY = 8 << 20
+App = Callable[[Any, Any, Any], Awaitable[None]]
+_READ_SECONDS = 30
+_DISCARD_SECONDS = 3
+_EVERY_RESPONSE = (("cache-control", "no-store"), ("x-content-type-options", "nosniff"))
+
+
+def as_app(
+    refusal: Callable[[Request], Response | None], answer: Callable[[Request], Awaitable[Response]]
+) -> App:
+    """No body is kept until `refusal` has passed the request's head."""
+
+    async def app(scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] == "lifespan":
+            for stage in ("startup", "shutdown"):
+                await receive()
+                await send({"type": f"lifespan.{stage}.complete"})
+            return
+        if scope["type"] != "http":
+            await send({"type": "websocket.close"})
+            return
+        target = scope["raw_path"] + b"?" + scope["query_string"]
+        request = Request.of(scope["method"], target, scope["headers"], b"")
+        body = _Body(receive)
+        response = refusal(request) or await body.read() or await answer(request._replace(body=body.content))
+        await body.discard()
+        headers = [*response.headers, *_EVERY_RESPONSE, ("content-length", str(len(response.body)))]
+        encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers]
+        await send({"type": "http.response.start", "status": response.status, "headers": encoded})
+        await send({"type": "http.response.body", "body": response.body})
+
+    return app
+
+
+async def call_app(app: App, request: Request) -> Response:
+    """For an application that answers in one piece."""
+    sent: list[dict[str, Any]] = []
+    unread = [{"type": "http.request", "body": request.body}]
+
+    async def receive() -> dict[str, Any]:
+        if not unread:
+            await trio.sleep_forever()  # the client never leaves
+        return unread.pop()
+
+    async def send(message: dict[str, Any]) -> None:
+        sent.append(message)
+
+    headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in request.headers.items()]
+    scope = {"type": "http", "method": request.method, "path": request.path, "headers": headers}
+    await app(scope | {"query_string": b"", "http_version": "1.1", "scheme": "http"}, receive, send)
+    start, *parts = sent
+    named = ((name.decode(), value.decode("latin-1")) for name, value in start["headers"])
+    kept = tuple(header for header in named if header[0] != "content-length")
+    return Response(start["status"], b"".join(part.get("body", b"") for part in parts), kept)
+
+
+class _Body:
+    def __init__(self, receive: Any) -> None:
+        self.content = b""
+        self._receive = receive
+        self._more = True
+
+    async def read(self) -> Response | None:
+        """Returns the failure, if there is one."""
+        content = bytearray()
+        with trio.move_on_after(_READ_SECONDS):
+            while self._more and len(content) <= LARGEST_BODY:
+                content += await self._next()
+        if len(content) > LARGEST_BODY:
+            return failure(413, f"the request is over {LARGEST_BODY >> 20} MB; send it in parts")
+        self.content = bytes(content)
+        return failure(408, "the request's body did not arrive in time") if self._more else None
+
+    async def discard(self) -> None:
+        """A client that is cut off while it sends never sees the response."""
+        with trio.move_on_after(_DISCARD_SECONDS):
+            while self._more:
+                await self._next()
+
+    async def _next(self) -> bytes:
+        message = await self._receive()
+        self._more = message.get("more_body", False)
+        return bytes(message.get("body", b""))

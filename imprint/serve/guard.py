@@ -1,0 +1,51 @@
+"""Who may use the TCP port. Any web page can send requests to it, so Host and Origin are checked too."""
+
+import hmac
+import ipaddress
+import re
+import socket
+from contextlib import suppress
+
+import structlog
+
+from imprint.serve.arguments import failure
+from imprint.serve.route_table import LIVEZ
+from imprint.settings import LOOPBACK, Settings
+from imprint.sources.hook_socket import Request, Response
+
+log = structlog.get_logger()
+
+_AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?", re.A)
+
+
+def refusal(request: Request, settings: Settings, secret: str) -> Response | None:
+    host = _AUTHORITY.fullmatch(request.headers.get("host", "").lower())
+    if not host or not _is_ours(host[1] or host[2], settings.host):
+        return failure(403, "the Host header names another machine; use 127.0.0.1 or localhost", "Host")
+    aliases = {f"http://{name}:{host[3]}" for name in ("127.0.0.1", "localhost", "[::1]")}
+    own = {f"http://{host[0]}", *(aliases if (host[1] or host[2]) in LOOPBACK else ())}
+    if "origin" in request.headers and request.headers["origin"].lower() not in own:
+        return failure(403, "pages of another origin may not call Imprint", "Origin")
+    if request.path == LIVEZ or settings.auth_mode == "disabled" or _has_secret(request, secret):
+        return None
+    if settings.auth_mode == "permissive":
+        log.warning("request allowed without the secret")
+        return None
+    message = "the secret is missing or wrong; send `Authorization: Bearer` with `imprint config get secret`"
+    return failure(401, message, "Authorization", ("www-authenticate", 'Bearer realm="imprint"'))
+
+
+def _is_ours(name: str, bound: str) -> bool:
+    if name in (*LOOPBACK, bound.lower()):
+        return True
+    if bound in LOOPBACK:
+        return False
+    with suppress(ValueError):
+        return bool(ipaddress.ip_address(name))  # only a name can be rebound to this machine
+    return name == socket.gethostname().lower()
+
+
+def _has_secret(request: Request, secret: str) -> bool:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    same = hmac.compare_digest(token.strip().encode("latin-1"), secret.encode(errors="surrogateescape"))
+    return bool(secret) and scheme.lower() == "bearer" and same

@@ -1,0 +1,180 @@
+"""The seven default tools. Every word here is read by a model in every session, so there are few."""
+
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from imprint import api
+from imprint.errors import ImprintError, NotFoundError
+from imprint.operations import (
+    archiving,
+    editing,
+    facts,
+    injecting,
+    keys,
+    links,
+    reading,
+    searching,
+    tasks,
+    writing,
+)
+from imprint.operations.access import live_entry
+from imprint.operations.runtime import Runtime
+from imprint.serve import mcp_words as words
+from imprint.serve.arguments import converted
+
+_RECALL_TOKENS = 2000
+_LONGEST_TEXT = 30_000  # clients cut or refuse a longer result
+
+
+class Caller(NamedTuple):
+    project: str
+    cwd: str
+    session: str
+
+    def scope(self, project: str = "") -> dict[str, Any]:
+        return {"project": project or self.project, "cwd": self.cwd}
+
+
+class _Arguments(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class InProject(_Arguments, frozen=True, kw_only=True):
+    project: api.Path = ""
+
+
+class Recall(InProject, frozen=True, kw_only=True):
+    query: str
+    limit: api.Limit = 10
+    detail: api.Detail = "standard"
+    kind: str = ""
+    files: list[str] = []
+    as_of: str = ""
+    all_projects: bool = False
+    max_tokens: Annotated[int, Meta(ge=0)] = _RECALL_TOKENS
+
+
+class Get(InProject, frozen=True, kw_only=True):
+    id: Annotated[str, Meta(description="or a key")]
+    around: Annotated[int, Meta(ge=0, le=50, description="neighbours on each side")] = 0
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+class Save(InProject, frozen=True, kw_only=True):
+    content: str
+    title: str = ""
+    kind: Annotated[str, Meta(description="decision, bug, preference, fact...")] = ""
+    key: Annotated[str, Meta(description="like decision/auth; saving to it again updates")] = ""
+    files: list[str] = []
+    concepts: list[str] = []
+    topic: str = ""
+    strength: api.Strength | None = None
+    pinned: bool = False
+    scope: Literal["project", "personal"] = "project"
+    namespace: Annotated[str, Meta(description="your sub-agent name")] = ""
+    supersedes: Annotated[str, Meta(description="id that this corrects")] = ""
+    related: Annotated[list[str], Meta(description="ids to link")] = []
+
+
+class Forget(_Arguments, frozen=True, kw_only=True):
+    id: str
+    reason: str = ""
+    undo: bool = False
+
+
+class Graph(InProject, frozen=True, kw_only=True):
+    id: str = ""
+    depth: int = 2
+    entity: str = ""
+    as_of: str = ""
+
+
+class Task(InProject, frozen=True, kw_only=True):
+    title: str = ""
+    priority: api.Priority = "medium"
+    id: str = ""
+    status: api.TaskStatus | None = None
+    note: str = ""
+
+
+async def recall(runtime: Runtime, caller: Caller, given: Recall) -> str:
+    """Search past sessions, decisions and fixes. An empty query lists the newest."""
+    passed = {
+        name: getattr(given, name) for name in ("query", "limit", "detail", "files", "as_of", "max_tokens")
+    }
+    scope = {} if given.all_projects else caller.scope(given.project)
+    request = api.Search(kinds=[given.kind] if given.kind else [], **passed, **scope)
+    return words.results(await searching.search(runtime, request), with_project=not any(scope.values()))
+
+
+async def get(runtime: Runtime, caller: Caller, given: Get) -> str:
+    """Read one entry whole, with its versions and links."""
+    try:
+        shown = await reading.show(runtime, api.Show(given.id))
+    except NotFoundError as error:
+        try:
+            keyed = await keys.lookup_key(runtime, api.Key(key=given.id, **caller.scope(given.project)))
+        except ImprintError:
+            raise error from None
+        shown = await reading.show(runtime, api.Show(keyed.id))
+    text = words.shown(shown, given.offset, _LONGEST_TEXT)
+    if not given.around:
+        return text
+    around = await reading.timeline(
+        runtime, api.Timeline(id=shown.id, before=given.around, after=given.around)
+    )
+    return f"{text}\n{words.timeline(around)}"
+
+
+async def save(runtime: Runtime, caller: Caller, given: Save) -> str:
+    """Save one lasting decision, cause or preference, with its reason."""
+    own = ("title", "kind", "key", "files", "concepts", "topic", "strength", "pinned", "scope", "namespace")
+    fields = {name: getattr(given, name) for name in own} | caller.scope(given.project)
+    item = converted(fields | {"text": given.content, "session": caller.session}, api.NewEntry)
+    # Checked first, so that a wrong id saves nothing.
+    related = [live_entry(runtime.store, other, "related").id for other in given.related]
+    old = live_entry(runtime.store, given.supersedes, "supersedes").id if given.supersedes else ""
+    [entry] = (await writing.save(runtime, api.Save([item]))).entries
+    if old and old != entry.id:
+        await editing.supersede(runtime, api.Supersede(id=old, by=entry.id, session=caller.session))
+    linked = {link.target for link in links.relations_of(runtime.store, entry.id)}
+    for other in set(related) - {entry.id, old, *linked}:
+        await links.relate(runtime, api.Relate(source=entry.id, target=other, session=caller.session))
+    injecting.window_of(runtime, caller.session, "").injected.add(entry.id)  # the agent has just written it
+    return words.saved(entry)
+
+
+async def forget(runtime: Runtime, _: Caller, given: Forget) -> str:
+    """Archive an entry that is wrong, or undo that."""
+    run = archiving.restore if given.undo else archiving.forget
+    changed = await run(runtime, api.Forget(ids=[given.id], reason=given.reason))
+    state = "restored" if given.undo else "forgotten"
+    return f"{changed.ids[0]} is {state}." if changed.ids else f"{given.id} needed no change."
+
+
+async def context(runtime: Runtime, caller: Caller, given: InProject) -> str:
+    """The project's essentials, and where the last session stopped."""
+    told = await injecting.context(runtime, api.StartUp(**caller.scope(given.project)))
+    return told.context or "This project has no memory yet."
+
+
+async def graph(runtime: Runtime, caller: Caller, given: Graph) -> str:
+    """The entries linked to an id, or the facts about an entity."""
+    if given.id:
+        request = converted({"id": given.id, "depth": given.depth}, api.Traverse)
+        return words.traversal(await links.traverse(runtime, request))
+    asked = api.FactsAt(entity=given.entity, as_of=given.as_of, **caller.scope(given.project))
+    return words.facts(await facts.facts(runtime, asked))
+
+
+async def task(runtime: Runtime, caller: Caller, given: Task) -> str:
+    """Tasks that outlive a session. With title: add. With id: set status or add a note. Else: list."""
+    scope, task_id = caller.scope(given.project), given.id
+    if not task_id and not given.title:
+        return words.tasks(await tasks.tasks(runtime, api.ListTasks(status=given.status, **scope)))
+    if not task_id:
+        fields = {"title": given.title, "priority": given.priority, "session": caller.session}
+        task_id = (await tasks.add_task(runtime, converted(fields | scope, api.NewTask))).id
+    change = api.UpdateTask(id=task_id, status=given.status, note=given.note)
+    return words.tasks(api.Tasks([await tasks.update_task(runtime, change)]))

@@ -1,0 +1,78 @@
+"""MCP over streamable HTTP, on the official SDK. It holds no session, so a restart breaks no client."""
+
+import logging
+import math
+from collections.abc import Awaitable, Callable
+from typing import Any
+from urllib.parse import unquote
+
+import structlog
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+from imprint import __version__
+from imprint.errors import ImprintError, describe
+from imprint.operations.runtime import Runtime
+from imprint.serve.asgi import call_app
+from imprint.serve.mcp_calls import Caller
+from imprint.serve.mcp_tools import INSTRUCTIONS, tool_set
+from imprint.sources.hook_socket import Request, Response
+from imprint.sources.lenient_json import mapping, string
+
+log = structlog.get_logger()
+
+# The SDK's own log lines can quote a request, and would go to the service's standard error.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
+logging.getLogger("mcp").propagate = False
+
+
+async def answer_mcp(runtime: Callable[[float], Awaitable[Runtime]], request: Request) -> Response:
+    tools = tool_set(request.query.get("tools", "default"))
+
+    async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[types.Tool.model_validate(tool.listing) for tool in tools.values()]
+        )
+
+    async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        failed = True
+        try:
+            if params.name not in tools:
+                raise ImprintError(
+                    f"there is no tool {params.name[:60]!r}; `imprint mcp --tools all` offers more"
+                )
+            running = await runtime(math.inf)
+            caller = _caller(running, request, dict(params.meta or {}))
+            text, failed = await tools[params.name].call(running, caller, params.arguments or {}), False
+        except ImprintError as error:
+            text = str(error)
+        except Exception as error:
+            log.error("tool failed", tool=params.name, cause=describe(error))
+            text = f"internal error ({describe(error)}); try `imprint doctor`"
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+    server: Server[Any] = Server(
+        "imprint",
+        version=__version__,
+        instructions=INSTRUCTIONS if tools else None,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+    async with manager.run():
+        return await call_app(manager.handle_request, request)
+
+
+def _caller(runtime: Runtime, request: Request, meta: dict[str, Any]) -> Caller:
+    """Codex says where it works with each call. Other clients' relays say where they were started."""
+    turn = mapping(meta.get("x-codex-turn-metadata"))
+    session = string(turn.get("session_id")) or unquote(request.headers.get("x-imprint-session", ""))
+    workspaces = turn.get("workspaces")
+    workspace = string(next(iter(workspaces), "")) if isinstance(workspaces, dict | list) else ""
+    known = runtime.store.sessions.get(session) if turn and not workspace else None
+    return Caller(
+        project=request.query.get("project", known.project if known else ""),
+        cwd=workspace or unquote(request.headers.get("x-imprint-cwd", "")),
+        session=session[:200],
+    )

@@ -1,0 +1,249 @@
+"""The fixed routes, as thin adapters over the operations."""
+
+import platform
+import threading
+from datetime import timedelta
+from typing import Any
+from uuid import uuid4
+
+import trio
+from msgspec.structs import asdict, replace
+
+from imprint import __version__, api, times
+from imprint.errors import ImprintError
+from imprint.events import Event
+from imprint.filters import Filter
+from imprint.operations import editing, evals, injecting, searching, writing
+from imprint.operations.access import caught_up, project_to_write
+from imprint.operations.runtime import Runtime
+from imprint.origin import running_commit
+from imprint.recall.search import present
+from imprint.serve import public_shapes as shapes
+from imprint.sources.hook_payload import hook_events
+from imprint.sources.lenient_json import embedded
+from imprint.stages.consent import injects
+from imprint.stages.scrub import scrub_text
+
+_AGENT = "http"
+_STARTED = times.now()
+_MOST_SOURCES = 25
+
+
+async def livez(_runtime: Runtime, _: api.Nothing) -> shapes.Ok:
+    """Whether the service answers. It needs no secret."""
+    return shapes.Ok()
+
+
+async def health(runtime: Runtime, _: api.Nothing) -> shapes.Health:
+    """The health state, the version and the commit."""
+    seconds = int((times.now() - _STARTED).total_seconds())
+    return shapes.Health(
+        status=runtime.status().health,
+        version=__version__,
+        commit=await trio.to_thread.run_sync(running_commit) or "unknown",
+        uptime=str(timedelta(seconds=seconds)),
+        uptime_seconds=seconds,
+        python=platform.python_version(),
+        threads=threading.active_count(),
+        timestamp=times.iso(times.now()),
+    )
+
+
+async def pipeline(runtime: Runtime, _: api.Nothing) -> shapes.Pipeline:
+    """Counts of what is stored, and of what waits."""
+    await caught_up(runtime)
+    store, status = runtime.store, runtime.status()
+    captured = store.count(Filter(layer="base"))
+    return shapes.Pipeline(
+        raw_count=captured,
+        compressed_count=captured,  # each is cut and titled before it is stored
+        memory_count=store.count(Filter(layer="refined")),
+        lesson_count=store.count(Filter(kinds=("lesson", "learning"))),
+        insight_count=store.count(Filter(kinds=("insight",))),
+        active_sessions=sum(session.state == "active" for session in list(store.sessions.values())),
+        backlog=status.pending.events + status.pending.tantivy,
+        last_by_action={"capture": status.last_capture} if status.last_capture else {},
+        usage={stage.name: stage.done for stage in status.stages},
+        health=status.health,
+    )
+
+
+async def observe(runtime: Runtime, request: shapes.Observe) -> shapes.Observed | shapes.Ok:
+    """Capture a prompt or a tool call."""
+    time = min(times.optional_time(request.timestamp, "timestamp") or times.now(), times.now())
+    where = shapes.Where(session_id=request.session_id, project=request.project_dir)
+    payload: dict[str, Any] = {"hook_event_name": "Heartbeat", "session_id": scrub_text(request.session_id)}
+    if request.tool_name and request.hook_type.lower().replace("_", "") != "pretooluse":
+        payload |= {"hook_event_name": "PostToolUseFailure" if request.error else "PostToolUse"}
+        payload |= {"tool_name": scrub_text(request.tool_name), "tool_input": embedded(request.tool_input)}
+        payload |= {"tool_response": embedded(request.tool_output), "error": request.error}
+    elif request.user_prompt:
+        payload |= {"hook_event_name": "UserPromptSubmit", "prompt": request.user_prompt}
+    # An observation is no deliberate write, so one with no place is kept, as unfiled.
+    placed = (
+        _placed(runtime, where) if request.project_dir or request.session_id in runtime.store.sessions else {}
+    )
+    events = [replace(event, **placed) for event in hook_events(payload, _AGENT, time).events]
+    for receipt in await runtime.capture(events):
+        if receipt.entry and receipt.new:
+            return shapes.Observed(_observation(present(receipt.entry, runtime.store.projects)))
+    return shapes.Ok("skipped")
+
+
+async def start_session(runtime: Runtime, request: shapes.Where) -> shapes.Started:
+    """Open a session, and get what it should be told."""
+    session = scrub_text(request.session_id) or str(uuid4())
+    event = _event(runtime, "session_start", replace(request, session_id=session))
+    project = (await runtime.place(api.Scope(project=event.project, cwd=event.cwd))).project
+    await runtime.capture([event])
+    start_up = api.StartUp(project=event.project, cwd=event.cwd, session=session)
+    wanted = injects(project, runtime.store, runtime.settings)
+    return shapes.Started(
+        shapes.Session(
+            id=session, project=project.name, cwd=event.cwd, started_at=times.iso(event.time), status="active"
+        ),
+        (await injecting.context(runtime, start_up)).context if wanted else "",
+    )
+
+
+async def heartbeat(runtime: Runtime, request: shapes.InSession) -> shapes.Ok:
+    """Keep a session open, or reopen it."""
+    return await _in_session(runtime, "touch", request)
+
+
+async def end_session(runtime: Runtime, request: shapes.InSession) -> shapes.Ok:
+    """Finish a session."""
+    return await _in_session(runtime, "session_end", request)
+
+
+async def lazy(runtime: Runtime, request: shapes.Lazy) -> api.Context:
+    """The context for a prompt and some files, without what the session was already told."""
+    return await injecting.inject_lazy(runtime, api.Lazy(**_as_arguments(request)))
+
+
+async def context(runtime: Runtime, request: shapes.StartUp) -> api.Context:
+    """What a new session is told."""
+    return await injecting.context(runtime, api.StartUp(**_as_arguments(request)))
+
+
+async def search(runtime: Runtime, request: shapes.Search) -> shapes.Hits:
+    """Search one project, or all."""
+    hits = [
+        shapes.Hit(
+            **asdict(_observation(entry)),
+            score=entry.score,
+            bm25_score=entry.signals.get("bm25", 0),
+            vec_score=entry.signals.get("cosine", 0),
+            rank=rank,
+            project=entry.project,
+        )
+        for rank, entry in enumerate(
+            (await searching.search(runtime, api.Search(**asdict(request)))).results, 1
+        )
+    ]
+    return shapes.Hits(len(hits), hits)
+
+
+async def recall(runtime: Runtime, request: shapes.Recall) -> shapes.Recalled:
+    """The sources for a question. An answer needs a model."""
+    hits = (await search(runtime, replace(request, limit=min(request.limit, _MOST_SOURCES)))).results
+    fields = shapes.Source.__struct_fields__
+    sources = [shapes.Source(**{name: getattr(hit, name) for name in fields}) for hit in hits]
+    return shapes.Recalled(answer="", sources=sources, used=len(sources), skipped="no model is configured")
+
+
+async def remember(runtime: Runtime, request: shapes.Remember) -> shapes.OneMemory:
+    """Save a memory."""
+    given = _as_arguments(request)
+    item = api.NewEntry(text=given.pop("content"), kind=given.pop("type"), **given)
+    return shapes.OneMemory(_memory(runtime, (await writing.save(runtime, api.Save([item]))).entries[0]))
+
+
+async def memories(runtime: Runtime, request: shapes.ListMemories) -> shapes.Memories:
+    """List saved memories, newest first."""
+    times.optional_time(request.before, "before")
+    listing = api.Listing(
+        project=request.project,
+        kinds=[request.type] if request.type else [],
+        limit=request.limit,
+        offset=request.offset,
+        until=request.before,
+    )
+    found = await searching.listing(runtime, listing)
+    return shapes.Memories([_memory(runtime, entry) for entry in found.results], found.total)
+
+
+async def set_concepts(runtime: Runtime, request: shapes.SetConcepts) -> shapes.OneMemory:
+    """Replace a memory's concepts."""
+    return shapes.OneMemory(_memory(runtime, await editing.update(runtime, api.Update(**asdict(request)))))
+
+
+async def pin(runtime: Runtime, request: shapes.Pin) -> shapes.Pin:
+    """Pin or unpin a memory."""
+    entry = await editing.update(runtime, api.Update(**asdict(request)))
+    return shapes.Pin(entry.id, entry.pinned)
+
+
+async def eval_export(runtime: Runtime, request: api.Export) -> list[api.Capture]:
+    """The captured queries, oldest first."""
+    return (await evals.export(runtime, request)).captures
+
+
+async def _in_session(runtime: Runtime, kind: str, request: shapes.Where) -> shapes.Ok:
+    if (
+        request.session_id in runtime.store.sessions
+    ):  # an unknown one may be in a project that is not captured
+        await runtime.capture([_event(runtime, kind, request)])
+    return shapes.Ok()
+
+
+def _event(runtime: Runtime, kind: str, where: shapes.Where) -> Event:
+    event = Event(kind=kind, source="hook", time=times.now(), agent=_AGENT, session=where.session_id)
+    return replace(event, **_placed(runtime, where))
+
+
+def _placed(runtime: Runtime, where: shapes.Where) -> dict[str, Any]:
+    if "\0" in where.project + where.cwd:
+        raise ImprintError("a project name or path cannot hold a NUL character", "project")
+    project = project_to_write(runtime, api.Scope(project=where.project, cwd=where.cwd), where.session_id)
+    # These clients send the working directory as the project.
+    if project.startswith("/"):
+        return {"project": "", "cwd": project}
+    return {"project": project, "cwd": where.cwd}
+
+
+def _as_arguments(request: shapes.Where) -> dict[str, Any]:
+    given = asdict(request)
+    return {"session": given.pop("session_id"), **given}
+
+
+def _observation(entry: api.Entry) -> shapes.Observation:
+    return shapes.Observation(
+        id=entry.id,
+        session_id=entry.session,
+        timestamp=entry.time,
+        type=entry.kind,
+        title=entry.title,
+        narrative=entry.text,
+        concepts=entry.concepts,
+        files=entry.files,
+    )
+
+
+def _memory(runtime: Runtime, entry: api.Entry) -> shapes.Memory:
+    first = runtime.store.versions(entry.id)[0].valid_from if entry.revision > 1 else None
+    return shapes.Memory(
+        id=entry.id,
+        created_at=times.iso(first) if first else entry.time,
+        updated_at=entry.last_seen or entry.time,
+        type=entry.kind,
+        title=entry.title,
+        content=entry.text,
+        concepts=entry.concepts,
+        files=entry.files,
+        session_ids=[entry.session] if entry.session else [],
+        strength=entry.strength,
+        version=entry.revision,
+        pinned=entry.pinned,
+        project=entry.project,
+    )

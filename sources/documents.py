@@ -1,0 +1,148 @@
+"""Notes, rule files and chat exports: text that comes with no working directory."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from imprint import prose, times
+from imprint.errors import ImprintError
+from imprint.events import Event
+from imprint.records import digest, storable
+from imprint.sources.lenient_json import Json, block_text, decode, mapping, mappings, string
+
+_NOTE_SUFFIXES = (".md", ".markdown", ".txt")
+_RULE_FILE = re.compile(
+    r"(?:^|/)(?:(?:CLAUDE(?:\.local)?|AGENTS|GEMINI)\.md|\.cursorrules|\.cursor/rules/.+\.mdc?)$"
+)
+_EXPORT = re.compile(r'\s*(?:\[\s*)?\{.*?"(?:chat_messages|mapping)"\s*:', re.S)
+_JSON_LINE = re.compile(r'\s*\{\s*"')
+_KINDS = {"human": "prompt", "user": "prompt", "assistant": "reply"}
+_PASSED_BY = ("node_modules", "__pycache__", "venv")
+_LARGEST = {"note": 8 << 20, "rule": 8 << 20, "export": 1 << 30}
+_SNIFFED = 8192
+
+
+class Document(NamedTuple):
+    """A note, or one conversation. It is filed as a whole."""
+
+    events: list[Event]
+    text: str
+
+
+def document_kind(path: str) -> str:
+    """note, rule or export; empty for anything else."""
+    if not os.path.isfile(path) or ".jsonl" in os.path.basename(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            head = prose.decoded(file.read(_SNIFFED))
+    except OSError:
+        return ""
+    if _EXPORT.match(head) and '"sessionId"' not in head and '"payload"' not in head:
+        return "export"
+    if "\0" in head or _JSON_LINE.match(head):
+        return ""
+    return "rule" if _RULE_FILE.search(path) else "note" if path.lower().endswith(_NOTE_SUFFIXES) else ""
+
+
+def documents_in(folder: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _PASSED_BY)
+        named = (name for name in sorted(names) if name.lower().endswith((*_NOTE_SUFFIXES, ".json")))
+        yield from filter(document_kind, (os.path.join(parent, name) for name in named))
+
+
+def read_documents(path: str) -> list[Document]:
+    kind, stat = document_kind(path), os.stat(path)
+    if stat.st_size > _LARGEST.get(kind, 0):
+        raise ImprintError(
+            f"it is over {_LARGEST[kind] >> 20} MB; split it" if kind else "it is no longer a note"
+        )
+    with open(path, "rb") as file:
+        text = prose.decoded(file.read())
+    modified = min(datetime.fromtimestamp(stat.st_mtime, UTC), times.now())
+    found = _conversations(text, modified) if kind == "export" else _note(path, kind, text, modified)
+    if not found:
+        raise ImprintError("it holds no text")
+    return found
+
+
+def _note(path: str, kind: str, raw: str, modified: datetime) -> list[Document]:
+    text, name = re.sub(r"\r\n?", "\n", raw).strip(), storable(os.path.realpath(path))
+    event = Event(kind=kind, source="file", time=modified, position=name, text=text, files=(name,))
+    return [Document([event], text)] if text else []
+
+
+def _conversations(text: str, modified: datetime) -> list[Document]:
+    try:
+        found = decode(text)
+    except ValueError as error:
+        raise ImprintError(f"the export is not valid JSON ({error}); export it again") from None
+    documents = []
+    for chat in mappings(found) or [mapping(found)]:
+        agent, read = ("chatgpt", _chatgpt) if "mapping" in chat else ("claude-ai", _claude)
+        messages = [message for message in read(chat) if message.text and message.kind]
+        if not messages:
+            continue
+        session = string(chat.get("uuid") or chat.get("conversation_id") or chat.get("id"))
+        session = session or digest(agent, *(message.id for message in messages[:1]), messages[0].text)
+        events: list[Event] = []
+        for number, message in enumerate(messages):
+            time = min(_time(message.stamp) or (events[-1].time if events else modified), times.now())
+            # A question and its answer often carry one time, and their order must survive.
+            time = max(time, events[-1].time + timedelta(microseconds=1)) if events else time
+            events.append(
+                Event(
+                    kind=message.kind,
+                    source="export",
+                    time=time,
+                    position=f"{session}/{message.id or number}",
+                    agent=agent,
+                    session=session,
+                    text=message.text,
+                    final=message.kind == "reply",
+                )
+            )
+        title = string(chat.get("name") or chat.get("title"))
+        documents.append(Document(events, "\n".join([title, *(message.text for message in messages)])))
+    return documents
+
+
+class _Message(NamedTuple):
+    id: str
+    kind: str  # empty for neither a prompt nor a reply
+    text: str
+    stamp: Any
+
+
+def _claude(chat: Json) -> Iterator[_Message]:
+    for message in mappings(chat.get("chat_messages")):
+        kind = _KINDS.get(string(message.get("sender")), "")
+        text = block_text(message.get("content")) or string(message.get("text"))
+        yield _Message(string(message.get("uuid")), kind, text.strip(), message.get("created_at"))
+
+
+def _chatgpt(chat: Json) -> Iterator[_Message]:
+    """The conversation is a tree. The branch that was on screen leads to `current_node`."""
+    nodes, branch = mapping(chat.get("mapping")), dict[str, Json]()
+    at = string(chat.get("current_node")) or next(reversed(nodes), "")
+    while at in nodes and at not in branch:
+        branch[at] = mapping(mapping(nodes[at]).get("message"))
+        at = string(mapping(nodes[at]).get("parent"))
+    for node_id, message in reversed(branch.items()):
+        hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
+        parts = mapping(message.get("content")).get("parts")
+        if not hidden and message.get("recipient", "all") == "all" and isinstance(parts, list):
+            kind = _KINDS.get(string(mapping(message.get("author")).get("role")), "")
+            yield _Message(node_id, kind, "\n".join(map(string, parts)).strip(), message.get("create_time"))
+
+
+def _time(stamp: Any) -> datetime | None:
+    with suppress(ImprintError, ValueError, OverflowError, OSError):
+        if isinstance(stamp, int | float):
+            return datetime.fromtimestamp(stamp, UTC)
+        return times.optional_time(string(stamp), "time")
+    return None

@@ -1,0 +1,51 @@
+"""Consent: withholds what the user does not want captured. A withheld event can still be given context."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from imprint.events import Observation
+from imprint.ports import Store
+from imprint.records import Pause, Project
+from imprint.settings import Settings
+from imprint.stages.private_paths import is_private
+
+
+def consent(seen: Observation, store: Store, settings: Settings) -> Observation:
+    event = seen.event
+    if event.source == "save":
+        return seen
+    # A note's or a commit's time is when it was written, which was no capture.
+    live = event.source in ("hook", "transcript")
+    project = store.projects.get(seen.project.id, seen.project)
+    if (
+        not captures(project, store, settings)
+        or (live and is_paused(store, project.id, event.time))
+        or is_private(event, seen.root, settings.never_capture)
+    ):
+        return replace(seen, withheld=True)
+    return seen
+
+
+def captures(project: Project, store: Store, settings: Settings) -> bool:
+    return (project.opted_in or not settings.opt_in) and not open_pause(store, project.id)
+
+
+def injects(project: Project, store: Store, settings: Settings) -> bool:
+    project = store.projects.get(project.id, project)
+    return project.inject and (project.opted_in or not settings.opt_in) and not open_pause(store, "")
+
+
+def open_pause(store: Store, project: str) -> Pause | None:
+    return next((pause for pause in _pauses(store, project) if pause.until is None), None)
+
+
+def is_paused(store: Store, project: str, time: datetime) -> bool:
+    return any(
+        pause.since <= time and (pause.until is None or time < pause.until)
+        for pause in _pauses(store, "", project)
+    )
+
+
+def _pauses(store: Store, *projects: str) -> list[Pause]:
+    return [pause for pause in list(store.pauses.values()) if pause.project in projects]
