@@ -20,6 +20,10 @@ SIGNALS = {
     "session": "how well the best entries in its stretch of the session match",
     "nearby_words": "share of a short search's words that are in it or within two messages of it",
     "session_words": "share of a short search's words that are in its stretch of the session",
+    "wordiness": "logarithm of how far it and the two messages on each side exceed 1,500 characters",
+    "wordy_cosine": "closeness in meaning again, as far as it is wordy",
+    "tool_call": "it is a tool call",
+    "own_words": "it is a prompt, and the search asks what you said or chose",
     "date": "it is from a date that the query names",
     "length": "logarithm of its length",
     "recency": "minus the logarithm of how many entries are newer",
@@ -59,6 +63,8 @@ QUESTION = BY_JUDGEMENT | {
 }
 # No question in the corpora names an identifier or prefers a newer answer, but real ones do.
 QUESTION |= {"symbols": 0.38, "recency": 0.02}
+# Set on questions about agents' transcripts, since the corpora have no long replies, prompts or tool calls.
+QUESTION |= {"wordiness": -0.4, "wordy_cosine": 1.4, "tool_call": -0.3, "own_words": 1.0}
 TASK = BY_JUDGEMENT | {
     "cosine": 1.99,
     "distinctness": 0.19,

@@ -142,6 +142,36 @@ def test_each_signal_can_decide_the_order(memory, imprint):
     assert (best.id, best.signals["backlinks"] > 0) == (cited.id, True)
 
 
+def test_a_question_about_your_own_choice_finds_the_prompt_that_made_it(memory, imprint, home, repo):
+    claude = Claude(repo)
+    offer = "The queue library can be Celery or Dramatiq. Both would carry this load, so which shall it be?"
+    lines = [claude.prompt("We need background jobs."), claude.reply(offer), claude.prompt("the second")]
+    imprint.run("ingest", write_lines(home / "t.jsonl", lines))
+    assert "the second" in texts(memory.search("Which queue library did I pick?"))
+    assert texts(memory.search("Which queue library did I pick?", kind="reply")) == [offer]
+    assert memory.search("Which wallpaper did I pick?") == []
+    for other in ("Which queue library can carry the load?", "Why was I asked about a queue library?"):
+        assert texts(memory.search(other)) == [offer]
+
+
+def test_pages_of_text_do_not_win_by_holding_every_word_somewhere(embedder, memory):
+    filler = "The garden has many kinds of tomato, and its soil is dug over in spring. " * 25
+    pages = [f"{filler}{end}" for end in ("A customer came.", "The bill came twice.", "We retry the beans.")]
+    memory.add_many({"text": text, "session": "garden"} for text in pages)
+    memory.add(NOTES[0], session="billing")
+    memory.drain()
+    best, *others = memory.search("Why did a retry bill the customer twice?")
+    assert (best.text, best.signals["wordiness"], len(others)) == (NOTES[0], 0, len(pages))
+    assert all(hit.signals["wordiness"] > 1 and hit.signals["wordy_cosine"] < 0 for hit in others)
+
+
+def test_a_tool_call_is_marked_down_for_a_sentence_but_not_for_keywords(memory, imprint, home, repo):
+    call = Claude(repo).call("Bash", {"command": "make migrate"}, "error: the schema is locked")
+    imprint.run("ingest", write_lines(home / "t.jsonl", call))
+    for query, marked in [("Why was the schema locked?", 1), ("schema locked", 0)]:
+        assert memory.search(query)[0].signals["tool_call"] == marked
+
+
 def test_weights_and_fusion_are_settings_and_explain_adds_up(memory, imprint):
     strong, weak = memory.add_many(
         [{"text": "cache alpha", "strength": 9}, {"text": "cache beta", "strength": 2}]

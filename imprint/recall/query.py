@@ -32,6 +32,11 @@ _LOG_PREFIX = re.compile(r"^[\d\[\]\s:.,TZ/+-]+")
 _ASKS = re.compile(
     r"(?i)(?:what|when|where|which|who|whose|why|how|did|does|is|are|was|were|has|have|would)\b"
 )
+_OWN_WORDS = re.compile(  # "was I asked" is about someone else's words
+    r"(?i)(?<!was )(?<!am )\bI (?:\w+ )?(?:ask|say|said|tell|told|want|pick|choo?se|decide|agree|prefer"
+    r"|settle|(?:go|went) (?:with|for)|suggest|propose|object|request)(?:e?d)?\b"
+    r"|\bmy (?:idea|complaint|decision|choice|request|preference)s?\b"
+)
 _KEYWORDS = 4
 _SAYS_ENOUGH = 8  # words
 
@@ -47,14 +52,19 @@ class Query(NamedTuple):
     looks_up: bool = False  # someone is searching, and not setting a task
 
     @property
+    def is_keywords(self) -> bool:
+        return self.looks_up and len(self.text.split()) <= _KEYWORDS
+
+    @property
     def is_question(self) -> bool:
         text = self.text
-        asks = (
-            text.endswith(("?", "？"))
-            or _ASKS.match(text)
-            or (self.looks_up and len(text.split()) <= _KEYWORDS)
-        )
+        asks = text.endswith(("?", "？")) or _ASKS.match(text) or self.is_keywords
         return bool(asks) and not self.files and "\n" not in text
+
+    @property
+    def seeks_own_words(self) -> bool:
+        """Whether it is a search for what the user said, such as "which one did I pick?"."""
+        return self.looks_up and self.is_question and bool(_OWN_WORDS.search(self.text))
 
 
 def real_question(text: str) -> str:

@@ -21,9 +21,14 @@ _SEEDS = 20
 _FROM_A_PERIOD = 30
 _LIKE_ITSELF = 0.4  # about how well a good match's neighbours match
 _LONG = 300
+_WORDY = 1500  # characters in five messages; chat stays below it, and an agent's replies seldom do
+_MOST_WORDINESS = 2
+_FAIR_COSINE = 0.3
+_ANY_PROMPT = 0.4
 _COUNTED_IN_A_SESSION = 4
 _DAY = 86_400e6
-_Values = dict[str, NDArray[np.floating] | NDArray[np.bool_]]
+_Column = NDArray[np.floating] | NDArray[np.bool_]
+_Values = dict[str, _Column]
 _COLUMN = {name: number for number, name in enumerate(SIGNALS)}
 
 
@@ -61,9 +66,15 @@ def candidates(
         keyword, measured = _keyword_scores(shelf, matches, allowed), shelf.cosines(query.vector)
         measured[:-1][~allowed] = np.nan
         slots = _distinct(slots, _matching(shelf, keyword, measured, least_cosine, most))
+        if query.seeks_own_words:
+            slots = _distinct(slots, _prompts_beside(shelf, _seeds(slots, keyword, measured), allowed))
         values, cosines = _of_the_text(shelf, query, matches, keyword, measured, slots), measured[slots]
     values |= {name: found[slots] for name, found in about.items()}
     values |= _of_the_entries(shelf, slots, period, now) if len(slots) else {}
+    if query.looks_up and query.is_question and query.text and len(slots):
+        values |= _of_agent_sessions(shelf, query, slots, values["cosine"])
+        if query.seeks_own_words:
+            values |= _of_prompts(shelf, slots, keyword + np.fmax(measured, 0), values)
     signals = np.zeros((len(slots), len(SIGNALS)), np.float32)
     for name, column in values.items():
         signals[:, _COLUMN[name]] = column
@@ -74,9 +85,20 @@ def _matching(shelf: Shelf, keyword: Floats, measured: Floats, least_cosine: flo
     near = np.flatnonzero(measured >= least_cosine)
     slots = _distinct(np.flatnonzero(keyword > 0), _best(near, measured[near], max(most, _NEAREST)))
     # An answer often shares no word with the query, but the question just before it does.
-    seeds = _best(slots, keyword[slots] + np.fmax(measured[slots], 0), _SEEDS)
+    seeds = _seeds(slots, keyword, measured)
     beside = np.concatenate([shelf["before"][seeds], shelf["after"][seeds]])
     return np.concatenate([slots, beside[measured[beside] >= least_cosine / 2]])
+
+
+def _seeds(slots: Slots, keyword: Floats, measured: Floats) -> Slots:
+    return _best(slots, keyword[slots] + np.fmax(measured[slots], 0), _SEEDS)
+
+
+def _prompts_beside(shelf: Shelf, seeds: Slots, allowed: NDArray[np.bool_]) -> Slots:
+    """However unlike the query they are: "the second one" means nothing by itself."""
+    beside = np.intersect1d([shelf["before"][seeds], shelf["after"][seeds]], shelf.tagged("k:prompt"))
+    found: Slots = beside[allowed[beside]]
+    return found
 
 
 def _of_the_text(
@@ -139,6 +161,31 @@ def _of_the_entries(shelf: Shelf, slots: Slots, period: Period | None, now: date
     return values
 
 
+def _of_agent_sessions(shelf: Shelf, query: Query, slots: Slots, cosines: _Column) -> _Values:
+    """The fitted weights suit chat. An agent's session has long replies, short prompts and tool calls."""
+    lengths = shelf["length"]
+    text = lengths[slots] + sum(np.where(near == NONE, 0, lengths[near]) for near in _nearby(shelf, slots))
+    # Pages of text hold some of any query's words by chance, so meaning must count for more there.
+    wordiness = np.minimum(np.log(np.maximum(text / _WORDY, 1)), _MOST_WORDINESS)
+    values: _Values = {"wordiness": wordiness}
+    if query.vector is not None:
+        values["wordy_cosine"] = np.minimum(wordiness, 1) * (cosines - _FAIR_COSINE)
+    if not query.is_keywords:  # a few words may well be part of a command or an error
+        values["tool_call"] = shelf["is_call"][slots]
+    return values
+
+
+def _of_prompts(shelf: Shelf, slots: Slots, match: Floats, known: _Values) -> _Values:
+    """When a prompt is the answer, it may be short, and its subject is often only in the reply beside it."""
+    typed = np.isin(slots, shelf.tagged("k:prompt"))
+    beside = np.maximum(match[shelf["before"][slots]], match[shelf["after"][slots]])
+    return {
+        "own_words": typed * (_ANY_PROMPT + np.maximum(beside - match[slots], 0)),
+        "asks": known["asks"] * ~typed,
+        "length": known["length"] * ~typed,
+    }
+
+
 def _keyword_scores(shelf: Shelf, matches: Matches, allowed: NDArray[np.bool_]) -> Floats:
     """One longer than the shelf, so that the slot NONE reads as 0."""
     scores = np.zeros(shelf.size + 1, np.float32)
@@ -180,14 +227,18 @@ def _about(shelf: Shelf, query: Query, allowed: NDArray[np.bool_]) -> dict[str, 
     }
 
 
-def _words_nearby(shelf: Shelf, matches: Matches, slots: Slots) -> dict[str, Floats]:
-    """A question's words are often spread over several messages, none of which has them all."""
+def _nearby(shelf: Shelf, slots: Slots) -> list[Slots]:
+    """The two messages on each side of each slot."""
     sides = [shelf[side][slots] for side in ("before", "after")]
-    sides += [
+    return sides + [
         np.where(near == NONE, NONE, shelf[side][near])
         for side, near in zip(("before", "after"), sides, strict=True)
     ]
-    sessions = shelf["session"][slots]
+
+
+def _words_nearby(shelf: Shelf, matches: Matches, slots: Slots) -> dict[str, Floats]:
+    """A question's words are often spread over several messages, none of which has them all."""
+    sides, sessions = _nearby(shelf, slots), shelf["session"][slots]
     nearby, in_session = np.zeros((2, len(slots)), np.float32)
     for rarity, rows in matches.by_word:
         has = np.zeros(shelf.size + 1, np.bool_)
