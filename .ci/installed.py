@@ -41,6 +41,8 @@ payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "next", "
 assert "truncated instead of rounding" in subprocess.check_output(
     hook["command"], shell=True, input=payload, text=True
 )
+if sys.argv[2].startswith("git+"):
+    assert imprint("update")["origin"] == sys.argv[2]
 assert imprint("uninstall")["changed"]
 assert "idempotency" in imprint("demo")["context"]
 print(f"The package in {sys.prefix} works.")

@@ -71,6 +71,7 @@ class Flow:
         self._hook_meter = Meter("hook_socket")
         self._spool_meter = Meter("spool")
         self._taking_spool = trio.Lock()
+        self._spool_tried = trio.Event()
 
     async def run(self) -> None:
         """After `close`, sources stop first, then the lanes drain, then tantivy catches up."""
@@ -87,6 +88,7 @@ class Flow:
                     sources.start_soon(self._check_for_updates)
                     await self.closing.wait()
                     sources.cancel_scope.cancel()
+                self._spool_tried.set()
                 self._capture.hooks.close()
                 self._capture.bulk.close()
             with suppress(UnavailableError):
@@ -181,6 +183,8 @@ class Flow:
                     path.unlink(missing_ok=True)
 
     async def searchable(self) -> None:
+        if not self._spool_tried.is_set():  # the event that started the service waits there
+            await self._spool_tried.wait()
         await self._stores.tantivy.catch_up()
 
     async def settle(self) -> None:
@@ -273,7 +277,10 @@ class Flow:
             self._reload_settings()
             self._stores.live.shelves.drop_unused(_SHELF_KEPT_SECONDS)
             with suppress(UnavailableError, OSError):  # the work stays on disk for the next tick
-                await self.take_spool()
+                try:
+                    await self.take_spool()
+                finally:
+                    self._spool_tried.set()
                 if self._capture.idle_sessions():
                     await self._transcripts.read_named()  # a finished session's files are no longer followed
                     await self._capture.finish_idle_sessions()

@@ -13,7 +13,7 @@ import msgspec
 
 from imprint import __version__, api
 from imprint.datadir import DataDir
-from imprint.errors import ImprintError, NotFoundError, UnavailableError
+from imprint.errors import ImprintError, NotFoundError, TimedOutError, UnavailableError
 from imprint.launch import is_locked, start_service
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ OnProgress = Callable[[api.Progress], None]
 
 _ANSWER_SECONDS = 15
 _DRAIN_BEFORE_STOP_SECONDS = 60
-_ERRORS = {404: NotFoundError, 503: UnavailableError}
+_ERRORS = {404: NotFoundError, 408: TimedOutError, 503: UnavailableError}
 
 
 class Client:

@@ -22,6 +22,12 @@ class UnavailableError(ImprintError):
     status = 503
 
 
+class TimedOutError(UnavailableError):
+    """The time that the caller allowed has run out. The work goes on."""
+
+    status = 408
+
+
 def describe(error: BaseException) -> str:
     """Name an unexpected error without its message, which may quote captured text."""
     while isinstance(error, BaseExceptionGroup):

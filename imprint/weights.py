@@ -23,7 +23,7 @@ SIGNALS = {
     "wordiness": "logarithm of how far it and the two messages on each side exceed 1,500 characters",
     "wordy_cosine": "closeness in meaning again, as far as it is wordy",
     "tool_call": "it is a tool call",
-    "own_words": "it is a prompt, and the search asks what you said or chose",
+    "own_words": "it is a prompt or was saved, and the search asks what you said or chose",
     "date": "it is from a date that the query names",
     "length": "logarithm of its length",
     "recency": "minus the logarithm of how many entries are newer",
@@ -31,7 +31,7 @@ SIGNALS = {
     "asks": "it is a plain prompt, or ends in a question",
     "answers": "the message before it asks",
     "strength": "its strength, from -0.8 to 1",
-    "backlinks": "logarithm of how many entries cite it",
+    "backlinks": "logarithm of how many entries cite it or link to it",
 }
 # The corpora cannot tell these: their entries have one strength and no links, and few queries name a date.
 BY_JUDGEMENT = {

@@ -43,6 +43,12 @@ def file_text(text: str, path: str, maps: FilingMaps, known_projects: Iterable[s
     topics = {name.lower(): [name, *words] for name, words in maps.topics.items()} or _split(_TOPICS)
     words = _spaced(text[:_READ])
     project, confidence = _by_path(path, projects) or _by_keywords(words, projects)
+    if (
+        project not in named
+        and _score(words, projects.get(project, ())) == 1
+        and not _by_path(path, projects)
+    ):
+        confidence /= 2  # one ordinary word, such as "function", says little
     topic, _ = _by_path(path, topics) or _by_keywords(words, topics)
     return Filing(project or UNFILED, topic, confidence)
 
@@ -54,9 +60,13 @@ def _by_path(path: str, choices: Mapping[str, Sequence[str]]) -> tuple[str, floa
 
 
 def _by_keywords(words: str, choices: Mapping[str, Sequence[str]]) -> tuple[str, float]:
-    scores = {name: sum(cue in words for cue in set(map(_spaced, cues))) for name, cues in choices.items()}
+    scores = {name: _score(words, cues) for name, cues in choices.items()}
     best, second, *_ = *sorted(scores.values(), reverse=True), 0, 0
     return (max(scores, key=scores.__getitem__), round((best - second) / best, 2)) if best else ("", 0.0)
+
+
+def _score(words: str, cues: Sequence[str]) -> int:
+    return sum(cue in words for cue in set(map(_spaced, cues)))
 
 
 def _spaced(text: str) -> str:

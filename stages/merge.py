@@ -23,6 +23,7 @@ _KEPT_IN_AN_AMENDMENT = (
     *("session", "project", "valid_from", "source"),
     *("pinned", "topic", "valid_to", "archived", "reason"),  # the user's edits
 )
+_LABELS = ("topic", "files", "concepts")
 _OTHER_SOURCE = {"hook": "transcript", "transcript": "hook"}
 
 
@@ -109,6 +110,8 @@ class Merge:
         return max(found, key=lambda known: (not known.archived, known.valid_from), default=None)
 
     def _saved(self, known: Entry | None, entry: Entry) -> tuple[Entry, bool]:
+        if known and entry.key:  # what a save leaves out, it does not mean to drop
+            entry = _keeping(entry, known, *(name for name in _LABELS if not getattr(entry, name)))
         if known and (known.archived or (entry.key and not says_the_same(known, entry))):
             return self._revised(known, _keeping(entry, known, "project")), True
         if known and known.id == entry.id:

@@ -11,7 +11,9 @@ import pytest
 from bench.sandbox import download_variables
 from imprint import Memory
 from imprint.settings import Settings
+from tests.support.agents import Agents
 from tests.support.product import Imprint, make_repo
+from tests.support.scripted_model import ScriptedModel
 
 hypothesis.settings.register_profile(
     "quick",
@@ -117,6 +119,13 @@ def agent_programs():
     if not all((AGENT_PROGRAMS / name).exists() for name in ("claude", "codex")):
         pytest.skip("the pinned claude and codex are not installed; run `make agents`, which needs npm")
     return AGENT_PROGRAMS
+
+
+@pytest.fixture
+def agents(agent_programs, imprint, home, repo):
+    with ScriptedModel() as model:
+        yield Agents(agent_programs, model, home, repo)
+        model.shutdown()
 
 
 def pytest_sessionfinish(session):

@@ -1,11 +1,11 @@
 """The real `claude` and `codex`, against a scripted model: what one learns, the other is told."""
 
+import json
 import os
-import subprocess
 
 import pytest
 
-from tests.support.scripted_model import ScriptedModel
+from imprint.install import conversation
 
 WHY = "Totals were a cent low because int() truncates after the discount, so total() now rounds half to even."
 CHECK = "sh -c 'grep -q round cart.py || { echo AssertionError; exit 1; }'"
@@ -16,72 +16,12 @@ PATCH = """*** Begin Patch
 +    return round(sum(prices) * (1 - discount))
 *** End Patch
 """
-CODEX_CONFIG = """model_provider = "scripted"
-approval_policy = "never"
-sandbox_mode = "danger-full-access"
-check_for_update_on_startup = false
-[model_providers.scripted]
-name = "scripted"
-base_url = "{url}/v1"
-wire_api = "responses"
-env_key = "SCRIPTED_KEY"
-request_max_retries = 0
-stream_max_retries = 0
-[analytics]
-enabled = false
-[features]
-plugins = false
-apps = false
-"""
 
 
 @pytest.fixture
-def model():
-    with ScriptedModel() as server:
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
-def ask(agent_programs, model, imprint, home, repo):
-    """Runs one headless session, with the hooks that `imprint setup` registered."""
-    (home / ".codex").mkdir()
-    (home / ".codex/config.toml").write_text(CODEX_CONFIG.format(url=model.url))
+def ask(agents, imprint):
     imprint.run("setup", "--yes", "--agent", "claude-code", "--agent", "codex")
-    environment = os.environ | {
-        "ANTHROPIC_BASE_URL": model.url,
-        "ANTHROPIC_API_KEY": "dummy-key",
-        "SCRIPTED_KEY": "dummy-key",
-        "CLAUDE_CODE_TMPDIR": os.environ["TMPDIR"],
-        "CLAUDE_CODE_MAX_RETRIES": "0",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "DISABLE_TELEMETRY": "1",
-        "DISABLE_ERROR_REPORTING": "1",
-        "DISABLE_AUTOUPDATER": "1",
-    }
-    options = {
-        "claude": ["--permission-mode", "manual", "--allowedTools", "Read,Edit,Bash", "-p"],
-        # The hooks are this test's own, in its own home, so nobody is there to approve them.
-        "codex": ["exec", "--dangerously-bypass-hook-trust"],
-    }
-
-    def run(program, prompt, *steps):
-        model.play(*steps)
-        command = [agent_programs / program, *options[program], prompt]
-        done = subprocess.run(
-            command,
-            cwd=repo,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=180,
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        assert not model.script
-        return model.requests
-
-    return run
+    return agents.ask
 
 
 def fixing_steps(program, repo):
@@ -126,3 +66,36 @@ def test_a_patch_sent_through_codexs_shell_is_one_entry(ask, imprint):
     ask("codex", "Round the totals.", ("exec_command", {"cmd": f"apply_patch <<'EOF'\n{PATCH}EOF"}), "Done.")
     imprint.call("drain")
     assert [entry["title"] for entry in imprint.entries(kinds=["edit"])] == ["Edit cart.py"]
+
+
+def test_claude_saves_over_mcp_and_codex_recalls_it(ask, imprint):
+    save = ("mcp__imprint__memory_save", {"content": WHY, "title": "Rounding", "files": ["cart.py"]})
+    requests = ask("claude", "Remember this.", ("ToolSearch", {"query": f"select:{save[0]}"}), save, "Saved.")
+    assert "Imprint is this user's memory" in requests[-1]
+    [entry] = imprint.json("list")["results"]
+    assert (entry["text"], entry["project"]) == (WHY, "shop")
+    assert entry["session"] == imprint.entries(kinds=["prompt"])[0]["session"]
+
+    imprint.run("project", "inject", "off")  # so that only the tool can bring it
+    imprint.call("save", items=[{"text": "Rounding in the blog is to whole days.", "project": "blog"}])
+    requests = ask("codex", "Look it up.", ("mcp__imprint__memory_recall", {"query": "rounding"}), "Found.")
+    assert WHY not in requests[0]
+    assert WHY in requests[1]
+    assert "whole days" not in requests[1]
+    imprint.call("drain")
+    assert {entry["kind"] for entry in imprint.entries(layer="base")} == {"prompt", "reply"}
+
+
+def test_doctor_asks_codex_whether_the_hooks_are_approved(ask, agents, imprint, monkeypatch):
+    monkeypatch.setenv("PATH", f"{agents.programs}:{os.environ['PATH']}")
+    report = json.loads(imprint.run("doctor", "--json", code=1).stdout)
+    assert [issue["id"] for issue in report["issues"]] == ["codex-approval"]
+    assert "12 hooks that are untrusted" in imprint.run("doctor", code=1).stdout
+
+    opening = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}}
+    listing = {"id": 2, "method": "hooks/list", "params": {"cwds": [str(imprint.cwd)]}}
+    listed = conversation.ask(["codex", "app-server"], [opening, {"method": "initialized"}, listing])
+    with agents.codex_config.open("a") as config:  # as the review screen would
+        for hook in listed["data"][0]["hooks"]:
+            config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+    assert imprint.json("doctor")["status"] == "ok"

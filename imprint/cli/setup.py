@@ -15,6 +15,7 @@ from imprint.config_file import change_watch
 from imprint.errors import ImprintError
 from imprint.git import run_git
 from imprint.install import registration
+from imprint.install.agent_checks import mcp_tools
 from imprint.install.agents import AGENTS, hook_command
 
 _CODEX_APPROVAL = (
@@ -79,6 +80,8 @@ def setup(
     with progress_bar("Importing history") as on_progress:
         imported = client.call("ingest", request, api.Ingested, on_progress)
     change_watch(client.data, folders, [])
+    # This also makes the service import the SDK now. An agent does not wait for a slow server.
+    notes = [] if mcp_tools(client.data) else ["MCP does not answer; run `imprint doctor`."]
     commits = _offer_commits(client, git, may_ask=not yes)
     result = SetUp(
         agents=[chosen.name for chosen in agents],
@@ -86,7 +89,7 @@ def setup(
         imported=imported,
         commits=commits.commits if commits else 0,
         status=client.status(),
-        notes=[_CODEX_APPROVAL] if AGENTS["codex"] in agents else [],
+        notes=notes + [_CODEX_APPROVAL] * (AGENTS["codex"] in agents),
     )
     history = (
         ingested_words(commits, git=True)
@@ -98,7 +101,7 @@ def setup(
 
 
 def uninstall(*, json: Json = False) -> None:
-    """Remove the hooks, MCP servers and watched folders that setup added, and stop the service. The data stays."""
+    """Remove all that setup added, and stop the service. The data stays."""
     client = Client()
     changed = [str(file) for file in registration.undo(client.data)]
     client.stop()

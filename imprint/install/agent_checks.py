@@ -35,6 +35,17 @@ def agent_checks(data: DataDir, service_is_up: bool) -> list[Check]:
     return [*found, _mcp(data, agents, by_plugin, service_is_up)]
 
 
+def mcp_tools(data: DataDir) -> list[Any]:
+    """As an agent would get them; none if the relay does not answer."""
+    opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": _CLIENT}
+    messages: list[dict[str, Any]] = [
+        {"id": 1, "method": "initialize", "params": opening},
+        {"id": 2, "method": "tools/list"},
+    ]
+    environment = os.environ | {"IMPRINT_DATA_DIR": str(data.path)}
+    return list((ask([sys.executable, *MCP_ARGUMENTS], messages, environment) or {}).get("tools", ()))
+
+
 def _approval() -> Check:
     fix = "start `codex` and accept the hooks on its review screen, or type /hooks"
     states = _asked_of_codex()
@@ -89,16 +100,10 @@ def _mcp(data: DataDir, agents: list[Agent], by_plugin: list[Agent], service_is_
         for a, found in servers.items()
         if found and mcp_files.is_ours(found) and found.get("command") != sys.executable
     ]
-    opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": _CLIENT}
-    messages: list[dict[str, Any]] = [
-        {"id": 1, "method": "initialize", "params": opening},
-        {"id": 2, "method": "tools/list"},
-    ]
-    environment = os.environ | {"IMPRINT_DATA_DIR": str(data.path)}
-    listed = ask([sys.executable, *MCP_ARGUMENTS], messages, environment) if service_is_up else None
+    listed = mcp_tools(data) if service_is_up else []
     if not listed:
         return check("mcp", "MCP", "", f"see {data.log}", error="`imprint mcp` does not answer")
-    fine = f"{len(listed['tools'])} tools answer" + (f", in {_titles(agents)}" if agents else "")
+    fine = f"{len(listed)} tools answer" + (f", in {_titles(agents)}" if agents else "")
     warn = (
         missing or moved
     ) and f"it is missing from {_titles(missing or moved)}, or names another installation"

@@ -10,7 +10,7 @@ import trio
 
 from imprint import api, times
 from imprint.datadir import DataDir, sync_folder
-from imprint.errors import UnavailableError
+from imprint.errors import TimedOutError, UnavailableError
 from imprint.filters import Filter
 from imprint.operations.access import caught_up
 from imprint.operations.archiving import stale_entries
@@ -32,7 +32,7 @@ async def drain(runtime: Runtime, request: api.Drain) -> api.Status:
     with trio.move_on_after(math.inf if request.timeout is None else request.timeout):
         await runtime.drain(request.embed)
         return runtime.status()
-    raise UnavailableError(f"work is still pending after {request.timeout:g} s; see `imprint flow status`")
+    raise TimedOutError(f"work is still pending after {request.timeout:g} s; see `imprint flow status`")
 
 
 async def stop(runtime: Runtime, _: api.Nothing) -> api.Status:

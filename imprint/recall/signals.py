@@ -154,9 +154,10 @@ def _of_the_entries(shelf: Shelf, slots: Slots, period: Period | None, now: date
     }
     if period:
         values["date"] = _date_scores(shelf["since"][slots], period)
-    if shelf.citations:
+    if shelf.citations or shelf.linked:
+        names = shelf["cited_as"][slots].tolist()
         values["backlinks"] = np.log1p(
-            [shelf.citations.get(name, 0) for name in shelf["cited_as"][slots].tolist()]
+            [shelf.citations.get(name, 0) + shelf.linked.get(name, 0) for name in names]
         )
     return values
 
@@ -177,10 +178,10 @@ def _of_agent_sessions(shelf: Shelf, query: Query, slots: Slots, cosines: _Colum
 
 def _of_prompts(shelf: Shelf, slots: Slots, match: Floats, known: _Values) -> _Values:
     """When a prompt is the answer, it may be short, and its subject is often only in the reply beside it."""
-    typed = np.isin(slots, shelf.tagged("k:prompt"))
+    typed, saved = (np.isin(slots, shelf.tagged(tag)) for tag in ("k:prompt", "l:refined"))
     beside = np.maximum(match[shelf["before"][slots]], match[shelf["after"][slots]])
     return {
-        "own_words": typed * (_ANY_PROMPT + np.maximum(beside - match[slots], 0)),
+        "own_words": (typed | saved) * _ANY_PROMPT + typed * np.maximum(beside - match[slots], 0),
         "asks": known["asks"] * ~typed,
         "length": known["length"] * ~typed,
     }

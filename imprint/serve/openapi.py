@@ -15,6 +15,7 @@ _FAILURES = {
     "401": "The secret is missing or wrong",
     "403": "A foreign Host or Origin",
     "404": "No such entry, link, task or project",
+    "408": "The time allowed has run out",
     "413": "The body is too large",
     "503": "The service cannot do it now",
 }

@@ -89,6 +89,18 @@ class Imprint:
     def json(self, *arguments, cwd=None):
         return json.loads(self.run(*arguments, "--json", cwd=cwd).stdout)
 
+    def doctor(self):
+        done = subprocess.run(
+            self.command("doctor", "--json"), cwd=self.cwd, capture_output=True, timeout=120
+        )
+        report = json.loads(done.stdout)
+        assert done.returncode == (report["status"] != "ok")
+        return report
+
+    def found(self, query, *options):
+        """The texts that a search gives."""
+        return [hit["text"] for hit in self.json("search", query, *options)["results"]]
+
     def up(self):
         return self.client.start()
 

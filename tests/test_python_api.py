@@ -1,0 +1,78 @@
+import asyncio
+import inspect
+import re
+
+import anyio
+import pytest
+import trio
+
+from imprint import AsyncMemory, ImprintError, Memory
+from tests.conftest import ROOT
+from tests.support.records import Claude, write_lines
+
+
+def test_the_interface_from_end_to_end(imprint, home):
+    write_lines(home / "session.jsonl", [Claude().prompt("An imported prompt.")])
+    with Memory() as memory:
+        entry = memory.add(
+            "Chose Clerk over Auth0: price.", project="shop", kind="decision", files=["auth.py"]
+        )
+        item = {
+            "text": "...",
+            "project": "shop",
+            "files": [],
+            "session": "s1",
+            "time": "2026-01-05T10:00:00Z",
+        }
+        [added] = memory.add_many([item])
+        assert (added.session, added.time) == ("s1", "2026-01-05T10:00:00Z")
+        memory.drain()
+        assert (
+            memory.search("why not Auth0", project="shop", files=[], as_of=None, limit=10)[0].id == entry.id
+        )
+        assert memory.relevant("add a login page", project="shop", files=[], as_of=None) == []
+        assert "Clerk" in memory.wake_up(project="shop")
+        assert memory.ingest("session.jsonl").new == 1
+        memory.kg.add("shop", "uses", "rabbitmq", valid_from="2026-01-01")
+        memory.kg.invalidate("shop", "uses", "rabbitmq", ended="2026-04-01")
+        [fact] = memory.kg.query("shop", as_of="2026-02-01")
+        assert (fact.subject, fact.predicate, fact.object) == ("shop", "uses", "rabbitmq")
+        assert memory.kg.timeline("shop") == [fact]
+        assert memory.review.list(limit=20) == []
+        assert memory.review.resolve(entry.id, project="shop", topic="auth").topic == "auth"
+
+
+def test_the_manuals_examples_run(imprint):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    for example in examples:
+        exec(example, {})
+    assert examples
+    assert imprint.entries()
+
+
+@pytest.mark.parametrize("run", [lambda main: asyncio.run(main()), trio.run], ids=["asyncio", "trio"])
+def test_async_programs_make_calls_side_by_side(imprint, run):
+    async def main():
+        async with AsyncMemory() as memory:
+            async with anyio.create_task_group() as tasks:
+                for number in range(10):
+                    tasks.start_soon(memory.add, f"Note {number}.")
+            await memory.kg.add("a", "b", "c")
+            with pytest.raises(ImprintError, match="no entry"):
+                await memory.get("nothing")
+            with Memory() as blocking:
+                assert len(blocking.kg.query("a")) == 1
+            return await memory.entries()
+
+    assert len(run(main)) == 10
+
+
+def test_the_async_client_has_every_method():
+    def methods(holder):
+        public = {name: getattr(holder, name) for name in dir(holder) if name[0] != "_"}
+        return {
+            name: inspect.signature(held) if callable(held) else methods(held)
+            for name, held in public.items()
+        }
+
+    assert methods(AsyncMemory()) == methods(Memory())
