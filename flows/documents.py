@@ -9,22 +9,25 @@ from msgspec.structs import replace
 from imprint import api
 from imprint.errors import ImprintError, describe
 from imprint.events import Event, Filing
-from imprint.filters import PERSONAL
+from imprint.filters import PERSONAL, Filter
 from imprint.flows.lane import Batch, Lane
 from imprint.flows.tallies import Imported
-from imprint.records import Cursor, storable
+from imprint.records import Cursor, Entry, storable
 from imprint.settings import Settings
 from imprint.sinks.live import Live
 from imprint.sources.documents import Document, read_documents
-from imprint.stages.checkout import find_checkout
 from imprint.stages.filing import file_text
+from imprint.stages.gate import file_id
 
 _BATCH_EVENTS = 96
 _CURSOR = "file:"
 
 
 class Documents:
-    def __init__(self, lane: Lane, live: Live, settings: Callable[[], Settings]) -> None:
+    def __init__(
+        self, lane: Lane, live: Live, settings: Callable[[], Settings], holds: Callable[[str], bool]
+    ) -> None:
+        self._holds = holds
         self._lane = lane
         self._live = live
         self._settings = settings
@@ -36,7 +39,9 @@ class Documents:
 
     async def ingest(self, path: str, project: str, dry_run: bool, tally: Imported) -> None:
         def read() -> list[Event]:
-            return [event for found in read_documents(path) for event in self._filed(found, path, project)]
+            return [
+                event for found in read_documents(path) for event in self._filed(found, path, project, tally)
+            ]
 
         try:
             events = await trio.to_thread.run_sync(read, limiter=self._lane.thread)
@@ -51,14 +56,19 @@ class Documents:
             part = [replace(event, trial=dry_run) for event in events[start : start + _BATCH_EVENTS]]
             tally.count(path, await (await self._lane.send(Batch(part, cursors, dry_run=dry_run))).receipts())
 
-    def _filed(self, document: Document, path: str, project: str) -> list[Event]:
-        known = [p for p in list(self._live.projects.values()) if p.id != PERSONAL and not p.merged_into]
-        is_note, real = document.events[0].source == "file", os.path.realpath(path)
-        # An export lies wherever it was downloaded to, which says nothing about it.
-        filing = file_text(document.text, real * is_note, self._settings().filing, [p.name for p in known])
+    def _filed(self, document: Document, path: str, project: str, tally: Imported) -> list[Event]:
+        first, projects = document.events[0], list(self._live.projects.values())
+        is_note, real = first.source == "file", os.path.realpath(path)
         folder = storable(os.path.dirname(real)) if is_note else ""
-        at_home = is_note and (find_checkout(folder) or any(folder in other.paths for other in known))
-        if project or at_home:
+        names = [known.name for known in projects if known.id != PERSONAL and not known.merged_into]
+        # An export lies wherever it was downloaded to, which says nothing about it.
+        filing = file_text(document.text, real * is_note, self._settings().filing, names)
+        if earlier := self._earlier(first):  # once filed, it stays, since the user may have put it there
+            filing = Filing(earlier.project, earlier.topic, 1.0)
+            if project and project != earlier.project:
+                reason = f"it is filed already; `imprint review resolve {earlier.id} --project P` moves it"
+                tally.skipped.append(api.Skipped(path=storable(path), line=None, reason=reason))
+        elif project or (is_note and self._holds(folder)):
             filing = Filing(project, filing.topic, 1.0)
         # One item stands for a whole conversation in the review queue.
         sure = replace(filing, confidence=1.0)
@@ -66,3 +76,10 @@ class Documents:
             replace(event, project=filing.project, cwd=folder, filing=sure if number else filing)
             for number, event in enumerate(document.events)
         ]
+
+    def _earlier(self, first: Event) -> Entry | None:
+        if first.source == "file":
+            return next(iter(self._live.find(file_id(first.position))), None)
+        return next(
+            iter(self._live.select(Filter(session=first.session, every_revision=True), "oldest", 1)), None
+        )

@@ -32,7 +32,7 @@ from imprint.providers.embedder import Embedder
 from imprint.recall.blast_radius import Graph
 from imprint.recall.window import Windows
 from imprint.records import Injection, Project, Record
-from imprint.settings import Settings, load_settings, overridden
+from imprint.settings import Settings, load_settings, overridden, unknown_settings
 from imprint.shelf import Shelf
 from imprint.sources.spool import read_spool, spooled
 from imprint.stages.consent import open_pause
@@ -64,7 +64,9 @@ class Flow:
         self._settings_read = Bell()
         self._capture = Capture(data, stores, lambda: self.settings)
         self._transcripts = Transcripts(self._capture.bulk, stores.live, self._watched_folders)
-        self._documents = Documents(self._capture.bulk, stores.live, lambda: self.settings)
+        self._documents = Documents(
+            self._capture.bulk, stores.live, lambda: self.settings, self._capture.resolver.holds
+        )
         self._embedding = Embedding(data, stores, lambda: self.settings)
         self._graphs = Graphs()
         self._sources: trio.Nursery | None = None
@@ -298,7 +300,7 @@ class Flow:
 
     def _reload_settings(self) -> None:
         try:
-            self.settings, self._settings_problem = load_settings(self.data), ""
+            self.settings, self._settings_problem = load_settings(self.data), unknown_settings(self.data)
         except ImprintError as error:
             self._settings_problem = str(error)
         self._embedding.notify()

@@ -10,7 +10,7 @@ from imprint.flows.documents import Documents
 from imprint.flows.tallies import Imported
 from imprint.flows.transcripts import Transcripts
 from imprint.operations.runtime import Report
-from imprint.sources.documents import document_kind, documents_in
+from imprint.sources.documents import document_kind, documents_in, may_be_transcript
 from imprint.sources.transcript import transcripts_in
 
 
@@ -48,7 +48,8 @@ def _listed(paths: list[str], tally: Imported) -> dict[str, int]:
         inside = [path]
         if os.path.isdir(path):
             # The text files beside transcripts are the agent's saved tool output, and no notes.
-            inside = list(transcripts_in(path)) or list(documents_in(path))
+            inside = list(transcripts_in(path))
+            inside += () if any(map(may_be_transcript, inside)) else documents_in(path)
         files |= {file: os.path.getsize(file) if os.path.isfile(file) else 0 for file in inside}
         if not inside:
             reason = "the folder holds no .jsonl transcript, chat export or note"

@@ -1,7 +1,6 @@
 """The TCP port. It is bound at once, but its server is only imported when a first client comes."""
 
 import importlib
-import logging
 import socket
 from collections.abc import Awaitable, Callable
 
@@ -68,12 +67,9 @@ class Web:
 
     async def _serve(self, listener: socket.socket) -> None:
         await trio.lowlevel.wait_readable(listener)
-        hypercorn = await trio.to_thread.run_sync(importlib.import_module, "hypercorn.trio")
-        config = hypercorn.Config()
-        config.bind, config.include_server_header = [f"fd://{listener.dup().detach()}"], False
-        config.errorlog = logging.Logger("hypercorn", logging.CRITICAL)  # its messages can quote requests
+        server = await trio.to_thread.run_sync(importlib.import_module, "imprint.serve.tcp_server")
         app = as_app(lambda request: refusal(request, self._settings, self._secret), self._answer)
-        await hypercorn.serve(app, config)
+        await server.serve_tcp(listener.dup(), app)
 
     def _bind(self, host: str, port: int) -> None:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -30,6 +30,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     min_strength: int = 0
     # All of: main (no subagent's), shared (not personal), final, telling, pinned, review, archived.
     flags: tuple[str, ...] = ()
+    every_revision: bool = False
     as_of: datetime | None = None  # valid at that time; without it, the current versions
     after: datetime | None = None
     before: datetime | None = None
@@ -92,7 +93,7 @@ def required_tags(wanted: Filter) -> list[list[str]]:
         ],
         *([f"{prefix}:{value}"] for prefix, value in named.items() if value),
         *([flag] for flag in wanted.flags),
-        [] if wanted.as_of or "archived" in wanted.flags else ["current"],
+        [] if wanted.as_of or wanted.every_revision or "archived" in wanted.flags else ["current"],
         [f"k:{kind}" for kind in wanted.kinds],
         [tag for path in wanted.files for tag in file_tags(path, by_ending=True)],
     ]

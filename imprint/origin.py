@@ -71,7 +71,8 @@ def newer_commit() -> str:
     """Asks the origin, which may use the network."""
     found = origin()
     if found and found.remote:
-        latest = git_says("/", "ls-remote", found.remote, found.revision or "HEAD").split()[-2:-1]
+        revision = found.revision or "HEAD"  # an annotated tag's commit is listed last, as `TAG^{}`
+        latest = git_says("/", "ls-remote", found.remote, revision, f"{revision}^{{}}").split()[-2:-1]
         return next((commit for commit in latest if commit != found.commit), "")
     if found and found.folder and (followed := upstream(found.folder)):
         for commit in git_says(found.folder, "ls-remote", *followed).split()[:1]:

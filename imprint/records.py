@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from hashlib import blake2b
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -29,7 +30,7 @@ def storable(path: str) -> str:
 
 def words_mark(project: str, text: str) -> str:
     """Equal for a project's saved texts that differ only in case and white space."""
-    return digest("words", project, " ".join(text.lower().split()))
+    return digest("words", project, " ".join(normalize("NFC", text).lower().split()))
 
 
 def key_mark(project: str, namespace: str, key: str) -> str:
@@ -74,8 +75,10 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     seen: int = 1  # how often it was saved
     last_seen: datetime | None = None
     archived: str = ""  # forgotten, retracted (with its session), superseded or compacted, at `valid_to`
-    reason: str = ""
+    reason: str = ""  # on an old revision, "retracted" says that its session was forgotten
+    archived_by: str = ""  # the session that superseded or compacted it
     sources: tuple[str, ...] = ()  # the entries that it was made from
+    origin: str = ""  # a digest of the words that it was derived from, which an edit leaves as it is
     confidence: float = 1.0  # that it is filed under the right project
 
     @property
@@ -85,9 +88,11 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
 
     @property
     def identity(self) -> str:
-        """The mark of a key or a commit, which a project has once. Unlike the id, it follows a move."""
+        """The mark of what a project has once, such as a key. Unlike the id, it follows a move."""
         if self.key:
             return key_mark(self.project, self.namespace, self.key)
+        if self.origin:
+            return digest("origin", self.project, self.origin)
         return digest("hash", self.project, self.refs[0]) if self.source == "git" else ""
 
     @property
@@ -135,6 +140,7 @@ class Pause(_Record, frozen=True, kw_only=True, tag="pause"):
     since: datetime
     until: datetime | None = None
     project: str = ""  # empty for all
+    paths: tuple[str, ...] = ()  # after a merge, the folders that it was for
 
 
 class Link(_Record, frozen=True, kw_only=True, tag="link"):
@@ -152,7 +158,7 @@ class Link(_Record, frozen=True, kw_only=True, tag="link"):
     confidence: float = 1.0
     source: str = ""
     session: str = ""
-    archived: str = ""  # removed, retracted (with its session) or absorbed (by an overlapping fact)
+    archived: str = ""  # removed, or retracted with its session
 
 
 class Task(_Record, frozen=True, kw_only=True, tag="task"):

@@ -74,6 +74,12 @@ def load_settings(data: DataDir) -> Settings:
     return msgspec.convert(values, Settings, strict=False)
 
 
+def unknown_settings(data: DataDir) -> str:
+    """A misspelt name would leave a default in force unnoticed."""
+    names = sorted(read_config(data).keys() - set(Settings.__struct_fields__))
+    return f"{data.config} has no setting {', '.join(names)}; `imprint config` lists them" if names else ""
+
+
 def overridden() -> list[str]:
     """The settings that this process's environment decides."""
     return [name for name, variable in VARIABLES.items() if os.environ.get(variable)]

@@ -17,12 +17,14 @@ _NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 _RULE_FILE = re.compile(
     r"(?:^|/)(?:(?:CLAUDE(?:\.local)?|AGENTS|GEMINI)\.md|\.cursorrules|\.cursor/rules/.+\.mdc?)$"
 )
-_EXPORT = re.compile(r'\s*(?:\[\s*)?\{.*?"(?:chat_messages|mapping)"\s*:', re.S)
+_EXPORT = re.compile(r'(?<!\\)"(?:chat_messages|mapping|sender)"\s*:')
+_RECORD = re.compile(r'(?<!\\)"(?:sessionId|payload|message)"\s*:')
 _JSON_LINE = re.compile(r'\s*\{\s*"')
 _KINDS = {"human": "prompt", "user": "prompt", "assistant": "reply"}
-_PASSED_BY = ("node_modules", "__pycache__", "venv")
+_PASSED_BY = re.compile(r"node_modules|__pycache__|venv|\.(?!cursor$).*")
+_IN_MILLISECONDS = 1e11
 _LARGEST = {"note": 8 << 20, "rule": 8 << 20, "export": 1 << 30}
-_SNIFFED = 8192
+_SNIFFED = 256 << 10
 
 
 class Document(NamedTuple):
@@ -34,24 +36,39 @@ class Document(NamedTuple):
 
 def document_kind(path: str) -> str:
     """note, rule or export; empty for anything else."""
-    if not os.path.isfile(path) or ".jsonl" in os.path.basename(path):
+    head = "" if ".jsonl" in os.path.basename(path) else _head(path)
+    if not head and not (os.path.isfile(path) and path.lower().endswith(_NOTE_SUFFIXES)):
         return ""
-    try:
-        with open(path, "rb") as file:
-            head = prose.decoded(file.read(_SNIFFED))
-    except OSError:
-        return ""
-    if _EXPORT.match(head) and '"sessionId"' not in head and '"payload"' not in head:
+    # A transcript has a record on each line. An export is one value.
+    is_one_value = head.lstrip()[:1] == "[" or (
+        head.lstrip()[:1] == "{" and "}\n{" not in head.replace("\r", "")
+    )
+    if is_one_value and _EXPORT.search(head):
         return "export"
     if "\0" in head or _JSON_LINE.match(head):
         return ""
     return "rule" if _RULE_FILE.search(path) else "note" if path.lower().endswith(_NOTE_SUFFIXES) else ""
 
 
+def may_be_transcript(path: str) -> bool:
+    return not path.endswith(".jsonl") or _RECORD.search(_head(path)) is not None
+
+
+def _head(path: str) -> str:
+    if os.path.isfile(path):  # opening a pipe would block
+        with suppress(OSError), open(path, "rb") as file:
+            return prose.decoded(file.read(_SNIFFED))
+    return ""
+
+
 def documents_in(folder: str) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _PASSED_BY)
-        named = (name for name in sorted(names) if name.lower().endswith((*_NOTE_SUFFIXES, ".json")))
+        folders[:] = sorted(name for name in folders if not _PASSED_BY.fullmatch(name))
+        named = (
+            name
+            for name in sorted(names)
+            if name.lower().endswith((*_NOTE_SUFFIXES, ".json", ".mdc", ".cursorrules"))
+        )
         yield from filter(document_kind, (os.path.join(parent, name) for name in named))
 
 
@@ -119,7 +136,7 @@ class _Message(NamedTuple):
 
 
 def _claude(chat: Json) -> Iterator[_Message]:
-    for message in mappings(chat.get("chat_messages")):
+    for message in mappings(chat.get("chat_messages") or chat.get("messages")):
         kind = _KINDS.get(string(message.get("sender")), "")
         text = block_text(message.get("content")) or string(message.get("text"))
         yield _Message(string(message.get("uuid")), kind, text.strip(), message.get("created_at"))
@@ -143,6 +160,6 @@ def _chatgpt(chat: Json) -> Iterator[_Message]:
 def _time(stamp: Any) -> datetime | None:
     with suppress(ImprintError, ValueError, OverflowError, OSError):
         if isinstance(stamp, int | float):
-            return datetime.fromtimestamp(stamp, UTC)
+            return datetime.fromtimestamp(stamp / 1000 if stamp > _IN_MILLISECONDS else stamp, UTC)
         return times.optional_time(string(stamp), "time")
     return None

@@ -20,7 +20,7 @@ def consent(seen: Observation, store: Store, settings: Settings) -> Observation:
     project = store.projects.get(seen.project.id, seen.project)
     if (
         not captures(project, store, settings)
-        or (live and is_paused(store, project.id, event.time))
+        or (live and _is_paused(store, project.id, seen.root, event.time))
         or is_private(event, seen.root, settings.never_capture)
     ):
         return replace(seen, withheld=True)
@@ -40,10 +40,11 @@ def open_pause(store: Store, project: str) -> Pause | None:
     return next((pause for pause in _pauses(store, project) if pause.until is None), None)
 
 
-def is_paused(store: Store, project: str, time: datetime) -> bool:
+def _is_paused(store: Store, project: str, root: str, time: datetime) -> bool:
     return any(
         pause.since <= time and (pause.until is None or time < pause.until)
         for pause in _pauses(store, "", project)
+        if not pause.paths or root in pause.paths
     )
 
 

@@ -17,7 +17,7 @@ _MESSAGES = ("prompt", "reply", "summary", "task")
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
 _SAVED_STRENGTH = 7
 _NOTE_STRENGTH = 6
-_LEARNING_TITLE = 60
+LEARNING_TITLE = 60
 _TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 
 
@@ -114,32 +114,43 @@ def _commit_entry(seen: Observation) -> Entry:
     return replace(entry, refs=(commit, *entry.refs))
 
 
+def file_id(path: str) -> str:
+    return digest("file", path)
+
+
 def _file_entry(seen: Observation) -> Entry:
     event = seen.event
     title = prose_title(event.text, _TELLING_TITLE)
-    return _entry(seen, digest("file", event.position), event.kind, title, event.text, _NOTE_STRENGTH)
+    return _entry(seen, file_id(event.position), event.kind, title, event.text, _NOTE_STRENGTH)
 
 
 def _learning(seen: Observation, reply: Entry, text: str) -> Entry:
     alone = extract(replace(seen, event=replace(seen.event, text=text, final=False)))
     entry_id, title = (
         digest("learning", words_mark(reply.project, text)),
-        prose.shorten(text, _LEARNING_TITLE),
+        prose.shorten(text, LEARNING_TITLE),
     )
     entry = _entry(alone, entry_id, "learning", title, text, _NOTE_STRENGTH)
-    return replace(entry, layer="refined", sources=(reply.id,), confidence=1.0)
+    return replace(entry, layer="refined", sources=(reply.id,), origin=words_mark("", text), confidence=1.0)
 
 
 def _saved_entry(seen: Observation, note: Note) -> Entry:
     event = seen.event
-    kind = note.kind or prose.cue(event.text) or "fact"
+    kind = note.kind.strip().lower() or prose.cue(event.text) or "fact"
     title = prose.shorten(note.title, 2 * TITLE_LENGTH) or prose_title(event.text)
     key = normal_key(note.key)
     content = (key, event.session, event.time.isoformat(), kind, title, event.text, *event.files)
     entry_id = digest("save", seen.project.id, event.namespace, *content)
     entry = _entry(seen, entry_id, kind, title, event.text, note.strength or _SAVED_STRENGTH)
     concepts = tuple(dict.fromkeys([*note.concepts, *entry.concepts]))
-    return replace(entry, layer="refined", key=key, topic=note.topic, pinned=note.pinned, concepts=concepts)
+    return replace(
+        entry,
+        layer="refined",
+        key=key,
+        topic=note.topic.strip().lower(),
+        pinned=note.pinned,
+        concepts=concepts,
+    )
 
 
 def _entry(seen: Observation, entry_id: str, kind: str, title: str, text: str, strength: int) -> Entry:

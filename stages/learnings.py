@@ -7,7 +7,9 @@ _HEADING = re.compile(
     r"| {0,3}#{1,6} +(?:learnings|aprendizajes)[:\s]{0,4}"
 )
 _ITEM = re.compile(r"( *)(?:(\d{1,3})[.)]|[-*+•]) +(.*)")
-_MARKUP = re.compile(r"\*\*|`|(?<![\w*])\*(?=\w)(?=[^*]{1,200}\w\*(?!\w))|(?<=\w)\*(?=[\s.,:;]|$)")
+_MARKUP = re.compile(
+    r"`([^`]{1,300})`|\*\*|(?<![\w*])\*(?=\w)(?=[^*]{1,200}\w\*(?!\w))|(?<=\w)\*(?=[\s.,:;]|$)"
+)
 _SHORTEST = 20
 _MOST = 20
 
@@ -48,5 +50,5 @@ def _items(lines: list[str]) -> list[str]:
         elif items and line.strip():
             items[-1].append(found[3] if found else line)
         after_gap = not line.strip()
-    texts = (" ".join(_MARKUP.sub("", " ".join(item)).split()) for item in numbered or items)
+    texts = (" ".join(_MARKUP.sub(r"\1", " ".join(item)).split()) for item in numbered or items)
     return [text for text in dict.fromkeys(texts) if len(text) >= _SHORTEST]

@@ -1,8 +1,10 @@
 """The paths that are never captured, in the patterns of `.gitignore`."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from pathspec import GitIgnoreSpec
 
@@ -10,6 +12,7 @@ from imprint import shell
 from imprint.events import Event
 
 _MOST_WORDS = 200
+_PATH = re.compile(r"(?<![\w./~@+)\]}-])[\w~@+-]{0,100}[./][\w./~@+-]{1,300}")
 
 
 def is_private(event: Event, root: str, patterns: tuple[str, ...]) -> bool:
@@ -40,10 +43,15 @@ def _operands(step: shell.Step) -> Iterable[str]:
     """Loading variables from a file shows none of it, so `source .env && make` is captured."""
     if step.program == "cd":
         return (f"{shell.unquote(word)}/-" for word in step.words[1:2])
-    if step.role == "filler" or step.program == ".":
+    if step.program in ("source", "."):
         return ()
-    pairs = zip(step.words, step.words[1:], strict=False)
-    return (shell.unquote(word) for before, word in pairs if word[0] != "-" and before != "--env-file")
+    found = []
+    for before, word in pairwise(step.words):
+        if "--env-file" in (before, word.partition("=")[0]) or (step.role == "filler" and "$(" not in word):
+            continue
+        # A path can sit inside a script or after an `=`. In a commit's message it is only mentioned.
+        found += [shell.unquote(word), *(_PATH.findall(word) if step.program not in ("git", "gh") else ())]
+    return [word for word in dict.fromkeys(found) if not word.startswith("-")]
 
 
 @lru_cache(maxsize=4)

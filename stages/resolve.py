@@ -76,6 +76,7 @@ class Resolver:
 
     def named(self, name: str, cwd: str, *, remember: bool = False) -> Place:
         """The project that a user means by a name or a path, or by neither: the one at `cwd`."""
+        name = name if os.path.isdir(name) else name.strip()
         if not name and not cwd:
             raise ImprintError("no project is named; give `project` a name or a path", "project")
         if "\0" in name + cwd:
@@ -111,6 +112,12 @@ class Resolver:
             self._projects[project.id] = project
             others = {path: owner for path, owner in self._by_path.items() if owner != project.id}
             self._by_path = others | dict.fromkeys(project.paths, project.id)
+
+    def holds(self, folder: str) -> bool:
+        """Whether the folder lies in a repository or in a known project."""
+        with self._lock:
+            known = folder in self._by_path or self._enclosing(folder) is not None
+        return known or find_checkout(folder) is not None
 
     def identify(self, folder: str) -> Project:
         """What marks this folder's project, whichever that is."""

@@ -45,9 +45,9 @@ def repeated(first: Entry, entry: Entry) -> Entry:
     )
 
 
-def archived(entry: Entry, how: str, reason: str, now: datetime) -> Entry:
-    return replace(entry, archived=how, reason=reason, valid_to=max(now, entry.valid_from))
+def archived(entry: Entry, how: str, reason: str, now: datetime, by: str = "") -> Entry:
+    return replace(entry, archived=how, reason=reason, archived_by=by, valid_to=max(now, entry.valid_from))
 
 
 def restored(entry: Entry) -> Entry:
-    return replace(entry, archived="", reason="", valid_to=None)
+    return replace(entry, archived="", reason="", archived_by="", valid_to=None)

@@ -267,8 +267,8 @@ def test_key_learnings_become_memories_once(imprint, memory):
             ["The earlier section is usable."],
         ),
         (
-            "## Key Learnings\n- Globs like *.py and a_b stay.\n## Next\n- Not a learning, but a plan.",
-            ["Globs like *.py and a_b stay."],
+            "## Key Learnings\n- Globs like *.py and `**a_b` stay.\n## Next\n- Not a learning, but a plan.",
+            ["Globs like *.py and **a_b stay."],
         ),
         ("```\n## Key Learnings\n- A template in a code block.\n```", []),
         ("The key learnings are below, in no section.\n- A bullet that is long enough.", []),
@@ -286,6 +286,8 @@ def test_no_deliberate_write_keeps_a_secret(imprint, memory):
     )
     memory.links.add(one.id, two.id, TOKEN, note=TOKEN)
     memory.kg.add(TOKEN, TOKEN, TOKEN, source=TOKEN)
+    memory.kg.add("DB_PASSWORD", "is", "hunter2hunter2")
+    memory.add("Labels.", topic="AKIAQWERTYUIOP123456")
     memory.kg.add("staging", "password", "hunter2hunter2")
     memory.tasks.update(memory.tasks.add(TOKEN, description=TOKEN).id, note=TOKEN)
     memory.projects.rename("shop", f"q {TOKEN}")
@@ -295,6 +297,7 @@ def test_no_deliberate_write_keeps_a_secret(imprint, memory):
     stored = imprint.stored_bytes().lower()
     assert TOKEN[4:].lower().encode() not in stored
     assert b"hunter2" not in stored
+    assert b"qwertyuiop" not in stored
 
 
 def test_a_backup_opens_as_a_store(imprint, memory):
@@ -306,3 +309,37 @@ def test_a_backup_opens_as_a_store(imprint, memory):
         assert [entry["text"] for entry in copy.entries()] == ["Backed up."]
     finally:
         copy.kill()
+
+
+def test_an_edit_from_a_subfolder_and_a_save_under_a_key_keep_what_they_leave_out(imprint, memory, repo):
+    (repo / "src").mkdir()
+    entry = memory.add(
+        "Auth uses Clerk.", title="Auth", key="auth", kind="choice", strength=10, files=["src/auth.py"]
+    )
+    edited = imprint.json("edit", entry.id, "Auth uses Auth0.", cwd=repo / "src")
+    assert (edited["title"], edited["files"]) == ("Auth", ["src/auth.py"])
+    saved = memory.add("WorkOS; see README.md.", key="auth")
+    assert (saved.kind, saved.strength, saved.files) == ("choice", 10, ["src/auth.py", "README.md"])
+
+
+def test_an_earlier_value_of_a_key_is_history_and_a_replay_adds_nothing(memory):
+    items = [{"text": f"Price {month}.", "key": "price", "time": f"2026-0{month}-01"} for month in (3, 6, 1)]
+    for _ in range(2):
+        memory.add_many(items)
+    assert (memory.lookup("price").text, memory.lookup("price").revision) == ("Price 6.", 2)
+    assert texts(memory.search("price", as_of="2026-02-01")) == ["Price 1."]
+
+
+def test_sessions_can_be_forgotten_in_any_order_and_one_key_keeps_one_entry(imprint, memory):
+    for session in "abc":
+        entry = memory.add(f"Port by {session}.", key="port", session=session)
+    memory.forget(session="b")
+    imprint.call("supersede", id=entry.id, text="No port.", session="c")
+    other = memory.add("Compacted away.")
+    imprint.call("compact", ids=[other.id], session="c")
+    memory.forget(session="c")
+    assert set(texts(memory.entries())) == {"Port by a.", other.text}
+    new = memory.supersede(entry.id, "Another port.")
+    memory.forget(new.id)
+    memory.restore(entry.id, new.id)
+    assert [found.id for found in memory.entries() if found.key] == [new.id]

@@ -188,3 +188,29 @@ def test_the_profile_and_the_patterns_say_what_recurs(imprint, memory, repo):
     }
     profile = memory.projects.profile()
     assert (profile.sessions, profile.entries, profile.files) == (1, 7, {"cart.py": 4, "test_cart.py": 3})
+
+
+def test_a_note_obeys_its_project_and_stays_forgotten_when_its_file_changes(imprint, memory, home):
+    (docs := home / "plain/docs").mkdir(parents=True)
+    (docs / "train.jsonl").write_text('{"label": 1}\n')
+    memory.add("A plain folder.", project=docs.parent)
+    memory.projects.rename("plain", "renamed")
+    for name in ("kept", "forgotten"):
+        (docs / f"{name}.md").write_text(f"Docker and Kubernetes, {name}.")
+    memory.ingest(docs)
+    memory.forget(memory.search("forgotten", project="renamed")[0].id)
+    (docs / "forgotten.md").write_text("Changed.")
+    assert imprint.call("reimport")["new"] == 0
+    memory.projects.switch("renamed", capture=False)
+    (docs / "kept.md").write_text("Changed.")
+    assert "withheld" in imprint.call("reimport")["skipped"][0]["reason"]
+    assert counts(imprint) == {"renamed": 2}
+
+
+def test_the_rest_of_a_refiled_chat_follows_it(imprint, memory, home):
+    (export := home / "chat.json").write_text(json.dumps(claude_chat("One?", "Two.")))
+    memory.ingest(export)
+    memory.review.resolve(memory.review.list()[0].id, project="zoo", topic="count")
+    export.write_text(json.dumps(claude_chat("One?", "Two.", "Three?")).replace("chat_messages", "messages"))
+    memory.ingest(export)
+    assert [(topic.name, topic.entries) for topic in memory.projects.topics("zoo")] == [("count", 3)]

@@ -111,3 +111,10 @@ def test_a_task_moves_only_as_its_status_allows_and_outlives_the_service(imprint
     memory.tasks.update(task["id"], status="done")
     assert [found["title"] for found in imprint.json("task", "list")["tasks"]] == ["Tidy the logs"]
     assert memory.tasks.list(project="blog") == []
+
+
+def test_forgetting_a_session_takes_back_only_what_it_said_of_a_fact(memory):
+    memory.kg.add("a", "b", "c", "2026-01-01", "2026-03-01", session="first")
+    memory.kg.add("a", "b", "c", "2026-02-01", session="second")
+    memory.forget(session="second")
+    assert [fact.valid_to for fact in memory.kg.timeline("a")] == ["2026-03-01T00:00:00Z"]

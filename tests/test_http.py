@@ -86,6 +86,18 @@ def test_foreign_hosts_and_origins_are_refused_even_with_the_secret(http):
     assert http.get("/health", headers={"Origin": f"http://localhost:{port}"}).is_success
 
 
+def test_a_request_that_breaks_its_connection_breaks_no_other(http):
+    address = (http.base_url.host, http.base_url.port)
+    with socket.create_connection(address) as other, socket.create_connection(address) as broken:
+        other.sendall(b"GET /imprint/livez HTTP/1.1\r\n")
+        upgrade = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: A\r\n"
+        broken.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n" + upgrade + b"\r\n")
+        while broken.recv(4096):
+            pass
+        other.sendall(b"Host: localhost\r\n\r\n")
+        assert other.recv(4096).startswith(b"HTTP/1.1 200")
+
+
 def test_errors_are_json_that_names_the_field(http):
     for path, body, status, field in (
         ("/search", {}, 400, "query"),

@@ -87,6 +87,10 @@ def test_a_call_on_a_path_that_is_never_captured_leaves_nothing(imprint, repo, s
         ("grep A '.env' | head", True),
         ("cd private && ls", True),
         ("ls /srv/keys/a", True),
+        ("python -c \"print(open('.env').read())\"", True),
+        ("dotenv --file=.env list", True),
+        ("node -e 'console.log(process.env)'", False),
+        ("git commit -m 'Ignore .env'", False),
         ("cat .env.example", False),
         ("source .env && pytest", False),
         ("docker run --env-file .env app", False),
@@ -98,3 +102,9 @@ def test_which_commands_touch_a_private_path(command, private):
     call = ToolCall(name="Bash", action="command", subject=command)
     event = Event(kind="tool", source="hook", time=datetime.now(UTC), cwd=root, call=call)
     assert is_private(event, root, (*Settings().never_capture, "private/", "/srv/keys")) is private
+
+
+def test_a_misspelt_setting_is_named(imprint):
+    imprint.up()
+    imprint.client.data.config.write_text("opt-in = true")
+    assert "no setting opt-in" in imprint.run("flow", "status").stdout

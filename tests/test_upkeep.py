@@ -79,6 +79,8 @@ def test_doctor_names_a_damaged_journal_a_failed_embedder_and_a_service_that_can
 
 
 def test_doctor_notices_an_agent_at_work_with_nothing_captured(imprint, set_up, home):
+    imprint.run("pause")
+    imprint.run("resume")
     imprint.run("flow", "up", "--unwatch", home / ".claude/projects")
     write_lines(home / ".claude/projects/shop/a.jsonl", [Claude().prompt("Unseen.")])
     assert issues(imprint) == {"last-capture": "warn"}
@@ -92,6 +94,7 @@ def test_when_capture_fails_the_next_session_is_told_in_one_line_until_it_recove
     assert "capture is failing" in warning
     assert "imprint doctor" in warning
     assert context[0] == "<imprint-memory>"
+    assert issues(imprint)["service"] == "error"
     imprint.hook("UserPromptSubmit", prompt="This one is stored.")
     assert "failing" not in imprint.hook("SessionStart", session="next")
 
@@ -161,6 +164,29 @@ def test_what_the_user_adds_to_the_mcp_server_survives_a_refresh(imprint, mine):
     refreshed = mcp_files.with_server(text, True, server)
     assert tomllib.loads(refreshed)["mcp_servers"]["imprint"] == edited
     assert "imprint" not in mcp_files.without_server(refreshed, True, [])
+
+
+def test_a_server_that_was_reformatted_is_removed_whole_and_the_comments_after_it_stay(imprint):
+    mine, after = 'model = "x"\n', '\n# my profile\n[profiles.work]\nmodel = "y"\n'
+    added = mcp_files.with_server(mine, True, AGENTS["codex"].mcp_server(imprint.client.data))
+    edited = (
+        added.replace("env_vars = [", "env_vars = [\n  ")
+        + "\n[mcp_servers.imprint.tools.a]\nenabled = true\n"
+    )
+    assert mcp_files.without_server(edited + after, True, []) == mine + after
+
+
+def test_hooks_that_the_agent_switched_off_are_named_and_a_broken_config_does_not_stop_uninstall(
+    imprint, set_up
+):
+    set_up.write_text(set_up.read_text().replace("{", '{"disableAllHooks": true,', 1))
+    assert issues(imprint) == {"hooks": "error"}
+    imprint.client.data.config.write_text('port = "x')
+    assert "config.toml" in imprint.run("uninstall", code=1).stderr
+    assert (json.loads(set_up.read_text()), imprint.client.status().running) == (
+        {"disableAllHooks": True},
+        False,
+    )
 
 
 @pytest.fixture

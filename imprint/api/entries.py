@@ -16,7 +16,7 @@ class Nothing(Struct, frozen=True):
     pass
 
 
-class Scope(Struct, frozen=True, kw_only=True):
+class Scope(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A project by name or path, or else the one at `cwd`. With neither, reads cover every project."""
 
     project: Path = ""

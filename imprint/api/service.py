@@ -60,7 +60,8 @@ class Checkup(Struct, frozen=True, kw_only=True):
     last_capture: str | None
     last_consolidation: str | None
     stale: int
-    some_withheld: bool  # the user has switched capture off somewhere, now or earlier
+    withheld_until: str | None  # the last time at which the user had capture off anywhere
+    capture_trouble: str
 
 
 class Backup(Struct, frozen=True):

@@ -21,6 +21,8 @@ class UpdateTask(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     id: str
     status: TaskStatus | None = None
     note: str = ""
+    title: Name | None = None
+    priority: Priority | None = None
 
 
 class ListTasks(Scope, frozen=True, kw_only=True):

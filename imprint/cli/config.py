@@ -120,5 +120,7 @@ def _values(data: DataDir) -> dict[str, Any]:
 def _at(data: DataDir, path: list[str]) -> Any:
     value: Any = _values(data)
     for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict) or key not in value:
+            raise ImprintError(f"{'.'.join(path)} is not set; `imprint config` lists what is")
+        value = value[key]
     return value

@@ -103,8 +103,10 @@ def setup(
 def uninstall(*, json: Json = False) -> None:
     """Remove all that setup added, and stop the service. The data stays."""
     client = Client()
-    changed = [str(file) for file in registration.undo(client.data)]
-    client.stop()
+    try:
+        changed = [str(file) for file in registration.undo(client.data)]
+    finally:
+        client.stop()
     lines = [f"Removed Imprint from {file}." for file in changed] or ["Setup had registered nothing."]
     plugged = (agent.title for agent in AGENTS.values() if registration.has_plugin(agent))
     lines += [f"{title} still has the plugin, which restarts the service." for title in plugged]

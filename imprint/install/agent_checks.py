@@ -30,7 +30,10 @@ def agent_checks(data: DataDir, service_is_up: bool) -> list[Check]:
         trouble = f"those of {_titles(moved)} are incomplete, or name another installation" if moved else ""
     except ImprintError as error:
         trouble = str(error)
-    found = [check("hooks", "Hooks", f"registered in {_titles(agents)}", _SETUP, error=trouble)]
+    off = list(filter(registration.switched_off, agents))
+    fix = "turn hooks on again in its settings" if off and not trouble else _SETUP
+    trouble = trouble or (f"all hooks are switched off in {_titles(off)}" if off else "")
+    found = [check("hooks", "Hooks", f"registered in {_titles(agents)}", fix, error=trouble)]
     found += [_approval()] if AGENTS["codex"] in agents else []
     return [*found, _mcp(data, agents, by_plugin, service_is_up)]
 
@@ -103,6 +106,12 @@ def _mcp(data: DataDir, agents: list[Agent], by_plugin: list[Agent], service_is_
     listed = mcp_tools(data) if service_is_up else []
     if not listed:
         return check("mcp", "MCP", "", f"see {data.log}", error="`imprint mcp` does not answer")
+    for agent, server in servers.items():
+        if server is not None and (
+            server.get("enabled") is False or server.keys().isdisjoint({"command", "url"})
+        ):
+            fix = f"correct the server `imprint` in {agent.mcp_file}"
+            return check("mcp", "MCP", "", fix, error=f"it is disabled or has no command in {agent.title}")
     fine = f"{len(listed)} tools answer" + (f", in {_titles(agents)}" if agents else "")
     warn = (
         missing or moved

@@ -12,8 +12,11 @@ from imprint.install.agents import MCP_ARGUMENTS
 
 NAME = "imprint"
 JSON_TABLE, _TOML_TABLE = "mcpServers", "mcp_servers"
+# One of our tables, up to the next header. Comments and blank lines at its end belong to what follows.
 _TOML_BLOCK = re.compile(
-    r"\n?\[mcp_servers\.imprint\]\r?\n(?:(?:command|args|env|env_vars) = .*(?:\n|\Z)){4}"
+    r"\n?^\[mcp_servers\.imprint(?:\.[^\]\n]+)?\].*(?:\n|\Z)"
+    r"(?:(?:[ \t\r]*(?:#.*)?\n)*[ \t]*[^\s\[#].*(?:\n|\Z))*",
+    re.M,
 )
 
 
@@ -48,18 +51,27 @@ def with_server(text: str, is_toml: bool, server: dict[str, Any]) -> str:
 
 def without_server(text: str, is_toml: bool, kept: Collection[str]) -> str:
     """`kept` may name the table, which then stays even if this leaves it empty."""
-    if not is_ours(server := registered(text, is_toml)):
+    if not is_ours(registered(text, is_toml)):
         return text
     if not is_toml:
         alone = len(_servers(text, False) or ()) == 1 and JSON_TABLE not in kept
         return json_edit.remove(text, (JSON_TABLE,) if alone else (JSON_TABLE, NAME))
-    if server and len(server) == 4 and (cut := _TOML_BLOCK.sub("", text)) != text:
-        return cut
+    for gap in ("", "\n"):
+        with suppress(ValueError):
+            if _others(cut := _TOML_BLOCK.sub(gap, text)) == _others(text) and registered(cut, True) is None:
+                return cut
     import tomlkit
 
     document: Any = tomlkit.parse(text)
     del document[_TOML_TABLE][NAME]
     return tomlkit.dumps(document)
+
+
+def _others(text: str) -> dict[str, Any]:
+    """The TOML settings without our server."""
+    settings = tomllib.loads(text.lstrip("\ufeff"))
+    servers = {name: held for name, held in settings.get(_TOML_TABLE, {}).items() if name != NAME}
+    return settings | {_TOML_TABLE: servers}
 
 
 def _with_toml_server(text: str, server: dict[str, Any]) -> str:

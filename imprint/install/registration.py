@@ -57,10 +57,17 @@ def connected(data: DataDir) -> list[Agent]:
     ]
 
 
-def has_plugin(agent: Agent) -> bool:
-    file = agent.home / ("config.toml" if agent.name == "codex" else agent.hooks_file)
+def switched_off(agent: Agent) -> bool:
+    """Whether the agent's own settings turn every hook off."""
     with suppress(OSError, ValueError, AttributeError):
-        settings = hook_files.parse(read(file) or "", _is_toml(file))
+        settings = _settings(agent)
+        return bool(settings.get("disableAllHooks")) or settings.get("features", {}).get("hooks") is False
+    return False
+
+
+def has_plugin(agent: Agent) -> bool:
+    with suppress(OSError, ValueError, AttributeError):
+        settings = _settings(agent)
         plugins = settings.get("plugins") or settings.get("enabledPlugins") or {}
         ours = (state for name, state in plugins.items() if name.startswith("imprint@"))
         return any(state.get("enabled", True) if isinstance(state, dict) else state for state in ours)
@@ -116,14 +123,18 @@ def undo(data: DataDir) -> list[Path]:
 
     record = _load(data)
     usual = [str(file) for agent in AGENTS.values() for file in _files(agent)]
-    changed = []
+    changed, failures = [], []
     # The last first, as the first one's record names the folders that setup made.
     for name in dict.fromkeys([*reversed(record), *usual]):
         file, before = Path(name), record.get(name, Before())
-        with _naming(file):
-            if _restore(file, read(file) or "", before):
-                changed.append(file)
-        change_watch(data, [], before.watch_added)
+        try:
+            with _naming(file):
+                changed += [file] if _restore(file, read(file) or "", before) else []
+            change_watch(data, [], before.watch_added)
+        except ImprintError as error:  # one broken file must not leave the others connected
+            failures.append(error)
+    if failures:
+        raise failures[0]
     data.installed.unlink(missing_ok=True)
     return changed
 
@@ -145,6 +156,11 @@ def _restore(file: Path, old: str, before: Before) -> bool:
     else:
         _write(file, "" if emptied and before.was_blank else new)
     return True
+
+
+def _settings(agent: Agent) -> dict[str, Any]:
+    file = agent.home / ("config.toml" if agent.name == "codex" else agent.hooks_file)
+    return hook_files.parse(read(file) or "", _is_toml(file))
 
 
 def _files(agent: Agent) -> tuple[Path, Path]:

@@ -1,5 +1,6 @@
 """Whether the service and its store are sound."""
 
+import re
 from datetime import timedelta
 
 from imprint import __version__, api, times
@@ -31,7 +32,8 @@ def service_checks(client: Client, last_agent_activity: float) -> list[Check]:
     apart = settled and inside.stored != inside.indexed
     waiting, embedder = status.pending.events + status.pending.tantivy, status.embedder
     assert embedder  # a service that is ready has one
-    others = [text for text in status.warnings if "embedder" not in text and "damaged" not in text]
+    # The embedder and the journal have checks of their own, and one unreadable transcript needs no mending.
+    others = [text for text in status.warnings if not re.search(r"embedder|damaged|\.jsonl[.\w]*: ", text)]
     return [
         check(
             "service",
@@ -39,7 +41,7 @@ def service_checks(client: Client, last_agent_activity: float) -> list[Check]:
             f"running as process {status.pid}, on {status.url}",
             "run `imprint update`" if old else f"mend what it names; the logs are in {logs}",
             warn=old or "; ".join(others),
-            error="; ".join(status.problems),
+            error="; ".join(status.problems) or inside.capture_trouble,
         ),
         check(
             "store",
@@ -86,7 +88,12 @@ def _last_capture(inside: api.Checkup, status: api.Status, last_agent_activity: 
     last = times.optional_time(inside.last_capture, "time")
     behind = last_agent_activity and (not last or last_agent_activity > (last + _QUIET).timestamp())
     fix = "see whether capture is off in `imprint project list`, and run `imprint setup`"
-    warn = behind and not inside.some_withheld and f"{fine}, but an agent has worked since"
+    off_until = times.optional_time(inside.withheld_until, "time")
+    warn = (
+        behind
+        and not (off_until and last_agent_activity < off_until.timestamp())
+        and f"{fine}, but an agent has worked since"
+    )
     return check("last-capture", "Last capture", fine, fix, warn=warn)
 
 

@@ -18,6 +18,7 @@ from imprint.stages.revisions import archived, restored, revised
 from imprint.stages.scrub import scrub_text
 
 _SUMMARY_FILES = 20
+_RETRACTED = "retracted"
 
 
 async def forget(runtime: Runtime, request: api.Forget) -> api.Changed:
@@ -28,7 +29,8 @@ async def forget(runtime: Runtime, request: api.Forget) -> api.Changed:
     def change(records: list[Record]) -> None:
         named = (entry for entry in _named(store, request.ids) if not entry.archived)
         records += (archived(entry, "forgotten", reason, times.now()) for entry in named)
-        records += _retracted(store, session, reason) if session else ()
+        if session:
+            _retract(store, session, reason, records)
 
     return await _changed(runtime, change)
 
@@ -41,16 +43,15 @@ async def restore(runtime: Runtime, request: api.Forget) -> api.Changed:
         entries = [entry for entry in _named(store, request.ids) if entry.archived]
         if session:
             hidden = every(store, Filter(session=session, flags=("archived",)))
-            entries = [entry for entry in hidden if entry.archived == "retracted"]
+            entries = [entry for entry in hidden if entry.archived == _RETRACTED]
             links = (
                 link for link in _links_of(store, session, "retracted") if link.predicate != "supersedes"
             )
             records += (replace(link, archived="") for link in links)
-        for entry in entries:
-            # Its key may have passed to a successor.
-            taken = entry.key and any(not other.archived for other in store.find(entry.identity))
-            records.append(restored(replace(entry, key="") if taken else entry))
-            records += (replace(link, archived="removed") for link in _supersessions(store, entry))
+        _bring_back(store, entries, records)
+        records += (
+            replace(link, archived="removed") for entry in entries for link in _supersessions(store, entry)
+        )
 
     return await _changed(runtime, change)
 
@@ -87,7 +88,10 @@ async def compact(runtime: Runtime, request: api.Compact) -> api.Compacted:
                     f"{entry.id} is in the project {name}; compact one project at a time", "ids"
                 )
         reason, before = f"into {summary.id}" if summary else "", store.count(Filter(project=project))
-        records += (archived(entry, "compacted", reason, times.now()) for entry in entries)
+        records += (
+            archived(entry, "compacted", reason, times.now(), scrub_text(request.session))
+            for entry in entries
+        )
         records += [_summing_up(summary, entries)] if summary else []
         return api.Compacted(
             archived=len(entries),
@@ -119,7 +123,9 @@ def _summing_up(summary: Entry, entries: list[Entry]) -> Entry:
 async def _changed(runtime: Runtime, change: Callable[[list[Record]], None]) -> api.Changed:
     def counted(records: list[Record]) -> list[str]:
         change(records)
-        return list(dict.fromkeys(record.id for record in records if isinstance(record, Entry)))
+        return list(
+            dict.fromkeys(record.id for record in records if isinstance(record, Entry) and record.is_latest)
+        )
 
     ids = await edit(runtime, counted)
     return api.Changed(ids, len(ids))
@@ -133,9 +139,10 @@ async def _session(runtime: Runtime, request: api.Forget) -> str:
     if not name:
         return ""
     await runtime.settle()  # its last lines may still be on their way
-    if any(store.count(Filter(session=name, flags=flags)) for flags in ((), ("archived",))):
+    if store.count(Filter(session=name, every_revision=True)):
         return name
     known = {*store.sessions, *(link.session for link in list(store.links.values()))}
+    known |= {entry.archived_by for entry in every(store, Filter(flags=("archived",)))}
     fitting = [name] if name in known else [session for session in known if session.startswith(name)]
     if len(fitting) != 1:
         problem = "several sessions start with" if fitting else "no session has the id"
@@ -147,22 +154,40 @@ def _named(store: Store, ids: list[str]) -> list[Entry]:
     return list(dict.fromkeys(entry_named(store, entry_id, "ids") for entry_id in ids))
 
 
-def _retracted(store: Store, session: str, reason: str) -> list[Record]:
+def _retract(store: Store, session: str, reason: str, records: list[Record]) -> None:
     """What the session added is archived, and what it revised, superseded or compacted comes back."""
-    now, links = times.now(), _links_of(store, session, "")
-    records: list[Record] = [replace(link, archived="retracted") for link in links]
-    displaced = [link.object for link in links if link.kind == "relation" and link.predicate == "supersedes"]
-    for entry in every(store, Filter(session=session)):
-        older = store.versions(entry.id) if entry.revision > 1 else []
-        if others := [version for version in older if version.session != session]:
-            records += revised(entry, replace(others[-1], valid_from=now))
+    records += (replace(link, archived="retracted") for link in _links_of(store, session, ""))
+    displaced = [entry for entry in every(store, Filter(flags=("archived",))) if entry.archived_by == session]
+    written = every(store, Filter(session=session, every_revision=True))
+    now, returning = times.now(), list[Entry]()
+    for entry_id in dict.fromkeys(entry.id for entry in [*written, *displaced]):
+        *older, latest = store.versions(entry_id)
+        records += (replace(version, reason=_RETRACTED) for version in older if version.session == session)
+        sound = [version for version in older if version.session != session and version.reason != _RETRACTED]
+        if latest.archived and latest.archived_by != session:
+            continue
+        if latest.session != session:
+            returning += [latest] if latest.archived else []
+        elif sound:
+            closed, reverted = revised(latest, replace(sound[-1], valid_from=now))
+            records.append(replace(closed, reason=_RETRACTED))
+            returning.append(reverted)
         else:
-            records.append(archived(entry, "retracted", reason, now))
-            displaced += entry.sources
-    for entry in (entry for entry_id in displaced for entry in store.find(entry_id)):
-        if entry.archived in ("superseded", "compacted") and entry.session != session:
-            records.append(restored(entry))
-    return records
+            records.append(archived(latest, _RETRACTED, reason, now))
+    _bring_back(store, returning, records)
+
+
+def _bring_back(store: Store, entries: list[Entry], records: list[Record]) -> None:
+    """One whose key has passed to another entry comes back without it."""
+    changed = {record.id: record for record in records if isinstance(record, Entry) and record.is_latest}
+    claimed: set[str] = set()
+    for entry in sorted(entries, key=lambda entry: entry.valid_from, reverse=True):
+        others = (
+            changed.get(other.id, other) for other in store.find(entry.identity) if other.id != entry.id
+        )
+        taken = entry.key and (entry.identity in claimed or any(not other.archived for other in others))
+        claimed.add(entry.identity)
+        records.append(restored(replace(entry, key="") if taken else entry))
 
 
 def _links_of(store: Store, session: str, state: str) -> list[Link]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from imprint import api, times
+from imprint import api, prose, times
 from imprint.errors import ImprintError
 from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.operations.access import edit, live_entry
@@ -13,6 +13,7 @@ from imprint.operations.runtime import Runtime
 from imprint.operations.writing import save_event
 from imprint.recall.search import present
 from imprint.records import Entry, Record
+from imprint.stages.gate import LEARNING_TITLE
 from imprint.stages.revisions import archived, revised, says_the_same
 from imprint.stages.scrub import scrub_text
 from imprint.stages.titles import prose_title
@@ -27,11 +28,8 @@ async def update(runtime: Runtime, request: api.Update) -> api.Entry:
     if given and known.layer == "base":
         problem = "a captured entry keeps its words; supersede it, or change its pin, topic or concepts"
         raise ImprintError(problem, next(iter(given)))
-    made = (
-        await draft(runtime, known, _inherited(known) | given, request.session, request.cwd)
-        if given
-        else None
-    )
+    cwd = request.cwd if "files" in given else ""  # the stored names start from the project's root
+    made = await draft(runtime, known, _inherited(known) | given, request.session, cwd) if given else None
 
     def change(records: list[Record]) -> Entry:
         current = entry = live_entry(store, known.id)
@@ -66,7 +64,11 @@ async def supersede(runtime: Runtime, request: api.Supersede) -> api.Entry:
         old, now = live_entry(store, known.id), times.now()
         new = replace(made, pinned=old.pinned) if made else live_entry(store, request.by, "by")
         link = relation(new, "supersedes", old, request.reason, request.session)
-        records += [archived(old, "superseded", scrub_text(request.reason), now), *[new] * bool(made), link]
+        records += [
+            archived(old, "superseded", scrub_text(request.reason), now, link.session),
+            *[new] * bool(made),
+            link,
+        ]
         return new
 
     return present(await edit(runtime, change), store.projects)
@@ -88,8 +90,12 @@ def _inherited(known: Entry) -> dict[str, Any]:
         name: getattr(known, name) for name in ("text", "kind", "key", "topic", "namespace", "strength")
     }
     # A title that was taken from the text follows the text.
-    taken = known.title == prose_title(known.text) or known.text.startswith(known.title.rstrip("…"))
-    return fields | {"files": list(known.files), "title": "" if taken else known.title}
+    taken = known.title in (prose_title(known.text), prose.shorten(known.text, LEARNING_TITLE))
+    return fields | {
+        "files": list(known.files),
+        "concepts": list(known.concepts),
+        "title": "" if taken else known.title,
+    }
 
 
 def _with_content(current: Entry, made: Entry, given: dict[str, Any]) -> Entry:

@@ -51,8 +51,7 @@ async def _run(runtime: Runtime, capture: api.Capture) -> list[str]:
     arguments = {
         "as_of": capture.captured_at,
         **capture.arguments,
-        "query": capture.query_text,
-        "text": capture.query_text,
+        "query" if capture.operation == "search" else "text": capture.query_text,
     }
     try:
         if capture.operation == "search":

@@ -1,6 +1,7 @@
 """The temporal knowledge graph. A fact holds from `valid_from` up to, and not at, `valid_to`."""
 
 from datetime import UTC, datetime
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from imprint.records import Link, Record, digest
 from imprint.stages.scrub import scrub_text
 from imprint.stages.secret_values import REDACTED
 
+_EQUATES = ("is", "equals", "=", "value", "has_value", "is_set_to")
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -41,14 +43,12 @@ async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
     )
 
     def change(records: list[Record]) -> Link:
-        known = _stating(_about(store, subject, project.id), request)
-        overlapping = [other for other in known if other.valid_from < _end(fact) and since < _end(other)]
-        first, last = [*overlapping, fact][0], max([*overlapping, fact], key=_end)
-        whole = replace(first, valid_from=min(first.valid_from, since), valid_to=last.valid_to)
-        if whole not in overlapping:
-            absorbed = (replace(other, archived="absorbed") for other in overlapping[1:])
-            records += [*if_new(store, project), whole, *absorbed]
-        return whole
+        # Each session's word is kept apart, so that forgetting one takes back no more than it said.
+        known = _stating(store, request, project.id)
+        vouched = _joined([other for other in known if other.session in ("", fact.session)])
+        if not any(other.valid_from <= since and _end(fact) <= _end(other) for other in vouched):
+            records += [*if_new(store, project), fact]
+        return next(whole for whole in _joined([*known, fact]) if whole.valid_from <= since < _end(whole))
 
     return _shown(await runtime.edit(change), store)
 
@@ -59,8 +59,10 @@ async def end_fact(runtime: Runtime, request: api.EndFact) -> api.Ended:
     ended = times.optional_time(request.ended, "ended") or times.now()
 
     def change(records: list[Record]) -> bool:
-        known = _stating(_about(store, _triple(request)[0], project.id), request)
-        records += (replace(fact, valid_to=ended) for fact in known if fact.valid_from <= ended < _end(fact))
+        known = _stating(store, request, project.id)
+        for whole in (whole for whole in _joined(known) if whole.valid_from <= ended < _end(whole)):
+            parts = (fact for fact in known if ended < _end(fact) and fact.valid_from <= _end(whole))
+            records += (replace(fact, valid_to=max(ended, fact.valid_from)) for fact in parts)
         if not records and (later := next((fact for fact in known if fact.valid_to is None), None)):
             problem = f"the fact holds only from {times.iso(later.valid_from)}; end it at a later time"
             raise ImprintError(problem, "ended")
@@ -85,7 +87,7 @@ async def fact_timeline(runtime: Runtime, request: api.About) -> api.Facts:
 
 async def _history(runtime: Runtime, request: api.About) -> list[Link]:
     place = await place_or_all(runtime, request)
-    return _about(runtime.store, " ".join(request.entity.split()), place.project.id if place else "")
+    return _joined(_about(runtime.store, _name(request.entity), place.project.id if place else ""))
 
 
 def _about(store: Store, entity: str, project: str) -> list[Link]:
@@ -94,28 +96,47 @@ def _about(store: Store, entity: str, project: str) -> list[Link]:
     everywhere = not project or entity.casefold() in names
     links = store.links_at(entity) if entity else list(store.links.values())
     found = (link for link in links if link.kind == "fact" and not link.archived)
-    visible = (fact for fact in found if everywhere or fact.project in (project, PERSONAL))
-    return sorted(visible, key=lambda fact: (fact.valid_from, _end(fact)))
+    return [fact for fact in found if everywhere or fact.project in (project, PERSONAL)]
 
 
 def _triple(request: api.Triple) -> tuple[str, str, str]:
-    subject, object = (" ".join(scrub_text(name).split()) for name in (request.subject, request.object))
+    subject, object = _name(request.subject), _name(request.object)
     triple = subject, normal_predicate(request.predicate), object
     for field, value in zip(("subject", "predicate", "object"), triple, strict=True):
         if not value:
             raise ImprintError(f"the {field} is empty; give it a name", field)
     # Apart, the name of a secret and its value both look harmless.
-    stated = f"{triple[1]}: {object}"
+    stated = f"{triple[1]}: {object}\n{subject} {triple[1].replace('_', ' ')} {object}"
+    stated += f"\n{subject}: {object}" * (triple[1] in _EQUATES)
     return triple if scrub_text(stated) == stated else (subject, triple[1], REDACTED)
 
 
-def _stating(known: list[Link], request: api.Triple) -> list[Link]:
-    wanted = list(map(str.casefold, _triple(request)))
-    return [
-        fact
-        for fact in known
-        if [fact.subject.casefold(), fact.predicate.casefold(), fact.object.casefold()] == wanted
-    ]
+def _stating(store: Store, request: api.Triple, project: str) -> list[Link]:
+    subject, _, object = triple = _triple(request)
+    found = dict.fromkeys([*_about(store, subject, project), *_about(store, object, project)])
+    return [fact for fact in found if _statement(fact) == tuple(map(str.casefold, triple))]
+
+
+def _statement(fact: Link) -> tuple[str, ...]:
+    return fact.subject.casefold(), fact.predicate.casefold(), fact.object.casefold()
+
+
+def _joined(facts: list[Link]) -> list[Link]:
+    """By their start, with the overlapping periods of one statement as one fact."""
+    found: list[Link] = []
+    last: dict[tuple[str, ...], int] = {}
+    for fact in sorted(facts, key=lambda fact: fact.valid_from):
+        at = last.get(_statement(fact))
+        if at is not None and fact.valid_from < _end(found[at]):
+            found[at] = replace(found[at], valid_to=max(found[at], fact, key=_end).valid_to)
+        elif fact.valid_from < _end(fact):
+            last[_statement(fact)] = len(found)
+            found.append(fact)
+    return found
+
+
+def _name(text: str) -> str:
+    return " ".join(normalize("NFC", scrub_text(text)).split())
 
 
 def _end(fact: Link) -> datetime:

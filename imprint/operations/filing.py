@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from imprint import api, times
+from imprint.errors import ImprintError
 from imprint.filters import Filter
 from imprint.operations.access import caught_up, edit, every, if_new, live_entry
 from imprint.operations.runtime import Runtime
@@ -24,11 +25,17 @@ async def review_queue(runtime: Runtime, request: api.Queue) -> api.Results:
 async def refile(runtime: Runtime, request: api.Refile) -> api.Entry:
     """File an entry under a project and a topic, and take it off the review queue. A chat moves whole."""
     store, known = runtime.store, live_entry(runtime.store, request.id)
-    project = (await runtime.place(request)).project if request.project else store.projects[known.project]
+    project = (
+        (await runtime.place(request)).project if request.project.strip() else store.projects[known.project]
+    )
     topic = None if request.topic is None else scrub_text(request.topic).strip().lower()
     await caught_up(runtime)
 
     def change(records: list[Record]) -> None:
+        if known.key and _rivals(store, replace(known, project=project.id)):
+            raise ImprintError(
+                f"{project.name} has the key {known.key!r} already; change one key first", "project"
+            )
         records += if_new(store, project)
         for entry in every(store, Filter(session=known.session)) if known.source == "export" else [known]:
             for version in moved(store, entry.id, project.id):
@@ -45,9 +52,13 @@ async def refile(runtime: Runtime, request: api.Refile) -> api.Entry:
 def moved(store: Store, entry_id: str, project: str) -> list[Entry]:
     """Every revision, in that project. If it has the same key or commit already, the later entry wins."""
     *older, latest = (replace(version, project=project) for version in store.versions(entry_id))
-    found = store.find(latest.identity) if latest.identity and not latest.archived else []
-    rivals = [other for other in found if other.id != entry_id and not other.archived]
-    if not rivals:
+    if not (rivals := _rivals(store, latest)):
         return [*older, latest]
     loser, winner = sorted([latest, rivals[0]], key=lambda entry: entry.valid_from)
+    winner = replace(winner, pinned=winner.pinned or loser.pinned)
     return [*older, winner, archived(loser, "superseded", f"by {winner.id}", times.now())]
+
+
+def _rivals(store: Store, entry: Entry) -> list[Entry]:
+    found = store.find(entry.identity) if entry.identity and not entry.archived else []
+    return [other for other in found if other.id != entry.id and not other.archived]

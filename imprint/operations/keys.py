@@ -6,13 +6,15 @@ import trio
 
 from imprint import api
 from imprint.errors import ImprintError, NotFoundError
+from imprint.events import Place
 from imprint.filters import PERSONAL, Filter
-from imprint.operations.access import caught_up, place_to_write
+from imprint.operations.access import caught_up, every, place_to_write
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
+from imprint.ports import Store
 from imprint.recall.query import Query
 from imprint.recall.search import present, present_hit
-from imprint.records import key_mark, words_mark
+from imprint.records import Entry, key_mark, words_mark
 from imprint.stages.keys import normal_key, suggested_key
 from imprint.stages.scrub import scrub_text
 
@@ -29,6 +31,14 @@ async def lookup_key(runtime: Runtime, request: api.Key) -> api.Entry:
         if not entry.archived:
             return present(entry, store.projects)
     raise NotFoundError(f"no entry of {project.name} has the key {key!r}; `imprint list` shows keys", "key")
+
+
+def under_key(store: Store, place: Place | None, key: str) -> Entry | None:
+    """The newest saved entry with this key, whatever its scope or namespace."""
+    wanted = Filter(project=place.project.id if place else "", with_personal=True, layer="refined")
+    return next(
+        (entry for entry in reversed(every(store, wanted)) if entry.key == normal_key(key) != ""), None
+    )
 
 
 async def suggest_key(_: Runtime, request: api.SuggestKey) -> api.SuggestedKey:

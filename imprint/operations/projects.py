@@ -77,8 +77,10 @@ async def merge(runtime: Runtime, request: api.MergeProject) -> api.Project:
             *store.links.values(),
             *store.tasks.values(),
         ]
-        pauses = (replace(pause, until=pause.until or times.now()) for pause in store.pauses.values())
-        records += (replace(item, project=new.id) for item in [*held, *pauses] if item.project == old.id)
+        records += (replace(item, project=new.id) for item in held if item.project == old.id)
+        for pause in (pause for pause in store.pauses.values() if pause.project == old.id and old.paths):
+            until, paths = pause.until or times.now(), pause.paths or old.paths
+            records.append(replace(pause, project=new.id, until=until, paths=paths))
         records += [Project(id=old.id, name=old.name, merged_into=new.id), _joined(new, old)]
 
     # Entries go first, so that a merge which a crash cut short can simply be run again.

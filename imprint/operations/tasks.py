@@ -51,7 +51,9 @@ async def update_task(runtime: Runtime, request: api.UpdateTask) -> api.Task:
                 f"it can become {' or '.join(_NEXT[task.status])}" if _NEXT[task.status] else "add a new one"
             )
             raise ImprintError(f"a task that is {task.status} cannot become {status}; {ways}", "status")
-        if notes or status != task.status:
+        title, priority = scrub_text(request.title or task.title), request.priority or task.priority
+        if notes or (status, title, priority) != (task.status, task.title, task.priority):
+            task = replace(task, title=title, priority=priority)
             records.append(
                 task := replace(task, status=status, notes=task.notes + notes, updated=times.now())
             )

@@ -56,6 +56,8 @@ async def checkup(runtime: Runtime, _: api.Nothing) -> api.Checkup:
     captured = store.select(Filter(layer="base", kinds=_CAPTURED), "newest", 1)
     summaries = store.select(Filter(layer="refined", kinds=("summary",)), "newest", 50)
     compaction = next((entry for entry in summaries if entry.sources), None)
+    withheld = [pause.until or times.now() for pause in list(store.pauses.values())]
+    withheld += [times.now()] * runtime.settings.opt_in
     return api.Checkup(
         indexed=store.count(Filter()),
         stored=stored,
@@ -63,7 +65,8 @@ async def checkup(runtime: Runtime, _: api.Nothing) -> api.Checkup:
         set_aside=len(await trio.to_thread.run_sync(read_lines, runtime.data.set_aside, dict)),
         last_capture=times.iso(captured[0].valid_from) if captured else None,
         last_consolidation=times.iso(compaction.valid_from) if compaction else None,
-        some_withheld=bool(store.pauses) or runtime.settings.opt_in,
+        withheld_until=times.iso(max(withheld)) if withheld else None,
+        capture_trouble=runtime.capture_trouble(),
         stale=len(await trio.to_thread.run_sync(stale_entries, store, "", STALE_DAYS)),
     )
 

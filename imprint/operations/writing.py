@@ -1,6 +1,7 @@
 """Deliberate saves, and imports."""
 
 import os
+import re
 
 from imprint import api, times
 from imprint.errors import ImprintError
@@ -8,6 +9,8 @@ from imprint.events import Event, Note
 from imprint.operations.access import project_to_write, written
 from imprint.operations.runtime import Report, Runtime
 from imprint.recall.search import present
+
+_VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f]")
 
 
 async def save(runtime: Runtime, request: api.Save) -> api.Saved:
@@ -50,7 +53,7 @@ async def reimport(runtime: Runtime, _: api.Nothing) -> api.Ingested:
 
 
 def save_event(runtime: Runtime, item: api.NewEntry, prefix: str = "") -> Event:
-    if not item.text.strip():
+    if not _VISIBLE.search(item.text):
         raise ImprintError(f"{prefix}the text is empty; give the words to remember", "text")
     if "\0" in item.project + item.cwd:
         raise ImprintError(f"{prefix}a project name or path cannot hold a NUL character", "project")
@@ -66,10 +69,10 @@ def save_event(runtime: Runtime, item: api.NewEntry, prefix: str = "") -> Event:
         text=item.text,
         files=tuple(item.files),
         note=Note(
-            kind=item.kind.strip().lower(),
+            kind=item.kind,
             title=item.title,
             key=item.key,
-            topic=item.topic.strip().lower(),
+            topic=item.topic,
             concepts=tuple(filter(None, map(str.strip, item.concepts))),
             strength=item.strength,
             pinned=item.pinned,

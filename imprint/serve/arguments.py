@@ -21,14 +21,21 @@ class Failure(Struct, frozen=True):
 
 def converted(given: Any, shape: type[T], *, from_text: bool = False) -> T:
     """A null stands for a field that is left out."""
-    if isinstance(given, dict):
-        given = {name: value for name, value in given.items() if value is not None}
     try:
-        return msgspec.convert(given, shape, strict=not from_text)
+        return msgspec.convert(_without_nulls(given), shape, strict=not from_text)
     except msgspec.ValidationError as error:
         found = (pattern.search(str(error)) for pattern in (_AT, _NAMED))
         field = ".".join(part[1] for part in found if part and part[1])
         raise ImprintError(f"bad argument: {str(error)[:300]}", field[:100] or None) from None
+
+
+def _without_nulls(given: Any) -> Any:
+    if not isinstance(given, dict):
+        return given
+    kept = {name: value for name, value in given.items() if value is not None}
+    if isinstance(kept.get("items"), list):
+        kept["items"] = [_without_nulls(item) for item in kept["items"]]
+    return kept
 
 
 def failure(status: int, message: str, field: str | None = None, *headers: tuple[str, str]) -> Response:

@@ -21,11 +21,6 @@ def as_app(
     """No body is kept until `refusal` has passed the request's head."""
 
     async def app(scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] == "lifespan":
-            for stage in ("startup", "shutdown"):
-                await receive()
-                await send({"type": f"lifespan.{stage}.complete"})
-            return
         if scope["type"] != "http":
             await send({"type": "websocket.close"})
             return

@@ -47,5 +47,7 @@ def _is_ours(name: str, bound: str) -> bool:
 
 def _has_secret(request: Request, secret: str) -> bool:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    same = hmac.compare_digest(token.strip().encode("latin-1"), secret.encode(errors="surrogateescape"))
-    return bool(secret) and scheme.lower() == "bearer" and same
+    same = hmac.compare_digest(
+        token.strip().encode("latin-1"), secret.strip().encode(errors="surrogateescape")
+    )
+    return bool(secret.strip()) and scheme.lower() == "bearer" and same

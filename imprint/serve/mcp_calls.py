@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from imprint import api
-from imprint.errors import ImprintError, NotFoundError
+from imprint.errors import ImprintError
 from imprint.operations import (
     archiving,
     editing,
@@ -18,7 +18,7 @@ from imprint.operations import (
     tasks,
     writing,
 )
-from imprint.operations.access import live_entry
+from imprint.operations.access import live_entry, place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.serve import mcp_words as words
 from imprint.serve.arguments import converted
@@ -92,7 +92,7 @@ class Graph(InProject, frozen=True, kw_only=True):
 
 class Task(InProject, frozen=True, kw_only=True):
     title: str = ""
-    priority: api.Priority = "medium"
+    priority: api.Priority | None = None
     id: str = ""
     status: api.TaskStatus | None = None
     note: str = ""
@@ -110,14 +110,9 @@ async def recall(runtime: Runtime, caller: Caller, given: Recall) -> str:
 
 async def get(runtime: Runtime, caller: Caller, given: Get) -> str:
     """Read one entry whole, with its versions and links."""
-    try:
-        shown = await reading.show(runtime, api.Show(given.id))
-    except NotFoundError as error:
-        try:
-            keyed = await keys.lookup_key(runtime, api.Key(key=given.id, **caller.scope(given.project)))
-        except ImprintError:
-            raise error from None
-        shown = await reading.show(runtime, api.Show(keyed.id))
+    place = await place_or_all(runtime, api.Scope(**caller.scope(given.project)))
+    keyed = None if runtime.store.find(given.id.strip()) else keys.under_key(runtime.store, place, given.id)
+    shown = await reading.show(runtime, api.Show(keyed.id if keyed else given.id))
     text = words.shown(shown, given.offset, _LONGEST_TEXT)
     if not given.around:
         return text
@@ -174,7 +169,11 @@ async def task(runtime: Runtime, caller: Caller, given: Task) -> str:
     if not task_id and not given.title:
         return words.tasks(await tasks.tasks(runtime, api.ListTasks(status=given.status, **scope)))
     if not task_id:
+        if given.status in ("done", "handoff_ready"):
+            raise ImprintError(f"a new task cannot be {given.status}; add it, start it, and then set that")
         fields = {"title": given.title, "priority": given.priority, "session": caller.session}
         task_id = (await tasks.add_task(runtime, converted(fields | scope, api.NewTask))).id
-    change = api.UpdateTask(id=task_id, status=given.status, note=given.note)
+    change = api.UpdateTask(
+        id=task_id, status=given.status, note=given.note, title=given.title or None, priority=given.priority
+    )
     return words.tasks(api.Tasks([await tasks.update_task(runtime, change)]))

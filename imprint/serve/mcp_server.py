@@ -17,7 +17,7 @@ from imprint.operations.runtime import Runtime
 from imprint.serve.asgi import call_app
 from imprint.serve.mcp_calls import Caller
 from imprint.serve.mcp_tools import INSTRUCTIONS, tool_set
-from imprint.sources.hook_socket import Request, Response
+from imprint.sources.hook_socket import LARGEST_BODY, Request, Response
 from imprint.sources.lenient_json import mapping, string
 
 log = structlog.get_logger()
@@ -46,7 +46,7 @@ async def answer_mcp(runtime: Callable[[float], Awaitable[Runtime]], request: Re
             caller = _caller(running, request, dict(params.meta or {}))
             text, failed = await tools[params.name].call(running, caller, params.arguments or {}), False
         except ImprintError as error:
-            text = str(error)
+            text = str(error).replace("`imprint search`", "memory_recall")
         except Exception as error:
             log.error("tool failed", tool=params.name, cause=describe(error))
             text = f"internal error ({describe(error)}); try `imprint doctor`"
@@ -59,7 +59,10 @@ async def answer_mcp(runtime: Callable[[float], Awaitable[Runtime]], request: Re
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+    # The transport that the request came by has capped its size.
+    manager = StreamableHTTPSessionManager(
+        server, json_response=True, stateless=True, max_request_body_size=LARGEST_BODY
+    )
     async with manager.run():
         return await call_app(manager.handle_request, request)
 
