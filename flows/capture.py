@@ -25,13 +25,14 @@ from imprint.flows.stores import Stores
 from imprint.records import Project, Record
 from imprint.settings import Settings
 from imprint.sinks.side_log import append_line
+from imprint.stages.anchors import Anchoring
 from imprint.stages.consent import consent
 from imprint.stages.extract import extract
+from imprint.stages.finishing import finishing
 from imprint.stages.gate import gate
 from imprint.stages.merge import Merge
 from imprint.stages.resolve import Resolver
 from imprint.stages.scrub import scrub
-from imprint.stages.sessions import finished
 
 log = structlog.get_logger()
 
@@ -74,7 +75,8 @@ class Capture:
         """What the stages make of a save, with nothing stored."""
 
         def stages() -> Observation:
-            return gate(extract(self.resolver.resolve(scrub(replace(event, trial=True)))))
+            seen = gate(extract(self.resolver.resolve(scrub(replace(event, trial=True)))))
+            return replace(seen, entry=seen.entry and Anchoring().anchored(seen.entry, seen.root))
 
         return await trio.to_thread.run_sync(stages)
 
@@ -105,11 +107,7 @@ class Capture:
         return [s.id for s in sessions if (s.state == "active" or s.transcripts) and s.last_seen <= limit]
 
     async def finish_idle_sessions(self) -> None:
-        async with self._writing:
-            ended = [(finished(self._stores.live.sessions[session]),) for session in self.idle_sessions()]
-            with suppress(OSError):  # tried again at the next tick
-                await trio.to_thread.run_sync(self._append, ended)
-        self._stores.notify()
+        await self.edit(lambda records: records.extend(finishing(self._stores.live, self.idle_sessions())))
 
     async def _commit_hooks(self, inbox: Inbox) -> None:
         async for first in inbox:

@@ -1,7 +1,7 @@
 """One opening of the store: sources, capture and views in their nurseries, and the operations' way in."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.events import Event, Observation, Place, Receipt
 from imprint.flows.bell import Bell
 from imprint.flows.capture import Capture
+from imprint.flows.code_watch import CodeWatch
 from imprint.flows.commits import import_commits
 from imprint.flows.documents import Documents
 from imprint.flows.embedding import Embedding
@@ -21,10 +22,12 @@ from imprint.flows.graphs import Graphs
 from imprint.flows.imports import import_files
 from imprint.flows.lane import Batch
 from imprint.flows.meter import Meter, health
+from imprint.flows.rule_import import RuleImport
 from imprint.flows.stores import Stores
 from imprint.flows.tallies import Imported
 from imprint.flows.transcripts import Transcripts
 from imprint.flows.web import Web
+from imprint.operations.checking import check_ahead
 from imprint.operations.runtime import Report
 from imprint.origin import check_for_update, check_is_due
 from imprint.ports import Store, Tally
@@ -34,6 +37,7 @@ from imprint.recall.window import Windows
 from imprint.records import Injection, Project, Record
 from imprint.settings import Settings, load_settings, overridden, unknown_settings
 from imprint.shelf import Shelf
+from imprint.sources.rule_files import RuleFiles
 from imprint.sources.spool import read_spool, spooled
 from imprint.stages.consent import open_pause
 from imprint.stages.echoes import Echoes
@@ -69,6 +73,10 @@ class Flow:
         )
         self._embedding = Embedding(data, stores, lambda: self.settings)
         self._graphs = Graphs()
+        self._rule_import = RuleImport(self._capture.hooks)
+        self.code = CodeWatch()
+        self._written = Bell()
+        stores.listeners.append(self._written.ring)
         self._sources: trio.Nursery | None = None
         self._hook_meter = Meter("hook_socket")
         self._spool_meter = Meter("spool")
@@ -86,11 +94,13 @@ class Flow:
                     sources.start_soon(self._transcripts.run)
                     sources.start_soon(self._embedding.run)
                     sources.start_soon(self._graphs.run)
+                    sources.start_soon(self.code.run)
                     sources.start_soon(self._tick)
                     sources.start_soon(self._check_for_updates)
                     await self.closing.wait()
                     sources.cancel_scope.cancel()
                 self._spool_tried.set()
+                self._written.ring()
                 self._capture.hooks.close()
                 self._capture.bulk.close()
             with suppress(UnavailableError):
@@ -125,6 +135,20 @@ class Flow:
 
     async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
         return await import_files(self._transcripts, self._documents, paths, project, dry_run, report)
+
+    async def import_rules(self, place: Place) -> RuleFiles:
+        return await self._rule_import.refresh(place)
+
+    async def read_transcripts(self, paths: Iterable[str]) -> None:
+        await self._transcripts.read(list(paths))
+
+    async def board_changed(self, seen: int) -> int:
+        while self._stores.live.board_version == seen and not self.closing.is_set():
+            await self._written.wait()
+        return self._stores.live.board_version
+
+    async def embedded(self) -> None:
+        await self._embedding.drain()
 
     async def reimport(self) -> api.Ingested:
         paths, tally = self._documents.imported(), Imported()
@@ -202,6 +226,7 @@ class Flow:
         if embed:
             await self._embedding.drain()
             await self._graphs.refresh_all()
+            await check_ahead(self)
         with suppress(UnavailableError):  # all is searchable without it, and the status tells what is wrong
             await self._stores.lancedb.catch_up()
 

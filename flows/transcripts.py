@@ -56,6 +56,9 @@ class Transcripts:
     async def read_named(self) -> None:
         await self._read_changed(self._named)
 
+    async def read(self, paths: list[str]) -> None:
+        await self._read_changed(paths.copy)
+
     async def read_all(self) -> None:
         await self.read_named()
         await self._read_changed(self._watched)

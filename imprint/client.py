@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ import msgspec
 
 from imprint import __version__, api
 from imprint.datadir import DataDir
-from imprint.errors import ImprintError, NotFoundError, TimedOutError, UnavailableError
+from imprint.errors import ConflictError, ImprintError, NotFoundError, TimedOutError, UnavailableError
 from imprint.launch import is_locked, start_service
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ OnProgress = Callable[[api.Progress], None]
 
 _ANSWER_SECONDS = 15
 _DRAIN_BEFORE_STOP_SECONDS = 60
-_ERRORS = {404: NotFoundError, 408: TimedOutError, 503: UnavailableError}
+_ERRORS = {404: NotFoundError, 409: ConflictError, 408: TimedOutError, 503: UnavailableError}
 
 
 class Client:
@@ -46,6 +46,15 @@ class Client:
                 return self._post(name, arguments, result, on_progress)
         except httpx.TransportError:
             raise UnavailableError(f"the service stopped before it answered; see {self.data.log}") from None
+
+    def events(self, path: str) -> Iterator[str]:
+        """The names of a route's server-sent events, for as long as the service runs."""
+        self.start()
+        assert self._http
+        with suppress(httpx.TransportError), self._http.stream("GET", path, timeout=None) as response:
+            yield from (
+                line.removeprefix("event: ") for line in response.iter_lines() if line.startswith("event: ")
+            )
 
     def status(self) -> api.Status:
         """Never starts the service."""

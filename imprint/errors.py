@@ -16,6 +16,10 @@ class NotFoundError(ImprintError):
     status = 404
 
 
+class ConflictError(ImprintError):
+    status = 409
+
+
 class UnavailableError(ImprintError):
     """The request was sound but the service cannot carry it out now."""
 

@@ -46,6 +46,14 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pinned: bool = False
 
 
+class Todo(Struct, frozen=True):
+    """An item of an agent's own task list. A report may lack the title or the status."""
+
+    key: str
+    title: str
+    status: str
+
+
 class Filing(Struct, frozen=True):
     """Where a chat or a note was judged to belong."""
 
@@ -55,7 +63,7 @@ class Filing(Struct, frozen=True):
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    kind: str  # prompt, reply, summary, task, commit, tool, note, rule, touch, or one of ACTIVITY_KINDS
+    kind: str  # prompt, reply, summary, task, commit, tool, note, instructions, touch, or of ACTIVITY_KINDS
     source: str  # hook, transcript, git, save, export or file
     time: datetime
     position: str = ""  # the source's own id for it: a tool-use id, a record id or a turn
@@ -72,6 +80,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     final: bool = False
     call: ToolCall | None = None
     note: Note | None = None
+    todos: tuple[Todo, ...] = ()
     filing: Filing | None = None
     transcripts: tuple[str, ...] = ()
     route: str = ""  # of a hook: setup or plugin

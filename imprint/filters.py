@@ -12,6 +12,7 @@ Order = Literal["newest", "oldest", "strongest"]
 PERSONAL = "personal"  # the scope, and the id of the project that holds its entries
 PERSONAL_NAME = "@personal"
 CITED_LENGTH = 7  # this much of an id or a commit's hash names it
+SHOWN_APART = ("rule", "fix", "handoff", "checkpoint")  # each has its own moment to be injected
 SURE_FILING = 0.6  # with less confidence, an entry waits for review
 
 
@@ -25,6 +26,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     layer: str = ""
     topic: str = ""
     namespace: str = ""
+    branch: str = ""
     kinds: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # any of these, by whole path or by its last parts
     min_strength: int = 0
@@ -38,6 +40,8 @@ class Filter(Struct, frozen=True, kw_only=True):
 
 def is_telling(entry: Entry) -> bool:
     """Whether the entry could be worth injecting. Tool calls, narration and small talk never are."""
+    if entry.kind in SHOWN_APART:
+        return False
     if entry.layer != "base" or entry.kind in ("commit", "note"):
         return True
     return entry.kind in ("prompt", "reply") and entry.strength >= (5 if entry.final else 7)
@@ -57,7 +61,12 @@ def sort_key(order: Order, entry: Entry) -> int:
 
 def tags(entry: Entry) -> list[str]:
     found = [f"p:{entry.project}", f"l:{entry.layer}", f"k:{entry.kind}"]
-    for prefix, value in (("s:", entry.session), ("t:", entry.topic), ("n:", entry.namespace)):
+    for prefix, value in {
+        "s:": entry.session,
+        "t:": entry.topic,
+        "n:": entry.namespace,
+        "b:": entry.branch,
+    }.items():
         if value:
             found.append(prefix + value)
     for path in entry.files:
@@ -85,6 +94,7 @@ def file_tags(path: str, *, by_ending: bool) -> tuple[str, ...]:
 def required_tags(wanted: Filter) -> list[list[str]]:
     """An entry needs one tag from each list."""
     named = {"s": wanted.session, "l": wanted.layer, "t": wanted.topic, "n": wanted.namespace}
+    named["b"] = wanted.branch
     choices = [
         [
             f"p:{project}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from imprint.filters import Filter, Order
-from imprint.records import Entry, Injection, Link, Pause, Project, Session, Task
+from imprint.records import Action, Conflict, Entry, Injection, Link, Pause, Project, Session, Task, Trail
 
 
 class Matches(NamedTuple):
@@ -50,6 +50,16 @@ class Store(Protocol):
 
     @property
     def tasks(self) -> Mapping[str, Task]: ...
+
+    @property
+    def actions(self) -> Mapping[str, Action]:
+        """The latest 2,000."""
+
+    @property
+    def conflicts(self) -> Mapping[str, Conflict]: ...
+
+    @property
+    def trails(self) -> Mapping[str, Trail]: ...
 
     @property
     def links(self) -> Mapping[str, Link]: ...

@@ -80,6 +80,19 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     sources: tuple[str, ...] = ()  # the entries that it was made from
     origin: str = ""  # a digest of the words that it was derived from, which an edit leaves as it is
     confidence: float = 1.0  # that it is filed under the right project
+    quoted: tuple[str, ...] = ()  # its sentences that became rules, or only echo them
+    symptom: str = ""  # of a command that may have failed: the line that says why
+    command_lines: int = 1  # of a command: how many lines of the text are the command
+    commit: str = ""  # HEAD when it was written; "-" outside a repository, and empty if that is unknown
+    anchors: tuple[str, ...] = ()  # its files, and `file#symbol`, that existed then
+
+    @property
+    def own_text(self) -> str:
+        """Without the sentences that live on as rules, and may since have been overturned."""
+        text = self.text
+        for sentence in self.quoted:
+            text = text.replace(sentence, "")
+        return text.strip() if self.quoted else text
 
     @property
     def is_latest(self) -> bool:
@@ -172,6 +185,47 @@ class Task(_Record, frozen=True, kw_only=True, tag="task"):
     priority: str = "medium"
     notes: tuple[str, ...] = ()
     session: str = ""
+    goal: str = ""
+    workstream: str = ""
+    acceptance: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    risks: tuple[str, ...] = ()
+    claimed_by: str = ""  # a session, or a person's or a program's name
+    next_step: str = ""
+    handoff: str = ""  # the latest entry of each kind
+    checkpoint: str = ""
+
+
+class Action(_Record, frozen=True, kw_only=True, tag="action"):
+    """What an agent is at, as its session shows it."""
+
+    id: str
+    project: str
+    session: str
+    kind: str  # prompt, permission, or todo for an item of the agent's own list
+    title: str
+    status: str  # pending, in_progress, done, or dropped from the list
+    created: datetime
+    updated: datetime
+
+
+class Conflict(_Record, frozen=True, kw_only=True, tag="conflict"):
+    id: str
+    project: str
+    kind: str  # rule, decision or state, between two entries; or ownership, between two claims on a task
+    sides: tuple[str, ...]  # the earlier first
+    summary: str
+    created: datetime
+    task: str = ""
+    state: str = "detected"  # escalated, or resolved
+    resolution: str = ""
+
+
+class Trail(_Record, frozen=True, kw_only=True, tag="trail"):
+    """Records that wait for a later event: failures for a pass, fixes for a reply, actions for their end."""
+
+    id: str
+    waiting: tuple[str, ...] = ()
 
 
 class Session(_Record, frozen=True, kw_only=True, tag="session"):
@@ -180,12 +234,14 @@ class Session(_Record, frozen=True, kw_only=True, tag="session"):
     project: str
     started: datetime
     last_seen: datetime
-    state: str  # active or completed
+    state: str  # active, completed, or abandoned in mid-turn
     branch: str = ""
     compacted: datetime | None = None
     transcripts: tuple[str, ...] = ()  # named by its hooks, and followed until the session goes idle
     turn: str = ""
     changed: tuple[str, ...] = ()  # files edited in the open turn; its closing reply is about them
+    working: bool = False  # a turn is open
+    ruling: bool = False  # the turn's prompt only gave rules, so its reply only echoes them
 
 
 class Activity(_Record, frozen=True, kw_only=True, tag="activity"):
@@ -230,8 +286,8 @@ class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
     settled: bool = False  # the file was quiet, so its open calls were recorded as unfinished
 
 
-State = Project | Session | Cursor | Pause | Link | Task
-Record = Entry | Activity | Injection | State
+State = Project | Session | Cursor | Pause | Link | Task | Conflict | Trail
+Record = Entry | Action | Activity | Injection | State
 
 
 class Line(Struct, frozen=True, gc=False):

@@ -33,6 +33,8 @@ class Settings(Struct, frozen=True, kw_only=True):
         ".env.*",
         "!.env.example",
     )
+    import_rules: bool = True
+    check_code: bool = True
     default_project: str = ""
     filing: FilingMaps = FilingMaps()
     lazy_inject_max: Annotated[int, Meta(ge=0, le=100)] = 5

@@ -10,8 +10,21 @@ _YEARS = range(2, 9999)  # those that can be shifted to any zone
 _MICROSECOND = timedelta(microseconds=1)
 
 
+_replayed: datetime | None = None
+
+
 def now() -> datetime:
+    return _replayed or real_now()
+
+
+def real_now() -> datetime:
     return datetime.now(UTC)
+
+
+def set_clock(time: datetime | None) -> None:
+    """For a replay, whose throw-away service must take the past for the present. None ends that."""
+    global _replayed
+    _replayed = time
 
 
 def micros(time: datetime) -> int:

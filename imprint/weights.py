@@ -32,6 +32,8 @@ SIGNALS = {
     "answers": "the message before it asks",
     "strength": "its strength, from -0.8 to 1",
     "backlinks": "logarithm of how many entries cite it or link to it",
+    "stale": "its file or symbol is gone, or its commit was reverted",
+    "unmerged": "it is about work on another branch that is not merged here",
 }
 # The corpora cannot tell these: their entries have one strength and no links, and few queries name a date.
 BY_JUDGEMENT = {
@@ -43,6 +45,8 @@ BY_JUDGEMENT = {
     "strength": 0.3,
     "backlinks": 0.15,
     "date": 1.0,
+    "stale": -1.5,
+    "unmerged": -0.3,
 }
 
 # A question or a look-up is after something said at any time. A task continues recent work on some files.

@@ -12,11 +12,11 @@ from tantivy import Document, FieldType, Occur, Query
 from imprint import filters
 from imprint.filters import Filter
 from imprint.prose import chunks
-from imprint.records import Entry, Injection, Record, digest, row_of
+from imprint.records import Action, Entry, Injection, Record, digest, row_of
 from imprint.sinks import terms
 from imprint.times import micros
 
-LAYOUT = 4  # raise it when documents change shape; the index is then rebuilt
+LAYOUT = 5  # raise it when documents change shape; the index is then rebuilt
 _FOREVER = 2**63 - 1
 
 
@@ -51,10 +51,12 @@ def stored(mark: str, record: bytes) -> Document:
 
 
 def state_document(record: Record, row: int) -> Document:
+    mark = "action" if isinstance(record, Action) else "state"
     document = stored(
-        injected_mark(record.session) if isinstance(record, Injection) else "state",
-        msgspec.json.encode(record),
+        injected_mark(record.session) if isinstance(record, Injection) else mark, msgspec.json.encode(record)
     )
+    if isinstance(record, Action):
+        document.add_integer("since", micros(record.updated))
     document.add_integer("row", row)
     return document
 

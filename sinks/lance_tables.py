@@ -14,7 +14,20 @@ import pyarrow.compute as pc
 
 from imprint.datadir import write_atomically
 from imprint.ports import Tally
-from imprint.records import Activity, Entry, Injection, Line, Link, Project, Record, Session, Task, digest
+from imprint.records import (
+    Action,
+    Activity,
+    Conflict,
+    Entry,
+    Injection,
+    Line,
+    Link,
+    Project,
+    Record,
+    Session,
+    Task,
+    digest,
+)
 from imprint.sinks import lance
 
 _TABLES: dict[type[Record], str] = {
@@ -25,6 +38,8 @@ _TABLES: dict[type[Record], str] = {
     Injection: "injections",
     Link: "links",
     Task: "tasks",
+    Action: "actions",
+    Conflict: "conflicts",
 }
 _TIME = pa.timestamp("us", tz="UTC")
 _COLUMN_TYPES = {

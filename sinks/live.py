@@ -12,10 +12,26 @@ from typing import NamedTuple
 from imprint import filters
 from imprint.filters import Filter, Order
 from imprint.ports import Matches
-from imprint.records import Cursor, Entry, Injection, Line, Link, Pause, Project, Record, Session, Task
+from imprint.records import (
+    Action,
+    Conflict,
+    Cursor,
+    Entry,
+    Injection,
+    Line,
+    Link,
+    Pause,
+    Project,
+    Record,
+    Session,
+    Task,
+    Trail,
+)
 from imprint.sinks.link_index import LinkIndex
 from imprint.sinks.shelves import Shelves
 from imprint.sinks.text_index import TextIndex
+
+_MOST_ACTIONS = 2000
 
 
 class _Pending(NamedTuple):
@@ -31,6 +47,10 @@ class Live:
         self.cursors: dict[str, Cursor] = {}
         self.pauses: dict[str, Pause] = {}
         self.tasks: dict[str, Task] = {}
+        self.conflicts: dict[str, Conflict] = {}
+        self.trails: dict[str, Trail] = {}
+        self.actions: dict[str, Action] = {}  # the latest; LanceDB has them all
+        self.board_version = 0  # counts the changes to tasks and actions
         self._links = LinkIndex()
         self.links = self._links.by_id
         self._index = index
@@ -42,7 +62,7 @@ class Live:
         self.applied = index.applied
         self.shelves = Shelves(self.entries_of, self._links.incoming)
         self.changed_projects: set[str] = set()  # since the embed stage last asked
-        self._keep_state(index.state())
+        self._keep_state([*index.state(), *index.actions(_MOST_ACTIONS)])
 
     def apply(self, lines: list[Line], *, edited: bool = False) -> None:
         """With `edited`, an entry may have lost tags or moved, so the shelves are told what it was."""
@@ -167,6 +187,19 @@ class Live:
                 self._links.put(record)
             elif isinstance(record, Task):
                 self.tasks[record.id] = record
+                self.board_version += 1
+            elif isinstance(record, Action):
+                self.actions.pop(record.id, None)
+                self.actions[record.id] = record
+                self.board_version += 1
+                if len(self.actions) > _MOST_ACTIONS:
+                    del self.actions[next(iter(self.actions))]
+            elif isinstance(record, Conflict):
+                self.conflicts[record.id] = record
+            elif isinstance(record, Trail):
+                self.trails[record.id] = record
+                if not record.waiting:
+                    del self.trails[record.id]
             elif isinstance(record, Pause):
                 self.pauses[record.id] = record
 

@@ -13,7 +13,7 @@ from tantivy import DocAddress, Occur, Query, Searcher
 
 from imprint.filters import Filter, Order
 from imprint.ports import Matches
-from imprint.records import Activity, Entry, Injection, Line, State
+from imprint.records import Action, Activity, Entry, Injection, Line, State, Trail
 from imprint.sinks import index_layout as layout
 from imprint.sinks import terms
 from imprint.sinks.index_files import is_intact
@@ -71,6 +71,8 @@ class TextIndex:
         for row, (record, seq) in records.items():
             if self._searcher.doc_freq("row", row):
                 writer.delete_documents_by_term("row", row)
+            if isinstance(record, Trail) and not record.waiting:
+                continue
             for document in (
                 layout.entry_documents(record, row, seq)
                 if isinstance(record, Entry)
@@ -93,6 +95,12 @@ class TextIndex:
         searcher = self._searcher
         most = max(searcher.doc_freq("mark", "state"), 1)
         return [_state_decoder.decode(record) for record in self._records(layout.term("mark", "state"), most)]
+
+    def actions(self, most: int) -> list[Action]:
+        """The latest, oldest first."""
+        searcher = self._searcher
+        hits = searcher.search(layout.term("mark", "action"), most, count=False, order_by_field="since").hits
+        return [msgspec.json.decode(_record(searcher, address), type=Action) for _, address in reversed(hits)]
 
     def versions(self, entry_id: str) -> list[Entry]:
         most = self._searcher.doc_freq("mark", entry_id)

@@ -23,7 +23,7 @@ _JSON_LINE = re.compile(r'\s*\{\s*"')
 _KINDS = {"human": "prompt", "user": "prompt", "assistant": "reply"}
 _PASSED_BY = re.compile(r"node_modules|__pycache__|venv|\.(?!cursor$).*")
 _IN_MILLISECONDS = 1e11
-_LARGEST = {"note": 8 << 20, "rule": 8 << 20, "export": 1 << 30}
+_LARGEST = {"note": 8 << 20, "instructions": 8 << 20, "export": 1 << 30}
 _SNIFFED = 256 << 10
 
 
@@ -35,7 +35,7 @@ class Document(NamedTuple):
 
 
 def document_kind(path: str) -> str:
-    """note, rule or export; empty for anything else."""
+    """note, instructions or export; empty for anything else."""
     head = "" if ".jsonl" in os.path.basename(path) else _head(path)
     if not head and not (os.path.isfile(path) and path.lower().endswith(_NOTE_SUFFIXES)):
         return ""
@@ -47,7 +47,9 @@ def document_kind(path: str) -> str:
         return "export"
     if "\0" in head or _JSON_LINE.match(head):
         return ""
-    return "rule" if _RULE_FILE.search(path) else "note" if path.lower().endswith(_NOTE_SUFFIXES) else ""
+    return (
+        "instructions" if _RULE_FILE.search(path) else "note" if path.lower().endswith(_NOTE_SUFFIXES) else ""
+    )
 
 
 def may_be_transcript(path: str) -> bool:
@@ -81,14 +83,18 @@ def read_documents(path: str) -> list[Document]:
     with open(path, "rb") as file:
         text = prose.decoded(file.read())
     modified = min(datetime.fromtimestamp(stat.st_mtime, UTC), times.now())
-    found = _conversations(text, modified) if kind == "export" else _note(path, kind, text, modified)
+    found = (
+        _conversations(text, modified)
+        if kind == "export"
+        else note_document(os.path.realpath(path), kind, text, modified)
+    )
     if not found:
         raise ImprintError("it holds no text")
     return found
 
 
-def _note(path: str, kind: str, raw: str, modified: datetime) -> list[Document]:
-    text, name = re.sub(r"\r\n?", "\n", raw).strip(), storable(os.path.realpath(path))
+def note_document(path: str, kind: str, raw: str, modified: datetime) -> list[Document]:
+    text, name = re.sub(r"\r\n?", "\n", raw).strip(), storable(path)
     event = Event(kind=kind, source="file", time=modified, position=name, text=text, files=(name,))
     return [Document([event], text)] if text else []
 

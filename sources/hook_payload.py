@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from imprint.errors import ImprintError
-from imprint.events import Event
+from imprint.events import Event, Todo
 from imprint.records import digest
 from imprint.sources import tool_calls
 from imprint.sources.boilerplate import between, steers_client, typed_text, without_wrapped
@@ -86,7 +86,16 @@ def _content(name: str, payload: Json, base: Event) -> list[Event]:
             return _message(base, "summary", between(summary, "summary") or summary)
         case "TaskCreated" | "TaskCompleted":
             subject, detail = string(payload.get("task_subject")), string(payload.get("task_description"))
-            return [tool_calls.task_event(base, name.removeprefix("Task").lower(), subject, detail)]
+            todo = Todo(string(payload.get("task_id")), subject, "" if name == "TaskCreated" else "completed")
+            event = tool_calls.task_event(base, name.removeprefix("Task").lower(), subject, detail)
+            return [replace(event, todos=(todo,))]
+        case "PostToolUse" if payload.get("tool_name") == "TaskUpdate":
+            given = mapping(payload.get("tool_input"))
+            return [
+                replace(
+                    base, todos=(Todo(*(string(given.get(key)) for key in ("taskId", "subject", "status"))),)
+                )
+            ]
         case "PreToolUse" | "PermissionRequest" | "PostToolUse" | "PostToolUseFailure":
             return _tool(name, payload, base)
     return []

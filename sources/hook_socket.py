@@ -35,6 +35,9 @@ class Response(NamedTuple):
     status: int
     body: bytes
     headers: tuple[tuple[str, str], ...] = (("content-type", "application/json"),)
+    stream: Callable[[Callable[[bytes], Awaitable[None]]], Awaitable[None]] | None = (
+        None  # sends the body in parts
+    )
 
 
 class Responder:
@@ -55,13 +58,27 @@ class Responder:
         await self.send(*events)
 
     async def finish(self, response: Response) -> None:
-        status, body, headers = response
+        status, body, headers, stream = response
+        if stream:
+            await self.send(h11.Response(status_code=status, headers=list(headers)))
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._until_gone, nursery.cancel_scope)
+                with suppress(trio.BrokenResourceError, trio.TooSlowError):
+                    await stream(lambda part: self.send(h11.Data(part)))
+                    await self.send(h11.EndOfMessage())
+                nursery.cancel_scope.cancel()
+            return
         if self._streaming:
             await self.send(h11.Data(body + b"\n"), h11.EndOfMessage())
             return
         sized = [*headers, ("content-length", str(len(body)))]
         head = h11.Response(status_code=status, headers=sized, reason=HTTPStatus(status).phrase)
         await self.send(head, h11.Data(body), h11.EndOfMessage())
+
+    async def _until_gone(self, sending: trio.CancelScope) -> None:
+        with suppress(trio.BrokenResourceError):
+            await self._stream.receive_some(1)
+        sending.cancel()
 
     async def send(self, *events: h11.Event) -> None:
         data = b"".join(self._connection.send(event) or b"" for event in events)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from imprint.events import Event
 from imprint.sources.boilerplate import steers_client, typed_text, without_wrapped
 from imprint.sources.lenient_json import Json
-from imprint.times import now
+from imprint.times import real_now
 
 _MOST_OPEN_CALLS = 256
 _CLOCK_SKEW = timedelta(seconds=5)
@@ -47,7 +47,7 @@ class Parser(ABC):
     def __init__(self, context: dict[str, str], time: datetime, found: Found) -> None:
         self.context = context | {"agent": self.agent}
         self.time = time
-        self._latest = now() + _CLOCK_SKEW  # a line from the future would be the newest for good
+        self._latest = real_now() + _CLOCK_SKEW  # a line from the future would be the newest for good
         self.found = found
         self.here = Mark(0, self.context)
         self.open_calls: dict[str, OpenCall] = {}

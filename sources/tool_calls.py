@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from imprint import shell
-from imprint.events import Event, ToolCall
+from imprint.events import Event, Todo, ToolCall
 from imprint.sources.boilerplate import without_wrapped
 from imprint.sources.lenient_json import Json, block_text, flatten, mapping, mappings, string
 
@@ -56,7 +56,10 @@ def begin_call(base: Event, call_id: str, name: str, arguments: Any) -> Event | 
         return None
     if call.action == "edit" and any(map(_SECRETS_FILE.search, files)):
         call = replace(call, detail="")  # a bare new value has no name beside it for the scrubber to see
-    return replace(base, kind="tool", position=call_id, call=call, files=tuple(filter(None, files)))
+    todos = _todos(given) if call.action == "plan" else ()
+    return replace(
+        base, kind="tool", position=call_id, call=call, files=tuple(filter(None, files)), todos=todos
+    )
 
 
 def end_call(begun: Event, output: str, outcome: str, exit_code: int | None = None) -> Event:
@@ -154,7 +157,13 @@ def _change(given: Json) -> str:
     return "\n".join(lines)
 
 
-def _plan(given: Json) -> str:
+def _todos(given: Json) -> tuple[Todo, ...]:
     items = mappings(given.get("todos") or given.get("plan"))
-    lines = [f"[{item.get('status')}] {item.get('content') or item.get('step')}" for item in items]
-    return "\n".join(lines) or string(given.get("plan"))
+    return tuple(
+        Todo("", string(item.get("content") or item.get("step")), string(item.get("status")))
+        for item in items
+    )
+
+
+def _plan(given: Json) -> str:
+    return "\n".join(f"[{todo.status}] {todo.title}" for todo in _todos(given)) or string(given.get("plan"))

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from imprint import filters
+from imprint.filters import Filter
 from imprint.ports import Store
-from imprint.records import Entry, Record
+from imprint.records import Action, Conflict, Entry, Record, Trail
 from imprint.stages.revisions import revised
 
 
@@ -14,9 +16,12 @@ class Changes:
 
     def __init__(self, store: Store) -> None:
         self.store = store
+        self.count = 0  # of puts
         self._entries: dict[str, Entry] = {}
         self._closed: dict[str, list[Entry]] = {}
         self._marked: dict[str, list[str]] = {}
+        self._others: dict[str, Action | Conflict | Trail] = {}
+        self._selected: dict[Filter, list[Entry]] = {}
 
     def find(self, mark: str) -> list[Entry]:
         ids = dict.fromkeys(self._marked.get(mark, ())[-8:])
@@ -31,8 +36,37 @@ class Changes:
     def versions(self, entry_id: str) -> list[Entry]:
         return [*self.store.versions(entry_id), *self._closed.get(entry_id, ()), *self.find(entry_id)]
 
+    def select(self, wanted: Filter, most: int) -> list[Entry]:
+        """The newest entries of some kinds, oldest first."""
+        if wanted not in self._selected:
+            self._selected[wanted] = self.store.select(wanted, "newest", most)
+        required = filters.required_tags(wanted)
+        found = [entry for entry in self._selected[wanted] if entry.id not in self._entries]
+        for entry in self._entries.values():
+            if entry.kind in wanted.kinds and filters.passes(
+                entry, frozenset(filters.tags(entry)), wanted, required
+            ):
+                found.append(entry)
+        return sorted(found, key=lambda entry: entry.valid_from)[-most:]
+
+    def waiting(self, trail_id: str) -> tuple[str, ...]:
+        trail = self._others.get(trail_id) or self.store.trails.get(trail_id)
+        return trail.waiting if isinstance(trail, Trail) else ()
+
+    def set_waiting(self, trail_id: str, ids: Iterable[str]) -> None:
+        if (waiting := tuple(dict.fromkeys(ids))) != self.waiting(trail_id):
+            self.keep(Trail(id=trail_id, waiting=waiting))
+
+    def action(self, action_id: str) -> Action | None:
+        action = self._others.get(action_id) or self.store.actions.get(action_id)
+        return action if isinstance(action, Action) else None
+
+    def keep(self, record: Action | Conflict | Trail) -> None:
+        self._others[record.id] = record
+
     def put(self, entry: Entry) -> Entry:
         self._entries[entry.id] = entry
+        self.count += 1
         for mark in entry.marks():
             self._marked.setdefault(mark, []).append(entry.id)
         return entry
@@ -44,7 +78,9 @@ class Changes:
 
     def lines(self) -> Iterable[tuple[Record, ...]]:
         """A revision shares its journal line with the one that it closes."""
-        return ((*self._closed.get(entry.id, ()), entry) for entry in self._entries.values())
+        yield from ((*self._closed.get(entry.id, ()), entry) for entry in self._entries.values())
+        if self._others:
+            yield tuple(self._others.values())
 
 
 def keeping(entry: Entry, known: Entry, *fields: str) -> Entry:

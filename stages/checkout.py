@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from imprint.git import run_git
@@ -56,6 +57,19 @@ def root_commits(checkout: Checkout) -> tuple[str, ...] | None:
     return tuple(found[1].split()) if found[0] == 0 else None
 
 
+def head_commit(checkout: Checkout) -> str:
+    """Empty before the first commit."""
+    found = _read(_git_dir(checkout.root), "HEAD")
+    if (ref := found.removeprefix("ref: ")) != found:
+        packed = (
+            line[: -len(ref) - 1]
+            for line in _lines(checkout.git_dir, "packed-refs")
+            if line.endswith(f" {ref}")
+        )
+        found = _read(checkout.git_dir, ref) or next(packed, "")
+    return found if re.fullmatch(r"[0-9a-f]{40,64}", found) else ""
+
+
 def lacks_commit(checkout: Checkout, commit: str) -> bool:
     found = run_git(checkout.root, "cat-file", "-e", commit, seconds=_GIT_SECONDS)
     return found is not None and found[0] == 1
@@ -66,6 +80,10 @@ def _git_dir(root: str) -> str:
     if os.path.isfile(path):
         path = os.path.join(root, _read(root, ".git").removeprefix("gitdir:").strip())
     return path if os.path.isfile(os.path.join(path, "HEAD")) else ""
+
+
+def _lines(folder: str, name: str) -> Iterator[str]:
+    yield from _read(folder, name).splitlines()
 
 
 def _read(folder: str, name: str) -> str:

@@ -7,11 +7,14 @@ from msgspec.structs import replace
 from imprint import prose, shell
 from imprint.events import Event, Facts, Note, Observation, ToolCall, is_unique
 from imprint.records import Entry, digest, text_digest, words_mark
-from imprint.stages.extract import extract
+from imprint.stages.error_lines import telling_errors
+from imprint.stages.extract import extract, shows_output
+from imprint.stages.fingerprints import symptom
 from imprint.stages.keys import normal_key
 from imprint.stages.learnings import key_learnings
+from imprint.stages.rule_phrases import standing_rules
 from imprint.stages.titles import TITLE_LENGTH, call_title, prose_title
-from imprint.stages.trim import call_text
+from imprint.stages.trim import call_text, command_text
 
 _MESSAGES = ("prompt", "reply", "summary", "task")
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
@@ -47,6 +50,8 @@ def gate(seen: Observation) -> Observation:
         event.text,
         message_strength(event, facts),
     )
+    if event.kind == "prompt" and event.source != "export":
+        entry = replace(entry, quoted=tuple(standing_rules(event.text)))
     found = key_learnings(event.text) if event.kind == "reply" else []
     return replace(seen, entry=entry, learnings=tuple(_learning(seen, entry, text) for text in found))
 
@@ -90,7 +95,18 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
     entry = _entry(
         seen, entry_id, kind, title, call_text(call, kind) or title, call_strength(call, kind, facts)
     )
-    return replace(entry, tool=call.name, outcome=call.outcome, exit_code=call.exit_code)
+    entry = replace(entry, tool=call.name, outcome=call.outcome, exit_code=call.exit_code)
+    if call.action != "command":
+        return entry
+    may_have_failed = kind == "command" and (facts.errors or call.outcome in ("failed", "unknown"))
+    output = call.output if shows_output(call) else ""
+    return replace(
+        entry,
+        command_lines=command_text(call).count("\n") + 1,
+        symptom=symptom(output, facts.errors or telling_errors(call.output, 1, False))
+        if may_have_failed
+        else "",
+    )
 
 
 def _call_kind(call: ToolCall) -> str:

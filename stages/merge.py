@@ -11,13 +11,17 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from imprint.events import ACTIVITY_KINDS, Event, Observation, Receipt
+from imprint.filters import is_telling
 from imprint.ports import Store
 from imprint.prose import shorten
 from imprint.records import Activity, Entry, Project, Record, Session, digest, words_mark
 from imprint.settings import Settings
+from imprint.stages import actions, fixes, rules
+from imprint.stages.anchors import Anchoring
 from imprint.stages.changes import Changes, keeping
+from imprint.stages.gate import message_strength
 from imprint.stages.saves import merge_save
-from imprint.stages.sessions import advance, worth_writing
+from imprint.stages.sessions import advance, is_only_rules, worth_writing
 
 _CERTAINTY = {"unfinished": 0, "unknown": 1}
 _KEPT_IN_AN_AMENDMENT = (
@@ -41,6 +45,8 @@ class Merge:
         self._projects: dict[str, Project] = {}
         self._sessions: dict[str, Session] = {}
         self._changes = Changes(store)
+        self._anchoring = Anchoring()
+        self._checks_code = settings.check_code
         self._activities: list[Activity] = []
 
     def add(self, seen: Observation) -> Receipt:
@@ -53,12 +59,20 @@ class Merge:
                 seen, project=project, entry=seen.entry and replace(seen.entry, project=project.id)
             )
         session = self._sessions.get(event.session) or self._store.sessions.get(event.session)
-        entry, new = self._merged(seen.entry, event, session) if seen.entry else (None, False)
+        entry, new, changed = None, False, False
+        if seen.entry:
+            before = self._changes.count
+            entry, new = self._merged(self._prepared(seen.entry, seen), event, session)
+            changed = self._changes.count > before
+        if entry and changed:
+            entry = self._follow_up(entry, seen, new)
+        if event.session and event.source in ("hook", "transcript") and event.time > self._active_since:
+            actions.note_event(self._changes, event, project.id, entry, new=new)
         for learning in (replace(found, project=project.id) for found in seen.learnings if new):
             if not self._changes.known(learning) and not self._changes.find(
                 words_mark(project.id, learning.text)
             ):
-                self._changes.put(learning)
+                self._changes.put(self._anchored(learning, seen))
         if new or event.source == "hook":
             if self._store.projects.get(project.id) != project and (not entry or entry.project == project.id):
                 self._projects[project.id] = project
@@ -88,6 +102,41 @@ class Merge:
             *((record,) for record in self._activities),
             *((session,) for session in sessions),
         ]
+
+    def _prepared(self, entry: Entry, seen: Observation) -> Entry:
+        if entry.source == "save":
+            return self._anchored(entry, seen)
+        if entry.kind == "prompt" and entry.source != "export":
+            entry = rules.overturning(self._changes, entry)
+        if entry.quoted:  # its rules speak for themselves, so the rest decides how much it matters
+            rest = message_strength(replace(seen.event, text=entry.own_text), seen.facts)
+            entry = replace(entry, strength=min(rest, 3) if is_only_rules(entry) else rest)
+        return entry
+
+    def _follow_up(self, entry: Entry, seen: Observation, new: bool) -> Entry:
+        """What comes of an entry that is new or better known."""
+        changes = self._changes
+        if entry.source == "save":
+            if entry.kind in ("rule", "decision") and not entry.archived:
+                rules.weigh(changes, entry)
+        elif entry.kind == "instructions":
+            rules.note_file(changes, entry)
+        elif entry.kind == "command":
+            for fix in fixes.note_command(changes, entry):
+                changes.put(self._anchored(fix, seen))
+        elif entry.kind in ("prompt", "reply") and not entry.archived:
+            if new:
+                rules.note_prompt(changes, entry)
+            if entry.final:
+                fixes.note_reply(changes, entry)
+            if is_telling(entry) and not entry.commit:
+                return changes.put(self._anchored(entry, seen))
+        return entry
+
+    def _anchored(self, entry: Entry, seen: Observation) -> Entry:
+        """The files on disk say nothing about a session that is imported long after."""
+        is_live = entry.source == "save" or entry.valid_from > self._active_since
+        return self._anchoring.anchored(entry, seen.root) if is_live and self._checks_code else entry
 
     def _merged(self, entry: Entry, event: Event, session: Session | None) -> tuple[Entry, bool]:
         if entry.source == "save":
@@ -121,6 +170,8 @@ class Merge:
 
 def _about_changes(entry: Entry, session: Session | None) -> Entry:
     """A turn's closing reply explains that turn's edits, though it seldom names their files."""
+    if entry.kind == "reply" and session and session.ruling and not session.changed:
+        return replace(entry, strength=min(entry.strength, 4), quoted=(entry.text,))  # it echoes the rules
     if not (entry.final and session and session.changed) or entry.namespace:
         return entry
     if entry.turn and session.turn and entry.turn != session.turn:

@@ -38,6 +38,10 @@ def scrub(event: Event) -> Event:
         )
     files = tuple(map(scrub_text, event.files))
     event = replace(event, text=scrub_text(event.text), files=files, call=call, note=note)
+    if event.todos:
+        event = replace(
+            event, todos=tuple(replace(todo, title=scrub_text(todo.title)) for todo in event.todos)
+        )
     if note:  # an agent's own ids are random, and a person's labels can be anything
         event = replace(event, session=scrub_text(event.session), namespace=scrub_text(event.namespace))
     return event

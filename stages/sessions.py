@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from imprint import prose
 from imprint.events import Observation
 from imprint.records import Entry, Session
 
@@ -35,17 +36,26 @@ def advance(
         session = replace(session, transcripts=(first, *others[-_MOST_SUBAGENT_FILES:]))
     if event.kind == "compaction" or (event.kind == "session_start" and event.text == "compact"):
         session = replace(session, compacted=event.time)
+    if event.time >= session.last_seen and not event.namespace:
+        ends = event.final or event.kind in ("session_end", "interrupt")
+        session = replace(session, working=not ends and (session.working or event.kind in ("prompt", "tool")))
     return _follow_turn(session, added) if added else session
 
 
 def _follow_turn(session: Session, added: Entry) -> Session:
     if not added.namespace and (added.turn != session.turn or (added.kind == "prompt" and not added.turn)):
         session = replace(session, turn=added.turn, changed=())
+    if added.kind == "prompt":
+        session = replace(session, ruling=is_only_rules(added))
     if added.kind == "edit" and added.outcome in ("ok", "unknown"):
         session = replace(
             session, changed=tuple(dict.fromkeys(session.changed + added.files))[:_MOST_CHANGED]
         )
     return session
+
+
+def is_only_rules(prompt: Entry) -> bool:
+    return bool(prompt.quoted) and len(prose.subject_words(prompt.own_text)) < 2
 
 
 def worth_writing(stored: Session | None, session: Session) -> bool:
@@ -56,4 +66,4 @@ def worth_writing(stored: Session | None, session: Session) -> bool:
 
 
 def finished(session: Session) -> Session:
-    return replace(session, state="completed", transcripts=())
+    return replace(session, state="abandoned" if session.working else "completed", transcripts=())

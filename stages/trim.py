@@ -13,8 +13,12 @@ _PLAN = 12_000
 _MOST_ERROR_LINES = 12
 
 
+def command_text(call: ToolCall) -> str:
+    return _ends(call.subject, _COMMAND)
+
+
 def call_text(call: ToolCall, kind: str) -> str:
-    subject = _ends(call.subject, _COMMAND)
+    subject = command_text(call)
     parts = [
         f"$ {subject}" if call.action == "command" else subject,
         f"# {call.purpose}" if call.purpose and call.purpose != call.subject else "",

@@ -98,21 +98,6 @@ def test_bad_times_are_named(memory):
         assert raised.value.field == field
 
 
-def test_a_task_moves_only_as_its_status_allows_and_outlives_the_service(imprint, memory):
-    memory.tasks.add("Tidy the logs", priority="low")
-    task = imprint.json("task", "add", "Add SAML")
-    assert (
-        "can become in_progress"
-        in imprint.run("task", "update", task["id"], "--status", "done", code=1).stderr
-    )
-    memory.tasks.update(task["id"][:8], status="in_progress", note="The metadata is parsed.")
-    imprint.kill()
-    assert [found.notes for found in memory.tasks.list()] == [["The metadata is parsed."], []]
-    memory.tasks.update(task["id"], status="done")
-    assert [found["title"] for found in imprint.json("task", "list")["tasks"]] == ["Tidy the logs"]
-    assert memory.tasks.list(project="blog") == []
-
-
 def test_forgetting_a_session_takes_back_only_what_it_said_of_a_fact(memory):
     memory.kg.add("a", "b", "c", "2026-01-01", "2026-03-01", session="first")
     memory.kg.add("a", "b", "c", "2026-02-01", session="second")

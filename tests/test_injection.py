@@ -5,7 +5,7 @@ import re
 import pytest
 
 from imprint import prose
-from imprint.recall.gist import finding, gist
+from imprint.gist import finding, gist
 
 WHY = "total() truncated because int() drops the fraction, so it now rounds."
 
@@ -39,7 +39,7 @@ def test_a_new_session_gets_the_essentials_and_where_the_last_one_stopped(worked
     worked.client.data.identity.write_text("Prefers short answers.")
     worked.hook("UserPromptSubmit", session="greeting", prompt="hi")
     context = worked.hook("SessionStart", session="s2", agent="codex", source="startup")
-    assert re.sub(r" · \w+ · \w{8}\]|, (just now|\w+ ago)", "", context).splitlines()[2:-1] == [
+    assert re.sub(r" · \w+ · \w{8}\]|, (just now|\w+ ago), still open", "", context).splitlines()[2:-1] == [
         "About the user:",
         "Prefers short answers.",
         "Essentials:",
@@ -165,6 +165,7 @@ def test_a_long_reply_is_cut_to_what_it_explains():
 
 
 def test_every_injection_is_logged_and_none_is_repeated_after_a_restart(worked, repo):
+    worked.hook("SessionEnd")
     start = worked.hook("SessionStart", session="s2", source="startup")
     lazy = touch(worked, repo / "cart.py", "s3")
     worked.run("context")  # a preview

@@ -71,7 +71,7 @@ def test_the_async_client_has_every_method():
     def methods(holder):
         public = {name: getattr(holder, name) for name in dir(holder) if name[0] != "_"}
         return {
-            name: inspect.signature(held) if callable(held) else methods(held)
+            name: inspect.signature(held).parameters if callable(held) else methods(held)
             for name, held in public.items()
         }
 

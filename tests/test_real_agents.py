@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
 
 import pytest
 
+from imprint import prose
 from imprint.install import conversation
+from tests.support.product import git
 
 WHY = "Totals were a cent low because int() truncates after the discount, so total() now rounds half to even."
 CHECK = "sh -c 'grep -q round cart.py || { echo AssertionError; exit 1; }'"
@@ -45,7 +48,7 @@ def test_one_agent_explains_a_fix_and_the_other_is_told(ask, imprint, repo, firs
 
     # Each step came by hook and by transcript, and is one entry. The injected context is in none.
     imprint.call("drain")
-    entries = imprint.entries()
+    entries = imprint.entries(layer="base")
     assert [(entry["kind"], entry["outcome"]) for entry in entries] == [
         ("prompt", ""),
         ("command", "failed"),
@@ -99,3 +102,41 @@ def test_doctor_asks_codex_whether_the_hooks_are_approved(ask, agents, imprint, 
         for hook in listed["data"][0]["hooks"]:
             config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
     assert imprint.json("doctor")["status"] == "ok"
+
+
+def test_a_rule_told_to_claude_reaches_codex_thirty_sessions_later(ask, imprint):
+    ask("claude", "Add a cart page. And always use pnpm here, never npm.", "Added.")
+    for number in range(30):
+        fields = {"session": f"busy-{number}", "agent": ("codex", "claude-code")[number % 2]}
+        imprint.hook(
+            "UserPromptSubmit", prompt=f"Find out why report {number} is slow, and fix it.", **fields
+        )
+        imprint.tool("Write", {"file_path": f"report_{number}.py", "content": "index"}, **fields)
+        cause = f"The root cause was a missing index on table_{number}, so I decided to add one. " * 4
+        imprint.hook("Stop", last_assistant_message=cause, **fields)
+    [request] = ask("codex", "What should I work on?", "Nothing is open.")
+    context = json.loads(re.search(r'"<imprint-memory>.*?</imprint-memory>"', request)[0])
+    assert '"And always use pnpm here, never npm."' in context
+    assert prose.estimate_tokens(context) <= 900
+
+
+@pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "claude")])
+def test_an_error_that_comes_back_gets_its_fix_in_either_agent(ask, repo, first, second):
+    # Nothing in the output marks it as an error, so in Codex only the transcript's exit code does.
+    (repo / "check.sh").write_text(
+        'grep -q round cart.py && exit; echo "$PWD: totals off by $$ cents"; exit 3'
+    )
+
+    def checking(program, step):
+        return (step[0], {"cmd" if program == "codex" else "command": "sh check.sh"})
+
+    check, read, change, _, why = fixing_steps(first, repo)
+    ask(first, "Get the check to pass.", checking(first, check), read, change, checking(first, check), why)
+    git(repo, "checkout", "cart.py")
+    before, after = ask(
+        second, "Run the check.", checking(second, fixing_steps(second, repo)[0]), "It fails."
+    )
+    assert "fixed before" not in before
+    fix = after.partition("This error was fixed before")[2].partition("</imprint-memory>")[0]
+    assert "round(sum" in fix
+    assert WHY in fix

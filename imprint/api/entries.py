@@ -60,6 +60,17 @@ class Entry(Struct, frozen=True, kw_only=True):
     reason: str
     sources: list[str]
     confidence: float
+    commit: str = ""
+    stale: str = ""  # why; set by search, `show` and `relevant`
+    unmerged: str = ""  # the branch
+    renamed: dict[str, str] = {}  # `files` has the new names
+
+    @property
+    def caveat(self) -> str:
+        """What the check against the code found, to follow a title."""
+        if self.unmerged:
+            return f" (on the unmerged branch {self.unmerged})"
+        return f" (stale: {self.stale})" if self.stale else ""
 
 
 class Entries(Struct, frozen=True):

@@ -17,7 +17,9 @@ from imprint.cli import (
     mcp,
     projects,
     search,
+    sessions,
     setup,
+    standing,
     tasks,
     tidying,
     update,
@@ -45,11 +47,12 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
 
 
 _GROUPS: dict[str, list[Any]] = {
-    "Start": [setup.setup, demo.demo, doctor.doctor],
+    "Start": [setup.setup, demo.demo, sessions.replay, doctor.doctor],
     "Read": [search.search, search.timeline, entries.show, entries.list_, entries.context, entries.stats],
     "Write": [entries.save, editing.edit, editing.pin, editing.supersede, editing.forget, entries.ingest],
     "Tidy": [tidying.key, tidying.duplicate, tidying.stale, tidying.compact, projects.review],
-    "Connect": [graph.link, graph.fact, tasks.task],
+    "Connect": [graph.link, graph.fact],
+    "Continue": [standing.rule, standing.decision, standing.conflict, tasks.task, sessions.session],
     "Control": [projects.project, projects.pause, projects.resume, config.config, flow.flow],
     "Maintain": [flow.backup, flow.rebuild, evals.evals, mcp.mcp, completion, update.update, setup.uninstall],
 }

@@ -27,9 +27,19 @@ from imprint.cli.output import (
 from imprint.client import Client, current_folder
 
 
-def context(*, project: Project = "", json: Json = False) -> None:
-    """Print what a new session would be told."""
-    told = Client().call("context", api.StartUp(project=project, cwd=current_folder()), api.Context)
+def context(
+    *, agent: Literal["claude-code", "codex"] | None = None, project: Project = "", json: Json = False
+) -> None:
+    """Print what a new session would be told.
+
+    Parameters
+    ----------
+    agent
+        Leave out the rule files that this agent loads itself.
+    """
+    told = Client().call(
+        "context", api.StartUp(agent=agent or "", project=project, cwd=current_folder()), api.Context
+    )
     if not told.context and not json:
         note("A new session would be told nothing: this project has no memory yet.")
     emit(told, json, lambda _: told.context)
@@ -208,6 +218,7 @@ def _shown_words(entry: api.Shown) -> str:
         "strength": f"{entry.strength}{', pinned' if entry.pinned else ''}",
         "session": f"{entry.session} {entry.agent}".strip(),
         "branch": entry.branch,
+        "commit": entry.commit[:10],
         "key": entry.key,
         "topic": entry.topic,
         "files": ", ".join(entry.files),

@@ -62,7 +62,7 @@ def local_time(time: str) -> str:
 
 def entry_line(entry: api.Entry, with_project: bool = False) -> str:
     where = f"{entry.project}  " if with_project else ""
-    return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.kind}] {entry.title}"
+    return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.kind}] {entry.title}{entry.caveat}"
 
 
 def listed_words(found: api.Results, empty: str, with_project: bool = False) -> str:
@@ -85,10 +85,11 @@ def ingested_words(result: api.Ingested, dry_run: bool = False, git: bool = Fals
         else f"Read {counted(result.files, 'file')}: {', '.join(found)}.",
         f"{'Would store' if dry_run else 'Stored'} {counted(result.new, 'new entry', 'new entries')}.",
     ]
-    lines += [
-        f"Skipped {item.path}{f':{item.line}' if item.line else ''}: {item.reason}" for item in result.skipped
-    ]
-    return "\n".join(lines)
+    return "\n".join([*lines, *skipped_lines(result.skipped)])
+
+
+def skipped_lines(skipped: list[api.Skipped]) -> list[str]:
+    return [f"Skipped {item.path}{f':{item.line}' if item.line else ''}: {item.reason}" for item in skipped]
 
 
 @contextmanager

@@ -1,11 +1,42 @@
 """`imprint task`."""
 
-from cyclopts import App
+import sys
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
 
 from imprint import api
-from imprint.cli.output import AllProjects, Json, Project, Text, call, emit, here
+from imprint.cli.output import AllProjects, Files, Json, Project, Text, call, emit, here, local_time
+from imprint.client import Client
 
-task = App(name="task", help="Keep track of work that outlives a session.")
+task = App(name="task", help="Keep track of work that outlives a session, and see what the agents are at.")
+TaskId = Annotated[
+    str, Parameter(help="A task's id. Default: your claim, or the task that is furthest along.")
+]
+Claimant = Annotated[str, Parameter(help="The session or the name that you act as. Default: user.")]
+
+
+@task.default
+@task.command(name="list")
+def list_tasks(
+    *,
+    status: api.TaskStatus | None = None,
+    workstream: str = "",
+    project: Project = "",
+    all_projects: AllProjects = False,
+    json: Json = False,
+) -> None:
+    """List the open tasks.
+
+    Parameters
+    ----------
+    status
+        Those with this status, instead.
+    workstream
+        Only this workstream's.
+    """
+    found = call("tasks", api.Tasks, status=status, workstream=workstream, **here(project, all_projects))
+    emit(found, json, lambda _: "\n".join(map(_task_words, found.tasks)) or "No tasks.")
 
 
 @task.command
@@ -14,7 +45,10 @@ def add(
     /,
     *,
     description: str = "",
+    goal: str = "",
     priority: api.Priority = "medium",
+    workstream: str = "",
+    acceptance: Files = None,
     project: Project = "",
     json: Json = False,
 ) -> None:
@@ -26,50 +60,191 @@ def add(
         What is to be done.
     description
         The details.
+    goal
+        What it is for.
     priority
         Tasks are listed by it.
+    workstream
+        Any name, which groups tasks.
+    acceptance
+        A criterion for being done.
     """
-    added = call(
-        "add_task", api.Task, title=title, description=description, priority=priority, **here(project)
+    fields = {"title": title, "description": description, "goal": goal, "priority": priority, **here(project)}
+    emit(
+        call("add_task", api.Task, workstream=workstream, acceptance=acceptance, **fields), json, _task_words
     )
-    emit(added, json, _task_words)
 
 
 @task.command
-def update(id: str, /, *, status: api.TaskStatus | None = None, note: str = "", json: Json = False) -> None:
-    """Move a task to another status, or add a note to it.
+def update(
+    id: str,
+    /,
+    *,
+    status: api.TaskStatus | None = None,
+    title: str | None = None,
+    priority: api.Priority | None = None,
+    workstream: str | None = None,
+    goal: str | None = None,
+    note: str = "",
+    acceptance: str = "",
+    question: str = "",
+    risk: str = "",
+    json: Json = False,
+) -> None:
+    """Change a task. A note, an acceptance criterion, a question and a risk are appended.
 
     Parameters
     ----------
     id
-        The task's id, or its first eight characters.
-    status
-        Its new status.
-    note
-        What the next session should know.
+        The task's id, or its start.
     """
-    emit(call("update_task", api.Task, id=id, status=status, note=note), json, _task_words)
+    replaced = {
+        "status": status,
+        "title": title,
+        "priority": priority,
+        "workstream": workstream,
+        "goal": goal,
+    }
+    appended = {"note": note, "acceptance": acceptance, "question": question, "risk": risk}
+    emit(call("update_task", api.Task, id=id, **replaced, **appended), json, _task_words)
 
 
-@task.command(name="list")
-def list_tasks(
+@task.command
+def start(
+    id: TaskId = "",
+    /,
     *,
-    status: api.TaskStatus | None = None,
+    session: Claimant = "",
+    force: bool = False,
+    project: Project = "",
+    json: Json = False,
+) -> None:
+    """Claim a task and put it in progress.
+
+    Parameters
+    ----------
+    force
+        Take it from whoever has it.
+    """
+    emit(
+        call("start_task", api.Task, id=id, session=session, force=force, **here(project)), json, _task_words
+    )
+
+
+@task.command
+def checkpoint(
+    id: TaskId = "",
+    /,
+    *,
+    summary: Text,
+    next: str = "",
+    deferred: Files = None,
+    discarded: Files = None,
+    session: Claimant = "",
+    project: Project = "",
+    json: Json = False,
+) -> None:
+    """Record how far a task is, what comes next, and what was put off or thrown away."""
+    said = {"summary": summary, "next": next, "deferred": deferred, "discarded": discarded, **here(project)}
+    emit(call("checkpoint", api.Task, id=id, session=session, **said), json, _task_words)
+
+
+@task.command
+def handoff(
+    id: TaskId = "",
+    /,
+    *,
+    summary: Text,
+    next: Text,
+    to: str = "",
+    confidence: Literal["low", "medium", "high"] | None = None,
+    done: Files = None,
+    remaining: Files = None,
+    warning: Files = None,
+    question: Files = None,
+    session: Claimant = "",
+    project: Project = "",
+    json: Json = False,
+) -> None:
+    """Give a task up, with a summary and the next step, which the next session is told."""
+    said = {"summary": summary, "next": next, "to": to, "confidence": confidence, **here(project)}
+    lists = {"done": done, "remaining": remaining, "warnings": warning, "questions": question}
+    emit(call("handoff", api.Task, id=id, session=session, **said, **lists), json, _task_words)
+
+
+@task.command
+def resume(id: TaskId = "", /, *, session: Claimant = "", project: Project = "", json: Json = False) -> None:
+    """Print a task with its last handoff and checkpoint. It claims nothing."""
+    emit(
+        call("resume_task", api.Resumed, id=id, session=session, **here(project)),
+        json,
+        lambda found: found.text,
+    )
+
+
+@task.command
+def workstreams(*, project: Project = "", json: Json = False) -> None:
+    """List the workstreams, with their numbers of tasks."""
+    found = call("workstreams", api.Workstreams, **here(project))
+    lines = [
+        f"{stream.name}: " + ", ".join(f"{count} {status}" for status, count in stream.tasks.items())
+        for stream in found.workstreams
+    ]
+    emit(found, json, lambda _: "\n".join(lines) or "No task has a workstream.")
+
+
+@task.command
+def actions(
+    *,
+    status: api.ActionStatus | None = None,
+    session: str = "",
+    limit: int = 50,
+    follow: bool = False,
     project: Project = "",
     all_projects: AllProjects = False,
     json: Json = False,
 ) -> None:
-    """List the open tasks.
+    """List what the agents are at, wait for and have done.
 
     Parameters
     ----------
     status
-        Those with this status, instead.
+        Only this status.
+    session
+        Only this session's.
+    limit
+        How many of the latest.
+    follow
+        Go on printing each change; with --json, a document a line.
     """
-    found = call("tasks", api.Tasks, status=status, **here(project, all_projects))
-    emit(found, json, lambda _: "\n".join(map(_task_words, found.tasks)) or "No tasks.")
+    printed: set[api.Action] = set()
+    for _ in Client().events("/imprint/actions/stream") if follow else ["once"]:
+        found = call(
+            "actions", api.Actions, status=status, session=session, limit=limit, **here(project, all_projects)
+        )
+        new = api.Actions([action for action in found.actions if action not in printed])
+        emit(
+            new,
+            json,
+            lambda shown: (
+                "\n".join(map(action_line, reversed(shown.actions))) or "No actions." * (not follow)
+            ),
+        )
+        printed = set(found.actions)
+        sys.stdout.flush()
+
+
+def action_line(action: api.Action) -> str:
+    return f"{local_time(action.updated)}  {action.session[:8]}  {action.status:<11}  {action.title}"
 
 
 def _task_words(found: api.Task) -> str:
-    details = (f"\n    {text}" for text in (found.description, *found.notes) if text)
-    return f"{found.id}  [{found.status}, {found.priority}] {found.title}{''.join(details)}"
+    marks = [
+        found.status,
+        found.priority,
+        found.workstream,
+        found.claimed_by and f"claimed by {found.claimed_by}",
+    ]
+    details = (found.description, *found.notes, found.next_step and f"Next: {found.next_step}")
+    heading = f"{found.id}  [{', '.join(filter(None, marks))}] {found.title}"
+    return "\n    ".join([heading, *filter(None, details)])

@@ -1,6 +1,6 @@
 """`AsyncMemory`, for asyncio and trio."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from functools import partial, wraps
 from typing import Any, ParamSpec, Self, TypeVar
 
@@ -10,7 +10,8 @@ from imprint.memory.filing import Projects, Review
 from imprint.memory.graph import Facts, Links
 from imprint.memory.part import PathLike
 from imprint.memory.plain import Memory
-from imprint.memory.tasks import Tasks
+from imprint.memory.standing import Conflicts, Decisions, Rules
+from imprint.memory.tasks import Sessions, Tasks
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -62,6 +63,10 @@ class AsyncMemory:
         self.projects = AsyncProjects(memory.projects)
         self.review = AsyncReview(memory.review)
         self.tasks = AsyncTasks(memory.tasks)
+        self.rules = AsyncRules(memory.rules)
+        self.decisions = AsyncDecisions(memory.decisions)
+        self.conflicts = AsyncConflicts(memory.conflicts)
+        self.sessions = AsyncSessions(memory.sessions)
 
     async def __aenter__(self) -> Self:
         await to_thread.run_sync(self._memory.__enter__)
@@ -110,3 +115,42 @@ class AsyncTasks:
         self.add = _in_thread(part.add)
         self.update = _in_thread(part.update)
         self.list = _in_thread(part.list)
+        self.workstreams = _in_thread(part.workstreams)
+        self.start = _in_thread(part.start)
+        self.checkpoint = _in_thread(part.checkpoint)
+        self.handoff = _in_thread(part.handoff)
+        self.resume = _in_thread(part.resume)
+        self.actions = _in_thread(part.actions)
+        self._changes = part.changes
+
+    async def changes(self) -> AsyncIterator[str]:
+        events = self._changes()
+        while event := await _in_thread(partial(next, events, ""))():
+            yield event
+
+
+class AsyncRules:
+    def __init__(self, part: Rules) -> None:
+        self.list = _in_thread(part.list)
+        self.add = _in_thread(part.add)
+        self.drop = _in_thread(part.drop)
+
+
+class AsyncDecisions:
+    def __init__(self, part: Decisions) -> None:
+        self.list = _in_thread(part.list)
+        self.add = _in_thread(part.add)
+
+
+class AsyncConflicts:
+    def __init__(self, part: Conflicts) -> None:
+        self.list = _in_thread(part.list)
+        self.add = _in_thread(part.add)
+        self.resolve = _in_thread(part.resolve)
+
+
+class AsyncSessions:
+    def __init__(self, part: Sessions) -> None:
+        self.list = _in_thread(part.list)
+        self.activity = _in_thread(part.activity)
+        self.reap = _in_thread(part.reap)

@@ -11,7 +11,8 @@ from imprint.memory.editing import Editing
 from imprint.memory.filing import Projects, Review
 from imprint.memory.graph import Facts, Links
 from imprint.memory.part import PathLike, Time, in_project
-from imprint.memory.tasks import Tasks
+from imprint.memory.standing import Conflicts, Decisions, Rules
+from imprint.memory.tasks import Sessions, Tasks
 
 _REQUEST_ITEMS = 20_000
 _REQUEST_CHARACTERS = 4 << 20  # JSON can spell one character in twelve bytes
@@ -31,6 +32,10 @@ class Memory(Editing):
         self.projects = Projects(self._client)
         self.review = Review(self._client)
         self.tasks = Tasks(self._client)
+        self.rules = Rules(self._client)
+        self.decisions = Decisions(self._client)
+        self.conflicts = Conflicts(self._client)
+        self.sessions = Sessions(self._client)
 
     def __enter__(self) -> Self:
         self._client.start()

@@ -1,6 +1,6 @@
 """What operations share: finding the entry or project that a request names, and finishing an edit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TypeVar
 
@@ -25,6 +25,20 @@ def entry_named(store: Store, entry_id: str, field: str = "id") -> Entry:
         choices = " or ".join(entry.id for entry in found)
         raise ImprintError(f"that id is the start of several; choose {choices}", field)
     return found[0]
+
+
+def by_id(records: Mapping[str, T], name: str, what: str, listing: str) -> T:
+    """By its id, or the start of that."""
+    name = name.strip()
+    found = (
+        [name]
+        if name in records
+        else [key for key in list(records) if len(name) >= 4 and key.startswith(name)]
+    )
+    if len(found) != 1:
+        problem = f"several {what}s have an id like" if found else f"no {what} has the id"
+        raise NotFoundError(f"{problem} {name[:60]!r}; `imprint {listing}` lists them", "id")
+    return records[found[0]]
 
 
 def live_entry(store: Store, entry_id: str, field: str = "id") -> Entry:

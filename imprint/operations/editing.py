@@ -25,6 +25,8 @@ async def update(runtime: Runtime, request: api.Update) -> api.Entry:
     """Change an entry. The pin, topic and concepts change in place; the rest makes a new revision."""
     store, known = runtime.store, live_entry(runtime.store, request.id)
     given = {name: value for name in _REVISED_FIELDS if (value := getattr(request, name)) is not None}
+    if given and known.kind == "handoff":
+        raise ImprintError("a handoff stays as it was written; hand the task off again", next(iter(given)))
     if given and known.layer == "base":
         problem = "a captured entry keeps its words; supersede it, or change its pin, topic or concepts"
         raise ImprintError(problem, next(iter(given)))
@@ -105,6 +107,8 @@ def _with_content(current: Entry, made: Entry, given: dict[str, Any]) -> Entry:
             name: getattr(made, name) for name in ("title", "files", "symbols", "urls", "errors", "refs")
         }
         changed["concepts"] = tuple(dict.fromkeys(current.concepts + made.concepts))
+    if given.keys() & {"text", "files"}:
+        changed |= {"commit": made.commit, "anchors": made.anchors, "branch": made.branch}
     return replace(current, valid_from=made.valid_from, session=made.session, source="save", **changed)
 
 

@@ -6,8 +6,9 @@ from datetime import datetime
 import trio
 
 from imprint.errors import ImprintError, UnavailableError
-from imprint.events import Observation, Place
+from imprint.events import Place, Receipt
 from imprint.notices import capture_failing, hook_output
+from imprint.operations.alerts import earlier_fix, overlap
 from imprint.operations.injecting import Need, lazy_context, start_up_context, told, window_of
 from imprint.operations.runtime import Runtime
 from imprint.origin import update_notice
@@ -35,22 +36,23 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime) -> 
         with suppress(UnavailableError, OSError):
             await runtime.take_spool()  # the last session's final events may be there
     try:
-        observed = [receipt.observation for receipt in await runtime.capture(events)]
+        receipts = await runtime.capture(events)
     except UnavailableError as error:
         if not starting:
             raise  # the hook then spools the event
         # A start is no memory, so it can be lost. Its context, and word of the trouble, matter more.
-        observed, trouble = [await runtime.draft(events[0])], str(error)
-    if not observed or not injects(observed[0].project, runtime.store, runtime.settings):
+        receipts, trouble = [Receipt(await runtime.draft(events[0]), None, False)], str(error)
+    if not receipts or not injects(receipts[0].observation.project, runtime.store, runtime.settings):
         return b""
     notices = []
     if starting:
         trouble = trouble or runtime.capture_trouble()
         notices = [trouble and capture_failing(trouble), update_notice(runtime.data, runtime.settings)]
-    return hook_output(name, *notices, await _context(runtime, name, observed[0]))
+    return hook_output(name, *notices, await context_for(runtime, name, receipts[0]))
 
 
-async def _context(runtime: Runtime, name: str, seen: Observation) -> str:
+async def context_for(runtime: Runtime, name: str, receipt: Receipt, seconds: float = _LAZY_SECONDS) -> str:
+    seen, entry = receipt.observation, receipt.entry
     event, place, files = seen.event, Place(seen.project, seen.root), seen.facts.files
     if name in ("SessionStart", "SubagentStart"):
         runtime.warm_up(place)
@@ -58,14 +60,17 @@ async def _context(runtime: Runtime, name: str, seen: Observation) -> str:
         window = window_of(
             runtime, event.session, event.namespace, fresh=event.text not in ("resume", "fork")
         )
-        return (await told(runtime, name, place, window, start_up_context(runtime, place, window))).context
-    if name == "UserPromptSubmit" and event.kind == "prompt":
-        need = Need(place, text=event.text, named=files)
-    elif name in _TOUCH_FILES and files:
-        need = Need(place, touched=files)
-    else:
+        framed = await start_up_context(runtime, place, window, event.agent)
+        return (await told(runtime, name, place, window, framed)).context
+    is_prompt = name == "UserPromptSubmit" and event.kind == "prompt"
+    if not is_prompt and not (name in _TOUCH_FILES and (files or (entry and entry.symptom))):
         return ""
-    window = window_of(runtime, event.session, event.namespace)
-    with trio.move_on_after(_LAZY_SECONDS):  # late context is not worth a slow agent
-        return (await lazy_context(runtime, name, need, window, hurried=True)).context
-    return ""
+    window, alert, lazy = window_of(runtime, event.session, event.namespace), "", ""
+    with trio.move_on_after(seconds):  # late context is not worth a slow agent
+        if name == "PreToolUse":
+            alert = await overlap(runtime, seen, window)
+        elif entry and (is_prompt or entry.symptom):
+            alert = await earlier_fix(runtime, name, seen, entry, window)
+        need = Need(place, text=event.text, named=files) if is_prompt else Need(place, touched=files)
+        lazy = (await lazy_context(runtime, name, need, window, hurried=True)).context
+    return "\n".join(filter(None, [alert, lazy]))

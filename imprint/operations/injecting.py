@@ -1,6 +1,7 @@
 """The two kinds of injected context, for hooks and for direct requests alike."""
 
 import math
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,10 +9,12 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api, prose, times
+from imprint.errors import UnavailableError
 from imprint.events import Place
 from imprint.filters import PERSONAL, Filter, file_tags
 from imprint.operations.access import caught_up
 from imprint.operations.capturing import capture_query
+from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
 from imprint.recall import lazy
@@ -19,15 +22,19 @@ from imprint.recall.blast_radius import blast_radius
 from imprint.recall.framing import Framed
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit
-from imprint.recall.search import present_hit
-from imprint.recall.startup import START_UP_TOKENS, start_up
+from imprint.recall.search import present_hit, with_verdict
+from imprint.recall.staleness import Verdict
+from imprint.recall.startup import START_UP_TOKENS, Start, start_up
 from imprint.recall.window import Window
 from imprint.records import Injection, digest
+from imprint.sources.rule_files import RuleFiles
+from imprint.stages.checkout import find_checkout
 from imprint.stages.extract import files_named, symbols_named
 from imprint.stages.paths import in_project
 from imprint.stages.scrub import scrub_text
 
 _HOOK_WAITS_FOR_GRAPH = 0.25
+_HOOK_WAITS_FOR_GIT = 0.25  # once for each checkout
 _MOST_FILES = 100
 _MOST_LOGGED = 40
 
@@ -55,7 +62,8 @@ async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
     place = await _place(runtime, request, request.session)
     await runtime.take_spool()
     window = window_of(runtime, request.session, "", fresh=True)
-    framed = start_up_context(runtime, place, window, request.budget)
+    await checker_at(runtime, place, SEARCH_PATIENCE)
+    framed = await start_up_context(runtime, place, window, request.agent, request.budget)
     return await told(runtime, "context", place, window, framed) if request.session else framed.context
 
 
@@ -69,10 +77,12 @@ async def relevant(runtime: Runtime, request: api.Lazy, *, capture: bool = True)
     """What lazy injection would put into a new context window. Nothing is injected."""
     need = await _need(runtime, request)
     hits = await _pick(runtime, need, Window(request.session), hurried=False)
-    fitting = {entry.id for entry in _framed(runtime, need, hits).entries}
-    results = [
-        present_hit(hit, need.text, runtime.store.projects, "full") for hit in hits if hit.entry.id in fitting
-    ]
+    checked = await _verdicts(runtime, need, hits, hurried=False)
+    shown = {
+        hit.entry.id: with_verdict(present_hit(hit, need.text, runtime.store.projects, "full"), verdict)
+        for hit, verdict in zip(hits, checked, strict=True)
+    }
+    results = [shown[entry.id] for entry in _framed(runtime, need, hits, checked).entries]
     if capture:
         await _capture(runtime, "relevant", need, "", [entry.id for entry in results])
     return api.Results(total=len(results), results=results)
@@ -82,20 +92,41 @@ def window_of(runtime: Runtime, session: str, namespace: str, *, fresh: bool = F
     return runtime.windows.of(runtime.store, session, namespace, fresh=fresh)
 
 
-def start_up_context(runtime: Runtime, place: Place, window: Window, budget: int = 0) -> Framed:
-    tokens = _capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
-    return start_up(runtime.store, place.project.id, _identity(runtime), window, times.now(), tokens)
+async def start_up_context(
+    runtime: Runtime, place: Place, window: Window, agent: str, budget: int = 0
+) -> Framed:
+    files = RuleFiles()
+    if runtime.settings.import_rules:
+        with suppress(UnavailableError):
+            files = await runtime.import_rules(place)
+    checker = await checker_at(runtime, place, _HOOK_WAITS_FOR_GIT, first_only=True)
+    session = runtime.store.sessions.get(window.session)
+    if checker:
+        branch = checker.branch
+    else:
+        checkout = find_checkout(place.root) if place.root and not (session and session.branch) else None
+        branch = checkout.branch if checkout else session.branch if session else ""
+    start = Start(place.project.id, window, times.now(), _identity(runtime), branch, files.loaded_by(agent))
+    tokens = capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
+    framed = start_up(runtime.store, start._replace(check=checker.verdict) if checker else start, tokens)
+    if checker:
+        runtime.code.ask(checker)
+    return framed
 
 
 async def lazy_context(
     runtime: Runtime, trigger: str, need: Need, window: Window, *, hurried: bool
 ) -> api.Context:
     hits = await _pick(runtime, need, window, hurried=hurried)
+    checked = await _verdicts(runtime, need, hits, hurried=hurried)
     with trio.CancelScope(shield=True):  # from here on, the hook's deadline must not leave the log half true
         if need.text or hits:
             await _capture(runtime, trigger, need, window.session, [hit.entry.id for hit in hits])
         # Checked only now, since the agent's parallel calls may have been answered meanwhile.
-        framed = _framed(runtime, need, [hit for hit in hits if not window.holds(hit.entry)])
+        untold = [
+            (hit, verdict) for hit, verdict in zip(hits, checked, strict=True) if not window.holds(hit.entry)
+        ]
+        framed = _framed(runtime, need, [hit for hit, _ in untold], [verdict for _, verdict in untold])
         await told(runtime, trigger, need.place, window, framed)
     return framed.context
 
@@ -106,7 +137,7 @@ async def told(runtime: Runtime, trigger: str, place: Place, window: Window, fra
     window.injected.update(entry.id for entry in entries)
     if framed.context.context:
         injection = Injection(
-            id=digest(window.session, window.namespace, now.isoformat()),
+            id=digest(window.session, window.namespace, trigger, now.isoformat()),
             time=now,
             project=place.project.id,
             trigger=trigger,
@@ -166,6 +197,9 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
             graph, lazy.in_graph(graph, need.touched, need.named), settings.blast_radius_depth
         )
     files = tuple(file_tags(path, by_ending=path not in need.touched) for path in need.paths)
+    if need.paths and (checker := await checker_at(runtime, need.place, 0 if hurried else SEARCH_PATIENCE)):
+        former = ([f"f:{old}" for old in checker.facts.former_names(path)] for path in need.paths)
+        files = tuple((*tags, *more) for tags, more in zip(files, former, strict=True))
     query = Query(text, wanted, None, files, related, need.concepts, symbols_named(text))
 
     def pick() -> list[Hit]:
@@ -198,9 +232,15 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     return hits
 
 
-def _framed(runtime: Runtime, need: Need, hits: list[Hit]) -> Framed:
-    now, tokens = need.as_of or times.now(), _capped(runtime, lazy.LAZY_TOKENS)
-    return lazy.framed(hits, need.text, need.paths, now, tokens)
+async def _verdicts(runtime: Runtime, need: Need, hits: list[Hit], *, hurried: bool) -> list[Verdict]:
+    if need.as_of:
+        return [Verdict()] * len(hits)
+    return await verdicts(runtime, [hit.entry for hit in hits], need.place, 0 if hurried else SEARCH_PATIENCE)
+
+
+def _framed(runtime: Runtime, need: Need, hits: list[Hit], checked: list[Verdict]) -> Framed:
+    now, tokens = need.as_of or times.now(), capped(runtime, lazy.LAZY_TOKENS)
+    return lazy.framed(hits, checked, need.text, need.paths, now, tokens)
 
 
 async def _capture(runtime: Runtime, source: str, need: Need, session: str, ids: list[str]) -> None:
@@ -216,7 +256,7 @@ async def _capture(runtime: Runtime, source: str, need: Need, session: str, ids:
         await capture_query(runtime, source, "relevant", request, ids)
 
 
-def _capped(runtime: Runtime, tokens: int) -> int:
+def capped(runtime: Runtime, tokens: int) -> int:
     return min(tokens, runtime.settings.max_injection_tokens or tokens)
 
 

@@ -14,7 +14,7 @@ from imprint.operations.access import caught_up, edit
 from imprint.operations.filing import moved
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
-from imprint.records import Link, Pause, Project, Record, Session, Task, digest
+from imprint.records import Action, Conflict, Link, Pause, Project, Record, Session, Task, digest
 from imprint.stages.consent import captures, open_pause
 from imprint.stages.scrub import scrub_text
 
@@ -72,11 +72,11 @@ async def merge(runtime: Runtime, request: api.MergeProject) -> api.Project:
         if old.merged_into or new.merged_into:
             raise ImprintError("one of the two was merged meanwhile; see `imprint project list`")
         move(remaining(), records)
-        held: list[Session | Link | Task] = [
+        held: list[Session | Link | Task | Action | Conflict] = [
             *store.sessions.values(),
             *store.links.values(),
-            *store.tasks.values(),
         ]
+        held += [*store.tasks.values(), *store.actions.values(), *store.conflicts.values()]
         records += (replace(item, project=new.id) for item in held if item.project == old.id)
         for pause in (pause for pause in store.pauses.values() if pause.project == old.id and old.paths):
             until, paths = pause.until or times.now(), pause.paths or old.paths

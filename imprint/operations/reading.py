@@ -10,9 +10,10 @@ import trio
 from imprint import api
 from imprint.filters import Filter
 from imprint.operations.access import caught_up, entry_named, place_or_all
+from imprint.operations.checking import SEARCH_PATIENCE, verdicts
 from imprint.operations.links import relations_of
 from imprint.operations.runtime import Runtime
-from imprint.recall.search import present, tokens_of
+from imprint.recall.search import present, tokens_of, with_verdict
 
 
 async def timeline(runtime: Runtime, request: api.Timeline) -> api.Around:
@@ -37,8 +38,10 @@ async def show(runtime: Runtime, request: api.Show) -> api.Shown:
     store = runtime.store
     await caught_up(runtime)
     around = await timeline(runtime, api.Timeline(id=request.id, detail="summary"))
+    entry = entry_named(store, request.id)
+    [verdict] = await verdicts(runtime, [entry], None, SEARCH_PATIENCE)
     return api.Shown(
-        **msgspec.structs.asdict(present(entry_named(store, request.id), store.projects)),
+        **msgspec.structs.asdict(with_verdict(present(entry, store.projects), verdict)),
         links=relations_of(store, around.entry.id),
         versions=[present(version, store.projects) for version in store.versions(around.entry.id)],
         before=around.before,

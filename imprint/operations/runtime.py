@@ -1,6 +1,6 @@
 """What an operation may ask of the running flow."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Protocol, TypeVar
 
 from imprint import api
@@ -9,13 +9,21 @@ from imprint.events import Event, Observation, Place, Receipt
 from imprint.ports import Store, Tally
 from imprint.providers.embedder import Embedder
 from imprint.recall.blast_radius import Graph
+from imprint.recall.staleness import Checker
 from imprint.recall.window import Windows
 from imprint.records import Injection, Project, Record
 from imprint.settings import Settings
 from imprint.shelf import Shelf
+from imprint.sources.rule_files import RuleFiles
 
 T = TypeVar("T")
 Report = Callable[[api.Progress], Awaitable[None]]
+
+
+class Code(Protocol):
+    async def checker(self, root: str, patience: float, *, first_only: bool = False) -> Checker | None: ...
+
+    def ask(self, checker: Checker) -> bool: ...
 
 
 class Runtime(Protocol):
@@ -25,6 +33,20 @@ class Runtime(Protocol):
 
     @property
     def store(self) -> Store: ...
+
+    @property
+    def code(self) -> Code: ...
+
+    async def import_rules(self, place: Place) -> RuleFiles:
+        """Read the checkout's rule files, if they have changed."""
+
+    async def read_transcripts(self, paths: Iterable[str]) -> None:
+        """Journal their new lines now."""
+
+    async def board_changed(self, seen: int) -> int:
+        """Wait until tasks or actions are past this version, or the flow closes. Returns the version."""
+
+    async def embedded(self) -> None: ...
 
     async def place(self, scope: api.Scope) -> Place:
         """The project that a read means. Nothing is registered."""

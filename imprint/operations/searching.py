@@ -12,15 +12,18 @@ from imprint.events import Place
 from imprint.filters import PERSONAL, Filter, file_tags
 from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.capturing import capture_query
+from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.runtime import Runtime
 from imprint.recall.query import Query, real_question
-from imprint.recall.ranker import Ranking
-from imprint.recall.search import present, present_hit, tokens_of, within
+from imprint.recall.ranker import Hit, Ranking
+from imprint.recall.search import present, present_hit, reranked, tokens_of, with_verdict, within
+from imprint.recall.staleness import Verdict
 from imprint.shelf import Shelf
 from imprint.stages.extract import symbols_named
 from imprint.stages.paths import in_project
 
 _SEARCHED, _GLANCED = 300, 100  # keyword candidates for a search, and for an injection
+_SPARE, _CHECKED = 10, 60  # hits that can take stale ones' places; hits that are checked against the code
 _QUERY_THREADS = ThreadPoolExecutor(2)
 
 
@@ -35,9 +38,17 @@ async def search(runtime: Runtime, request: api.Search, *, capture: bool = True)
         )
     shelves = await runtime.shelves(projects_of(runtime, wanted), with_vectors=True)
     text, tags = real_question(request.query), tuple(file_tags(path, by_ending=True) for path in files)
+    if place and (files or wanted.files) and (checker := await checker_at(runtime, place, SEARCH_PATIENCE)):
+        former = checker.facts.former_names
+        tags = tuple(
+            (*known, *(f"f:{old}" for old in former(path))) for known, path in zip(tags, files, strict=True)
+        )
+        wanted = replace(
+            wanted, files=(*wanted.files, *(old for path in wanted.files for old in former(path)))
+        )
     query = Query(text, wanted, files=tags, symbols=symbols_named(text), looks_up=True)
     found = (
-        await trio.to_thread.run_sync(_ranked, runtime, request, query, shelves)
+        await _ranked(runtime, request, query, shelves, place)
         if shelves
         else api.Results(total=0, results=[])
     )
@@ -82,13 +93,33 @@ def rank(runtime: Runtime, shelves: list[Shelf], query: Query, most: int, *, sea
     return Ranking(store, shelves, query, match(), runtime.settings, most)
 
 
-def _ranked(runtime: Runtime, request: api.Search, query: Query, shelves: list[Shelf]) -> api.Results:
-    store, ranking = runtime.store, rank(runtime, shelves, query, request.limit, searching=True)
-    hits = (
-        present_hit(hit, query.text, store.projects, request.detail)
-        for hit in islice(ranking.hits(), request.limit)
+async def _ranked(
+    runtime: Runtime, request: api.Search, query: Query, shelves: list[Shelf], place: Place | None
+) -> api.Results:
+    store = runtime.store
+    # The past is not checked against today's code.
+    checks = not request.as_of and any(store.projects[shelf.project].paths for shelf in shelves)
+
+    def best() -> tuple[Ranking, list[Hit]]:
+        ranking = rank(runtime, shelves, query, request.limit, searching=True)
+        return ranking, list(islice(ranking.hits(), request.limit + _SPARE * checks))
+
+    ranking, hits = await trio.to_thread.run_sync(best)
+    checked = await verdicts(
+        runtime, [hit.entry for hit in hits[:_CHECKED] if checks], place, SEARCH_PATIENCE
     )
-    results = within(hits, request.max_tokens)
+    ranked = reranked(hits, checked + [Verdict()] * (len(hits) - len(checked)), ranking.weights)[
+        : request.limit
+    ]
+    shown = (
+        with_verdict(present_hit(hit, query.text, store.projects, request.detail), found)
+        for hit, found in ranked
+    )
+    results = (
+        within(shown, request.max_tokens)
+        if len(ranked) <= _CHECKED
+        else await trio.to_thread.run_sync(within, shown, request.max_tokens)
+    )
     return api.Results(
         total=ranking.total,
         results=results,

@@ -1,13 +1,17 @@
 """Declared tasks: work that should outlive a session."""
 
+from collections import Counter
+
 from msgspec.structs import replace
 
 from imprint import api, times
 from imprint.errors import ImprintError, NotFoundError
-from imprint.operations.access import if_new, place_or_all, place_to_write
+from imprint.events import Place
+from imprint.operations.access import by_id, if_new, place_or_all, place_to_write
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
-from imprint.records import SHORT_ID, Record, Task, digest
+from imprint.recall.standing import holder, open_tasks
+from imprint.records import Record, Task, digest
 from imprint.stages.scrub import scrub_text
 
 _NEXT = {
@@ -18,7 +22,7 @@ _NEXT = {
     "done": (),
     "cancelled": (),
 }
-_PRIORITIES = ("high", "medium", "low")
+_APPENDED = {"note": "notes", "acceptance": "acceptance", "question": "questions", "risk": "risks"}
 
 
 async def add_task(runtime: Runtime, request: api.NewTask) -> api.Task:
@@ -27,72 +31,136 @@ async def add_task(runtime: Runtime, request: api.NewTask) -> api.Task:
     task = Task(
         id=digest("task", project.id, now.isoformat()),
         project=project.id,
-        title=" ".join(scrub_text(request.title).split()),
+        title=one_line(request.title),
         description=scrub_text(request.description),
+        goal=scrub_text(request.goal),
         priority=request.priority,
+        workstream=one_line(request.workstream),
+        acceptance=tuple(filter(None, map(one_line, request.acceptance))),
         status="todo",
         created=now,
         updated=now,
         session=scrub_text(request.session),
     )
     await runtime.edit(lambda records: records.extend([*if_new(runtime.store, project), task]))
-    return _shown(task, runtime.store)
+    return shown_task(task, runtime.store)
 
 
 async def update_task(runtime: Runtime, request: api.UpdateTask) -> api.Task:
-    """Move a task to another status, or add a note to it."""
-    notes = tuple(filter(None, [scrub_text(request.note).strip()]))
+    """Move a task to another status, change it, or add a note, a criterion, a question or a risk."""
 
     def change(records: list[Record]) -> Task:
-        task = _named(runtime.store, request.id)
-        status = request.status or task.status
-        if status != task.status and status not in _NEXT[task.status]:
-            ways = (
-                f"it can become {' or '.join(_NEXT[task.status])}" if _NEXT[task.status] else "add a new one"
-            )
-            raise ImprintError(f"a task that is {task.status} cannot become {status}; {ways}", "status")
-        title, priority = scrub_text(request.title or task.title), request.priority or task.priority
-        if notes or (status, title, priority) != (task.status, task.title, task.priority):
-            task = replace(task, title=title, priority=priority)
-            records.append(
-                task := replace(task, status=status, notes=task.notes + notes, updated=times.now())
-            )
+        known = task = by_id(runtime.store.tasks, request.id, "task", "task list")
+        for name in ("title", "priority", "workstream", "goal"):
+            if (value := getattr(request, name)) is not None:
+                task = replace(task, **{name: one_line(value)})
+        for name, field in _APPENDED.items():
+            if (item := scrub_text(getattr(request, name)).strip()) and item not in getattr(task, field):
+                task = replace(task, **{field: (*getattr(task, field), item)})
+        if (task := moved_to(task, request.status or task.status)) != known:
+            records.append(task := replace(task, updated=times.now()))
         return task
 
-    return _shown(await runtime.edit(change), runtime.store)
+    return shown_task(await runtime.edit(change), runtime.store)
 
 
 async def tasks(runtime: Runtime, request: api.ListTasks) -> api.Tasks:
-    """The open tasks, or those with one status, by priority."""
-    place = await place_or_all(runtime, request)
-    found = [
-        task
-        for task in list(runtime.store.tasks.values())
-        if (not place or task.project == place.project.id)
-        and (task.status == request.status if request.status else _NEXT[task.status])
+    """The open tasks, the most pressing first, or those with one status."""
+    store, place = runtime.store, await place_or_all(runtime, request)
+    found = open_tasks(store, place.project.id if place else "")
+    if request.status:
+        found = [task for task in _all(store, place) if task.status == request.status]
+    return api.Tasks(
+        [shown_task(task, store) for task in found if request.workstream in ("", task.workstream)]
+    )
+
+
+async def workstreams(runtime: Runtime, request: api.Scope) -> api.Workstreams:
+    """The workstreams, with their numbers of tasks by status."""
+    counts: dict[str, Counter[str]] = {}
+    for task in _all(runtime.store, await place_or_all(runtime, request)):
+        counts.setdefault(task.workstream, Counter())[task.status] += 1
+    return api.Workstreams(
+        [api.Workstream(name, dict(found)) for name, found in sorted(counts.items()) if name]
+    )
+
+
+async def actions(runtime: Runtime, request: api.ListActions) -> api.Actions:
+    """What the agents are at, wait for and have done, the latest first."""
+    store, place = runtime.store, await place_or_all(runtime, request)
+    found = (
+        action
+        for action in shown_actions(store, request.session)
+        if request.status in (None, action.status) and (not place or action.project == place.project.name)
+    )
+    return api.Actions(list(found)[: request.limit])
+
+
+def shown_actions(store: Store, session: str) -> list[api.Action]:
+    found = (a for a in list(store.actions.values()) if a.status != "dropped" and session in ("", a.session))
+    return [
+        api.Action(
+            id=action.id,
+            project=store.projects[action.project].name,
+            session=action.session,
+            kind=action.kind,
+            title=action.title,
+            status=action.status,
+            created=times.iso(action.created),
+            updated=times.iso(action.updated),
+        )
+        for action in sorted(found, key=lambda action: (action.updated, action.created), reverse=True)
     ]
-    found.sort(key=lambda task: (_PRIORITIES.index(task.priority), task.created))
-    return api.Tasks([_shown(task, runtime.store) for task in found])
 
 
-def _named(store: Store, task_id: str) -> Task:
-    found = [
-        task for task in store.tasks.values() if task_id.strip().lower() in (task.id, task.id[:SHORT_ID])
-    ]
-    if len(found) != 1:
-        raise NotFoundError(f"no task has the id {task_id[:40]!r}; `imprint task list` lists them", "id")
-    return found[0]
+def moved_to(task: Task, status: str) -> Task:
+    if status == task.status:
+        return task
+    if status not in _NEXT[task.status]:
+        ways = f"it can become {' or '.join(_NEXT[task.status])}" if _NEXT[task.status] else "add a new one"
+        raise ImprintError(f"a task that is {task.status} cannot become {status}; {ways}", "status")
+    return replace(
+        task, status=status, claimed_by=task.claimed_by if status in ("in_progress", "blocked") else ""
+    )
 
 
-def _shown(task: Task, store: Store) -> api.Task:
+async def task_meant(runtime: Runtime, request: api.OneTask) -> str:
+    store = runtime.store
+    if request.id:
+        return by_id(store.tasks, request.id, "task", "task list").id
+    found = open_tasks(store, (await place_to_write(runtime, request, request.session)).project.id)
+    if not found:
+        raise NotFoundError("there is no open task; `imprint task add TITLE` declares one", "id")
+    me = claimant(request)
+    # Another's claim comes last, so that two sessions which each start "the" task get two.
+    return min(
+        found, key=lambda t: (t.claimed_by != me, holder(store, t) != "", t.status != "in_progress")
+    ).id
+
+
+def claimant(request: api.OneTask) -> str:
+    return one_line(request.session) or "user"
+
+
+def one_line(text: str) -> str:
+    return " ".join(scrub_text(text).split())
+
+
+def shown_task(task: Task, store: Store) -> api.Task:
+    same = ("id", "title", "description", "goal", "status", "priority", "workstream", "next_step")
     return api.Task(
-        id=task.id,
         project=store.projects[task.project].name,
-        title=task.title,
-        description=task.description,
-        status=task.status,
-        priority=task.priority,
-        notes=list(task.notes),
+        claimed_by=holder(store, task),
         created=times.iso(task.created),
         updated=times.iso(task.updated),
+        notes=list(task.notes),
+        acceptance=list(task.acceptance),
+        questions=list(task.questions),
+        risks=list(task.risks),
+        **{name: getattr(task, name) for name in same},
     )
+
+
+def _all(store: Store, place: Place | None) -> list[Task]:
+    found = (task for task in list(store.tasks.values()) if not place or task.project == place.project.id)
+    return sorted(found, key=lambda task: task.created)

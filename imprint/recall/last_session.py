@@ -1,63 +1,97 @@
-"""Where the last session stopped: what it was asked, what it found and changed, and what still failed."""
+"""Where the last session stopped: its goal, its findings and changes, what failed, and what was next."""
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from msgspec.structs import replace
 
-from imprint import prose, shell
+from imprint import prose, runs
 from imprint.filters import Filter
+from imprint.gist import finding, gist
 from imprint.ports import Store
-from imprint.recall.framing import Item, Section, item
-from imprint.recall.gist import finding, gist
+from imprint.recall.framing import Item, Section, item, length_of, noted
+from imprint.recall.next_step import left_failing, next_step
+from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
-from imprint.records import Entry
+from imprint.records import Entry, Session
 from imprint.times import age
 
-_AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}
+Check = Callable[[Entry], Verdict]
+AGENT_TITLES = {"claude-code": "Claude Code", "codex": "Codex"}
 _WORK = ("prompt", "reply", "edit", "command")
 _SUBSTANTIAL = 5
 _WORKED = 6
 _SESSIONS = 3
-_WORK_TOKENS = 400
+_WORK_TOKENS = 255  # 300 with the frame
 _TALK_TOKENS = 120
 _OTHERS = Section("Other recent sessions", 80)
-_MOST_FILES = 6
+_MOST_FILES = 8
+_CLOSING = ("changed", "left failing", "next")
 _FINDING_LENGTH = 330
 
 
-def last_sessions(store: Store, project: str, window: Window, now: datetime) -> list[Item]:
+def last_sessions(
+    store: Store, project: str, branch: str, window: Window, now: datetime, check: Check
+) -> list[Item]:
     """The last session, the last that did some work if that is another, and a line each for the rest.
 
-    After a compaction, the last session is this one.
+    Those on this branch come first. After a compaction, the last session is this one.
     """
     work = Filter(project=project, kinds=_WORK, layer="base")
     own = window.since is not None and not window.namespace
     mine = store.select(replace(work, session=window.session), "newest", 1) if own else []
-    sessions = mine + _latest_of_each(store, replace(work, not_session=window.session))
-    items: list[tuple[Item, Entry]] = []
+    others = replace(work, not_session=window.session)
+    recent = _latest_of_each(store, others)
+    if branch and any(latest.branch != branch for latest in recent):
+        here = [
+            latest
+            for latest in _latest_of_each(store, replace(others, branch=branch))
+            if latest.strength >= _SUBSTANTIAL
+        ]
+        recent = [
+            *here,
+            *(latest for latest in recent if all(latest.session != other.session for other in here)),
+        ]
+    sessions = mine + recent[: _SESSIONS + 1]
+    items: list[Item] = []
     work_shown = False
     for latest in sessions:
-        session = replace(work, session=latest.session)
+        session = replace(work, session=latest.session, branch=branch if latest.branch == branch else "")
         # A quick question must not hide the work before it.
         worked = not work_shown and store.select(replace(session, min_strength=_WORKED), "newest", 1)
         if worked or latest is sessions[0]:
             title = "This session, before compaction" if latest in mine else "Last session"
             title = title if latest is sessions[0] else "Earlier session"
-            tokens = _WORK_TOKENS if worked else _TALK_TOKENS
-            items += _items(store, session, Section(f"{title} ({_details(latest, now)})", tokens), now)
+            details = _details(
+                latest, None if latest in mine else store.sessions.get(latest.session), branch, now
+            )
+            section = Section(f"{title} ({details})", _WORK_TOKENS if worked else _TALK_TOKENS)
+            items += _items(store, session, section, now, check)
             work_shown = work_shown or bool(worked)
         else:
             goals = _goal(store, session, _SUBSTANTIAL)
-            items += [(item(_OTHERS, goal, "asked", gist(goal.text, 130), now), goal) for goal in goals]
-    return [line for line, entry in items if not window.holds(entry)]
+            label = "asked" if latest.branch in ("", branch) or not branch else f"asked on {latest.branch}"
+            items += [item(_OTHERS, goal, label, gist(goal.own_text, 130), now) for goal in goals]
+    return [line for line in items if not (line.entry and window.holds(line.entry))]
 
 
-def _details(latest: Entry, now: datetime) -> str:
+def _details(latest: Entry, session: Session | None, branch: str, now: datetime) -> str:
     when = age(latest.valid_from, now)
-    details = [_AGENTS.get(latest.agent, latest.agent), f"branch {latest.branch}" if latest.branch else ""]
-    return prose.shorten(
-        ", ".join(filter(None, [*details, "just now" if when == "now" else f"{when} ago"])), 100
+    where = (
+        f"{'another ' * (branch not in ('', latest.branch))}branch {latest.branch}" if latest.branch else ""
     )
+    state = ""
+    if session and session.state == "active":
+        state = "still open"
+    elif session and session.working:
+        state = "stopped in mid-turn"
+    details = [
+        AGENT_TITLES.get(latest.agent, latest.agent),
+        where,
+        "just now" if when == "now" else f"{when} ago",
+    ]
+    return prose.shorten(", ".join(filter(None, [*details, state])), 110)
 
 
 def _latest_of_each(store: Store, wanted: Filter) -> list[Entry]:
@@ -79,46 +113,62 @@ def _goal(store: Store, session: Filter, least_strength: int) -> list[Entry]:
     return store.select(replace(session, kinds=("prompt",), min_strength=least_strength), "oldest", 1)
 
 
-def _items(store: Store, session: Filter, section: Section, now: datetime) -> list[tuple[Item, Entry]]:
-    asked = replace(session, kinds=("prompt",))
+def _items(store: Store, session: Filter, section: Section, now: datetime, check: Check) -> list[Item]:
+    """Within the section's budget, the lines that a successor needs most get room first."""
     said = replace(session, kinds=("reply",), flags=("main",))
     goal = _goal(store, session, _SUBSTANTIAL) or _goal(store, session, 0)
-    last_asked = [entry for entry in store.select(asked, "newest", 1) if entry not in goal]
+    last_asked = [e for e in store.select(replace(session, kinds=("prompt",)), "newest", 1) if e not in goal]
     last_said = store.select(said, "newest", 1)
-    findings = [
-        entry
-        for entry in store.select(replace(said, min_strength=6), "strongest", 3)
-        if entry not in last_said
-    ]
-    findings = sorted(
-        [entry for entry in findings if finding(entry.text, _FINDING_LENGTH)][:1],
-        key=lambda entry: entry.valid_from,
-    )
-    lines = [(entry, "asked", gist(entry.text, 240)) for entry in goal]
-    lines += [(entry, "found", finding(entry.text, _FINDING_LENGTH)) for entry in findings]
-    lines += [(entry, "last asked", gist(entry.text, 160)) for entry in last_asked]
-    lines += [
-        (entry, "ended with" if entry.final else "was at", gist(entry.text, 560)) for entry in last_said
-    ]
-    lines.sort(key=lambda line: line[0].valid_from)
-    items = [(item(section, entry, label, text, now), entry) for entry, label, text in lines]
-
+    strongest = (e for e in store.select(replace(said, min_strength=6), "strongest", 3) if e not in last_said)
+    findings = [entry for entry in strongest if finding(entry.text, _FINDING_LENGTH)][:1]
     edits = store.select(replace(session, kinds=("edit",), min_strength=_SUBSTANTIAL), "newest", 30)
+    failing = left_failing(store, session)
+    planner, step = next_step(store, session, next(iter(last_said), None))
+
+    chosen: dict[str, Item] = {}
+
+    def add(label: str, entry: Entry, words: Callable[[int], str], longest: int, least: int = 60) -> None:
+        bare = noted(item(section, entry, label, "", now), check(entry).note if entry.kind == "reply" else "")
+        room = min(longest, section.tokens * 4 - length_of([*chosen.values(), bare]) - 1)
+        if room >= least and (text := words(room)):
+            note = bare.line[len(item(section, entry, label, "", now).line) :]
+            chosen[label] = Item(section, item(section, entry, label, text, now).line + note, entry)
+
+    for entry in goal:
+        add("asked", entry, partial(gist, entry.own_text), 200)
+    if edits:
+        add("changed", edits[0], partial(_changed, edits), 170)
+    if failing:
+        add("left failing", failing, partial(_failure, failing), 170)
+    for entry in [planner or goal[0]] if step and (planner or goal) else []:
+        add("next", entry, partial(prose.shorten, step), 160)
+    for entry in (e for e in last_asked if not last_said or e.valid_from > last_said[0].valid_from):
+        add("last asked", entry, partial(gist, entry.own_text), 140)  # unanswered, so it is the work at hand
+    for entry in last_said:
+        rest = entry.own_text.replace(step, "") if "next" in chosen else entry.own_text
+        add("ended with" if entry.final else "was at", entry, partial(gist, rest), 360 if findings else 560)
+    for entry in findings:
+        add("found", entry, partial(finding, entry.text), _FINDING_LENGTH, 120)
+    for entry in last_asked if "last asked" not in chosen else []:
+        add("last asked", entry, partial(gist, entry.own_text), 140)
+    told = [chosen[label] for label in chosen if label not in _CLOSING]
+    told.sort(key=lambda line: line.entry.valid_from if line.entry else now)
+    return told + [chosen[label] for label in _CLOSING if label in chosen]
+
+
+def _changed(edits: list[Entry], length: int) -> str:
     files = list(dict.fromkeys(path for edit in edits for path in edit.files if not path.startswith("/")))
-    if files:
-        more = " and more" if len(files) > _MOST_FILES else ""
-        listed = prose.shorten(", ".join(files[:_MOST_FILES]), 240) + more
-        items.append((item(section, edits[0], "changed", listed, now), edits[0]))
-    if failing := _still_failing(store.select(replace(session, kinds=("command",)), "newest", 8)):
-        items.append((item(section, failing, "left failing", failing.title, now), failing))
-    return items
+    for count in range(min(len(files), _MOST_FILES), 0, -1):
+        listed = ", ".join(files[:count]) + (f" and {len(files) - count} more" if count < len(files) else "")
+        if len(listed) <= length or count == 1:
+            return prose.shorten(listed, length)
+    return ""
 
 
-def _still_failing(newest_first: list[Entry]) -> Entry | None:
-    """The last test, lint or build of the session, if it failed."""
-    for entry in newest_first:
-        if entry.outcome in ("ok", "failed") and shell.is_check(
-            entry.text.partition("\n")[0].removeprefix("$ ")
-        ):
-            return entry if entry.outcome == "failed" or entry.errors else None
-    return None
+def _failure(entry: Entry, length: int) -> str:
+    """The command whole, where the title has cut it, so that it can be run again."""
+    command = prose.shorten(runs.command_of(entry), length * 2 // 3)
+    cut = "…" in entry.title.partition(" failed")[0] and entry.symptom
+    return prose.shorten(
+        f"{command} failed: {entry.symptom.removeprefix('E ')}" if cut else entry.title, length
+    )

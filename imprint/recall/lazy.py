@@ -5,10 +5,11 @@ from itertools import islice
 from os.path import basename
 
 from imprint import prose
+from imprint.gist import gist
 from imprint.recall.blast_radius import Graph
-from imprint.recall.framing import Framed, Section, frame
-from imprint.recall.gist import gist
+from imprint.recall.framing import Framed, Section, frame, noted
 from imprint.recall.ranker import Hit, Ranking, Sighting
+from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
 
@@ -90,20 +91,21 @@ def _tells_of_file(hit: Hit, paths: tuple[str, ...]) -> bool:
     return entry.strength > 5 and (focused or any(basename(path) in entry.text for path in paths))
 
 
-def framed(hits: list[Hit], text: str, paths: tuple[str, ...], now: datetime, tokens: int) -> Framed:
+def framed(
+    hits: list[Hit], verdicts: list[Verdict], text: str, paths: tuple[str, ...], now: datetime, tokens: int
+) -> Framed:
     subject = ", ".join(paths[:3])[:200]
     section = Section(f"Known about {subject}" if paths and not text else "May be relevant", tokens)
     length = 360 if len(hits) <= 3 else 240
     about = tuple(map(basename, paths))
     items = []
-    for hit in hits:
+    for hit, verdict in sorted(zip(hits, verdicts, strict=True), key=lambda pair: bool(pair[1].stale)):
         entry = hit.entry
         passage = prose.chunks(entry.text[:20_000])[hit.chunk :][:1] if hit.chunk > _CHUNKS_IN_A_GIST else []
         excerpt = gist(
-            passage[0] if passage else entry.text, length, about, tuple(prose.subject_words(text)[:12])
+            passage[0] if passage else entry.own_text, length, about, tuple(prose.subject_words(text)[:12])
         )
         indirect = hit.signals["related_files"] and not hit.signals["files"]
-        items.append(
-            entry_item(section, entry, f"(on {entry.files[0]}) {excerpt}" if indirect else excerpt, now)
-        )
+        line = entry_item(section, entry, f"(on {entry.files[0]}) {excerpt}" if indirect else excerpt, now)
+        items.append(noted(line, verdict.note))
     return frame(items, [section], tokens)

@@ -1,5 +1,6 @@
 """Search results, at a level of detail and within a number of tokens."""
 
+import math
 from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 from imprint import api, prose
 from imprint.filters import PERSONAL
 from imprint.recall.ranker import Hit
+from imprint.recall.staleness import Verdict
 from imprint.records import Entry, Project
 from imprint.times import iso
 
@@ -37,6 +39,28 @@ def within(entries: Iterable[api.Entry], max_tokens: int) -> list[api.Entry]:
 def present_hit(hit: Hit, query: str, projects: Mapping[str, Project], detail: str) -> api.Entry:
     snippet = "" if detail == "summary" else _snippet(hit, query)
     return replace(present(hit.entry, projects, detail, snippet), score=hit.score, signals=hit.signals)
+
+
+def with_verdict(entry: api.Entry, verdict: Verdict) -> api.Entry:
+    if not any(verdict):
+        return entry
+    renamed = dict(verdict.moved)
+    files = [renamed.get(path, path) for path in entry.files]
+    return replace(entry, stale=verdict.stale, unmerged=verdict.unmerged, renamed=renamed, files=files)
+
+
+def reranked(
+    hits: list[Hit], verdicts: list[Verdict], weights: dict[str, float]
+) -> list[tuple[Hit, Verdict]]:
+    """Only the best candidates are checked against the code, so these two signals come last."""
+    ranked, floor = [], math.inf
+    for hit, verdict in zip(hits, verdicts, strict=True):
+        floor = min(floor, hit.score)  # a near repeat stays where it was set back to
+        flags = {"stale": float(bool(verdict.stale)), "unmerged": float(bool(verdict.unmerged))}
+        if loss := sum(weights.get(name, 0) * value for name, value in flags.items()):
+            hit = hit._replace(score=round(hit.score + loss, 4), signals=hit.signals | flags)
+        ranked.append((floor + loss, hit, verdict))
+    return [(hit, verdict) for _, hit, verdict in sorted(ranked, key=lambda found: -found[0])]
 
 
 def _snippet(hit: Hit, query: str) -> str:
@@ -99,4 +123,5 @@ def present(
         reason=entry.reason,
         sources=list(entry.sources),
         confidence=entry.confidence,
+        commit=entry.commit.strip("-"),
     )

@@ -1,13 +1,19 @@
-"""The start-up context: L0 identity, L1 essentials, L2 the last sessions. L3 is search, on demand."""
+"""The start-up context: L0 identity and rules, L1 essentials, L2 open work. L3 is search, on demand."""
 
+from collections.abc import Callable, Collection
 from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from imprint import prose
 from imprint.filters import PERSONAL, Filter
+from imprint.gist import finding, gist
 from imprint.ports import Store
-from imprint.recall.framing import Framed, Item, Section, frame, item, quoted
-from imprint.recall.gist import finding, gist
+from imprint.recall import standing
+from imprint.recall.framing import FRAME_LENGTH, Framed, Item, Section, frame, item, length_of, noted, quoted
 from imprint.recall.last_session import last_sessions
+from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
 from imprint.records import Entry
@@ -16,6 +22,7 @@ START_UP_TOKENS = 900
 _IDENTITY = Section("About the user", 105)
 _ESSENTIALS = Section("Essentials", 330)
 _COMMITS = Section("Latest commits", 120)
+_RULES_SHARE = 0.4  # of the whole; they also get what the rest leaves
 _IDENTITY_LENGTH = 400
 _LEARNED_STRENGTH = 7
 _MOST_LEARNED = 5
@@ -23,34 +30,76 @@ _MOST_FROM_A_SESSION = 2
 _FINDING_LENGTH = 300
 
 
-def start_up(store: Store, project: str, identity: str, window: Window, now: datetime, tokens: int) -> Framed:
-    last = last_sessions(store, project, window, now) or _latest_commits(store, project, window, now)
-    told = {item.entry.id for item in last if item.entry}
-    saved = store.select(
-        Filter(project=project, with_personal=PERSONAL in store.projects, layer="refined"), "strongest", 20
+class Start(NamedTuple):
+    project: str
+    window: Window
+    now: datetime
+    identity: str = ""
+    branch: str = ""
+    loaded: Collection[str] = ()  # the rule files that the agent reads itself
+    check: Callable[[Entry], Verdict] = lambda _: Verdict()
+
+
+def start_up(store: Store, start: Start, tokens: int) -> Framed:
+    project, window, now = start.project, start.window, start.now
+    sessions = last_sessions(store, project, start.branch, window, now, start.check) or _latest_commits(
+        store, start
     )
-    pinned = store.select(Filter(project=project, layer="base", flags=("pinned",)), "strongest", 10)
-    items = [
-        # A tool's output is never injected, even when it is pinned.
-        entry_item(_ESSENTIALS, entry, entry.title if entry.tool else gist(entry.text, 300), now)
-        for entry in distinct([*pinned, *saved])
-        if not window.holds(entry) and entry.id not in told
-    ]
-    told |= {entry.id for entry in pinned}
-    learned = [
-        entry for entry in _learned(store, project) if not window.holds(entry) and entry.id not in told
-    ]
-    items += [entry_item(_ESSENTIALS, entry, finding(entry.text, _FINDING_LENGTH), now) for entry in learned]
-    introduce = identity.strip() and (items or last) and not window.injected
-    about = [Item(_IDENTITY, quoted(prose.shorten(identity, _IDENTITY_LENGTH)))] if introduce else []
-    sections = [_IDENTITY, _ESSENTIALS, *dict.fromkeys(item.section for item in last)]
-    return frame([*about, *items, *last], sections, tokens)
+    last = [line for line in sessions if line.section == sessions[0].section]
+    essentials = _essentials(store, start, {line.entry.id for line in sessions if line.entry})
+    # A resumed session was told these, and they carry no entry by which its window could tell.
+    work = (
+        []
+        if window.injected
+        else [*standing.conflict_items(store, project), *standing.task_items(store, project, now)]
+    )
+    rules = standing.not_loaded(standing.rules_of(store, project), start.loaded)
+    rules = [rule for rule in rules if not window.holds(rule)]
+    introduce = start.identity.strip() and (essentials or last or work or rules) and not window.injected
+    about = [Item(_IDENTITY, quoted(prose.shorten(start.identity, _IDENTITY_LENGTH)))] if introduce else []
+
+    others = [*last, *work, *about, *essentials, *sessions[len(last) :]]
+    room = max(int(tokens * 4 * _RULES_SHARE), tokens * 4 - FRAME_LENGTH - length_of(others))
+    ruled = standing.rule_items(rules, room)
+    shown = [*about, *ruled, *work, *essentials, *sessions]
+    return frame([*ruled, *others], list(dict.fromkeys(line.section for line in shown)), tokens)
 
 
-def _latest_commits(store: Store, project: str, window: Window, now: datetime) -> list[Item]:
+def _essentials(store: Store, start: Start, told: set[str]) -> list[Item]:
+    """Pinned, then saved, then learned. Those that the code has outdated come last."""
+    mine = Filter(project=start.project, with_personal=PERSONAL in store.projects)
+    pinned = store.select(replace(mine, flags=("pinned",)), "strongest", 20)
+    saved = store.select(replace(mine, layer="refined", flags=("telling",)), "strongest", 20)
+    # A tool's output is never injected, even when it is pinned.
+    texts = {
+        e.id: (e, e.title if e.tool else gist(e.own_text, 300))
+        for e in distinct([*pinned, *saved])
+        if e.kind != "rule"
+    }
+    for entry in _learned(store, start.project):
+        texts.setdefault(entry.id, (entry, finding(entry.own_text, _FINDING_LENGTH)))
+    untold = (
+        (entry, text)
+        for entry, text in texts.values()
+        if not start.window.holds(entry) and entry.id not in told
+    )
+    checked = sorted(
+        ((start.check(entry), entry, text) for entry, text in untold), key=lambda found: bool(found[0].stale)
+    )
+    return [
+        noted(entry_item(_ESSENTIALS, entry, text, start.now), verdict.note)
+        for verdict, entry, text in checked
+    ]
+
+
+def _latest_commits(store: Store, start: Start) -> list[Item]:
     """Where the work stands in a project that has had no session yet."""
-    latest = store.select(Filter(project=project, kinds=("commit",)), "newest", 3)
-    return [item(_COMMITS, entry, "commit", entry.title, now) for entry in latest if not window.holds(entry)]
+    latest = store.select(Filter(project=start.project, kinds=("commit",)), "newest", 3)
+    untold = (entry for entry in latest if not start.window.holds(entry))
+    return [
+        noted(item(_COMMITS, entry, "commit", entry.title, start.now), start.check(entry).note)
+        for entry in untold
+    ]
 
 
 def _learned(store: Store, project: str) -> list[Entry]:
@@ -62,7 +111,7 @@ def _learned(store: Store, project: str) -> list[Entry]:
         settled = (
             entry.kind == "prompt" or (entry.final and not entry.namespace) or prose.insight(entry.text) == 3
         )
-        if settled and not crowded and finding(entry.text, _FINDING_LENGTH):
+        if settled and not crowded and finding(entry.own_text, _FINDING_LENGTH):
             chosen = distinct([*chosen, entry])
         if len(chosen) == _MOST_LEARNED:
             break

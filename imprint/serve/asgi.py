@@ -29,10 +29,7 @@ def as_app(
         body = _Body(receive)
         response = refusal(request) or await body.read() or await answer(request._replace(body=body.content))
         await body.discard()
-        headers = [*response.headers, *_EVERY_RESPONSE, ("content-length", str(len(response.body)))]
-        encoded = [(name.encode(), value.encode("latin-1")) for name, value in headers]
-        await send({"type": "http.response.start", "status": response.status, "headers": encoded})
-        await send({"type": "http.response.body", "body": response.body})
+        await _respond(response, receive, send)
 
     return app
 
@@ -57,6 +54,28 @@ async def call_app(app: App, request: Request) -> Response:
     named = ((name.decode(), value.decode("latin-1")) for name, value in start["headers"])
     kept = tuple(header for header in named if header[0] != "content-length")
     return Response(start["status"], b"".join(part.get("body", b"") for part in parts), kept)
+
+
+async def _respond(response: Response, receive: Any, send: Any) -> None:
+    length = [] if response.stream else [("content-length", str(len(response.body)))]
+    headers = [
+        (name.encode(), value.encode("latin-1"))
+        for name, value in (*response.headers, *_EVERY_RESPONSE, *length)
+    ]
+    await send({"type": "http.response.start", "status": response.status, "headers": headers})
+
+    async def until_gone(sending: trio.CancelScope) -> None:
+        await receive()
+        sending.cancel()
+
+    if response.stream:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(until_gone, nursery.cancel_scope)
+            await response.stream(
+                lambda part: send({"type": "http.response.body", "body": part, "more_body": True})
+            )
+            nursery.cancel_scope.cancel()
+    await send({"type": "http.response.body", "body": response.body})
 
 
 class _Body:

@@ -10,6 +10,7 @@ from imprint.operations import (
     archiving,
     editing,
     facts,
+    handoffs,
     injecting,
     keys,
     links,
@@ -20,6 +21,7 @@ from imprint.operations import (
 )
 from imprint.operations.access import live_entry, place_or_all
 from imprint.operations.runtime import Runtime
+from imprint.recall.standing import open_conflicts
 from imprint.serve import mcp_words as words
 from imprint.serve.arguments import converted
 
@@ -64,7 +66,7 @@ class Get(InProject, frozen=True, kw_only=True):
 class Save(InProject, frozen=True, kw_only=True):
     content: str
     title: str = ""
-    kind: Annotated[str, Meta(description="decision, bug, preference, fact...")] = ""
+    kind: Annotated[str, Meta(description="decision, rule, bug, fact...")] = ""
     key: Annotated[str, Meta(description="like decision/auth; saving to it again updates")] = ""
     files: list[str] = []
     concepts: list[str] = []
@@ -91,11 +93,14 @@ class Graph(InProject, frozen=True, kw_only=True):
 
 
 class Task(InProject, frozen=True, kw_only=True):
+    action: Literal["", "list", "add", "update", "start", "checkpoint", "handoff", "resume"] = ""
+    id: str = ""
     title: str = ""
     priority: api.Priority | None = None
-    id: str = ""
+    workstream: str = ""
     status: api.TaskStatus | None = None
-    note: str = ""
+    note: Annotated[str, Meta(description="or the summary")] = ""
+    next: Annotated[str, Meta(description="next step")] = ""
 
 
 async def recall(runtime: Runtime, caller: Caller, given: Recall) -> str:
@@ -137,7 +142,8 @@ async def save(runtime: Runtime, caller: Caller, given: Save) -> str:
     for other in set(related) - {entry.id, old, *linked}:
         await links.relate(runtime, api.Relate(source=entry.id, target=other, session=caller.session))
     injecting.window_of(runtime, caller.session, "").injected.add(entry.id)  # the agent has just written it
-    return words.saved(entry)
+    clashes = (conflict for conflict in open_conflicts(runtime.store, "") if entry.id in conflict.sides)
+    return "\n".join([words.saved(entry), *(f"It conflicts: {conflict.summary}" for conflict in clashes)])
 
 
 async def forget(runtime: Runtime, _: Caller, given: Forget) -> str:
@@ -164,16 +170,36 @@ async def graph(runtime: Runtime, caller: Caller, given: Graph) -> str:
 
 
 async def task(runtime: Runtime, caller: Caller, given: Task) -> str:
-    """Tasks that outlive a session. With title: add. With id: set status or add a note. Else: list."""
+    """Tasks that outlive a session. start claims one; handoff needs note and next."""
     scope, task_id = caller.scope(given.project), given.id
-    if not task_id and not given.title:
-        return words.tasks(await tasks.tasks(runtime, api.ListTasks(status=given.status, **scope)))
-    if not task_id:
-        if given.status in ("done", "handoff_ready"):
-            raise ImprintError(f"a new task cannot be {given.status}; add it, start it, and then set that")
-        fields = {"title": given.title, "priority": given.priority, "session": caller.session}
-        task_id = (await tasks.add_task(runtime, converted(fields | scope, api.NewTask))).id
-    change = api.UpdateTask(
-        id=task_id, status=given.status, note=given.note, title=given.title or None, priority=given.priority
-    )
-    return words.tasks(api.Tasks([await tasks.update_task(runtime, change)]))
+    action = given.action or ("update" if task_id else "add" if given.title else "list")
+    one = scope | {"id": task_id, "session": caller.session or "agent"}
+    said = one | {"summary": given.note, "next": given.next}
+    if action in ("checkpoint", "handoff") and not given.note.strip():
+        raise ImprintError(f"a {action} needs its summary in `note`", "note")
+    match action:
+        case "list":
+            listing = api.ListTasks(status=given.status, workstream=given.workstream, **scope)
+            return words.tasks(await tasks.tasks(runtime, listing))
+        case "resume":
+            return (await handoffs.resume(runtime, converted(one, api.OneTask))).text
+        case "start":
+            changed = await handoffs.start(runtime, converted(one, api.StartTask))
+        case "checkpoint":
+            changed = await handoffs.checkpoint(runtime, converted(said, api.Checkpoint))
+        case "handoff":
+            changed = await handoffs.handoff(runtime, converted(said, api.Handoff))
+        case _:
+            if action == "add":
+                if given.status in ("done", "handoff_ready"):
+                    raise ImprintError(
+                        f"a new task cannot be {given.status}; add it, start it, then set that"
+                    )
+                new = converted(scope | {"title": given.title, "session": caller.session}, api.NewTask)
+                task_id = (await tasks.add_task(runtime, new)).id
+            fields = {
+                name: getattr(given, name) or None
+                for name in ("status", "title", "priority", "workstream", "note")
+            }
+            changed = await tasks.update_task(runtime, converted(fields | {"id": task_id}, api.UpdateTask))
+    return words.tasks(api.Tasks([changed]))

@@ -30,7 +30,7 @@ _DEFAULT: dict[Callable[..., Awaitable[str]], bool] = {  # whether each only rea
     calls.graph: True,
     calls.task: False,
 }
-_COVERED = ("show", "context", "save", "traverse", "facts", "tasks", "add_task", "update_task", "lazy")
+_COVERED = ("show", "context", "save", "traverse", "facts", "tasks", "lazy")
 _RENAMED = {"forget": "forget_many"}
 _SESSION_SELECTS = ("forget", "restore")  # elsewhere in a write, `session` is its author
 _KEPT_IN_A_SCHEMA = ("type", "enum", "description", "minimum", "maximum")
@@ -65,7 +65,8 @@ def _default_tool(run: Callable[..., Awaitable[str]], read_only: bool) -> Tool:
 
 def _operation_tool(name: str, known: Operation) -> Tool:
     fields = {field.name for field in msgspec.structs.fields(known.arguments)}
-    filled = fields & ({"cwd"} if known.read_only or name in _SESSION_SELECTS else {"cwd", "session"})
+    is_author = name == "resume_task" or not (known.read_only or name in _SESSION_SELECTS)
+    filled = fields & ({"cwd", "session"} if is_author else {"cwd"})
 
     async def call(runtime: Runtime, caller: Caller, given: dict[str, Any]) -> str:
         defaults = {"project": caller.project, "detail": "standard"}

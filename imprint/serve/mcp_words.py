@@ -73,7 +73,8 @@ def tasks(found: api.Tasks) -> str:
         notes = "".join(
             f"\n  {prose.shorten(note, 300)}" for note in [task.description, *task.notes[-3:]] if note
         )
-        lines.append(f"{task.id} [{task.status}, {task.priority}] {task.title}{notes}")
+        following = f"\n  Next: {task.next_step}" if task.next_step else ""
+        lines.append(f"{task.id} [{task.status}, {task.priority}] {task.title}{following}{notes}")
     return _listed(lines, "No tasks.")
 
 
@@ -81,6 +82,8 @@ def any_result(result: object) -> str:
     match result:
         case api.Results():
             return results(result, with_project=True)
+        case api.Resumed():
+            return result.text
         case api.Facts():
             return facts(result)
         case api.Around():
@@ -103,7 +106,7 @@ def _listed(lines: list[str], empty: str) -> str:
 
 def _heading(entry: api.Entry, with_project: bool = False) -> str:
     where = f" {entry.project}" if with_project else ""
-    return f"{entry.id} {entry.time[:10]}{where} [{entry.kind}] {entry.title}"
+    return f"{entry.id} {entry.time[:10]}{where} [{entry.kind}] {entry.title}{entry.caveat}"
 
 
 def _entry(entry: api.Entry, with_project: bool = False) -> list[str]:

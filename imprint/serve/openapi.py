@@ -16,6 +16,7 @@ _FAILURES = {
     "403": "A foreign Host or Origin",
     "404": "No such entry, link, task or project",
     "408": "The time allowed has run out",
+    "409": "Another session has claimed the task",
     "413": "The body is too large",
     "503": "The service cannot do it now",
 }

@@ -14,6 +14,7 @@ from imprint.errors import ImprintError, describe
 from imprint.operations.hooks import hook
 from imprint.operations.runtime import Runtime
 from imprint.serve.arguments import converted, failure
+from imprint.serve.board_stream import STREAM, board_stream
 from imprint.serve.openapi import OPENAPI, openapi
 from imprint.serve.route_table import LIVEZ, ROUTES, Route
 from imprint.sources.hook_socket import Request, Response
@@ -58,12 +59,16 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
         response: Response = await server.answer_mcp(host.runtime, request)
         return response
     route = ROUTES.get(request.path)
-    if route is None and request.path != OPENAPI:
+    if route is None and request.path not in (OPENAPI, STREAM):
         return failure(404, f"there is no route {request.path[:100]}; {OPENAPI} lists them")
     if request.method != (method := route.method if route else "GET"):
         return failure(405, f"{request.path} takes {method}", None, ("allow", method))
     if route is None:
-        return Response(200, msgspec.json.encode(openapi()))
+        return (
+            board_stream(host.runtime)
+            if request.path == STREAM
+            else Response(200, msgspec.json.encode(openapi()))
+        )
     if route.local and not send_line:
         return failure(403, f"{request.path} is served on the Unix socket alone")
     arguments = [_arguments(request, route)]

@@ -1,0 +1,80 @@
+"""Sessions, and the replay of past ones."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from imprint.api.entries import Entry, Limit, Scope
+from imprint.api.projects import Skipped
+from imprint.api.tasks import Action
+
+
+class ListSessions(Scope, frozen=True, kw_only=True):
+    state: Literal["", "active", "completed", "abandoned"] = ""
+    limit: Limit = 20
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    id: str
+    project: str
+    agent: str
+    branch: str
+    state: str
+    started: str
+    last_seen: str
+    goal: str
+
+
+class Sessions(Struct, frozen=True):
+    sessions: list[Session]
+
+
+class ShowActivity(Scope, frozen=True, kw_only=True):
+    id: str = ""  # without one, every live session
+    limit: Limit = 10
+
+
+class SessionActivity(Session, frozen=True, kw_only=True):
+    entries: list[Entry]
+    actions: list[Action]
+
+
+class Activity(Struct, frozen=True):
+    sessions: list[SessionActivity]
+
+
+class Reap(Scope, frozen=True, kw_only=True):
+    idle_minutes: Annotated[float, Meta(ge=0, le=525_600)] | None = None
+
+
+class Replay(Struct, frozen=True):
+    paths: list[str]
+
+
+class WouldInject(Struct, frozen=True, kw_only=True):
+    time: str
+    session: str
+    project: str
+    trigger: Literal["start", "prompt", "file", "error", "overlap"]
+    tokens: int
+    context: str
+    met: list[str]  # its files and errors that the session met afterwards
+
+
+class TriggerTotals(Struct, frozen=True):
+    injections: int
+    tokens: int
+    relevant: int  # those that the session met something of afterwards
+
+
+class Played(Struct, frozen=True, kw_only=True):
+    sessions: int
+    prompts: int
+    tool_calls: int
+    rules: int
+    fixes: int
+    injected_tokens: int
+    relevant_share: float
+    by_trigger: dict[str, TriggerTotals]
+    injections: list[WouldInject]
+    skipped: list[Skipped]

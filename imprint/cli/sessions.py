@@ -1,0 +1,160 @@
+"""`imprint session` and `imprint replay`."""
+
+import os
+import tempfile
+from typing import Literal
+
+from cyclopts import App
+
+from imprint import api
+from imprint.cli.output import (
+    AllProjects,
+    Json,
+    Project,
+    call,
+    counted,
+    emit,
+    entry_line,
+    here,
+    local_time,
+    progress_bar,
+    skipped_lines,
+)
+from imprint.cli.tasks import action_line
+from imprint.client import Client
+from imprint.config_file import change_setting
+from imprint.datadir import DataDir
+from imprint.settings import read_config
+
+session = App(name="session", help="List sessions, show what they do, and finish abandoned ones.")
+
+
+@session.default
+@session.command(name="list")
+def list_sessions(
+    *,
+    state: Literal["active", "completed", "abandoned"] | None = None,
+    limit: int = 20,
+    project: Project = "",
+    all_projects: AllProjects = False,
+    json: Json = False,
+) -> None:
+    """List sessions, the latest first.
+
+    Parameters
+    ----------
+    state
+        Only those in this state.
+    limit
+        How many.
+    """
+    found = call("sessions", api.Sessions, state=state, limit=limit, **here(project, all_projects))
+    emit(found, json, lambda _: "\n".join(map(_session_line, found.sessions)) or "There is no such session.")
+
+
+@session.command(alias="show")
+def activity(id: str = "", /, *, limit: int = 10, project: Project = "", json: Json = False) -> None:
+    """Show the last entries and the open actions of one session, or of every live one.
+
+    Parameters
+    ----------
+    id
+        A session's id, or its start.
+    limit
+        How many entries.
+    """
+    found = call("session_activity", api.Activity, id=id, limit=limit, **here(project))
+    parts = (
+        [_session_line(one), *map(entry_line, one.entries), *map(action_line, one.actions)]
+        for one in found.sessions
+    )
+    emit(found, json, lambda _: "\n".join(map("\n  ".join, parts)) or "No session is live.")
+
+
+@session.command
+def reap(*, idle_minutes: float | None = None, json: Json = False) -> None:
+    """Finish the live sessions that have been quiet, in every project, which frees their claims.
+
+    Parameters
+    ----------
+    idle_minutes
+        For how long. Default: the setting session_idle_min, after which the service does it by itself.
+    """
+    found = call("reap_sessions", api.Sessions, idle_minutes=idle_minutes)
+    emit(
+        found,
+        json,
+        lambda _: "\n".join(
+            [*map(_session_line, found.sessions), f"Finished {counted(len(found.sessions), 'session')}."]
+        ),
+    )
+
+
+def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) -> None:
+    """Play past transcripts through a throw-away store, and report what would have been injected.
+
+    Parameters
+    ----------
+    path
+        A transcript, or a folder to search for them.
+    more
+        Further paths.
+    verbose
+        Print each injection whole.
+    """
+    with tempfile.TemporaryDirectory(prefix="imprint-replay-") as folder:
+        client = Client(folder)
+        # The user's ranking applies. Today's code and rule files say nothing about the past.
+        own = {
+            "watch": None,
+            "port": 0,
+            "check_code": False,
+            "import_rules": False,
+            "update_check": False,
+            "opt_in": False,
+        }
+        for name, value in (read_config(DataDir()) | own).items():
+            change_setting(client.data, [name], value)
+        try:
+            with progress_bar("Replaying", in_bytes=False) as on_progress:
+                request = api.Replay([os.path.abspath(given) for given in (path, *more)])
+                played = client.call("replay", request, api.Played, on_progress)
+        finally:
+            client.stop(drain=False)
+    emit(played, json, lambda _: _played_words(played, verbose))
+
+
+def _session_line(found: api.Session) -> str:
+    where = " ".join(filter(None, [found.agent, found.project, found.branch]))
+    return f"{found.id}  {local_time(found.last_seen)}  {found.state:<9}  {where}  {found.goal}".rstrip()
+
+
+def _played_words(played: api.Played, verbose: bool) -> str:
+    lines = []
+    for told in played.injections:
+        met = f"  met later: {', '.join(told.met[:2])[:90]}" if told.met else ""
+        lines.append(
+            f"{local_time(told.time)}  {told.session[:8]}  {told.trigger:<7} {told.tokens:>4} tokens{met}"
+        )
+        first = next((line for line in told.context.splitlines() if line.startswith("- ")), "")
+        lines += (f"    {line}" for line in (told.context.splitlines()[2:-1] if verbose else [first[:140]]))
+    lines += ["", f"{'trigger':<9}{'injections':>11}{'tokens':>9}{'met later':>11}"] * bool(played.injections)
+    for name, totals in played.by_trigger.items():
+        share = totals.relevant / totals.injections
+        lines.append(f"{name:<9}{totals.injections:>11,}{totals.tokens:>9,}{share:>11.0%}")
+    found = [
+        counted(played.sessions, "session"),
+        counted(played.prompts, "prompt"),
+        counted(played.tool_calls, "tool call"),
+    ]
+    return "\n".join(
+        [
+            *lines,
+            f"Played {', '.join(found)}.",
+            f"Found {counted(played.rules, 'rule')} and {counted(played.fixes, 'fix', 'fixes')}.",
+            f"{counted(len(played.injections), 'injection')} cost "
+            f"{counted(played.injected_tokens, 'token')}. "
+            f"{played.relevant_share:.0%} concerned a file or an error that the session met afterwards.",
+            *skipped_lines(played.skipped),
+        ]
+    )

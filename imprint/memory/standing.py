@@ -1,0 +1,58 @@
+"""`Memory.rules`, `Memory.decisions` and `Memory.conflicts`."""
+
+import builtins
+from collections.abc import Sequence
+from typing import Literal
+
+from imprint import api
+from imprint.memory.part import Part, PathLike, in_project
+
+
+class Rules(Part):
+    def list(self, project: PathLike | None = None, *, all: bool = False) -> builtins.list[api.Entry]:
+        """With `all`, superseded and dropped ones too."""
+        return self._call("rules", api.Results, all=all, **in_project(project)).results
+
+    def add(
+        self, text: str, *, scope: Literal["project", "personal"] = "project", project: PathLike | None = None
+    ) -> api.Decided:
+        return self._call("add_rule", api.Decided, text=text, scope=scope, **in_project(project))
+
+    def drop(self, id: str, *, reason: str = "") -> api.Entry:
+        return self._call("drop_rule", api.Entry, id=id, reason=reason)
+
+
+class Decisions(Part):
+    def list(self, project: PathLike | None = None, *, all: bool = False) -> builtins.list[api.Entry]:
+        """With `all`, superseded ones too."""
+        return self._call("decisions", api.Results, all=all, **in_project(project)).results
+
+    def add(
+        self,
+        decision: str,
+        *,
+        title: str = "",
+        rationale: str = "",
+        files: Sequence[PathLike] = (),
+        supersedes: str = "",
+        project: PathLike | None = None,
+    ) -> api.Decided:
+        """The result lists the conflicts that it raised."""
+        said = {"decision": decision, "title": title, "rationale": rationale, "files": files}
+        return self._call("add_decision", api.Decided, supersedes=supersedes, **said, **in_project(project))
+
+
+class Conflicts(Part):
+    def list(self, project: PathLike | None = None, *, all: bool = False) -> builtins.list[api.Conflict]:
+        """With `all`, settled ones too."""
+        return self._call("conflicts", api.Conflicts, all=all, **in_project(project)).conflicts
+
+    def add(self, first: str, second: str, *, summary: str = "") -> api.Conflict:
+        """Say that two entries contradict each other."""
+        return self._call("raise_conflict", api.Conflict, first=first, second=second, summary=summary)
+
+    def resolve(self, id: str, *, keep: str = "", summary: str = "", escalate: bool = False) -> api.Conflict:
+        """The side to `keep` supersedes the other, or gets the task. Without one, both stand."""
+        return self._call(
+            "resolve_conflict", api.Conflict, id=id, keep=keep, summary=summary, escalate=escalate
+        )

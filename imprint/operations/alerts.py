@@ -1,0 +1,81 @@
+"""What an agent is told at the moment that it matters: an error's earlier fix, and another session's edit."""
+
+from datetime import timedelta
+
+from imprint import prose, runs, shell, times
+from imprint.events import Observation, Place
+from imprint.filters import Filter
+from imprint.operations.checking import verdicts
+from imprint.operations.injecting import capped, told
+from imprint.operations.runtime import Runtime
+from imprint.recall.framing import Item, Section, frame, item, noted, quoted
+from imprint.recall.last_session import AGENT_TITLES
+from imprint.recall.window import Window
+from imprint.records import Entry, key_mark
+from imprint.stages.fingerprints import error_keys, error_keys_in
+
+_FIX = Section("This error was fixed before", 380)
+_OVERLAP = Section(
+    "Another live session has just changed this; read the file again before you rely on it", 200
+)
+_JUST_NOW = timedelta(minutes=30)
+_LINE_LENGTH = 420
+
+
+async def earlier_fix(runtime: Runtime, trigger: str, seen: Observation, entry: Entry, window: Window) -> str:
+    """For a command that has failed, or a prompt with an error pasted into it."""
+    store, place = runtime.store, Place(seen.project, seen.root)
+    keys = error_keys_in(entry.text) if entry.kind == "prompt" else error_keys(entry)
+    known = (fix for key in keys for fix in store.find(key_mark(entry.project, "", key)) if not fix.archived)
+    if (fix := next(known, None)) is None or fix.id in window.injected:
+        return ""
+    if entry.outcome == "unknown":  # Codex has written the exit code by now, but only to its transcript
+        await runtime.read_transcripts(seen.event.transcripts)
+        entry = store.find(entry.id)[0]
+    if (
+        entry.kind == "command"
+        and not runs.has_failed(entry)
+        and not (entry.outcome == "unknown" and entry.errors)
+    ):
+        return ""
+    [verdict] = await verdicts(runtime, [fix], place, 0)
+    first, *rest = (prose.shorten(line, _LINE_LENGTH) for line in fix.text.splitlines())
+    lines = [noted(item(_FIX, fix, "fix", first, times.now()), verdict.note)]
+    lines += (Item(_FIX, f"  {quoted(line)}") for line in rest)
+    return (
+        await told(runtime, f"{trigger}:fix", place, window, frame(lines, [_FIX], capped(runtime, 420)))
+    ).context
+
+
+async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
+    """For a tool call that is about to run."""
+    store, event, files, now = runtime.store, seen.event, seen.facts.files, times.now()
+    if (
+        not event.call
+        or not files
+        or not (event.call.action == "edit" or "write" in shell.roles(event.call.subject))
+    ):
+        return ""
+    wanted = Filter(
+        project=seen.project.id,
+        kinds=("edit",),
+        files=files,
+        not_session=event.session,
+        after=now - _JUST_NOW,
+    )
+    latest: dict[tuple[str, str], Entry] = {}
+    for edit in store.select(wanted, "newest", 10):
+        session = store.sessions.get(edit.session)
+        if session and session.state == "active" and edit.outcome in ("ok", "unknown"):
+            for path in set(edit.files) & set(files):
+                latest.setdefault((path, edit.session), edit)
+    lines = []
+    for (path, session_id), edit in latest.items():
+        if edit.id not in window.injected:
+            goals = store.select(Filter(session=session_id, kinds=("prompt",), min_strength=5), "newest", 1)
+            who = f"{AGENT_TITLES.get(edit.agent, edit.agent)} session {session_id[:8]}"
+            where = f" on the branch {edit.branch}" if edit.branch not in ("", seen.branch) else ""
+            why = "".join(f", which was asked: {prose.shorten(goal.own_text, 120)}" for goal in goals)
+            lines.append(item(_OVERLAP, edit, "edit", f"{path}, by the {who}{where}{why}", now))
+    framed = frame(lines[:3], [_OVERLAP], capped(runtime, 240))
+    return (await told(runtime, "PreToolUse:overlap", Place(seen.project, seen.root), window, framed)).context

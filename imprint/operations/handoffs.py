@@ -1,0 +1,122 @@
+"""Claiming a task, leaving word of how far it is, and picking it up again."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from imprint import api, times
+from imprint.errors import ConflictError, ImprintError
+from imprint.operations.access import edit
+from imprint.operations.conflicts import shown_conflict
+from imprint.operations.runtime import Runtime
+from imprint.operations.tasks import claimant, moved_to, one_line, shown_task, task_meant
+from imprint.operations.writing import save_event
+from imprint.recall.search import present
+from imprint.recall.standing import holder, open_conflicts
+from imprint.records import Conflict, Record, Task, digest
+
+
+async def start(runtime: Runtime, request: api.StartTask) -> api.Task:
+    """Claim a task and put it in progress. A claim on another live session's task raises a conflict."""
+    store, task_id, me = runtime.store, await task_meant(runtime, request), claimant(request)
+
+    def change(records: list[Record]) -> Conflict | None:
+        task = store.tasks[task_id]
+        if (other := holder(store, task)) not in ("", me) and not request.force:
+            conflict = Conflict(
+                id=digest("conflict", task.id, other, me),
+                project=task.project,
+                kind="ownership",
+                sides=(other, me),
+                task=task.id,
+                summary=f'{other} has claimed "{task.title}", and {me} wants it',
+                created=times.now(),
+            )
+            records.append(conflict)
+            return conflict
+        if (started := replace(moved_to(task, "in_progress"), claimed_by=me)) != task:
+            records.append(replace(started, updated=times.now()))
+        return None
+
+    if conflict := await runtime.edit(change):
+        raise ConflictError(
+            f"{conflict.summary}; `imprint conflict resolve {conflict.id}` settles it, or force", "id"
+        )
+    return shown_task(store.tasks[task_id], store)
+
+
+async def checkpoint(runtime: Runtime, request: api.Checkpoint) -> api.Task:
+    """Record how far a task is, without giving it up."""
+    parts = {"Next": [request.next], "Deferred": request.deferred, "Discarded": request.discarded}
+    return await _leave_word(runtime, request, "checkpoint", parts)
+
+
+async def handoff(runtime: Runtime, request: api.Handoff) -> api.Task:
+    """Give a task up, with what the next session needs to know. A handoff is never changed."""
+    parts = {"Next": [request.next], "Done": request.done, "Remaining": request.remaining}
+    parts |= {"Warnings": request.warnings, "Questions": request.questions}
+    return await _leave_word(
+        runtime, request, "handoff", parts | {"To": [request.to], "Confidence": [request.confidence]}
+    )
+
+
+async def resume(runtime: Runtime, request: api.OneTask) -> api.Resumed:
+    """All that is known about a task, to go on with it. It claims nothing."""
+    store = runtime.store
+    task = store.tasks[await task_meant(runtime, request)]
+    words = [
+        next((e for e in store.find(name) if not e.archived), None) if name else None
+        for name in (task.handoff, task.checkpoint)
+    ]
+    conflicts = [
+        shown_conflict(store, c) for c in open_conflicts(store, task.project) if c.task in ("", task.id)
+    ]
+    shown = shown_task(task, store)
+    lines = [f"{task.id} [{task.status}, {task.priority}] {task.title}", *filter(None, [task.description])]
+    lines += _labelled(
+        {"Goal": [task.goal], "Workstream": [task.workstream], "Claimed by": [shown.claimed_by]}
+    )
+    lines += _labelled({"Acceptance": task.acceptance, "Questions": task.questions, "Risks": task.risks})
+    lines += _labelled({"Notes": task.notes[-10:], "Conflicts": [conflict.summary for conflict in conflicts]})
+    for entry in sorted(filter(None, words), key=lambda entry: entry.valid_from):
+        lines += [
+            "",
+            f"{entry.kind.capitalize()}, {entry.valid_from.astimezone():%Y-%m-%d %H:%M}:",
+            entry.text,
+        ]
+    handed, checked = (present(entry, store.projects) if entry else None for entry in words)
+    return api.Resumed(
+        task=shown, handoff=handed, checkpoint=checked, conflicts=conflicts, text="\n".join(lines)
+    )
+
+
+async def _leave_word(
+    runtime: Runtime, request: api.Checkpoint | api.Handoff, kind: str, parts: Mapping[str, Sequence[str]]
+) -> api.Task:
+    store = runtime.store
+    known = store.tasks[await task_meant(runtime, request)]
+    text, title = (
+        "\n".join([request.summary.strip(), *_labelled(parts)]),
+        f"{kind.capitalize()}: {known.title}",
+    )
+    item = api.NewEntry(project=known.project, text=text, title=title, kind=kind, session=request.session)
+    entry = (await runtime.draft(save_event(runtime, item))).entry
+    assert entry
+
+    def change(records: list[Record]) -> Task:
+        task = store.tasks[known.id]
+        if task.status in ("done", "cancelled"):
+            raise ImprintError(f"the task is {task.status}; add a new one", "id")
+        task = moved_to(task, "handoff_ready") if kind == "handoff" else task
+        task = replace(
+            task, next_step=one_line(request.next) or task.next_step, updated=times.now(), **{kind: entry.id}
+        )
+        records += [entry, task]
+        return task
+
+    return shown_task(await edit(runtime, change), store)
+
+
+def _labelled(parts: Mapping[str, Sequence[str]]) -> list[str]:
+    kept = {label: [item.strip() for item in items if item.strip()] for label, items in parts.items()}
+    return [f"{label}: {'; '.join(items)}" for label, items in kept.items() if items]

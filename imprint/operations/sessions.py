@@ -1,0 +1,74 @@
+"""Listing sessions, showing what they do, and finishing those that were abandoned."""
+
+from datetime import timedelta
+
+from msgspec.structs import asdict
+
+from imprint import api, prose, times
+from imprint.filters import Filter
+from imprint.operations.access import by_id, caught_up, place_or_all
+from imprint.operations.runtime import Runtime
+from imprint.operations.tasks import shown_actions
+from imprint.ports import Store
+from imprint.recall.search import present
+from imprint.records import Record, Session
+from imprint.stages.finishing import finishing
+
+
+async def sessions(runtime: Runtime, request: api.ListSessions) -> api.Sessions:
+    """Sessions, the latest first."""
+    found = await _in_scope(runtime, request, request.state)
+    return api.Sessions([_shown(runtime.store, session) for session in found[: request.limit]])
+
+
+async def activity(runtime: Runtime, request: api.ShowActivity) -> api.Activity:
+    """The last entries and the open actions of one session, or of every live one."""
+    store, found = runtime.store, await _in_scope(runtime, request, "active")
+    shown = []
+    for session in [by_id(store.sessions, request.id, "session", "session")] if request.id else found:
+        latest = store.select(Filter(session=session.id), "newest", request.limit)
+        entries = [present(entry, store.projects, "summary") for entry in reversed(latest)]
+        actions = [action for action in shown_actions(store, session.id) if action.status != "done"]
+        shown.append(api.SessionActivity(**asdict(_shown(store, session)), entries=entries, actions=actions))
+    return api.Activity(shown)
+
+
+async def reap(runtime: Runtime, request: api.Reap) -> api.Sessions:
+    """Finish the live sessions that have been quiet, which frees their claims. One reopens on activity."""
+    store = runtime.store
+    minutes = runtime.settings.session_idle_min if request.idle_minutes is None else request.idle_minutes
+    await runtime.settle()
+    candidates, limit = await _in_scope(runtime, request, "active"), times.now() - timedelta(minutes=minutes)
+
+    def change(records: list[Record]) -> list[str]:
+        quiet = [session.id for session in candidates if store.sessions[session.id].last_seen <= limit]
+        records += finishing(store, quiet)
+        return quiet
+
+    return api.Sessions([_shown(store, store.sessions[name]) for name in await runtime.edit(change)])
+
+
+async def _in_scope(runtime: Runtime, scope: api.Scope, state: str) -> list[Session]:
+    await caught_up(runtime)
+    place = await place_or_all(runtime, scope)
+    found = (
+        s
+        for s in list(runtime.store.sessions.values())
+        if state in ("", s.state) and (not place or s.project == place.project.id)
+    )
+    return sorted(found, key=lambda session: session.last_seen, reverse=True)
+
+
+def _shown(store: Store, session: Session) -> api.Session:
+    prompts = (Filter(session=session.id, kinds=("prompt",), min_strength=least) for least in (5, 0))
+    goal = next((entry.text for wanted in prompts for entry in store.select(wanted, "oldest", 1)), "")
+    return api.Session(
+        id=session.id,
+        project=store.projects[session.project].name,
+        agent=session.agent,
+        branch=session.branch,
+        state=session.state,
+        started=times.iso(session.started),
+        last_seen=times.iso(session.last_seen),
+        goal=prose.shorten(goal, 120),
+    )

@@ -1,0 +1,131 @@
+"""The rules at a session's start, and the work and the conflicts that are open."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from imprint import prose
+from imprint.filters import PERSONAL, Filter
+from imprint.ports import Store
+from imprint.recall.framing import Item, Section, length_of, quoted
+from imprint.records import SHORT_ID, Conflict, Entry, Task
+from imprint.times import age
+
+CONFLICTS = Section("Unsettled conflicts (ask the user; `imprint conflict`)", 110)
+TASKS = Section("Open tasks (`imprint task resume ID`)", 110)
+_RULES = "Standing rules"
+_MOST_RULES = 2000
+_RULE_LENGTH = 300
+_MOST_SHOWN = 3
+_URGENCY = ("handoff_ready", "in_progress", "blocked", "todo")
+_PRIORITIES = ("high", "medium", "low")
+
+
+def rules_of(store: Store, project: str) -> list[Entry]:
+    """Pinned ones, then those that the user said, then those from files; the newest first within each."""
+    wanted = Filter(
+        project=project, with_personal=PERSONAL in store.projects, kinds=("rule",), layer="refined"
+    )
+    rules = store.select(wanted, "newest", _MOST_RULES)
+    return sorted(rules, key=lambda rule: (not rule.pinned, rule.source == "file", -_said(rule).timestamp()))
+
+
+def not_loaded(rules: list[Entry], loaded: Collection[str]) -> list[Entry]:
+    """Without what the agent reads in its own files, and each wording once."""
+    seen = {_words(rule) for rule in rules if rule.source == "file" and set(rule.files) & set(loaded)}
+    kept = []
+    for rule in rules:
+        kept += [rule] if _words(rule) not in seen else []
+        seen.add(_words(rule))
+    return kept
+
+
+def rule_items(rules: list[Entry], characters: int) -> list[Item]:
+    """As many as fit, from the first on, and a line that counts the rest."""
+    section, items = Section(_RULES, characters // 4), list[Item]()
+
+    def rest(shown: int) -> list[Item]:
+        left = len(rules) - shown
+        line = f"- {left} more rule{'s' * (left > 1)}: `imprint rule list`"
+        return [Item(section, line)] if left else []
+
+    for rule in rules:
+        source = (
+            f"{rule.files[0]}"
+            if rule.source == "file" and rule.files
+            else "said"
+            if rule.sources
+            else "saved"
+        )
+        heading = f"{source} {_said(rule).astimezone():%Y-%m-%d} · {rule.id[:SHORT_ID]}"
+        line = Item(section, quoted(f'- [{heading}] "{prose.shorten(rule.text, _RULE_LENGTH)}"'), rule)
+        if length_of([*items, line, *rest(len(items) + 1)]) > characters:
+            break
+        items.append(line)
+    return items + rest(len(items))
+
+
+def open_conflicts(store: Store, project: str) -> list[Conflict]:
+    found = (
+        c
+        for c in list(store.conflicts.values())
+        if project in ("", c.project) and state_of(store, c) in ("detected", "escalated")
+    )
+    return sorted(found, key=lambda conflict: (conflict.state != "escalated", -conflict.created.timestamp()))
+
+
+def state_of(store: Store, conflict: Conflict) -> str:
+    """One settles itself when a side is archived, or the claim is given up."""
+    if conflict.state == "resolved":
+        return conflict.state
+    if conflict.task:
+        stands = holder(store, store.tasks[conflict.task]) == conflict.sides[0]
+    else:
+        stands = all(not entry.archived for side in conflict.sides for entry in store.find(side))
+    return conflict.state if stands else "auto_resolved"
+
+
+def holder(store: Store, task: Task) -> str:
+    """Who has the task now. A session's claim ends with the session."""
+    session = store.sessions.get(task.claimed_by)
+    return "" if session and session.state != "active" else task.claimed_by
+
+
+def open_tasks(store: Store, project: str) -> list[Task]:
+    found = (
+        task
+        for task in list(store.tasks.values())
+        if project in ("", task.project) and task.status in _URGENCY
+    )
+    return sorted(
+        found, key=lambda task: (_URGENCY.index(task.status), _PRIORITIES.index(task.priority), task.created)
+    )
+
+
+def conflict_items(store: Store, project: str) -> list[Item]:
+    conflicts = open_conflicts(store, project)
+    return _counted(
+        CONFLICTS, [f"- [{c.kind} · {c.id[:SHORT_ID]}] {prose.shorten(c.summary, 280)}" for c in conflicts], 2
+    )
+
+
+def task_items(store: Store, project: str, now: datetime) -> list[Item]:
+    lines = []
+    for task in open_tasks(store, project):
+        state = task.status + ", claimed" * bool(holder(store, task))
+        heading = f"{state} · {age(task.updated, now)} · {task.id[:SHORT_ID]}"
+        following = f". Next: {prose.shorten(task.next_step, 160)}" if task.next_step else ""
+        lines.append(f"- [{heading}] {prose.shorten(task.title, 100)}{following}")
+    return _counted(TASKS, lines, _MOST_SHOWN)
+
+
+def _counted(section: Section, lines: list[str], most: int) -> list[Item]:
+    more = [f"- {len(lines) - most} more"] if len(lines) > most else []
+    return [Item(section, quoted(line)) for line in [*lines[:most], *more]]
+
+
+def _said(rule: Entry) -> datetime:
+    return rule.last_seen or rule.valid_from
+
+
+def _words(rule: Entry) -> str:
+    return " ".join(rule.text.lower().split()).rstrip(".!")

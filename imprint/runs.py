@@ -1,0 +1,123 @@
+"""Which commands are runs of the same thing, and whether one that passed answers one that failed."""
+
+import re
+from os.path import basename
+from typing import NamedTuple
+
+from imprint import shell
+from imprint.records import Entry, digest
+
+_LAUNCHERS = re.compile(
+    r"(?:(?:uv|poetry|pipx|pipenv|pdm|hatch) run|(?:bundle|pnpm"
+    r"|npm) exec|mise exec .*?--|npx|bunx|python[\d.]* -m) "
+)
+_SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun"})
+_INTERPRETERS = frozenset({"python", "node", "bash", "sh", "zsh", "ruby", "perl", "php", "tsx", "deno"})
+_WITH_VERBS = frozenset(
+    {
+        "go",
+        "cargo",
+        "git",
+        "gh",
+        "docker",
+        "make",
+        "mise",
+        "just",
+        "gradle",
+        "gradlew",
+        "mvn",
+        "dotnet",
+        "uv",
+        "pip",
+    }
+    | {"poetry", "kubectl", "terraform", "ruff", "golangci-lint", "rake", "mix", "swift", "alembic", "prisma"}
+    | _SCRIPT_RUNNERS
+)
+_EVERYTHING = frozenset({".", "./...", "...", "./"})
+_A_COUNT = re.compile(r"\d*[smh]?")
+_INTERRUPTED = (130, 137, 143)
+
+
+class Run(NamedTuple):
+    family: str  # such as `go test`, or `python manage.py`
+    targets: frozenset[str]
+    is_check: bool
+
+
+def command_of(entry: Entry) -> str:
+    return "\n".join(entry.text.split("\n", entry.command_lines)[: entry.command_lines]).removeprefix("$ ")
+
+
+def runs(command: str) -> list[Run]:
+    return [_run(step, command) for step in shell.steps(command) if step.role == "run"]
+
+
+def main_run(command: str) -> Run | None:
+    """The step that a failure is put down to: the last check, or else the last that runs anything."""
+    return max(reversed(runs(command)), key=lambda run: run.is_check, default=None)
+
+
+def has_failed(entry: Entry) -> bool:
+    """A refusal, an interruption, and a failure that says nothing, such as `test -f`, are none."""
+    if entry.kind != "command" or not entry.symptom or entry.exit_code in _INTERRUPTED:
+        return False
+    if entry.outcome == "ok":  # `pytest | tail` exits 0
+        command = command_of(entry)
+        return bool(entry.errors) and shell.is_check(command) and "|" in command
+    return entry.outcome == "failed"
+
+
+def has_passed(entry: Entry) -> bool:
+    return entry.kind == "command" and entry.outcome == "ok" and not has_failed(entry)
+
+
+def answers(later: Entry, failure: Entry) -> bool:
+    """Whether the later command ran what had failed."""
+    failed = main_run(command_of(failure))
+    same = (run for run in runs(command_of(later)) if failed and run.family == failed.family)
+    return failed is not None and any(_covers(run, failed, " ".join(failure.errors)) for run in same)
+
+
+def _covers(run: Run, failed: Run, errors: str) -> bool:
+    if run.targets == failed.targets or not (run.is_check and failed.is_check):
+        return run.targets == failed.targets
+    paths, failed_paths = _paths(run), _paths(failed)
+    if any(basename(target) in errors for target in run.targets - {*paths} or paths if len(target) > 3):
+        return True  # narrowed to what failed
+    wider = not paths or (bool(failed_paths) and all(path.startswith(paths) for path in failed_paths))
+    names, failed_names = run.targets - {*paths}, failed.targets - {*failed_paths}
+    return wider and (not names or (bool(failed_names) and names >= failed_names))
+
+
+def _paths(run: Run) -> tuple[str, ...]:
+    return tuple(
+        target
+        for target in run.targets
+        if "/" in target or "." in target or target in ("tests", "test", "src")
+    )
+
+
+def _run(step: shell.Step, command: str) -> Run:
+    words = [shell.unquote(word) for word in step.words]
+    if launcher := _LAUNCHERS.match(" ".join([basename(words[0]), *words[1:8]]) + " "):
+        words = words[len(launcher[0].split()) :] or words
+    program = basename(words[0]).rstrip("0123456789.") or words[0]
+    operands = [word for word in words[1:] if not word.startswith("-")]
+    if program in _INTERPRETERS and (not operands or {"-c", "-e", "-"} & set(words)):
+        return Run(f"{program} {digest(command)}", frozenset(), False)  # a script of its own
+    if operands and (program in _INTERPRETERS or program in _WITH_VERBS):
+        operands = (
+            operands[1:]
+            if operands[0] == "run" and program not in ("go", "cargo", "docker") and operands[1:]
+            else operands
+        )
+        program = f"{'npm' if program in _SCRIPT_RUNNERS else program} {basename(operands.pop(0))}"
+    targets = (
+        part.removeprefix("./").removesuffix("/...").rstrip("/")
+        for word in operands
+        if word not in _EVERYTHING
+        for part in word.split("|")
+    )
+    return Run(
+        program, frozenset(target for target in targets if not _A_COUNT.fullmatch(target)), step.is_check
+    )

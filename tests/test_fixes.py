@@ -1,0 +1,163 @@
+from uuid import uuid4
+
+import pytest
+
+from imprint.stages.fingerprints import fingerprint
+from tests.support.records import Claude, Codex, write_lines
+
+WHY = "The importer crashed because old rows have no sku column, so it now falls back to the name."
+
+
+def traceback(folder="/work/a", line=12, key="sku"):
+    return f'Traceback (most recent call last):\n  File "{folder}/load.py", line {line}\nKeyError: {key!r}'
+
+
+def run(imprint, command, error=None, output="", **fields):
+    if error is None:
+        return imprint.tool("Bash", {"command": command}, {"stdout": output}, **fields)
+    return imprint.tool("Bash", {"command": command}, error=f"Exit code 1\n{error}", **fields)
+
+
+def edit(imprint, name, old, new, **fields):
+    imprint.tool(
+        "Edit", {"file_path": f"{imprint.cwd}/{name}", "old_string": old, "new_string": new}, **fields
+    )
+
+
+def fixes(imprint):
+    imprint.call("drain")
+    return [entry["text"] for entry in imprint.entries(kinds=["fix"])]
+
+
+@pytest.fixture
+def fixed(imprint):
+    imprint.up()
+    run(imprint, "pytest -q", traceback())
+    edit(imprint, "config.py", "strict = True", "strict = False")
+    run(imprint, "pytest -q", traceback(line=14))
+    run(imprint, "git status", output="modified: config.py")
+    edit(imprint, "cart.py", "row['sku']", "row.get('sku', name)")
+    imprint.kill()
+    imprint.up()
+    run(imprint, "pytest", output="3 passed")
+    imprint.hook("Stop", last_assistant_message=WHY)
+    return imprint
+
+
+def test_a_fix_has_what_helped_what_did_not_and_why_and_comes_back_with_its_error(fixed):
+    assert fixes(fixed) == [
+        "`pytest -q` failed: KeyError: 'sku'\n"
+        "Fixed by: Edit cart.py (`row['sku']` to `row.get('sku', name)`)\n"
+        "Did not help: Edit config.py (`strict = True` to `strict = False`)\n"
+        f"The agent said: {WHY}"
+    ]
+    assert run(fixed, "pytest", traceback(key="price"), session="s2") == ""
+    context = run(fixed, "python manage.py import", traceback("/elsewhere", 99), session="s2")
+    assert all(part in context for part in ("fixed before", "row.get('sku', name)", "Did not help", WHY))
+    assert run(fixed, "pytest", traceback(), session="s2") == ""  # it has been told
+    assert "Fixed by" in run(fixed, "pytest", traceback())  # the session that fixed it, too
+    assert "Fixed by" in fixed.hook("UserPromptSubmit", session="s3", prompt=f"Again:\n{traceback()}")
+    assert "Fixed by" not in fixed.hook("SessionStart", session="s4")
+
+
+def test_a_forgotten_fix_is_not_offered_and_a_newer_one_replaces_the_old(fixed, memory):
+    memory.forget(memory.entries(kind="fix")[0].id)
+    assert run(fixed, "pytest", traceback(), session="s2") == ""
+    run(fixed, "alembic upgrade head", session="s3")
+    run(fixed, "pytest", session="s3")  # another session takes over
+    assert fixes(fixed) == ["`pytest` failed: KeyError: 'sku'\nFixed by: `alembic upgrade head`"]
+
+
+def test_what_is_no_error_or_no_cure_makes_no_fix(imprint):
+    imprint.up()
+    refused = {"error": "The user doesn't want to proceed with this tool use."}
+    for command, failure in (
+        ("grep -r walrus .", {"error": "Exit code 1"}),
+        ("make test", refused),
+        ("test -f a", {"error": "Exit code 1"}),
+    ):
+        imprint.tool("Bash", {"command": command}, **failure)
+        edit(imprint, "cart.py", "a", "walrus")
+        run(imprint, command, output="fine")
+    run(imprint, "npm test", "Error: socket hang up")
+    run(imprint, "npm test")  # it was flaky
+    run(imprint, "pytest tests/test_cart.py", traceback())
+    edit(imprint, "cart.py", "a", "b")
+    run(imprint, "pytest tests/test_tax.py")  # other tests
+    run(imprint, "pytest tests/test_cart.py | tail -3", output=traceback())  # still failing, with exit 0
+    assert fixes(imprint) == []
+
+
+def test_each_of_a_chain_of_errors_gets_its_own_cure_from_a_transcript(imprint, home):
+    claude = Claude(imprint.cwd)
+
+    def bash(command, output="", failed=False):
+        return claude.call(
+            "Bash", {"command": command}, f"Exit code 1\n{output}" if failed else output, failed
+        )
+
+    records = [claude.prompt("Get the build green.")]
+    records += bash("npm run build", "Error: Cannot find module 'left-pad'", True)
+    records += [claude.reply("The module is missing because it was never installed.", "tool_use")]
+    records += bash("npm install left-pad") + bash("npm run build", "the licence server is not running", True)
+    records += bash("OFFLINE=1 npm run build", "built")
+    for _ in range(2):
+        imprint.run("ingest", write_lines(home / "a.jsonl", records))
+    assert sorted(text.splitlines()[1:] for text in fixes(imprint)) == [
+        [
+            "Fixed by: `npm install left-pad`",
+            "The agent said: The module is missing because it was never installed.",
+        ],
+        ["Fixed by: running `OFFLINE=1 npm run build` instead"],
+    ]
+
+
+@pytest.mark.parametrize("exit_code", [0, 3])
+def test_in_codex_the_transcript_tells_whether_the_command_failed(imprint, home, exit_code):
+    imprint.up()
+    run(imprint, "./sync.sh", "the ledger is locked")
+    run(imprint, "rm ledger.lock")
+    run(imprint, "./sync.sh")
+    codex, call_id = Codex(imprint.cwd), f"exec-{uuid4()}"
+    item = {
+        "type": "CommandExecution",
+        "id": call_id,
+        "command": ["bash", "-lc", "./sync.sh"],
+        "exit_code": exit_code,
+    }
+    item |= {"aggregated_output": "the ledger is locked", "status": "completed"}
+    path = write_lines(home / "rollout.jsonl", [codex.meta(), codex.event("item_completed", item=item)])
+    fields = {
+        "agent": "codex",
+        "session": codex.session,
+        "transcript_path": str(path),
+        "tool_use_id": call_id,
+    }
+    context = imprint.tool("Bash", {"command": "./sync.sh"}, "the ledger is locked", **fields)
+    assert ("rm ledger.lock" in context) == bool(exit_code)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("src/a.go:11:2: undefined: errors", "lib/b.go:90:14: undefined: errors", True),
+        ("src/a.go:11:2: undefined: errors", "src/a.go:11:2: undefined: context", False),
+        ("--- FAIL: TestSync (0.07s)", "--- FAIL: TestSync (12.50s)", True),
+        (
+            "2026-01-05T10:00:00Z ERROR: port 3000 in use (pid 81)",
+            "2026-03-09T23:59:01Z ERROR: port 8080 in use (pid 7)",
+            True,
+        ),
+        ("panic at 0x7ffe12 in job 3f9a1c2e77", "panic at 0xc000aa in job 9b1d44f0ab", True),
+        ("a.ts(6,33): error TS2307: Cannot find name", "b.ts(1,1): error TS2304: Cannot find name", False),
+        ("No such file or directory: '/tmp/x1/app.yml'", "No such file or directory: '/srv/app.yml'", True),
+        ("No such file or directory: '/srv/app.yml'", "No such file or directory: '/srv/key.pem'", False),
+        (
+            "PermissionError: '/var/run/a.sock' is not writable",
+            "PermissionError: '/tmp/b' is not writable",
+            True,
+        ),
+    ],
+)
+def test_a_fingerprint_is_free_of_paths_numbers_and_times(one, other, same):
+    assert (fingerprint(one) == fingerprint(other)) is same
