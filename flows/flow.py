@@ -121,6 +121,10 @@ class Flow:
         return await trio.to_thread.run_sync(self._capture.resolver.named, scope.project, scope.cwd)
 
     async def capture(self, events: list[Event]) -> list[Receipt]:
+        await self._spool_first()
+        return await self._journal_hooks(events)
+
+    async def _journal_hooks(self, events: list[Event]) -> list[Receipt]:
         events = [event for event in events if not self._echoes.is_echo(event)]
         receipts = await self._capture.hooks.submit(events) if events else []
         # Before a tool runs, the transcript has nothing to add.
@@ -202,16 +206,20 @@ class Flow:
         async with self._taking_spool:
             while paths := spooled(self.data.spool)[:_BATCH_EVENTS]:
                 read = await trio.to_thread.run_sync(lambda: [read_spool(path) for path in paths])
-                await self.capture([event for events in read for event in events or ()])
+                await self._journal_hooks([event for events in read for event in events or ()])
                 self._spool_meter.failed += read.count(None)
                 self._spool_meter.done += len(read) - read.count(None)
                 for path in paths:
                     path.unlink(missing_ok=True)
 
     async def searchable(self) -> None:
-        if not self._spool_tried.is_set():  # the event that started the service waits there
-            await self._spool_tried.wait()
+        await self._spool_first()
         await self._stores.tantivy.catch_up()
+
+    async def _spool_first(self) -> None:
+        """The event that started the service waits there, and what follows must not overtake it."""
+        if not self._spool_tried.is_set():
+            await self._spool_tried.wait()
 
     async def settle(self) -> None:
         self._reload_settings()

@@ -125,7 +125,7 @@ class Merge:
             for fix in fixes.note_command(changes, entry):
                 changes.put(self._anchored(fix, seen))
         elif entry.kind in ("prompt", "reply") and not entry.archived:
-            if new:
+            if new and entry.kind == "prompt":
                 rules.note_prompt(changes, entry)
             if entry.final:
                 fixes.note_reply(changes, entry)

@@ -141,7 +141,8 @@ def test_a_backdated_revision_never_disturbs_the_history(memory, imprint):
     for number in range(12):
         entry = memory.add(f"Value {number}.", key="k", time="2020-01-01" if number == 10 else None)
     assert [version["revision"] for version in imprint.json("show", entry.id)["versions"]] == list(
-        range(1, 13)
+        range(1, 12)
     )
+    assert [hit.text for hit in memory.search("value", as_of="2021-01-01")] == ["Value 10."]
     assert [hit.text for hit in memory.search("value")] == ["Value 11."]
     imprint.run("show", "state", code=1)

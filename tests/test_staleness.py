@@ -30,9 +30,9 @@ def test_an_entry_whose_file_is_gone_is_marked_and_ranks_lower(imprint, memory, 
     other = memory.add(
         "The discount rule is agreed with sales.", files=["cart.py", "never-existed.py"], strength=3
     )
-    assert [hit.id for hit in memory.search("discount rule off")] == [noted.id, other.id]
+    assert [hit.id for hit in memory.search("discount rule")] == [noted.id, other.id]
     (repo / "pricing.py").unlink()
-    assert marks(memory, "discount rule off") == [("", ""), ("pricing.py is gone", "")]
+    assert marks(memory, "discount rule") == [("", ""), ("pricing.py is gone", "")]
     assert "(stale: pricing.py is gone)" in imprint.run("search", "tenth").stdout
     assert "stale -1.50" in imprint.run("search", "tenth", "--explain").stdout
     lines = imprint.hook("SessionStart").splitlines()

@@ -224,7 +224,7 @@ def test_update_upgrades_restarts_and_refreshes_and_the_daily_check_is_opt_in(im
     rules.write_text("Always use pnpm.")
     result = imprint.json("update")
     assert (result["previous"], result["version"], result["reimported"]) == (__version__, "9.9.9", 1)
-    assert (imprint.client.status().version, imprint.found("pnpm")) == ("9.9.9", ["Always use pnpm."])
+    assert (imprint.client.status().version, set(imprint.found("use"))) == ("9.9.9", {"Always use pnpm."})
     assert imprint.hook("SessionStart", session="next") == ""  # an agent loads its rule files itself
 
     os.remove(home / ".claude.json")
