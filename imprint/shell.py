@@ -12,6 +12,7 @@ _TOKEN = re.compile(
 )
 _ASSIGNMENT = re.compile(r"\w+=")
 _REDIRECT = re.compile(r"(\d?)(>>?|<)(.*)", re.S)
+_SED_SCRIPT = re.compile(r"s([|/#,@]).*\1.*\1[gIip]*$")
 _SEPARATORS = frozenset({"||", "&&", "|", ";", "\n", "&", "(", ")"})
 _WRAPPERS = frozenset({"sudo", "time", "env", "command", "exec", "nohup", "xargs", "timeout", "{", "!"})
 _KEYWORDS = frozenset({"do", "then", "else", "if", "elif", "while", "$"})
@@ -120,7 +121,8 @@ def _step(typed: list[str], piped: bool) -> Step | None:
     operands = [unquote(word) for word in words[1:] if not word.startswith("-")]
     role = _role(program, words, operands)
     if program in ("sed", "perl") and any(word.startswith(("-i", "-pi")) for word in words):
-        role, writes = "write", writes + operands[-1:]
+        # Under `xargs`, the last operand is the script.
+        role, writes = "write", writes + [path for path in operands[-1:] if not _SED_SCRIPT.match(path)]
     elif program == "tee" and not piped:
         role, writes = "write", writes + operands
     elif writes and program in ("cat", "echo", "printf"):

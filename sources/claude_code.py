@@ -28,7 +28,8 @@ class ClaudeCodeParser(Parser):
         return "sessionId" in record or (record.get("type") in ("user", "assistant") and "message" in record)
 
     def read(self, record: Json) -> None:
-        self.learn(session=record.get("sessionId"), cwd=record.get("cwd"), branch=record.get("gitBranch"))
+        branch = None if record.get("gitBranch") == "HEAD" else record.get("gitBranch")  # a detached one
+        self.learn(session=record.get("sessionId"), cwd=record.get("cwd"), branch=branch)
         match record.get("type"):
             case "user":
                 self._user(record)

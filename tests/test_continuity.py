@@ -140,3 +140,10 @@ def test_a_replay_tells_what_would_have_been_injected_and_leaves_nothing(imprint
     assert "met afterwards" in imprint.run("replay", home / "past").stdout
     assert not imprint.data.exists()
     assert list((tmp_path / "tmp").iterdir()) == []
+
+
+def test_a_session_that_only_subagents_filled_does_not_hide_the_work_before_it(imprint):
+    work(imprint)
+    verdict = "The root cause is a missing check in importer/load.py."
+    imprint.hook("SubagentStop", session="review", agent_id="a1", last_assistant_message=verdict)
+    assert GOAL in handoff(imprint.hook("SessionStart", session="next"))

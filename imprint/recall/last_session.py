@@ -1,7 +1,7 @@
 """Where the last session stopped: its goal, its findings and changes, what failed, and what was next."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from msgspec.structs import replace
@@ -27,6 +27,7 @@ _WORK_TOKENS = 255  # 300 with the frame
 _TALK_TOKENS = 120
 _OTHERS = Section("Other recent sessions", 80)
 _MOST_FILES = 8
+_SURELY_CLOSED = timedelta(hours=4)  # a service that was down has not finished it yet
 _CLOSING = ("changed", "left failing", "next")
 _FINDING_LENGTH = 330
 
@@ -60,15 +61,16 @@ def last_sessions(
         session = replace(work, session=latest.session, branch=branch if latest.branch == branch else "")
         # A quick question must not hide the work before it.
         worked = not work_shown and store.select(replace(session, min_strength=_WORKED), "newest", 1)
-        if worked or latest is sessions[0]:
+        if worked or not items:
             title = "This session, before compaction" if latest in mine else "Last session"
-            title = title if latest is sessions[0] else "Earlier session"
+            title = "Earlier session" if items else title
             details = _details(
                 latest, None if latest in mine else store.sessions.get(latest.session), branch, now
             )
             section = Section(f"{title} ({details})", _WORK_TOKENS if worked else _TALK_TOKENS)
-            items += _items(store, session, section, now, check)
-            work_shown = work_shown or bool(worked)
+            lines = _items(store, session, section, now, check)  # none for a review that only subagents made
+            items += lines
+            work_shown = work_shown or bool(worked and lines)
         else:
             goals = _goal(store, session, _SUBSTANTIAL)
             label = "asked" if latest.branch in ("", branch) or not branch else f"asked on {latest.branch}"
@@ -82,7 +84,7 @@ def _details(latest: Entry, session: Session | None, branch: str, now: datetime)
         f"{'another ' * (branch not in ('', latest.branch))}branch {latest.branch}" if latest.branch else ""
     )
     state = ""
-    if session and session.state == "active":
+    if session and session.state == "active" and now - session.last_seen < _SURELY_CLOSED:
         state = "still open"
     elif session and session.working:
         state = "stopped in mid-turn"
