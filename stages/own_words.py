@@ -79,8 +79,9 @@ def _own_lines(prompt: str) -> list[tuple[str, bool]]:
     kept: list[tuple[str, bool]] = []
     listed = False
     for number, line in enumerate(lines):
-        ours = _LEADS_TO_RULES.search(line) and not _NAMES_A_SOURCE.search(line)
-        lead_in = None if ours else _LEADS_TO_PASTE.search(_QUOTED.sub(_masked, line[:500]))
+        has_colon = ":" in line or "：" in line
+        ours = has_colon and _LEADS_TO_RULES.search(line) and not _NAMES_A_SOURCE.search(line)
+        lead_in = None if ours or not has_colon else _LEADS_TO_PASTE.search(_QUOTED.sub(_masked, line[:500]))
         following = next(filter(None, lines[number + 1 : number + 4]), "")
         if line == _PASTED or (
             lead_in and not line[lead_in.end() :] and following.startswith((_PASTED, ">"))
@@ -92,7 +93,7 @@ def _own_lines(prompt: str) -> list[tuple[str, bool]]:
                 (line[: lead_in.end()] if lead_in else "", False),
                 *_afterword(lines[number + 1 :]),
             ]
-        if not ours and _POINTS_BELOW.search(line) and lines[number + 1 : number + 2] == [""]:
+        if not ours and lines[number + 1 : number + 2] == [""] and _POINTS_BELOW.search(line):
             return [*kept, (line, False), *_afterword(lines[number + 1 :])]
         item = _ITEM.match(line)
         if line and not _MACHINE_LINE.match(line):

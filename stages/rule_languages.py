@@ -91,6 +91,7 @@ _LANGUAGES = (
     ),
 )
 _COMPILED = [tuple(map(re.compile, language)) for language in _LANGUAGES]
+FOREIGN_CUES = [cue for henceforth, habitual, *_ in _COMPILED for cue in (henceforth, habitual)]
 
 
 def is_foreign_rule(plain: str) -> bool:

@@ -3,19 +3,25 @@
 import re
 
 from imprint import prose
+from imprint.patterns import Screen
 from imprint.stages import rule_cues as cues
 from imprint.stages.own_words import Sentence, own_sentences
-from imprint.stages.rule_languages import is_foreign_rule
+from imprint.stages.rule_languages import FOREIGN_CUES, is_foreign_rule
 
 _LONGEST = 400
 _MOST = 12
 _TYPOS = re.compile(r"\b(?:(al+wa?ys|alwasy|alway)|(nevr|nver))\b")
 _INSISTS = re.compile(r"stop doing|quit doing|keep to that|remember th")
+# Most prompts give no rule, and these two find that out cheaply.
+_ANY_CUE = Screen([cues.LASTING, cues.GENERAL, cues.BY_ITSELF, cues.WITHOUT_A_TASK, _INSISTS, *FOREIGN_CUES])
+_MAY_REVERSE = re.compile(r"now|again|instead|actually|fine|\bok|free|switch|moved|migrated")
 
 
 def standing_rules(prompt: str) -> list[str]:
     """Each in the user's own words."""
     sentences = [sentence._replace(plain=_as_meant(sentence.plain)) for sentence in own_sentences(prompt)]
+    if not any(sentence.listed or _ANY_CUE.may_match(sentence.plain) for sentence in sentences):
+        return []
     has_task = any(cues.TASK.search(sentence.plain) for sentence in sentences)
     found: list[str] = []
     for before, sentence in zip([None, *sentences], sentences, strict=False):
@@ -30,7 +36,9 @@ def standing_rules(prompt: str) -> list[str]:
 
 def reversals(prompt: str) -> list[str]:
     """Sentences such as "you can use npm again", which are rules only where they overturn one."""
-    said = filter(_may_stand, own_sentences(prompt) if len(prompt) <= _LONGEST else [])
+    if len(prompt) > _LONGEST or not _MAY_REVERSE.search(prompt.lower()):
+        return []
+    said = filter(_may_stand, own_sentences(prompt))
     return [text for text, plain, _ in said if cues.REVERSAL.search(plain) and not cues.ONCE.search(plain)]
 
 
