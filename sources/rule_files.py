@@ -24,12 +24,14 @@ class RuleFiles(NamedTuple):
     included: frozenset[str] = frozenset()  # by an `@path` in one of Claude Code's
 
     def loaded_by(self, agent: str) -> frozenset[str]:
+        """Of those that exist: a deleted file keeps its rules, and no agent reads them by itself."""
+        present = frozenset(name for name, _, _ in self.stamps)
         if agent == "codex":
-            return frozenset({"AGENTS.md"})
+            return present & {"AGENTS.md"}
         if agent != "claude-code":
             return frozenset()
-        has_its_own = any(name in _CLAUDE for name, _, _ in self.stamps)  # without one, it reads AGENTS.md
-        return self.included.union(_CLAUDE if has_its_own else ["AGENTS.md"])
+        has_its_own = not present.isdisjoint(_CLAUDE)  # without one, it reads AGENTS.md
+        return present & self.included.union(_CLAUDE if has_its_own else ["AGENTS.md"])
 
 
 def rule_file_stamps(root: str) -> tuple[tuple[str, int, int], ...]:
