@@ -65,8 +65,12 @@ def weigh(changes: Changes, new: Entry) -> None:
         ):
             if old.sources != later.sources or not old.sources:
                 changes.put(archived(old, "superseded", f"by {later.id}", _last_said(later), later.session))
-        elif how and (found := conflict_between(old, later)).id not in changes.store.conflicts:
-            changes.keep(found)
+        elif how:
+            found = conflict_between(old, later)
+            known = changes.store.conflicts.get(found.id)
+            # A side that lost and is back has a newer revision. A mere repeat of one that stands has none.
+            if known is None or (known.state == "resolved" and new.valid_from > known.created):
+                changes.keep(found)
 
 
 def conflict_between(old: Entry, later: Entry, summary: str = "") -> Conflict:

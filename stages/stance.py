@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from imprint.prose import STOP_WORDS
+from imprint.stages.rule_files import announces_bans
 
 Opposition = Literal["", "reverses", "narrows"]
 
@@ -69,7 +70,10 @@ _BANS = re.compile(
     r"|forbidden|instead of|rather than|(?<=^ )over"
     r"|nunca|não|jamais|pas|nie|niemals|nicht|keine?|mai|non|никогда|не)\b|不要|别|禁止|ないで|지 ?마"
 )
-_QUALIFIES = re.compile(r"\b(?:in|inside|under|within|for|when|whenever|before|after|on|to|into|unless)\b")
+_QUALIFIES = re.compile(
+    r"\b(?:in|inside|under|within|for|when|whenever|before|after|on|to|into|unless"
+    r"|if|while|during|until|except|outside|as long as)\b"
+)
 _ANYWHERE = (
     "install installs package packages dependencies deps management indentation indent code commands files"
 )
@@ -95,6 +99,7 @@ class _Stance(NamedTuple):
     does: frozenset[str]
     bans: list[frozenset[str]]
     where: frozenset[str]
+    placed_choices: frozenset[str]  # a place in "use npm in Docker", and none in "write in English"
 
 
 def opposition(old: str, new: str) -> Opposition:
@@ -105,16 +110,33 @@ def opposition(old: str, new: str) -> Opposition:
         return ""
     if not (_forbids(before, after) or _forbids(after, before) or _differ_in_choice(before, after)):
         return ""
-    return "narrows" if after.where and not before.where else "reverses"
+    return "narrows" if _is_narrower(before, after) else "reverses"
+
+
+def _is_narrower(before: _Stance, after: _Stance) -> bool:
+    """Whether the later one names a place or a condition that the earlier does not."""
+    named = before.does.union(*before.bans)
+    at_issue = named.union(*(group for group in _GROUPS if group & named))
+    added = (after.where - before.where) | (after.placed_choices - at_issue)
+    return any(not word[0].isdigit() or not before.where for word in added)
+
+
+def _with_its_ban(text: str) -> str:
+    """A rule file's "Things to avoid: Use npm" bans npm, although a colon parts the two."""
+    *leads, item = text.split(": ")
+    if not any(map(announces_bans, leads)):
+        return text
+    return ": ".join([*(lead for lead in leads if not announces_bans(lead)), f"never {item}"])
 
 
 @lru_cache(maxsize=4096)
 def _stance(text: str) -> _Stance:
     does, bans, where = set[str](), list[frozenset[str]](), set[str]()
+    choices = set[str]()
     plain = re.sub(
         r"\bfrom (?:now|here) on\b|^no\b[,.! ]+(?=use|always|never|don)",
         " ",
-        text[:500].lower().replace("’", "'"),
+        _with_its_ban(text[:500]).lower().replace("’", "'"),
     )
     plain = re.sub(r"\b(?:switch|mov|migrat)\w* from (\S+) to (\S+)", r"use \2 instead of \1", plain)
     plain = re.sub(
@@ -125,11 +147,12 @@ def _stance(text: str) -> _Stance:
         placed = frozenset().union(*places)
         where |= placed - _CHOICES - _NO_PLACE
         core |= placed & _CHOICES
+        choices |= placed & _CHOICES
         if _BANS.search(clause):
             bans += [core] if core else []
         else:
             does |= core
-    return _Stance(frozenset(does), bans, frozenset(where))
+    return _Stance(frozenset(does), bans, frozenset(where), frozenset(choices))
 
 
 def _forbids(one: _Stance, other: _Stance) -> bool:

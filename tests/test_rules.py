@@ -70,6 +70,15 @@ def test_what_is_a_rule(prompt, rules):
         ("Always indent with tabs.", "Use spaces, not tabs.", "reverses"),
         ("Keep lines under 80 characters.", "From now on keep lines under 100 characters.", "reverses"),
         ("Never mock the database.", "Always mock the database in unit tests.", "narrows"),
+        ("Never force-push to main.", "From now on, force-push to main when I say hotfix.", "narrows"),
+        ("Never force-push to main.", "From now on, force-push to main if I say hotfix.", "narrows"),
+        ("Never mock the database in tests.", "Always mock the database in unit tests.", "narrows"),
+        ("Always use single quotes in Python.", "Always use double quotes in Python docstrings.", "narrows"),
+        ("Always use pnpm.", "Always use npm in Docker.", "narrows"),
+        ("Always mock the database in unit tests.", "Never mock the database in tests.", "reverses"),
+        ("Always write comments in English.", "Always write comments in German.", "reverses"),
+        ("Things to avoid: Force-push to main", "Always force-push to main.", "reverses"),
+        ("Things to avoid: Force-push to main", "Never force-push to main.", ""),
         ("always use pnpm here", "never run pnpm publish", ""),
         ("Always use pnpm in frontend/.", "Always use npm in the docs site.", ""),
         ("Never push to main.", "Always push to a feature branch.", ""),
@@ -192,6 +201,112 @@ def test_a_long_rule_file_gives_its_instructions_and_not_its_descriptions():
     text = f"---\nglobs: src/**\n---\n# Layout\n{layout}\n```sh\nnever run this\n```\n"
     text += "You must not:\n\n- edit `dist/`,\n  which is built\n"
     assert rules_in_file(text) == ["For src/**: You must not: edit `dist/`, which is built"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("## Things to avoid\n- Commit to main", ["Things to avoid: Commit to main"]),
+        ("## What NOT to do\n- Commit to main", ["What NOT to do: Commit to main"]),
+        ("### ❌ Don't\n- Commit to main", ["❌ Don't: Commit to main"]),
+        ("Anti-patterns\n---\n- Commit to main", ["Anti-patterns: Commit to main"]),
+        (
+            "**Never**\n- Commit to main\n\n**Always**\n- Sign tags",
+            ["Never: Commit to main", "Always: Sign tags"],
+        ),
+        ("**Never**\nThese have burnt us.\n- Commit to main", ["Never: Commit to main"]),
+        ("## Never\nThese have burnt us.\n- Commit to main", ["Never: Commit to main"]),
+        ("## Never\nCommit to main.\n## Style\nSort imports.", ["Sort imports."]),
+        (
+            "## Never\n### Git\n- Commit to main\n## Style\n- Sort imports",
+            ["Never: Commit to main", "Sort imports"],
+        ),
+        ("## Never\n- Don't push\n\nInstead:\n- Open a PR", ["Don't push", "Instead: Open a PR"]),
+        ("## Do's and Don'ts\n### Do\n- Sign tags\n### Don't\n- Push it", ["Sign tags", "Don't: Push it"]),
+        ("- Never do these:\n  - Push it\n- Sign tags", ["Never do these: Push it", "Sign tags"]),
+        ("- **Never**\n  - Push it\n- Sign tags", ["Never: Push it", "Sign tags"]),
+        ("Never do the following.\n- Push it", ["Never do the following: Push it"]),
+        ("Never:\n- Push it\n\n  It hurts.\n- Tag it", ["Never: Push it", "Never: Tag it"]),
+        ("Never run:\n```\nrm -r x\n```\nSort imports.\n- Sign tags", ["Sort imports.", "Sign tags"]),
+        (
+            "Under no circumstances should you do any of the following things\nin this repo:\n- Push it",
+            ["Under no circumstances should you do any of the following things in this repo: Push it"],
+        ),
+        ("Never, " + "and we do mean it, " * 20 + "do this:\n- Commit to main", []),
+    ],
+)
+def test_a_prohibition_in_a_rule_file_keeps_its_negation(text, rules):
+    assert rules_in_file(text) == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("Never edit `src/**/gen/**` by hand.", None),
+        ("Never edit src/**/gen/** or **/*.lock by hand.", None),
+        ("Always call `handlers[0](x. Y)` first.", None),
+        ("- Pass **kwargs on, and **never** `**args`.", ["Pass **kwargs on, and never `**args`."]),
+        ("Never deploy on\nFriday without approval.", ["Never deploy on Friday without approval."]),
+        ("Always ask\nAlice before you\ndeploy.", ["Always ask Alice before you deploy."]),
+        ("- Do not edit\n`vendor/` by hand", ["Do not edit `vendor/` by hand"]),
+        ("Use tabs\nSort imports\nNever push.", ["Use tabs", "Sort imports", "Never push."]),
+    ],
+)
+def test_a_rule_from_a_file_keeps_its_words(text, rules):
+    assert rules_in_file(text) == (rules or [text])
+
+
+@pytest.mark.parametrize(
+    ("front", "scope"),
+    [
+        ("--- \nglobs: **/*.{ts,tsx}  \nalwaysApply: false \n--- ", "For **/*.{ts,tsx}: "),
+        ("---\r\nglobs: src/**\r\n---\r", "For src/**: "),
+        ('---\nglobs:\n  - "src/**"\n  - lib/** # old\nalwaysApply: false\n---', "For src/**, lib/**: "),
+        ('---\nglobs: ["src/**", "lib/**"]\n---', "For src/**, lib/**: "),
+        ("---\nglobs: src/**\nalwaysApply:  true\n---", ""),
+        ("---\ntitle: Releases\n---", ""),
+        ("---\nglobs: \nalwaysApply: false\n---", None),
+        ("---\ndescription: Releases\nglobs: []\nalwaysApply: false\n---", None),
+        ("---\nalwaysApply: false\n---", None),
+    ],
+)
+def test_a_cursor_rule_keeps_its_scope_and_a_manual_one_does_not_stand(front, scope):
+    expected = [] if scope is None else [f"{scope}Bump the version."]
+    assert rules_in_file(f"{front}\n- Bump the version.\n") == expected
+
+
+def test_the_rules_of_a_deleted_file_reach_both_agents(imprint, repo):
+    (repo / "AGENTS.md").write_text("- Never push to main.\n")
+    assert told(imprint, "codex") == told(imprint) == ""
+    (repo / "AGENTS.md").unlink()
+    for agent in ("claude-code", "codex"):
+        assert "Never push to main." in told(imprint, agent)
+
+
+def test_a_narrower_rule_leaves_a_qualified_one_standing_in_a_conflict(imprint, memory):
+    imprint.up()
+    say(imprint, "a", "Never force-push to main.")
+    say(imprint, "b", "From now on, force-push to main when I say hotfix.")
+    assert (len(memory.rules.list()), len(memory.conflicts.list())) == (2, 1)
+
+
+@pytest.mark.parametrize("how", ["said", "added"])
+def test_a_conflict_reopens_when_its_loser_comes_back_and_not_when_both_stand(imprint, memory, repo, how):
+    def state(session):
+        if how == "said":
+            say(imprint, session, "From now on use yarn.")
+        else:
+            memory.rules.add("From now on use yarn.")
+        assert len(memory.rules.list()) == 2
+        return memory.conflicts.list()
+
+    (repo / "CLAUDE.md").write_text("- Always use pnpm here.\n")
+    told(imprint)
+    [conflict] = state("a")
+    memory.conflicts.resolve(conflict.id, keep=conflict.sides[0])
+    [reopened] = state("b")
+    memory.conflicts.resolve(reopened.id)
+    assert state("c") == []
 
 
 def test_the_published_transcripts_give_no_false_rule_and_their_fixes(memory, public_transcripts):
