@@ -1,6 +1,7 @@
 """Which commands are runs of the same thing, and whether one that passed answers one that failed."""
 
 import re
+from itertools import pairwise
 from os.path import basename
 from typing import NamedTuple
 
@@ -36,12 +37,21 @@ _WITH_VERBS = frozenset(
 _EVERYTHING = frozenset({".", "./...", "...", "./"})
 _A_COUNT = re.compile(r"\d*[smh]?")
 _INTERRUPTED = (130, 137, 143)
+_ONLY_SHOWS = re.compile(
+    r"--(?:help|co|collect-?only|list|list-?tests|dry-?run|no-run|just-print|fixtures|markers"
+    r"|setup-(?:plan|only)|(?:show|print)-?config|show-(?:files|settings))(?:=(?!false|none).*)?"
+    r"|-list(?:=.*)?|-help",
+    re.I,
+)
+_SHOWS_WITHOUT_VALUE = ("-h", "-V", "--version", "-version")  # unlike `psql -h HOST`
+_SHOWS_IN = {"make": ("-n", "-q"), "go": ("-n", "-c"), "gradle": ("-m",), "gradlew": ("-m",), "tox": ("-l",)}
 
 
 class Run(NamedTuple):
     family: str  # such as `go test`, or `python manage.py`
     targets: frozenset[str]
     is_check: bool
+    only_shows: bool  # it lists, explains or rehearses the work, and does not do it
 
 
 def command_of(entry: Entry) -> str:
@@ -54,7 +64,8 @@ def runs(command: str) -> list[Run]:
 
 def main_run(command: str) -> Run | None:
     """The step that a failure is put down to: the last check, or else the last that runs anything."""
-    return max(reversed(runs(command)), key=lambda run: run.is_check, default=None)
+    found = reversed(runs(command))
+    return max(found, key=lambda run: (run.is_check, run.is_check and not run.only_shows), default=None)
 
 
 def has_failed(entry: Entry) -> bool:
@@ -78,7 +89,21 @@ def answers(later: Entry, failure: Entry) -> bool:
     return failed is not None and any(_covers(run, failed, " ".join(failure.errors)) for run in same)
 
 
+def only_shows(step: shell.Step) -> bool:
+    """As `pytest --collect-only` does, or `make -n`."""
+    words = [shell.unquote(word) for word in step.words]
+    return any(
+        _ONLY_SHOWS.fullmatch(word)
+        or word in _SHOWS_IN.get(step.program, ())
+        or (word in _SHOWS_WITHOUT_VALUE and following.startswith("-"))
+        or (word, following) == ("vitest", "list")
+        for word, following in pairwise([*words, "-"])
+    )
+
+
 def _covers(run: Run, failed: Run, errors: str) -> bool:
+    if run.only_shows and not failed.only_shows:
+        return False
     if run.targets == failed.targets or not (run.is_check and failed.is_check):
         return run.targets == failed.targets
     paths, failed_paths = _paths(run), _paths(failed)
@@ -104,7 +129,7 @@ def _run(step: shell.Step, command: str) -> Run:
     program = basename(words[0]).rstrip("0123456789.") or words[0]
     operands = [word for word in words[1:] if not word.startswith("-")]
     if program in _INTERPRETERS and (not operands or {"-c", "-e", "-"} & set(words)):
-        return Run(f"{program} {digest(command)}", frozenset(), False)  # a script of its own
+        return Run(f"{program} {digest(command)}", frozenset(), False, False)  # a script of its own
     if operands and (program in _INTERPRETERS or program in _WITH_VERBS):
         operands = (
             operands[1:]
@@ -118,6 +143,5 @@ def _run(step: shell.Step, command: str) -> Run:
         if word not in _EVERYTHING
         for part in word.split("|")
     )
-    return Run(
-        program, frozenset(target for target in targets if not _A_COUNT.fullmatch(target)), step.is_check
-    )
+    named = frozenset(target for target in targets if not _A_COUNT.fullmatch(target))
+    return Run(program, named, step.is_check, only_shows(step))

@@ -80,7 +80,8 @@ def _fixes(changes: Changes, failures: list[Entry], passed: Entry) -> list[Entry
     work.sort(key=lambda entry: entry.valid_from)
     by_error: dict[str, list[Entry]] = {}
     for failure in failures:
-        by_error.setdefault(error_keys(failure)[0], []).append(failure)
+        for key in error_keys(failure)[:1]:  # none if it said only that it failed
+            by_error.setdefault(key, []).append(failure)
     made = []
     for key, same in by_error.items():
         # It is gone by the next run, whether that passed or met another error.
@@ -176,7 +177,11 @@ def _steps(work: list[Entry], after: Entry, until: Entry) -> list[Entry]:
 def _acts(entry: Entry, failure: Entry, *, beside_edits: bool) -> bool:
     if runs.answers(entry, failure) or entry.errors:
         return False
-    steps = [step for step in shell.steps(runs.command_of(entry)) if step.role == "run"]
+    steps = [
+        step
+        for step in shell.steps(runs.command_of(entry))
+        if step.role == "run" and not runs.only_shows(step)
+    ]
     lines = {
         " ".join(step.words): step.is_check for step in steps if not _HARMLESS.match(" ".join(step.words))
     }

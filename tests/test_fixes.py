@@ -161,3 +161,124 @@ def test_in_codex_the_transcript_tells_whether_the_command_failed(imprint, home,
 )
 def test_a_fingerprint_is_free_of_paths_numbers_and_times(one, other, same):
     assert (fingerprint(one) == fingerprint(other)) is same
+
+
+def jest(name, error, path="a.test.js"):
+    frame = f"    > 3 |   expect(error).toBe(1)\n\n      at Object.<anonymous> ({path}:3:9)"
+    return f"FAIL {path}\n  ● {name}\n\n    {error}\n\n{frame}\n\nTests:       1 failed, 1 total\nTime: 1.2 s"
+
+
+def eslint(problem, path="/x/a.js", line=1):
+    return f"{path}\n  {line}:7  error  {problem}\n\n✖ 1 problem (1 error, 0 warnings)"
+
+
+def pytest_failure(test, got, wanted):
+    details = f"E    +  where {got} = <Response [{got}]>.status_code\n" * 2
+    return f"E   assert {got} == {wanted}\n{details}FAILED {test} - assert {got}...\n1 failed in 0.{got}s"
+
+
+def unittest_failure(test, got):
+    return f"FAIL: {test} (t.Cart)\nAssertionError: {got} != 200\n\nRan 1 test in 0.1s\n\nFAILED (failures=1)"
+
+
+TO_BE = "expect(received).toBe(expected) // Object.is equality"
+UNUSED = "'x' is assigned a value but never used  no-unused-vars"
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "again", "unrelated"),
+    [
+        (
+            "npx jest",
+            jest("cart › sums", "TypeError: x is not a function"),
+            jest("tax › rounds", "TypeError: x is not a function", "lib/b.test.js"),
+            jest("cart › sums", "ReferenceError: window is not defined"),
+        ),
+        (
+            "npm test",
+            jest("GET /users › works", TO_BE) + "\nnpm ERR! Test failed.  See above for more details.",
+            jest("GET /users › works", TO_BE, "lib/b.test.js"),
+            jest("GET /orders › works", TO_BE) + "\nnpm ERR! Test failed.  See above for more details.",
+        ),
+        (
+            "npx eslint .",
+            eslint(UNUSED),
+            eslint(UNUSED, "/y/b.js", 40),
+            eslint("Unexpected console statement  no-console"),
+        ),
+        (
+            "pytest",
+            pytest_failure("tests/test_a.py::test_login", 404, 200),
+            pytest_failure("api/test_a.py::test_login", 403, 200),
+            pytest_failure("tests/test_b.py::test_upload", 500, 201),
+        ),
+        (
+            "python -m unittest",
+            unittest_failure("test_login", 404),
+            unittest_failure("test_login", 403),
+            unittest_failure("test_upload", 500),
+        ),
+        (
+            "ruff check .",
+            "a.py:1:8: F401 [*] `os` imported but unused\nFound 1 error.",
+            "lib/b.py:7:8: F401 [*] `os` imported but unused\nFound 1 error.",
+            "a.py:9:1: E722 Do not use bare `except`\nFound 1 error.",
+        ),
+    ],
+    ids=["jest error", "jest assertion", "eslint", "pytest", "unittest", "ruff"],
+)
+def test_a_fix_comes_back_for_its_own_error_and_not_for_its_summary(
+    imprint, command, error, again, unrelated
+):
+    imprint.up()
+    run(imprint, command, error)
+    edit(imprint, "cart.py", "a", "b")
+    run(imprint, command)
+    assert len(fixes(imprint)) == 1
+    assert "fixed before" not in run(imprint, command, unrelated, session="s2")
+    assert "fixed before" not in imprint.hook("UserPromptSubmit", session="s2", prompt=unrelated)
+    assert "fixed before" in run(imprint, command, again, session="s2")
+    assert "fixed before" in imprint.hook("UserPromptSubmit", session="s3", prompt=again)
+
+
+def test_a_failure_that_shows_only_a_summary_or_a_bare_comparison_makes_no_fix(imprint):
+    imprint.up()
+    for command, error in (
+        ("npx jest", "Tests:       1 failed, 1 total\nSnapshots:   0 total\nRan all test suites."),
+        ("black --check .", "1 file would be reformatted, 3 files left unchanged"),
+        ("npx eslint .", "✖ 1 problem (1 error, 0 warnings)"),
+        ("pytest", "E   assert 404 == 200\nE    +  where 404 = <Response [404]>.status_code"),
+        ("cargo test", "test result: FAILED. 0 passed; 1 failed\nerror: test failed, to rerun pass `--lib`"),
+    ):
+        run(imprint, command, error)
+        edit(imprint, "cart.py", "a", command)
+        run(imprint, command)
+    assert fixes(imprint) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        ("pytest", ["--collect-only", "--co -q", "--help", "-h", "--version"]),
+        ("cargo test", ["--no-run", "-- --list"]),
+        ("make test", ["-n", "--dry-run"]),
+        ("./migrate.sh", ["--dry-run"]),
+    ],
+)
+def test_a_run_that_only_lists_or_rehearses_is_no_pass_and_no_cure(imprint, command, flags):
+    imprint.up()
+    run(imprint, command, traceback())
+    edit(imprint, "cart.py", "a", "b")
+    for flag in flags:
+        run(imprint, f"{command} {flag}")
+    assert fixes(imprint) == []
+    run(imprint, command)
+    assert fixes(imprint) == [f"`{command}` failed: KeyError: 'sku'\nFixed by: Edit cart.py (`a` to `b`)"]
+
+
+def test_a_listing_that_failed_is_answered_by_one_that_passes(imprint):
+    imprint.up()
+    run(imprint, "pytest --collect-only", traceback())
+    run(imprint, "createdb -h localhost shop")
+    run(imprint, "pytest --collect-only")
+    assert [text.splitlines()[1] for text in fixes(imprint)] == ["Fixed by: `createdb -h localhost shop`"]
