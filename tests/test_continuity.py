@@ -92,6 +92,20 @@ def test_a_session_about_to_edit_what_another_live_one_just_changed_is_told_once
     assert about_to("Edit", "importer/column_3.py", "s2") == ""
 
 
+def test_an_edit_that_the_hand_over_listed_is_still_warned_of_once(imprint, repo):
+    def about_to_edit():
+        given = {"file_path": f"{repo}/importer/column_11.py"}
+        return imprint.hook("PreToolUse", session="s2", tool_name="Edit", tool_input=given)
+
+    work(imprint)
+    assert "column_11.py" in handoff(imprint.hook("SessionStart", session="s2", source="startup"))
+    assert "Another live session" in about_to_edit()
+    assert about_to_edit() == ""
+    imprint.run("flow", "down")
+    imprint.up()
+    assert about_to_edit() == ""
+
+
 def test_sessions_are_listed_shown_and_reaped(imprint, memory):
     work(imprint, "working")
     imprint.hook("UserPromptSubmit", session="done", prompt="What is the licence?")

@@ -18,6 +18,7 @@ _FIX = Section("This error was fixed before", 380)
 _OVERLAP = Section(
     "Another live session has just changed this; read the file again before you rely on it", 200
 )
+_OVERLAP_TRIGGER = "PreToolUse:overlap"
 _JUST_NOW = timedelta(minutes=30)
 _LINE_LENGTH = 420
 
@@ -71,11 +72,28 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
                 latest.setdefault((path, edit.session), edit)
     lines = []
     for (path, session_id), edit in latest.items():
-        if edit.id not in window.injected:
+        if not _was_warned(runtime, window, edit):
             goals = store.select(Filter(session=session_id, kinds=("prompt",), min_strength=5), "newest", 1)
             who = f"{AGENT_TITLES.get(edit.agent, edit.agent)} session {session_id[:8]}"
             where = f" on the branch {edit.branch}" if edit.branch not in ("", seen.branch) else ""
             why = "".join(f", which was asked: {prose.shorten(goal.own_text, 120)}" for goal in goals)
             lines.append(item(_OVERLAP, edit, "edit", f"{path}, by the {who}{where}{why}", now))
     framed = frame(lines[:3], [_OVERLAP], capped(runtime, 240))
-    return (await told(runtime, "PreToolUse:overlap", Place(seen.project, seen.root), window, framed)).context
+    window.answered.update(map(_warning, framed.entries))
+    return (await told(runtime, _OVERLAP_TRIGGER, Place(seen.project, seen.root), window, framed)).context
+
+
+def _was_warned(runtime: Runtime, window: Window, edit: Entry) -> bool:
+    """The window may also hold the edit from a hand-over's list of changed files, which is no warning."""
+    if edit.id not in window.injected:
+        return False
+    return _warning(edit) in window.answered or any(  # the log outlives the service, but lags behind
+        (earlier.trigger, earlier.namespace) == (_OVERLAP_TRIGGER, window.namespace)
+        and edit.id in earlier.entries
+        and (window.since is None or earlier.time >= window.since)
+        for earlier in runtime.store.injections(window.session)
+    )
+
+
+def _warning(edit: Entry) -> int:
+    return hash((_OVERLAP_TRIGGER, edit.id))
