@@ -142,6 +142,20 @@ def test_a_second_claim_raises_a_conflict_that_is_shown_and_ends_with_the_first_
     assert [found.state for found in memory.conflicts.list(all=True)] == ["resolved", "auto_resolved"]
 
 
+def test_only_its_holder_or_a_person_hands_a_claimed_task_off(imprint, memory):
+    task = memory.tasks.add("Add SAML")
+    imprint.hook("SessionStart", session="one")
+    handing_off = ("task", "handoff", task.id, "--summary", "Parsed.", "--next", "Verify it.")
+    memory.tasks.start(task.id, session="one")
+    assert "one has claimed" in imprint.run(*handing_off, "--session", "two", code=1).stderr
+    resumed = memory.tasks.resume(task.id)
+    assert (resumed.task.claimed_by, resumed.handoff) == ("one", None)
+    assert [conflict.sides for conflict in resumed.conflicts] == [["one", "two"]]
+    for who in (("--session", "one"), ()):
+        memory.tasks.start(task.id, session="one")
+        assert imprint.json(*handing_off, *who)["status"] == "handoff_ready"
+
+
 def test_decisions_have_a_rationale_are_superseded_and_conflict(imprint, memory):
     first = imprint.json("decision", "add", "Use Postgres for orders.", "--rationale", "Transactions.")
     assert (first["text"], first["conflicts"]) == ("Use Postgres for orders.\nWhy: Transactions.", [])
@@ -195,3 +209,13 @@ async def test_an_agent_does_it_all_over_mcp(imprint):
         await call(client, "save", content="Never force-push.", kind="rule")
         assert "Never force-push." in await call(client, "rules")
         assert "Standing rules" in await call(client, "context")
+
+
+async def test_an_update_over_mcp_without_an_id_means_the_own_claim_and_never_anothers(imprint, memory):
+    theirs, mine = memory.tasks.add("Rotate keys", priority="high"), memory.tasks.add("Add SAML")
+    memory.tasks.start(theirs.id, session="other")
+    async with connected(imprint) as client:
+        await call(client, "task", action="start", id=mine.id)
+        await call(client, "task", action="update", status="done")
+        assert "other has claimed" in await call(client, "task", failing=True, action="update", status="done")
+    assert [task.id for task in memory.tasks.list(status="done")] == [mine.id]

@@ -11,6 +11,7 @@ from imprint.operations.conflicts import shown_conflict
 from imprint.operations.runtime import Runtime
 from imprint.operations.tasks import claimant, moved_to, one_line, shown_task, task_meant
 from imprint.operations.writing import save_event
+from imprint.ports import Store
 from imprint.recall.search import present
 from imprint.recall.standing import holder, open_conflicts
 from imprint.records import Conflict, Record, Task, digest
@@ -22,16 +23,7 @@ async def start(runtime: Runtime, request: api.StartTask) -> api.Task:
 
     def change(records: list[Record]) -> Conflict | None:
         task = store.tasks[task_id]
-        if (other := holder(store, task)) not in ("", me) and not request.force:
-            conflict = Conflict(
-                id=digest("conflict", task.id, other, me),
-                project=task.project,
-                kind="ownership",
-                sides=(other, me),
-                task=task.id,
-                summary=f'{other} has claimed "{task.title}", and {me} wants it',
-                created=times.now(),
-            )
+        if not request.force and (conflict := _rival_claim(store, task, me)):
             records.append(conflict)
             return conflict
         if (started := replace(moved_to(task, "in_progress"), claimed_by=me)) != task:
@@ -39,9 +31,7 @@ async def start(runtime: Runtime, request: api.StartTask) -> api.Task:
         return None
 
     if conflict := await runtime.edit(change):
-        raise ConflictError(
-            f"{conflict.summary}; `imprint conflict resolve {conflict.id}` settles it, or force", "id"
-        )
+        raise _refusal(conflict, "force")
     return shown_task(store.tasks[task_id], store)
 
 
@@ -103,10 +93,18 @@ async def _leave_word(
     entry = (await runtime.draft(save_event(runtime, item))).entry
     assert entry
 
-    def change(records: list[Record]) -> Task:
+    def change(records: list[Record]) -> Task | Conflict:
         task = store.tasks[known.id]
         if task.status in ("done", "cancelled"):
             raise ImprintError(f"the task is {task.status}; add a new one", "id")
+        # A person, who names no session, may end any claim.
+        if (
+            kind == "handoff"
+            and request.session
+            and (conflict := _rival_claim(store, task, claimant(request)))
+        ):
+            records.append(conflict)
+            return conflict
         task = moved_to(task, "handoff_ready") if kind == "handoff" else task
         task = replace(
             task, next_step=one_line(request.next) or task.next_step, updated=times.now(), **{kind: entry.id}
@@ -114,7 +112,29 @@ async def _leave_word(
         records += [entry, task]
         return task
 
-    return shown_task(await edit(runtime, change), store)
+    if isinstance(changed := await edit(runtime, change), Conflict):
+        raise _refusal(changed, "start the task with force")
+    return shown_task(changed, store)
+
+
+def _rival_claim(store: Store, task: Task, me: str) -> Conflict | None:
+    if (other := holder(store, task)) in ("", me):
+        return None
+    return Conflict(
+        id=digest("conflict", task.id, other, me),
+        project=task.project,
+        kind="ownership",
+        sides=(other, me),
+        task=task.id,
+        summary=f'{other} has claimed "{task.title}", and {me} wants it',
+        created=times.now(),
+    )
+
+
+def _refusal(conflict: Conflict, way_out: str) -> ConflictError:
+    return ConflictError(
+        f"{conflict.summary}; `imprint conflict resolve {conflict.id}` settles it, or {way_out}", "id"
+    )
 
 
 def _labelled(parts: Mapping[str, Sequence[str]]) -> list[str]:

@@ -138,6 +138,14 @@ async def task_meant(runtime: Runtime, request: api.OneTask) -> str:
     ).id
 
 
+async def task_to_update(runtime: Runtime, request: api.OneTask) -> str:
+    """An update can end a task, so another's claim is never meant unless it is named."""
+    task = runtime.store.tasks[await task_meant(runtime, request)]
+    if not request.id and (other := holder(runtime.store, task)) not in ("", claimant(request)):
+        raise ImprintError(f'{other} has claimed "{task.title}"; to update it, give its id, {task.id}', "id")
+    return task.id
+
+
 def claimant(request: api.OneTask) -> str:
     return one_line(request.session) or "user"
 

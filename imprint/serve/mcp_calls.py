@@ -197,6 +197,8 @@ async def task(runtime: Runtime, caller: Caller, given: Task) -> str:
                     )
                 new = converted(scope | {"title": given.title, "session": caller.session}, api.NewTask)
                 task_id = (await tasks.add_task(runtime, new)).id
+            else:
+                task_id = await tasks.task_to_update(runtime, converted(one, api.OneTask))
             fields = {
                 name: getattr(given, name) or None
                 for name in ("status", "title", "priority", "workstream", "note")
