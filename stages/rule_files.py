@@ -186,8 +186,10 @@ def _ban_over(headings: list[_Block], lead_in: str) -> list[str]:
 
 
 def _led(leads: list[str], item: str) -> str:
-    if _SPEAKS_FOR_ITSELF.match(item):  # "Never: Don't push" would be a double negative
-        leads = [lead for lead in leads if not announces_bans(lead)]
+    # One negation is enough: "Never: Don't push" would be a double negative.
+    bans = [at for at, lead in enumerate(leads) if announces_bans(lead)]
+    needless = bans if _SPEAKS_FOR_ITSELF.match(item) else bans[:-1]
+    leads = [lead for at, lead in enumerate(leads) if at not in needless]
     prefix = "".join(f"{lead.rstrip('.!:：')}: " for lead in leads if lead)
     return prefix + item if len(prefix) <= _LONGEST_LEAD else ""
 

@@ -224,6 +224,7 @@ def test_a_long_rule_file_gives_its_instructions_and_not_its_descriptions():
         ("## Never\n- Don't push\n\nInstead:\n- Open a PR", ["Don't push", "Instead: Open a PR"]),
         ("## Do's and Don'ts\n### Do\n- Sign tags\n### Don't\n- Push it", ["Sign tags", "Don't: Push it"]),
         ("- Never do these:\n  - Push it\n- Sign tags", ["Never do these: Push it", "Sign tags"]),
+        ("## Never\n- Never do these:\n  - Push it", ["Never do these: Push it"]),
         ("- **Never**\n  - Push it\n- Sign tags", ["Never: Push it", "Sign tags"]),
         ("Never do the following.\n- Push it", ["Never do the following: Push it"]),
         ("Never:\n- Push it\n\n  It hurts.\n- Tag it", ["Never: Push it", "Never: Tag it"]),
