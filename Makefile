@@ -33,6 +33,7 @@ bench: install
 	$(BIN)/python -m bench
 	$(BIN)/python -m bench.recall
 	$(BIN)/python -m bench.latency
+	$(BIN)/python -m bench.refining
 
 # The real clients, for the tests that drive them. They stay inside the checkout.
 agents:

@@ -27,6 +27,7 @@ from imprint.settings import Settings
 from imprint.sinks.side_log import append_line
 from imprint.stages.anchors import Anchoring
 from imprint.stages.consent import consent
+from imprint.stages.derived import following
 from imprint.stages.extract import extract
 from imprint.stages.finishing import finishing
 from imprint.stages.gate import gate
@@ -85,6 +86,7 @@ class Capture:
 
         def write() -> T:
             result = change(records := list[Record]())
+            records += following(self._stores.live, records, times.now())
             try:
                 self._append([tuple(records)] if records else [], edited=True)
             except OSError as error:

@@ -22,6 +22,7 @@ from imprint.flows.graphs import Graphs
 from imprint.flows.imports import import_files
 from imprint.flows.lane import Batch
 from imprint.flows.meter import Meter, health
+from imprint.flows.refining import Refining
 from imprint.flows.rule_import import RuleImport
 from imprint.flows.stores import Stores
 from imprint.flows.tallies import Imported
@@ -82,6 +83,7 @@ class Flow:
         self._spool_meter = Meter("spool")
         self._taking_spool = trio.Lock()
         self._spool_tried = trio.Event()
+        self.refining = Refining(self)
 
     async def run(self) -> None:
         """After `close`, sources stop first, then the lanes drain, then tantivy catches up."""
@@ -95,9 +97,11 @@ class Flow:
                     sources.start_soon(self._embedding.run)
                     sources.start_soon(self._graphs.run)
                     sources.start_soon(self.code.run)
+                    sources.start_soon(self.refining.run)
                     sources.start_soon(self._tick)
                     sources.start_soon(self._check_for_updates)
                     await self.closing.wait()
+                    await self.refining.close()
                     sources.cancel_scope.cancel()
                 self._spool_tried.set()
                 self._written.ring()
@@ -232,6 +236,8 @@ class Flow:
     async def drain(self, embed: bool) -> None:
         await self.settle()
         if embed:
+            await self.refining.drain()
+            await self.searchable()
             await self._embedding.drain()
             await self._graphs.refresh_all()
             await check_ahead(self)
@@ -266,12 +272,15 @@ class Flow:
         )
         sources = [self._hook_meter, self._spool_meter, self._transcripts.meter]
         meters = [*sources, *capture.meters, stores.tantivy.meter, stores.lancedb.meter, embedding.meter]
+        meters += self.refining.meters
+        model = self.refining.status()
         problems = [trouble for meter in meters if (trouble := meter.trouble())]
         events = sum(batch.count for batch in self._in_flight()) + len(spooled(self.data.spool))
         damaged = (
             f"{stores.damaged_lines} damaged journal lines were passed over" if stores.damaged_lines else ""
         )
         warnings = [self._settings_problem, damaged, by_keyword, self._web.warning]
+        warnings += [model.cause and f"the model is not in use: {model.cause}"] * (model.state == "failing")
         return api.Status(
             running=True,
             ready=True,
@@ -281,15 +290,23 @@ class Flow:
             paused=open_pause(stores.live, "") is not None,
             overridden=overridden(),
             health=health(
-                problems, events + stores.tantivy.lag, capture.last_capture or self._opened, times.now()
+                problems or [model.cause] * (model.state == "failing"),
+                events + stores.tantivy.lag,
+                capture.last_capture or self._opened,
+                times.now(),
             ),
             version=__version__,
             data_dir=str(self.data.path),
             stages=[meter.reading() for meter in meters],
             pending=api.Pending(
-                events=events, tantivy=stores.tantivy.lag, lancedb=stores.lancedb.lag, embed=embedding.pending
+                events=events,
+                tantivy=stores.tantivy.lag,
+                lancedb=stores.lancedb.lag,
+                embed=embedding.pending,
+                enrich=self.refining.pending(),
             ),
             embedder=api.Embedder(self.settings.embedder, embedding.state, embedding.cause),
+            model=model,
             problems=problems,
             warnings=list(filter(None, [*warnings, *self._transcripts.warnings])),
             watch=self._watched_folders(),
@@ -337,6 +354,7 @@ class Flow:
         except ImprintError as error:
             self._settings_problem = str(error)
         self._embedding.notify()
+        self.refining.notify()
         self._web.configure(self.settings)
         self._settings_read.ring()
 

@@ -73,9 +73,7 @@ class Transcripts:
     ) -> None:
         async def prepare(portion: Portion) -> Batch:
             await on_read(portion.bytes_read)
-            events = portion.events
-            if project or dry_run:
-                events = [replace(event, project=project, trial=dry_run) for event in events]
+            events = [replace(e, project=project, trial=dry_run, imported=True) for e in portion.events]
             return Batch(events, self._moved(portion.cursor), dry_run=dry_run)
 
         reader = TranscriptReader(path, None, tally.found, settle=True)

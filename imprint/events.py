@@ -85,6 +85,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     transcripts: tuple[str, ...] = ()
     route: str = ""  # of a hook: setup or plugin
     payload: str = ""  # of a hook: a digest of its name and ids, which is the same by either route
+    imported: bool = False  # the user asked for it as history, however recent it is
     trial: bool = False  # part of a dry run, so it must leave no trace
 
     @property

@@ -5,14 +5,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from imprint.records import Entry
+from imprint.records import DERIVED, Entry
 from imprint.times import micros
 
 Order = Literal["newest", "oldest", "strongest"]
 PERSONAL = "personal"  # the scope, and the id of the project that holds its entries
 PERSONAL_NAME = "@personal"
 CITED_LENGTH = 7  # this much of an id or a commit's hash names it
-SHOWN_APART = ("rule", "fix", "handoff", "checkpoint")  # each has its own moment to be injected
+SHOWN_APART = ("rule", "fix", "handoff", "checkpoint", "intuition")  # each has its own moment
+_RETELLINGS = ("observation", "summary", "profile")
 SURE_FILING = 0.6  # with less confidence, an entry waits for review
 
 
@@ -30,7 +31,9 @@ class Filter(Struct, frozen=True, kw_only=True):
     kinds: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # any of these, by whole path or by its last parts
     min_strength: int = 0
-    # All of: main (no subagent's), shared (not personal), final, telling, pinned, review, archived.
+    max_strength: int = 0
+    # All of: main (no subagent's), shared (not personal), final, telling, saved, derived, pinned, review,
+    # archived.
     flags: tuple[str, ...] = ()
     every_revision: bool = False
     as_of: datetime | None = None  # valid at that time; without it, the current versions
@@ -40,8 +43,10 @@ class Filter(Struct, frozen=True, kw_only=True):
 
 def is_telling(entry: Entry) -> bool:
     """Whether the entry could be worth injecting. Tool calls, narration and small talk never are."""
-    if entry.kind in SHOWN_APART:
+    if entry.kind in SHOWN_APART or (entry.source == "model" and entry.kind in _RETELLINGS):
         return False
+    if entry.source == "derived":  # it quotes what is telling itself, or a tool's output
+        return entry.category == "changed_together"
     if entry.layer != "base" or entry.kind in ("commit", "note"):
         return True
     return entry.kind in ("prompt", "reply") and entry.strength >= (5 if entry.final else 7)
@@ -79,6 +84,8 @@ def tags(entry: Entry) -> list[str]:
         "shared": entry.project != PERSONAL,
         "final": entry.final,
         "telling": is_telling(entry),
+        "saved": entry.layer == "refined" and entry.source not in DERIVED,
+        "derived": entry.source in DERIVED,
         "pinned": entry.pinned,
         "review": entry.confidence < SURE_FILING,
         "archived": entry.archived,
@@ -112,6 +119,8 @@ def required_tags(wanted: Filter) -> list[list[str]]:
 
 def passes(entry: Entry, entry_tags: frozenset[str], wanted: Filter, required: list[list[str]]) -> bool:
     if any(map(entry_tags.isdisjoint, required)) or entry.strength < wanted.min_strength:
+        return False
+    if 0 < wanted.max_strength < entry.strength:
         return False
     since, moment = entry.valid_from, wanted.as_of
     if wanted.not_session and entry.session == wanted.not_session:

@@ -3,9 +3,13 @@
 import msgspec
 
 
-def capture_failing(cause: str) -> str:
+def failing(what: str, cause: str) -> str:
     cause = " ".join(cause.split())[:300].replace("<", "‹")
-    return f"Imprint's capture is failing ({cause}). Tell the user to run `imprint doctor`."
+    return f"Imprint's {what} is failing ({cause}). Tell the user to run `imprint doctor`."
+
+
+def capture_failing(cause: str) -> str:
+    return failing("capture", cause)
 
 
 def hook_output(hook: str, *parts: str) -> bytes:

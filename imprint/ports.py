@@ -3,10 +3,26 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from imprint.filters import Filter, Order
-from imprint.records import Action, Conflict, Entry, Injection, Link, Pause, Project, Session, Task, Trail
+from imprint.records import (
+    Action,
+    Call,
+    Conflict,
+    Entry,
+    Injection,
+    LedgerLine,
+    Link,
+    Pause,
+    Project,
+    Session,
+    Task,
+    Trail,
+    Use,
+    Watermark,
+)
 
 
 class Matches(NamedTuple):
@@ -62,6 +78,9 @@ class Store(Protocol):
     def trails(self) -> Mapping[str, Trail]: ...
 
     @property
+    def watermarks(self) -> Mapping[str, Watermark]: ...
+
+    @property
     def links(self) -> Mapping[str, Link]: ...
 
     def links_at(self, end: str) -> list[Link]:
@@ -86,3 +105,10 @@ class Store(Protocol):
 
     def injections(self, session: str) -> list[Injection]:
         """What was injected into a session, as far as it is indexed."""
+
+    def uses(self, session: str) -> list[Use]: ...
+
+    def calls(self, *, session: str = "", project: str = "", since: datetime | None = None) -> list[Call]:
+        """Those of a session, or of a project, or all; oldest first, as far as they are indexed."""
+
+    def ledger(self, since: datetime | None) -> Iterator[LedgerLine]: ...

@@ -7,6 +7,7 @@ from unicodedata import normalize
 from msgspec import Struct
 
 FORMAT_VERSION = 1
+DERIVED = ("model", "derived")  # the sources of entries made from others, by a model or by rule
 SHORT_ID = 8  # this many of an id's first characters name it in injected context
 
 
@@ -33,6 +34,19 @@ def words_mark(project: str, text: str) -> str:
     return digest("words", project, " ".join(normalize("NFC", text).lower().split()))
 
 
+def source_mark(entry_id: str) -> str:
+    """Finds the entries that were derived from this one."""
+    return f"from/{entry_id}"
+
+
+def summary_id(session: str) -> str:
+    return digest("session summary", session)
+
+
+def profile_id(project: str) -> str:
+    return digest("profile", project)
+
+
 def key_mark(project: str, namespace: str, key: str) -> str:
     return digest("key", project, namespace, key)
 
@@ -49,7 +63,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     project: str
     valid_from: datetime
     strength: int
-    source: str  # hook, transcript, git, save, export or file
+    source: str  # hook, transcript, git, save, export or file; or one of DERIVED
     layer: str = "base"
     valid_to: datetime | None = None
     revision: int = 1
@@ -74,7 +88,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     alias: str = ""  # the id that the other source (hook or transcript) gave the same message
     seen: int = 1  # how often it was saved
     last_seen: datetime | None = None
-    archived: str = ""  # forgotten, retracted (with its session), superseded or compacted, at `valid_to`
+    archived: str = ""  # forgotten, retracted, superseded, compacted, orphaned, decayed or demoted
     reason: str = ""  # on an old revision, "retracted" says that its session was forgotten
     archived_by: str = ""  # the session that superseded or compacted it
     sources: tuple[str, ...] = ()  # the entries that it was made from
@@ -85,6 +99,9 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     command_lines: int = 1  # of a command: how many lines of the text are the command
     commit: str = ""  # HEAD when it was written; "-" outside a repository, and empty if that is unknown
     anchors: tuple[str, ...] = ()  # its files, and `file#symbol`, that existed then
+    category: str = ""  # of an observation or a memory: bug, decision and so on
+    force: float = 0.0  # of an intuition
+    last_used: datetime | None = None  # when work last met it after it was injected
 
     @property
     def own_text(self) -> str:
@@ -132,6 +149,8 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
             marks.append(words_mark(self.project, self.text))
         if identity := self.identity:
             marks.append(identity)
+        if self.source in DERIVED:
+            marks += map(source_mark, self.sources)
         return marks
 
 
@@ -171,7 +190,8 @@ class Link(_Record, frozen=True, kw_only=True, tag="link"):
     confidence: float = 1.0
     source: str = ""
     session: str = ""
-    archived: str = ""  # removed, or retracted with its session
+    archived: str = ""  # removed, retracted with its session, or orphaned
+    types: tuple[str, ...] = ()  # of the subject and the object, in a fact that a model found
 
 
 class Task(_Record, frozen=True, kw_only=True, tag="task"):
@@ -202,7 +222,7 @@ class Action(_Record, frozen=True, kw_only=True, tag="action"):
     id: str
     project: str
     session: str
-    kind: str  # prompt, permission, or todo for an item of the agent's own list
+    kind: str  # prompt, permission, todo for an item of the agent's own list, or a model's follow_up
     title: str
     status: str  # pending, in_progress, done, or dropped from the list
     created: datetime
@@ -242,6 +262,7 @@ class Session(_Record, frozen=True, kw_only=True, tag="session"):
     changed: tuple[str, ...] = ()  # files edited in the open turn; its closing reply is about them
     working: bool = False  # a turn is open
     ruling: bool = False  # the turn's prompt only gave rules, so its reply only echoes them
+    live_since: datetime | None = None  # all that came before is imported history
 
 
 class Activity(_Record, frozen=True, kw_only=True, tag="activity"):
@@ -268,6 +289,54 @@ class Injection(_Record, frozen=True, kw_only=True, tag="injection"):
     namespace: str = ""
     files: tuple[str, ...] = ()  # of those entries, as are the concepts
     concepts: tuple[str, ...] = ()
+    ahead_of: tuple[str, ...] = ()  # the files of the tool call that brought it on, if that had yet to run
+
+
+class Use(_Record, frozen=True, kw_only=True, tag="use"):
+    """Later work met an injected entry."""
+
+    id: str
+    time: datetime
+    project: str
+    session: str
+    injection: str
+    entry: str
+    met: tuple[str, ...]  # files and concepts
+    saved: int  # tokens, as an estimate
+
+
+class Call(_Record, frozen=True, kw_only=True, tag="call"):
+    """A model call. It is written before it is sent, and again with its outcome."""
+
+    id: str
+    time: datetime
+    project: str
+    session: str
+    stage: str
+    provider: str
+    model: str
+    entries: tuple[str, ...] = ()  # with the outcome `ok`, this stage is done with them
+    outcome: str = "sent"
+    input_tokens: int = 0  # as the provider reported them
+    output_tokens: int = 0
+    unconfirmed: int = 0  # an estimate of what may have been spent and was never reported
+    cost: float = 0.0  # in dollars
+
+    @property
+    def charged(self) -> int:
+        """What counts against the ceilings."""
+        return self.input_tokens + self.output_tokens + self.unconfirmed
+
+
+class Watermark(_Record, frozen=True, kw_only=True, tag="watermark"):
+    """How far a session has been refined. Its id is the session's; the ledger has the single entries."""
+
+    id: str
+    settled: datetime | None = None  # the session's `last_seen` at its last boundary
+    since: datetime | None = None  # the model may read its entries from here on
+    enriched: datetime | None = None  # its `last_seen` when the model last had nothing left to do
+    set_aside: int = 0  # entries
+    retried: datetime | None = None  # failures before this no longer count
 
 
 class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
@@ -286,8 +355,9 @@ class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
     settled: bool = False  # the file was quiet, so its open calls were recorded as unfinished
 
 
-State = Project | Session | Cursor | Pause | Link | Task | Conflict | Trail
-Record = Entry | Action | Activity | Injection | State
+State = Project | Session | Cursor | Pause | Link | Task | Conflict | Trail | Watermark
+LedgerLine = Call | Injection | Use
+Record = Entry | Action | Activity | LedgerLine | State
 
 
 class Line(Struct, frozen=True, gc=False):

@@ -13,6 +13,10 @@ from imprint.weights import SIGNALS
 
 Weights = dict[str, Annotated[float, Meta(ge=-1000, le=1000)]]
 Filled = Annotated[str, Meta(pattern=r"\S")]
+Count = Annotated[int, Meta(ge=0)]
+Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
+PROVIDERS = ("anthropic", "openai", "openrouter", "llamacpp", "claude-cli", "codex-cli")
+SECRETS = ("secret", "anthropic_api_key", "openai_api_key", "openrouter_api_key")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -51,6 +55,37 @@ class Settings(Struct, frozen=True, kw_only=True):
     auth_mode: Literal["enforcing", "permissive", "disabled"] = "enforcing"
     secret: str = ""
     update_check: bool = False
+    llm_provider_order: str = ""
+    llm_timeout_s: Annotated[float, Meta(gt=0, le=3600)] = 90
+    anthropic_api_key: str = ""
+    anthropic_base_url: str = "https://api.anthropic.com"
+    anthropic_model: Filled = "claude-haiku-5-5"
+    openai_api_key: str = ""
+    openai_base_url: str = ""
+    openai_model: Filled = "gpt-6-luna"
+    openai_reasoning_effort: str = "low"
+    openrouter_api_key: str = ""
+    openrouter_base_url: str = "https://openrouter.ai/api/v1"
+    openrouter_model: Filled = "openai/gpt-6-luna"
+    llamacpp_url: str = ""
+    llamacpp_model: Filled = "local"
+    claude_cli_model: Filled = "haiku"
+    codex_cli_model: Filled = "gpt-6-luna"
+    prices: dict[str, tuple[Dollars, Dollars]] = {}  # by model, for a million tokens in and out
+    plan: Literal["", "api", "pro", "max"] = ""
+    max_tokens_session: Count = 500_000
+    max_tokens_day: Count = 3_000_000
+    extraction_mode: Literal["hybrid", "llm-only"] = "hybrid"
+    compress_filter: bool = True
+    compress_min_importance: Annotated[int, Meta(ge=0, le=10)] = 4
+    intuition_max_active: Annotated[int, Meta(ge=0, le=20)] = 5
+    pipeline_interval_min: Annotated[float, Meta(ge=0, le=525_600)] = 5
+    decay_min_strength: Annotated[int, Meta(ge=0, le=10)] = 3
+    decay_max_age_days: Annotated[float, Meta(ge=0, le=36_500)] = 30
+
+    @property
+    def provider_names(self) -> list[str]:
+        return [name for name in self.llm_provider_order.lower().replace(",", " ").split() if name != "off"]
 
 
 VARIABLES = {
@@ -66,6 +101,17 @@ VARIABLES = {
     "port": "IMPRINT_PORT",
     "auth_mode": "IMPRINT_AUTH_MODE",
     "secret": "IMPRINT_SECRET",
+    "llm_timeout_s": "IMPRINT_LLM_TIMEOUT_S",
+    "plan": "IMPRINT_PLAN",
+    "max_tokens_session": "IMPRINT_MAX_HAIKU_TOKENS_SESSION",
+    "max_tokens_day": "IMPRINT_MAX_HAIKU_TOKENS_DAY",
+    "extraction_mode": "IMPRINT_EXTRACTION_MODE",
+} | {
+    name: name.upper()
+    for name in Settings.__struct_fields__
+    if name.startswith(
+        ("llm_provider", "anthropic", "open", "llamacpp", "compress", "intuition", "pipeline", "decay")
+    )
 }
 
 
@@ -115,6 +161,8 @@ def checked(values: dict[str, Any], origin: str) -> dict[str, Any]:
             raise msgspec.ValidationError(
                 f"the weight `{name}` names none of the signals ({', '.join(SIGNALS)})"
             )
+        for name in set(found.provider_names) - {*PROVIDERS, "auto"}:
+            raise msgspec.ValidationError(f"`{name[:40]}` is none of off, auto, {', '.join(PROVIDERS)}")
     except msgspec.ValidationError as error:
         raise ImprintError(f"bad setting in {origin}: {error}; correct or remove it") from None
     return values

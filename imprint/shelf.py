@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from imprint import filters
 from imprint.filters import CITED_LENGTH, Filter
-from imprint.records import Entry
+from imprint.records import DERIVED, Entry
 from imprint.times import micros
 from imprint.vectors import Floats, Quantised, Vectors, content_key
 
@@ -129,6 +129,8 @@ class Shelf:
             mask[self.tagged(f"s:{wanted.not_session}")] = False
         if wanted.min_strength:
             mask &= self["strength"] >= wanted.min_strength
+        if wanted.max_strength:
+            mask &= self["strength"] <= wanted.max_strength
         if wanted.after:
             mask &= since >= micros(wanted.after)
         if wanted.before:
@@ -208,7 +210,7 @@ class Shelf:
     def _chain(self, entry: Entry, slot: int) -> None:
         """Link a message to its neighbours. Mid-turn narration is left out, so a prompt meets its answer."""
         narration = entry.kind == "reply" and entry.layer == "base" and not entry.final
-        if entry.tool or entry.namespace or narration or not entry.session:
+        if entry.tool or entry.namespace or narration or not entry.session or entry.source in DERIVED:
             return
         columns, messages = self._columns, self._messages[entry.session]
         since = columns["since"]

@@ -12,11 +12,11 @@ from tantivy import Document, FieldType, Occur, Query
 from imprint import filters
 from imprint.filters import Filter
 from imprint.prose import chunks
-from imprint.records import Action, Entry, Injection, Record, digest, row_of
+from imprint.records import Action, Call, Entry, LedgerLine, Record, digest, row_of
 from imprint.sinks import terms
 from imprint.times import micros
 
-LAYOUT = 5  # raise it when documents change shape; the index is then rebuilt
+LAYOUT = 6  # raise it when documents change shape; the index is then rebuilt
 _FOREVER = 2**63 - 1
 
 
@@ -39,8 +39,9 @@ def row_number(record: Record) -> int:
     return record.row if isinstance(record, Entry) else row_of(type(record).__name__, record.id)
 
 
-def injected_mark(session: str) -> str:
-    return digest("injected", session)
+def ledger_mark(line_type: type, owner: str = "") -> str:
+    """Of the lines of one type: all, or those of a session or a project."""
+    return digest("ledger", line_type.__name__, owner)
 
 
 def stored(mark: str, record: bytes) -> Document:
@@ -51,10 +52,12 @@ def stored(mark: str, record: bytes) -> Document:
 
 
 def state_document(record: Record, row: int) -> Document:
-    mark = "action" if isinstance(record, Action) else "state"
-    document = stored(
-        injected_mark(record.session) if isinstance(record, Injection) else mark, msgspec.json.encode(record)
-    )
+    mark = "action" if isinstance(record, Action) else "ledger" if isinstance(record, LedgerLine) else "state"
+    document = stored(mark, msgspec.json.encode(record))
+    if isinstance(record, LedgerLine):
+        document.add_integer("since", micros(record.time))
+        for owner in {record.session, *(("", record.project) if isinstance(record, Call) else ())}:
+            document.add_text("mark", ledger_mark(type(record), owner))
     if isinstance(record, Action):
         document.add_integer("since", micros(record.updated))
     document.add_integer("row", row)
@@ -99,8 +102,8 @@ def between(field: str, lowest: int, highest: int = _FOREVER) -> Query:
 
 def filtered(query: Query, wanted: Filter) -> Query:
     conditions = [any_of(term("tag", tag) for tag in choice) for choice in filters.required_tags(wanted)]
-    if wanted.min_strength:
-        conditions.append(between("strength", wanted.min_strength))
+    if wanted.min_strength or wanted.max_strength:
+        conditions.append(between("strength", wanted.min_strength, wanted.max_strength or _FOREVER))
     if wanted.after:
         conditions.append(between("since", micros(wanted.after)))
     if wanted.before:

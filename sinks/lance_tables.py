@@ -17,6 +17,7 @@ from imprint.ports import Tally
 from imprint.records import (
     Action,
     Activity,
+    Call,
     Conflict,
     Entry,
     Injection,
@@ -26,6 +27,7 @@ from imprint.records import (
     Record,
     Session,
     Task,
+    Use,
     digest,
 )
 from imprint.sinks import lance
@@ -36,6 +38,8 @@ _TABLES: dict[type[Record], str] = {
     Project: "projects",
     Activity: "activity",
     Injection: "injections",
+    Call: "calls",
+    Use: "uses",
     Link: "links",
     Task: "tasks",
     Action: "actions",

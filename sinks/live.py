@@ -6,18 +6,21 @@ Reads go through it, so a hook sees an entry once it is in the journal and never
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from imprint import filters
 from imprint.filters import Filter, Order
 from imprint.ports import Matches
 from imprint.records import (
     Action,
+    Call,
     Conflict,
     Cursor,
     Entry,
     Injection,
+    LedgerLine,
     Line,
     Link,
     Pause,
@@ -26,11 +29,15 @@ from imprint.records import (
     Session,
     Task,
     Trail,
+    Use,
+    Watermark,
 )
+from imprint.sinks.index_layout import ledger_mark
 from imprint.sinks.link_index import LinkIndex
 from imprint.sinks.shelves import Shelves
 from imprint.sinks.text_index import TextIndex
 
+T = TypeVar("T")
 _MOST_ACTIONS = 2000
 
 
@@ -49,6 +56,7 @@ class Live:
         self.tasks: dict[str, Task] = {}
         self.conflicts: dict[str, Conflict] = {}
         self.trails: dict[str, Trail] = {}
+        self.watermarks: dict[str, Watermark] = {}
         self.actions: dict[str, Action] = {}  # the latest; LanceDB has them all
         self.board_version = 0  # counts the changes to tasks and actions
         self._links = LinkIndex()
@@ -117,7 +125,16 @@ class Live:
         return self._index.match(text, wanted, limit, in_depth=in_depth) if text else Matches({}, 0, 0)
 
     def injections(self, session: str) -> list[Injection]:
-        return self._index.injections(session)
+        return self._lines(Injection, session)
+
+    def uses(self, session: str) -> list[Use]:
+        return self._lines(Use, session)
+
+    def calls(self, *, session: str = "", project: str = "", since: datetime | None = None) -> list[Call]:
+        return self._lines(Call, session or project, since)
+
+    def ledger(self, since: datetime | None) -> Iterator[LedgerLine]:
+        return self._index.ledger("ledger", since)
 
     def count(self, wanted: Filter) -> int:
         return self._index.count(wanted)
@@ -137,6 +154,10 @@ class Live:
         held = {pending.entry.version: pending.entry for pending in self._held(None)}
         yield from (entry for entry in self._index.entries_of(project) if entry.version not in held)
         yield from (entry for entry in held.values() if entry.project == project)
+
+    def _lines(self, line_type: type[T], owner: str, since: datetime | None = None) -> list[T]:
+        lines = self._index.ledger(ledger_mark(line_type, owner), since)
+        return [line for line in lines if isinstance(line, line_type)]
 
     def _stored(self, row: int) -> Entry | None:
         try:
@@ -202,6 +223,8 @@ class Live:
                     del self.trails[record.id]
             elif isinstance(record, Pause):
                 self.pauses[record.id] = record
+            elif isinstance(record, Watermark):
+                self.watermarks[record.id] = record
 
 
 def _keys(pending: _Pending) -> list[str]:

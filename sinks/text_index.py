@@ -3,6 +3,7 @@
 import math
 import shutil
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import cast
@@ -13,17 +14,18 @@ from tantivy import DocAddress, Occur, Query, Searcher
 
 from imprint.filters import Filter, Order
 from imprint.ports import Matches
-from imprint.records import Action, Activity, Entry, Injection, Line, State, Trail
+from imprint.records import Action, Activity, Entry, LedgerLine, Line, State, Trail
 from imprint.sinks import index_layout as layout
 from imprint.sinks import terms
 from imprint.sinks.index_files import is_intact
+from imprint.times import micros
 
 _LONGEST_QUERY = 20_000
 _MOST_TERMS = 32
 _MOST_COUNTED = 2000
 _MOST_TRACED = 14  # words
 _TRACED_ROWS = 300
-_injection_decoder = msgspec.json.Decoder(Injection)
+_ledger_decoder: msgspec.json.Decoder[LedgerLine] = msgspec.json.Decoder(LedgerLine)
 _entry_decoder = msgspec.json.Decoder(Entry)
 _state_decoder: msgspec.json.Decoder[State] = msgspec.json.Decoder(State)
 
@@ -138,14 +140,16 @@ class TextIndex:
         )
         return _count(self._searcher, newer) > 0
 
-    def injections(self, session: str) -> list[Injection]:
-        mark = layout.injected_mark(session)
-        most = self._searcher.doc_freq("mark", mark)
-        return (
-            [_injection_decoder.decode(record) for record in self._records(layout.term("mark", mark), most)]
-            if most
-            else []
-        )
+    def ledger(self, mark: str, since: datetime | None = None) -> Iterator[LedgerLine]:
+        """Oldest first."""
+        searcher, query = self._searcher, layout.term("mark", mark)
+        if not (most := searcher.doc_freq("mark", mark)):
+            return iter(())
+        if since:
+            later = layout.between("since", micros(since))
+            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, later)])
+        hits = searcher.search(query, most, count=False, order_by_field="since", order=tantivy.Order.Asc).hits
+        return (_ledger_decoder.decode(_record(searcher, address)) for _, address in hits)
 
     def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches:
         searcher = self._searcher

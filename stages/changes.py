@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from imprint import filters
 from imprint.filters import Filter
 from imprint.ports import Store
-from imprint.records import Action, Conflict, Entry, Record, Trail
+from imprint.records import Action, Conflict, Entry, Link, Record, Trail, Use
 from imprint.stages.revisions import revised
 
 
@@ -20,7 +20,7 @@ class Changes:
         self._entries: dict[str, Entry] = {}
         self._closed: dict[str, list[Entry]] = {}
         self._marked: dict[str, list[str]] = {}
-        self._others: dict[str, Action | Conflict | Trail] = {}
+        self._others: dict[str, Action | Conflict | Link | Trail | Use] = {}
         self._selected: dict[Filter, list[Entry]] = {}
 
     def find(self, mark: str) -> list[Entry]:
@@ -61,7 +61,7 @@ class Changes:
         action = self._others.get(action_id) or self.store.actions.get(action_id)
         return action if isinstance(action, Action) else None
 
-    def keep(self, record: Action | Conflict | Trail) -> None:
+    def keep(self, record: Action | Conflict | Link | Trail | Use) -> None:
         self._others[record.id] = record
 
     def put(self, entry: Entry) -> Entry:
@@ -81,6 +81,10 @@ class Changes:
         yield from ((*self._closed.get(entry.id, ()), entry) for entry in self._entries.values())
         if self._others:
             yield tuple(self._others.values())
+
+    def records(self) -> list[Record]:
+        """For a change that must be one journal line."""
+        return [record for line in self.lines() for record in line]
 
 
 def keeping(entry: Entry, known: Entry, *fields: str) -> Entry:

@@ -12,4 +12,4 @@ def finishing(store: Store, session_ids: list[str]) -> list[Record]:
     changes, sessions = Changes(store), [store.sessions[session_id] for session_id in session_ids]
     for session in sessions:
         close_actions(changes, session.id, times.now(), "prompt", "permission")
-    return [*map(finished, sessions), *(record for line in changes.lines() for record in line)]
+    return [*map(finished, sessions), *changes.records()]

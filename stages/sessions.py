@@ -1,6 +1,6 @@
 """A session's state, as its events move it along."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -8,6 +8,7 @@ from imprint import prose
 from imprint.events import Observation
 from imprint.records import Entry, Session
 
+_NEVER = datetime.max.replace(tzinfo=UTC)
 _MOST_CHANGED = 20
 _MOST_SUBAGENT_FILES = 6
 
@@ -31,6 +32,9 @@ def advance(
         session = replace(session, last_seen=event.time, state=state, branch=branch)
     elif event.time < session.started:
         session = replace(session, started=event.time)
+    is_live = event.source == "hook" or (event.source == "transcript" and event.time > active_since)
+    if is_live and not event.imported and event.time < (session.live_since or _NEVER):
+        session = replace(session, live_since=event.time)
     if named := [path for path in event.transcripts if path not in session.transcripts]:
         first, *others = *session.transcripts, *named  # its own, then its latest subagents'
         session = replace(session, transcripts=(first, *others[-_MOST_SUBAGENT_FILES:]))
@@ -67,3 +71,16 @@ def worth_writing(stored: Session | None, session: Session) -> bool:
 
 def finished(session: Session) -> Session:
     return replace(session, state="abandoned" if session.working else "completed", transcripts=())
+
+
+def boundary_is_due(session: Session, passed: datetime | None) -> bool:
+    """Whether it has ended, gone idle or been compacted since `passed`, which came from `boundary_mark`."""
+    if session.state != "active":
+        return passed is None or session.last_seen >= passed
+    return session.compacted is not None and (passed is None or session.compacted > passed)
+
+
+def boundary_mark(session: Session) -> datetime:
+    """Only a finished session is passed for good, since an open one's last second may not be written yet."""
+    mark = max(session.last_seen, session.compacted or session.last_seen)
+    return mark + timedelta(microseconds=session.state != "active")

@@ -13,6 +13,7 @@ from imprint import Memory
 from imprint.settings import Settings
 from tests.support.agents import Agents
 from tests.support.product import Imprint, make_repo
+from tests.support.refining_model import RefiningModel
 from tests.support.scripted_model import ScriptedModel
 
 hypothesis.settings.register_profile(
@@ -112,6 +113,16 @@ def memory(imprint, repo, monkeypatch):
     monkeypatch.chdir(repo)
     with closing(Memory()) as memory:
         yield memory
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """The user has chosen Anthropic, whose address leads to a stand-in."""
+    with RefiningModel() as model:
+        monkeypatch.setenv("LLM_PROVIDER_ORDER", "anthropic")
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url)
+        yield model
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ CHECKS = {
     "backlog",
     "last-capture",
     "last-consolidation",
+    "model",
     "hooks",
     "mcp",
 }

@@ -64,13 +64,18 @@ class Entry(Struct, frozen=True, kw_only=True):
     stale: str = ""  # why; set by search, `show` and `relevant`
     unmerged: str = ""  # the branch
     renamed: dict[str, str] = {}  # `files` has the new names
+    source: str = ""  # `model` for what a model wrote, and `derived` for what was gathered by rule
+    category: str = ""
+    force: float = 0.0  # of an intuition
 
     @property
     def caveat(self) -> str:
         """What the check against the code found, to follow a title."""
         if self.unmerged:
             return f" (on the unmerged branch {self.unmerged})"
-        return f" (stale: {self.stale})" if self.stale else ""
+        if self.stale:
+            return f" (stale: {self.stale})"
+        return "".join(f" ({old} is now {new})" for old, new in list(self.renamed.items())[:2])
 
 
 class Entries(Struct, frozen=True):

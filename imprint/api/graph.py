@@ -96,6 +96,7 @@ class Fact(Struct, frozen=True, kw_only=True):
     confidence: float
     source: str
     project: str
+    types: list[str] = []  # of the subject and the object, where a model named them
 
 
 class Facts(Struct, frozen=True):

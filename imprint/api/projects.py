@@ -71,6 +71,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     links: int
     concepts: dict[str, int]
     files: dict[str, int]
+    description: str = ""  # by a model
 
 
 class Pattern(Struct, frozen=True, kw_only=True):

@@ -27,6 +27,21 @@ class Embedder(Struct, frozen=True):
     cause: str
 
 
+class Provider(Struct, frozen=True):
+    name: str
+    model: str
+    breaker: str  # closed, or open after repeated failures
+    cause: str
+
+
+class Model(Struct, frozen=True, kw_only=True):
+    state: str  # off, ready, paused or failing
+    providers: list[Provider]
+    cause: str
+    last_success: str | None
+    set_aside: int  # entries that the model always failed on
+
+
 class Status(Struct, frozen=True, kw_only=True):
     running: bool
     pid: int | None = None
@@ -39,6 +54,7 @@ class Status(Struct, frozen=True, kw_only=True):
     stages: list[Stage] = []
     pending: Pending = Pending()
     embedder: Embedder | None = None
+    model: Model | None = None
     problems: list[str] = []
     warnings: list[str] = []
     watch: list[str] = []
@@ -62,6 +78,7 @@ class Checkup(Struct, frozen=True, kw_only=True):
     stale: int
     withheld_until: str | None  # the last time at which the user had capture off anywhere
     capture_trouble: str
+    last_compaction: str | None = None
 
 
 class Backup(Struct, frozen=True):

@@ -14,7 +14,7 @@ from imprint.client import Client
 from imprint.config_file import change_setting
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError
-from imprint.settings import VARIABLES, Settings, exposure, load_settings, overridden
+from imprint.settings import SECRETS, VARIABLES, Settings, exposure, load_settings, overridden
 
 config = App(name="config", help="Get and set the settings. A change applies at once.")
 Name = Annotated[str, Parameter(help="A setting, such as port or weights.recency, or its variable.")]
@@ -23,8 +23,8 @@ Name = Annotated[str, Parameter(help="A setting, such as port or weights.recency
 @config.default
 @config.command(name="list")
 def list_settings(*, json: Json = False) -> None:
-    """Print every setting but the secret."""
-    values = {name: value for name, value in _values(DataDir()).items() if name != "secret"}
+    """Print every setting but the secret and the keys."""
+    values = {name: value for name, value in _values(DataDir()).items() if name not in SECRETS}
     emit(
         values,
         json,
@@ -73,7 +73,7 @@ def _change(path: list[str], value: Any, as_json: bool) -> None:
         note(f"{VARIABLES[path[0]]} is set for the service, and beats the file. Unset it, and restart.")
     for warning in status.warnings if path[0] in ("host", "port", "auth_mode") else ():
         note(f"Warning: {warning}")
-    shown = "(hidden)" if name == "secret" else value
+    shown = "(hidden)" if name in SECRETS else value
     words = f"{name} is back to its default." if value is None else f"{name} = {json_text.dumps(shown)}"
     emit({"name": name, "value": shown}, as_json, lambda _: words)
 
@@ -93,7 +93,9 @@ def _path(name: str) -> list[str]:
         near = difflib.get_close_matches(first, Settings.__struct_fields__, 1)
         fix = f"did you mean {near[0]}?" if near else "`imprint config list` lists them"
         raise ImprintError(f"there is no setting {name!r}; {fix}")
-    return [first, *rest]
+    return (
+        [first, ".".join(rest)] if first == "prices" and rest else [first, *rest]
+    )  # a model's name has dots
 
 
 def _parsed(path: list[str], text: str) -> Any:
@@ -102,6 +104,8 @@ def _parsed(path: list[str], text: str) -> Any:
     if isinstance(default, str):
         return text
     is_list = isinstance(default, tuple) or (path[0], len(path)) == ("filing", 3)
+    if path[0] == "prices" and path[1:] and not text.lstrip().startswith("["):
+        text = f"[{text}]"
     if is_list and not text.lstrip().startswith("["):
         return list(filter(None, map(str.strip, text.split(","))))
     switches = {"on": True, "yes": True, "1": True, "off": False, "no": False, "0": False}

@@ -16,6 +16,7 @@ from imprint.install.agents import hook_command
 
 def demo(*, json: Json = False) -> None:
     """Play a short session into a throw-away store, and show what the next session is told."""
+    os.environ["LLM_PROVIDER_ORDER"] = "off"
     with tempfile.TemporaryDirectory(prefix="imprint-demo-") as folder:
         client, project = Client(f"{folder}/store"), f"{folder}/shop"
         os.mkdir(project)

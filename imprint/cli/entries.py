@@ -224,6 +224,8 @@ def _shown_words(entry: api.Shown) -> str:
         "files": ", ".join(entry.files),
         "concepts": ", ".join(entry.concepts),
         "seen": f"{entry.seen} times, last {local_time(entry.last_seen)}" if entry.last_seen else "",
+        "written by": "a model" * (entry.source == "model"),
+        "type": entry.category,
         "made from": " ".join(entry.sources),
         entry.archived: entry.archived
         and f"{local_time(entry.valid_to or entry.time)} {entry.reason}".strip(),

@@ -68,7 +68,7 @@ def drain(
     timeout: Annotated[float | None, Parameter(validator=validators.Number(gte=0))] = None,
     json: Json = False,
 ) -> None:
-    """Wait until all accepted work is stored, searchable and embedded.
+    """Wait until all accepted work is searchable and embedded, and the model's is done or paused.
 
     Parameters
     ----------
@@ -105,6 +105,19 @@ def _troubles(found: api.Status) -> list[str]:
     return [f"Problem: {text}" for text in found.problems] + [f"Warning: {text}" for text in found.warnings]
 
 
+def _model_words(model: api.Model, pending: int) -> str:
+    if not model.providers:
+        return "Model: off"
+    parts = [
+        ", ".join(f"{p.name} ({p.model})" for p in model.providers),
+        model.state,
+        f"{pending:,} to enrich",
+    ]
+    parts += [f"{model.set_aside:,} set aside"] * bool(model.set_aside)
+    parts += [f"last success {local_time(model.last_success)}"] if model.last_success else []
+    return f"Model: {'; '.join(parts)}"
+
+
 def _status_words(found: api.Status) -> str:
     lines = [_headline(found)]
     if found.stages:
@@ -124,6 +137,7 @@ def _status_words(found: api.Status) -> str:
             if found.embedder.name != "off"
             else "Embedder: off"
         )
+    lines += [_model_words(found.model, found.pending.enrich)] if found.model else []
     lines += [f"HTTP: {found.url}"] if found.url else []
     lines += [f"Last capture: {local_time(found.last_capture)}"] if found.last_capture else []
     lines += [f"Watching: {folder}" for folder in found.watch]

@@ -34,6 +34,21 @@ def here(project: str = "", all_projects: bool = False) -> dict[str, str]:
     return {} if all_projects else {"project": project, "cwd": current_folder()}
 
 
+def here_or_all(project: str, all_projects: bool) -> dict[str, str]:
+    """Outside any known project, every project."""
+    unknown = not project and not all_projects and not call("project", api.Project, **here()).entries
+    return here(project, all_projects or unknown)
+
+
+def confirmed(question: str) -> bool:
+    return answered(f"{question} [y/N]") in ("y", "yes")
+
+
+def answered(question: str) -> str:
+    print(f"{question} ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower()
+
+
 def text_or_stdin(text: str) -> str:
     return prose.decoded(sys.stdin.buffer.read()) if text == "-" else text
 

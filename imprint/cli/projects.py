@@ -45,7 +45,7 @@ def profile(*, project: Project = "", json: Json = False) -> None:
     found = call("profile", api.Profile, **here(project))
     counts = [counted(found.sessions, "session"), counted(found.entries, "entry", "entries")]
     counts += [f"{found.memories:,} saved", counted(found.facts, "fact"), counted(found.links, "link")]
-    lines = [f"{found.project}: {', '.join(counts)}"]
+    lines = [f"{found.project}: {', '.join(counts)}", *filter(None, [found.description])]
     for label, common in (("Concepts", found.concepts), ("Files", found.files)):
         lines += [f"{label}: " + ", ".join(f"{name} {count:,}" for name, count in common.items())] * bool(
             common

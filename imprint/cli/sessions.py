@@ -24,7 +24,7 @@ from imprint.cli.tasks import action_line
 from imprint.client import Client
 from imprint.config_file import change_setting
 from imprint.datadir import DataDir
-from imprint.settings import read_config
+from imprint.settings import SECRETS, read_config
 
 session = App(name="session", help="List sessions, show what they do, and finish abandoned ones.")
 
@@ -102,6 +102,7 @@ def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) 
     verbose
         Print each injection whole.
     """
+    os.environ["LLM_PROVIDER_ORDER"] = "off"
     with tempfile.TemporaryDirectory(prefix="imprint-replay-") as folder:
         client = Client(folder)
         # The user's ranking applies. Today's code and rule files say nothing about the past.
@@ -113,7 +114,7 @@ def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) 
             "update_check": False,
             "opt_in": False,
         }
-        for name, value in (read_config(DataDir()) | own).items():
+        for name, value in (read_config(DataDir()) | own | dict.fromkeys(SECRETS)).items():
             change_setting(client.data, [name], value)
         try:
             with progress_bar("Replaying", in_bytes=False) as on_progress:

@@ -9,14 +9,16 @@ from cyclopts import Parameter
 from msgspec import Struct
 
 from imprint import api
-from imprint.cli.output import Json, emit, ingested_words, note, progress_bar
+from imprint.cli.output import Json, answered, confirmed, emit, ingested_words, note, progress_bar
 from imprint.client import Client, current_folder
-from imprint.config_file import change_watch
+from imprint.config_file import change_setting, change_watch
 from imprint.errors import ImprintError
 from imprint.git import run_git
 from imprint.install import registration
 from imprint.install.agent_checks import mcp_tools
 from imprint.install.agents import AGENTS, hook_command
+from imprint.providers import choice
+from imprint.settings import checked, load_settings
 
 _CODEX_APPROVAL = (
     "Codex skips hooks until you approve them once: start `codex` and accept them on its review screen, "
@@ -38,7 +40,7 @@ def setup(
     yes: bool = False,
     agent: Annotated[list[Literal["claude-code", "codex"]] | None, Parameter(json_list=False)] = None,
     git: bool = False,
-    llm: str = "off",
+    llm: str | None = None,
     json: Json = False,
 ) -> None:
     """Register the hooks and MCP with Claude Code and Codex, import their history and start the service.
@@ -52,10 +54,10 @@ def setup(
     git
         Import the commits of this repository and of those that the history names, without asking.
     llm
-        The model that refines memory. This version calls none, so `off` is the only choice.
+        The model that refines memory: off, auto, or names in order from anthropic, openai, openrouter,
+        llamacpp, claude-cli and codex-cli. Default: ask, or with --yes leave it as it is.
     """
-    if llm != "off":
-        raise ImprintError(f"this version calls no model, so --llm cannot be {llm!r}; leave it out")
+    checked({"llm_provider_order": llm or ""}, "--llm")
     if not yes and not sys.stdin.isatty():
         raise ImprintError(
             "setup changed nothing, as there is no terminal to ask in; run it in one, or add --yes"
@@ -67,10 +69,11 @@ def setup(
         raise ImprintError("found neither Claude Code nor Codex; install one, or name it with --agent")
     client = Client()
     note(_plan_words([registration.plan(chosen, client.data) for chosen in agents], client))
-    if not yes and not _confirmed("Go ahead?"):
+    if not yes and not confirmed("Go ahead?"):
         note("Nothing was changed.")
         return
     client.start()  # a store that cannot open is found before any setting changes
+    model_notes = _choose_model(client, llm, may_ask=not yes)
     # Planned again, since a running agent keeps rewriting its settings.
     changes = [change for chosen in agents for change in registration.plan(chosen, client.data)]
     for change in changes:
@@ -89,7 +92,7 @@ def setup(
         imported=imported,
         commits=commits.commits if commits else 0,
         status=client.status(),
-        notes=notes + [_CODEX_APPROVAL] * (AGENTS["codex"] in agents),
+        notes=model_notes + notes + [_CODEX_APPROVAL] * (AGENTS["codex"] in agents),
     )
     history = (
         ingested_words(commits, git=True)
@@ -130,10 +133,40 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
     return "\n".join(
         [
             *lines,
-            f"Memory is kept in {client.data.path}, with secrets removed, and never leaves this machine.",
+            f"Memory is kept in {client.data.path}, with secrets removed.",
+            "It leaves this machine only for a model that you choose.",
             "For search by meaning, a 23 MB model is downloaded once from the Hugging Face hub.",
         ]
     )
+
+
+def _choose_model(client: Client, llm: str | None, may_ask: bool) -> list[str]:
+    """Returns what the user should know about the choice."""
+    settings = load_settings(client.data)
+    found = choice.usable(settings)
+    if llm is None and may_ask and found:
+        note(
+            "A cheap model can refine memory. It reads prompts, replies and command lines, within token "
+            "ceilings."
+        )
+        note("\n".join(f"  {name:<11} found {choice.NEEDS[name]}" for name in found))
+        now = settings.llm_provider_order or "off"
+        while (llm := answered(f"Which, if any? [{now}]") or None) and llm not in (*found, "off", "auto"):
+            note("Give one of those names, or off.")
+    if llm is not None:
+        change_setting(client.data, ["llm_provider_order"], llm)
+    status = client.status()
+    if not (status.model and (status.model.providers or status.model.cause)):
+        offer = f" Found: {', '.join(found)}; `imprint setup --llm NAME` chooses one." * bool(found)
+        return [f"No model is called.{offer}"]
+    notes = [
+        f"{p.name} ({p.model}) refines new sessions; `imprint enrich` offers it the history."
+        for p in status.model.providers[:1]
+    ]
+    notes += [f"The service lacks something: {status.model.cause}."] * bool(status.model.cause)
+    if llm is not None and "llm_provider_order" in status.overridden:
+        notes.append("LLM_PROVIDER_ORDER is set for the service, and beats this choice.")
+    return notes
 
 
 def _offer_commits(client: Client, accepted: bool, may_ask: bool) -> api.Ingested | None:
@@ -144,7 +177,7 @@ def _offer_commits(client: Client, accepted: bool, may_ask: bool) -> api.Ingeste
         found = list(dict.fromkeys([root, *found]))
     listed = "".join(f"\n  {path}" for path in found)
     if not found or not (
-        accepted or (may_ask and _confirmed(f"Repositories found:{listed}\nImport their commits too?"))
+        accepted or (may_ask and confirmed(f"Repositories found:{listed}\nImport their commits too?"))
     ):
         return None
     try:
@@ -153,8 +186,3 @@ def _offer_commits(client: Client, accepted: bool, may_ask: bool) -> api.Ingeste
     except ImprintError as error:  # the hooks are in place, so setup has done its job
         note(f"Commits were not imported: {error}")
         return None
-
-
-def _confirmed(question: str) -> bool:
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

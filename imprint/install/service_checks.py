@@ -33,7 +33,9 @@ def service_checks(client: Client, last_agent_activity: float) -> list[Check]:
     waiting, embedder = status.pending.events + status.pending.tantivy, status.embedder
     assert embedder  # a service that is ready has one
     # The embedder and the journal have checks of their own, and one unreadable transcript needs no mending.
-    others = [text for text in status.warnings if not re.search(r"embedder|damaged|\.jsonl[.\w]*: ", text)]
+    others = [
+        text for text in status.warnings if not re.search(r"embedder|the model|damaged|\.jsonl[.\w]*: ", text)
+    ]
     return [
         check(
             "service",
@@ -76,9 +78,24 @@ def service_checks(client: Client, last_agent_activity: float) -> list[Check]:
             "run `imprint flow drain`",
             warn=waiting > _BACKLOG and f"{waiting:,} events are not searchable yet",
         ),
+        _model(status),
         _last_capture(inside, status, last_agent_activity),
         _last_consolidation(inside),
     ]
+
+
+def _model(status: api.Status) -> Check:
+    model = status.model
+    assert model  # a service that is ready has one
+    if model.cause:
+        fix = "mend that; a key can go into config.toml, as with `imprint config set anthropic_api_key KEY`"
+        return check("model", "Model", "", fix, warn=f"{model.cause}; {status.pending.enrich:,} entries wait")
+    names, last = ", ".join(p.name for p in model.providers), _ago(model.last_success, "none yet")
+    fine = f"{names} ({model.state}); last success: {last}" if names else "off"
+    aside = (
+        names and model.set_aside and f"{model.set_aside:,} entries were set aside after repeated failures"
+    )
+    return check("model", "Model", fine, "run `imprint enrich --retry --all-projects`", warn=aside)
 
 
 def _last_capture(inside: api.Checkup, status: api.Status, last_agent_activity: float) -> Check:
@@ -98,8 +115,8 @@ def _last_capture(inside: api.Checkup, status: api.Status, last_agent_activity: 
 
 
 def _last_consolidation(inside: api.Checkup) -> Check:
-    last = times.optional_time(inside.last_consolidation, "time")
-    fine = _ago(inside.last_consolidation, "no entries have been compacted yet")
+    last = times.optional_time(inside.last_compaction, "time")
+    fine = _ago(inside.last_consolidation, "there has been none yet")
     due = inside.stale > _MOST_STALE and (not last or times.now() - last > _UNTIDIED)
     warn = due and f"{fine}, and {inside.stale:,} saved entries are over {_UNTIDIED.days} days old"
     return check(

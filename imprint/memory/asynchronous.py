@@ -10,6 +10,7 @@ from imprint.memory.filing import Projects, Review
 from imprint.memory.graph import Facts, Links
 from imprint.memory.part import PathLike
 from imprint.memory.plain import Memory
+from imprint.memory.refining import Intuitions
 from imprint.memory.standing import Conflicts, Decisions, Rules
 from imprint.memory.tasks import Sessions, Tasks
 
@@ -52,6 +53,10 @@ class AsyncMemory:
         self.check_duplicate = _in_thread(memory.check_duplicate)
         self.stale = _in_thread(memory.stale)
         self.compact = _in_thread(memory.compact)
+        self.consolidate = _in_thread(memory.consolidate)
+        self.enrich = _in_thread(memory.enrich)
+        self.recall = _in_thread(memory.recall)
+        self.economy = _in_thread(memory.economy)
         self.drain = _in_thread(memory.drain)
         self.pause = _in_thread(memory.pause)
         self.status = _in_thread(memory.status)
@@ -66,6 +71,7 @@ class AsyncMemory:
         self.rules = AsyncRules(memory.rules)
         self.decisions = AsyncDecisions(memory.decisions)
         self.conflicts = AsyncConflicts(memory.conflicts)
+        self.intuitions = AsyncIntuitions(memory.intuitions)
         self.sessions = AsyncSessions(memory.sessions)
 
     async def __aenter__(self) -> Self:
@@ -147,6 +153,13 @@ class AsyncConflicts:
         self.list = _in_thread(part.list)
         self.add = _in_thread(part.add)
         self.resolve = _in_thread(part.resolve)
+
+
+class AsyncIntuitions:
+    def __init__(self, part: Intuitions) -> None:
+        self.list = _in_thread(part.list)
+        self.demote = _in_thread(part.demote)
+        self.delete = _in_thread(part.delete)
 
 
 class AsyncSessions:

@@ -11,6 +11,7 @@ from imprint.memory.editing import Editing
 from imprint.memory.filing import Projects, Review
 from imprint.memory.graph import Facts, Links
 from imprint.memory.part import PathLike, Time, in_project
+from imprint.memory.refining import Intuitions, Refining
 from imprint.memory.standing import Conflicts, Decisions, Rules
 from imprint.memory.tasks import Sessions, Tasks
 
@@ -18,7 +19,7 @@ _REQUEST_ITEMS = 20_000
 _REQUEST_CHARACTERS = 4 << 20  # JSON can spell one character in twelve bytes
 
 
-class Memory(Editing):
+class Memory(Editing, Refining):
     """A client of the service, which it starts if needed and leaves running.
 
     `project` is a name or a path, and defaults to the current directory's project. Failures raise
@@ -35,6 +36,7 @@ class Memory(Editing):
         self.rules = Rules(self._client)
         self.decisions = Decisions(self._client)
         self.conflicts = Conflicts(self._client)
+        self.intuitions = Intuitions(self._client)
         self.sessions = Sessions(self._client)
 
     def __enter__(self) -> Self:
@@ -196,7 +198,7 @@ class Memory(Editing):
         )
 
     def drain(self, timeout: float | None = None) -> None:
-        """Wait until all accepted work is stored, searchable and embedded."""
+        """Wait until all accepted work is searchable and embedded, and the model's is done or paused."""
         self._client.call("drain", api.Drain(timeout), api.Status)
 
     def pause(self, paused: bool = True) -> None:

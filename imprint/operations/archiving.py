@@ -105,7 +105,9 @@ async def compact(runtime: Runtime, request: api.Compact) -> api.Compacted:
 
 def stale_entries(store: Store, project: str, days: float, namespace: str = "") -> list[Entry]:
     limit = times.now() - timedelta(days=days)
-    old = every(store, Filter(project=project, layer="refined", namespace=namespace, before=limit))
+    old = every(
+        store, Filter(project=project, layer="refined", flags=("saved",), namespace=namespace, before=limit)
+    )
     return [entry for entry in old if not entry.pinned]
 
 

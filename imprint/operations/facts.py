@@ -153,5 +153,6 @@ def _shown(fact: Link, store: Store) -> api.Fact:
         valid_to=times.iso(fact.valid_to) if fact.valid_to else None,
         confidence=fact.confidence,
         source=fact.source,
+        types=list(fact.types),
         project=store.projects[fact.project].name,
     )

@@ -7,7 +7,7 @@ import trio
 
 from imprint.errors import ImprintError, UnavailableError
 from imprint.events import Place, Receipt
-from imprint.notices import capture_failing, hook_output
+from imprint.notices import capture_failing, failing, hook_output
 from imprint.operations.alerts import earlier_fix, overlap
 from imprint.operations.injecting import Need, lazy_context, start_up_context, told, window_of
 from imprint.operations.runtime import Runtime
@@ -48,6 +48,7 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime) -> 
     if starting:
         trouble = trouble or runtime.capture_trouble()
         notices = [trouble and capture_failing(trouble), update_notice(runtime.data, runtime.settings)]
+        notices += [failing("model", cause)] if (cause := runtime.refining.gate.trouble()) else []
     return hook_output(name, *notices, await context_for(runtime, name, receipts[0]))
 
 

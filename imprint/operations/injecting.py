@@ -107,6 +107,8 @@ async def start_up_context(
         checkout = find_checkout(place.root) if place.root and not (session and session.branch) else None
         branch = checkout.branch if checkout else session.branch if session else ""
     start = Start(place.project.id, window, times.now(), _identity(runtime), branch, files.loaded_by(agent))
+    minimal = runtime.refining.gate.is_paused(window.session)
+    start = start._replace(most_intuitions=runtime.settings.intuition_max_active, minimal=minimal)
     tokens = capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
     framed = start_up(runtime.store, start._replace(check=checker.verdict) if checker else start, tokens)
     if checker:
@@ -117,7 +119,8 @@ async def start_up_context(
 async def lazy_context(
     runtime: Runtime, trigger: str, need: Need, window: Window, *, hurried: bool
 ) -> api.Context:
-    hits = await _pick(runtime, need, window, hurried=hurried)
+    paused = runtime.refining.gate.is_paused(window.session)
+    hits = [] if paused else await _pick(runtime, need, window, hurried=hurried)
     checked = await _verdicts(runtime, need, hits, hurried=hurried)
     with trio.CancelScope(shield=True):  # from here on, the hook's deadline must not leave the log half true
         if need.text or hits:
@@ -127,11 +130,19 @@ async def lazy_context(
             (hit, verdict) for hit, verdict in zip(hits, checked, strict=True) if not window.holds(hit.entry)
         ]
         framed = _framed(runtime, need, [hit for hit, _ in untold], [verdict for _, verdict in untold])
-        await told(runtime, trigger, need.place, window, framed)
+        has_run = trigger.startswith("PostToolUse")
+        await told(runtime, trigger, need.place, window, framed, () if has_run else need.touched)
     return framed.context
 
 
-async def told(runtime: Runtime, trigger: str, place: Place, window: Window, framed: Framed) -> api.Context:
+async def told(
+    runtime: Runtime,
+    trigger: str,
+    place: Place,
+    window: Window,
+    framed: Framed,
+    ahead_of: tuple[str, ...] = (),
+) -> api.Context:
     """Note that the window now holds this context, and log it."""
     entries, now = framed.entries, times.now()
     window.injected.update(entry.id for entry in entries)
@@ -145,6 +156,7 @@ async def told(runtime: Runtime, trigger: str, place: Place, window: Window, fra
             entries=tuple(entry.id for entry in entries),
             session=window.session,
             namespace=window.namespace,
+            ahead_of=ahead_of,
             files=tuple(dict.fromkeys(path for entry in entries for path in entry.files[:5]))[:_MOST_LOGGED],
             concepts=tuple(dict.fromkeys(name for entry in entries for name in entry.concepts[:5]))[
                 :_MOST_LOGGED
@@ -205,15 +217,11 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     def pick() -> list[Hit]:
         most, saved = settings.lazy_inject_max, None
         if (files or need.concepts) and any(shelf.count_tagged("l:refined") for shelf in shelves):
-            saved = rank(
-                runtime,
-                shelves,
-                query._replace(text="", wanted=replace(wanted, layer="refined")),
-                most,
-                searching=False,
-            )
+            # A model writes too many memories for each to come with its file, unless concepts are asked for.
+            refined = replace(wanted, layer="refined", flags=("telling", *["saved"] * (not need.concepts)))
+            saved = rank(runtime, shelves, query._replace(text="", wanted=refined), most, searching=False)
         # With no text to match, only captured entries that explain something can be chosen.
-        others = query if text else query._replace(wanted=replace(wanted, layer="base", min_strength=6))
+        others = query if text else query._replace(wanted=replace(wanted, min_strength=6))
         return lazy.relevant(
             rank(runtime, shelves, others, most, searching=False), saved, need.paths, window, most
         )

@@ -1,8 +1,6 @@
 """What a project's memory is about: its topics, its profile and what recurs."""
 
 from collections import Counter
-from itertools import combinations
-from typing import Literal
 
 import trio
 
@@ -11,13 +9,10 @@ from imprint.filters import Filter
 from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of
-from imprint.records import Entry
+from imprint.records import profile_id
+from imprint.stages.recurrences import recurrences
 
 _TOP = 20
-_READ = 2000
-_FOCUSED_FILES = 8
-_LEAST = {"repeated_failure": 2, "changed_together": 3}
-_Kind = Literal["repeated_failure", "changed_together"]
 
 
 async def topics(runtime: Runtime, request: api.Scope) -> api.Topics:
@@ -34,6 +29,7 @@ async def profile(runtime: Runtime, request: api.Scope) -> api.Profile:
     links = [link for link in list(store.links.values()) if link.project == project.id and not link.archived]
     return api.Profile(
         project=project.name,
+        description="".join(entry.text for entry in store.find(profile_id(project.id)) if not entry.archived),
         sessions=sum(session.project == project.id for session in list(store.sessions.values())),
         entries=store.count(Filter(project=project.id)),
         memories=store.count(Filter(project=project.id, layer="refined")),
@@ -48,25 +44,13 @@ async def patterns(runtime: Runtime, request: api.Scope) -> api.Patterns:
     """What recurs in a project's recent work: the same failure, and files that change together."""
     store, project = runtime.store, (await runtime.place(request)).project.id
 
-    def find() -> list[api.Pattern]:
-        seen: dict[tuple[_Kind, str], list[Entry]] = {}
-        for entry in store.select(Filter(project=project, kinds=("command",)), "newest", _READ):
-            if entry.outcome == "failed":
-                seen.setdefault(("repeated_failure", entry.title), []).append(entry)
-        turns: dict[str, tuple[Entry, set[str]]] = {}
-        for entry in store.select(Filter(project=project, kinds=("edit", "commit")), "newest", _READ):
-            change = f"{entry.session}/{entry.turn}" if entry.session else entry.id
-            turns.setdefault(change, (entry, set()))[1].update(entry.files)
-        for entry, files in turns.values():
-            for pair in combinations(sorted(files), 2) if len(files) <= _FOCUSED_FILES else ():
-                seen.setdefault(("changed_together", " and ".join(pair)), []).append(entry)
-        return [
-            api.Pattern(kind=kind, text=text, count=len(entries), latest=entries[0].id)
-            for (kind, text), entries in seen.items()
-            if len(entries) >= _LEAST[kind]
+    found = await trio.to_thread.run_sync(recurrences, store, project)
+    return api.Patterns(
+        [
+            api.Pattern(kind=kind, text=" and ".join(names), count=len(entries), latest=entries[0].id)
+            for kind, names, entries in found[:_TOP]
         ]
-
-    return api.Patterns(sorted(await trio.to_thread.run_sync(find), key=lambda found: -found.count)[:_TOP])
+    )
 
 
 async def _counts(runtime: Runtime, project: str, prefix: str) -> Counter[str]:

@@ -87,7 +87,7 @@ async def _play(runtime: Runtime, event: Event, told: dict[str, list[_Told]]) ->
             Receipt(await runtime.draft(replace(event, kind="touch")), None, False),
             told,
         )
-    for receipt in await runtime.capture([event]):
+    for receipt in await runtime.capture([replace(event, imported=True)]):
         if not (receipt.entry and receipt.new):
             continue
         if event.call:

@@ -1,7 +1,7 @@
 """What an operation may ask of the running flow."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from imprint import api
 from imprint.datadir import DataDir
@@ -11,10 +11,12 @@ from imprint.providers.embedder import Embedder
 from imprint.recall.blast_radius import Graph
 from imprint.recall.staleness import Checker
 from imprint.recall.window import Windows
-from imprint.records import Injection, Project, Record
+from imprint.records import Injection, Project, Record, Session
 from imprint.settings import Settings
 from imprint.shelf import Shelf
 from imprint.sources.rule_files import RuleFiles
+from imprint.stages.budget import Budget
+from imprint.stages.jobs import Job
 
 T = TypeVar("T")
 Report = Callable[[api.Progress], Awaitable[None]]
@@ -24,6 +26,41 @@ class Code(Protocol):
     async def checker(self, root: str, patience: float, *, first_only: bool = False) -> Checker | None: ...
 
     def ask(self, checker: Checker) -> bool: ...
+
+
+class Asked(NamedTuple):
+    answer: Any  # checked and scrubbed, or None
+    cause: str  # why there is none
+    sent: bool
+
+
+class Gate(Protocol):
+    budget: Budget
+
+    @property
+    def is_on(self) -> bool: ...
+
+    def is_paused(self, session: str = "") -> bool:
+        """Whether the day's ceiling, or this session's, is reached."""
+
+    def trouble(self) -> str: ...
+
+    def try_again(self) -> None: ...
+
+    async def ask(self, stage: str, project: str, session: str, job: Job) -> Asked:
+        """The only way to a model."""
+
+
+class Refining(Protocol):
+    @property
+    def gate(self) -> Gate: ...
+
+    async def consolidate(self, sessions: list[Session], projects: list[str]) -> int:
+        """Run a boundary until it is done or paused. Returns how many entries decayed."""
+
+    async def credit(self, sessions: list[str]) -> None: ...
+
+    def pending(self) -> int: ...
 
 
 class Runtime(Protocol):
@@ -36,6 +73,9 @@ class Runtime(Protocol):
 
     @property
     def code(self) -> Code: ...
+
+    @property
+    def refining(self) -> Refining: ...
 
     async def import_rules(self, place: Place) -> RuleFiles:
         """Read the checkout's rule files, if they have changed."""

@@ -16,7 +16,15 @@ from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.runtime import Runtime
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit, Ranking
-from imprint.recall.search import present, present_hit, reranked, tokens_of, with_verdict, within
+from imprint.recall.search import (
+    present,
+    present_hit,
+    reranked,
+    tokens_of,
+    with_verdict,
+    within,
+    without_quotations,
+)
 from imprint.recall.staleness import Verdict
 from imprint.shelf import Shelf
 from imprint.stages.extract import symbols_named
@@ -100,11 +108,13 @@ async def _ranked(
     # The past is not checked against today's code.
     checks = not request.as_of and any(store.projects[shelf.project].paths for shelf in shelves)
 
-    def best() -> tuple[Ranking, list[Hit]]:
+    def best() -> tuple[Ranking, list[Hit], int]:
         ranking = rank(runtime, shelves, query, request.limit, searching=True)
-        return ranking, list(islice(ranking.hits(), request.limit + _SPARE * checks))
+        found = list(islice(ranking.hits(), request.limit + _SPARE * checks))
+        hits = without_quotations(found)
+        return ranking, hits, ranking.total - len(found) + len(hits)
 
-    ranking, hits = await trio.to_thread.run_sync(best)
+    ranking, hits, total = await trio.to_thread.run_sync(best)
     checked = await verdicts(
         runtime, [hit.entry for hit in hits[:_CHECKED] if checks], place, SEARCH_PATIENCE
     )
@@ -121,7 +131,7 @@ async def _ranked(
         else await trio.to_thread.run_sync(within, shown, request.max_tokens)
     )
     return api.Results(
-        total=ranking.total,
+        total=total,
         results=results,
         tokens=sum(map(tokens_of, results)),
         query=query.text,

@@ -28,7 +28,7 @@ async def status(runtime: Runtime, _: api.Nothing) -> api.Status:
 
 
 async def drain(runtime: Runtime, request: api.Drain) -> api.Status:
-    """Wait until all accepted work is stored, searchable and embedded."""
+    """Wait until all accepted work is searchable and embedded, and the model's is done or paused."""
     with trio.move_on_after(math.inf if request.timeout is None else request.timeout):
         await runtime.drain(request.embed)
         return runtime.status()
@@ -54,8 +54,10 @@ async def checkup(runtime: Runtime, _: api.Nothing) -> api.Checkup:
     with suppress(UnavailableError):
         stored = (await runtime.tally("")).kinds.total()
     captured = store.select(Filter(layer="base", kinds=_CAPTURED), "newest", 1)
-    summaries = store.select(Filter(layer="refined", kinds=("summary",)), "newest", 50)
+    summaries = store.select(Filter(kinds=("summary",), flags=("saved",)), "newest", 50)
     compaction = next((entry for entry in summaries if entry.sources), None)
+    tidied = [mark.settled for mark in list(store.watermarks.values()) if mark.settled]
+    tidied += [compaction.valid_from] if compaction else []
     withheld = [pause.until or times.now() for pause in list(store.pauses.values())]
     withheld += [times.now()] * runtime.settings.opt_in
     return api.Checkup(
@@ -64,7 +66,8 @@ async def checkup(runtime: Runtime, _: api.Nothing) -> api.Checkup:
         damaged_lines=runtime.damaged_lines,
         set_aside=len(await trio.to_thread.run_sync(read_lines, runtime.data.set_aside, dict)),
         last_capture=times.iso(captured[0].valid_from) if captured else None,
-        last_consolidation=times.iso(compaction.valid_from) if compaction else None,
+        last_consolidation=times.iso(max(tidied)) if tidied else None,
+        last_compaction=times.iso(compaction.valid_from) if compaction else None,
         withheld_until=times.iso(max(withheld)) if withheld else None,
         capture_trouble=runtime.capture_trouble(),
         stale=len(await trio.to_thread.run_sync(stale_entries, store, "", STALE_DAYS)),

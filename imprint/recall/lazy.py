@@ -12,6 +12,7 @@ from imprint.recall.ranker import Hit, Ranking, Sighting
 from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
+from imprint.records import DERIVED, Entry
 
 LAZY_TOKENS = 400
 # A match's evidence is its cosine plus this share of its keyword coverage. bench/fit.py sets the threshold.
@@ -67,13 +68,17 @@ def relevant(
     )
     # Those already told still take their places, so that a repeat is not replaced by something weaker.
     chosen += islice(
-        (hit for hit in about_files if hit.entry.layer == "base" and _tells_of_file(hit, paths)),
+        (hit for hit in about_files if _was_not_saved(hit.entry) and _tells_of_file(hit, paths)),
         _MOST_CAPTURED,
     )
     by_id = {hit.entry.id: hit for hit in reversed(chosen)}
     return [by_id[entry.id] for entry in distinct([hit.entry for hit in chosen]) if not window.holds(entry)][
         :most
     ]
+
+
+def _was_not_saved(entry: Entry) -> bool:
+    return entry.layer == "base" or entry.source in DERIVED
 
 
 def _evidence(seen: Sighting) -> float:

@@ -49,6 +49,12 @@ def with_verdict(entry: api.Entry, verdict: Verdict) -> api.Entry:
     return replace(entry, stale=verdict.stale, unmerged=verdict.unmerged, renamed=renamed, files=files)
 
 
+def without_quotations(hits: list[Hit]) -> list[Hit]:
+    """A summary or lesson made by rule only repeats its sources, so beside one of them it adds nothing."""
+    found = {hit.entry.id for hit in hits}
+    return [hit for hit in hits if hit.entry.source != "derived" or found.isdisjoint(hit.entry.sources)]
+
+
 def reranked(
     hits: list[Hit], verdicts: list[Verdict], weights: dict[str, float]
 ) -> list[tuple[Hit, Verdict]]:
@@ -124,4 +130,7 @@ def present(
         sources=list(entry.sources),
         confidence=entry.confidence,
         commit=entry.commit.strip("-"),
+        source=entry.source,
+        category=entry.category,
+        force=entry.force,
     )

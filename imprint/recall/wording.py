@@ -11,7 +11,7 @@ _LABELS = {"prompt": "user said", "reply": "agent said"}
 
 def entry_item(section: Section, entry: Entry, excerpt: str, now: datetime) -> Item:
     titled = entry.layer != "base" and entry.title.rstrip("…") not in excerpt
-    label = _LABELS.get(entry.kind, entry.kind)
+    label = f"inferred {entry.category}" if entry.source == "model" else _LABELS.get(entry.kind, entry.kind)
     return item(section, entry, label, f"{entry.title}: {excerpt}" if titled else excerpt, now)
 
 
@@ -21,7 +21,7 @@ def distinct(entries: list[Entry]) -> list[Entry]:
     for entry in entries:
         words = set(prose.shorten(f"{entry.title} {entry.text}", 600).lower().split())
         needed = (
-            0.7 if entry.layer == "base" else 1.0
+            0.7 if entry.layer == "base" or entry.source == "model" else 1.0
         )  # saved entries may differ in the one word that matters
         if all(len(words & other) < needed * len(words | other) for _, other in kept):
             kept.append((entry, words))

@@ -13,7 +13,7 @@ from imprint import __version__, api, times
 from imprint.errors import ImprintError
 from imprint.events import Event
 from imprint.filters import Filter
-from imprint.operations import editing, evals, injecting, searching, writing
+from imprint.operations import editing, evals, injecting, refining, searching, writing
 from imprint.operations.access import caught_up, project_to_write
 from imprint.operations.runtime import Runtime
 from imprint.origin import running_commit
@@ -26,7 +26,6 @@ from imprint.stages.scrub import scrub_text
 
 _AGENT = "http"
 _STARTED = times.now()
-_MOST_SOURCES = 25
 
 
 async def livez(_runtime: Runtime, _: api.Nothing) -> shapes.Ok:
@@ -53,16 +52,17 @@ async def pipeline(runtime: Runtime, _: api.Nothing) -> shapes.Pipeline:
     """Counts of what is stored, and of what waits."""
     await caught_up(runtime)
     store, status = runtime.store, runtime.status()
-    captured = store.count(Filter(layer="base"))
+    captured = store.count(Filter(layer="base")) - store.count(Filter(layer="base", flags=("derived",)))
+    last = {"capture": status.last_capture, "model": status.model.last_success if status.model else None}
     return shapes.Pipeline(
         raw_count=captured,
-        compressed_count=captured,  # each is cut and titled before it is stored
+        compressed_count=captured - status.pending.enrich,  # with no model, each is done once it is titled
         memory_count=store.count(Filter(layer="refined")),
         lesson_count=store.count(Filter(kinds=("lesson", "learning"))),
         insight_count=store.count(Filter(kinds=("insight",))),
         active_sessions=sum(session.state == "active" for session in list(store.sessions.values())),
-        backlog=status.pending.events + status.pending.tantivy,
-        last_by_action={"capture": status.last_capture} if status.last_capture else {},
+        backlog=status.pending.events + status.pending.tantivy + status.pending.enrich,
+        last_by_action={action: time for action, time in last.items() if time},
         usage={stage.name: stage.done for stage in status.stages},
         health=status.health,
     )
@@ -145,11 +145,16 @@ async def search(runtime: Runtime, request: shapes.Search) -> shapes.Hits:
 
 
 async def recall(runtime: Runtime, request: shapes.Recall) -> shapes.Recalled:
-    """The sources for a question. An answer needs a model."""
-    hits = (await search(runtime, replace(request, limit=min(request.limit, _MOST_SOURCES)))).results
-    fields = shapes.Source.__struct_fields__
-    sources = [shapes.Source(**{name: getattr(hit, name) for name in fields}) for hit in hits]
-    return shapes.Recalled(answer="", sources=sources, used=len(sources), skipped="no model is configured")
+    """The sources for a question, and with a model an answer that cites them."""
+    asked = api.Question(
+        question=request.query, limit=request.limit, project=request.project, cwd=request.cwd
+    )
+    found = await refining.answer(runtime, asked)
+    sources = [
+        shapes.Source(id=e.id, session_id=e.session, type=e.category or e.kind, title=e.title, score=e.score)
+        for e in found.sources
+    ]
+    return shapes.Recalled(answer=found.answer, sources=sources, used=len(sources), skipped=found.skipped)
 
 
 async def remember(runtime: Runtime, request: shapes.Remember) -> shapes.OneMemory:

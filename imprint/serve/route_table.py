@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from imprint.operations.table import OPERATIONS, Operation, operation
-from imprint.serve import public, public_shapes
+from imprint.serve import public, public_economy, public_shapes
 
 LIVEZ = "/imprint/livez"
 
@@ -36,6 +36,7 @@ ROUTES = {
     "/imprint/session/heartbeat": _route("POST", operation(public.heartbeat)),
     "/imprint/session/end": _route("POST", operation(public.end_session)),
     "/imprint/finalize": _route("POST", operation(public.end_session)),
+    "/imprint/economy": _route("GET", operation(public_economy.economy)),
     "/imprint/inject/lazy": _route("POST", operation(public.lazy)),
     "/imprint/context": _route("POST", operation(public.context)),
     "/imprint/search": _route("POST", operation(public.search)),

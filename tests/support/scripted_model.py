@@ -29,18 +29,26 @@ class _Handler(BaseHTTPRequestHandler):
             return
         self.server.requests.append(body)
         step = self.server.script.pop(0) if self.server.script else "Done."
-        events = _anthropic(step, json.loads(body)["model"]) if route == "/v1/messages" else _openai(step)
-        self.send_response(200)
-        self.send_header("content-type", "text/event-stream")
-        self.end_headers()
-        for event in events:
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        events = (
+            anthropic_events(step, json.loads(body)["model"])
+            if route == "/v1/messages"
+            else openai_events(step)
+        )
+        stream(self, events)
 
     def log_message(self, *_):
         pass
 
 
-def _anthropic(step, model):
+def stream(handler, events):
+    handler.send_response(200)
+    handler.send_header("content-type", "text/event-stream")
+    handler.end_headers()
+    for event in events:
+        handler.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+
+def anthropic_events(step, model):
     if isinstance(step, str):
         block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}, "end_turn"
     else:
@@ -64,7 +72,7 @@ def _anthropic(step, model):
     ]
 
 
-def _openai(step):
+def openai_events(step):
     number = uuid4().hex
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}

@@ -1,0 +1,121 @@
+"""The work at a boundary that needs no model, and decay.
+
+end, idleness, compaction, interval ─> credit for injections ─> summary, lessons, memories ─> journal
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+
+import structlog
+import trio
+
+from imprint import times
+from imprint.errors import UnavailableError, describe
+from imprint.operations.runtime import Runtime
+from imprint.records import Entry, Record, Session
+from imprint.stages import by_rule
+from imprint.stages.changes import Changes
+from imprint.stages.credit import keep_use, new_uses
+from imprint.stages.decay import fading, lapsed_follow_ups
+from imprint.stages.derived import keep_derived
+from imprint.stages.revisions import archived
+from imprint.stages.sessions import boundary_is_due, boundary_mark
+from imprint.stages.watermarks import moved_mark, watermark
+
+log = structlog.get_logger()
+
+_TICK_SECONDS = 2
+_AFTER_A_FAULT = 60
+_DECAY_EVERY = timedelta(hours=6)
+_AT_ONCE = 50  # sessions in one journal line; hooks wait for it
+
+
+class Boundaries:
+    def __init__(self, runtime: Runtime, has_model: Callable[[], bool]) -> None:
+        self._runtime = runtime
+        self._has_model = has_model
+        self._decayed: datetime | None = None
+        self._passing = trio.Lock()
+        self._crediting = trio.Lock()
+
+    async def run(self) -> None:
+        while True:
+            await trio.sleep(_TICK_SECONDS)
+            try:
+                with suppress(UnavailableError):  # the stage at fault shows in the status
+                    await self.pass_due()
+                    if not self._decayed or times.real_now() - self._decayed >= _DECAY_EVERY:
+                        await self.decay()
+            except Exception as error:
+                log.warning("boundary failed", cause=describe(error))
+                await trio.sleep(_AFTER_A_FAULT)
+
+    async def pass_due(self) -> None:
+        await self.pass_now([s for s in list(self._runtime.store.sessions.values()) if self._is_due(s)])
+
+    async def pass_now(self, sessions: list[Session]) -> None:
+        runtime = self._runtime
+        async with self._passing:
+            for start in range(0, len(sessions), _AT_ONCE):
+                part = sessions[start : start + _AT_ONCE]
+                await runtime.read_transcripts(path for session in part for path in session.transcripts)
+                await self.credit([session.id for session in part])
+                projects = {session.project for session in sessions} if part[-1] is sessions[-1] else set()
+                made = await trio.to_thread.run_sync(self._by_rule, part, projects)
+                await runtime.edit(partial(self._keep, made, part))
+
+    async def credit(self, sessions: list[str]) -> None:
+        """Write down which of these sessions' injections their later work has met."""
+        runtime, store = self._runtime, self._runtime.store
+
+        def change(records: list[Record]) -> None:
+            changes = Changes(store)
+            for use in uses:
+                keep_use(changes, use)
+            records += changes.records()
+
+        async with self._crediting:
+            await runtime.searchable()
+            uses = await trio.to_thread.run_sync(
+                lambda: [use for s in sessions for use in new_uses(store, s)]
+            )
+            await runtime.edit(change)
+
+    async def decay(self) -> int:
+        """Returns how many entries it archived."""
+        runtime, store, now = self._runtime, self._runtime.store, times.real_now()
+        found = await trio.to_thread.run_sync(fading, store, runtime.settings, now)
+
+        def change(records: list[Record]) -> int:
+            unchanged = [entry for entry in found if store.find(entry.id) == [entry]]
+            records += (archived(entry, "decayed", "weak, old and unused", now) for entry in unchanged)
+            records += lapsed_follow_ups(store, now)
+            return len(unchanged)
+
+        self._decayed = now
+        return await runtime.edit(change)
+
+    def _is_due(self, session: Session) -> bool:
+        if not session.live_since:
+            return False
+        settled = watermark(self._runtime.store, session.id).settled
+        minutes, last = self._runtime.settings.pipeline_interval_min, settled or session.live_since
+        unseen = minutes and session.last_seen > last and times.now() - last >= timedelta(minutes=minutes)
+        return bool(unseen) or boundary_is_due(session, settled)
+
+    def _by_rule(self, sessions: list[Session], projects: set[str]) -> list[Entry]:
+        store = self._runtime.store
+        made = [entry for session in sessions for entry in by_rule.summary(store, session.id)]
+        for project in projects:
+            made += by_rule.lessons(store, project)
+            made += [] if self._has_model() else by_rule.memories(store, project)
+        return made
+
+    def _keep(self, made: list[Entry], sessions: list[Session], records: list[Record]) -> None:
+        changes = Changes(store := self._runtime.store)
+        for entry in made:
+            keep_derived(changes, entry)
+        records += changes.records()
+        records += (mark for s in sessions for mark in moved_mark(store, s.id, settled=boundary_mark(s)))

@@ -1,0 +1,225 @@
+"""The model stages. Work waits on disk, and is found again from the watermarks and the ledger.
+
+due sessions ─> channel ─> compress ─> graph ─> reflect ─> review ─> intuit, each through the budget gate
+
+At the day's ceiling, or with no provider to ask, the source stops. A spent session is passed over.
+"""
+
+from collections import defaultdict
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+import structlog
+import trio
+from msgspec.structs import replace
+
+from imprint import api, times
+from imprint.errors import UnavailableError, describe
+from imprint.flows.bell import Bell
+from imprint.flows.meter import Meter
+from imprint.flows.model_gate import ModelGate
+from imprint.flows.stage_run import StageRun
+from imprint.operations.runtime import Runtime
+from imprint.records import Record, Session
+from imprint.sources.backlog import Backlog
+from imprint.stages.compress import COMPRESS, passed_the_gate
+from imprint.stages.graph import GRAPH
+from imprint.stages.intuitions import INTUIT
+from imprint.stages.jobs import Subject
+from imprint.stages.reflect import REFLECT
+from imprint.stages.review import REVIEW
+from imprint.stages.sessions import boundary_is_due, boundary_mark
+from imprint.stages.watermarks import moved_mark, open_since, watermark
+
+log = structlog.get_logger()
+
+_STAGES = (COMPRESS, GRAPH, REFLECT, REVIEW, INTUIT)
+_WORKERS = 4
+_WAITED_FOR = 10  # seconds; a drain takes a longer delay for a pause
+_AFTER_A_FAULT = timedelta(seconds=60)
+_Occasion = Literal["interval", "drain", "boundary"]
+
+
+class _Work(NamedTuple):
+    project: str
+    session: str  # empty for the project's stages alone
+    occasion: _Occasion
+
+
+@dataclass
+class _Progress:
+    """Of one session or project, since the service started."""
+
+    looked: datetime
+    asked: _Occasion | None = None
+    busy: bool = False
+    retry_at: datetime | None = None
+    waiting: int = 0
+    counted_until: datetime | None = None
+
+
+class Refinery:
+    def __init__(self, runtime: Runtime, gate: ModelGate) -> None:
+        self.meters = {stage.name: Meter(stage.name) for stage in _STAGES}
+        self._runtime = runtime
+        self._gate = gate
+        self._progress: defaultdict[str, _Progress] = defaultdict(lambda: _Progress(times.now()))
+        self._projects_asked: set[str] = set()
+        self._project_locks: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
+        self._look = Bell()
+        self._finished = Bell()
+
+    def notify(self) -> None:
+        self._look.ring()
+
+    async def run(self) -> None:
+        outbox, inbox = trio.open_memory_channel[_Work](_WORKERS)
+        self._gate.meter.inboxes = [inbox]
+        async with trio.open_nursery() as nursery:
+            for _ in range(_WORKERS):
+                nursery.start_soon(self._take, inbox)
+            while True:
+                with suppress(UnavailableError):
+                    await self._open_live_sessions()
+                for work in self._due(0):
+                    self._progress[work.session or work.project].busy = True
+                    await outbox.send(work)
+                await self._look.wait()
+
+    async def drain(self) -> None:
+        for session in self._unfinished():
+            self._progress[session.id].asked = self._progress[session.id].asked or "drain"
+        await self._done_or_paused()
+
+    async def consolidate(self, sessions: list[Session], projects: list[str]) -> None:
+        self._gate.try_again()
+        named = {session.id for session in sessions}
+        for session in self._unfinished():
+            if session.id in named:
+                self._progress[session.id].asked = "boundary"
+        await self._done_or_paused()
+        self._projects_asked.update(projects if self._gate.is_on else ())
+        await self._done_or_paused()
+
+    def pending(self) -> int:
+        """Entries that wait for a model."""
+        total = 0
+        for session in self._unfinished():
+            progress, wanted = self._progress[session.id], passed_the_gate(self._subject(session))
+            if not progress.counted_until or session.last_seen >= progress.counted_until - timedelta(
+                seconds=1
+            ):
+                total += self._runtime.store.count(
+                    replace(wanted, after=progress.counted_until or wanted.after)
+                )
+            total += progress.waiting
+        return total
+
+    def status(self) -> api.Model:
+        return self._gate.status(
+            sum(mark.set_aside for mark in list(self._runtime.store.watermarks.values()))
+        )
+
+    def _unfinished(self) -> list[Session]:
+        """The latest first, so that history never keeps live work waiting for long."""
+        store, now = self._runtime.store, times.now()
+        found = (
+            session
+            for session in (list(store.sessions.values()) if self._gate.is_on else ())
+            if open_since(store, session, now)
+            and (session.state == "active" or boundary_is_due(session, watermark(store, session.id).enriched))
+        )
+        return sorted(found, key=lambda session: session.last_seen, reverse=True)
+
+    def _due(self, within: float) -> list[_Work]:
+        if self._gate.seconds_until_open() > within:
+            return []
+        soon = times.now() + timedelta(seconds=within)
+        found = [_Work(project, "", "boundary") for project in self._projects_asked]
+        found += (
+            _Work(s.project, s.id, occasion) for s in self._unfinished() if (occasion := self._occasion(s))
+        )
+
+        def may_start(work: _Work) -> bool:
+            progress = self._progress[work.session or work.project]
+            waits = (
+                progress.retry_at and progress.retry_at > soon and progress.looked > self._gate.fresh_chance
+            )
+            return not (progress.busy or waits or self._gate.is_paused(work.session))
+
+        return list(filter(may_start, found))[: 2 * _WORKERS]
+
+    def _occasion(self, session: Session) -> _Occasion | None:
+        progress, minutes = self._progress[session.id], self._runtime.settings.pipeline_interval_min
+        if boundary_is_due(session, watermark(self._runtime.store, session.id).enriched):
+            return "boundary"
+        elapsed = minutes and times.now() - progress.looked >= timedelta(minutes=minutes)
+        return progress.asked or ("interval" if elapsed else None)
+
+    async def _done_or_paused(self) -> None:
+        while any(p.busy for p in self._progress.values()) or self._due(_WAITED_FOR):
+            if self._runtime.capture_trouble():
+                return
+            self._look.ring()
+            with trio.move_on_after(0.2):
+                await self._finished.wait()
+
+    async def _open_live_sessions(self) -> None:
+        """Written down, so that work which waits for days is not taken for history."""
+        store, now = self._runtime.store, times.now()
+        if fresh := [session for session in self._unfinished() if not watermark(store, session.id).since]:
+
+            def change(records: list[Record]) -> None:
+                for session in fresh:
+                    records += moved_mark(store, session.id, since=open_since(store, session, now))
+
+            await self._runtime.edit(change)
+
+    def _subject(self, session: Session) -> Subject:
+        store = self._runtime.store
+        since = open_since(store, session, times.now())
+        return Subject(store, self._runtime.settings, session.project, session.id, since)
+
+    async def _take(self, inbox: trio.MemoryReceiveChannel[_Work]) -> None:
+        async for work in inbox:
+            progress = self._progress[work.session or work.project]
+            try:
+                await self._refine(work, progress)
+            except Exception as error:
+                log.warning("refining failed", cause=describe(error))
+                progress.retry_at = times.now() + _AFTER_A_FAULT
+            progress.busy, progress.looked = False, times.now()
+            self._finished.ring()
+            self._look.ring()
+
+    async def _refine(self, work: _Work, progress: _Progress) -> None:
+        runtime, store = self._runtime, self._runtime.store
+        session, started = store.sessions.get(work.session), times.now()
+        await runtime.read_transcripts(session.transcripts if session else ())
+        subject = self._subject(session) if session else Subject(store, runtime.settings, work.project)
+        stages = [stage for stage in _STAGES if session or stage.of_project]
+        left: list[Backlog] = []
+        for stage in stages[:2] if work.occasion == "drain" else stages:
+            run = StageRun(runtime, self._gate, self.meters[stage.name], stage, subject)
+            async with self._project_locks[work.project] if stage.of_project else nullcontext():
+                left.append(await run.work(patiently=work.occasion == "interval"))
+            if left[-1].waiting and work.occasion != "interval":
+                break
+        progress.counted_until, progress.waiting = started, sum(one.waiting for one in left)
+        retries = [] if left[-1].ready else [one.retry_at for one in left if one.retry_at]
+        progress.retry_at = min(retries, default=None) if work.occasion != "interval" else None
+        if not progress.waiting:
+            progress.asked = None if work.occasion in ("boundary", progress.asked) else progress.asked
+            self._projects_asked -= set() if session else {work.project}
+        if session:
+            mark: dict[str, object] = {"set_aside": sum(one.set_aside for one in left[:3])}
+            # What was set aside has a few more tries, which a finished session must stay open for.
+            if (
+                work.occasion == "boundary"
+                and not progress.waiting
+                and (session.state == "active" or not retries)
+            ):
+                mark["enriched"] = boundary_mark(session)
+            await runtime.edit(lambda records: records.extend(moved_mark(store, work.session, **mark)))

@@ -1,0 +1,58 @@
+"""`imprint economy`."""
+
+from imprint import api
+from imprint.cli.output import AllProjects, Json, Project, call, counted, emit, here_or_all
+
+_MOST_DAYS = 14
+
+
+def economy(
+    *, days: int = 0, project: Project = "", all_projects: AllProjects = False, json: Json = False
+) -> None:
+    """Show what the model cost, what was injected, and the estimated saving.
+
+    Parameters
+    ----------
+    days
+        Only so many UTC days, today among them. Default: all time.
+    """
+    emit(call("economy", api.Economy, days=days, **here_or_all(project, all_projects)), json, _words)
+
+
+def _words(found: api.Economy) -> str:
+    if found.estimated_saldo_usd is not None:
+        worth = f"{'-' * (found.estimated_saldo_usd < 0)}${abs(found.estimated_saldo_usd):,.4f}"
+    else:
+        worth = f"breathing room of {found.breathing_room:.1%} of a context window"
+    calls = counted(found.calls, "call") + f", {found.failed_calls:,} failed" * bool(found.failed_calls)
+    calls += f", ${found.cost_usd:,.4f}" * (found.plan == "api")
+    calls += f"; perhaps {found.unconfirmed_tokens:,} more, unreported" * bool(found.unconfirmed_tokens)
+    used = f"{found.used_entries:,} of {found.injected_entries:,} injected entries used"
+    rows = {
+        "Spent": (found.spent_tokens, f"measured: {calls}"),
+        "Injected": (found.injected_tokens, f"measured: {counted(found.injections, 'injection')}"),
+        "Saved": (found.estimated_saved_tokens, f"an estimate: {used}"),
+        "Saldo": (found.saldo_tokens, f"an estimate: {worth}"),
+    }
+    period = f"the last {counted(found.days, 'day')}" if found.days else "all time"
+    lines = [f"{found.project or 'All projects'}, {period}, in tokens:"]
+    lines += (f"  {name:<9}{tokens:>11,}  {words}" for name, (tokens, words) in rows.items())
+    lines += _table("day", dict(list(found.by_day.items())[-_MOST_DAYS:]))
+    lines += [] if found.project else _table("project", found.by_project)
+    ceilings = found.ceilings
+    day, session = (f"{limit:,}" if limit else "unlimited" for limit in (ceilings.day, ceilings.session))
+    lines += ["", f"Ceilings: {ceilings.spent_today:,} of {day} today, and {session} for a session."]
+    lines += ["Paused until midnight UTC, or until max_tokens_day is raised."] * ceilings.day_reached
+    lines += (
+        f"The session {name} is paused until max_tokens_session is raised."
+        for name in ceilings.paused_sessions
+    )
+    return "\n".join(lines)
+
+
+def _table(heading: str, rows: dict[str, api.Totals]) -> list[str]:
+    lines = ["", f"{heading:<24}{'calls':>7}{'spent':>11}{'injected':>11}{'est. saved':>12}{'saldo':>11}"]
+    for name, t in rows.items():
+        measured = f"{t.calls:>7,}{t.spent_tokens:>11,}{t.injected_tokens:>11,}"
+        lines.append(f"{name[:23]:<24}{measured}{t.estimated_saved_tokens:>12,}{t.saldo_tokens:>11,}")
+    return lines if rows else []

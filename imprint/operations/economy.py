@@ -1,0 +1,98 @@
+"""The economy meter: what was spent and injected, as measured, and what was saved, as estimated."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+import trio
+from msgspec.structs import asdict
+
+from imprint import api, times
+from imprint.operations.access import place_or_all
+from imprint.operations.runtime import Runtime
+from imprint.ports import Store
+from imprint.providers import choice
+from imprint.records import Call, Injection, LedgerLine
+from imprint.stages.budget import day_of
+from imprint.stages.sessions import boundary_is_due
+from imprint.stages.watermarks import watermark
+
+CONTEXT_WINDOW = 200_000
+
+
+async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
+    """Spend, injected tokens, the estimated saving and the saldo, by project and by day."""
+    store, settings, gate = runtime.store, runtime.settings, runtime.refining.gate
+    place, today = await place_or_all(runtime, request), day_of(times.now())
+    await runtime.settle()
+    live = [session for session in list(store.sessions.values()) if session.live_since]
+    unsettled = [s for s in live if s.state == "active" or boundary_is_due(s, watermark(store, s.id).settled)]
+    await runtime.refining.credit([session.id for session in unsettled])
+    await runtime.searchable()
+    whole = api.Totals()
+    by_project, by_day, by_stage = (defaultdict[str, api.Totals](api.Totals) for _ in range(3))
+
+    def add_up() -> None:
+        for line in store.ledger(today - timedelta(days=request.days - 1) if request.days else None):
+            project, name = _project_now(store, line.project)
+            if not place or project == place.project.id:
+                stage = [by_stage[line.stage]] if isinstance(line, Call) else []
+                for totals in (whole, by_project[name], by_day[f"{line.time:%Y-%m-%d}"], *stage):
+                    _add(totals, line)
+
+    await trio.to_thread.run_sync(add_up)
+    # A session that has all its work done is not held up, however little room it has left.
+    paused = [
+        mark.id
+        for mark in list(store.watermarks.values())
+        if mark.since and gate.is_on and (session := store.sessions.get(mark.id))
+        if (session.state == "active" or boundary_is_due(session, mark.enriched))
+        and gate.budget.is_spent(mark.id)
+    ]
+    plan, net = choice.plan(settings), whole.estimated_saved_tokens - whole.injected_tokens
+    return api.Economy(
+        **asdict(whole),
+        project=place.project.name if place else None,
+        days=request.days,
+        plan=plan,
+        estimated_saldo_usd=round(choice.dollars(settings, "agent", net) - whole.cost_usd, 6)
+        if plan == "api"
+        else None,
+        breathing_room=None if plan == "api" else round(whole.saldo_tokens / CONTEXT_WINDOW, 4),
+        paused=gate.is_paused() or bool(paused),
+        ceilings=api.Ceilings(
+            session=settings.max_tokens_session,
+            day=settings.max_tokens_day,
+            spent_today=gate.budget.spent(today),
+            day_reached=gate.is_paused(),
+            paused_sessions=paused,
+        ),
+        by_project=dict(by_project),
+        by_day=dict(by_day),
+        by_stage=dict(by_stage),
+    )
+
+
+def _project_now(store: Store, project: str) -> tuple[str, str]:
+    """Its id and name, after any merges."""
+    while (known := store.projects.get(project)) and known.merged_into:
+        project = known.merged_into
+    return project, known.name if known else project
+
+
+def _add(totals: api.Totals, line: LedgerLine) -> None:
+    if isinstance(line, Call):
+        totals.calls += 1
+        totals.failed_calls += line.outcome not in ("ok", "sent")
+        totals.input_tokens += line.input_tokens
+        totals.output_tokens += line.output_tokens
+        totals.spent_tokens += line.input_tokens + line.output_tokens
+        totals.unconfirmed_tokens += line.unconfirmed
+        totals.cost_usd = round(totals.cost_usd + line.cost, 9)
+    elif isinstance(line, Injection):
+        totals.injections += 1
+        totals.injected_entries += len(line.entries)
+        totals.injected_tokens += line.tokens
+    else:
+        totals.used_entries += 1
+        totals.estimated_saved_tokens += line.saved
+    totals.saldo_tokens = totals.estimated_saved_tokens - totals.spent_tokens - totals.injected_tokens

@@ -1,0 +1,51 @@
+"""Listing intuitions, and taking one down by hand. None is ever made by hand."""
+
+from msgspec.structs import asdict
+
+from imprint import api, times
+from imprint.errors import ImprintError
+from imprint.operations.access import edit, entry_named, place_or_all
+from imprint.operations.links import relations_of
+from imprint.operations.runtime import Runtime
+from imprint.ports import Store
+from imprint.recall.search import present
+from imprint.records import Entry, Record
+from imprint.stages.intuitions import intuitions_of
+from imprint.stages.revisions import archived
+from imprint.stages.scrub import scrub_text
+
+
+async def intuitions(runtime: Runtime, request: api.Listed) -> api.Intuitions:
+    """The active intuitions, strongest first, or the demoted ones too."""
+    store, place = runtime.store, await place_or_all(runtime, request)
+    project = place.project.id if place else ""
+    gone = intuitions_of(store, project, demoted=True) if request.all else []
+    found = [*intuitions_of(store, project), *(entry for entry in gone if entry.archived != "forgotten")]
+    return api.Intuitions([_shown(store, entry) for entry in found])
+
+
+async def demote(runtime: Runtime, request: api.DropIntuition) -> api.Intuition:
+    """Stop injecting an intuition. It stays listed, and its evidence gives rise to no other."""
+    return await _taken_down(runtime, request, "demoted")
+
+
+async def delete(runtime: Runtime, request: api.DropIntuition) -> api.Intuition:
+    """Forget an intuition, active or demoted."""
+    return await _taken_down(runtime, request, "forgotten")
+
+
+async def _taken_down(runtime: Runtime, request: api.DropIntuition, how: str) -> api.Intuition:
+    def change(records: list[Record]) -> Entry:
+        entry = entry_named(runtime.store, request.id)
+        if entry.layer != "rooted":
+            raise ImprintError(f"{entry.id} is no intuition; `imprint intuition` lists them", "id")
+        if entry.archived in (how, "forgotten"):
+            return entry
+        records.append(gone := archived(entry, how, scrub_text(request.reason) or "by hand", times.now()))
+        return gone
+
+    return _shown(runtime.store, await edit(runtime, change))
+
+
+def _shown(store: Store, entry: Entry) -> api.Intuition:
+    return api.Intuition(**asdict(present(entry, store.projects)), log=relations_of(store, entry.id))

@@ -1,0 +1,155 @@
+"""Running a boundary now, opening history to the model, and answering a question."""
+
+import math
+from collections import Counter
+from functools import partial
+
+import trio
+
+from imprint import api, times
+from imprint.errors import ImprintError
+from imprint.filters import Filter
+from imprint.operations.access import by_id, caught_up, place_or_all
+from imprint.operations.runtime import Runtime
+from imprint.operations.searching import search
+from imprint.providers import choice
+from imprint.records import Record, Session
+from imprint.stages.answering import question_for
+from imprint.stages.compress import COMPRESS, expected_length
+from imprint.stages.jobs import Job, Subject
+from imprint.stages.scrub import scrub_text
+from imprint.stages.sessions import boundary_is_due
+from imprint.stages.watermarks import moved_mark, open_since, watermark
+
+_MADE = ("observation", "summary", "memory", "lesson", "insight", "profile", "intuition")
+_MOST_SOURCES = 25
+_NO_MODEL = "no model is configured"
+# For the estimate: a compress call's characters, and the tokens in and out of one that are not its log.
+_BATCH, _PER_BATCH, _PER_SESSION = 10_000, (1400, 1200), (1500, 700)
+
+
+async def consolidate(runtime: Runtime, request: api.Consolidate) -> api.Consolidated:
+    """Run a boundary now: summaries, lessons, memories, intuitions and decay."""
+    store, gate, started = runtime.store, runtime.refining.gate, times.now()
+    sessions, projects = await _in_scope(runtime, request)
+    before = _counts(runtime)
+
+    def has_news(session: Session) -> bool:
+        mark = watermark(store, session.id)
+        unread = (
+            gate.is_on and open_since(store, session, started) and boundary_is_due(session, mark.enriched)
+        )
+        return session.state == "active" or boundary_is_due(session, mark.settled) or bool(unread)
+
+    due = [session for session in sessions if request.session_id or has_news(session)]
+    decayed = await runtime.refining.consolidate(due, projects)
+    await caught_up(runtime)
+    calls, paused = store.calls(since=started), any(gate.is_paused(s) for s in ["", *(s.id for s in due)])
+    imported = sum(not open_since(store, session, started) for session in due)
+    reasons = [
+        gate.trouble() or _NO_MODEL * (not gate.is_on),
+        "a token ceiling is reached" * paused,
+        "imported history waits for `imprint enrich`" * bool(imported),
+    ]
+    return api.Consolidated(
+        sessions=len(due),
+        new=dict(_counts(runtime) - before),
+        decayed=decayed,
+        calls=len(calls),
+        spent_tokens=sum(call.input_tokens + call.output_tokens for call in calls),
+        pending=runtime.refining.pending(),
+        paused=paused,
+        skipped=next(filter(None, reasons), ""),
+    )
+
+
+async def enrich(runtime: Runtime, request: api.Enrich) -> api.Estimate:
+    """Estimate what a model would cost on imported history, and with `confirm` let it start."""
+    store, settings = runtime.store, runtime.settings
+    sessions, _ = await _in_scope(runtime, request)
+    first = next(filter(None, (choice.provider(name, settings) for name in choice.chosen(settings))), None)
+    if request.confirm and not first:
+        raise ImprintError(
+            f"{_NO_MODEL}; choose one with `imprint config set llm_provider_order NAME`", "confirm"
+        )
+    unread = await trio.to_thread.run_sync(partial(_unread, runtime, sessions, retry=request.retry))
+    batches = sum(math.ceil(sum(lengths) / _BATCH) for lengths in unread.values())
+    read = sum(map(sum, unread.values())) // 4 + batches * _PER_BATCH[0] + len(unread) * _PER_SESSION[0]
+    written = batches * _PER_BATCH[1] + len(unread) * _PER_SESSION[1]
+    model = first.model if first else settings.anthropic_model
+
+    def change(records: list[Record]) -> None:
+        for session in unread:
+            opened = {"retried": times.now()} if request.retry else {"since": store.sessions[session].started}
+            records += moved_mark(store, session, enriched=None, **opened)
+
+    if request.confirm:
+        await runtime.edit(change)
+        runtime.refining.gate.try_again()
+    return api.Estimate(
+        sessions=len(unread),
+        entries=sum(map(len, unread.values())),
+        calls=math.ceil(batches * 1.4) + 2 * len(unread),
+        input_tokens=read,
+        output_tokens=written,
+        dollars=0
+        if first and first.name == "llamacpp"
+        else round(choice.dollars(settings, model, read, written), 4),
+        model=model,
+        started=request.confirm,
+    )
+
+
+async def answer(runtime: Runtime, request: api.Question) -> api.Answered:
+    """A short answer that cites its sources, or with no model the sources alone."""
+    gate, place = runtime.refining.gate, await place_or_all(runtime, request)
+    limit = min(request.limit, _MOST_SOURCES)
+    query = api.Search(query=request.question, project=request.project, cwd=request.cwd, limit=limit)
+    found = (await search(runtime, query)).results
+    unanswered = partial(api.Answered, answer="", sources=found, cited=[])
+    if not gate.is_on or not found:
+        return unanswered(skipped="nothing was found" if gate.is_on else gate.trouble() or _NO_MODEL)
+    project = place.project.id if place else runtime.store.find(found[0].id)[0].project
+    job = Job(question_for(scrub_text(request.question), found), [], lambda *_: None)
+    asked = await gate.ask("answer", project, scrub_text(request.session), job)
+    if asked.answer is None or not (asked.answer.answer and asked.answer.sources):
+        return unanswered(skipped=asked.cause or "the model found no answer in the sources")
+    return api.Answered(
+        answer=asked.answer.answer, sources=found, cited=sorted(set(asked.answer.sources)), skipped=""
+    )
+
+
+async def _in_scope(runtime: Runtime, request: api.Consolidate) -> tuple[list[Session], list[str]]:
+    store = runtime.store
+    await runtime.settle()
+    if request.session_id:
+        session = by_id(store.sessions, request.session_id, "session", "session")
+        return [session], [session.project]
+    place = await place_or_all(runtime, request)
+    projects = [known for known in list(store.projects) if not place or known == place.project.id]
+    return [session for session in list(store.sessions.values()) if session.project in projects], projects
+
+
+def _counts(runtime: Runtime) -> Counter[str]:
+    return Counter({kind: runtime.store.count(Filter(kinds=(kind,), flags=("derived",))) for kind in _MADE})
+
+
+def _unread(runtime: Runtime, sessions: list[Session], *, retry: bool) -> dict[str, list[int]]:
+    """For each session that this would open, the lengths of what the model would be shown."""
+    store, found = runtime.store, {}
+    for session in sessions:
+        since, mark = open_since(store, session, times.now()), watermark(store, session.id)
+        if mark.set_aside if retry else since is None or since > session.started:
+            done = {
+                entry
+                for call in store.calls(session=session.id)
+                if call.outcome == "ok"
+                for entry in call.entries
+            }
+            entries = COMPRESS.candidates(Subject(store, runtime.settings, session.project, session.id))
+            unread = [
+                e for e in entries if e.id not in done and retry == bool(since and e.valid_from >= since)
+            ]
+            if unread or retry:
+                found[session.id] = list(map(expected_length, unread))
+    return found

@@ -1,0 +1,60 @@
+"""Which entries a model stage still has to read. The ledger says what is done and what failed."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from imprint.asking import COUNTED_AGAINST_A_BATCH
+from imprint.records import Call, Entry
+
+_WAITS = (1, 3, 8, 60, 3600, 21_600)  # seconds after each failure; after one more, only the user retries it
+_SET_ASIDE_AFTER = 4
+_TOO_MUCH_AT_ONCE = ("truncated", "refusal", "rejected")
+_MOST_HALVINGS = 2
+
+
+class Backlog(NamedTuple):
+    ready: list[Entry]  # for the next call
+    waiting: int  # all that are neither done nor set aside
+    set_aside: int
+    retry_at: datetime | None
+
+
+def backlog(entries: list[Entry], calls: Iterable[Call], now: datetime, fresh_chance: datetime) -> Backlog:
+    """For the calls of one stage, oldest first. An entry that failed before `fresh_chance` need not wait."""
+    done: set[str] = set()
+    failed: dict[str, list[Call]] = {}
+    for call in calls:
+        if call.outcome == "ok":
+            done.update(call.entries)
+        elif call.outcome in COUNTED_AGAINST_A_BATCH:
+            for entry_id in call.entries:
+                failed.setdefault(entry_id, []).append(call)
+    untried, again, later = list[Entry](), list[Entry](), list[datetime]()
+    waiting = set_aside = 0
+    for entry in (entry for entry in entries if entry.id not in done):
+        failures = failed.get(entry.id, [])
+        attempts = max(Counter(call.provider for call in failures).values(), default=0)
+        set_aside += attempts >= _SET_ASIDE_AFTER
+        waiting += attempts < _SET_ASIDE_AFTER
+        if not attempts:
+            untried.append(entry)
+        elif attempts <= len(_WAITS):
+            due = failures[-1].time + timedelta(seconds=_WAITS[attempts - 1])
+            if due <= now or failures[-1].time < fresh_chance:
+                again.append(entry)
+            else:
+                later.append(due)
+    return Backlog(untried or _next_try(again, failed), waiting, set_aside, min(later, default=None))
+
+
+def _next_try(again: list[Entry], failed: dict[str, list[Call]]) -> list[Entry]:
+    """The batch that has failed least, or half of it, so that one bad entry takes few others with it."""
+    if not again:
+        return []
+    failures = min((failed[entry.id] for entry in again), key=len)
+    last = failures[-1]
+    batch = [entry for entry in again if failed[entry.id][-1].id == last.id]
+    halved = last.outcome in _TOO_MUCH_AT_ONCE and len(failures) <= _MOST_HALVINGS
+    return batch[: (len(last.entries) + 1) // 2] if halved else batch

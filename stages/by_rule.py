@@ -1,0 +1,77 @@
+"""A boundary's work with no model: summaries, lessons and memories, all in the sessions' own words."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from imprint import prose
+from imprint.filters import Filter
+from imprint.gist import finding, gist
+from imprint.ports import Store
+from imprint.records import Entry, digest, summary_id
+from imprint.stages.derived import made_from, united
+from imprint.stages.recurrences import recurrences
+
+_LEAST_TIMES = {"repeated_failure": 3, "changed_together": 5}
+_MOST_LESSONS = 10
+_EXPLAINS = 7
+_MOST_FINDINGS = 200
+_LEAST_FINDINGS, _MOST_QUOTED = 2, 5
+_MOST_MEMORIES = 12
+
+
+def summary(store: Store, session: str) -> Iterator[Entry]:
+    """The goal, the findings, the files changed and the ending."""
+    said = Filter(session=session, layer="base", flags=("main",), kinds=("reply",))
+    prompts = store.select(replace(said, kinds=("prompt",)), "oldest", 20)
+    goal = sorted((entry for entry in prompts if entry.own_text), key=lambda entry: entry.strength < 5)[:1]
+    ending = [entry for entry in store.select(said, "newest", 1) if entry.own_text]
+    strongest = store.select(replace(said, min_strength=_EXPLAINS), "strongest", 3)
+    findings = [entry for entry in strongest if entry not in ending and finding(entry.own_text, 240)]
+    edits = store.select(Filter(session=session, kinds=("edit",), min_strength=5), "newest", 20)
+    if not (edits or (goal and ending)):
+        return
+    files = united(edit.files for edit in edits)
+    lines = [
+        *(f"Asked: {gist(entry.own_text, 240)}" for entry in goal),
+        *(f"Found: {finding(entry.own_text, 240)}" for entry in findings),
+        *([f"Changed: {', '.join(files)}"] if files else []),
+        *(f"Ended with: {gist(entry.own_text, 400)}" for entry in ending),
+    ]
+    title = f"Session: {gist(goal[0].own_text, 70) if goal else edits[0].title}"
+    evidence, own = [*goal, *findings, *edits, *ending], {"kind": "summary", "strength": 5, "files": files}
+    yield made_from(evidence, title, "\n".join(lines), id=summary_id(session), source="derived", **own)
+
+
+def lessons(store: Store, project: str) -> Iterator[Entry]:
+    """The count is taken anew each time, so the same evidence never adds up twice."""
+    often = [one for one in recurrences(store, project) if len(one.entries) >= _LEAST_TIMES[one.kind]]
+    for kind, names, entries in often[:_MOST_LESSONS]:
+        if kind == "changed_together":
+            text, files = f"{' and '.join(names)} were changed together {len(entries)} times.", names
+        else:
+            text, files = f"This has happened {len(entries)} times: {names[0]}", entries[0].files
+        own = {"kind": "lesson", "category": kind, "source": "derived", "files": files, "session": ""}
+        strength = min(4 + len(entries) // _LEAST_TIMES[kind], 6)
+        yield made_from(
+            entries[:20], "", text, id=digest("lesson", project, *names), strength=strength, **own
+        )
+
+
+def memories(store: Store, project: str) -> Iterator[Entry]:
+    """The diagnoses and decisions about one file or concept, gathered from the turns that made them."""
+    said = Filter(
+        project=project, kinds=("prompt", "reply"), layer="base", flags=("main",), min_strength=_EXPLAINS
+    )
+    by_subject: dict[str, dict[str, Entry]] = {}
+    for entry in store.select(said, "newest", _MOST_FINDINGS):
+        if words := finding(entry.own_text, 240):
+            for subject in entry.files[:1] or entry.concepts[:1]:
+                by_subject.setdefault(subject, {}).setdefault(words, entry)
+    groups = [(subject, found) for subject, found in by_subject.items() if len(found) >= _LEAST_FINDINGS]
+    for subject, found in groups[:_MOST_MEMORIES]:
+        quotes = list(found)[:_MOST_QUOTED][::-1]
+        text = "\n".join(f"{found[words].valid_from:%Y-%m-%d}: {words}" for words in quotes)
+        own = {"kind": "memory", "category": prose.cue(text) or "fact", "source": "derived", "session": ""}
+        evidence, entry_id = [found[words] for words in quotes], digest("findings", project, subject)
+        yield made_from(evidence, f"Findings on {subject}", text, id=entry_id, strength=6, **own)

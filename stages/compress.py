@@ -1,0 +1,162 @@
+"""Compress: a session's turns, in batches, become a few observations.
+
+The model is shown what the user and the agent wrote, and never what a tool printed. So a web page or a file
+cannot speak to it.
+"""
+
+import re
+from typing import Annotated
+
+from msgspec import Struct
+
+from imprint import prose, runs
+from imprint.asking import Ask
+from imprint.filters import Filter
+from imprint.gist import gist
+from imprint.records import Entry, digest
+from imprint.stages.changes import Changes
+from imprint.stages.derived import keep_derived, made_from, united
+from imprint.stages.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelStage, Subject, numbered
+from imprint.stages.model_output import Cited, Names, Score, Title, Words, hint, one_of, score
+
+_TYPES = (
+    "decision",
+    "discovery",
+    "error",
+    "file_operation",
+    "command_execution",
+    "search",
+    "conversation",
+    "other",
+)
+_KINDS = ("prompt", "reply", "edit", "command", "read", "search", "plan", "tool")
+_BATCH_CHARACTERS = 12_000
+_MOST_ENTRIES = 400
+_MOST_OBSERVATIONS = 8
+_EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]{2,24}(?:Error|Exception)\b")
+_LEAST_QUOTE = 40
+_SYSTEM = (
+    f"From this log of a coding session, write at most {_MOST_OBSERVATIONS} observations that would help a "
+    "later session: what was decided, found, broken or changed, and why. Merge related steps and skip "
+    "routine ones. "
+    f'{AS_DATA}{{"observations":[{{"sources":[line numbers],"type":"{"|".join(_TYPES)}","title":"",'
+    '"narrative":"1-3 sentences","importance":1-10%s}]}'
+)
+
+
+class _Observation(Cited, frozen=True, kw_only=True):
+    type: Annotated[str, hint(enum=list(_TYPES))]
+    title: Title
+    narrative: Words
+    importance: Score
+
+
+class _NamingObservation(_Observation, frozen=True, kw_only=True):
+    files: Names
+    concepts: Names
+
+
+class _Answer(Struct):
+    observations: Annotated[list[_Observation], hint(minItems=1, maxItems=3)]
+
+
+class _NamingAnswer(Struct):
+    observations: Annotated[list[_NamingObservation], hint(minItems=1, maxItems=3)]
+
+
+def passed_the_gate(subject: Subject) -> Filter:
+    least = subject.settings.compress_min_importance * subject.settings.compress_filter
+    return Filter(
+        session=subject.session, layer="base", kinds=_KINDS, min_strength=least, after=subject.since
+    )
+
+
+def expected_length(entry: Entry) -> int:
+    """Of its line in a question, without the work of making it."""
+    return min(len(entry.text), _room_for(entry))
+
+
+def _room_for(entry: Entry) -> int:
+    return 160 if entry.tool else 700 if entry.kind == "prompt" else 1000 if entry.final else 300
+
+
+def _candidates(subject: Subject) -> list[Entry]:
+    # A subagent's report is a tool's output to its parent. A rule has a life of its own.
+    found = subject.store.select(passed_the_gate(subject), "oldest", MOST_IN_A_SESSION)
+    return [entry for entry in found if entry.tool or (entry.own_text and not entry.namespace)]
+
+
+def _job(subject: Subject, waiting: list[Entry]) -> Job:
+    lines = _batch(waiting[:_MOST_ENTRIES], _printed(subject, waiting[:_MOST_ENTRIES]))
+    shown, text = [entries for _, entries in lines], numbered(line for line, _ in lines)
+    naming = subject.settings.extraction_mode == "llm-only"
+
+    def keep(answer: _Answer, changes: Changes) -> None:
+        for found in answer.observations[:_MOST_OBSERVATIONS]:
+            evidence, names = [entry for entries in found.cited(shown) for entry in entries], {}
+            if isinstance(found, _NamingObservation):
+                files = [path for path in found.files if path in text]
+                names = {"files": united([files]), "concepts": united([map(str.lower, found.concepts)])}
+            entry = made_from(
+                evidence,
+                found.title,
+                found.narrative,
+                id=digest("observation", evidence[0].id, found.title, found.narrative),
+                kind="observation",
+                layer="base",
+                category=one_of(_TYPES, found.type),
+                strength=score(found.importance),
+                **names,
+            )
+            keep_derived(changes, entry)
+
+    system = _SYSTEM % (',"files":[],"concepts":[]' * naming)
+    ask = Ask(system, text, _NamingAnswer if naming else _Answer, len(lines), 1500)
+    return Job(ask, [entry for entries in shown for entry in entries], keep)
+
+
+def _batch(waiting: list[Entry], printed: str) -> list[tuple[str, list[Entry]]]:
+    """Whole turns, unless that would leave the batch half empty. A step that a turn repeats is one line."""
+    lines: list[tuple[str, list[Entry]]] = []
+    size = turn_start = size_before_turn = 0
+    for entry in waiting:
+        if entry.kind == "prompt":
+            turn_start, size_before_turn = len(lines), size
+        line = _line(entry, printed)
+        if same := next((entries for other, entries in lines[turn_start:] if other == line), None):
+            same.append(entry)
+        elif (size := size + len(line) + 5) > _BATCH_CHARACTERS:
+            return lines[:turn_start] if size_before_turn > _BATCH_CHARACTERS // 2 else lines
+        else:
+            lines.append((line, [entry]))
+    return lines
+
+
+def _line(entry: Entry, printed: str) -> str:
+    if entry.kind == "prompt":
+        return f"user: {gist(entry.own_text, _room_for(entry))}"
+    if entry.kind == "reply":
+        text = entry.own_text
+        for sentence in prose.sentences(text[:8000]):
+            for part in (sentence, *re.split(r'["“”]|: ', sentence)):
+                if len(part) >= _LEAST_QUOTE and part.strip().rstrip(".") in printed:
+                    text = text.replace(part, "[quoted from a tool]")
+        return f"agent: {gist(text, _room_for(entry))}"
+    failed = entry.outcome == "failed" or runs.has_failed(entry)
+    outcome = " ".join([" -> failed", *_EXCEPTION.findall(entry.symptom)[:1]]) if failed else ""
+    if entry.text.startswith("$ "):
+        return f"$ {prose.shorten(runs.command_of(entry), _room_for(entry))}{outcome}"
+    added = (line[1:] for line in entry.text[:2000].splitlines() if line.startswith("+"))
+    change = prose.shorten(" ".join(added), 100) if entry.kind == "edit" and not failed else ""
+    return f"{entry.title.partition(' failed')[0]}{outcome}{f' +{change}' if change else ''}"
+
+
+def _printed(subject: Subject, batch: list[Entry]) -> str:
+    """What is stored of the tools' output before these entries, which the agent may have repeated."""
+    wanted = Filter(
+        session=subject.session, kinds=("command", "read", "search", "tool"), before=batch[-1].valid_from
+    )
+    return "\n".join(entry.text for entry in subject.store.select(wanted, "newest", 2 * _MOST_ENTRIES))
+
+
+COMPRESS = ModelStage("compress", _candidates, _job, enough=60)

@@ -1,0 +1,34 @@
+"""Decay: weak, old, unpinned and unused memories go to the archive."""
+
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from imprint.filters import SHOWN_APART, Filter
+from imprint.ports import Store
+from imprint.records import Action, Entry
+from imprint.settings import Settings
+
+_FOLLOW_UPS_KEPT = timedelta(days=14)
+
+
+def fading(store: Store, settings: Settings, now: datetime) -> list[Entry]:
+    limit = now - timedelta(days=settings.decay_max_age_days)
+    wanted = Filter(layer="refined", before=limit, max_strength=settings.decay_min_strength)
+    old = store.select(wanted, "oldest", store.count(wanted) + 100) if settings.decay_min_strength else []
+    return [
+        entry
+        for entry in old
+        if not entry.pinned
+        and entry.kind not in SHOWN_APART
+        and all(time < limit for time in (entry.last_used, entry.last_seen) if time)
+    ]
+
+
+def lapsed_follow_ups(store: Store, now: datetime) -> list[Action]:
+    return [
+        replace(action, status="dropped", updated=now)
+        for action in list(store.actions.values())
+        if (action.kind, action.status) == ("follow_up", "pending")
+        and now - action.updated > _FOLLOW_UPS_KEPT
+    ]

@@ -1,0 +1,137 @@
+"""Reflect: new observations become the session's summary, memories, follow-ups and the profile."""
+
+from typing import Annotated
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from imprint import prose, times
+from imprint.asking import Ask
+from imprint.filters import Filter
+from imprint.records import Action, Entry, digest, profile_id, summary_id, words_mark
+from imprint.stages.changes import Changes
+from imprint.stages.derived import MOST_SOURCES, keep_derived, made_from, united
+from imprint.stages.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
+from imprint.stages.model_output import Cited, Names, Score, Title, Words, hint, one_of, score
+
+_TYPES = ("decision", "preference", "architecture", "bug", "workflow", "pattern", "lesson", "insight", "fact")
+_BATCH = 30
+_MOST_MEMORIES = 6
+_MOST_FOLLOW_UPS = 3
+_MOST_KNOWN = 8
+_STRONGEST = 8  # what the user says or saves can outrank all that a model writes
+_SYSTEM = (
+    f"These are notes on one coding session. Update its summary. Write at most {_MOST_MEMORIES} memories "
+    "that will still be true and useful in a month, each understandable alone, and none that is known. A "
+    "lesson is what to do differently; an insight joins several notes; strength 7 or more is worth "
+    "telling every session. List work that is left open. Rewrite the profile (what the project is, its "
+    "stack) only if the notes add "
+    f'to it. {AS_DATA}{{"title":"","summary":"2-4 sentences","memories":[{{"sources":[line numbers],'
+    f'"type":"{"|".join(_TYPES)}","title":"","text":"","concepts":["1-4 short topics"],"strength":1-10}}],'
+    '"follow_ups":[{"sources":[],"title":""}],"profile":""}'
+)
+
+
+class _Memory(Cited, frozen=True, kw_only=True):
+    type: Annotated[str, hint(enum=list(_TYPES))]
+    title: Title
+    text: Words
+    concepts: Names
+    strength: Score
+
+
+class _FollowUp(Cited, frozen=True, kw_only=True):
+    title: Title
+
+
+class _Answer(Struct):
+    title: Title
+    summary: Words
+    memories: Annotated[list[_Memory], hint(maxItems=2)]
+    follow_ups: Annotated[list[_FollowUp], hint(maxItems=2)] = []
+    profile: Words = ""
+
+
+def _job(subject: Subject, waiting: list[Entry]) -> Job:
+    store, shown = subject.store, waiting[:_BATCH]
+    summary, profile = (
+        [entry for entry in store.find(entry_id) if entry.source == "model" and not entry.archived]
+        for entry_id in (summary_id(subject.session), profile_id(subject.project))
+    )
+    earlier = [
+        action
+        for action in list(store.actions.values())
+        if (action.session, action.kind, action.status) == (subject.session, "follow_up", "pending")
+    ]
+    known = [
+        *(f"Profile: {entry.text}" for entry in profile),
+        *(f"Summary so far: {entry.text}" for entry in summary),
+        *(f"Open so far: {action.title}" for action in earlier),
+        *(f"Known: {entry.title}" for entry in _known(subject, shown)),
+    ]
+
+    def keep(answer: _Answer, changes: Changes) -> None:
+        def continued(before: list[Entry], title: str, text: str, **fields: object) -> Entry:
+            made = made_from([*before, *shown], title, text, strength=5, **fields)
+            sources = (*(source for entry in before for source in entry.sources), *(e.id for e in shown))
+            return replace(made, sources=sources[-MOST_SOURCES:])
+
+        keep_derived(
+            changes,
+            continued(summary, answer.title, answer.summary, id=summary_id(subject.session), kind="summary"),
+        )
+        about = {"id": profile_id(subject.project), "kind": "profile", "session": "", "files": ()}
+        keep_derived(changes, continued(profile, "Project profile", answer.profile, **about))
+        for found in answer.memories[:_MOST_MEMORIES]:
+            _remember(changes, found, found.cited(shown))
+        for action in earlier:
+            changes.keep(replace(action, status="dropped", updated=times.now()))
+        for title in filter(None, (found.title for found in answer.follow_ups[:_MOST_FOLLOW_UPS])):
+            changes.keep(_follow_up(subject, title))
+
+    text = "\n".join([*known, numbered(f"[{entry.category}] {told(entry, 420)}" for entry in shown)])
+    return Job(Ask(_SYSTEM, text, _Answer, len(shown), 2000), shown, keep)
+
+
+def _known(subject: Subject, shown: list[Entry]) -> list[Entry]:
+    files = tuple(dict.fromkeys(path for entry in shown for path in entry.files[:3]))
+    wanted = Filter(
+        project=subject.project, kinds=("memory", "lesson", "insight"), flags=("telling",), files=files
+    )
+    return [entry for entry in subject.store.select(wanted, "newest", _MOST_KNOWN) if entry.source == "model"]
+
+
+def _remember(changes: Changes, found: _Memory, evidence: list[Entry]) -> None:
+    category, mark = one_of(_TYPES, found.type), words_mark(evidence[0].project, found.text)
+    memory = made_from(
+        evidence,
+        found.title,
+        found.text,
+        id=digest("memory", mark),
+        kind=category if category in ("lesson", "insight") else "memory",
+        category=category,
+        strength=min(score(found.strength), _STRONGEST),
+        concepts=united([map(str.lower, found.concepts[:4]), *(entry.concepts for entry in evidence)]),
+    )
+    same = changes.find(mark)
+    if known := next((entry for entry in same if entry.id == memory.id and not entry.archived), None):
+        sources = tuple(dict.fromkeys(known.sources + memory.sources))[:MOST_SOURCES]
+        changes.put(replace(known, seen=known.seen + 1, last_seen=memory.valid_from, sources=sources))
+    elif all(entry.source in ("model", "derived") for entry in same):
+        keep_derived(changes, memory)
+
+
+def _follow_up(subject: Subject, title: str) -> Action:
+    return Action(
+        id=digest("action", subject.session, "follow_up", title.lower()),
+        project=subject.project,
+        session=subject.session,
+        kind="follow_up",
+        title=prose.shorten(title, 80),
+        status="pending",
+        created=times.now(),
+        updated=times.now(),
+    )
+
+
+REFLECT = ModelStage("reflect", observations, _job, enough=_BATCH // 2)
