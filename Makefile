@@ -2,7 +2,7 @@ PYTHON ?= $(firstword $(foreach name,python3.11 python3,$(shell $(name) -c 'impo
 BIN := .venv/bin
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: up down install test lint bench agents
+.PHONY: up down install test lint bench agents llama
 
 up: install
 	@if [ -t 0 ]; then $(BIN)/imprint setup || true; \
@@ -38,3 +38,7 @@ bench: install
 # The real clients, for the tests that drive them. They stay inside the checkout.
 agents:
 	npm install --prefix .agents-bin --no-save --no-package-lock --no-audit --no-fund $(AGENTS)
+
+# A real llama-server from conda-forge, for the test that refines a session with a local model.
+llama:
+	test -x .llama/bin/llama-server || micromamba create --quiet --yes -p "$(CURDIR)/.llama" -c conda-forge 'llama.cpp=*=cpu*'

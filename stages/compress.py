@@ -17,7 +17,7 @@ from imprint.records import Entry, digest
 from imprint.stages.changes import Changes
 from imprint.stages.derived import keep_derived, made_from, united
 from imprint.stages.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelStage, Subject, numbered
-from imprint.stages.model_output import Cited, Names, Score, Title, Words, hint, one_of, score
+from imprint.stages.model_output import Cited, Names, Score, Sentences, Title, hint, one_of, score
 
 _TYPES = (
     "decision",
@@ -47,7 +47,7 @@ _SYSTEM = (
 class _Observation(Cited, frozen=True, kw_only=True):
     type: Annotated[str, hint(enum=list(_TYPES))]
     title: Title
-    narrative: Words
+    narrative: Sentences
     importance: Score
 
 

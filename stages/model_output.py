@@ -25,6 +25,7 @@ def hint(**schema: Any) -> Meta:
 
 Title = Annotated[str, hint(minLength=3, maxLength=80)]
 Words = Annotated[str, hint(maxLength=300)]
+Sentences = Annotated[str, hint(minLength=20, maxLength=300)]
 Names = Annotated[list[Annotated[str, hint(maxLength=60)]], hint(maxItems=4)]
 Score = Annotated[int, hint(minimum=1, maximum=10)]
 

@@ -12,7 +12,7 @@ from imprint.records import Action, Entry, digest, profile_id, summary_id, words
 from imprint.stages.changes import Changes
 from imprint.stages.derived import MOST_SOURCES, keep_derived, made_from, united
 from imprint.stages.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
-from imprint.stages.model_output import Cited, Names, Score, Title, Words, hint, one_of, score
+from imprint.stages.model_output import Cited, Names, Score, Sentences, Title, Words, hint, one_of, score
 
 _TYPES = ("decision", "preference", "architecture", "bug", "workflow", "pattern", "lesson", "insight", "fact")
 _BATCH = 30
@@ -35,7 +35,7 @@ _SYSTEM = (
 class _Memory(Cited, frozen=True, kw_only=True):
     type: Annotated[str, hint(enum=list(_TYPES))]
     title: Title
-    text: Words
+    text: Sentences
     concepts: Names
     strength: Score
 
@@ -46,7 +46,7 @@ class _FollowUp(Cited, frozen=True, kw_only=True):
 
 class _Answer(Struct):
     title: Title
-    summary: Words
+    summary: Sentences
     memories: Annotated[list[_Memory], hint(maxItems=2)]
     follow_ups: Annotated[list[_FollowUp], hint(maxItems=2)] = []
     profile: Words = ""

@@ -104,7 +104,7 @@ def embedder(model_cache, monkeypatch):
     monkeypatch.delenv("IMPRINT_EMBEDDER")
     monkeypatch.setenv("HF_HUB_CACHE", str(model_cache))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    return next(model_cache.glob("models--*/snapshots/*"))
+    return next(model_cache.glob("models--*MiniLM*/snapshots/*"))
 
 
 @pytest.fixture

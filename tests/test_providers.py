@@ -99,6 +99,19 @@ def test_an_agents_command_fires_no_hook_and_dies_with_the_service(imprint, mode
     assert not list(home.parent.glob("tmp/imprint-model-*"))
 
 
+@pytest.mark.parametrize("name", ["claude-cli", "codex-cli"])
+def test_an_agents_command_does_not_spend_on_retries_of_its_own(imprint, model, choose, name, home):
+    choose(name)
+    config = home / ".codex/config.toml"
+    config.write_text(config.read_text().replace("_max_retries = 0", "_max_retries = 5"))
+    imprint.run("save", "We chose Clerk over Auth0.")
+    for fault in ("refusal", "truncation"):
+        model.fault = lambda request, fault=fault: fault
+        assert not imprint.json("recall", "why Clerk")["answer"]
+    assert model.reported <= imprint.json("economy")["ceilings"]["spent_today"]
+    assert len(model.requests) <= (2 if name == "claude-cli" else 4)  # Codex can be quicker than the signal
+
+
 @pytest.mark.parametrize(("name", "key"), [("openrouter", "dummy-OPENROUTER_API_KEY"), ("llamacpp", "none")])
 def test_a_compatible_address_gets_no_key_but_its_own(imprint, model, choose, name, key):
     choose(name)

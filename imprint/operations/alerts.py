@@ -15,7 +15,7 @@ from imprint.records import Entry, key_mark
 from imprint.stages.fingerprints import error_keys, error_keys_in
 
 _FIX = Section("This error was fixed before", 380)
-_OVERLAP = Section(
+OVERLAP = Section(
     "Another live session has just changed this; read the file again before you rely on it", 200
 )
 _OVERLAP_TRIGGER = "PreToolUse:overlap"
@@ -77,8 +77,8 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
             who = f"{AGENT_TITLES.get(edit.agent, edit.agent)} session {session_id[:8]}"
             where = f" on the branch {edit.branch}" if edit.branch not in ("", seen.branch) else ""
             why = "".join(f", which was asked: {prose.shorten(goal.own_text, 120)}" for goal in goals)
-            lines.append(item(_OVERLAP, edit, "edit", f"{path}, by the {who}{where}{why}", now))
-    framed = frame(lines[:3], [_OVERLAP], capped(runtime, 240))
+            lines.append(item(OVERLAP, edit, "edit", f"{path}, by the {who}{where}{why}", now))
+    framed = frame(lines[:3], [OVERLAP], capped(runtime, 240))
     window.answered.update(map(_warning, framed.entries))
     return (await told(runtime, _OVERLAP_TRIGGER, Place(seen.project, seen.root), window, framed)).context
 

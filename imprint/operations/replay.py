@@ -14,6 +14,7 @@ from imprint import api, prose, runs, times
 from imprint.errors import ImprintError, NotFoundError
 from imprint.events import Event, Receipt
 from imprint.filters import Filter
+from imprint.operations.alerts import OVERLAP
 from imprint.operations.hooks import context_for
 from imprint.operations.injecting import window_of
 from imprint.operations.runtime import Report, Runtime
@@ -120,7 +121,7 @@ async def _ask(runtime: Runtime, hook: str, receipt: Receipt, told: dict[str, li
         time=times.iso(event.time),
         session=event.session,
         project=seen.project.name,
-        trigger=_trigger(hook, entries),
+        trigger="overlap" if OVERLAP.label in context else _trigger(hook, entries),
         tokens=prose.estimate_tokens(context),
         context=context,
         met=[],
@@ -128,14 +129,14 @@ async def _ask(runtime: Runtime, hook: str, receipt: Receipt, told: dict[str, li
     told[event.session].append(_Told(injection, about))
 
 
-def _trigger(hook: str, entries: list[Entry]) -> Literal["start", "prompt", "file", "error", "overlap"]:
+def _trigger(hook: str, entries: list[Entry]) -> Literal["start", "prompt", "file", "error"]:
     if hook == "SessionStart":
         return "start"
     if any(entry.kind == "fix" for entry in entries):
         return "error"
     if hook == "UserPromptSubmit":
         return "prompt"
-    return "overlap" if any(entry.kind == "edit" for entry in entries) else "file"
+    return "file"
 
 
 def _subjects(entry: Entry) -> Iterator[tuple[str, str]]:

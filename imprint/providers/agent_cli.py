@@ -20,6 +20,10 @@ _SIGNS = {
     "denied": "log ?in|logged in|api key|environment variable",
     "unreachable": "unable to connect|error sending request|connection (?:refused|failed|error)",
 }
+# Codex asks again by itself, beyond what was reserved, so it is ended once a server has failed it.
+_CODEX_RETRIES = re.compile(
+    rb'(?m)^{"type":"error".*(?:Incomplete response|high demand|status:? [45]\d\d).*\n'
+)
 _CODEX_FEATURES = (
     "hooks plugins apps shell_tool unified_exec view_image goals sleep_tool image_generation tool_suggest "
     "shell_snapshot"
@@ -57,21 +61,27 @@ class ClaudeCli(_AgentCli):
             "--tools",
             "",
         ]
-        command += ["--system-prompt", ask.system, "--no-session-persistence", "--max-turns", "1"]
+        command += ["--system-prompt", ask.system, "--no-session-persistence"]
+        # Any request costs more than this, so a cut or refused answer is not asked for again.
+        command += ["--max-budget-usd", "0.0000001", "--output-format", "stream-json", "--verbose"]
         variables = {"CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(ask.max_output)}
         variables |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-        printed = await run_headless(lambda _: [*command, "--output-format", "json"], ask.text, variables)
-        result = next((event for event in _events(printed) if event.get("type") == "result"), {})
-        usage, text = result.get("usage") or {}, str(result.get("result") or "")
+        events = _events(await run_headless(lambda _: command, ask.text, variables))
+        result = next((event for event in events if event.get("type") == "result"), {})
+        said = (event["message"] for event in events if event.get("type") == "assistant")
+        text = "".join(block.get("text", "") for message in said for block in message["content"])
         if result.get("stop_reason") in ("max_tokens", "refusal"):
             reply = Reply("refusal" if result["stop_reason"] == "refusal" else "truncated")
-        elif result.get("is_error", True):
-            reply = _failure(text, result.get("api_error_status"))
-        else:
+        elif result.get("stop_reason") == "end_turn" or not result.get("is_error", True):
             reply = Reply("ok", text)
-        read = (count for name, count in usage.items() if name.endswith("input_tokens"))
+        else:
+            reply = _failure(text or str(result.get("result") or ""), result.get("api_error_status"))
+        used = [item for model in (result.get("modelUsage") or {}).values() for item in model.items()]
         return reply._replace(
-            input_tokens=token_count(*read), output_tokens=token_count(usage.get("output_tokens"))
+            input_tokens=token_count(
+                *(count for name, count in used if name.lower().endswith("inputtokens"))
+            ),
+            output_tokens=token_count(*(count for name, count in used if name == "outputTokens")),
         )
 
 
@@ -93,14 +103,14 @@ class CodexCli(_AgentCli):
             ]
 
         reply, text = _failure("", None), ""
-        for event in _events(await run_headless(command, ask.text, {})):
+        for event in _events(await run_headless(command, ask.text, {}, _CODEX_RETRIES)):
             if event.get("type") == "item.completed" and event["item"].get("type") == "agent_message":
                 text = str(event["item"].get("text"))
             elif event.get("type") == "turn.completed":
                 used = (token_count(event["usage"].get(name)) for name in ("input_tokens", "output_tokens"))
                 reply = Reply("ok", text, next(used), next(used))
-            elif event.get("type") == "turn.failed":
-                reply = _failure(str(event.get("error")), None)
+            elif event.get("type") in ("error", "turn.failed"):
+                reply = _failure(str(event.get("error") or event.get("message")), None)
         return reply
 
 

@@ -1,6 +1,7 @@
 """Running an agent's command once, so that it fires no hook and leaves no process behind."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -10,7 +11,7 @@ import trio
 
 # The shell holds a pipe from the service. When that closes, even by `kill -9`, it ends its whole group.
 _GUARD = """
-(cd empty && "$@" <../question >../answer; echo) &
+(cd empty && "$@" <../question; printf '\\n\\004') &
 if read -r _; then wait; else rm -rf -- "$PWD"; fi
 kill -KILL 0
 """
@@ -23,9 +24,12 @@ _LONGEST_ANSWER = 4 << 20
 
 
 async def run_headless(
-    command: Callable[[Path], list[str]], question: str, variables: dict[str, str]
+    command: Callable[[Path], list[str]],
+    question: str,
+    variables: dict[str, str],
+    until: re.Pattern[bytes] | None = None,
 ) -> bytes:
-    """What the command printed. `command` is given a private folder for any files that it needs."""
+    """What the command printed, up to its end or a match of `until`. `command` is given a private folder."""
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith(_OF_THE_PARENT_SESSION)
     }
@@ -44,10 +48,15 @@ async def run_headless(
         )
         assert guard.stdin and guard.stdout
         try:
-            await guard.stdout.receive_some()
-            await guard.stdin.send_all(b"\n")
-            with (folder / "answer").open("rb") as answer:
-                return answer.read(_LONGEST_ANSWER)
+            printed = b""
+            async for piece in guard.stdout:
+                printed += piece
+                if printed.endswith(b"\4"):
+                    await guard.stdin.send_all(b"\n")
+                    break
+                if (until and until.search(printed)) or len(printed) > _LONGEST_ANSWER:
+                    break
+            return printed
         finally:
             with trio.CancelScope(shield=True):
                 await guard.stdin.aclose()
