@@ -1,60 +1,76 @@
 """python -m bench.refining: what the model stages together cost, on the published transcripts."""
 
+import argparse
 import os
-from collections import Counter
+from pathlib import Path
 
+from bench.live_play import SECONDS_FOR_A_MINUTE, play
 from bench.sandbox import SHARED_DATA, drain, throw_away_home, warm_service
 from bench.stand_in import StandIn
 from imprint import api
 from imprint.client import Client
+from imprint.config_file import change_setting
+from imprint.settings import Settings
 
-_TARGETS = "| target | 8 | 20,000 | |"
+_FOLDERS = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
 
 
 def main() -> None:
-    folders = [str(SHARED_DATA / "transcripts/public" / agent) for agent in ("claude-code", "codex")]
-    if not all(map(os.path.isdir, folders)):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-live", action="store_true", help="leave out the live run, which takes minutes")
+    runs = [
+        ("anthropic", False),
+        ("openai", False),
+        *[("anthropic", True)] * (not parser.parse_args().no_live),
+    ]
+    if not all(folder.is_dir() for folder in _FOLDERS):
         print("Skipped the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
         return
-    for provider in ("anthropic", "openai"):
+    for provider, live in runs:
         with throw_away_home() as home, StandIn() as model:
-            os.environ.update(IMPRINT_EMBEDDER="off", LLM_PROVIDER_ORDER=provider)
-            os.environ.update(
-                ANTHROPIC_API_KEY="dummy", ANTHROPIC_BASE_URL=model.url, OPENAI_BASE_URL=model.url
-            )
+            os.environ.update(IMPRINT_EMBEDDER="off", LLM_PROVIDER_ORDER=provider, ANTHROPIC_API_KEY="dummy")
+            os.environ.update(ANTHROPIC_BASE_URL=model.url, OPENAI_BASE_URL=model.url)
             with warm_service(home / "store") as client:
-                found, estimate = _one_pass(client, folders)
-                first, spent = list(model.requests), client.call("economy", api.Period(), api.Economy)
-                if spent.spent_tokens != model.reported or client.status().pending.enrich:
-                    raise SystemExit("The ledger differs from what the model reported, or work is left.")
-                _one_pass(client, folders)
-            hundreds, calls = found.tool_calls / 100, Counter(request.stage for request in first)
-            print(
-                f"| Through `{provider}`, for 100 of {found.tool_calls:,} tool calls | Calls | Tokens in | "
-                "Tokens out |"
-            )
-            print("|---|--:|--:|--:|")
-            rows = {
-                name: (calls[name], t.input_tokens, t.output_tokens) for name, t in spent.by_stage.items()
-            }
-            rows["all stages"] = (len(first), spent.input_tokens, spent.output_tokens)
-            rows["`imprint enrich`'s estimate"] = (
-                estimate.calls,
-                estimate.input_tokens,
-                estimate.output_tokens,
-            )
-            again = model.requests[len(first) :]
-            rows["a second pass"] = (len(again), sum(request.tokens for request in again), 0)
-            for name, (count, read, written) in rows.items():
-                print(
-                    f"| {name} | {count / hundreds:.1f} | {read / hundreds:,.0f} | "
-                    f"{written / hundreds:,.0f} |"
-                )
-            print(_TARGETS, end="\n\n")
+                if live:
+                    _play_live(client, home / "sessions")
+                _measure(client, model, f"{'Live' if live else 'Imported'}, through `{provider}`")
 
 
-def _one_pass(client: Client, folders: list[str]) -> tuple[api.Ingested, api.Estimate]:
-    found = client.call("ingest", api.Ingest(paths=folders), api.Ingested)
+def _play_live(client: Client, folder: Path) -> None:
+    folder.mkdir()
+    change_setting(client.data, ["watch"], [str(folder)])
+    for name in ("pipeline_interval_min", "session_idle_min"):
+        change_setting(client.data, [name], getattr(Settings(), name) * SECONDS_FOR_A_MINUTE / 60)
+    drain(client)
+    play([path for source in _FOLDERS for path in sorted(source.glob("*.jsonl"))], folder)
+
+
+def _measure(client: Client, model: StandIn, label: str) -> None:
+    found, estimate = _one_pass(client)
+    calls, spent = len(model.requests), client.call("economy", api.Period(), api.Economy)
+    if (spent.calls, spent.spent_tokens) != (calls, model.reported) or client.status().pending.enrich:
+        raise SystemExit("The ledger differs from what the model reported, or work is left.")
+    _one_pass(client)
+    again, hundreds = model.requests[calls:], found.tool_calls / 100
+    totals: dict[str, api.Totals | api.Estimate] = {**spent.by_stage, "all stages": spent}
+    totals |= {"`imprint enrich`'s estimate": estimate} if label.startswith("Imported") else {}
+    rows = {name: (one.calls, one.input_tokens, one.output_tokens) for name, one in totals.items()}
+    rows["a second pass"] = (
+        len(again),
+        sum(request.tokens for request in again),
+        model.reported - spent.spent_tokens,
+    )
+    print(
+        f"| {label}, for 100 of {found.tool_calls:,} tool calls | Calls | Tokens in | Tokens out "
+        "|\n|---|--:|--:|--:|"
+    )
+    for name, (count, read, written) in rows.items():
+        print(f"| {name} | {count / hundreds:.1f} | {read / hundreds:,.0f} | {written / hundreds:,.0f} |")
+    print()
+
+
+def _one_pass(client: Client) -> tuple[api.Ingested, api.Estimate]:
+    found = client.call("ingest", api.Ingest(paths=list(map(str, _FOLDERS))), api.Ingested)
     estimate = client.call("enrich", api.Enrich(confirm=True), api.Estimate)
     drain(client)
     client.call("consolidate", api.Consolidate(), api.Consolidated)

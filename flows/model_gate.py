@@ -93,9 +93,9 @@ class ModelGate:
             if (ask := await self._admitted(provider, breaker, job.ask, session)) is None:
                 continue
             if ask.max_output < _LEAST_OUTPUT:
-                self.budget.refuse(
-                    session, _fixed(provider, ask) + _LEAST_OUTPUT, self._excess[provider.name]
-                )
+                if job.covered:  # one long question from a person must not pause the stages
+                    needed = _fixed(provider, ask) + _LEAST_OUTPUT
+                    self.budget.refuse(session, needed, self._excess[provider.name])
                 return Asked(None, "a token ceiling is reached", sent=False)
             call = Call(
                 id=os.urandom(8).hex(),

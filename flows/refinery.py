@@ -7,7 +7,7 @@ At the day's ceiling, or with no provider to ask, the source stops. A spent sess
 
 from collections import defaultdict
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
@@ -27,7 +27,7 @@ from imprint.sources.backlog import Backlog
 from imprint.stages.compress import COMPRESS, passed_the_gate
 from imprint.stages.graph import GRAPH
 from imprint.stages.intuitions import INTUIT
-from imprint.stages.jobs import Subject
+from imprint.stages.jobs import ModelStage, Subject
 from imprint.stages.reflect import REFLECT
 from imprint.stages.review import REVIEW
 from imprint.stages.sessions import boundary_is_due, boundary_mark
@@ -37,6 +37,8 @@ log = structlog.get_logger()
 
 _STAGES = (COMPRESS, GRAPH, REFLECT, REVIEW, INTUIT)
 _WORKERS = 4
+_INTERVALS_BETWEEN_REVIEWS = 12
+_IDLE_TIMES_OF_A_BREAK = 8  # a session that has come back once is likely to do so again
 _WAITED_FOR = 10  # seconds; a drain takes a longer delay for a pause
 _AFTER_A_FAULT = timedelta(seconds=60)
 _Occasion = Literal["interval", "drain", "boundary"]
@@ -52,11 +54,13 @@ class _Work(NamedTuple):
 class _Progress:
     """Of one session or project, since the service started."""
 
-    looked: datetime
+    looked: datetime = field(default_factory=times.now)
+    reviewed: datetime = field(default_factory=times.now)
     asked: _Occasion | None = None
     busy: bool = False
     retry_at: datetime | None = None
     waiting: int = 0
+    seen: Session | None = None  # as it was when the last pass began
     counted_until: datetime | None = None
 
 
@@ -65,7 +69,7 @@ class Refinery:
         self.meters = {stage.name: Meter(stage.name) for stage in _STAGES}
         self._runtime = runtime
         self._gate = gate
-        self._progress: defaultdict[str, _Progress] = defaultdict(lambda: _Progress(times.now()))
+        self._progress: defaultdict[str, _Progress] = defaultdict(_Progress)
         self._projects_asked: set[str] = set()
         self._project_locks: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
         self._look = Bell()
@@ -115,6 +119,8 @@ class Refinery:
                     replace(wanted, after=progress.counted_until or wanted.after)
                 )
             total += progress.waiting
+            if self._gate.trouble():  # in an outage the entries are not at fault, and are tried again
+                total += watermark(self._runtime.store, session.id).set_aside
         return total
 
     def status(self) -> api.Model:
@@ -147,13 +153,21 @@ class Refinery:
             waits = (
                 progress.retry_at and progress.retry_at > soon and progress.looked > self._gate.fresh_chance
             )
-            return not (progress.busy or waits or self._gate.is_paused(work.session))
+            # What was set aside must not hold up what has come since.
+            has_news = (
+                not progress.waiting and self._runtime.store.sessions.get(work.session) != progress.seen
+            )
+            return not (progress.busy or (waits and not has_news) or self._gate.is_paused(work.session))
 
         return list(filter(may_start, found))[: 2 * _WORKERS]
 
     def _occasion(self, session: Session) -> _Occasion | None:
         progress, minutes = self._progress[session.id], self._runtime.settings.pipeline_interval_min
-        if boundary_is_due(session, watermark(self._runtime.store, session.id).enriched):
+        enriched = watermark(self._runtime.store, session.id).enriched
+        longest_break = timedelta(minutes=self._runtime.settings.session_idle_min * _IDLE_TIMES_OF_A_BREAK)
+        went_quiet = session.state != "active" and not session.ended
+        on_a_break = enriched and went_quiet and times.now() - session.last_seen < longest_break
+        if boundary_is_due(session, enriched) and not on_a_break:
             return "boundary"
         elapsed = minutes and times.now() - progress.looked >= timedelta(minutes=minutes)
         return progress.asked or ("interval" if elapsed else None)
@@ -194,14 +208,24 @@ class Refinery:
             self._finished.ring()
             self._look.ring()
 
+    def _stages_for(self, work: _Work) -> list[ModelStage]:
+        project = self._progress[work.project]
+        rest = timedelta(minutes=self._runtime.settings.pipeline_interval_min * _INTERVALS_BETWEEN_REVIEWS)
+        if work.occasion == "drain":
+            return [COMPRESS, GRAPH]
+        if work.occasion == "interval" and times.now() - project.reviewed < rest:
+            return [COMPRESS, GRAPH, REFLECT]
+        project.reviewed = times.now()
+        return [stage for stage in _STAGES if work.session or stage.of_project]
+
     async def _refine(self, work: _Work, progress: _Progress) -> None:
         runtime, store = self._runtime, self._runtime.store
         session, started = store.sessions.get(work.session), times.now()
+        progress.seen = session
         await runtime.read_transcripts(session.transcripts if session else ())
         subject = self._subject(session) if session else Subject(store, runtime.settings, work.project)
-        stages = [stage for stage in _STAGES if session or stage.of_project]
         left: list[Backlog] = []
-        for stage in stages[:2] if work.occasion == "drain" else stages:
+        for stage in self._stages_for(work):
             run = StageRun(runtime, self._gate, self.meters[stage.name], stage, subject)
             async with self._project_locks[work.project] if stage.of_project else nullcontext():
                 left.append(await run.work(patiently=work.occasion == "interval"))

@@ -15,7 +15,7 @@ from imprint.stages.watermarks import watermark
 
 _MOST_CALLS = 8  # then other sessions have their turn
 _MOST_CALLS_AT_THE_INTERVAL = 3
-_INTERVALS_OF_PATIENCE = 3
+_INTERVALS_OF_PATIENCE = 24
 
 
 class StageRun:
@@ -28,6 +28,7 @@ class StageRun:
         self._stage = stage
         self._subject = subject
         self._known: set[str] | None = None
+        self._is_first = False
 
     async def work(self, *, patiently: bool) -> Backlog:
         """Returns what is left. `patiently`, a few fresh entries wait until they fill a call."""
@@ -55,6 +56,9 @@ class StageRun:
         calls = (
             store.calls(project=subject.project) if stage.of_project else store.calls(session=subject.session)
         )
+        self._is_first = not calls and bool(
+            subject.session
+        )  # so that a new session soon shows whether all works
         retried = watermark(store, subject.session).retried
         counted = (
             c
@@ -67,9 +71,8 @@ class StageRun:
 
     def _ripe(self, ready: list[Entry]) -> list[Entry]:
         patience = timedelta(minutes=self._subject.settings.pipeline_interval_min * _INTERVALS_OF_PATIENCE)
-        if len(ready) < self._stage.enough and all(
-            times.now() - entry.valid_from < patience for entry in ready
-        ):
+        overdue = any(times.now() - entry.valid_from >= patience for entry in ready)
+        if len(ready) < self._stage.enough and not (overdue or self._is_first):
             return []
         session = self._subject.store.sessions.get(self._subject.session)
         last_prompt = max((at for at, entry in enumerate(ready) if entry.kind == "prompt"), default=0)

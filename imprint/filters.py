@@ -32,8 +32,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     files: tuple[str, ...] = ()  # any of these, by whole path or by its last parts
     min_strength: int = 0
     max_strength: int = 0
-    # All of: main (no subagent's), shared (not personal), final, telling, saved, derived, pinned, review,
-    # archived.
+    # All of: main (no subagent's), shared (not personal), final, telling, saved, derived, listed (refined,
+    # but no session's summary), pinned, review, archived.
     flags: tuple[str, ...] = ()
     every_revision: bool = False
     as_of: datetime | None = None  # valid at that time; without it, the current versions
@@ -85,6 +85,7 @@ def tags(entry: Entry) -> list[str]:
         "final": entry.final,
         "telling": is_telling(entry),
         "saved": entry.layer == "refined" and entry.source not in DERIVED,
+        "listed": entry.layer == "refined" and not (entry.source in DERIVED and entry.kind in _RETELLINGS),
         "derived": entry.source in DERIVED,
         "pinned": entry.pinned,
         "review": entry.confidence < SURE_FILING,

@@ -262,6 +262,7 @@ class Session(_Record, frozen=True, kw_only=True, tag="session"):
     changed: tuple[str, ...] = ()  # files edited in the open turn; its closing reply is about them
     working: bool = False  # a turn is open
     ruling: bool = False  # the turn's prompt only gave rules, so its reply only echoes them
+    ended: bool = False  # it said so, and did not just go quiet
     live_since: datetime | None = None  # all that came before is imported history
 
 

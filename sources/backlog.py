@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from imprint.asking import COUNTED_AGAINST_A_BATCH
+from imprint.asking import BAD_ANSWERS, COUNTED_AGAINST_A_BATCH
 from imprint.records import Call, Entry
 
-_WAITS = (1, 3, 8, 60, 3600, 21_600)  # seconds after each failure; after one more, only the user retries it
+_WAITS = (1, 3, 8, 60, 120, 600, 3600, 21_600)  # seconds after each failure
 _SET_ASIDE_AFTER = 4
+_MOST_BAD_ANSWERS, _MOST_ATTEMPTS = 7, 16  # after either, only the user retries it
 _TOO_MUCH_AT_ONCE = ("truncated", "refusal", "rejected")
 _MOST_HALVINGS = 2
 
@@ -35,18 +36,26 @@ def backlog(entries: list[Entry], calls: Iterable[Call], now: datetime, fresh_ch
     waiting = set_aside = 0
     for entry in (entry for entry in entries if entry.id not in done):
         failures = failed.get(entry.id, [])
-        attempts = max(Counter(call.provider for call in failures).values(), default=0)
+        attempts = _attempts(failures)
         set_aside += attempts >= _SET_ASIDE_AFTER
         waiting += attempts < _SET_ASIDE_AFTER
         if not attempts:
             untried.append(entry)
-        elif attempts <= len(_WAITS):
-            due = failures[-1].time + timedelta(seconds=_WAITS[attempts - 1])
+        elif (
+            attempts < _MOST_ATTEMPTS
+            and _attempts(c for c in failures if c.outcome in BAD_ANSWERS) < _MOST_BAD_ANSWERS
+        ):
+            due = failures[-1].time + timedelta(seconds=_WAITS[min(attempts, len(_WAITS)) - 1])
             if due <= now or failures[-1].time < fresh_chance:
                 again.append(entry)
             else:
                 later.append(due)
     return Backlog(untried or _next_try(again, failed), waiting, set_aside, min(later, default=None))
+
+
+def _attempts(failures: Iterable[Call]) -> int:
+    """One attempt may go through the whole chain of providers."""
+    return max(Counter(call.provider for call in failures).values(), default=0)
 
 
 def _next_try(again: list[Entry], failed: dict[str, list[Call]]) -> list[Entry]:

@@ -159,4 +159,4 @@ def _printed(subject: Subject, batch: list[Entry]) -> str:
     return "\n".join(entry.text for entry in subject.store.select(wanted, "newest", 2 * _MOST_ENTRIES))
 
 
-COMPRESS = ModelStage("compress", _candidates, _job, enough=60)
+COMPRESS = ModelStage("compress", _candidates, _job, enough=70)

@@ -88,8 +88,9 @@ def error_keys(entry: Entry) -> list[str]:
     run = runs.main_run(runs.command_of(entry))
     if not run or not entry.symptom:
         return []
-    is_any_test = run.is_check and _ASSERTION.match(entry.symptom)
-    return _keys(entry.symptom, entry.errors, "" if is_any_test else run.family)
+    # Where the output names no test, only what was run tells one failed assertion from another.
+    targets = sorted(run.targets) if run.is_check and _ASSERTION.match(entry.symptom) else []
+    return _keys(entry.symptom, entry.errors, " ".join([run.family, *targets]))
 
 
 def error_keys_in(text: str) -> list[str]:

@@ -134,4 +134,4 @@ def _follow_up(subject: Subject, title: str) -> Action:
     )
 
 
-REFLECT = ModelStage("reflect", observations, _job, enough=_BATCH // 2)
+REFLECT = ModelStage("reflect", observations, _job, enough=_BATCH)

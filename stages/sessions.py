@@ -29,7 +29,9 @@ def advance(
     if event.time >= session.last_seen:
         is_open = event.kind != "session_end" and event.time > active_since
         state, branch = "active" if is_open else "completed", seen.branch or session.branch
-        session = replace(session, last_seen=event.time, state=state, branch=branch)
+        session = replace(
+            session, last_seen=event.time, state=state, branch=branch, ended=event.kind == "session_end"
+        )
     elif event.time < session.started:
         session = replace(session, started=event.time)
     is_live = event.source == "hook" or (event.source == "transcript" and event.time > active_since)

@@ -241,19 +241,26 @@ def test_a_fix_comes_back_for_its_own_error_and_not_for_its_summary(
     assert "fixed before" in imprint.hook("UserPromptSubmit", session="s3", prompt=again)
 
 
-def test_a_failure_that_shows_only_a_summary_or_a_bare_comparison_makes_no_fix(imprint):
+def test_a_failure_that_shows_only_a_summary_makes_no_fix(imprint):
     imprint.up()
     for command, error in (
         ("npx jest", "Tests:       1 failed, 1 total\nSnapshots:   0 total\nRan all test suites."),
         ("black --check .", "1 file would be reformatted, 3 files left unchanged"),
         ("npx eslint .", "✖ 1 problem (1 error, 0 warnings)"),
-        ("pytest", "E   assert 404 == 200\nE    +  where 404 = <Response [404]>.status_code"),
         ("cargo test", "test result: FAILED. 0 passed; 1 failed\nerror: test failed, to rerun pass `--lib`"),
     ):
         run(imprint, command, error)
         edit(imprint, "cart.py", "a", command)
         run(imprint, command)
     assert fixes(imprint) == []
+
+
+def test_an_assertion_that_names_no_test_is_known_by_what_was_run(imprint):
+    run(imprint, "pytest test_cart.py", "E   assert 404 == 200")
+    edit(imprint, "cart.py", "a", "b")
+    run(imprint, "pytest test_cart.py")
+    assert "fixed before" not in run(imprint, "pytest test_user.py", "E   assert 500 == 201", session="s2")
+    assert "fixed before" in run(imprint, "pytest test_cart.py", "E   assert 404 == 200", session="s2")
 
 
 @pytest.mark.parametrize(

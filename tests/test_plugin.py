@@ -77,7 +77,11 @@ def test_with_the_plugin_and_setup_nothing_is_captured_or_injected_twice(install
     assert imprint.stage("hook_socket").done >= 6  # both routes did fire
     imprint.call("drain")
     stats = imprint.json("stats")
-    assert (stats["entries"], stats["activity"]["session_start"], stats["injections"]) == (3, 1, 1)
+    assert (
+        stats["entries"] - stats["kinds"].get("summary", 0),
+        stats["activity"]["session_start"],
+        stats["injections"],
+    ) == (3, 1, 1)
 
 
 def test_both_routes_spooled_while_the_service_is_down_are_one_event(imprint):

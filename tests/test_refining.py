@@ -58,7 +58,7 @@ def test_a_session_is_refined_in_a_few_calls_and_never_paid_for_twice(imprint, m
 
 @pytest.mark.parametrize("boundary", ["interval", "compaction", "idleness"])
 def test_each_boundary_starts_the_work_by_itself(imprint, model, monkeypatch, boundary):
-    monkeypatch.setenv("PIPELINE_INTERVAL_MIN", "0.01" if boundary == "interval" else "0")
+    monkeypatch.setenv("PIPELINE_INTERVAL_MIN", "0.002" if boundary == "interval" else "0")
     monkeypatch.setenv("IMPRINT_SESSION_IDLE_MIN", "0.05" if boundary == "idleness" else "15")
     work(imprint, "s1", WORDS, end=False)
     if boundary == "compaction":
@@ -233,7 +233,8 @@ def test_summaries_lessons_and_memories_need_no_model(imprint, memory):
     assert "int() truncates" in gathered.text
     assert "coupon is stale" in gathered.text
     assert (memory.consolidate().new, memory.consolidate(session="s0").new, ledger(imprint)) == ({}, {}, [])
-    assert {hit.kind for hit in memory.search("coupon")} == {"prompt", "reply"}
+    assert {hit.kind for hit in memory.search("coupon")[:2]} == {"prompt", "reply"}
+    assert "summary" not in [entry.kind for entry in memory.entries()]
 
 
 def test_weak_old_unused_memories_decay_and_use_strengthens(imprint, memory):

@@ -157,8 +157,8 @@ def _choose_model(client: Client, llm: str | None, may_ask: bool) -> list[str]:
         change_setting(client.data, ["llm_provider_order"], llm)
     status = client.status()
     if not (status.model and (status.model.providers or status.model.cause)):
-        offer = f" Found: {', '.join(found)}; `imprint setup --llm NAME` chooses one." * bool(found)
-        return [f"No model is called.{offer}"]
+        offer = f"No model is called. Found: {', '.join(found)}; `imprint setup --llm NAME` chooses one."
+        return [offer] if found and llm is None else []
     notes = [
         f"{p.name} ({p.model}) refines new sessions; `imprint enrich` offers it the history."
         for p in status.model.providers[:1]

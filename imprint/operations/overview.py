@@ -32,7 +32,7 @@ async def profile(runtime: Runtime, request: api.Scope) -> api.Profile:
         description="".join(entry.text for entry in store.find(profile_id(project.id)) if not entry.archived),
         sessions=sum(session.project == project.id for session in list(store.sessions.values())),
         entries=store.count(Filter(project=project.id)),
-        memories=store.count(Filter(project=project.id, layer="refined")),
+        memories=store.count(Filter(project=project.id, flags=("listed",))),
         facts=sum(link.kind == "fact" for link in links),
         links=sum(link.kind == "relation" for link in links),
         concepts=dict((await _counts(runtime, project.id, "c:")).most_common(_TOP)),

@@ -19,11 +19,11 @@ from imprint.recall.ranker import Hit, Ranking
 from imprint.recall.search import (
     present,
     present_hit,
+    quotations_last,
     reranked,
     tokens_of,
     with_verdict,
     within,
-    without_quotations,
 )
 from imprint.recall.staleness import Verdict
 from imprint.shelf import Shelf
@@ -74,6 +74,8 @@ async def listing(runtime: Runtime, request: api.Listing) -> api.Results:
     filters = {name: getattr(request, name) for name in ("kinds", "layer", "topic", "namespace", "session")}
     wanted = _filter(runtime, api.Search(query="", until=request.until, **filters), place)
     wanted = replace(wanted, flags=("pinned",) * request.pinned + ("archived",) * request.archived)
+    if wanted.layer == "refined" and not (wanted.kinds or wanted.flags):
+        wanted = replace(wanted, flags=("listed",))
     await caught_up(runtime)
     found = await trio.to_thread.run_sync(store.select, wanted, "newest", request.offset + request.limit)
     results = [present(entry, store.projects, request.detail) for entry in found[request.offset :]]
@@ -108,13 +110,11 @@ async def _ranked(
     # The past is not checked against today's code.
     checks = not request.as_of and any(store.projects[shelf.project].paths for shelf in shelves)
 
-    def best() -> tuple[Ranking, list[Hit], int]:
+    def best() -> tuple[Ranking, list[Hit]]:
         ranking = rank(runtime, shelves, query, request.limit, searching=True)
-        found = list(islice(ranking.hits(), request.limit + _SPARE * checks))
-        hits = without_quotations(found)
-        return ranking, hits, ranking.total - len(found) + len(hits)
+        return ranking, quotations_last(list(islice(ranking.hits(), request.limit + _SPARE * checks)))
 
-    ranking, hits, total = await trio.to_thread.run_sync(best)
+    ranking, hits = await trio.to_thread.run_sync(best)
     checked = await verdicts(
         runtime, [hit.entry for hit in hits[:_CHECKED] if checks], place, SEARCH_PATIENCE
     )
@@ -131,7 +131,7 @@ async def _ranked(
         else await trio.to_thread.run_sync(within, shown, request.max_tokens)
     )
     return api.Results(
-        total=total,
+        total=ranking.total,
         results=results,
         tokens=sum(map(tokens_of, results)),
         query=query.text,

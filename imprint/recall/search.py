@@ -49,10 +49,12 @@ def with_verdict(entry: api.Entry, verdict: Verdict) -> api.Entry:
     return replace(entry, stale=verdict.stale, unmerged=verdict.unmerged, renamed=renamed, files=files)
 
 
-def without_quotations(hits: list[Hit]) -> list[Hit]:
-    """A summary or lesson made by rule only repeats its sources, so beside one of them it adds nothing."""
+def quotations_last(hits: list[Hit]) -> list[Hit]:
+    """A summary or lesson made by rule only repeats its sources, so beside one of them it adds little."""
     found = {hit.entry.id for hit in hits}
-    return [hit for hit in hits if hit.entry.source != "derived" or found.isdisjoint(hit.entry.sources)]
+    return sorted(
+        hits, key=lambda hit: hit.entry.source == "derived" and not found.isdisjoint(hit.entry.sources)
+    )
 
 
 def reranked(

@@ -19,7 +19,7 @@ from imprint.recall.wording import distinct, entry_item
 from imprint.records import SHORT_ID, Entry
 
 START_UP_TOKENS = 900
-_INTUITIONS = Section("Intuitions (defaults, which a specific memory or the user overrides)", 900)
+_INTUITIONS = Section("Intuitions (defaults, which a specific memory or the user overrides)", 300)
 _IDENTITY = Section("About the user", 105)
 _ESSENTIALS = Section("Essentials", 330)
 _COMMITS = Section("Latest commits", 120)

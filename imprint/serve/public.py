@@ -57,7 +57,7 @@ async def pipeline(runtime: Runtime, _: api.Nothing) -> shapes.Pipeline:
     return shapes.Pipeline(
         raw_count=captured,
         compressed_count=captured - status.pending.enrich,  # with no model, each is done once it is titled
-        memory_count=store.count(Filter(layer="refined")),
+        memory_count=store.count(Filter(flags=("listed",))),
         lesson_count=store.count(Filter(kinds=("lesson", "learning"))),
         insight_count=store.count(Filter(kinds=("insight",))),
         active_sessions=sum(session.state == "active" for session in list(store.sessions.values())),

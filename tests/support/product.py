@@ -113,8 +113,9 @@ class Imprint:
             return http.post(path, content=body if isinstance(body, bytes) else json.dumps(body))
 
     def entries(self, **arguments):
-        """Every searchable entry, oldest first."""
-        return self.call("search", **{"query": "", "limit": 10_000, **arguments})["results"][::-1]
+        """Every searchable entry, oldest first, but for what a boundary adds by rule, in its own time."""
+        found = self.call("search", **{"query": "", "limit": 10_000, **arguments})["results"]
+        return [entry for entry in reversed(found) if entry["source"] != "derived"]
 
     def raw_hook(self, payload, agent="claude-code"):
         command = hook_command(agent, DataDir(self.data))
