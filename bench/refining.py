@@ -11,6 +11,7 @@ from imprint import api
 from imprint.client import Client
 from imprint.config_file import change_setting
 from imprint.settings import Settings
+from imprint.sources.history import History
 
 _FOLDERS = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
 
@@ -42,7 +43,12 @@ def _play_live(client: Client, folder: Path) -> None:
     for name in ("pipeline_interval_min", "session_idle_min"):
         change_setting(client.data, [name], getattr(Settings(), name) * SECONDS_FOR_A_MINUTE / 60)
     drain(client)
-    play([path for source in _FOLDERS for path in sorted(source.glob("*.jsonl"))], folder)
+
+    def finish(transcript: Path) -> None:
+        session = next(History([str(transcript)]).events()).session
+        client.call("consolidate", api.Consolidate(session_id=session), api.Consolidated)
+
+    play([path for source in _FOLDERS for path in sorted(source.glob("*.jsonl"))], folder, finish)
 
 
 def _measure(client: Client, model: StandIn, label: str) -> None:

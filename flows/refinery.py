@@ -37,11 +37,12 @@ log = structlog.get_logger()
 
 _STAGES = (COMPRESS, GRAPH, REFLECT, REVIEW, INTUIT)
 _WORKERS = 4
-_INTERVALS_BETWEEN_REVIEWS = 12
-_IDLE_TIMES_OF_A_BREAK = 8  # a session that has come back once is likely to do so again
+_INTERVALS_BETWEEN_REVIEWS = 96
+# In idle times. A session that has come back once is likely to do so again, and each pass costs calls.
+_A_BREAK, _GONE_FOR_GOOD = 8, 96
 _WAITED_FOR = 10  # seconds; a drain takes a longer delay for a pause
 _AFTER_A_FAULT = timedelta(seconds=60)
-_Occasion = Literal["interval", "drain", "boundary"]
+_Occasion = Literal["interval", "idleness", "drain", "boundary"]
 
 
 class _Work(NamedTuple):
@@ -60,6 +61,7 @@ class _Progress:
     busy: bool = False
     retry_at: datetime | None = None
     waiting: int = 0
+    rested: datetime | None = None  # the session's `last_seen` when it was last summed up for idleness
     seen: Session | None = None  # as it was when the last pass began
     counted_until: datetime | None = None
 
@@ -163,11 +165,15 @@ class Refinery:
 
     def _occasion(self, session: Session) -> _Occasion | None:
         progress, minutes = self._progress[session.id], self._runtime.settings.pipeline_interval_min
-        enriched = watermark(self._runtime.store, session.id).enriched
-        longest_break = timedelta(minutes=self._runtime.settings.session_idle_min * _IDLE_TIMES_OF_A_BREAK)
-        went_quiet = session.state != "active" and not session.ended
-        on_a_break = enriched and went_quiet and times.now() - session.last_seen < longest_break
-        if boundary_is_due(session, enriched) and not on_a_break:
+        quiet = (times.now() - session.last_seen) / timedelta(minutes=self._runtime.settings.session_idle_min)
+        may_return = (
+            session.state != "active" and session.live_since and not session.ended and quiet < _GONE_FOR_GOOD
+        )
+        if may_return and progress.rested != session.last_seen and (not progress.rested or quiet >= _A_BREAK):
+            return progress.asked or "idleness"
+        if may_return:
+            return progress.asked
+        if boundary_is_due(session, watermark(self._runtime.store, session.id).enriched):
             return "boundary"
         elapsed = minutes and times.now() - progress.looked >= timedelta(minutes=minutes)
         return progress.asked or ("interval" if elapsed else None)
@@ -213,6 +219,8 @@ class Refinery:
         rest = timedelta(minutes=self._runtime.settings.pipeline_interval_min * _INTERVALS_BETWEEN_REVIEWS)
         if work.occasion == "drain":
             return [COMPRESS, GRAPH]
+        if work.occasion == "idleness":
+            return [COMPRESS, REFLECT]
         if work.occasion == "interval" and times.now() - project.reviewed < rest:
             return [COMPRESS, GRAPH, REFLECT]
         project.reviewed = times.now()
@@ -236,6 +244,9 @@ class Refinery:
         progress.retry_at = min(retries, default=None) if work.occasion != "interval" else None
         if not progress.waiting:
             progress.asked = None if work.occasion in ("boundary", progress.asked) else progress.asked
+            progress.rested = (
+                session.last_seen if session and work.occasion == "idleness" else progress.rested
+            )
             self._projects_asked -= set() if session else {work.project}
         if session:
             mark: dict[str, object] = {"set_aside": sum(one.set_aside for one in left[:3])}

@@ -71,7 +71,9 @@ class StageRun:
 
     def _ripe(self, ready: list[Entry]) -> list[Entry]:
         patience = timedelta(minutes=self._subject.settings.pipeline_interval_min * _INTERVALS_OF_PATIENCE)
-        overdue = any(times.now() - entry.valid_from >= patience for entry in ready)
+        overdue = not self._stage.can_wait and any(
+            times.now() - entry.valid_from >= patience for entry in ready
+        )
         if len(ready) < self._stage.enough and not (overdue or self._is_first):
             return []
         session = self._subject.store.sessions.get(self._subject.session)

@@ -78,4 +78,4 @@ def _fact(found: _Relation, evidence: Entry) -> Link:
     )
 
 
-GRAPH = ModelStage("graph", observations, _job, enough=_BATCH)
+GRAPH = ModelStage("graph", observations, _job, enough=_BATCH, can_wait=True)

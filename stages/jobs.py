@@ -38,6 +38,7 @@ class ModelStage(NamedTuple):
     job: Callable[[Subject, list[Entry]], Job | None]  # for the first of those that wait, if worth a call
     enough: int  # at the interval, fewer entries than this wait for company
     of_project: bool = False
+    can_wait: bool = False  # at the interval it runs on full batches alone, however old the rest is
 
 
 def observations(subject: Subject) -> list[Entry]:
