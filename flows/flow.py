@@ -241,6 +241,8 @@ class Flow:
             await self._embedding.drain()
             await self._graphs.refresh_all()
             await check_ahead(self)
+            if self.closing.is_set():
+                raise UnavailableError("the service stopped before the work was done; drain again")
         with suppress(UnavailableError):  # all is searchable without it, and the status tells what is wrong
             await self._stores.lancedb.catch_up()
 
@@ -281,6 +283,8 @@ class Flow:
         )
         warnings = [self._settings_problem, damaged, by_keyword, self._web.warning]
         warnings += [model.cause and f"the model is not in use: {model.cause}"] * (model.state == "failing")
+        aside = f"the model failed on {model.set_aside:,} entries; `imprint enrich --retry` takes them up"
+        warnings += [aside] * bool(model.set_aside and model.providers)
         return api.Status(
             running=True,
             ready=True,

@@ -5,7 +5,7 @@ question ─> breaker ─> reserve ─> ledger ─> provider ─> check, scrub �
 
 import math
 import os
-from collections import Counter
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from imprint import api, times
 from imprint.asking import Ask, Reply
-from imprint.errors import describe
+from imprint.errors import UnavailableError, describe
 from imprint.flows.bell import Bell
 from imprint.flows.meter import Meter
 from imprint.operations.runtime import Asked, Runtime
@@ -50,7 +50,6 @@ class ModelGate:
         self._chain: list[tuple[Provider, Breaker]] = []
         self._missing: list[str] = []
         self._chosen_by: list[object] = []
-        self._excess: Counter[str] = Counter()  # what a provider has reported beyond a reservation
         self._last_success: datetime | None = None
         self._in_flight = 0
         self._closing = False
@@ -95,7 +94,7 @@ class ModelGate:
             if ask.max_output < _LEAST_OUTPUT:
                 if job.covered:  # one long question from a person must not pause the stages
                     needed = _fixed(provider, ask) + _LEAST_OUTPUT
-                    self.budget.refuse(session, needed, self._excess[provider.name])
+                    self.budget.refuse(session, needed)
                 return Asked(None, "a token ceiling is reached", sent=False)
             call = Call(
                 id=os.urandom(8).hex(),
@@ -152,12 +151,16 @@ class ModelGate:
         )
 
     def _room_to_answer(self, provider: Provider, ask: Ask, session: str, *, now: bool = False) -> float:
-        room = self.budget.room(session, self._excess[provider.name], after_reserved=now)
+        room = self.budget.room(session, after_reserved=now)
         return room - _fixed(provider, ask)
 
     async def _admitted(self, provider: Provider, breaker: Breaker, ask: Ask, session: str) -> Ask | None:
         """With the length of answer that the ceilings allow, once the calls under way leave room for it."""
-        while trio.current_time() >= breaker.not_before and not self._closing:
+        while (
+            (provider, breaker) in self._chain
+            and trio.current_time() >= breaker.not_before
+            and not self._closing
+        ):
             longest = int(min(ask.max_output, self._room_to_answer(provider, ask, session)))
             has_room = self._room_to_answer(provider, ask, session, now=True) >= longest
             if longest < _LEAST_OUTPUT or (has_room and not breaker.is_busy):
@@ -167,7 +170,7 @@ class ModelGate:
 
     async def _call(self, provider: Provider, breaker: Breaker, call: Call, job: Job) -> Asked:
         planned, reply = _fixed(provider, job.ask) + job.ask.max_output, None
-        self.budget.reserve(call, reserved := planned + self._excess[provider.name])
+        self.budget.reserve(call, reserved := planned + self.budget.margin)
         breaker.begin()
         self._in_flight += 1
         try:
@@ -179,14 +182,13 @@ class ModelGate:
                 cause=reply.cause or _CAUSES.get(reply.outcome, reply.outcome.replace("_", " "))
             )
             call = self._with_usage(call, job.ask, reply)
-            with trio.CancelScope(shield=True):
-                await self._runtime.edit(lambda records: records.extend(self._results(call, job, answer)))
+            await self._write_results(call, job, answer)
         finally:
             self.budget.settle(call, reserved)
             breaker.end(reply, trio.current_time())
             self._in_flight -= 1
             self._settled.ring()
-        self._excess[provider.name] = max(call.charged - planned, self._excess[provider.name] // 2)
+        self.budget.margin = max(call.charged - planned, self.budget.margin // 2)
         if answer is None:
             self.meter.failed += 1
             log.warning("model call failed", stage=call.stage, provider=provider.name, cause=reply.cause)
@@ -201,17 +203,15 @@ class ModelGate:
             try:
                 return await provider.send(ask)
             except Exception as error:  # a server that answers with something else altogether
-                return Reply("invalid", cause=f"the reply could not be read ({describe(error)})")
+                log.warning("model reply not read", provider=provider.name, cause=describe(error))
+                return Reply("invalid", cause="the reply is not the API's; check the address")
         return Reply("timeout", cause=f"no answer in {seconds:g} s")
 
     def _with_usage(self, call: Call, ask: Ask, reply: Reply) -> Call:
         read, written, unconfirmed = reply.input_tokens, reply.output_tokens, call.unconfirmed
-        if read or written or reply.outcome in _NEVER_RAN:
-            unconfirmed = 0
-        elif reply.text:
-            unconfirmed += min(
-                len(reply.text.encode(errors="replace")) // _BYTES_IN_A_TOKEN - ask.max_output, 0
-            )
+        if reply.text and not (read or written):  # it ran, on a server that reports no usage
+            read, written = ask.size // _BYTES_IN_A_TOKEN, len(reply.text) // _BYTES_IN_A_TOKEN
+        unconfirmed *= not (read or written or reply.outcome in _NEVER_RAN)
         cost = (
             0
             if call.provider == "llamacpp"
@@ -220,11 +220,17 @@ class ModelGate:
         usage = {"input_tokens": read, "output_tokens": written, "unconfirmed": unconfirmed}
         return replace(call, outcome=reply.outcome, cost=float(cost), **usage)
 
-    def _results(self, call: Call, job: Job, answer: Any) -> list[Record]:
-        changes = Changes(self._runtime.store)
-        if answer is not None:
-            job.keep(answer, changes)
-        return [call, *changes.records()]
+    async def _write_results(self, call: Call, job: Job, answer: Any) -> None:
+        def change(records: list[Record]) -> None:
+            changes = Changes(self._runtime.store)
+            if answer is not None:
+                job.keep(answer, changes)
+            records += [call, *changes.records()]
+
+        while True:  # the answer is paid for, so it outwaits a full disk or a backup
+            with suppress(UnavailableError), trio.CancelScope(shield=True):
+                return await self._runtime.edit(change)
+            await trio.sleep(1)
 
 
 def _fixed(provider: Provider, ask: Ask) -> int:

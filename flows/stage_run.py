@@ -8,7 +8,7 @@ from imprint import times
 from imprint.flows.meter import Meter
 from imprint.flows.model_gate import ModelGate
 from imprint.operations.runtime import Runtime
-from imprint.records import Entry
+from imprint.records import Entry, heir
 from imprint.sources.backlog import Backlog, backlog
 from imprint.stages.jobs import Job, ModelStage, Subject
 from imprint.stages.watermarks import watermark
@@ -53,12 +53,16 @@ class StageRun:
         entries = stage.candidates(subject)
         # What arrives meanwhile waits, or a busy session would get a call for each event.
         self._known = {entry.id for entry in entries} if self._known is None else self._known
-        calls = (
-            store.calls(project=subject.project) if stage.of_project else store.calls(session=subject.session)
-        )
-        self._is_first = not calls and bool(
-            subject.session
-        )  # so that a new session soon shows whether all works
+        if stage.of_project:
+            projects = [
+                known for known in list(store.projects) if heir(store.projects, known) == subject.project
+            ]
+            calls = sorted(
+                (c for known in projects for c in store.calls(project=known)), key=lambda c: c.time
+            )
+        else:
+            calls = store.calls(session=subject.session)
+            self._is_first = not calls  # so that a new session soon shows whether all works
         retried = watermark(store, subject.session).retried
         counted = (
             c

@@ -1,5 +1,6 @@
 """What the journal keeps. These shapes are the stored format: add fields with defaults, and remove none."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from hashlib import blake2b
 from unicodedata import normalize
@@ -165,6 +166,13 @@ class Project(_Record, frozen=True, kw_only=True, tag="project"):
     merged_into: str = ""  # it is then empty, and only its name lives on
 
 
+def heir(projects: Mapping[str, Project], project: str) -> str:
+    """The project that holds this one's memory now, after any merges."""
+    while (known := projects.get(project)) and known.merged_into:
+        project = known.merged_into
+    return project
+
+
 class Pause(_Record, frozen=True, kw_only=True, tag="pause"):
     """A time from which nothing is captured, however late its transcript is read."""
 
@@ -227,6 +235,7 @@ class Action(_Record, frozen=True, kw_only=True, tag="action"):
     status: str  # pending, in_progress, done, or dropped from the list
     created: datetime
     updated: datetime
+    sources: tuple[str, ...] = ()  # the entries that its title comes from
 
 
 class Conflict(_Record, frozen=True, kw_only=True, tag="conflict"):

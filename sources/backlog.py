@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from imprint.asking import BAD_ANSWERS, COUNTED_AGAINST_A_BATCH
+from imprint.asking import COUNTED_AGAINST_A_BATCH
 from imprint.records import Call, Entry
 
 _WAITS = (1, 3, 8, 60, 120, 600, 3600, 21_600)  # seconds after each failure
 _SET_ASIDE_AFTER = 4
 _MOST_BAD_ANSWERS, _MOST_ATTEMPTS = 7, 16  # after either, only the user retries it
 _TOO_MUCH_AT_ONCE = ("truncated", "refusal", "rejected")
+_BILLED = ("invalid", "truncated", "refusal")
 _MOST_HALVINGS = 2
 
 
@@ -43,7 +44,7 @@ def backlog(entries: list[Entry], calls: Iterable[Call], now: datetime, fresh_ch
             untried.append(entry)
         elif (
             attempts < _MOST_ATTEMPTS
-            and _attempts(c for c in failures if c.outcome in BAD_ANSWERS) < _MOST_BAD_ANSWERS
+            and _attempts(c for c in failures if c.outcome in _BILLED) < _MOST_BAD_ANSWERS
         ):
             due = failures[-1].time + timedelta(seconds=_WAITS[min(attempts, len(_WAITS)) - 1])
             if due <= now or failures[-1].time < fresh_chance:

@@ -81,6 +81,7 @@ def _open(changes: Changes, event: Event, project: str, kind: str, key: str, tit
             status=status,
             created=known.created if known and kind == "todo" else event.time,
             updated=event.time,
+            sources=(key,) if kind == "prompt" else (),
         )
         _set(changes, action)
 

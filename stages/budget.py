@@ -18,6 +18,7 @@ class Budget:
     """Every call must be charged here before it is written to the ledger."""
 
     def __init__(self, store: Store, settings: Callable[[], Settings]) -> None:
+        self.margin = 0  # what a provider has lately reported beyond a reservation
         self._store = store
         self._settings = settings
         self._spent: dict[Account, int] = {}
@@ -34,10 +35,9 @@ class Budget:
             self._spent[account] = sum(call.charged for call in calls)
         return self._spent[account]
 
-    def room(self, session: str, margin: int, *, after_reserved: bool) -> float:
-        """`margin` is what a provider may add unasked. An account's first call is not held up by it."""
+    def room(self, session: str, *, after_reserved: bool) -> float:
         return min(
-            self._room(account) - self._margin(account, margin) - self._reserved[account] * after_reserved
+            self._room(account) - self._reserved[account] * after_reserved
             for account in _accounts(session, times.now())
         )
 
@@ -52,10 +52,10 @@ class Budget:
             self._reserved[account] -= reserved
             self._spent[account] += call.charged
 
-    def refuse(self, session: str, tokens: int, margin: int) -> None:
+    def refuse(self, session: str, tokens: int) -> None:
         for account in _accounts(session, times.now()):
-            if self._room(account) < (needed := tokens + self._margin(account, margin)):
-                self._refused[account] = needed
+            if self._room(account) < tokens:
+                self._refused[account] = tokens
 
     def is_spent(self, account: Account) -> bool:
         least = _LEAST_CALL if self.spent(account) else 0
@@ -64,13 +64,12 @@ class Budget:
     def is_paused(self, session: str = "") -> bool:
         return any(map(self.is_spent, _accounts(session, times.now())))
 
-    def _margin(self, account: Account, margin: int) -> int:
-        return margin if self.spent(account) or self._reserved[account] else 0
-
     def _room(self, account: Account) -> float:
         settings = self._settings()
         ceiling = settings.max_tokens_session if isinstance(account, str) else settings.max_tokens_day
-        return ceiling - self.spent(account) if ceiling else math.inf
+        # One outlier must not keep an account from its first call.
+        margin = self.margin if self.spent(account) or self._reserved[account] else 0
+        return ceiling - self.spent(account) - margin if ceiling else math.inf
 
 
 def day_of(time: datetime) -> datetime:

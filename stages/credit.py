@@ -10,7 +10,7 @@ from imprint.stages.changes import Changes
 from imprint.stages.jobs import MOST_IN_A_SESSION
 
 _WORK = ("edit", "command", "read", "search", "tool")
-_LEAST_SAVED, _MOST_SAVED = 300, 2000
+_MOST_SAVED, _MOST_FOR_A_NOTE = 2000, 60
 _MOST_SOURCES = 12
 _STRONGEST_BY_USE = 9
 
@@ -68,7 +68,7 @@ def _names(entry: Entry) -> set[str]:
 
 
 def _saving(store: Store, entry: Entry) -> int:
-    """What the agent would have had to read to learn it again: its text and its evidence."""
-    evidence = (found for source in entry.sources[:_MOST_SOURCES] for found in store.find(source))
+    """What the agent would have had to read to learn it again. A bare note is worth about its own line."""
+    evidence = [found for source in entry.sources[:_MOST_SOURCES] for found in store.find(source)]
     tokens = sum(prose.estimate_tokens(one.text) for one in (entry, *evidence))
-    return min(max(tokens, _LEAST_SAVED), _MOST_SAVED)
+    return min(tokens, _MOST_SAVED if evidence or entry.layer == "base" else _MOST_FOR_A_NOTE)

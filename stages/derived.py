@@ -13,7 +13,6 @@ from imprint.stages.changes import Changes
 from imprint.stages.revisions import archived, restored
 
 LEAST_EVIDENCE = 4  # memories behind an intuition
-MOST_SOURCES = 60
 _ORPHANED = "orphaned"
 _WITHDRAWN = ("forgotten", "retracted", "superseded", _ORPHANED)
 _MOST_NAMES = 10
@@ -30,7 +29,7 @@ def made_from(evidence: Sequence[Entry], title: str, text: str, **fields: Any) -
         "source": "model",
         "files": files,
         "concepts": united(entry.concepts for entry in evidence),
-        "sources": tuple(dict.fromkeys(entry.id for entry in evidence))[-MOST_SOURCES:],
+        "sources": tuple(dict.fromkeys(entry.id for entry in evidence)),
         "commit": anchored[-1].commit if anchored else "",
         "anchors": tuple(anchor for anchor in anchors if anchor.partition("#")[0] in files),
         **{name: getattr(latest, name) for name in ("project", "valid_from", "session", "agent", "branch")},
@@ -82,6 +81,9 @@ def following(store: Store, records: Sequence[Record], now: datetime) -> list[Re
                 )
                 turned.append(dependent.id)
     origins = {f"model:{entry_id}": _ORPHANED * is_withdrawn(entry_id) for entry_id in turned}
+    for action in list(store.actions.values()) if origins else ():
+        if action.status != "dropped" and any(origins.get(f"model:{source}") for source in action.sources):
+            added[action.id] = replace(action, status="dropped", updated=now)
     edited = {record.id for record in records}
     for link in store.links.values() if origins else ():
         if link.source in origins and link.archived in ("", _ORPHANED) and link.id not in edited:

@@ -1,5 +1,6 @@
 """Graph: the entities that observations name, and their relations, become facts."""
 
+from os.path import basename
 from typing import Annotated
 
 from msgspec import Struct
@@ -58,7 +59,10 @@ def _job(_: Subject, waiting: list[Entry]) -> Job:
 
 
 def _line(entry: Entry) -> str:
-    return told(entry, 260) + (f" ({', '.join(entry.files[:2])})" if entry.files else "")
+    """A path that the text does not name may come from an error message."""
+    said = told(entry, 260)
+    files = [path for path in entry.files if "/" in path and basename(path) in said][:2]
+    return said + (f" ({', '.join(files)})" if files else "")
 
 
 def _fact(found: _Relation, evidence: Entry) -> Link:

@@ -56,8 +56,8 @@ def reinforce(changes: Changes, intuition: Entry, memory: Entry, reason: str) ->
         _log(changes, memory, "supports", intuition, stronger, reason)
 
 
-def weaken(changes: Changes, intuition: Entry, memory: Entry, reason: str) -> None:
-    weaker = _with_force(intuition, intuition.force - _LOSS)
+def weaken(changes: Changes, intuition: Entry, memory: Entry, reason: str, *, only_log: bool) -> None:
+    weaker = _with_force(intuition, intuition.force - _LOSS * (not only_log))
     if weaker.force <= _DEMOTED_AT and not weaker.pinned:
         weaker = archived(weaker, "demoted", f"contradicted by {memory.id}", times.now())
     changes.put(weaker)
@@ -81,7 +81,7 @@ def _log(changes: Changes, memory: Entry, verdict: str, before: Entry, after: En
             note=f"force {before.force:g} to {after.force:g}: {prose.shorten(reason, 200)}".removesuffix(
                 ": "
             ),
-            source="model",
+            source=f"model:{memory.id}",
         )
     )
 

@@ -16,6 +16,7 @@ from imprint.stages.scrub import scrub_text
 T = TypeVar("T")
 _WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>\s*)?(?:```\w*)?|```\s*\Z", re.S)
 _LONGEST_TEXT = 700
+_LONGEST_ANSWER = 40_000  # far beyond any `max_output`; checking more would hold the hooks up
 
 
 def hint(**schema: Any) -> Meta:
@@ -39,6 +40,8 @@ class Cited(Struct, frozen=True, kw_only=True):
 
 def read_answer(ask: Ask, text: str) -> Struct | None:
     """Without the items that cite nothing real or give orders. None if no usable answer is left."""
+    if len(text) > _LONGEST_ANSWER:
+        return None
     dropped = kept = 0
 
     def cleaned(value: Any) -> Any:
@@ -61,7 +64,8 @@ def read_answer(ask: Ask, text: str) -> Struct | None:
         return None
     if isinstance(answer, Cited) and answer.sources and not _cites_soundly(answer, ask.cites):
         return None
-    return None if dropped and not kept else answer
+    says_more = any(value for value in asdict(answer).values() if isinstance(value, str))
+    return None if dropped and not (kept or says_more) else answer
 
 
 def score(value: int) -> int:

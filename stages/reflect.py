@@ -10,7 +10,7 @@ from imprint.asking import Ask
 from imprint.filters import Filter
 from imprint.records import Action, Entry, digest, profile_id, summary_id, words_mark
 from imprint.stages.changes import Changes
-from imprint.stages.derived import MOST_SOURCES, keep_derived, made_from, united
+from imprint.stages.derived import keep_derived, made_from, united
 from imprint.stages.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
 from imprint.stages.model_output import Cited, Names, Score, Sentences, Title, Words, hint, one_of, score
 
@@ -19,6 +19,7 @@ _BATCH = 30
 _MOST_MEMORIES = 6
 _MOST_FOLLOW_UPS = 3
 _MOST_KNOWN = 8
+_MOST_SOURCES = 600  # a text must name all that it may repeat, so beyond this many it starts afresh
 _STRONGEST = 8  # what the user says or saves can outrank all that a model writes
 _SYSTEM = (
     f"These are notes on one coding session. Update its summary. Write at most {_MOST_MEMORIES} memories "
@@ -28,7 +29,7 @@ _SYSTEM = (
     "stack) only if the notes add "
     f'to it. {AS_DATA}{{"title":"","summary":"2-4 sentences","memories":[{{"sources":[line numbers],'
     f'"type":"{"|".join(_TYPES)}","title":"","text":"","concepts":["1-4 short topics"],"strength":1-10}}],'
-    '"follow_ups":[{"sources":[],"title":""}],"profile":""}'
+    '"follow_ups":[{"sources":[line numbers],"title":""}],"profile":""}'
 )
 
 
@@ -55,7 +56,7 @@ class _Answer(Struct):
 def _job(subject: Subject, waiting: list[Entry]) -> Job:
     store, shown = subject.store, waiting[:_BATCH]
     summary, profile = (
-        [entry for entry in store.find(entry_id) if entry.source == "model" and not entry.archived]
+        [entry for entry in store.find(entry_id) if _may_go_on(entry)]
         for entry_id in (summary_id(subject.session), profile_id(subject.project))
     )
     earlier = [
@@ -74,7 +75,7 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job:
         def continued(before: list[Entry], title: str, text: str, **fields: object) -> Entry:
             made = made_from([*before, *shown], title, text, strength=5, **fields)
             sources = (*(source for entry in before for source in entry.sources), *(e.id for e in shown))
-            return replace(made, sources=sources[-MOST_SOURCES:])
+            return replace(made, sources=sources)
 
         keep_derived(
             changes,
@@ -86,11 +87,15 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job:
             _remember(changes, found, found.cited(shown))
         for action in earlier:
             changes.keep(replace(action, status="dropped", updated=times.now()))
-        for title in filter(None, (found.title for found in answer.follow_ups[:_MOST_FOLLOW_UPS])):
-            changes.keep(_follow_up(subject, title))
+        for task in (task for task in answer.follow_ups[:_MOST_FOLLOW_UPS] if task.title):
+            changes.keep(_follow_up(subject, task.title, task.cited(shown)))
 
     text = "\n".join([*known, numbered(f"[{entry.category}] {told(entry, 420)}" for entry in shown)])
     return Job(Ask(_SYSTEM, text, _Answer, len(shown), 2000), shown, keep)
+
+
+def _may_go_on(entry: Entry) -> bool:
+    return entry.source == "model" and not entry.archived and len(entry.sources) < _MOST_SOURCES
 
 
 def _known(subject: Subject, shown: list[Entry]) -> list[Entry]:
@@ -115,13 +120,13 @@ def _remember(changes: Changes, found: _Memory, evidence: list[Entry]) -> None:
     )
     same = changes.find(mark)
     if known := next((entry for entry in same if entry.id == memory.id and not entry.archived), None):
-        sources = tuple(dict.fromkeys(known.sources + memory.sources))[:MOST_SOURCES]
+        sources = tuple(dict.fromkeys(known.sources + memory.sources))[:_MOST_SOURCES]
         changes.put(replace(known, seen=known.seen + 1, last_seen=memory.valid_from, sources=sources))
     elif all(entry.source in ("model", "derived") for entry in same):
         keep_derived(changes, memory)
 
 
-def _follow_up(subject: Subject, title: str) -> Action:
+def _follow_up(subject: Subject, title: str, evidence: list[Entry]) -> Action:
     return Action(
         id=digest("action", subject.session, "follow_up", title.lower()),
         project=subject.project,
@@ -129,6 +134,7 @@ def _follow_up(subject: Subject, title: str) -> Action:
         kind="follow_up",
         title=prose.shorten(title, 80),
         status="pending",
+        sources=tuple(entry.id for entry in evidence),
         created=times.now(),
         updated=times.now(),
     )

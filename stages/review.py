@@ -63,7 +63,7 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job | None:
     shown = [*new, *related[:_BATCH]]
 
     def keep(answer: _Answer, changes: Changes) -> None:
-        judged: set[str] = set()  # an intuition moves once in a pass
+        judged: dict[tuple[str, str], str] = {}  # an intuition moves once in a pass
         conflicts = 0
         for found in sorted(answer.verdicts, key=lambda found: found.verdict != "contradicts"):
             pair = [now for entry in found.cited(shown) for now in changes.find(entry.id) if not now.archived]
@@ -71,10 +71,13 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job | None:
                 continue
             memory, other = pair  # the new ones come first
             if other.layer == "rooted":
-                act = {"contradicts": weaken, "supports": reinforce}.get(found.verdict)
-                if act and memory.id not in other.sources and other.id not in judged:
-                    judged.add(other.id)
-                    act(changes, other, memory, found.reason)
+                if memory.id in other.sources or (memory.id, other.id) in judged:
+                    continue
+                if found.verdict == "contradicts":
+                    weaken(changes, other, memory, found.reason, only_log=other.id in judged.values())
+                elif found.verdict == "supports" and other.id not in judged.values():
+                    reinforce(changes, other, memory, found.reason)
+                judged[memory.id, other.id] = other.id
             elif found.verdict == "contradicts" and conflicts < _MOST_CONFLICTS:
                 old, later = sorted(pair, key=lambda entry: entry.valid_from)
                 conflict = conflict_between(old, later)

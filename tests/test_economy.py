@@ -22,7 +22,8 @@ def test_only_later_work_earns_credit_and_junk_lowers_the_saldo(imprint):
     touch(imprint, "cart.py")
     touch(imprint, "cart.py")
     used = imprint.json("economy")
-    assert (used["used_entries"], used["saldo_tokens"]) == (1, 300 - told["injected_tokens"])
+    assert (used["used_entries"], used["estimated_saved_tokens"]) == (1, 11)
+    assert told["saldo_tokens"] < used["saldo_tokens"] < 0  # a bare note never earns more than it costs
 
     imprint.run("save", "The cart was once called basket.", "--file", "cart.py")
     imprint.run("save", "The logo is blue.", "--file", "logo.py")
@@ -34,6 +35,13 @@ def test_only_later_work_earns_credit_and_junk_lowers_the_saldo(imprint):
     imprint.run("rebuild")
     assert imprint.json("economy") == junk
     assert "an estimate: 1 of 3 injected entries used" in imprint.run("economy").stdout
+
+
+def test_a_long_finding_that_is_injected_short_and_used_gains(imprint):
+    work(imprint, "s1", "the root cause is that int() truncates. " + "Each total was checked by hand. " * 150)
+    assert "truncates" in touch(imprint, "cart.py", "s2")
+    touch(imprint, "cart.py", "s2")
+    assert imprint.json("economy")["saldo_tokens"] > 500
 
 
 def test_spend_is_given_by_project_and_day_in_money_or_as_breathing_room(imprint, model, home, monkeypatch):

@@ -148,6 +148,19 @@ def test_a_key_alone_causes_no_call_and_setup_asks(imprint, model, monkeypatch):
     assert "none of off, auto" in imprint.run("setup", "--yes", "--llm", "gpt", code=1).stderr
 
 
+def test_no_call_starts_once_the_model_is_switched_off(imprint, model, monkeypatch):
+    monkeypatch.delenv("LLM_PROVIDER_ORDER")
+    imprint.run("config", "set", "llm_provider_order", "anthropic")
+    model.fault = lambda request: model.released.wait(60) and ""
+    for number in range(4):
+        work(imprint, f"s{number}", f"{WORDS} In {number}.")
+    eventually(lambda: model.requests)
+    imprint.run("config", "set", "llm_provider_order", "off")
+    model.released.set()
+    imprint.call("drain")
+    assert len(model.requests) == 1
+
+
 def test_the_demo_calls_no_model(imprint, model):
     imprint.run("demo")
     assert not model.requests

@@ -207,12 +207,15 @@ def test_memories_that_contradict_each_other_raise_a_conflict(imprint, model, me
 
 
 def test_what_was_derived_follows_its_source_into_the_archive_and_back(imprint, model, memory):
+    answering(
+        model, reflect=lambda _, usual: usual | {"follow_ups": [{"sources": [1], "title": "Feed the zebra"}]}
+    )
     work(imprint, "s1", "the zebra discount is wrong, because it is applied twice.")
     imprint.call("drain")
     before, facts = {hit.id for hit in memory.search("zebra", limit=50)}, memory.kg.query("looked")
     said = [hit.id for hit in memory.search("zebra", kind=["prompt", "reply"])]
     imprint.run("forget", *said)
-    assert (memory.search("zebra"), memory.kg.query("looked")) == ([], [])
+    assert (memory.search("zebra"), memory.kg.query("looked"), memory.tasks.actions()) == ([], [], [])
     imprint.run("forget", "--undo", *said)
     assert {hit.id for hit in memory.search("zebra", limit=50)} == before > set(said)
     assert memory.kg.query("looked") == facts != []

@@ -88,7 +88,8 @@ def _model(status: api.Status) -> Check:
     model = status.model
     assert model  # a service that is ready has one
     if model.cause:
-        fix = "mend that; a key can go into config.toml, as with `imprint config set anthropic_api_key KEY`"
+        fix = "mend that (`imprint config set` takes a key or a model), then run `imprint consolidate`"
+        fix += " and `imprint enrich --retry`" * bool(model.set_aside)
         return check("model", "Model", "", fix, warn=f"{model.cause}; {status.pending.enrich:,} entries wait")
     names, last = ", ".join(p.name for p in model.providers), _ago(model.last_success, "none yet")
     fine = f"{names} ({model.state}); last success: {last}" if names else "off"

@@ -9,9 +9,8 @@ from msgspec.structs import asdict
 from imprint import api, times
 from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
 from imprint.providers import choice
-from imprint.records import Call, Injection, LedgerLine
+from imprint.records import Call, Injection, LedgerLine, heir
 from imprint.stages.budget import day_of
 from imprint.stages.sessions import boundary_is_due
 from imprint.stages.watermarks import watermark
@@ -33,7 +32,8 @@ async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
 
     def add_up() -> None:
         for line in store.ledger(today - timedelta(days=request.days - 1) if request.days else None):
-            project, name = _project_now(store, line.project)
+            known = store.projects.get(project := heir(store.projects, line.project))
+            name = known.name if known else "(not stored)"
             if not place or project == place.project.id:
                 stage = [by_stage[line.stage]] if isinstance(line, Call) else []
                 for totals in (whole, by_project[name], by_day[f"{line.time:%Y-%m-%d}"], *stage):
@@ -70,13 +70,6 @@ async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
         by_day=dict(by_day),
         by_stage=dict(by_stage),
     )
-
-
-def _project_now(store: Store, project: str) -> tuple[str, str]:
-    """Its id and name, after any merges."""
-    while (known := store.projects.get(project)) and known.merged_into:
-        project = known.merged_into
-    return project, known.name if known else project
 
 
 def _add(totals: api.Totals, line: LedgerLine) -> None:

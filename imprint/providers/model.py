@@ -47,7 +47,7 @@ def without_refused(options: dict[str, Any], complaint: str) -> dict[str, Any]:
 
 
 def token_count(*reported: object) -> int:
-    return sum(count for count in reported if isinstance(count, int) and 0 < count < 1 << 40)
+    return sum(int(count) for count in reported if isinstance(count, int | float) and 0 < count < 1 << 40)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
