@@ -2,7 +2,7 @@ PYTHON ?= $(firstword $(foreach name,python3.11 python3,$(shell $(name) -c 'impo
 BIN := .venv/bin
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: up down install test lint bench agents llama
+.PHONY: up down install test lint bench agents llama seaweed
 
 up: install
 	@if [ -t 0 ]; then $(BIN)/imprint setup || true; \
@@ -34,6 +34,8 @@ bench: install
 	$(BIN)/python -m bench.recall
 	$(BIN)/python -m bench.latency
 	$(BIN)/python -m bench.refining
+	$(BIN)/python -m bench.sync
+	$(BIN)/python -m bench.big_import
 
 # The real clients, for the tests that drive them. They stay inside the checkout.
 agents:
@@ -42,3 +44,7 @@ agents:
 # A real llama-server from conda-forge, for the test that refines a session with a local model.
 llama:
 	test -x .llama/bin/llama-server || micromamba create --quiet --yes -p "$(CURDIR)/.llama" -c conda-forge 'llama.cpp=*=cpu*'
+
+# A real S3 server, for the sync tests.
+seaweed:
+	test -x .seaweed/bin/weed || micromamba create --quiet --yes -p "$(CURDIR)/.seaweed" -c conda-forge seaweedfs

@@ -8,6 +8,7 @@ edits ────────────────────────�
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import Any, TypeVar
 
 import structlog
@@ -15,6 +16,7 @@ import trio
 from msgspec.structs import replace
 
 from imprint import times
+from imprint.actor import ACTOR
 from imprint.datadir import DataDir
 from imprint.errors import UnavailableError, describe
 from imprint.events import Event, Observation, Receipt
@@ -87,8 +89,10 @@ class Capture:
         def write() -> T:
             result = change(records := list[Record]())
             records += following(self._stores.live, records, times.now())
+            if records:
+                self._stores.hold.refuse()
             try:
-                self._append([tuple(records)] if records else [], edited=True)
+                self._append([tuple(records)] if records else [], ACTOR.get(), edited=True)
             except OSError as error:
                 raise UnavailableError(f"cannot write to {self._data.journal}: {describe(error)}") from None
             for project in records:
@@ -117,7 +121,8 @@ class Capture:
             with suppress(trio.WouldBlock, trio.EndOfChannel):
                 while True:
                     group.append(inbox.receive_nowait())
-            await self._commit(group)
+            for _, part in groupby(group, lambda batch: batch.origin):
+                await self._commit(list(part))
 
     async def _commit_bulk(self, inbox: Inbox) -> None:
         async for batch in inbox:
@@ -143,7 +148,11 @@ class Capture:
         async with self._writing:
             try:
                 with meter:
+                    self._stores.hold.refuse()
                     await trio.to_thread.run_sync(self._write, group)
+            except UnavailableError as error:
+                for batch in group:
+                    batch.error = error
             except Exception as error:
                 meter.report(f"cannot write to {self._data.journal}: {describe(error)}")
                 for batch in group:
@@ -157,14 +166,16 @@ class Capture:
         for batch in group:
             batch.items = [receipt for seen in batch.items if (receipt := self._merged(merge, seen))]
         if not group[0].dry_run:
-            self._append([*merge.changes(), *(batch.records for batch in group if batch.records)])
+            self._append(
+                [*merge.changes(), *(batch.records for batch in group if batch.records)], group[0].origin
+            )
             self._journal_meter.done += sum(len(batch.items) for batch in group)
             if any(receipt.new for batch in group for receipt in batch.items):
                 self.last_capture, self.failures_in_a_row = times.now(), 0
 
-    def _append(self, changes: Sequence[tuple[Record, ...]], *, edited: bool = False) -> None:
+    def _append(self, changes: Sequence[tuple[Record, ...]], origin: str, *, edited: bool = False) -> None:
         if changes:
-            self._stores.live.apply(self._stores.journal.append(changes, times.now()), edited=edited)
+            self._stores.live.apply(self._stores.journal.append(changes, times.now(), origin), edited=edited)
             self._journal_meter.report("")
 
     def _merged(self, merge: Merge, seen: Observation) -> Receipt | None:

@@ -22,6 +22,7 @@ from imprint.flows.bell import Bell
 from imprint.flows.meter import Meter
 from imprint.flows.stores import Stores
 from imprint.providers.embedder import Embedder, load_embedder
+from imprint.records import Entry
 from imprint.settings import Settings
 from imprint.shelf import Shelf
 from imprint.vectors import Quantised, content_key, passages, quantised
@@ -49,6 +50,8 @@ class Embedding:
         self._data = data
         self._live = stores.live
         self._journal = stores.journal
+        self._hold = stores.hold
+        self._offered: dict[int, Quantised] = {}
         self._settings = settings
         self._name = settings().embedder
         self._attempt = trio.CancelScope()
@@ -67,6 +70,13 @@ class Embedding:
             self._attempt.cancel()
         self._work.ring()
 
+    def offer(self, entry: Entry, embedder: str, vectors: bytes) -> None:
+        """Another machine's vectors for an entry that is about to be stored, to be used if they fit."""
+        if self.embedder and self.embedder.identity == embedder:
+            shape = (len(passages(entry)), self.embedder.dimensions)
+            if len(vectors) == shape[0] * shape[1]:
+                self._offered[content_key(entry)] = np.frombuffer(vectors, np.int8).reshape(shape)
+
     @property
     def pending(self) -> int:
         shelves = [] if self._name == "off" else list(self._live.shelves.loaded.values())
@@ -78,6 +88,13 @@ class Embedding:
         while not all(shelf.vectors and self.embedder for shelf in shelves) and self._data.vectors.exists():
             if self._name == "off" or self.state in ("failed", "downloading"):
                 return
+            self._work.ring()
+            await self._progress.wait()
+
+    async def loaded(self) -> None:
+        """Wait for the embedder, unless it is off or has failed."""
+        self._wanted = True
+        while self._name != "off" and self.state not in ("ready", "failed"):
             self._work.ring()
             await self._progress.wait()
 
@@ -109,6 +126,7 @@ class Embedding:
 
     async def _embed_all(self, worker: ThreadPoolExecutor) -> None:
         self._unstored.clear()
+        self._offered.clear()
         for shelf in list(self._live.shelves.loaded.values()):
             _locked(shelf, partial(shelf.use_vectors, None))
         if self._name == "off":
@@ -172,8 +190,8 @@ class Embedding:
             await self._more_work(asked)
             return
         if self._unstored or table.embedded == 0:
-            await self._store(table)
-            await trio.to_thread.run_sync(table.mark_embedded, line)
+            await self._hold.wait()
+            await self._store(table, line)
         self._rounds_done = asked
         self._progress.ring()
         await self._more_work(asked)
@@ -204,18 +222,24 @@ class Embedding:
         for _, shelf, row in chosen[:_BATCH]:
             entry = self._live.at_row(row)
             if (key := content_key(entry)) not in made.setdefault(shelf, {}):
-                made[shelf][key] = quantised(np.stack([embedder.embed(text) for text in passages(entry)]))
+                offered = self._offered.pop(key, None)
+                made[shelf][key] = _embedded(embedder, entry) if offered is None else offered
+                self.meter.done += offered is None
         for shelf, vectors in made.items():
             counts, rows = [len(found) for found in vectors.values()], np.concatenate(list(vectors.values()))
             _locked(shelf, partial(shelf.add_vectors, list(vectors), counts, rows))
             self._unstored += [(shelf.project, key, found) for key, found in vectors.items()]
-            self.meter.done += len(vectors)
         return len(chosen)
 
-    async def _store(self, table: "VectorTable") -> None:
-        if made := self._unstored:
-            self._unstored = []
-            await trio.to_thread.run_sync(table.add, made)
+    async def _store(self, table: "VectorTable", embedded_line: int | None = None) -> None:
+        async with self._hold.storing_vectors:
+            if self._hold.reason:
+                return
+            if made := self._unstored:
+                self._unstored = []
+                await trio.to_thread.run_sync(table.add, made)
+            if embedded_line is not None:
+                await trio.to_thread.run_sync(table.mark_embedded, embedded_line)
 
     def _enter(self, state: str) -> None:
         self.state = state
@@ -225,6 +249,10 @@ class Embedding:
         self.embedder, self.cause = None, cause
         self.meter.failed += 1
         self._enter("failed")
+
+
+def _embedded(embedder: Embedder, entry: Entry) -> Quantised:
+    return quantised(np.stack([embedder.embed(text) for text in passages(entry)]))
 
 
 def _most_urgent(shelf: Shelf) -> list[tuple[int, Shelf, int]]:

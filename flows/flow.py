@@ -1,14 +1,17 @@
 """One opening of the store: sources, capture and views in their nurseries, and the operations' way in."""
 
+import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from typing import TypeVar
+from datetime import datetime
+from typing import Any, TypeVar
 
 import structlog
 import trio
 
 from imprint import __version__, api, times
+from imprint.actor import acting, run_as
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.events import Event, Observation, Place, Receipt
@@ -21,10 +24,13 @@ from imprint.flows.embedding import Embedding
 from imprint.flows.graphs import Graphs
 from imprint.flows.imports import import_files
 from imprint.flows.lane import Batch
+from imprint.flows.maintenance import Maintenance
 from imprint.flows.meter import Meter, health
 from imprint.flows.refining import Refining
+from imprint.flows.retention import keep_retention
 from imprint.flows.rule_import import RuleImport
 from imprint.flows.stores import Stores
+from imprint.flows.syncing import Syncing
 from imprint.flows.tallies import Imported
 from imprint.flows.transcripts import Transcripts
 from imprint.flows.web import Web
@@ -55,12 +61,22 @@ T = TypeVar("T")
 
 
 class Flow:
-    def __init__(self, data: DataDir, settings: Settings, stores: Stores, windows: Windows, web: Web) -> None:
+    def __init__(
+        self,
+        data: DataDir,
+        settings: Settings,
+        stores: Stores,
+        windows: Windows,
+        web: Web,
+        current: Callable[[float], Awaitable["Flow"]],
+    ) -> None:
         self.data = data
         self.settings = settings
         self.windows = windows
         self.closing = trio.Event()
         self.reopen_next = self.rebuild_next = False
+        self.maintenance: Maintenance[Any] | None = None
+        self._current = current
         self._stores = stores
         self._web = web
         self._echoes = Echoes()
@@ -84,6 +100,7 @@ class Flow:
         self._taking_spool = trio.Lock()
         self._spool_tried = trio.Event()
         self.refining = Refining(self)
+        self.syncing = Syncing(self, stores.journal, self._embedding)
 
     async def run(self) -> None:
         """After `close`, sources stop first, then the lanes drain, then tantivy catches up."""
@@ -93,11 +110,13 @@ class Flow:
                 lanes.start_soon(self._capture.run)
                 async with trio.open_nursery() as sources:
                     self._sources = sources
-                    sources.start_soon(self._transcripts.run)
+                    sources.start_soon(run_as, "transcript", self._transcripts.run)
                     sources.start_soon(self._embedding.run)
                     sources.start_soon(self._graphs.run)
                     sources.start_soon(self.code.run)
                     sources.start_soon(self.refining.run)
+                    sources.start_soon(run_as, "sync", self.syncing.run)
+                    sources.start_soon(keep_retention, self)
                     sources.start_soon(self._tick)
                     sources.start_soon(self._check_for_updates)
                     await self.closing.wait()
@@ -114,6 +133,33 @@ class Flow:
     def close(self, *, rebuild: bool = False) -> None:
         self.reopen_next = self.rebuild_next = rebuild
         self.closing.set()
+
+    async def maintain(self, job: Callable[[], T]) -> T:
+        self._stores.hold.refuse()
+        if self.closing.is_set():
+            raise UnavailableError("the store is closing for other work; try again")
+        self.maintenance = maintenance = Maintenance(job)
+        self.reopen_next = True
+        self.closing.set()
+        return await maintenance.result()
+
+    async def successor(self) -> "Flow":
+        return await self._current(math.inf)
+
+    async def hold(self, until: datetime | None) -> None:
+        if until and not self.held:
+            await self.settle()
+        await self.edit(lambda _: self._stores.hold.set(until))
+        if until:
+            await self._stores.come_to_rest()
+
+    @property
+    def held(self) -> str:
+        return self._stores.hold.reason
+
+    @property
+    def last_line(self) -> int:
+        return self._stores.journal.last
 
     @property
     def store(self) -> Store:
@@ -148,7 +194,8 @@ class Flow:
         return await self._rule_import.refresh(place)
 
     async def read_transcripts(self, paths: Iterable[str]) -> None:
-        await self._transcripts.read(list(paths))
+        with acting("transcript"):
+            await self._transcripts.read(list(paths))
 
     async def board_changed(self, seen: int) -> int:
         while self._stores.live.board_version == seen and not self.closing.is_set():
@@ -208,9 +255,10 @@ class Flow:
 
     async def take_spool(self) -> None:
         async with self._taking_spool:
-            while paths := spooled(self.data.spool)[:_BATCH_EVENTS]:
+            while not self.held and (paths := spooled(self.data.spool)[:_BATCH_EVENTS]):
                 read = await trio.to_thread.run_sync(lambda: [read_spool(path) for path in paths])
-                await self._journal_hooks([event for events in read for event in events or ()])
+                with acting("spool"):
+                    await self._journal_hooks([event for events in read for event in events or ()])
                 self._spool_meter.failed += read.count(None)
                 self._spool_meter.done += len(read) - read.count(None)
                 for path in paths:
@@ -229,13 +277,16 @@ class Flow:
         self._reload_settings()
         await self.take_spool()
         await self._lanes_empty()
-        await self._transcripts.read_all()
+        if not self.held:
+            with acting("transcript"):
+                await self._transcripts.read_all()
         await self._lanes_empty()
         await self.searchable()
 
     async def drain(self, embed: bool) -> None:
         await self.settle()
         if embed:
+            self._stores.hold.refuse()
             await self.refining.drain()
             await self.searchable()
             await self._embedding.drain()
@@ -281,7 +332,14 @@ class Flow:
         damaged = (
             f"{stores.damaged_lines} damaged journal lines were passed over" if stores.damaged_lines else ""
         )
-        warnings = [self._settings_problem, damaged, by_keyword, self._web.warning]
+        warnings = [
+            self._settings_problem,
+            damaged,
+            by_keyword,
+            self._web.warning,
+            self.held,
+            *self.syncing.warnings(),
+        ]
         warnings += [model.cause and f"the model is not in use: {model.cause}"] * (model.state == "failing")
         aside = f"the model failed on {model.set_aside:,} entries; `imprint enrich --retry` takes them up"
         warnings += [aside] * bool(model.set_aside and model.providers)
@@ -338,7 +396,10 @@ class Flow:
                 finally:
                     self._spool_tried.set()
                 if self._capture.idle_sessions():
-                    await self._transcripts.read_named()  # a finished session's files are no longer followed
+                    with acting("transcript"):
+                        await (
+                            self._transcripts.read_named()
+                        )  # a finished session's files are no longer followed
                     await self._capture.finish_idle_sessions()
             await trio.sleep(_TICK_SECONDS)
 

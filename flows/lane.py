@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import trio
 
+from imprint.actor import ACTOR
 from imprint.errors import UnavailableError
 from imprint.events import Event, Receipt
 from imprint.flows.meter import Meter
@@ -24,6 +25,7 @@ class Batch:
     after: "Batch | None" = None  # fails if that one did, so that no cursor passes a lost event
     dry_run: bool = False
     error: UnavailableError | None = None
+    origin: str = field(default_factory=ACTOR.get)
     done: trio.Event = field(default_factory=trio.Event)
 
     def __post_init__(self) -> None:

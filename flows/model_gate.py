@@ -69,6 +69,11 @@ class ModelGate:
     def is_on(self) -> bool:
         return bool(self._chain)
 
+    @property
+    def has_answered(self) -> bool:
+        """Until it has, work does not wait for company, so the user soon sees whether it works."""
+        return any(breaker.has_succeeded for _, breaker in self._chain)
+
     def is_paused(self, session: str = "") -> bool:
         return self.is_on and self.budget.is_paused(session)
 

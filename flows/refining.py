@@ -3,6 +3,7 @@
 import trio
 
 from imprint import api
+from imprint.actor import run_as
 from imprint.flows.boundaries import Boundaries
 from imprint.flows.meter import Meter
 from imprint.flows.model_gate import ModelGate
@@ -30,8 +31,8 @@ class Refining:
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._boundaries.run)
-            nursery.start_soon(self._refinery.run)
+            nursery.start_soon(run_as, "boundary", self._boundaries.run)
+            nursery.start_soon(run_as, "model", self._refinery.run)
 
     async def close(self) -> None:
         await self.gate.close(_LAST_ANSWERS_SECONDS)

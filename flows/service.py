@@ -1,6 +1,7 @@
 """The service: the socket and the TCP port, and behind them the flow, which a rebuild opens anew."""
 
 import logging
+import math
 import os
 import signal
 import socket
@@ -35,6 +36,7 @@ class Service:
         self._settings = settings
         self._flow: Flow | None = None
         self._stopping = False
+        self._maintaining = False
         self._answering = 0
         self._changed = Bell()
         self._web = Web(data, self._answer)
@@ -66,6 +68,8 @@ class Service:
             while not self._stopping:
                 if self._flow and not self._flow.closing.is_set():
                     return self._flow
+                if self._maintaining and patience < math.inf:
+                    break  # it takes long, and a hook can spool
                 await self._changed.wait()
         raise UnavailableError(f"the service is {'stopping' if self._stopping else 'starting'}; try again")
 
@@ -86,12 +90,16 @@ class Service:
         rebuild, windows = False, Windows()
         while not self._stopping:
             stores = await trio.to_thread.run_sync(partial(Stores, self._data, rebuild=rebuild))
-            self._flow = flow = Flow(self._data, self._settings, stores, windows, self._web)
+            self._flow = flow = Flow(self._data, self._settings, stores, windows, self._web, self.runtime)
+            self._maintaining = False
             if self._stopping:
                 flow.close()
             self._changed.ring()
             await flow.run()
             await trio.to_thread.run_sync(stores.close)
+            if flow.maintenance:
+                self._maintaining = True
+                await flow.maintenance.run()
             rebuild, self._settings = flow.rebuild_next, flow.settings
             if not flow.reopen_next:
                 return

@@ -15,7 +15,7 @@ from imprint.stages.watermarks import watermark
 
 _MOST_CALLS = 8  # then other sessions have their turn
 _MOST_CALLS_AT_THE_INTERVAL = 3
-_INTERVALS_OF_PATIENCE = 24
+_INTERVALS_OF_PATIENCE = 36
 
 
 class StageRun:
@@ -28,7 +28,6 @@ class StageRun:
         self._stage = stage
         self._subject = subject
         self._known: set[str] | None = None
-        self._is_first = False
 
     async def work(self, *, patiently: bool) -> Backlog:
         """Returns what is left. `patiently`, a few fresh entries wait until they fill a call."""
@@ -62,7 +61,6 @@ class StageRun:
             )
         else:
             calls = store.calls(session=subject.session)
-            self._is_first = not calls  # so that a new session soon shows whether all works
         retried = watermark(store, subject.session).retried
         counted = (
             c
@@ -78,7 +76,7 @@ class StageRun:
         overdue = not self._stage.can_wait and any(
             times.now() - entry.valid_from >= patience for entry in ready
         )
-        if len(ready) < self._stage.enough and not (overdue or self._is_first):
+        if len(ready) < self._stage.enough and not overdue and self._gate.has_answered:
             return []
         session = self._subject.store.sessions.get(self._subject.session)
         last_prompt = max((at for at, entry in enumerate(ready) if entry.kind == "prompt"), default=0)

@@ -13,8 +13,10 @@ import structlog
 import trio
 
 from imprint.datadir import DataDir
+from imprint.flows.hold import Hold
 from imprint.flows.meter import Meter
 from imprint.flows.view import View
+from imprint.operations.offline import recover
 from imprint.ports import Tally
 from imprint.records import Line
 from imprint.sinks.index_files import is_intact
@@ -36,6 +38,8 @@ class Stores:
         """Blocks until tantivy has every line of the journal. LanceDB is opened later, by `run`."""
         self._data = data
         self._rebuild_tables = rebuild
+        recover(data)
+        self.hold = Hold(data)
         self.journal = Journal(data.journal, data.claim())
         self._index = TextIndex(data.tantivy, self.journal.writer, self.journal.last, rebuild=rebuild)
         if self._index.was_reset and self.journal.last:
@@ -76,6 +80,14 @@ class Stores:
     async def tally(self, project: str) -> Tally:
         await self.lancedb.catch_up()
         return await trio.to_thread.run_sync(self._tables.tally, project, limiter=self._tables_thread)
+
+    async def come_to_rest(self) -> None:
+        """For a hold: both views have all, and no merge or compaction is under way."""
+        await self.tantivy.catch_up()
+        await self.lancedb.catch_up()
+        await trio.to_thread.run_sync(self._index.close, limiter=self.bulk_thread)
+        async with self.hold.storing_vectors:
+            pass
 
     def close(self) -> None:
         self.journal.close()

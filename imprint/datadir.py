@@ -28,6 +28,9 @@ class DataDir:
         self.update_check = self.path / "update-check.json"
         self.backups = self.path / "backups"
         self.lock = self.path / "service.lock"
+        self.hold = self.path / "backup.lock"
+        self.erasing = self.path / "erasing.json"
+        self.restoring = self.path / "restoring"
         self.journal = self.path / "journal"
         self.tantivy = self.path / "tantivy"
         self.lancedb = self.path / "lancedb"
@@ -40,8 +43,7 @@ class DataDir:
 
     def prepare(self) -> None:
         """Create the directory. A store from a newer version is refused before anything is written."""
-        found = self._read_manifest().get("format") or self._journal_format()
-        if isinstance(found, int) and found > FORMAT_VERSION:
+        if (found := self.format()) > FORMAT_VERSION:
             raise ImprintError(
                 f"the store in {self.path} has format {found}, from a newer Imprint, and this one reads up "
                 f"to {FORMAT_VERSION}; upgrade Imprint"
@@ -53,6 +55,13 @@ class DataDir:
             raise ImprintError(
                 f"cannot create {self.path}: {error.strerror}; set IMPRINT_DATA_DIR to a folder you can write"
             ) from None
+
+    def format(self) -> int:
+        found = self._read_manifest().get("format")
+        return found if isinstance(found, int) else self._journal_format() or FORMAT_VERSION
+
+    def note_format(self, version: int) -> None:
+        write_atomically(self.manifest, json.dumps({"format": version, "writer": self.claim()}).encode())
 
     def claim(self) -> str:
         """Return this store's writer id, making one on first use. Only the service calls it."""

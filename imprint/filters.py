@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from imprint.records import DERIVED, Entry
 from imprint.times import micros
+from imprint.tombstones import can_expire
 
 Order = Literal["newest", "oldest", "strongest"]
 PERSONAL = "personal"  # the scope, and the id of the project that holds its entries
@@ -86,6 +87,7 @@ def tags(entry: Entry) -> list[str]:
         "telling": is_telling(entry),
         "saved": entry.layer == "refined" and entry.source not in DERIVED,
         "listed": entry.layer == "refined" and not (entry.source in DERIVED and entry.kind in _RETELLINGS),
+        "expires": can_expire(entry),
         "derived": entry.source in DERIVED,
         "pinned": entry.pinned,
         "review": entry.confidence < SURE_FILING,

@@ -18,11 +18,14 @@ from imprint.records import (
     Pause,
     Project,
     Session,
+    Share,
+    Stamp,
     Task,
     Trail,
     Use,
     Watermark,
 )
+from imprint.tombstones import Tombstones
 
 
 class Matches(NamedTuple):
@@ -79,6 +82,15 @@ class Store(Protocol):
 
     @property
     def watermarks(self) -> Mapping[str, Watermark]: ...
+
+    @property
+    def tombstones(self) -> Tombstones: ...
+
+    @property
+    def shares(self) -> Mapping[str, Share]: ...
+
+    @property
+    def stamps(self) -> Mapping[str, Stamp]: ...
 
     @property
     def links(self) -> Mapping[str, Link]: ...

@@ -102,6 +102,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     anchors: tuple[str, ...] = ()  # its files, and `file#symbol`, that existed then
     category: str = ""  # of an observation or a memory: bug, decision and so on
     force: float = 0.0  # of an intuition
+    author: str = ""  # who wrote it, if it came from a shared store
     last_used: datetime | None = None  # when work last met it after it was injected
 
     @property
@@ -200,6 +201,7 @@ class Link(_Record, frozen=True, kw_only=True, tag="link"):
     session: str = ""
     archived: str = ""  # removed, retracted with its session, or orphaned
     types: tuple[str, ...] = ()  # of the subject and the object, in a fact that a model found
+    author: str = ""
 
 
 class Task(_Record, frozen=True, kw_only=True, tag="task"):
@@ -222,6 +224,7 @@ class Task(_Record, frozen=True, kw_only=True, tag="task"):
     next_step: str = ""
     handoff: str = ""  # the latest entry of each kind
     checkpoint: str = ""
+    author: str = ""
 
 
 class Action(_Record, frozen=True, kw_only=True, tag="action"):
@@ -365,7 +368,50 @@ class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
     settled: bool = False  # the file was quiet, so its open calls were recorded as unfinished
 
 
-State = Project | Session | Cursor | Pause | Link | Task | Conflict | Trail | Watermark
+class Erasure(_Record, frozen=True, kw_only=True, tag="erasure"):
+    """A tombstone: what has one of these marks, and dates from `time` or before, is not stored again."""
+
+    id: str
+    time: datetime
+    how: str  # erase, purge, reset or retention
+    marks: tuple[str, ...]  # ids and digests, never words
+    project: str = ""
+    shared: tuple[str, ...] = ()  # the ids that other machines must erase too
+
+
+class Share(_Record, frozen=True, kw_only=True, tag="share"):
+    """A project's tie to a shared store. Its id is the project's."""
+
+    id: str
+    uri: str  # empty once it is turned off
+    table: str  # this machine's own; it ends in the writer's name
+    home: int  # the journal folder's inode, by which a copied or restored store knows to take a new name
+    base: bool = False  # captured entries leave too
+    scanned: int = 0  # the last journal line whose changes were pushed
+    pushed: int = 0  # the last row of its table
+    pulled: dict[str, tuple[int, int]] = {}  # of each other table, the version and the last row
+
+    @property
+    def writer(self) -> str:
+        return self.table.rpartition("-")[2]
+
+
+class Stamp(_Record, frozen=True, kw_only=True, tag="stamp"):
+    """The place in the shared history of the record with this id."""
+
+    id: str
+    project: str
+    content: str  # a digest of the record as it was then, which shows a later change
+    writer: str
+    count: int  # one more than any in the clock that it was written on
+    time: datetime
+    clock: dict[str, int]  # of each writer, the highest count seen
+    table: str = ""  # nothing needs pushing while this is the share's table
+
+
+State = (
+    Project | Session | Cursor | Pause | Link | Task | Conflict | Trail | Watermark | Erasure | Share | Stamp
+)
 LedgerLine = Call | Injection | Use
 Record = Entry | Action | Activity | LedgerLine | State
 
@@ -378,3 +424,9 @@ class Line(Struct, frozen=True, gc=False):
     writer: str
     time: datetime
     put: tuple[Record, ...]
+    origin: str = ""  # who asked for it; see `actor.py`
+
+
+def record_key(record: Record) -> str:
+    """The same for every revision and state of one record."""
+    return f"{record.__struct_config__.tag}/{record.id}"

@@ -16,7 +16,7 @@ Filled = Annotated[str, Meta(pattern=r"\S")]
 Count = Annotated[int, Meta(ge=0)]
 Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
 PROVIDERS = ("anthropic", "openai", "openrouter", "llamacpp", "claude-cli", "codex-cli")
-SECRETS = ("secret", "anthropic_api_key", "openai_api_key", "openrouter_api_key")
+SECRETS = ("secret", "sync_options", "anthropic_api_key", "openai_api_key", "openrouter_api_key")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -55,6 +55,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     auth_mode: Literal["enforcing", "permissive", "disabled"] = "enforcing"
     secret: str = ""
     update_check: bool = False
+    retention_days: Annotated[float, Meta(ge=0, le=36_500)] = 0
+    author: str = ""
+    sync_interval_min: Annotated[float, Meta(ge=0, le=525_600)] = 5
+    sync_options: dict[str, str] = {}  # for the object store: keys, region, endpoint
     llm_provider_order: str = ""
     llm_timeout_s: Annotated[float, Meta(gt=0, le=3600)] = 90
     anthropic_api_key: str = ""
@@ -102,6 +106,9 @@ VARIABLES = {
     "auth_mode": "IMPRINT_AUTH_MODE",
     "secret": "IMPRINT_SECRET",
     "llm_timeout_s": "IMPRINT_LLM_TIMEOUT_S",
+    "retention_days": "IMPRINT_RETENTION_DAYS",
+    "author": "IMPRINT_AUTHOR",
+    "sync_interval_min": "IMPRINT_SYNC_INTERVAL_MIN",
     "plan": "IMPRINT_PLAN",
     "max_tokens_session": "IMPRINT_MAX_HAIKU_TOKENS_SESSION",
     "max_tokens_day": "IMPRINT_MAX_HAIKU_TOKENS_DAY",

@@ -70,6 +70,12 @@ class Vectors:
         self.group_of.update(zip(keys, range(groups, groups + len(keys)), strict=True))
         self._rows = end
 
+    def rows_of(self, key: int) -> Quantised:
+        group = self.group_of.get(key)
+        return (
+            self._matrix[:0] if group is None else self._matrix[self._starts[group] : self._starts[group + 1]]
+        )
+
     def cosines(self, query: Floats) -> Floats:
         """For each group, that of its nearest passage."""
         scores = np.empty(self._rows, np.float32)

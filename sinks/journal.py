@@ -3,8 +3,9 @@
 import fcntl
 import os
 import re
+import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -22,18 +23,18 @@ _encoder = msgspec.json.Encoder()
 _decoder = msgspec.json.Decoder(Line)
 
 
-def _segments(folder: Path) -> list[Path]:
+def segments(folder: Path) -> list[Path]:
     """Each is named after the sequence number of its first line."""
     return sorted(path for path in folder.glob("*.ndjson") if path.stem.isdigit())
 
 
-def _sealed(line: Line) -> bytes:
+def sealed(line: object) -> bytes:
     """The line, with a last field that holds the checksum of all before it."""
     body = _encoder.encode(line)[:-1]
     return body + _SEAL % zlib.crc32(body)
 
 
-def _sound_seq(raw: bytes) -> int:
+def sound_seq(raw: bytes) -> int:
     """The line's sequence number, or 0 if the line is damaged."""
     found = _PREFIX.match(raw)
     return int(found[1]) if found and raw[-_SEAL_LENGTH:] == _SEAL % zlib.crc32(raw[:-_SEAL_LENGTH]) else 0
@@ -50,18 +51,18 @@ class Journal:
         self._segment_bytes = segment_bytes
         self._descriptor = -1
         self._size = 0
-        if segments := _segments(folder):
-            self._resume(segments[-1])
+        if found := segments(folder):
+            self._resume(found[-1])
 
-    def append(self, changes: Iterable[tuple[Record, ...]], time: datetime) -> list[Line]:
+    def append(self, changes: Iterable[tuple[Record, ...]], time: datetime, origin: str = "") -> list[Line]:
         """Write and flush the changes as one group. On an error, none of them stays."""
         numbered = enumerate(changes, self.last + 1)
-        lines = [Line(FORMAT_VERSION, seq, self.writer, time, records) for seq, records in numbered]
+        lines = [Line(FORMAT_VERSION, seq, self.writer, time, records, origin) for seq, records in numbered]
         if not lines:
             return lines
         if self._descriptor < 0 or self._size >= self._segment_bytes:
             self._open(self.folder / f"{self.last + 1:012}.ndjson", 0)
-        content = memoryview(b"".join(map(_sealed, lines)))
+        content = memoryview(b"".join(map(sealed, lines)))
         try:
             written = 0
             while written < len(content):
@@ -87,7 +88,7 @@ class Journal:
                 if not raw.endswith(b"\n"):
                     break  # torn by a crash, so it was never acknowledged
                 size += len(raw)
-                self.last = max(self.last, _sound_seq(raw) or self.last + 1)
+                self.last = max(self.last, sound_seq(raw) or self.last + 1)
         self._open(segment, size)
 
     def _open(self, segment: Path, size: int) -> None:
@@ -98,6 +99,20 @@ class Journal:
             os.ftruncate(descriptor, size)
         _flush(descriptor)  # lines that a killed service wrote but never flushed count as stored from here on
         sync_folder(self.folder)
+
+
+def decoded(raw: bytes) -> Line | None:
+    """None for a damaged line."""
+    with suppress(msgspec.DecodeError, UnicodeError):
+        return _decoder.decode(raw) if sound_seq(raw) else None
+    return None
+
+
+def all_lines(folder: Path, last: int = sys.maxsize) -> Iterator[Line]:
+    """The sound lines up to that one. It is safe while the writer goes on."""
+    for segment in segments(folder):
+        with segment.open("rb") as file:
+            yield from (line for line in map(decoded, file) if line and line.seq <= last)
 
 
 def _flush(descriptor: int) -> None:
@@ -114,7 +129,7 @@ class JournalReader:
         self.position = after
         self.damaged = 0
         self._journal = journal
-        earlier = [segment for segment in _segments(journal.folder) if int(segment.stem) <= after + 1]
+        earlier = [segment for segment in segments(journal.folder) if int(segment.stem) <= after + 1]
         self._first_seq = int(earlier[-1].stem) if earlier else 0
         self._offset = 0
 
@@ -122,7 +137,7 @@ class JournalReader:
         """The next durable lines. `position` moves on even if all of them were damaged."""
         lines: list[Line] = []
         last = self._journal.last
-        for segment in _segments(self._journal.folder):
+        for segment in segments(self._journal.folder):
             if int(segment.stem) < self._first_seq:
                 continue
             if int(segment.stem) > self._first_seq:
@@ -145,6 +160,5 @@ class JournalReader:
         return lines
 
     def _decode(self, raw: bytes) -> Line | None:
-        with suppress(msgspec.DecodeError):
-            return _decoder.decode(raw) if _sound_seq(raw) > self.position else None
-        return None
+        found = _PREFIX.match(raw)
+        return decoded(raw) if found and int(found[1]) > self.position else None

@@ -12,10 +12,12 @@ DURABLE = {"local_fsync": "true"}
 COMMITS_BETWEEN_UPKEEP = 20
 
 
-def connect(folder: Path) -> Any:
+def connect(folder: Path | str, options: dict[str, str] | None = None) -> Any:
     # Uncapped caches grow to most of a gigabyte.
     return lancedb.connect(
-        folder, session=lancedb.Session(index_cache_size_bytes=16 << 20, metadata_cache_size_bytes=8 << 20)
+        folder,
+        storage_options=options,
+        session=lancedb.Session(index_cache_size_bytes=16 << 20, metadata_cache_size_bytes=8 << 20),
     )
 
 
@@ -23,3 +25,9 @@ def compact(table: Any) -> None:
     """Merge small fragments and delete old versions. Full fragments stay, so the work follows what is new."""
     options = {"target_rows_per_fragment": 20_000}
     table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options)
+
+
+def vacuum(table: Any, *, sole_writer: bool) -> None:
+    """Remove the bytes of deleted rows. Without the threshold, a sparse delete outlives any cleanup."""
+    options = {"materialize_deletions_threshold": 0.0}
+    table.optimize(cleanup_older_than=timedelta(0), delete_unverified=sole_writer, compaction_options=options)

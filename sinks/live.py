@@ -19,6 +19,7 @@ from imprint.records import (
     Conflict,
     Cursor,
     Entry,
+    Erasure,
     Injection,
     LedgerLine,
     Line,
@@ -27,6 +28,8 @@ from imprint.records import (
     Project,
     Record,
     Session,
+    Share,
+    Stamp,
     Task,
     Trail,
     Use,
@@ -36,6 +39,7 @@ from imprint.sinks.index_layout import ledger_mark
 from imprint.sinks.link_index import LinkIndex
 from imprint.sinks.shelves import Shelves
 from imprint.sinks.text_index import TextIndex
+from imprint.tombstones import Tombstones
 
 T = TypeVar("T")
 _MOST_ACTIONS = 2000
@@ -57,6 +61,9 @@ class Live:
         self.conflicts: dict[str, Conflict] = {}
         self.trails: dict[str, Trail] = {}
         self.watermarks: dict[str, Watermark] = {}
+        self.shares: dict[str, Share] = {}
+        self.stamps: dict[str, Stamp] = {}
+        self.tombstones = Tombstones()
         self.actions: dict[str, Action] = {}  # the latest; LanceDB has them all
         self.board_version = 0  # counts the changes to tasks and actions
         self._links = LinkIndex()
@@ -225,6 +232,12 @@ class Live:
                 self.pauses[record.id] = record
             elif isinstance(record, Watermark):
                 self.watermarks[record.id] = record
+            elif isinstance(record, Stamp):
+                self.stamps[record.id] = record
+            elif isinstance(record, Share):
+                self.shares[record.id] = record
+            elif isinstance(record, Erasure):
+                self.tombstones.put(record)
 
 
 def _keys(pending: _Pending) -> list[str]:

@@ -81,3 +81,19 @@ class VectorTable:
             "vectors", schema=schema, storage_options=lance.DURABLE
         )
         self.mark_embedded(0)
+
+
+def erase_vectors(folder: Path, keys: list[int]) -> None:
+    """A vector gives much of its text away. If the table cannot be cleaned, it goes whole."""
+    try:
+        table = lance.connect(folder).open_table("vectors", storage_options=lance.DURABLE)
+        for start in range(0, len(keys), 5000):
+            table.delete(col("key").isin(keys[start : start + 5000]))
+        lance.vacuum(table, sole_writer=True)
+        progress = json.loads((folder / "embedded.json").read_bytes()) | {
+            "embedded": 0,
+            "rows": table.count_rows(),
+        }
+        write_atomically(folder / "embedded.json", json.dumps(progress).encode())
+    except BaseException:  # a panic in the native library is no Exception
+        shutil.rmtree(folder)

@@ -78,7 +78,10 @@ class Changes:
 
     def lines(self) -> Iterable[tuple[Record, ...]]:
         """A revision shares its journal line with the one that it closes."""
-        yield from ((*self._closed.get(entry.id, ()), entry) for entry in self._entries.values())
+        for entry in self._entries.values():
+            # What is made anew from sources that remain, such as a file's rule, stays erased too.
+            if not (entry.sources and self.store.tombstones.covers(entry) and not self.store.find(entry.id)):
+                yield (*self._closed.get(entry.id, ()), entry)
         if self._others:
             yield tuple(self._others.values())
 

@@ -22,6 +22,7 @@ from imprint.stages.changes import Changes, keeping
 from imprint.stages.gate import message_strength
 from imprint.stages.saves import merge_save
 from imprint.stages.sessions import advance, is_only_rules, worth_writing
+from imprint.tombstones import session_mark
 
 _CERTAINTY = {"unfinished": 0, "unknown": 1}
 _KEPT_IN_AN_AMENDMENT = (
@@ -50,8 +51,8 @@ class Merge:
         self._activities: list[Activity] = []
 
     def add(self, seen: Observation) -> Receipt:
-        if seen.withheld:
-            return Receipt(seen, None, False)
+        if seen.withheld or self._was_erased(seen):
+            return Receipt(replace(seen, withheld=True), None, False)
         event, project = seen.event, self._latest(seen.project)
         encode((seen.entry, project, event.transcripts))  # what the journal cannot hold must fail alone, here
         if project.id != seen.project.id:  # merged into another while this event was on its way
@@ -102,6 +103,17 @@ class Merge:
             *((record,) for record in self._activities),
             *((session,) for session in sessions),
         ]
+
+    def _was_erased(self, seen: Observation) -> bool:
+        """To save something again is the user's own choice."""
+        event, tombstones = seen.event, self._store.tombstones
+        if event.source == "save" or not tombstones.by_id:
+            return False
+        return (
+            tombstones.covers(seen.entry)
+            if seen.entry
+            else tombstones.cover(event.time, [session_mark(event.session)])
+        )
 
     def _prepared(self, entry: Entry, seen: Observation) -> Entry:
         if entry.source == "save":

@@ -18,7 +18,9 @@ def revised(known: Entry, entry: Entry) -> tuple[Entry, Entry]:
     """The old revision, closed, and `entry` as the next. A revision cannot end before it began."""
     since = max(entry.valid_from, known.valid_to or known.valid_from)
     closed = replace(known, valid_to=known.valid_to or since, archived="", reason="")
-    return closed, restored(replace(entry, id=known.id, revision=known.revision + 1, valid_from=since))
+    return closed, restored(
+        replace(entry, id=known.id, revision=known.revision + 1, valid_from=since, author="")
+    )
 
 
 def is_repeat(first: Entry, entry: Entry, window: timedelta) -> bool:

@@ -180,8 +180,10 @@ def test_the_openapi_document_has_every_operation_and_schemathesis_finds_no_serv
         "--suppress-health-check",
         "all",
     ]
+    # A hold would make every later write answer 503.
+    command += ["--exclude-path", "/imprint/op/backup_prepare"]
     command += ["--exclude-path", "/imprint/eval/export", "--generation-database", "none"]
     done = subprocess.run(command, cwd=home, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout[-5000:]
-    assert f"Tested: {len(paths) - 1}" in done.stdout
+    assert f"Tested: {len(paths) - 2}" in done.stdout
     assert "request failed" not in imprint.client.data.log.read_text()

@@ -65,6 +65,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     unmerged: str = ""  # the branch
     renamed: dict[str, str] = {}  # `files` has the new names
     source: str = ""  # `model` for what a model wrote, and `derived` for what was gathered by rule
+    author: str = ""  # if it came from a shared store
     category: str = ""
     force: float = 0.0  # of an intuition
 

@@ -6,16 +6,19 @@ from cyclopts import App, Group, Parameter
 
 from imprint import __version__
 from imprint.cli import (
+    backups,
     config,
     demo,
     doctor,
     economy,
     editing,
     entries,
+    erasing,
     evals,
     flow,
     graph,
     mcp,
+    moving,
     projects,
     refining,
     search,
@@ -65,7 +68,17 @@ _GROUPS: dict[str, list[Any]] = {
     "Connect": [graph.link, graph.fact],
     "Continue": [standing.rule, standing.decision, standing.conflict, tasks.task, sessions.session],
     "Control": [projects.project, projects.pause, projects.resume, config.config, flow.flow],
-    "Maintain": [flow.backup, flow.rebuild, evals.evals, mcp.mcp, completion, update.update, setup.uninstall],
+    "Own": [erasing.erase, erasing.purge, erasing.reset, moving.export, moving.import_, moving.sync],
+    "Maintain": [
+        backups.backup,
+        backups.audit,
+        flow.rebuild,
+        evals.evals,
+        mcp.mcp,
+        completion,
+        update.update,
+        setup.uninstall,
+    ],
 }
 for number, (title, commands) in enumerate(_GROUPS.items()):
     group = Group(title, sort_key=number)

@@ -73,7 +73,7 @@ def _change(path: list[str], value: Any, as_json: bool) -> None:
         note(f"{VARIABLES[path[0]]} is set for the service, and beats the file. Unset it, and restart.")
     for warning in status.warnings if path[0] in ("host", "port", "auth_mode") else ():
         note(f"Warning: {warning}")
-    shown = "(hidden)" if name in SECRETS else value
+    shown = "(hidden)" if path[0] in SECRETS else value
     words = f"{name} is back to its default." if value is None else f"{name} = {json_text.dumps(shown)}"
     emit({"name": name, "value": shown}, as_json, lambda _: words)
 
@@ -101,7 +101,7 @@ def _path(name: str) -> list[str]:
 def _parsed(path: list[str], text: str) -> Any:
     """The setting's type decides how the text is read, so that no shell quoting is needed."""
     default = getattr(Settings(), path[0])
-    if isinstance(default, str):
+    if isinstance(default, str) or (path[0] == "sync_options" and path[1:]):
         return text
     is_list = isinstance(default, tuple) or (path[0], len(path)) == ("filing", 3)
     if path[0] == "prices" and path[1:] and not text.lstrip().startswith("["):

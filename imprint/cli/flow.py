@@ -1,4 +1,4 @@
-"""`imprint flow`, `imprint backup` and `imprint rebuild`."""
+"""`imprint flow` and `imprint rebuild`."""
 
 import os
 from typing import Annotated
@@ -77,12 +77,6 @@ def drain(
     """
     drained = Client().call("drain", api.Drain(timeout), api.Status)
     emit(drained, json, lambda found: "\n".join(["Drained.", *_troubles(found)]))
-
-
-def backup(*, json: Json = False) -> None:
-    """Copy the journal and the settings into a new folder, which opens as a data directory."""
-    made = Client().call("backup", api.Nothing(), api.Backup)
-    emit(made, json, lambda _: f"Wrote {made.bytes / 1e6:.1f} MB to {made.path}.")
 
 
 def rebuild(*, json: Json = False) -> None:

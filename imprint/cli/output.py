@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 from imprint import api, prose
 from imprint.client import Client, OnProgress, current_folder
+from imprint.errors import ImprintError
 from imprint.times import parse_time
 
 T = TypeVar("T")
@@ -21,6 +22,7 @@ Project = Annotated[
 
 AllProjects = Annotated[bool, Parameter(help="Cover every project.")]
 Id = Annotated[str, Parameter(help="An entry's id, or its first eight characters.")]
+Yes = Annotated[bool, Parameter(help="Do not ask.")]
 Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Files = Annotated[list[str] | None, Parameter(json_list=False)]
 
@@ -38,6 +40,14 @@ def here_or_all(project: str, all_projects: bool) -> dict[str, str]:
     """Outside any known project, every project."""
     unknown = not project and not all_projects and not call("project", api.Project, **here()).entries
     return here(project, all_projects or unknown)
+
+
+def agreed(question: str, otherwise: str) -> bool:
+    if not sys.stdin.isatty():
+        raise ImprintError(f"{otherwise}, as there is no terminal to ask in; add --yes")
+    if not (yes := confirmed(question)):
+        note(f"{otherwise.capitalize()}.")
+    return yes
 
 
 def confirmed(question: str) -> bool:
@@ -77,7 +87,8 @@ def local_time(time: str) -> str:
 
 def entry_line(entry: api.Entry, with_project: bool = False) -> str:
     where = f"{entry.project}  " if with_project else ""
-    return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.kind}] {entry.title}{entry.caveat}"
+    by = f" (by {entry.author})" * bool(entry.author)
+    return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.kind}] {entry.title}{by}{entry.caveat}"
 
 
 def listed_words(found: api.Results, empty: str, with_project: bool = False) -> str:

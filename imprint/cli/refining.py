@@ -1,7 +1,5 @@
 """`imprint consolidate`, `imprint enrich`, `imprint recall` and `imprint intuition`."""
 
-import sys
-
 from cyclopts import App
 
 from imprint import api
@@ -11,8 +9,8 @@ from imprint.cli.output import (
     Json,
     Project,
     Text,
+    agreed,
     call,
-    confirmed,
     counted,
     emit,
     entry_line,
@@ -20,7 +18,6 @@ from imprint.cli.output import (
     here_or_all,
     note,
 )
-from imprint.errors import ImprintError
 
 intuition = App(name="intuition", help="List the premises that memories converge on, and take one down.")
 
@@ -75,12 +72,10 @@ def enrich(
         emit(estimate, json, _estimate_words)
         return
     note(_estimate_words(estimate))
-    if not yes and not sys.stdin.isatty():
-        raise ImprintError("nothing was started, as there is no terminal to ask in; add --yes")
-    if yes or confirmed("Go ahead?"):
+    if yes or agreed("Go ahead?", "nothing was started"):
         estimate = call("enrich", api.Estimate, confirm=True, **scope)
     started = "Started, within the token ceilings. `imprint flow drain` waits for it."
-    emit(estimate, json, lambda found: started if found.started else "Nothing was started.")
+    emit(estimate, json, lambda found: started * found.started)
 
 
 def recall(

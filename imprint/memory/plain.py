@@ -7,6 +7,7 @@ from typing import Any, Self
 from imprint import api
 from imprint.client import Client, current_folder
 from imprint.errors import ImprintError
+from imprint.memory.custody import Custody
 from imprint.memory.editing import Editing
 from imprint.memory.filing import Projects, Review
 from imprint.memory.graph import Facts, Links
@@ -19,7 +20,7 @@ _REQUEST_ITEMS = 20_000
 _REQUEST_CHARACTERS = 4 << 20  # JSON can spell one character in twelve bytes
 
 
-class Memory(Editing, Refining):
+class Memory(Editing, Refining, Custody):
     """A client of the service, which it starts if needed and leaves running.
 
     `project` is a name or a path, and defaults to the current directory's project. Failures raise

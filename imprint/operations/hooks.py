@@ -41,7 +41,10 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime) -> 
         if not starting:
             raise  # the hook then spools the event
         # A start is no memory, so it can be lost. Its context, and word of the trouble, matter more.
-        receipts, trouble = [Receipt(await runtime.draft(events[0]), None, False)], str(error)
+        receipts, trouble = (
+            [Receipt(await runtime.draft(events[0]), None, False)],
+            "" if runtime.held else str(error),
+        )
     if not receipts or not injects(receipts[0].observation.project, runtime.store, runtime.settings):
         return b""
     notices = []

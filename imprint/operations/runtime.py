@@ -1,6 +1,7 @@
 """What an operation may ask of the running flow."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from datetime import datetime
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from imprint import api
@@ -63,6 +64,13 @@ class Refining(Protocol):
     def pending(self) -> int: ...
 
 
+class Syncing(Protocol):
+    async def exchange(self, project: str) -> api.Synced | None:
+        """None if the store had to close for an erasure; the next flow's exchange goes on from there."""
+
+    async def configure(self, project: Project, uri: str, base: bool | None) -> None: ...
+
+
 class Runtime(Protocol):
     data: DataDir
     settings: Settings
@@ -76,6 +84,23 @@ class Runtime(Protocol):
 
     @property
     def refining(self) -> Refining: ...
+
+    @property
+    def syncing(self) -> Syncing: ...
+
+    @property
+    def last_line(self) -> int: ...
+
+    @property
+    def held(self) -> str:
+        """Why nothing is written now, if so."""
+
+    async def hold(self, until: datetime | None) -> None: ...
+
+    async def maintain(self, job: Callable[[], T]) -> T:
+        """Close the store and run the job. This runtime is then done with."""
+
+    async def successor(self) -> "Runtime": ...
 
     async def import_rules(self, place: Place) -> RuleFiles:
         """Read the checkout's rule files, if they have changed."""

@@ -1,20 +1,15 @@
 """Looking after the service and the store."""
 
 import math
-import os
-import shutil
 from contextlib import suppress
-from pathlib import Path
 
 import trio
 
 from imprint import api, times
-from imprint.datadir import DataDir, sync_folder
 from imprint.errors import TimedOutError, UnavailableError
 from imprint.filters import Filter
 from imprint.operations.access import caught_up
 from imprint.operations.archiving import stale_entries
-from imprint.operations.reading import folder_size
 from imprint.operations.runtime import Runtime
 from imprint.sinks.side_log import read_lines
 
@@ -72,35 +67,3 @@ async def checkup(runtime: Runtime, _: api.Nothing) -> api.Checkup:
         capture_trouble=runtime.capture_trouble(),
         stale=len(await trio.to_thread.run_sync(stale_entries, store, "", STALE_DAYS)),
     )
-
-
-async def backup(runtime: Runtime, _: api.Nothing) -> api.Backup:
-    """Copy the journal and the settings into a new folder, which opens as a data directory."""
-    data = runtime.data
-    # Measured between writes. The journal only grows, so it can be copied while capture goes on.
-    sizes = await runtime.edit(
-        lambda _: {path: path.stat().st_size for path in data.journal.glob("*.ndjson")}
-    )
-    folder = data.backups / times.now().strftime("%Y%m%dT%H%M%S.%fZ")
-    try:
-        await trio.to_thread.run_sync(_copy, data, sizes, folder)
-    except OSError as error:
-        raise UnavailableError(f"cannot write {folder}: {error.strerror}; make room there") from None
-    return api.Backup(str(folder), folder_size(folder))
-
-
-def _copy(data: DataDir, sizes: dict[Path, int], folder: Path) -> None:
-    draft = folder.with_name(f"{folder.name}.partial")
-    small = {
-        path: path.stat().st_size for path in (data.manifest, data.config, data.identity) if path.exists()
-    }
-    try:
-        (draft / data.journal.name).mkdir(parents=True)
-        for path, size in (small | sizes).items():
-            with open(shutil.copyfile(path, draft / path.relative_to(data.path)), "r+b") as copy:
-                copy.truncate(size)
-                os.fsync(copy.fileno())
-        draft.rename(folder)
-        sync_folder(folder.parent)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -10,6 +10,7 @@ class Breaker:
     def __init__(self) -> None:
         self.failures = 0  # in a row
         self.cause = ""
+        self.has_succeeded = False
         self._proven = False
         self._in_flight = 0
         self._asked_to_wait = self._backing_off = 0.0
@@ -37,7 +38,7 @@ class Breaker:
             return
         self._proven = reply.outcome == "ok"
         if self._proven:
-            self.failures, self.cause, self._backing_off = 0, "", 0
+            self.failures, self.cause, self._backing_off, self.has_succeeded = 0, "", 0, True
             return
         self.failures += 1
         self.cause = reply.cause or reply.outcome.replace("_", " ")

@@ -43,6 +43,7 @@ def quoted(text: str) -> str:
 def item(section: Section, entry: Entry, label: str, text: str, now: datetime) -> Item:
     mark = "i" if entry.layer == "base" else "★"
     facts = [f"{mark}{entry.strength}", age(entry.valid_from, now), entry.id[:SHORT_ID]]
+    facts += [f"by {prose.shorten(entry.author, 30)}"] * bool(entry.author)
     heading = f"{prose.shorten(label, 40)} {' · '.join(facts)}"
     return Item(section, quoted(f"- [{heading}] {text}"), entry)
 

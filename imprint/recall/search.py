@@ -133,6 +133,7 @@ def present(
         confidence=entry.confidence,
         commit=entry.commit.strip("-"),
         source=entry.source,
+        author=entry.author,
         category=entry.category,
         force=entry.force,
     )

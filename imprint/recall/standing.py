@@ -56,6 +56,7 @@ def rule_items(rules: list[Entry], characters: int) -> list[Item]:
             if rule.sources
             else "saved"
         )
+        source += f" by {prose.shorten(rule.author, 30)}" * bool(rule.author)
         heading = f"{source} {_said(rule).astimezone():%Y-%m-%d} · {rule.id[:SHORT_ID]}"
         line = Item(section, quoted(f'- [{heading}] "{prose.shorten(rule.text, _RULE_LENGTH)}"'), rule)
         if length_of([*items, line, *rest(len(items) + 1)]) > characters:

@@ -12,6 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from imprint import __version__
+from imprint.actor import ACTOR
 from imprint.errors import ImprintError, describe
 from imprint.operations.runtime import Runtime
 from imprint.serve.asgi import call_app
@@ -42,6 +43,7 @@ async def answer_mcp(runtime: Callable[[float], Awaitable[Runtime]], request: Re
                 raise ImprintError(
                     f"there is no tool {params.name[:60]!r}; `imprint mcp --tools all` offers more"
                 )
+            ACTOR.set(f"mcp:{params.name}")
             running = await runtime(math.inf)
             caller = _caller(running, request, dict(params.meta or {}))
             text, failed = await tools[params.name].call(running, caller, params.arguments or {}), False

@@ -31,6 +31,7 @@ _DEFAULT: dict[Callable[..., Awaitable[str]], bool] = {  # whether each only rea
     calls.task: False,
 }
 _COVERED = ("show", "context", "save", "traverse", "facts", "tasks", "lazy")
+_NOT_FOR_AGENTS = ("erase", "purge", "reset")  # they cannot be undone
 _RENAMED = {"forget": "forget_many"}
 _SESSION_SELECTS = ("forget", "restore")  # elsewhere in a write, `session` is its author
 _KEPT_IN_A_SCHEMA = ("type", "enum", "description", "minimum", "maximum")
@@ -47,7 +48,11 @@ def tool_set(name: str) -> dict[str, Tool]:
         raise ImprintError("`tools` must be default, all or none", "tools")
     tools = [] if name == "none" else [_default_tool(*known) for known in _DEFAULT.items()]
     if name == "all":
-        others = {key: known for key, known in OPERATIONS.items() if not known.local and key not in _COVERED}
+        others = {
+            key: known
+            for key, known in OPERATIONS.items()
+            if not known.local and key not in _COVERED + _NOT_FOR_AGENTS
+        }
         tools += [_operation_tool(*known) for known in others.items()]
     return {tool.listing["name"]: tool for tool in tools}
 

@@ -106,6 +106,7 @@ def _listed(lines: list[str], empty: str) -> str:
 
 def _heading(entry: api.Entry, with_project: bool = False) -> str:
     where = f" {entry.project}" if with_project else ""
+    where += f" by {entry.author}" * bool(entry.author)
     return f"{entry.id} {entry.time[:10]}{where} [{entry.kind}] {entry.title}{entry.caveat}"
 
 

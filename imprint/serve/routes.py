@@ -10,6 +10,7 @@ import structlog
 import trio
 
 from imprint import api, times
+from imprint.actor import ACTOR
 from imprint.errors import ImprintError, describe
 from imprint.operations.hooks import hook
 from imprint.operations.runtime import Runtime
@@ -49,6 +50,8 @@ async def answer(host: Host, request: Request, send_line: SendLine | None = None
 
 async def _routed(host: Host, request: Request, send_line: SendLine | None) -> Response:
     family, _, name = request.path.rpartition("/")
+    door = "hook" if family == "/imprint/hook" else "socket" if send_line else "tcp"
+    ACTOR.set(f"{door}:{name[:40]}")  # it is journalled only if the route exists
     if send_line and request.method == "POST" and family == "/imprint/hook":
         fired = request.query.get("at", "")
         time = times.from_micros(int(fired)) if fired.isdecimal() and len(fired) < 18 else times.now()

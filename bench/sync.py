@@ -1,0 +1,90 @@
+"""python -m bench.sync: what one exchange costs, by what is new and by what the shared store already holds."""
+
+import os
+import statistics
+import time
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from bench.corpus import Corpus
+from bench.sandbox import drain, throw_away_home, warm_service
+from imprint import api, times
+from imprint.client import Client
+from imprint.records import Entry, Project, digest
+from imprint.sinks import lance
+from imprint.sinks.shared_store import Row, SharedStore
+from imprint.stages.convergence import Version
+from imprint.stages.table_names import new_table
+
+_WRITERS = 50
+_RUNS = 5
+
+
+class _Team:
+    """Simulated writers, each with a table of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir()
+        self.folder = folder
+        self.store = SharedStore(str(folder), {})
+        self.last = {new_table(Project(id="", name="team")): 0 for _ in range(_WRITERS)}
+        self._corpus, self._numbers = Corpus(), count()
+
+    def write(self, writers: int, each: int) -> None:
+        for table, last in list(self.last.items())[:writers]:
+            self.last[table] = self.store.append(table, list(self._rows(table, each)), last, exists=last > 0)
+
+    def _rows(self, table: str, each: int) -> Iterator[Row]:
+        for _ in range(each):
+            text, now, writer = self._corpus.prose(1), times.now(), table.rpartition("-")[2]
+            said = {"id": digest(str(next(self._numbers))), "title": text[:60], "text": text, "project": ""}
+            entry = Entry(kind="fact", layer="refined", valid_from=now, strength=7, source="save", **said)
+            version = Version(writer=writer, count=1, time=now, clock={writer: 1}, records=[entry])
+            yield Row(entry.id, times.micros(now), msgspec.json.encode(version).decode())
+
+
+def main() -> None:
+    print(f"| Rows in the store, {_WRITERS} writers | New | ms | Cost / floor |\n|--:|---|--:|--:|")
+    for each in (20, 400):
+        with throw_away_home() as home:
+            os.environ.update(IMPRINT_EMBEDDER="off", IMPRINT_SYNC_INTERVAL_MIN="0")
+            team = _Team(home / "shared")
+            team.write(_WRITERS, each)
+            with warm_service(home / "store") as client:
+                first = _exchange(client, home, _WRITERS * each)
+                floor = statistics.median(_open_every_table(team) for _ in range(_RUNS))
+                rows = {"floor: list the tables and open each": floor, "all, on a new machine": first}
+                for writers, new in ((0, 0), (1, 10), (10, 10), (_WRITERS, 10)):
+                    runs = []
+                    for _ in range(_RUNS):
+                        team.write(writers, new)
+                        runs.append(_exchange(client, home, writers * new))
+                    rows[f"{writers * new} rows from {writers} writers" if new else "nothing"] = (
+                        statistics.median(runs)
+                    )
+            for name, seconds in rows.items():
+                print(f"| {_WRITERS * each:,} | {name} | {seconds * 1000:,.0f} | {seconds / floor:.1f} |")
+
+
+def _exchange(client: Client, home: Path, expected: int) -> float:
+    drain(client)
+    started = time.perf_counter()
+    done = client.call("sync", api.Sync(project="team", uri=str(home / "shared")), api.Synced)
+    seconds = time.perf_counter() - started
+    if (done.pulled, done.pushed) != (expected, 0):
+        raise SystemExit(f"Expected to pull {expected}: {done}")
+    return seconds
+
+
+def _open_every_table(team: _Team) -> float:
+    started = time.perf_counter()
+    database = lance.connect(team.folder)
+    for name in team.store.tables():
+        database.open_table(name)
+    return time.perf_counter() - started
+
+
+main()

@@ -1,0 +1,44 @@
+"""The retention period: captured entries past it are erased."""
+
+from datetime import timedelta
+from functools import partial
+
+import structlog
+import trio
+
+from imprint import times
+from imprint.errors import ImprintError, describe
+from imprint.filters import Filter
+from imprint.operations import offline
+from imprint.operations.runtime import Runtime
+from imprint.stages.erasure import Target
+from imprint.tombstones import EXPIRED
+
+log = structlog.get_logger()
+
+_LOOK_EVERY = 2
+_AT_MOST_EVERY = timedelta(days=1)
+_LATEST = timedelta(days=3)  # then it no longer waits for the agents to be idle
+
+
+async def keep_retention(runtime: Runtime) -> None:
+    while True:
+        await trio.sleep(_LOOK_EVERY)
+        try:
+            await apply_retention(runtime)
+        except ImprintError as error:
+            log.warning("retention not applied", cause=describe(error))
+            await trio.sleep(60)
+
+
+async def apply_retention(runtime: Runtime) -> None:
+    """Erasing closes the store for a while, so it runs daily, and best when no session is live."""
+    store, days = runtime.store, runtime.settings.retention_days
+    if not days:
+        return
+    limit, last = times.now() - timedelta(days=days), store.tombstones.by_id.get(EXPIRED)
+    is_quiet = all(session.state != "active" for session in list(store.sessions.values()))
+    if last and limit - last.time < (min(_AT_MOST_EVERY, timedelta(days=days)) if is_quiet else _LATEST):
+        return
+    if store.count(Filter(before=limit, flags=("expires",), every_revision=True)):
+        await runtime.maintain(partial(offline.erase, runtime.data, Target(how="retention", time=limit)))

@@ -1,0 +1,126 @@
+"""Sync: each shared project is exchanged at the start, at its sessions' boundaries and on an interval."""
+
+import getpass
+import os
+from contextlib import suppress
+
+import structlog
+import trio
+from msgspec.structs import replace
+
+from imprint import api
+from imprint.errors import ImprintError, UnavailableError, describe
+from imprint.flows.embedding import Embedding
+from imprint.flows.exchange import Exchange, StoreClosedError
+from imprint.git import run_git
+from imprint.operations.access import if_new
+from imprint.operations.runtime import Runtime
+from imprint.records import Project, Record, Share
+from imprint.sinks.journal import Journal
+from imprint.stages.table_names import new_table
+
+log = structlog.get_logger()
+
+_TICK_SECONDS = 2
+
+
+class Syncing:
+    def __init__(self, runtime: Runtime, journal: Journal, embedding: Embedding) -> None:
+        self._runtime = runtime
+        self._journal = journal
+        self._embedding = embedding
+        self._turn = trio.Lock()
+        self._troubles: dict[str, str] = {}
+        self._last: dict[str, tuple[float, object]] = {}  # of each project: when, and at which boundaries
+
+    def warnings(self) -> list[str]:
+        return [
+            trouble
+            for project, trouble in self._troubles.items()
+            if trouble and self._runtime.store.shares[project].uri
+        ]
+
+    async def run(self) -> None:
+        while True:
+            await trio.sleep(_TICK_SECONDS)
+            for share in list(self._runtime.store.shares.values()):
+                if share.uri and not self._runtime.held and self._is_due(share.id):
+                    with suppress(ImprintError):  # the status has it, and the work waits in the journal
+                        await self.exchange(share.id)
+
+    async def configure(self, project: Project, uri: str, base: bool | None) -> None:
+        store, home = self._runtime.store, self._journal.folder.stat().st_ino
+
+        def change(records: list[Record]) -> None:
+            share = known = store.shares.get(project.id)
+            if share is None or uri not in (share.uri, ""):
+                share = Share(
+                    id=project.id,
+                    uri=uri,
+                    table=new_table(store.projects.get(project.id, project)),
+                    home=home,
+                )
+            wanted = share.base if base is None else base
+            share = replace(share, uri=uri, base=wanted, scanned=share.scanned * (wanted == share.base))
+            records += [*if_new(store, project), *[share] * (share != known)] if uri else [share]
+
+        async with self._turn:
+            await self._runtime.edit(change)
+
+    async def exchange(self, project: str) -> api.Synced | None:
+        async with self._turn:
+            share = self._runtime.store.shares[project]
+            if not share.uri:
+                raise ImprintError("sync was turned off meanwhile")
+            self._last[project] = (trio.current_time(), self._boundaries(project))
+            author = await trio.to_thread.run_sync(self._author, project)
+            exchange = Exchange(self._runtime, self._journal, self._embedding, share, author)
+            try:
+                await exchange.run()
+            except StoreClosedError:
+                return None
+            except Exception as error:
+                trouble = f"sync with {share.uri} failed: {describe(error)}"
+                if trouble != self._troubles.get(project):
+                    log.warning("sync failed", uri=share.uri, cause=type(error).__name__)
+                self._troubles[project] = trouble
+                raise UnavailableError(f"{trouble}; nothing is lost, and it is tried again") from None
+            self._troubles[project] = "".join(
+                f"sync with {share.uri}: {text}" for text in exchange.warnings[:1]
+            )
+        return api.Synced(
+            uri=share.uri,
+            pushed=exchange.pushed,
+            pulled=exchange.pulled,
+            conflicts=exchange.conflicts,
+            writers=len(exchange.tables),
+            warnings=list(dict.fromkeys(exchange.warnings)),
+        )
+
+    def _is_due(self, project: str) -> bool:
+        if project not in self._last:
+            return True
+        (when, boundaries), seconds = self._last[project], self._runtime.settings.sync_interval_min * 60
+        return 0 < seconds <= trio.current_time() - when or boundaries != self._boundaries(project)
+
+    def _boundaries(self, project: str) -> object:
+        """It changes when a session starts, and when one has been refined."""
+        store = self._runtime.store
+        live = [
+            session.id
+            for session in list(store.sessions.values())
+            if session.project == project and session.live_since
+        ]
+        marks = filter(None, map(store.watermarks.get, live))
+        return len(live), hash(tuple((mark.settled, mark.enriched) for mark in marks))
+
+    def _author(self, project: str) -> str:
+        if name := self._runtime.settings.author:
+            return name
+        known = self._runtime.store.projects.get(project)
+        for path in filter(os.path.isdir, known.paths if known else ()):
+            if (said := run_git(path, "config", "user.name", seconds=5)) and said[1].strip():
+                return said[1].strip()
+        with suppress(KeyError, OSError):
+            return getpass.getuser()
+        return "unknown"

@@ -1,0 +1,120 @@
+"""Erasing, exporting, backing up and sharing."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from imprint.api.entries import Entry, Label, Limit, Path, Scope
+from imprint.api.projects import Skipped
+
+
+class Reset(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    confirm: bool = False  # without it, nothing changes
+    backups: bool = False  # in the data directory's backups too
+
+
+class Purge(Reset, frozen=True, kw_only=True):
+    project: Annotated[str, Meta(pattern=r"\S", max_length=4096)]
+    cwd: Path = ""
+    local: bool = False  # leave the shared store and the other machines as they are
+
+
+class Erase(Reset, frozen=True, kw_only=True):
+    ids: list[Label] = []
+    matching: Annotated[str, Meta(max_length=10_000)] = ""
+    local: bool = False
+
+
+class Erased(Struct, frozen=True, kw_only=True):
+    erased: int  # entries; without `confirm`, those that would go
+    done: bool
+    records: dict[str, int]  # by type
+    samples: list[Entry]  # only without `confirm`
+    shared_with: list[str]  # the stores that it reaches at the next sync
+    backups: list[str]  # those that still hold some of it
+    remaining: list[str]  # files in which the text was found afterwards
+
+
+class ExportStore(Scope, frozen=True, kw_only=True):
+    out: Path
+    format: Literal["ndjson", "markdown"] = "ndjson"
+
+
+class Exported(Struct, frozen=True):
+    path: str
+    entries: int
+    records: int
+
+
+class ImportStore(Scope, frozen=True, kw_only=True):
+    path: Path
+    dry_run: bool = False
+
+
+class Imported(Struct, frozen=True, kw_only=True):
+    new: int  # entries
+    updated: int = 0  # entries of which it had a later revision
+    records: int  # of any type, that were written
+    skipped: list[Skipped]
+
+
+class Prepare(Struct, frozen=True):
+    minutes: Annotated[float, Meta(gt=0, le=1440)] = 10
+
+
+class Held(Struct, frozen=True):
+    path: str
+    until: str | None  # None once it is released
+
+
+class RestoreBackup(Struct, frozen=True):
+    path: Path
+
+
+class Restored(Struct, frozen=True):
+    entries: int
+    replaced: str  # a backup of the store as it was
+
+
+class Checked(Struct, frozen=True):
+    lines: int
+    damaged: list[Skipped]
+
+
+class Audit(Scope, frozen=True, kw_only=True):
+    limit: Limit = 50
+    before: Annotated[int, Meta(ge=0)] = 0  # a line's number
+    id: Label = ""  # only the writes of this record
+
+
+class Written(Struct, frozen=True):
+    type: str
+    id: str
+    about: str
+
+
+class AuditLine(Struct, frozen=True, kw_only=True):
+    seq: int
+    time: str
+    origin: str
+    writer: str
+    records: list[Written]  # none, if they were erased
+
+
+class AuditLines(Struct, frozen=True):
+    lines: list[AuditLine]
+
+
+class Sync(Scope, frozen=True, kw_only=True):
+    uri: Path = ""  # remembered from then on
+    base: bool | None = None  # whether captured entries leave too
+    off: bool = False
+
+
+class Synced(Struct, frozen=True, kw_only=True):
+    uri: str
+    pushed: int
+    pulled: int
+    conflicts: int
+    writers: int
+    warnings: list[str]

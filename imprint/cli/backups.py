@@ -1,0 +1,127 @@
+"""`imprint backup` and `imprint audit`."""
+
+import os
+import shutil
+import sys
+
+from cyclopts import App
+
+from imprint import api
+from imprint.cli.output import Json, Yes, agreed, call, counted, emit, here, local_time
+from imprint.datadir import DataDir
+from imprint.errors import ImprintError, describe
+
+backup = App(name="backup", help="Copy the store, restore a copy, hold it for an outside tool, or check it.")
+
+
+@backup.default
+def make(*, out: str = "", json: Json = False) -> None:
+    """Copy the journal and the settings into a new folder, which opens as a data directory.
+
+    Parameters
+    ----------
+    out
+        That folder. Default: one under `backups` in the data directory.
+    """
+    if out and os.path.exists(out) and (not os.path.isdir(out) or os.listdir(out)):
+        raise ImprintError(f"{out} exists and is no empty folder; name a new one")
+    made = call("backup", api.Backup)
+    if out:
+        try:
+            shutil.copytree(made.path, out, dirs_exist_ok=True)
+        except OSError as error:
+            raise ImprintError(f"cannot write {out}: {describe(error)}; the copy is in {made.path}") from None
+        shutil.rmtree(made.path)
+        made = api.Backup(os.path.abspath(out), made.bytes)
+    emit(made, json, lambda _: f"Wrote {made.bytes / 1e6:.1f} MB to {made.path}.")
+
+
+@backup.command(name="list")
+def list_backups(*, json: Json = False) -> None:
+    """List the backups in the data directory, oldest first."""
+    found = [str(path.parent) for path in sorted(DataDir().backups.glob("*/journal"))]
+    emit({"backups": found}, json, lambda _: "\n".join(found) or "There is no backup.")
+
+
+@backup.command
+def restore(path: str, /, *, yes: Yes = False, json: Json = False) -> None:
+    """Put a backup in the place of the store, which is backed up first.
+
+    Parameters
+    ----------
+    path
+        Its folder, or its name under `backups`.
+    """
+    if not yes and not agreed("Replace all memory with this backup?", "nothing was restored"):
+        sys.exit(1)
+    done = call("backup_restore", api.Restored, path=os.path.abspath(path) if os.path.exists(path) else path)
+    emit(
+        done,
+        json,
+        lambda _: (
+            f"Restored {counted(done.entries, 'entry', 'entries')}. What was there is in {done.replaced}."
+        ),
+    )
+
+
+@backup.command
+def prepare(*, minutes: float = 10, json: Json = False) -> None:
+    """Stop writing to the store, so that an outside tool can copy it. Hooks' events wait in the spool.
+
+    Parameters
+    ----------
+    minutes
+        After this long, the hold ends by itself.
+    """
+    held = call("backup_prepare", api.Held, minutes=minutes)
+    until = local_time(held.until or "")
+    emit(
+        held,
+        json,
+        lambda _: f"{held.path} is at rest until {until}. Copy it, then run `imprint backup release`.",
+    )
+
+
+@backup.command
+def release(*, json: Json = False) -> None:
+    """Write to the store again, starting with the events that waited."""
+    emit(call("backup_release", api.Held), json, lambda _: "Released.")
+
+
+@backup.command
+def check(*, json: Json = False) -> None:
+    """Read the whole journal, and report each damaged line. Exit 1 if there is any."""
+    found = call("check_journal", api.Checked)
+    lines = [f"{one.path}:{one.line}: {one.reason}" for one in found.damaged]
+    emit(
+        found,
+        json,
+        lambda _: "\n".join([*lines, f"Checked {counted(found.lines, 'line')}: {len(lines):,} damaged."]),
+    )
+    if lines:
+        sys.exit(1)
+
+
+def audit(
+    id: str = "", /, *, limit: int = 50, before: int = 0, project: str = "", json: Json = False
+) -> None:
+    """List the writes, newest first, each with where it came from.
+
+    Parameters
+    ----------
+    id
+        Only the writes of this entry or other record.
+    limit
+        How many journal lines.
+    before
+        Only lines with a lower number, to page on.
+    project
+        Only this project's. Default: all.
+    """
+    found = call("audit", api.AuditLines, id=id, limit=limit, before=before, **here(project, not project))
+    lines = [
+        f"{line.seq:>6}  {local_time(line.time)}  {line.origin:<20} {said}"
+        for line in found.lines
+        for said in [f"{one.type} {one.id[:16]} {one.about}".rstrip() for one in line.records] or ["(erased)"]
+    ]
+    emit(found, json, lambda _: "\n".join(lines) or "There is no such write.")

@@ -1,0 +1,92 @@
+"""`imprint erase`, `imprint purge` and `imprint reset`."""
+
+import sys
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from imprint import api
+from imprint.cli.output import Json, Text, Yes, agreed, call, counted, emit, entry_line, note, text_or_stdin
+from imprint.client import current_folder
+
+DryRun = Annotated[bool, Parameter(help="Only show what would go.")]
+Backups = Annotated[bool, Parameter(help="Erase it from the backups in the data directory too.")]
+Local = Annotated[bool, Parameter(help="Leave the shared store and the other machines as they are.")]
+
+
+def erase(
+    *ids: str,
+    matching: Text = "",
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    backups: Backups = False,
+    local: Local = False,
+    json: Json = False,
+) -> None:
+    """Remove the bytes of entries, their old versions and all derived from them. It cannot be undone.
+
+    Parameters
+    ----------
+    ids
+        Of entries, tasks or facts.
+    matching
+        Instead, all that holds this text, in any project and in any case. `-` reads it from standard input.
+    """
+    text = text_or_stdin(matching).rstrip("\r\n")
+    _run("erase", {"ids": ids, "matching": text, "backups": backups, "local": local}, yes, dry_run, json)
+
+
+def purge(
+    *,
+    project: str,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    backups: Backups = False,
+    local: Local = False,
+    json: Json = False,
+) -> None:
+    """Remove the bytes of all that a project holds. It cannot be undone.
+
+    Parameters
+    ----------
+    project
+        A name or a path.
+    """
+    _run(
+        "purge",
+        {"project": project, "cwd": current_folder(), "backups": backups, "local": local},
+        yes,
+        dry_run,
+        json,
+    )
+
+
+def reset(*, yes: Yes = False, dry_run: DryRun = False, backups: Backups = False, json: Json = False) -> None:
+    """Remove the bytes of all memory on this machine. Settings stay. It cannot be undone."""
+    _run("reset", {"backups": backups}, yes, dry_run, json)
+
+
+def _run(operation: str, arguments: dict[str, Any], yes: bool, dry_run: bool, as_json: bool) -> None:
+    if dry_run or not yes:
+        found = call(operation, api.Erased, **arguments)
+        if dry_run:
+            emit(found, as_json, _words)
+            return
+        note(_words(found))
+        if not agreed("Erase it for good?", "nothing was erased"):
+            sys.exit(1)
+    emit(call(operation, api.Erased, confirm=True, **arguments), as_json, _words)
+
+
+def _words(found: api.Erased) -> str:
+    others = ", ".join(
+        f"{kind} {count:,}" for kind, count in sorted(found.records.items()) if kind != "entry"
+    )
+    what = counted(found.erased, "entry", "entries") + f", with other records ({others})" * bool(others)
+    lines = [f"Erased {what}, and checked that they are gone." if found.done else f"This erases {what}."]
+    lines += (f"  {entry_line(entry, True)}" for entry in found.samples)
+    lines += [f"  and {found.erased - len(found.samples):,} more"] * (0 < len(found.samples) < found.erased)
+    lines += (f"Sync takes it to {uri}, and to every machine that uses that." for uri in found.shared_with)
+    lines += (f"The backup {path} holds some of it; --backups erases there too." for path in found.backups)
+    lines += (f"The text is still in {path}, as a name or a setting." for path in found.remaining)
+    return "\n".join(lines)

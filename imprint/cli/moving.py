@@ -1,0 +1,96 @@
+"""`imprint export`, `imprint import` and `imprint sync`."""
+
+import os
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from imprint import api
+from imprint.cli.output import (
+    AllProjects,
+    Json,
+    Project,
+    call,
+    counted,
+    emit,
+    here,
+    progress_bar,
+    skipped_lines,
+)
+from imprint.client import Client
+
+
+def export(
+    *,
+    out: str,
+    format: Literal["ndjson", "markdown"] | None = None,
+    project: Project = "",
+    all_projects: AllProjects = False,
+    json: Json = False,
+) -> None:
+    """Write a project's memory, or all of it, to a file.
+
+    Parameters
+    ----------
+    out
+        The file.
+    format
+        NDJSON imports back with nothing lost, and Markdown is for people. Default: by the file's name.
+    """
+    chosen = format or ("markdown" if out.lower().endswith((".md", ".markdown")) else "ndjson")
+    done = call("export", api.Exported, out=_absolute(out), format=chosen, **here(project, all_projects))
+    emit(done, json, lambda _: f"Wrote {counted(done.entries, 'entry', 'entries')} to {done.path}.")
+
+
+def import_(file: str, /, *, project: str = "", dry_run: bool = False, json: Json = False) -> None:
+    """Import an export of Imprint's or of another memory tool. Nothing is stored twice.
+
+    Parameters
+    ----------
+    file
+        Its format is told by its content.
+    project
+        Put all of it there. Default: where it came from.
+    dry_run
+        Only count.
+    """
+    with progress_bar("Importing") as on_progress:
+        request = {"path": _absolute(file), "dry_run": dry_run, **here(project)}
+        done = Client().call("import", request, api.Imported, on_progress)
+    stored = f"{'Would store' if dry_run else 'Stored'} {counted(done.new, 'new entry', 'new entries')}"
+    stored += f", and later revisions of {done.updated:,}" * bool(done.updated)
+    emit(done, json, lambda _: "\n".join([f"{stored}.", *skipped_lines(done.skipped)]))
+
+
+def sync(
+    uri: str = "",
+    /,
+    *,
+    base: Annotated[bool | None, Parameter(negative="--no-base")] = None,
+    off: bool = False,
+    project: Project = "",
+    json: Json = False,
+) -> None:
+    """Exchange this project's memory with a shared store, now and from now on.
+
+    Parameters
+    ----------
+    uri
+        A folder, or s3://, gs:// or az:// with a bucket. Default: the one given last.
+    base
+        Share captured prompts, replies and tool calls too.
+    off
+        Stop syncing. What was exchanged stays on both sides.
+    """
+    done = call("sync", api.Synced, uri=uri, base=base, off=off, **here(project))
+    lines = [
+        f"Pushed {done.pushed:,} and pulled {done.pulled:,}; {done.uri} has "
+        f"{counted(done.writers, 'writer')}."
+    ]
+    lines += [f"{counted(done.conflicts, 'new conflict')}; see `imprint conflict`."] * bool(done.conflicts)
+    lines += (f"Warning: {warning}" for warning in done.warnings)
+    emit(done, json, lambda _: "Sync is off for this project." if off else "\n".join(lines))
+
+
+def _absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))

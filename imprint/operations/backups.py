@@ -1,0 +1,116 @@
+"""Backups, the hold for an outside tool, the journal's check and its audit."""
+
+import os
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import trio
+
+from imprint import api, prose, times
+from imprint.datadir import DataDir
+from imprint.errors import ImprintError, NotFoundError, UnavailableError
+from imprint.filters import Filter
+from imprint.operations import offline
+from imprint.operations.access import place_or_all
+from imprint.operations.reading import folder_size
+from imprint.operations.runtime import Runtime
+from imprint.records import FORMAT_VERSION, Entry, Line, Link, Project, Record
+from imprint.sinks import journal_upkeep
+from imprint.sinks.journal import decoded, segments
+
+
+async def backup(runtime: Runtime, _: api.Nothing) -> api.Backup:
+    """Copy the journal and the settings into a new folder, which opens as a data directory."""
+    data, sizes = runtime.data, await _sizes(runtime)
+    try:
+        folder = await trio.to_thread.run_sync(journal_upkeep.back_up, data, sizes)
+    except OSError as error:
+        raise UnavailableError(f"cannot write in {data.backups}: {error.strerror}; make room there") from None
+    return api.Backup(str(folder), folder_size(folder))
+
+
+async def restore(runtime: Runtime, request: api.RestoreBackup) -> api.Restored:
+    """Put a backup in the place of the store, which is backed up first."""
+    data = runtime.data
+    copy = DataDir(data.backups / request.path if not os.path.isabs(request.path) else request.path)
+    if not segments(copy.journal) and not copy.manifest.exists():
+        raise NotFoundError(f"{copy.path} is no backup; `imprint backup list` shows them", "path")
+    if copy.path == data.path or copy.format() > FORMAT_VERSION:
+        why = "is the store itself" if copy.path == data.path else "is from a newer Imprint; upgrade first"
+        raise ImprintError(f"{copy.path} {why}", "path")
+    await runtime.settle()
+    replaced = await runtime.maintain(partial(offline.restore, data, copy))
+    return api.Restored((await runtime.successor()).store.count(Filter()), str(replaced))
+
+
+async def prepare(runtime: Runtime, request: api.Prepare) -> api.Held:
+    """Stop writing to the store, so that an outside tool can copy it. Hooks' events wait in the spool."""
+    until = times.real_now() + timedelta(minutes=request.minutes)
+    await runtime.hold(until)
+    return api.Held(str(runtime.data.path), times.iso(until))
+
+
+async def release(runtime: Runtime, _: api.Nothing) -> api.Held:
+    """Write to the store again, starting with the events that waited."""
+    await runtime.hold(None)
+    await runtime.settle()
+    return api.Held(str(runtime.data.path), None)
+
+
+async def check(runtime: Runtime, _: api.Nothing) -> api.Checked:
+    """Read the whole journal, and report each damaged line."""
+    sizes = await _sizes(runtime)
+    found = await trio.to_thread.run_sync(lambda: list(journal_upkeep.damage(sizes)))
+    return api.Checked(
+        runtime.last_line, [api.Skipped(path=str(d.path), line=d.line, reason=d.cause) for d in found]
+    )
+
+
+async def audit(runtime: Runtime, request: api.Audit) -> api.AuditLines:
+    """The writes, newest first, each with where it came from."""
+    place, before = await place_or_all(runtime, request), request.before or runtime.last_line + 1
+
+    def concerns(record: Record) -> bool:
+        project = record.id if isinstance(record, Project) else getattr(record, "project", "")
+        return record.id.startswith(request.id) and (not place or project == place.project.id)
+
+    def newest_first() -> Iterator[Line]:
+        for segment in (path for path in reversed(segments(runtime.data.journal)) if int(path.stem) < before):
+            for line in map(decoded, reversed(segment.read_bytes().splitlines(keepends=True))):
+                if line and line.seq < before and (any(map(concerns, line.put)) or not (place or request.id)):
+                    yield line
+
+    return api.AuditLines(
+        await trio.to_thread.run_sync(lambda: list(map(_shown, islice(newest_first(), request.limit))))
+    )
+
+
+async def _sizes(runtime: Runtime) -> dict[Path, int]:
+    """Measured between writes. The journal only grows, so that much can be read while capture goes on."""
+    return await runtime.edit(lambda _: journal_upkeep.sizes_of(runtime.data))
+
+
+def _shown(line: Line) -> api.AuditLine:
+    records = [
+        api.Written(str(record.__struct_config__.tag), record.id, _about(record)) for record in line.put
+    ]
+    return api.AuditLine(
+        seq=line.seq, time=times.iso(line.time), origin=line.origin, writer=line.writer, records=records
+    )
+
+
+def _about(record: Record) -> str:
+    if isinstance(record, Entry):
+        state = record.archived or ("closed" if record.valid_to else f"revision {record.revision}")
+        source = " ".join(filter(None, [record.source, record.agent, record.author]))
+        return f"[{record.kind}, {state}, from {source}] {record.title}"
+    if isinstance(record, Link):
+        return f"{record.subject} {record.predicate} {record.object} {record.archived}".rstrip()
+    said = (
+        getattr(record, name, "")
+        for name in ("kind", "stage", "how", "trigger", "status", "state", "title", "name")
+    )
+    return prose.shorten(" ".join(filter(None, said)), 120)

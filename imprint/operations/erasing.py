@@ -1,0 +1,85 @@
+"""Erasing entries, a project or everything. Without `confirm`, each only says what would go."""
+
+import trio
+
+from imprint import api, times
+from imprint.errors import ImprintError, NotFoundError
+from imprint.operations import offline
+from imprint.operations.access import entry_named
+from imprint.operations.runtime import Runtime
+from imprint.ports import Store
+from imprint.recall.search import present
+from imprint.records import heir
+from imprint.stages.erasure import Survey, Target, folded
+
+_SHORTEST_TEXT = 3
+
+
+async def erase(runtime: Runtime, request: api.Erase) -> api.Erased:
+    """Remove the bytes of entries, by id or by their text, with their versions and all derived from them."""
+    if bool(request.ids) == bool(request.matching):
+        raise ImprintError("give either `ids` or `matching`", "ids")
+    if request.matching and len(folded(request.matching)) < _SHORTEST_TEXT:
+        raise ImprintError(
+            f"so short a text matches almost all; give {_SHORTEST_TEXT} characters or more", "matching"
+        )
+    await runtime.settle()
+    ids = frozenset(_whole_id(runtime.store, name) for name in request.ids)
+    target = Target(
+        how="erase", time=times.now(), ids=ids, text=request.matching, tells_others=not request.local
+    )
+    return await _erased(runtime, target, request)
+
+
+async def purge(runtime: Runtime, request: api.Purge) -> api.Erased:
+    """Remove the bytes of all that a project holds."""
+    await runtime.settle()
+    known, project = (
+        runtime.store.projects,
+        (await runtime.place(api.Scope(project=request.project, cwd=request.cwd))).project,
+    )
+    if project.id not in known:
+        raise NotFoundError(
+            f"no project is named {project.name[:80]!r}; see `imprint project list`", "project"
+        )
+    whole = frozenset(other for other in list(known) if heir(known, other) == project.id)
+    target = Target(how="purge", time=times.now(), projects=whole, tells_others=not request.local)
+    return await _erased(runtime, target, request)
+
+
+async def reset(runtime: Runtime, request: api.Reset) -> api.Erased:
+    """Remove the bytes of all memory on this machine. Settings stay, and shared stores are left alone."""
+    await runtime.settle()
+    return await _erased(runtime, Target(how="reset", time=times.now()), request)
+
+
+def _whole_id(store: Store, name: str) -> str:
+    return name if name in store.tasks or name in store.links else entry_named(store, name, "ids").id
+
+
+async def _erased(runtime: Runtime, target: Target, request: api.Reset) -> api.Erased:
+    data, store = runtime.data, runtime.store
+
+    def result(found: Survey) -> api.Erased:
+        shares = (
+            store.shares.get(tombstone.project) for tombstone in found.plan.tombstones if tombstone.shared
+        )
+        holding = (b.path for b in offline.backups_of(data) if offline.survey(b, target).counts["entry"])
+        samples = () if request.confirm else found.samples.values()
+        return api.Erased(
+            erased=found.counts["entry"],
+            done=request.confirm,
+            records=dict(found.counts),
+            samples=[present(entry, store.projects, "summary") for entry in samples],
+            shared_with=[share.uri for share in shares if share and share.uri],
+            backups=list(map(str, holding)),
+            remaining=list(map(str, offline.remains(data, target.text)))
+            if request.confirm and target.text
+            else [],
+        )
+
+    if not request.confirm:
+        return await trio.to_thread.run_sync(lambda: result(offline.survey(data, target)))
+    erased = await runtime.maintain(lambda: result(offline.erase(data, target, in_backups=request.backups)))
+    await (await runtime.successor()).searchable()
+    return erased

@@ -1,0 +1,156 @@
+"""Exporting a project or everything, and importing such a file."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import trio
+
+from imprint import api
+from imprint.errors import ImprintError, NotFoundError, describe
+from imprint.operations import writing
+from imprint.operations.access import edit, place_or_all
+from imprint.operations.runtime import Report, Runtime
+from imprint.records import FORMAT_VERSION, Entry, Project, Record, heir, record_key, storable
+from imprint.sinks import export_file
+from imprint.sinks.export_file import Exported
+from imprint.sinks.export_markdown import write_markdown
+from imprint.sinks.journal import all_lines
+from imprint.sinks.migrations import migrated
+from imprint.sources.lenient_json import decode, integer, mapping
+from imprint.sources.lines import LineFile
+from imprint.stages.taking_in import TakingIn
+from imprint.stages.vetting import vetted
+
+_AT_ONCE = 200  # hooks wait for the journal meanwhile
+_MOST_SKIPPED = 100
+
+
+async def export(runtime: Runtime, request: api.ExportStore) -> api.Exported:
+    """Write a project, or everything, to a file: NDJSON that imports back, or Markdown for people."""
+    await runtime.settle()
+    place, projects, counts = await place_or_all(runtime, request), runtime.store.projects, Counter[bool]()
+    if place and place.project.id not in projects:
+        raise NotFoundError(f"{place.project.name[:80]} holds nothing; see `imprint project list`", "project")
+    path, journal = (
+        Path(request.cwd, request.out),
+        partial(all_lines, runtime.data.journal, runtime.last_line),
+    )
+
+    def wanted(record: Exported) -> bool:
+        project = record.id if isinstance(record, Project) else record.project
+        return not place or heir(projects, project) == place.project.id
+
+    def counted() -> Iterator[Record]:
+        for record in export_file.last_states(journal, wanted):
+            counts[isinstance(record, Entry) and record.is_latest] += 1
+            yield record
+
+    def write() -> None:
+        if not path.is_absolute() or path.resolve().is_relative_to(runtime.data.path.resolve()):
+            raise ImprintError("`out` must be an absolute path outside the data directory", "out")
+        if path.exists() and not path.is_file():
+            raise ImprintError(f"{path} is no plain file; name one", "out")
+        with export_file.replacing(path) as file:
+            (write_markdown if request.format == "markdown" else export_file.write_ndjson)(file, counted())
+
+    try:
+        await trio.to_thread.run_sync(write)
+    except OSError as error:
+        raise ImprintError(f"cannot write {path}: {describe(error)}", "out") from None
+    return api.Exported(str(path), counts[True], counts.total())
+
+
+async def import_store(runtime: Runtime, request: api.ImportStore, report: Report) -> api.Imported:
+    """Import an export of Imprint's or of another tool, or anything that `ingest` takes."""
+    path = os.path.join(request.cwd, request.path)
+    if (version := await trio.to_thread.run_sync(_version, path)) is None:
+        given = api.Ingest(paths=[path], project=request.project, cwd=request.cwd, dry_run=request.dry_run)
+        found = await writing.ingest(runtime, given, report)
+        return api.Imported(new=found.new, records=found.new, skipped=found.skipped)
+    if version > FORMAT_VERSION:
+        raise ImprintError(f"{path} has format {version}, from a newer Imprint; upgrade Imprint", "path")
+    target = (await runtime.place(request)).project if request.project else None
+    lines, skipped = partial(all_lines, runtime.data.journal), list[api.Skipped]()
+    known = await trio.to_thread.run_sync(
+        lambda: {record_key(put) for line in lines() for put in line.put if not isinstance(put, Entry)}
+    )
+    taking = TakingIn(runtime.store, known, target)
+
+    def change(items: list[list[Exported]], records: list[Record]) -> None:
+        taken = [record for item in items for record in taking.take(item)]
+        records += [] if request.dry_run else taken
+
+    with closing(LineFile(Path(path))) as file:
+        items, size = _items(file, storable(path), version, skipped), os.path.getsize(path)  # noqa: ASYNC240
+        while part := await trio.to_thread.run_sync(lambda: list(islice(items, _AT_ONCE))):
+            await edit(runtime, partial(change, part))
+            await report(api.Progress(file.bytes_read(), size))
+    reasons = {
+        "were erased here, and stay so": taking.erased,
+        "name a project that the file lacks": taking.homeless,
+    }
+    skipped = skipped[:_MOST_SKIPPED] + [
+        api.Skipped(path=storable(path), line=None, reason=f"{count} records {why}")
+        for why, count in reasons.items()
+        if count
+    ]
+    return api.Imported(new=taking.new, updated=taking.updated, records=taking.written, skipped=skipped)
+
+
+def _version(path: str) -> int | None:
+    """None for any file that is no export of Imprint's."""
+    with suppress(OSError, ValueError, ImprintError, StopIteration):
+        if os.path.isfile(path):
+            with closing(LineFile(Path(path))) as file:
+                header = mapping(
+                    decode(next(filter(None, ((line.content or b"").strip() for line in file.lines()))))
+                )
+            return (
+                max(integer(header.get("version")) or 1, 1)
+                if header.get("format") == export_file.NAME
+                else None
+            )
+    return None
+
+
+def _items(file: LineFile, path: str, version: int, skipped: list[api.Skipped]) -> Iterator[list[Exported]]:
+    """Each is one record, or the revisions of one entry."""
+    item: list[Exported] = []
+    ended, number = False, 0
+    with suppress(ImprintError):  # compressed data that is cut short
+        for number, line in enumerate(file.lines(), 1):
+            try:
+                if line.content is not None and not line.content.strip():
+                    continue
+                found = mapping(decode(line.content or b""))
+                ended = found.get("type") == "end"
+                if ended or "format" in found:
+                    continue
+                record = vetted(export_file.portable(msgspec.convert(migrated(found, version), Exported)))
+            except (ValueError, ImprintError) as error:
+                cause = describe(error) if isinstance(error, ImprintError) else _cause(error)
+                skipped.append(api.Skipped(path=path, line=number, reason=cause))
+                continue
+            if item and record_key(item[0]) != record_key(record):
+                yield item
+                item = []
+            item.append(record)
+    yield from filter(None, [item])
+    if not ended:
+        skipped.append(
+            api.Skipped(path=path, line=number, reason="the export is cut short, as it lacks its last line")
+        )
+
+
+def _cause(error: ValueError) -> str:
+    return (
+        str(error)[:200]
+        if isinstance(error, msgspec.ValidationError)
+        else "the line is not JSON, or is cut short"
+    )

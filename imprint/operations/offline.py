@@ -1,0 +1,133 @@
+"""Erasing and restoring, with the store closed. Each is written down first, and survives a crash."""
+
+import shutil
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from imprint import times
+from imprint.datadir import DataDir, sync_folder, write_atomically
+from imprint.errors import UnavailableError
+from imprint.sinks import side_files
+from imprint.sinks.journal import Journal, all_lines, decoded, sealed, segments
+from imprint.sinks.journal_upkeep import back_up, copy_whole, drop_views, rewrite, sizes_of
+from imprint.sinks.migrations import migrate
+from imprint.stages.erasure import Plan, Survey, Target
+
+_Intent = dict[str, Plan]  # by store: this one as "", and its backups by name
+
+
+def recover(data: DataDir) -> None:
+    """Before the store opens."""
+    _finish_restoring(data)
+    migrate(data)
+    _finish_erasing(data)
+
+
+def backups_of(data: DataDir) -> list[DataDir]:
+    return [DataDir(path.parent) for path in sorted(data.backups.glob("*/journal"))]
+
+
+def survey(data: DataDir, target: Target) -> Survey:
+    return Survey(partial(all_lines, data.journal), target)
+
+
+def erase(data: DataDir, target: Target, *, in_backups: bool = False) -> Survey:
+    found = survey(data, target)
+    intent = {"": found.plan}
+    for backup in backups_of(data) if in_backups else ():
+        migrate(backup)
+        shutil.rmtree(backup.backups, ignore_errors=True)
+        intent[backup.path.name] = survey(backup, replace(target, tells_others=False)).plan
+    # These steps need the words, which must not be written down, so they come first.
+    side_files.clean_side_files(data, None if target.how == "reset" else found.clues)
+    for name in intent:
+        _drop_damaged_lines(_store(data, name), None if target.how == "reset" else found.clues)
+    write_atomically(data.erasing, msgspec.json.encode(intent))
+    _finish_erasing(data)
+    if target.how != "reset" and survey(data, target).plan.drop & found.plan.drop:
+        raise UnavailableError("some records are still in the journal; run the command again")
+    return found
+
+
+def remains(data: DataDir, text: str) -> list[Path]:
+    """The files that still hold these bytes. The views are built anew from those that are searched here."""
+    own = [data.identity, data.config, *data.spool.glob("*.json")]
+    files = [*segments(data.journal), *side_files.side_files(data), *filter(Path.is_file, own)]
+    return list(side_files.files_holding(text, files))
+
+
+def restore(data: DataDir, backup: DataDir) -> Path:
+    """Returns the backup of what it replaced."""
+    small = (path for path in (backup.manifest, backup.identity, backup.config) if path.exists())
+    files = {
+        path: (path.relative_to(backup.path), path.stat().st_size)
+        for path in (*small, *segments(backup.journal))
+    }
+    replaced = back_up(data, sizes_of(data), "-before-restore")
+    copy_whole(files, data.restoring)
+    _finish_restoring(data)
+    return replaced
+
+
+def _finish_restoring(data: DataDir) -> None:
+    if not data.restoring.exists():
+        return
+    if (waiting := DataDir(data.restoring)).journal.exists():
+        drop_views(data)
+        shutil.rmtree(data.vectors, ignore_errors=True)
+        data.note_format(waiting.format())
+        for copy, own in ((waiting.identity, data.identity), (waiting.config, data.config)):
+            if copy.exists() and not own.exists():
+                copy.rename(own)
+        shutil.rmtree(data.journal, ignore_errors=True)
+        waiting.journal.rename(data.journal)
+        sync_folder(data.path)
+    shutil.rmtree(data.restoring)
+
+
+def _finish_erasing(data: DataDir) -> None:
+    if not data.erasing.exists():
+        return
+    for name, plan in msgspec.json.decode(data.erasing.read_bytes(), type=_Intent).items():
+        if (store := _store(data, name)).journal.exists():
+            _carry_out(store, plan)
+    data.erasing.unlink()
+    sync_folder(data.path)
+
+
+def _store(data: DataDir, backup: str) -> DataDir:
+    return DataDir(data.backups / backup) if backup else data
+
+
+def _carry_out(store: DataDir, plan: Plan) -> None:
+    def change(raw: bytes) -> bytes:
+        if not (line := decoded(raw)):
+            return raw
+        kept = tuple(filter(None, map(plan.cleaned, line.put)))
+        # An emptied line stays, so that the numbers have no gap and the audit shows that it was there.
+        return raw if kept == line.put else sealed(replace(line, put=kept))
+
+    drop_views(store)
+    rewrite(store.journal, change)
+    if store.vectors.exists() and plan.vectors - {0}:
+        from imprint.sinks.vector_table import erase_vectors  # importing LanceDB takes seconds
+
+        erase_vectors(store.vectors, sorted(plan.vectors))
+    journal = Journal(store.journal, store.claim())
+    try:
+        journal.append([(tombstone,) for tombstone in plan.tombstones], times.real_now(), "erasure")
+    finally:
+        journal.close()
+
+
+def _drop_damaged_lines(store: DataDir, clues: Collection[str] | None) -> None:
+    spellings = [form for clue in clues or () for form in side_files.spellings_of(clue)]
+
+    def change(raw: bytes) -> bytes:
+        return raw if decoded(raw) or (clues is not None and not side_files.holds(raw, spellings)) else b"\n"
+
+    rewrite(store.journal, change)

@@ -1,0 +1,59 @@
+"""Sharing a project through an object store or a folder."""
+
+import os
+import re
+from urllib.parse import unquote
+
+import trio
+from msgspec.structs import replace
+
+from imprint import api
+from imprint.errors import ImprintError, describe
+from imprint.filters import PERSONAL
+from imprint.operations.access import written
+from imprint.operations.runtime import Runtime
+
+_OBJECT_STORE = re.compile(r"(?:s3|gs|az)://[^/@:?\s]+(?:/[^?]*)?")
+
+
+async def sync(runtime: Runtime, request: api.Sync) -> api.Synced:
+    """Exchange a project's memory with a shared store, now and from now on."""
+    await runtime.settle()
+    project = (await runtime.place(request)).project
+    if project.id == PERSONAL:
+        raise ImprintError("personal entries never leave this machine; name a project", "project")
+    known = runtime.store.shares.get(project.id)
+    if not request.uri and not (known and known.uri):
+        raise ImprintError(
+            f"{project.name} is not shared; run `imprint sync URI` with a folder or a bucket", "uri"
+        )
+    if request.off:
+        await runtime.syncing.configure(project, "", None)
+        return api.Synced(uri="", pushed=0, pulled=0, conflicts=0, writers=0, warnings=[])
+    before = known.uri if known else ""
+    uri = await trio.to_thread.run_sync(_address, runtime, request, before) if request.uri else before
+    await runtime.syncing.configure(project, uri, request.base)
+    erasures = 0
+    while (synced := await runtime.syncing.exchange(project.id)) is None:
+        runtime, erasures = await runtime.successor(), erasures + 1
+    await written(runtime)
+    return replace(synced, pulled=synced.pulled + erasures)
+
+
+def _address(runtime: Runtime, request: api.Sync, before: str) -> str:
+    if "://" in request.uri and not request.uri.startswith("file://"):
+        if not _OBJECT_STORE.fullmatch(request.uri):
+            raise ImprintError(
+                "give a folder, or s3://, gs:// or az:// with a bucket and no credentials", "uri"
+            )
+        return request.uri.rstrip("/")
+    given = unquote(request.uri.removeprefix("file://")) if "://" in request.uri else request.uri
+    try:
+        folder = os.path.abspath(os.path.join(request.cwd, os.path.expanduser(given)))
+        if f"{folder}/".startswith(f"{runtime.data.path}/"):
+            raise ImprintError("a shared folder must lie outside the data directory", "uri")
+        if folder != before and not os.path.isdir(folder):
+            os.makedirs(folder)
+    except (OSError, ValueError) as error:
+        raise ImprintError(f"cannot create the folder {given[:200]}: {describe(error)}", "uri") from None
+    return folder

@@ -1,0 +1,102 @@
+"""LanceDB on an object store or in a folder, with one table for each writer. Every call blocks."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from lancedb.expr import col, lit
+
+from imprint.sinks import lance
+
+_SCHEMA = pa.schema(
+    {"seq": pa.int64(), "id": pa.string(), "born": pa.int64(), "body": pa.string(), "vectors": pa.binary()}
+)
+_PAGE = 1000
+# The defaults keep retrying a store that is down for minutes.
+_IMPATIENT = {
+    "client_max_retries": "1",
+    "client_retry_timeout": "10",
+    "connect_timeout": "5s",
+    "timeout": "60s",
+}
+
+
+class Row(NamedTuple):
+    id: str
+    born: int  # in microseconds; an erasure takes the rows that are no younger than itself
+    body: str
+    vectors: bytes = b""
+
+
+class Page(NamedTuple):
+    rows: list[Row]
+    cursor: tuple[int, int]  # the table's version, or 0 while more rows wait; and the last row
+
+
+class SharedStore:
+    def __init__(self, uri: str, options: dict[str, str]) -> None:
+        is_folder = "://" not in uri
+        if is_folder and not os.path.isdir(uri):  # to create it would hide a drive that is not mounted
+            raise FileNotFoundError(2, "the folder is missing")
+        endpoints = [value for name, value in (os.environ | options).items() if "endpoint" in name.lower()]
+        plain_http = {"allow_http": "true"} if any(url.startswith("http://") for url in endpoints) else {}
+        self._options = lance.DURABLE if is_folder else _IMPATIENT | plain_http | options
+        self._database = lance.connect(uri, self._options)
+
+    def tables(self) -> list[str]:
+        names, token = list[str](), None
+        while True:
+            page = self._database.list_tables(page_token=token, limit=1000)
+            names += page.tables
+            if not (token := page.page_token):
+                return names
+
+    def read(self, name: str, cursor: tuple[int, int]) -> Page:
+        """The next rows. A table that has not changed costs one look at its manifest."""
+        table, (version, last) = self._open(name), cursor
+        if table.version == version:
+            return Page([], cursor)
+        newer = sorted(_seqs_after(table, last))
+        through = newer[:_PAGE][-1] if newer else last
+        wanted = (col("seq") > lit(last)) & (col("seq") <= lit(through))
+        found = (
+            table.search().where(wanted).limit(None).to_arrow().sort_by("seq").to_pylist() if newer else []
+        )
+        rows = [Row(row["id"], row["born"], row["body"], row["vectors"]) for row in found]
+        return Page(rows, (0 if len(newer) > _PAGE else table.version, through))
+
+    def append(self, name: str, rows: Sequence[Row], last: int, *, exists: bool) -> int:
+        """Returns the last row's number. A push that a crash cut off may have left rows beyond `last`."""
+        table = self._open(name) if exists else None
+        last = max(_seqs_after(table, last), default=last) if table is not None else last
+        columns = [range(last + 1, last + 1 + len(rows)), *zip(*rows, strict=True)]
+        data = pa.table([list(column) for column in columns], schema=_SCHEMA)
+        if table is None:
+            self._database.create_table(name, data, storage_options=self._options)
+        else:
+            table.add(data)
+            if table.version % lance.COMMITS_BETWEEN_UPKEEP == 0:
+                lance.vacuum(table, sole_writer=False)
+        return last + len(rows)
+
+    def erase(self, name: str, ids: Sequence[str], until: int, *, own: bool) -> None:
+        """Another writer's table is touched only if it has such rows."""
+        table, found = self._open(name), False
+        for start in range(0, len(ids), _PAGE):
+            wanted = col("id").isin(list(ids[start : start + _PAGE])) & (col("born") <= lit(until))
+            if table.search().where(wanted).select(["seq"]).limit(1).to_arrow().num_rows:
+                table.delete(wanted)
+                found = True
+        if found or own:
+            lance.vacuum(table, sole_writer=own)
+
+    def _open(self, name: str) -> Any:
+        return self._database.open_table(name, storage_options=self._options)
+
+
+def _seqs_after(table: Any, last: int) -> list[int]:
+    found: list[int] = (
+        table.search().where(col("seq") > lit(last)).select(["seq"]).limit(None).to_arrow()["seq"].to_pylist()
+    )
+    return found

@@ -1,0 +1,273 @@
+"""What an erasure takes: the records that it names or matches, their versions, and what was derived."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from unicodedata import normalize
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from imprint import records as r
+from imprint.records import Entry, Line, Record, record_key
+from imprint.stages.budget import day_of
+from imprint.tombstones import EXPIRED, can_expire, own_marks, session_mark
+from imprint.vectors import content_key
+
+Journal = Callable[[], Iterable[Line]]
+_NAMED_BY_ID = (Entry, r.Link, r.Task, r.Conflict)
+_NO_TEXT = frozenset(
+    {
+        "id",
+        "alias",
+        "project",
+        "session",
+        "turn",
+        "origin",
+        "sources",
+        "entries",
+        "sides",
+        "injection",
+        "entry",
+    }
+    | {
+        "kind",
+        "layer",
+        "source",
+        "status",
+        "state",
+        "outcome",
+        "archived",
+        "trigger",
+        "priority",
+        "agent",
+        "tool",
+    }
+)
+_SAMPLES = 20
+_CLUE_LENGTH, _LEAST_CLUE = 40, 8
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    how: str  # erase, purge, reset or retention
+    time: datetime  # for retention, the age limit
+    ids: frozenset[str] = frozenset()
+    text: str = ""
+    projects: frozenset[str] = frozenset()  # one, and those that were merged into it
+    tells_others: bool = True
+
+
+class Plan(Struct, kw_only=True):
+    """It holds none of the words, since it is written down to survive a crash."""
+
+    drop: set[str] = set()  # by `record_key`
+    blank: set[str] = set()  # these stay, without the names that they hold
+    vectors: set[int] = set()
+    tombstones: list[r.Erasure] = []
+
+    def cleaned(self, record: Record) -> Record | None:
+        if (key := record_key(record)) in self.drop:
+            return None
+        if isinstance(record, r.Injection) and (key in self.blank or self.takes(*record.entries)):
+            return replace(record, files=(), concepts=(), ahead_of=())
+        if isinstance(record, r.Use) and (key in self.blank or self.takes(record.entry)):
+            return replace(record, met=())
+        if isinstance(record, r.Session) and key in self.blank:
+            return replace(record, changed=(), branch="", transcripts=())
+        if isinstance(record, r.Task) and self.takes(record.handoff, record.checkpoint):
+            return replace(record, handoff="", checkpoint="", next_step="", questions=(), risks=())
+        return record
+
+    def takes(self, *entry_ids: str) -> bool:
+        return any(f"entry/{entry_id}" in self.drop for entry_id in entry_ids)
+
+
+class Survey:
+    """Reads the journal twice: for the entries, and then for all that hangs on them."""
+
+    def __init__(self, journal: Journal, target: Target) -> None:
+        self.plan = Plan()
+        self.samples: dict[str, Entry] = {}
+        self.clues: set[str] = {target.text} - {""}  # by which its traces in the side logs are found
+        self.projects: set[str] = set()
+        self._target = target
+        self._needle = folded(target.text)
+        self._texts: defaultdict[str, list[str]] = defaultdict(list)  # by session
+        self._sessions: set[str] = set()
+        self._marks: defaultdict[str, set[str]] = defaultdict(set)  # by project, as are the shared ids
+        self._shared: defaultdict[str, set[str]] = defaultdict(set)
+        self._latest = target.time
+        self._find_entries(journal)
+        self._find_the_rest(journal)
+        self._make_tombstones()
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(key.partition("/")[0] for key in self.plan.drop)
+
+    def _find_entries(self, journal: Journal) -> None:
+        target, drop = self._target, self.plan.drop
+        follows: defaultdict[str, set[str]] = defaultdict(set)
+        for line in journal():
+            # A model may repeat anything that it was shown, whatever it cites.
+            shown = [entry for put in line.put if isinstance(put, r.Call) for entry in put.entries]
+            for record in line.put:
+                if isinstance(record, (*_NAMED_BY_ID, r.Project, r.Session)) and self._is_named(record):
+                    self._take_named(record)
+                if isinstance(record, Entry) and (target.how != "retention" or _only_retells(record)):
+                    for source in (*record.sources, *shown * (record.source == "model")):
+                        follows[source].add(record_key(record))
+                elif isinstance(record, r.Link | r.Action) and target.how != "retention":
+                    for source in shown:
+                        follows[source].add(record_key(record))
+        waiting = list(drop)
+        while waiting:
+            derived = follows.pop(waiting.pop().removeprefix("entry/"), set()) - drop
+            drop |= derived
+            waiting += derived
+
+    def _is_named(self, record: Record) -> bool:
+        target = self._target
+        if target.how == "retention":
+            return isinstance(record, Entry) and can_expire(record) and record.valid_from <= target.time
+        if target.how == "erase":
+            return (isinstance(record, _NAMED_BY_ID) and record.id in target.ids) or self._matches(record)
+        project = record.id if isinstance(record, r.Project) else getattr(record, "project", "")
+        return target.how == "reset" or project in target.projects
+
+    def _take_named(self, record: Record) -> None:
+        if self._target.how != "erase" or isinstance(record, _NAMED_BY_ID):
+            self.plan.drop.add(record_key(record))
+            if isinstance(record, r.Session):
+                self._sessions.add(record.id)
+                self._marks[record.project].add(session_mark(record.id))
+            if isinstance(record, r.Project):
+                self.clues |= {record.id, *record.paths}
+        elif isinstance(record, r.Session):
+            self.plan.blank.add(record_key(record))
+
+    def _find_the_rest(self, journal: Journal) -> None:
+        plan, others = self.plan, dict[str, Record]()
+        for record in (record for line in journal() for record in line.put):
+            key = record_key(record)
+            if isinstance(record, Entry):
+                if key in plan.drop:
+                    self._note_entry(record)
+            elif isinstance(record, r.Injection | r.Use) and self._matches(record):
+                plan.blank.add(key)
+            elif isinstance(
+                record, r.Cursor | r.Trail | r.Watermark | r.Stamp | r.Share
+            ) and not self._matches(record):
+                others[key] = record
+            elif self._goes(record):
+                plan.drop.add(key)
+            elif isinstance(record, r.Activity | r.Action | r.Conflict):
+                others[key] = record
+        plan.drop |= {key for key, record in others.items() if self._goes(record)}
+        gone = {key.partition("/")[2] for key in plan.drop}
+        for stamp in (stamp for stamp in others.values() if isinstance(stamp, r.Stamp) and stamp.id in gone):
+            plan.drop.add(record_key(stamp))
+            self._shared[stamp.project].add(stamp.id)
+            self.projects.add(stamp.project)
+
+    def _note_entry(self, entry: Entry) -> None:
+        self.plan.vectors.add(content_key(entry))
+        self.projects.add(entry.project)
+        if len(self.samples) < _SAMPLES or entry.id in self.samples:
+            self.samples[entry.id] = entry
+        if self._target.how in ("erase", "retention"):
+            self.clues |= {entry.id} | {
+                part for part in [entry.text[:_CLUE_LENGTH]] if len(part) >= _LEAST_CLUE
+            }
+        if self._target.how == "erase":
+            self._marks[entry.project].update(own_marks(entry))
+            self._texts[entry.session].append(folded(entry.text))
+            self._latest = max(self._latest, entry.valid_from)
+            if entry.kind == "edit":
+                self.plan.blank.add(f"session/{entry.session}")
+        elif entry.source in ("file", "git"):  # the file is still there, and may be imported anew
+            self.plan.drop |= {f"cursor/file:{path}" for path in entry.files[:1]}
+        else:
+            self._marks[entry.project].add(session_mark(entry.session) if entry.session else entry.id)
+
+    def _goes(self, record: Record) -> bool:
+        """For what is no entry."""
+        how, plan = self._target.how, self.plan
+        if isinstance(record, r.Erasure | r.Pause) or (isinstance(record, r.Share) and how != "reset"):
+            return False
+        if isinstance(record, r.Call):  # it holds no words, and the day's ceiling rests on it
+            return how == "reset" and record.time < day_of(self._target.time)
+        if how in ("purge", "reset") and not isinstance(record, r.Stamp) and self._is_named(record):
+            return True
+        match record:
+            case r.Link():
+                made_from = record.source.removeprefix("model:") * (how != "retention")
+                return plan.takes(record.subject, record.object, made_from)
+            case r.Conflict():
+                return plan.takes(*record.sides) or f"task/{record.task}" in plan.drop
+            case r.Action() | r.Activity():
+                return self._repeats_what_goes(record)
+            case r.Watermark():
+                return record.id in self._sessions
+            case r.Cursor() if how == "purge":
+                said = {record.id.removeprefix("git:"), *record.context.values()}
+                return os.path.basename(record.id)[-42:-6] in self._sessions or bool(
+                    said & (self.clues | self._sessions)
+                )
+            case r.Cursor():
+                return self._matches(record)
+        return how == "reset" and isinstance(record, r.Stamp)
+
+    def _repeats_what_goes(self, record: r.Action | r.Activity) -> bool:
+        words, time = (
+            (record.title, record.updated) if isinstance(record, r.Action) else (record.detail, record.time)
+        )
+        if self._target.how == "retention":
+            return time <= self._target.time
+        if self._matches(record) or (isinstance(record, r.Action) and self.plan.takes(*record.sources)):
+            return True
+        end = folded(words).rstrip("…").rpartition(": ")[2][-_CLUE_LENGTH:]
+        return len(end) >= _LEAST_CLUE and any(end in text for text in self._texts.get(record.session, ()))
+
+    def _matches(self, record: Record) -> bool:
+        return bool(self._needle) and any(self._needle in folded(text) for text in _texts_of(record))
+
+    def _make_tombstones(self) -> None:
+        target = self._target
+        if target.how == "retention":
+            self.plan.tombstones = [r.Erasure(id=EXPIRED, time=target.time, how=target.how, marks=(EXPIRED,))]
+            return
+        tells = target.tells_others and target.how != "reset"
+        self.plan.tombstones = [
+            r.Erasure(
+                id=os.urandom(8).hex(),
+                time=self._latest,
+                how=target.how,
+                marks=tuple(sorted(self._marks[project] | (set() if tells else self._shared[project]))),
+                project=project,
+                shared=tuple(sorted(self._shared[project])) if tells else (),
+            )
+            for project in sorted({*self._marks, *self._shared})
+        ]
+
+
+def folded(text: str) -> str:
+    """Without the differences of case, white space and composition."""
+    return " ".join(normalize("NFC", text).casefold().split())
+
+
+def _only_retells(entry: Entry) -> bool:
+    """Rules, fixes and a model's memories are what is meant to outlast the captured text."""
+    return (entry.source == "derived" or entry.layer == "base") and not entry.pinned
+
+
+def _texts_of(record: Record) -> Iterator[str]:
+    if isinstance(record, r.Cursor):
+        yield from record.context.values()
+    elif not isinstance(record, r.Trail | r.Watermark | r.Stamp | r.Share | r.Erasure | r.Call):
+        for name, value in asdict(record).items():
+            if name not in _NO_TEXT and value:
+                yield from (
+                    text for text in (value if isinstance(value, tuple) else [value]) if isinstance(text, str)
+                )

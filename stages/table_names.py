@@ -1,0 +1,36 @@
+"""The names of a shared store's tables. Each says, in digests, its repository and its writer."""
+
+import os
+import re
+
+from imprint.records import Project, digest
+
+_NONE = "0"
+_NAME = re.compile(r"imprint(?:-[0-9a-f]{1,16}){5}")
+
+
+def new_table(project: Project) -> str:
+    return "-".join(["imprint", *_identity(project), os.urandom(6).hex()])
+
+
+def renamed_writer(table: str) -> str:
+    return f"{table.rpartition('-')[0]}-{os.urandom(6).hex()}"
+
+
+def same_project(own: str, other: str) -> bool:
+    """As clones are told on one machine: by the remote, else the first commit, else the name."""
+    if not _NAME.fullmatch(other):
+        return False
+    (remote, repository, root, name), theirs = own.split("-")[1:5], other.split("-")[1:5]
+    both_have_remotes = _NONE not in (remote, theirs[0])
+    if both_have_remotes and remote == theirs[0]:
+        return True
+    if _NONE not in (root, theirs[2]):  # repositories from one template share it, and a fork keeps its name
+        return root == theirs[2] and (not both_have_remotes or repository == theirs[1])
+    return not both_have_remotes and name == theirs[3]
+
+
+def _identity(project: Project) -> list[str]:
+    remote = next(iter(project.remotes), "")
+    marks = (remote, os.path.basename(remote), min(project.root_commits, default=""), project.name)
+    return [digest(mark)[:10] if mark else _NONE for mark in marks]

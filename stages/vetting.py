@@ -1,0 +1,41 @@
+"""Whole records from an export or another machine are checked and scrubbed like any other write."""
+
+import re
+from datetime import datetime
+from typing import Any, TypeVar
+
+from msgspec.structs import asdict, replace
+
+from imprint.errors import ImprintError
+from imprint.records import Entry, Record, Task
+from imprint.stages.scrub import scrub_text
+
+R = TypeVar("R", bound=Record)
+_ID = re.compile(r"[0-9a-f]{16}")
+_TASK_STATUSES = ("todo", "in_progress", "handoff_ready", "blocked", "done", "cancelled")
+
+
+def vetted(record: R) -> R:
+    if isinstance(record, Entry):
+        sound = _ID.fullmatch(record.id) and 1 <= record.strength <= 10 and record.revision >= 1
+        if (
+            not sound
+            or record.layer not in ("base", "refined", "rooted")
+            or (record.source == "git" and not record.refs)
+        ):
+            raise ImprintError("the entry has a bad id, layer, strength or revision")
+    if isinstance(record, Task) and not (
+        record.status in _TASK_STATUSES and record.priority in ("low", "medium", "high")
+    ):
+        raise ImprintError("the task has a bad status or priority")
+    return replace(record, **{name: _vetted(name, value) for name, value in asdict(record).items()})
+
+
+def _vetted(name: str, value: Any) -> Any:
+    if isinstance(value, datetime) and (value.tzinfo is None or not 1 < value.year < 9999):
+        raise ImprintError(f"`{name}` is out of range or has no time zone")
+    if isinstance(value, int) and abs(value) >= 1 << 53:
+        raise ImprintError(f"`{name}` is out of range")
+    if isinstance(value, tuple):
+        return tuple(_vetted(name, item) for item in value)
+    return scrub_text(value) if isinstance(value, str) and not _ID.fullmatch(value) else value

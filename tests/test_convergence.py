@@ -1,0 +1,128 @@
+"""Machines that edit at random and hear of each other in any order end in one state."""
+
+import random
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+import msgspec
+from msgspec.structs import replace
+
+from imprint.records import Entry, Erasure, Line, Link, Share, Task, digest
+from imprint.sinks.live import Live
+from imprint.sinks.text_index import TextIndex
+from imprint.stages.convergence import Replica, Version, content_of
+from imprint.stages.erasure import Survey, Target
+from imprint.stages.revisions import archived, restored, revised
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+class Machine:
+    def __init__(self, name, index, ticks):
+        self.share = Share(id=f"project of {name}", uri="here", table=f"table-{name}", home=0)
+        self.name, self.index, self.ticks = name, index, ticks
+        self.store, self.journal, self.table, self.read = Live(index), [], [], {}
+
+    @property
+    def now(self):
+        return START + timedelta(seconds=next(self.ticks))
+
+    @property
+    def replica(self):
+        return Replica(self.store, self.share, self.name, self.now)
+
+    @property
+    def ids(self):
+        return sorted({r.id for line in self.journal for r in line.put if self.replica.held(r.id)})
+
+    def write(self, *records):
+        self.journal.append(Line(1, len(self.journal) + 1, self.name, self.now, records))
+        self.store.apply(self.journal[-1:], edited=True)
+
+    def erase(self, ids, time):
+        plan = Survey(lambda: self.journal, Target(how="erase", time=time, ids=frozenset(ids))).plan
+        self.journal = [
+            replace(line, put=tuple(filter(None, map(plan.cleaned, line.put)))) for line in self.journal
+        ]
+        self.store = Live(self.index)
+        self.store.apply(self.journal)
+        self.write(*plan.tombstones)
+
+    def push(self):
+        for stamp in filter(None, map(self.replica.stamp, self.ids)):
+            if version := self.replica.outgoing(stamp):
+                self.table.append(msgspec.json.encode(version))
+                self.write(replace(stamp, table=self.share.table))
+
+    def pull(self, other, most=1000):
+        start = self.read.get(other.name, 0)
+        for row in other.table[start : start + most]:
+            self.read[other.name] = self.read.get(other.name, 0) + 1
+            version = self.replica.made_local(msgspec.json.decode(row, type=Version))
+            if isinstance(erasure := version.records[0], Erasure):
+                if held := [known for known in erasure.shared if self.replica.held(known)]:
+                    self.erase(held, erasure.time)
+                self.write(erasure, self.replica.received(version))
+            else:
+                self.write(*self.replica.take(version))
+
+    def change(self, chance):
+        now, own = self.now, {"project": self.share.id}
+        text = f"Words {now:%H%M%S} of {self.name}."
+        held = self.replica.held(chance.choice(self.ids))[-1] if self.ids and chance.random() < 0.8 else None
+        if isinstance(held, Entry):
+            step = chance.choice(["edit"] * 5 + ["pin", "archive", "erase"])
+            if step == "erase":
+                return self.erase([held.id], now)
+            if step == "edit":
+                return self.write(*revised(held, replace(held, text=text, title=text, valid_from=now)))
+            turned = restored(held) if held.archived else archived(held, "forgotten", "", now)
+            return self.write(replace(held, pinned=not held.pinned) if step == "pin" else turned)
+        if isinstance(held, Task):
+            return self.write(
+                replace(held, notes=(*held.notes, text), status=chance.choice(["todo", "blocked"]))
+            )
+        if isinstance(held, Link):
+            return self.write(replace(held, valid_to=now))
+        own["id"] = digest(text)
+        entry = Entry(
+            kind="fact",
+            layer="refined",
+            title=text,
+            text=text,
+            valid_from=now,
+            strength=7,
+            source="save",
+            **own,
+        )
+        task = Task(title=text, status="todo", created=now, updated=now, **own)
+        fact = Link(kind="fact", subject="a", predicate="is", object=text, valid_from=now, **own)
+        return self.write(chance.choice([entry, entry, replace(entry, key="one"), task, fact]))
+
+    def state(self):
+        held = (self.replica.held(record_id) for record_id in self.ids)
+        return {one[0].id: content_of(one) for one in held if not isinstance(one[0], Erasure)}
+
+
+def test_any_order_of_exchange_gives_one_state(tmp_path):
+    empty = TextIndex(tmp_path / "index", "none", 0)
+    for seed in range(60):
+        chance, ticks = random.Random(seed), count()
+        team = [Machine(name, empty, ticks) for name in "abcd"[: chance.randint(2, 4)]]
+        for _ in range(70):
+            machine, other = chance.sample(team, 2)
+            step = chance.choice(["change", "push", "pull"])
+            if step == "change":
+                machine.change(chance)
+            elif step == "push":
+                machine.push()
+            else:
+                machine.pull(other, chance.randint(1, 6))
+        rows = -1
+        while rows != (rows := sum(len(machine.table) for machine in team)):
+            assert rows < 3000, f"seed {seed} never comes to rest"
+            for machine in chance.sample(team, len(team)):
+                for other in chance.sample(team, len(team)):
+                    machine.pull(other)
+                machine.push()
+        assert all(machine.state() == team[0].state() for machine in team), f"seed {seed}"
