@@ -1,4 +1,4 @@
-"""python -m bench.sync: what one exchange costs, by what is new and by what the shared store already holds."""
+"""python -m bench.sync: what one exchange costs, by what is new and by what is already shared."""
 
 import os
 import statistics

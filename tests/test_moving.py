@@ -71,7 +71,8 @@ def test_a_project_moves_whole_and_later_revisions_follow(imprint, memory, expor
         assert "Round the tax" in second.json("context")["context"]
         memory.add("Prices are micro-cents.", key="prices")
         memory.export(home / "later")
-        assert [second.json("import", home / "later")[name] for name in ("new", "updated")] == [0, 1]
+        later = second.json("import", home / "later")
+        assert (later["new"], later["updated"]) == (0, 1)
         second.run("erase", "--matching", "Not a heading", "--yes")
         assert "were erased here" in second.run("import", exported).stdout
         assert not second.found("Not a heading")

@@ -92,7 +92,7 @@ def test_three_services_converge_through_s3_with_concurrent_edits_an_outage_and_
         text for _, text, *_ in entries
     }
     assert (len(notes), [found for _, found in conflicts], facts) == (3, ["detected"] * 2, ["redis"])
-    assert "failed" not in second.run("flow", "status").stdout
+    assert second.json("flow", "status")["warnings"] == []
     for conflict, _ in conflicts:
         third.call("resolve_conflict", id=conflict, keep=prices)
     assert len(converge(*team)[0]) == 2

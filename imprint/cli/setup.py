@@ -134,7 +134,7 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
         [
             *lines,
             f"Memory is kept in {client.data.path}, with secrets removed.",
-            "It leaves this machine only for a model that you choose.",
+            "It leaves this machine only for a model or a shared store that you choose.",
             "For search by meaning, a 23 MB model is downloaded once from the Hugging Face hub.",
         ]
     )
