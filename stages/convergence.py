@@ -19,7 +19,7 @@ from imprint.records import FORMAT_VERSION, Conflict, Entry, Erasure, Link, Reco
 from imprint.stages.prompt_injection import flag_injections
 from imprint.stages.rules import conflict_between
 from imprint.stages.stance import opposition
-from imprint.stages.vetting import vetted
+from imprint.stages.vetting import is_id, vetted
 
 Shared = Entry | Link | Task | Conflict | Erasure
 _OF_THIS_MACHINE = ("project", "author", "strength", "last_used", "seen", "last_seen", "claimed_by")
@@ -100,6 +100,8 @@ class Replica:
         """Checked, scrubbed and filed under this project."""
         records = [replace(vetted(record), project=self._share.id) for record in version.records]
         flagged = [replace(r, text=flag_injections(r.text)) if isinstance(r, Entry) else r for r in records]
+        if isinstance(erasure := flagged[0], Erasure):  # it may name records, and no marks of wider effect
+            flagged = [replace(erasure, marks=(), shared=tuple(filter(is_id, erasure.shared)))]
         return replace(version, records=flagged)
 
     def take(self, version: Version) -> list[Record]:

@@ -11,13 +11,13 @@ from imprint.records import Entry, Record, Task
 from imprint.stages.scrub import scrub_text
 
 R = TypeVar("R", bound=Record)
-_ID = re.compile(r"[0-9a-f]{16}")
+is_id = re.compile(r"[0-9a-f]{16}").fullmatch
 _TASK_STATUSES = ("todo", "in_progress", "handoff_ready", "blocked", "done", "cancelled")
 
 
 def vetted(record: R) -> R:
     if isinstance(record, Entry):
-        sound = _ID.fullmatch(record.id) and 1 <= record.strength <= 10 and record.revision >= 1
+        sound = is_id(record.id) and 1 <= record.strength <= 10 and record.revision >= 1
         if (
             not sound
             or record.layer not in ("base", "refined", "rooted")
@@ -38,4 +38,4 @@ def _vetted(name: str, value: Any) -> Any:
         raise ImprintError(f"`{name}` is out of range")
     if isinstance(value, tuple):
         return tuple(_vetted(name, item) for item in value)
-    return scrub_text(value) if isinstance(value, str) and not _ID.fullmatch(value) else value
+    return scrub_text(value) if isinstance(value, str) and not is_id(value) else value
