@@ -1,4 +1,4 @@
-"""Notes, rule files and chat exports: filed, and sent into the bulk lane."""
+"""Notes, rule files, memory files and chat exports: filed, and sent into the bulk lane."""
 
 import os
 from collections.abc import Callable
@@ -15,7 +15,9 @@ from imprint.flows.tallies import Imported
 from imprint.records import Cursor, Entry, storable
 from imprint.settings import Settings
 from imprint.sinks.live import Live
-from imprint.sources.documents import Document, read_documents
+from imprint.sources.chats import Document
+from imprint.sources.claude_folders import owning_folder, stand_in, working_folder
+from imprint.sources.documents import read_documents
 from imprint.stages.filing import file_text
 from imprint.stages.gate import file_id
 
@@ -39,14 +41,15 @@ class Documents:
 
     async def ingest(self, path: str, project: str, dry_run: bool, tally: Imported) -> None:
         def read() -> list[Event]:
-            return [
-                event for found in read_documents(path) for event in self._filed(found, path, project, tally)
-            ]
+            documents = read_documents(path, tally.skipped)
+            return [event for found in documents for event in self._filed(found, path, project, tally)]
 
         try:
             events = await trio.to_thread.run_sync(read, limiter=self._lane.thread)
         except (ImprintError, OSError) as error:
             tally.skipped.append(api.Skipped(path=storable(path), line=None, reason=describe(error)))
+            return
+        if not events:
             return
         tally.found.prompts += sum(event.kind == "prompt" for event in events)
         tally.found.sessions.update(event.session for event in events if event.session)
@@ -63,12 +66,17 @@ class Documents:
         names = [known.name for known in projects if known.id != PERSONAL and not known.merged_into]
         # An export lies wherever it was downloaded to, which says nothing about it.
         filing = file_text(document.text, real * is_note, self._settings().filing, names)
+        if owner := first.note and owning_folder(real):
+            paths = (path for known in projects for path in known.paths)
+            folder = storable(working_folder(owner, paths))
+            # Without its folder, a project's memories still stay together, and wait for review.
+            filing = Filing("", filing.topic, 1.0) if folder else Filing(stand_in(owner), filing.topic, 0.5)
         if earlier := self._earlier(first):  # once filed, it stays, since the user may have put it there
             filing = Filing(earlier.project, earlier.topic, 1.0)
             if project and project != earlier.project:
                 reason = f"it is filed already; `imprint review resolve {earlier.id} --project P` moves it"
                 tally.skipped.append(api.Skipped(path=storable(path), line=None, reason=reason))
-        elif project or (is_note and self._holds(folder)):
+        elif project or (is_note and not owner and self._holds(folder)):
             filing = Filing(project, filing.topic, 1.0)
         # One item stands for a whole conversation in the review queue.
         sure = replace(filing, confidence=1.0)

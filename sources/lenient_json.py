@@ -1,11 +1,17 @@
 """JSON from other programs: any field may be missing or of another type, and text may be broken Unicode."""
 
 import json
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
 Json = dict[str, Any]
+_IN_MILLISECONDS = 1e11
+_DECODER = json.JSONDecoder(strict=False)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def decode(raw: bytes | str) -> Any:
@@ -18,6 +24,17 @@ def decode(raw: bytes | str) -> Any:
             return _mended(json.loads(text.lstrip("\ufeff"), strict=False))
     except RecursionError:
         raise ValueError("nested too deeply") from None
+
+
+def decode_at(text: str, start: int) -> tuple[Any, int]:
+    """The value that starts there, and where it ends. Raises JSONDecodeError."""
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+        return _mended(value) if _SURROGATE.search(text, start, end) else value, end
+    except json.JSONDecodeError:
+        raise
+    except (RecursionError, ValueError):
+        raise json.JSONDecodeError("too deep a value or too long a number", text, start) from None
 
 
 def _mended(value: Any) -> Any:
@@ -44,6 +61,18 @@ def mappings(value: Any) -> list[Json]:
 
 def integer(value: Any) -> int | None:
     return value if type(value) is int and abs(value) < 2**33 else None
+
+
+def moment(value: Any) -> datetime | None:
+    """From seconds, milliseconds or ISO 8601. Programs that write no zone mean UTC."""
+    with suppress(ValueError, OverflowError, OSError):
+        if type(value) in (int, float):
+            time = datetime.fromtimestamp(value / 1000 if value > _IN_MILLISECONDS else value, UTC)
+        else:
+            time = datetime.fromisoformat(string(value).strip())
+        if time.year > 1970:  # Go's and Unix's zero times stand for none
+            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return None
 
 
 def embedded(value: Any) -> Any:

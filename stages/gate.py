@@ -30,12 +30,12 @@ def gate(seen: Observation) -> Observation:
         return seen
     if event.kind == "tool" and event.call:
         return replace(seen, entry=_call_entry(seen, event.call))
+    if event.source == "file":
+        return replace(seen, entry=_file_entry(seen))
     if event.note:
         return replace(seen, entry=_saved_entry(seen, event.note))
     if event.kind == "commit":
         return replace(seen, entry=_commit_entry(seen))
-    if event.source == "file":
-        return replace(seen, entry=_file_entry(seen))
     if event.kind not in _MESSAGES:
         return seen
     # Both sources report a task or a subagent's answer by its session, and agree on its words.
@@ -136,6 +136,9 @@ def file_id(path: str) -> str:
 
 def _file_entry(seen: Observation) -> Entry:
     event = seen.event
+    if event.note:  # an agent's own memory file, which is as deliberate as a save
+        saved = _saved_entry(seen, event.note)
+        return replace(saved, id=file_id(event.position), topic=event.filing.topic if event.filing else "")
     title = prose_title(event.text, _TELLING_TITLE)
     return _entry(seen, file_id(event.position), event.kind, title, event.text, _NOTE_STRENGTH)
 

@@ -2,13 +2,20 @@
 
 import os
 import re
+from functools import partial
+
+import trio
+from msgspec.structs import replace
 
 from imprint import api, times
 from imprint.errors import ImprintError
 from imprint.events import Event, Note
 from imprint.operations.access import project_to_write, written
+from imprint.operations.foreign import import_foreign
 from imprint.operations.runtime import Report, Runtime
 from imprint.recall.search import present
+from imprint.sources.foreign import is_foreign
+from imprint.sources.listing import listed
 
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f]")
 
@@ -31,7 +38,7 @@ async def save(runtime: Runtime, request: api.Save) -> api.Saved:
 
 
 async def ingest(runtime: Runtime, request: api.Ingest, report: Report) -> api.Ingested:
-    """Import transcripts, chat exports, notes or commits."""
+    """Import transcripts, chat exports, notes, other memory tools' stores or commits."""
     project = request.project
     if project:
         # Settled here, because each event has a folder of its own that a relative path must not start from.
@@ -39,10 +46,36 @@ async def ingest(runtime: Runtime, request: api.Ingest, report: Report) -> api.I
         known = place.project.id in runtime.store.projects
         project = place.project.id if known else place.root or project
     paths = [os.path.join(request.cwd, path) for path in request.paths]
-    read = runtime.ingest_commits if request.git else runtime.ingest
-    result = await read(paths, project, request.dry_run, report)
+    if request.git:
+        result = await runtime.ingest_commits(paths, project, request.dry_run, report)
+    else:
+        result = await _ingest_files(runtime, replace(request, paths=paths, project=project), report)
     await runtime.searchable()
     return result
+
+
+async def _ingest_files(runtime: Runtime, request: api.Ingest, report: Report) -> api.Ingested:
+    """Other tools' stores go last, so that their prompts can give way to a transcript's copies."""
+    skipped: list[api.Skipped] = []
+    sizes = await trio.to_thread.run_sync(listed, request.paths, skipped)
+    foreign = await trio.to_thread.run_sync(lambda: {p: n for p, n in sizes.items() if is_foreign(p)})
+    others, total = [path for path in sizes if path not in foreign], sum(sizes.values())
+
+    async def report_from(start: int, progress: api.Progress) -> None:
+        await report(api.Progress(start + progress.done, total))
+
+    first = await runtime.ingest(others, request.project, request.dry_run, partial(report_from, 0))
+    second = await import_foreign(
+        runtime, foreign, request, partial(report_from, total - sum(foreign.values()))
+    )
+    return replace(
+        first,
+        files=len(sizes),
+        sessions=first.sessions + second.sessions,
+        prompts=first.prompts + second.prompts,
+        new=first.new + second.new,
+        skipped=skipped + first.skipped + second.skipped,
+    )
 
 
 async def reimport(runtime: Runtime, _: api.Nothing) -> api.Ingested:

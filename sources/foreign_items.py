@@ -1,0 +1,119 @@
+"""The one shape into which every other memory tool's records are read. Nothing in it is scrubbed yet."""
+
+import math
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from imprint.errors import ImprintError
+from imprint.records import digest
+from imprint.sources.file_text import Problems
+from imprint.sources.json_items import Item
+from imprint.sources.lenient_json import Json, embedded, moment, string
+
+
+class Foreign(Struct, frozen=True, kw_only=True):
+    id: str  # the entry's
+    agent: str  # the tool that it comes from
+    kind: str
+    text: str
+    layer: str = "refined"
+    title: str = ""
+    project: str = ""  # a name or a path; empty if the file does not say
+    personal: bool = False
+    session: str = ""
+    session_times: tuple[datetime | None, ...] = ()  # its start and end
+    namespace: str = ""
+    key: str = ""
+    tool: str = ""
+    category: str = ""
+    files: tuple[str, ...] = ()
+    concepts: tuple[str, ...] = ()
+    strength: int | None = None
+    force: float = 0.0
+    pinned: bool = False
+    seen: int = 1
+    created: datetime | None = None
+    updated: datetime | None = None
+    archived: str = ""
+    ended: datetime | None = None
+    reason: str = ""
+    sources: tuple[str, ...] = ()  # ids of entries, as are the next
+    replaces: tuple[str, ...] = ()
+
+
+def converted(
+    items: Iterable[Item], convert: Callable[[str, Json], Iterable[Foreign]], problems: Problems
+) -> list[Foreign]:
+    """`convert` takes a list's name and an item, and raises ImprintError for one that it cannot use."""
+    found: list[Foreign] = []
+    for item in items:
+        try:
+            for one in convert(item.group, item.fields):
+                if not one.text.strip():
+                    raise ImprintError("has no text")
+                found.append(one)
+        except ImprintError as error:
+            number = f" {item.fields['id']}" if type(item.fields.get("id")) is int else ""
+            problems.add(item.line, f"item{number} of {item.group or 'the list'} {error}")
+    return found
+
+
+def foreign_id(tool: str, group: str, own_id: Any, *more: str) -> str:
+    if not label(own_id):
+        raise ImprintError("has no id")
+    return digest("import", tool, group, label(own_id), *more)
+
+
+def row_id(tool: str, group: str, own_id: Any, created: datetime | None) -> str:
+    """Every store counts its rows from 1, so the time tells two machines' rows apart."""
+    return foreign_id(tool, group, own_id, created.isoformat() if created else "")
+
+
+def label(value: Any) -> str:
+    return str(value) if type(value) is int else string(value).strip()
+
+
+def words(value: Any) -> str:
+    return string(value).replace("\r\n", "\n").strip()
+
+
+def labels(value: Any) -> tuple[str, ...]:
+    """From a list, a list as JSON in a string, or a single one."""
+    value = embedded(value)
+    found = value if isinstance(value, list) else [] if value == "null" else [value]
+    return tuple(dict.fromkeys(filter(None, map(label, found))))
+
+
+def number(value: Any) -> float | None:
+    try:
+        return found if math.isfinite(found := float(value)) else None
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def strength(value: Any) -> int | None:
+    return min(max(round(found), 1), 10) if (found := number(value)) else None
+
+
+def flag(value: Any) -> bool:
+    return value in (1, "1", "true")
+
+
+def time_in(fields: Json, name: str) -> datetime | None:
+    """A time that cannot be read is refused, as a guess would reorder the memories."""
+    value = fields.get(name)
+    if (time := moment(value)) is None and value and not label(value).startswith(("0001-", "1970-")):
+        raise ImprintError(f"has a `{name}` that is no ISO 8601 time; write it like 2026-01-05T10:00:00Z")
+    return time
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(dict.fromkeys(filter(None, parts)))
+
+
+def bullets(value: Any, heading: str = "") -> str:
+    lines = [f"- {line}" for line in labels(value)]
+    return "\n".join([heading, *lines]).strip() if lines else ""

@@ -1,0 +1,89 @@
+"""What a file is, by its first bytes. A name decides only between kinds of plain text."""
+
+import mimetypes
+import os
+import re
+
+from imprint.sources.claude_memory import is_memory_file
+from imprint.sources.file_text import Problems, head_bytes, head_text
+from imprint.sources.json_items import JsonItems
+
+NOTE_SUFFIXES = (".md", ".markdown", ".txt")
+CHAT_KEYS = ("chat_messages", "mapping", "messages")
+_RULE_FILE = re.compile(
+    r"(?:^|/)(?:(?:CLAUDE(?:\.local)?|AGENTS|GEMINI)\.md|\.cursorrules|\.cursor/rules/.+\.mdc?)$"
+)
+_KEY = re.compile(r'(?<!\\)"(\w{1,40})"\s*:')
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_ONE_VALUE = re.compile(r"\s*(?:\[|\{[ \t\r]*\n)")
+_JSON_LINE = re.compile(r'^\{"', re.M)
+_RECORD_KEYS = {"sessionId", "payload", "message"}
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_LISTS = ("memories", "intuitions", "compressed", "observations", "exchanges", "items", "conversations")
+
+
+def file_format(path: str) -> str:
+    """Empty for a transcript and for what is unknown. Otherwise one of:
+
+    note, instructions, memory, export, zip, sqlite, go-imprint, hoofy, mnemon, memorize, other-json
+    """
+    raw = head_bytes(path)
+    if raw.startswith(b"SQLite format 3\0"):
+        return "sqlite"
+    if raw.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return "zip"
+    head, name = head_text(raw), os.path.basename(path).lower()
+    if _JSON.match(head):
+        return json_format(head) or ("other-json" if _ONE_VALUE.match(head) else "")
+    if "\0" in head or ".jsonl" in name or not os.path.isfile(path):
+        return ""
+    if _RULE_FILE.search(path):
+        return "instructions"
+    if is_memory_file(os.path.realpath(path), head):
+        return "memory"
+    if name.endswith(".json") and head.strip():
+        return "other-json"
+    return "note" if name.endswith(NOTE_SUFFIXES) or _is_unnamed_note(name, head) else ""
+
+
+def json_format(head: str) -> str:
+    if not _JSON.match(head):
+        return ""
+    keys, is_list = set(_KEY.findall(head)), head.lstrip().startswith("[")
+    # A transcript's tool calls can hold any key at all, so an object is judged by its own members.
+    top = set() if is_list else _members(head)
+    if (is_list or top & {"items", "memories"}) and keys >= {"text", "salience"}:
+        return "memorize"
+    if top & {"intuitions", "compressed"} or (
+        "memories" in top and keys & {"isLatest", "schemaVersion", "total"}
+    ):
+        return "go-imprint"
+    if "exported_at" in top and top & {"sessions", "observations", "prompts"}:
+        return "hoofy"
+    if "exchanges" in top:
+        return "mnemon"
+    if (is_list or top & {*CHAT_KEYS, "conversations"}) and keys & {"chat_messages", "mapping", "sender"}:
+        return "export"
+    return ""
+
+
+def may_be_transcript(path: str) -> bool:
+    return not path.endswith(".jsonl") or _has_records(head_text(head_bytes(path)))
+
+
+def _has_records(head: str) -> bool:
+    return any(key[1] in _RECORD_KEYS for key in _KEY.finditer(head))
+
+
+def _members(head: str) -> set[str]:
+    reader = JsonItems(head, _LISTS, Problems("", []))
+    for _ in reader:
+        pass
+    return set(reader.keys)
+
+
+def _is_unnamed_note(name: str, head: str) -> bool:
+    named_as, packing = mimetypes.guess_type(name)
+    is_text = not _NOT_TEXT.search(head) and head.count("\ufffd") < len(head) / 10
+    is_transcript = _JSON_LINE.search(head) and _has_records(head)  # whose first line is damaged
+    return named_as in (None, "text/plain") and not packing and is_text and not is_transcript
