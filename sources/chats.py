@@ -15,7 +15,8 @@ from imprint.sources.formats import CHAT_KEYS, json_format
 from imprint.sources.json_items import JsonItems
 from imprint.sources.lenient_json import Json, block_text, mapping, mappings, moment, string
 
-_KINDS = {"human": "prompt", "user": "prompt", "assistant": "reply"}
+_KINDS = {"human": "prompt", "user": "prompt", "assistant": "reply", "system": "", "tool": ""}
+_UNKNOWN = "unknown"
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
 
 
@@ -64,9 +65,12 @@ def _export_in(archive: zipfile.ZipFile, member: zipfile.ZipInfo, room: int) -> 
 
 
 def conversations(text: str, modified: datetime, problems: Problems) -> Iterator[Document]:
-    for chat in _chats(text, problems):
+    for line, chat in _chats(text, problems):
         agent, read = ("chatgpt", _chatgpt) if "mapping" in chat else ("claude-ai", _claude)
-        messages = [message for message in read(chat) if message.text and message.kind]
+        said = [message for message in read(chat) if message.text and message.kind]
+        messages = [message for message in said if message.kind != _UNKNOWN]
+        if left_out := len(said) - len(messages):
+            problems.add(line, f"{left_out} of the conversation's messages name no known sender")
         if not messages:
             continue
         session = string(chat.get("uuid") or chat.get("conversation_id") or chat.get("id"))
@@ -92,18 +96,18 @@ def conversations(text: str, modified: datetime, problems: Problems) -> Iterator
         yield Document(events, "\n".join([title, *(message.text for message in messages)]))
 
 
-def _chats(text: str, problems: Problems) -> Iterator[Json]:
+def _chats(text: str, problems: Problems) -> Iterator[tuple[int | None, Json]]:
     def is_chat(value: Json) -> bool:
         return any(key in value for key in CHAT_KEYS)
 
     export = JsonItems(text, ("conversations",), problems, is_chat)
     for item in export:
         if is_chat(item.fields):
-            yield item.fields
+            yield item.line, item.fields
         else:
             problems.add(item.line, "the conversation has no list of messages")
     if is_chat(export.fields):  # one conversation, saved by itself
-        yield export.fields
+        yield None, export.fields
 
 
 class _Message(NamedTuple):
@@ -113,9 +117,13 @@ class _Message(NamedTuple):
     stamp: Any
 
 
+def _kind(sender: Any) -> str:
+    return _KINDS.get(string(sender).strip().lower(), _UNKNOWN)
+
+
 def _claude(chat: Json) -> Iterator[_Message]:
     for message in mappings(chat.get("chat_messages") or chat.get("messages")):
-        kind = _KINDS.get(string(message.get("sender")), "")
+        kind = _kind(message.get("sender"))
         text = block_text(message.get("content")) or string(message.get("text"))
         yield _Message(string(message.get("uuid")), kind, text.strip(), message.get("created_at"))
 
@@ -131,5 +139,5 @@ def _chatgpt(chat: Json) -> Iterator[_Message]:
         hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
         parts = mapping(message.get("content")).get("parts")
         if not hidden and message.get("recipient", "all") == "all" and isinstance(parts, list):
-            kind = _KINDS.get(string(mapping(message.get("author")).get("role")), "")
+            kind = _kind(mapping(message.get("author")).get("role"))
             yield _Message(node_id, kind, "\n".join(map(string, parts)).strip(), message.get("create_time"))

@@ -13,7 +13,7 @@ from imprint.records import storable
 from imprint.sources.chats import Document as Document
 from imprint.sources.chats import conversations, zipped_conversations
 from imprint.sources.claude_memory import memory_in
-from imprint.sources.file_text import LARGEST_EXPORT, Problems, modified_at, read_text
+from imprint.sources.file_text import LARGEST_EXPORT, Problems, head_bytes, head_text, modified_at, read_text
 from imprint.sources.formats import file_format
 from imprint.sources.formats import may_be_transcript as may_be_transcript
 from imprint.sources.listing import documents_in as documents_in
@@ -32,8 +32,7 @@ def read_documents(path: str, skipped: list[Skipped] | None = None) -> list[Docu
     kind, modified, real = document_kind(path), modified_at(path), os.path.realpath(path)
     problems = Problems(path, [] if skipped is None else skipped)
     if kind in ("", "other-json"):
-        unknown = "it is no transcript, chat export or export of a memory tool that Imprint knows"
-        raise ImprintError(unknown if kind else "it is no longer a note")
+        raise ImprintError(_why_unknown(path) if kind else "it is no longer a note")
     if kind == "zip":
         found = list(zipped_conversations(path, modified, problems))
     elif kind == "export":
@@ -43,6 +42,13 @@ def read_documents(path: str, skipped: list[Skipped] | None = None) -> list[Docu
     if not found and not problems.found:
         raise ImprintError("it holds no text")
     return _as_memory(found[0].events[0], real) if found and kind == "memory" else found
+
+
+def _why_unknown(path: str) -> str:
+    first = head_text(head_bytes(path)).lstrip()[:1]
+    if first in ("[", "{"):
+        return "it is no transcript, chat export or export of a memory tool that Imprint knows"
+    return "it does not start with `[` or `{`; remove what stands around the JSON" if first else "it is empty"
 
 
 def note_document(path: str, kind: str, raw: str, modified: datetime) -> list[Document]:

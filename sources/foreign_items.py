@@ -73,7 +73,8 @@ def row_id(tool: str, group: str, own_id: Any, created: datetime | None) -> str:
 
 
 def label(value: Any) -> str:
-    return str(value) if type(value) is int else string(value).strip()
+    is_whole = type(value) is int or (type(value) is float and value.is_integer())
+    return str(int(value)) if is_whole else string(value).strip()
 
 
 def words(value: Any) -> str:

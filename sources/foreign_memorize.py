@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from imprint.records import digest, text_digest
+from imprint.records import digest, words_mark
 from imprint.sources.file_text import Problems
 from imprint.sources.foreign_items import (
     Foreign,
@@ -26,7 +26,7 @@ def _memory(_: str, fields: Json) -> Iterator[Foreign]:
     kind, text, end = label(fields.get("kind")), words(fields.get("text")), words(fields.get("obsoleteWhen"))
     salience = number(fields.get("salience")) or 0
     yield Foreign(
-        id=digest("import", "memorize", kind, text_digest(text)),  # the format has no ids
+        id=digest("import", "memorize", kind, words_mark("", text)),  # the format has no ids
         agent="memorize",
         kind=kind,
         text=text and paragraphs(text, end and f"Obsolete when: {end}"),

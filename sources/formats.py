@@ -35,13 +35,13 @@ def file_format(path: str) -> str:
     head, name = head_text(raw), os.path.basename(path).lower()
     if _JSON.match(head):
         return json_format(head) or ("other-json" if _ONE_VALUE.match(head) else "")
-    if "\0" in head or ".jsonl" in name or not os.path.isfile(path):
+    if head.count("\0") > len(head) / 50 + 1 or ".jsonl" in name or not os.path.isfile(path):
         return ""
     if _RULE_FILE.search(path):
         return "instructions"
     if is_memory_file(os.path.realpath(path), head):
         return "memory"
-    if name.endswith(".json") and head.strip():
+    if name.endswith(".json"):
         return "other-json"
     return "note" if name.endswith(NOTE_SUFFIXES) or _is_unnamed_note(name, head) else ""
 
@@ -83,7 +83,7 @@ def _members(head: str) -> set[str]:
 
 
 def _is_unnamed_note(name: str, head: str) -> bool:
-    named_as, packing = mimetypes.guess_type(name)
+    named_as, packing = mimetypes.MimeTypes().guess_type(name)  # Python's table, the same on every system
     is_text = not _NOT_TEXT.search(head) and head.count("\ufffd") < len(head) / 10
     is_transcript = _JSON_LINE.search(head) and _has_records(head)  # whose first line is damaged
     return named_as in (None, "text/plain") and not packing and is_text and not is_transcript

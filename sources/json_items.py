@@ -34,7 +34,7 @@ class JsonItems:
         self._problems = problems
         self._fits = fits
         self._at = self._faults = self._counted = 0
-        self._line = 1
+        self._line, self._last_fault = 1, -1
         next_group = rf'"(?:{"|".join(groups)})"\s*:\s*\['
         self._next_group = re.compile(next_group)
         self._landmark = re.compile(rf"{_OBJECT}|{next_group}")
@@ -101,7 +101,9 @@ class JsonItems:
         return False
 
     def _report(self, error: JSONDecodeError) -> None:
-        self._faults += 1
+        if error.pos == self._last_fault:  # each object around a fault fails there
+            return
+        self._faults, self._last_fault = self._faults + 1, error.pos
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         if self._faults >= _MOST_FAULTS:
             self._problems.give_up(error.lineno, "too much is not valid JSON, so the rest is not read")
