@@ -27,6 +27,7 @@ log = structlog.get_logger()
 _QUIET_SECONDS = 30  # a file that has not grown for this long is taken as finished for now
 _AFTER_HOOK_SECONDS = 0.15  # the client writes its transcript around the time of the hook
 _POLL_SECONDS = 2.0
+_MOST_CHARACTERS_IN_FLIGHT = 8 << 20
 _SCAN_SHARE = 1 / 400  # of one core, however many files are watched
 
 
@@ -87,13 +88,17 @@ class Transcripts:
         count: Callable[[list[Receipt]], None],
     ) -> None:
         sent: deque[Batch] = deque()
+        sizes: deque[int] = deque()
         with closing(reader.portions()) as portions:
             while portion := await trio.to_thread.run_sync(next, portions, None, limiter=self._lane.thread):
                 batch = await prepare(portion)
                 batch.after = sent[-1] if sent else None
+                sizes.append(sum(event.size for event in batch.items))
                 sent.append(await self._lane.send(batch))
                 self.meter.done += batch.count
-                while sent and sent[0].done.is_set():
+                # The lane bounds its batches by number, which says little when a line has many megabytes.
+                while sent and (sent[0].done.is_set() or sum(sizes) > _MOST_CHARACTERS_IN_FLIGHT):
+                    sizes.popleft()
                     count(await sent.popleft().receipts())
         for batch in sent:
             count(await batch.receipts())

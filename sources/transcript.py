@@ -13,6 +13,7 @@ from imprint.events import Event
 from imprint.records import Cursor, digest, storable
 from imprint.sources.claude_code import ClaudeCodeParser
 from imprint.sources.codex import CodexParser
+from imprint.sources.heap import release_free_memory
 from imprint.sources.lenient_json import decode, mapping
 from imprint.sources.lines import LONGEST_LINE, LineFile, RawLine
 from imprint.sources.parser import Found, Mark, Parser
@@ -21,6 +22,7 @@ _PARSERS = (CodexParser, ClaudeCodeParser)
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 _PORTION_EVENTS = 96
 _PORTION_BYTES = 1 << 20
+_LONG_PORTION_BYTES = 4 << 20
 _MOST_REPORTED = 20
 
 
@@ -80,6 +82,8 @@ class TranscriptReader:
                     events += read
                 if len(events) >= _PORTION_EVENTS or end - portion_start >= _PORTION_BYTES:
                     yield self._portion(events, self._cursor_at(end, head), file)
+                    if end - portion_start >= _LONG_PORTION_BYTES:
+                        release_free_memory()
                     events, portion_start = [], end
         except ImprintError as error:
             self._skip(None, str(error))

@@ -20,6 +20,7 @@ _MESSAGES = ("prompt", "reply", "summary", "task")
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
 _SAVED_STRENGTH = 7
 _NOTE_STRENGTH = 6
+_LONGEST_MESSAGE = 256_000
 LEARNING_TITLE = 60
 _TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 
@@ -47,13 +48,21 @@ def gate(seen: Observation) -> Observation:
         entry_id,
         event.kind,
         prose_title(event.text, _TELLING_TITLE),
-        event.text,
+        _bounded(event.text),
         message_strength(event, facts),
     )
     if event.kind == "prompt" and event.source != "export":
         entry = replace(entry, quoted=tuple(standing_rules(event.text)))
     found = key_learnings(event.text) if event.kind == "reply" else []
     return replace(seen, entry=entry, learnings=tuple(_learning(seen, entry, text) for text in found))
+
+
+def _bounded(text: str) -> str:
+    """A pasted log of many megabytes would be held whole by the journal, both views and every search."""
+    if len(text) <= _LONGEST_MESSAGE:
+        return text
+    half = _LONGEST_MESSAGE // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
 
 
 def message_strength(event: Event, facts: Facts) -> int:

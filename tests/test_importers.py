@@ -404,3 +404,14 @@ def test_a_note_is_known_by_its_content_and_what_is_no_note_is_named(imprint, ho
     assert "around the JSON" in reasons["fenced.json"][1]
     assert (reasons["old.txt"][0], "save the file as UTF-8" in reasons["old.txt"][1]) == (2, True)
     assert "no transcript, chat export" in reasons["settings"][1]
+
+
+def test_a_huge_prompt_keeps_its_ends_and_the_lines_after_it_are_read(imprint, home):
+    claude = Claude(imprint.cwd)
+    pasted = "Look at this.\n" + "a line of the log\n" * 500_000 + "Why does it fail?"
+    path = write_lines(home / "big.jsonl", [claude.prompt(pasted), claude.reply("The disk is full.")])
+    has(imprint.json("ingest", path), new=2, skipped=[])
+    prompt, reply = (entry["text"] for entry in imprint.entries())
+    assert (prompt[:13], prompt[-17:], reply) == ("Look at this.", "Why does it fail?", "The disk is full.")
+    assert len(prompt) < 257_000
+    assert "characters left out]" in prompt
