@@ -21,7 +21,7 @@ class Imported:
         self._withheld.update(storable(path) for receipt in receipts if receipt.observation.withheld)
 
     def result(self, files: int, commits: int = 0) -> api.Ingested:
-        why = "capture is off for the project, was paused, or `never_capture` names the path"
+        why = "it was erased, capture is off for the project or was paused, or `never_capture` names it"
         withheld = [
             api.Skipped(path=path, line=None, reason=f"{count} withheld: {why}")
             for path, count in self._withheld.items()

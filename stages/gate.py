@@ -20,7 +20,7 @@ _MESSAGES = ("prompt", "reply", "summary", "task")
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
 _SAVED_STRENGTH = 7
 _NOTE_STRENGTH = 6
-_LONGEST_MESSAGE = 256_000
+_LONGEST_MESSAGE = 4_000_000  # characters; about the most that a context window holds
 LEARNING_TITLE = 60
 _TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 

@@ -140,7 +140,10 @@ def test_a_project_is_found_by_its_folder_or_overridden_and_obeys_its_switch(imp
     has(stored(imprint)["Prices are cents"], project="archive")
     memory.projects.switch("shop", capture=False)
     result = imprint.json("ingest", FOREIGN / "memorize.json")
-    assert (result["new"], problems(result)) == (0, [(None, "2 withheld: capture is off for the project")])
+    assert (result["new"], problems(result)) == (
+        0,
+        [(None, "2 withheld: capture is off for the project, or they were erased")],
+    )
 
 
 def test_memorize_and_mnemon_are_found_in_a_folder(imprint, home):
@@ -413,5 +416,5 @@ def test_a_huge_prompt_keeps_its_ends_and_the_lines_after_it_are_read(imprint, h
     has(imprint.json("ingest", path), new=2, skipped=[])
     prompt, reply = (entry["text"] for entry in imprint.entries())
     assert (prompt[:13], prompt[-17:], reply) == ("Look at this.", "Why does it fail?", "The disk is full.")
-    assert len(prompt) < 257_000
+    assert len(prompt) < 4_001_000
     assert "characters left out]" in prompt

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
+import httpx
 import pytest
 
 from imprint.datadir import DataDir
@@ -239,3 +240,15 @@ def test_migrations_run_in_order_after_a_backup(imprint, monkeypatch):
     [backup] = data.backups.iterdir()
     with store_at(backup, imprint.cwd) as old:
         assert [entry["text"] for entry in old.entries()] == ["Once"]
+
+
+def test_import_takes_other_tools_formats_and_what_was_erased_stays_gone(imprint, memory, home):
+    memory.add("Prices are cents.")
+    erased = memory.add("The host is quokka7741.")
+    with httpx.Client(transport=httpx.HTTPTransport(uds=imprint.up().socket)) as http:
+        (home / "go.json").write_bytes(http.get("http://imprint/imprint/memory/export?project=shop").content)
+    with store_at(home / "second", imprint.cwd) as second:
+        assert second.json("import", home / "go.json")["new"] == 2
+        second.run("erase", "--matching", erased.text, "--yes")
+        assert "erased" in second.json("import", home / "go.json")["skipped"][0]["reason"]
+        assert [entry["text"] for entry in second.entries()] == ["Prices are cents."]

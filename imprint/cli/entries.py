@@ -190,7 +190,7 @@ def stats(*, project: Project = "", all_projects: bool = False, json: Json = Fal
 def ingest(
     *paths: str, git: bool = False, project: str = "", dry_run: bool = False, json: Json = False
 ) -> None:
-    """Import transcripts, chat exports and notes, or a repository's commits. Nothing is stored twice.
+    """Import transcripts, chats, notes, other tools' memory or commits. Nothing is stored twice.
 
     Parameters
     ----------

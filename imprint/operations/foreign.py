@@ -60,7 +60,9 @@ async def import_foreign(
             stored += len(chunk)
             await report(api.Progress(done + size * stored // len(items), sum(sizes.values())))
         if withheld:
-            problems.give_up(None, f"{withheld} withheld: capture is off for the project")
+            problems.give_up(
+                None, f"{withheld} withheld: capture is off for the project, or they were erased"
+            )
         done += size
     return api.Ingested(
         files=len(sizes),
@@ -109,7 +111,8 @@ async def _store(
     for item in items:
         seen = await runtime.draft(_event(item, project, place, modified))
         if seen.entry and (item.personal or not consent(seen, store, runtime.settings).withheld):
-            drafted.append((item, _entry(item, replace(seen.entry, project=place.project.id))))
+            entry = _entry(item, replace(seen.entry, project=place.project.id))
+            drafted += [] if store.tombstones.covers(entry, importing=True) else [(item, entry)]
 
     def change(records: list[Record]) -> set[str]:
         changes, said = Changes(store), _said_already(store, [entry for _, entry in drafted])
