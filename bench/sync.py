@@ -62,7 +62,7 @@ def main() -> None:
                     for _ in range(_RUNS):
                         team.write(writers, new)
                         runs.append(_exchange(client, home, writers * new))
-                    rows[f"{writers * new} rows from {writers} writers" if new else "nothing"] = (
+                    rows[f"{writers * new} rows, from {writers} of them" if new else "nothing"] = (
                         statistics.median(runs)
                     )
             for name, seconds in rows.items():

@@ -107,6 +107,9 @@ class Capture:
         self._stores.notify()
         return result
 
+    def in_flight(self) -> list[Batch]:
+        return self.hooks.in_flight() + self.bulk.in_flight()
+
     def idle_sessions(self) -> list[str]:
         limit = times.now() - timedelta(minutes=self._settings().session_idle_min)
         sessions = list(self._stores.live.sessions.values())

@@ -40,7 +40,7 @@ class Exchange:
     def __init__(
         self, runtime: Runtime, journal: Journal, embedding: Embedding, share: Share, author: str
     ) -> None:
-        self.pushed = self.pulled = self.conflicts = 0
+        self.pushed = self.pulled = self.conflicts = self.withheld = 0
         self.tables: list[str] = []
         self.warnings: list[str] = []
         self.share = share
@@ -50,7 +50,7 @@ class Exchange:
         self._author = author
         self._remote: SharedStore
 
-    async def run(self) -> None:
+    async def run(self, *, push: bool) -> None:
         module = await trio.to_thread.run_sync(
             importlib.import_module, "imprint.sinks.shared_store", abandon_on_cancel=True
         )
@@ -69,7 +69,8 @@ class Exchange:
             await self._note(replace(self.share, table=renamed_writer(self.share.table), home=home, **fresh))
         if self.share.id in self._runtime.store.projects:  # after a purge there is only its erasure to push
             await self._pull()
-        await self._push(module.Row)
+        if push:
+            await self._push(module.Row)
 
     @property
     def _replica(self) -> Replica:
@@ -152,6 +153,7 @@ class Exchange:
             if is_taken and vectors and isinstance(last, Entry):
                 self._embedding.offer(last, version.embedder, vectors)
             self.pulled += is_taken
+            self.withheld += replica.is_erased(version)
             self.conflicts += sum(
                 isinstance(r, Conflict) and r.id not in self._runtime.store.conflicts for r in taken
             )
@@ -168,7 +170,11 @@ class Exchange:
         await self._erase_there(erasure, [self.share.table])
         if ids:
             await runtime.maintain(
-                partial(offline.erase, runtime.data, Target(how="erase", time=erasure.time, ids=ids))
+                partial(
+                    offline.erase,
+                    runtime.data,
+                    Target(how="erase", time=erasure.time, ids=ids, pulled=erasure),
+                )
             )
             raise StoreClosedError
         await runtime.edit(lambda records: records.extend([erasure, replica.received(version)]))
@@ -188,7 +194,7 @@ class Exchange:
                 outgoing += await self._runtime.edit(partial(self._stamp, ids[at : at + _AT_ONCE]))
             if outgoing:
                 await self._send(outgoing, row_type)
-        if self.pushed or through - self.share.scanned > _PUSHED_AT_ONCE:  # an idle exchange writes nothing
+        if changed or through - self.share.scanned > _PUSHED_AT_ONCE:  # an idle exchange writes nothing
             await self._note(replace(self.share, scanned=through))
 
     def _changed_ids(self, through: int) -> list[str]:

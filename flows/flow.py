@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import structlog
 import trio
 
-from imprint import __version__, api, times
+from imprint import api
 from imprint.actor import acting, run_as
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError, UnavailableError, describe
@@ -21,11 +21,11 @@ from imprint.flows.code_watch import CodeWatch
 from imprint.flows.commits import import_commits
 from imprint.flows.documents import Documents
 from imprint.flows.embedding import Embedding
+from imprint.flows.gauges import Gauges
 from imprint.flows.graphs import Graphs
 from imprint.flows.imports import import_files
 from imprint.flows.lane import Batch
 from imprint.flows.maintenance import Maintenance
-from imprint.flows.meter import Meter, health
 from imprint.flows.refining import Refining
 from imprint.flows.retention import keep_retention
 from imprint.flows.rule_import import RuleImport
@@ -42,11 +42,10 @@ from imprint.providers.embedder import Embedder
 from imprint.recall.blast_radius import Graph
 from imprint.recall.window import Windows
 from imprint.records import Injection, Project, Record
-from imprint.settings import Settings, load_settings, overridden, unknown_settings
+from imprint.settings import Settings, load_settings, unknown_settings
 from imprint.shelf import Shelf
 from imprint.sources.rule_files import RuleFiles
 from imprint.sources.spool import read_spool, spooled
-from imprint.stages.consent import open_pause
 from imprint.stages.echoes import Echoes
 
 log = structlog.get_logger()
@@ -55,7 +54,6 @@ _TICK_SECONDS = 2.0
 _BATCH_EVENTS = 128
 _VECTORS_SECONDS = 15
 _SHELF_KEPT_SECONDS = 3600
-_FAILURES_TO_TELL = 3
 _CHECK_RETRY_SECONDS = 3600
 T = TypeVar("T")
 
@@ -80,7 +78,6 @@ class Flow:
         self._stores = stores
         self._web = web
         self._echoes = Echoes()
-        self._opened = times.now()
         self._settings_problem = ""
         self._settings_read = Bell()
         self._capture = Capture(data, stores, lambda: self.settings)
@@ -95,11 +92,10 @@ class Flow:
         self._written = Bell()
         stores.listeners.append(self._written.ring)
         self._sources: trio.Nursery | None = None
-        self._hook_meter = Meter("hook_socket")
-        self._spool_meter = Meter("spool")
         self._taking_spool = trio.Lock()
         self._spool_tried = trio.Event()
         self.refining = Refining(self)
+        self._gauges = Gauges(stores, self._capture, self._transcripts, self._embedding, self.refining)
         self.syncing = Syncing(self, stores.journal, self._embedding)
 
     async def run(self) -> None:
@@ -259,8 +255,8 @@ class Flow:
                 read = await trio.to_thread.run_sync(lambda: [read_spool(path) for path in paths])
                 with acting("spool"):
                     await self._journal_hooks([event for events in read for event in events or ()])
-                self._spool_meter.failed += read.count(None)
-                self._spool_meter.done += len(read) - read.count(None)
+                self._gauges.spool.failed += read.count(None)
+                self._gauges.spool.done += len(read) - read.count(None)
                 for path in paths:
                     path.unlink(missing_ok=True)
 
@@ -292,8 +288,8 @@ class Flow:
             await self._embedding.drain()
             await self._graphs.refresh_all()
             await check_ahead(self)
-            if self.closing.is_set():
-                raise UnavailableError("the service stopped before the work was done; drain again")
+            if self.closing.is_set():  # for a rebuild or an erasure; at a stop, there is no successor
+                await (await self.successor()).drain(embed)
         with suppress(UnavailableError):  # all is searchable without it, and the status tells what is wrong
             await self._stores.lancedb.catch_up()
 
@@ -305,75 +301,15 @@ class Flow:
         return self._stores.damaged_lines
 
     def capture_trouble(self) -> str:
-        failures = self._capture.failures_in_a_row
-        meters = [self._transcripts.meter, *self._capture.meters, self._stores.tantivy.meter]
-        refused = f"the last {failures} events could not be stored" if failures >= _FAILURES_TO_TELL else ""
-        return next(filter(None, (meter.trouble() for meter in meters)), refused)
+        return self._gauges.capture_trouble()
 
     def count_hook(self, problem: str = "") -> None:
-        self._hook_meter.done += not problem
-        if problem:
-            self._capture.failures_in_a_row += 1
-            self._hook_meter.failed += 1
-            log.warning("hook refused", cause=problem)
+        self._gauges.count_hook(problem)
 
     def status(self) -> api.Status:
         self._reload_settings()
-        stores, capture, embedding = self._stores, self._capture, self._embedding
-        by_keyword = (
-            embedding.cause and f"search is by keyword alone, as the embedder failed: {embedding.cause}"
-        )
-        sources = [self._hook_meter, self._spool_meter, self._transcripts.meter]
-        meters = [*sources, *capture.meters, stores.tantivy.meter, stores.lancedb.meter, embedding.meter]
-        meters += self.refining.meters
-        model = self.refining.status()
-        problems = [trouble for meter in meters if (trouble := meter.trouble())]
-        events = sum(batch.count for batch in self._in_flight()) + len(spooled(self.data.spool))
-        damaged = (
-            f"{stores.damaged_lines} damaged journal lines were passed over" if stores.damaged_lines else ""
-        )
-        warnings = [
-            self._settings_problem,
-            damaged,
-            by_keyword,
-            self._web.warning,
-            self.held,
-            *self.syncing.warnings(),
-        ]
-        warnings += [model.cause and f"the model is not in use: {model.cause}"] * (model.state == "failing")
-        aside = f"the model failed on {model.set_aside:,} entries; `imprint enrich --retry` takes them up"
-        warnings += [aside] * bool(model.set_aside and model.providers)
-        return api.Status(
-            running=True,
-            ready=True,
-            pid=os.getpid(),
-            socket=str(self.data.socket()),
-            url=self._web.url,
-            paused=open_pause(stores.live, "") is not None,
-            overridden=overridden(),
-            health=health(
-                problems or [model.cause] * (model.state == "failing"),
-                events + stores.tantivy.lag,
-                capture.last_capture or self._opened,
-                times.now(),
-            ),
-            version=__version__,
-            data_dir=str(self.data.path),
-            stages=[meter.reading() for meter in meters],
-            pending=api.Pending(
-                events=events,
-                tantivy=stores.tantivy.lag,
-                lancedb=stores.lancedb.lag,
-                embed=embedding.pending,
-                enrich=self.refining.pending(),
-            ),
-            embedder=api.Embedder(self.settings.embedder, embedding.state, embedding.cause),
-            model=model,
-            problems=problems,
-            warnings=list(filter(None, [*warnings, *self._transcripts.warnings])),
-            watch=self._watched_folders(),
-            last_capture=times.iso(capture.last_capture) if capture.last_capture else None,
-        )
+        warnings = [self._settings_problem, self._web.warning, *self.syncing.warnings()]
+        return self._gauges.status(self, self._web.url, self._watched_folders(), warnings)
 
     async def _warm_up(self, place: Place) -> None:
         try:
@@ -396,10 +332,8 @@ class Flow:
                 finally:
                     self._spool_tried.set()
                 if self._capture.idle_sessions():
-                    with acting("transcript"):
-                        await (
-                            self._transcripts.read_named()
-                        )  # a finished session's files are no longer followed
+                    with acting("transcript"):  # a finished session's files are no longer followed
+                        await self._transcripts.read_named()
                     await self._capture.finish_idle_sessions()
             await trio.sleep(_TICK_SECONDS)
 
@@ -426,9 +360,6 @@ class Flow:
     def _watched_folders(self) -> list[str]:
         return [os.path.expanduser(folder) for folder in self.settings.watch]
 
-    def _in_flight(self) -> list[Batch]:
-        return self._capture.hooks.in_flight() + self._capture.bulk.in_flight()
-
     async def _lanes_empty(self) -> None:
-        for batch in self._in_flight():
+        for batch in self._capture.in_flight():
             await batch.done.wait()

@@ -48,7 +48,7 @@ class Syncing:
                     with suppress(ImprintError):  # the status has it, and the work waits in the journal
                         await self.exchange(share.id)
 
-    async def configure(self, project: Project, uri: str, base: bool | None) -> None:
+    async def configure(self, project: Project, uri: str, base: bool | None, *, rejoin: bool = False) -> None:
         store, home = self._runtime.store, self._journal.folder.stat().st_ino
 
         def change(records: list[Record]) -> None:
@@ -62,12 +62,19 @@ class Syncing:
                 )
             wanted = share.base if base is None else base
             share = replace(share, uri=uri, base=wanted, scanned=share.scanned * (wanted == share.base))
+            if rejoin:  # with no home it starts afresh, and reads every table again
+                share, local = (
+                    replace(share, home=0),
+                    (e for e in store.tombstones.by_id.values() if not e.shared),
+                )
+                lifted = (e for e in local if e.how == "reset" or (e.how, e.project) == ("purge", project.id))
+                records += (replace(erasure, marks=()) for erasure in lifted)
             records += [*if_new(store, project), *[share] * (share != known)] if uri else [share]
 
         async with self._turn:
             await self._runtime.edit(change)
 
-    async def exchange(self, project: str) -> api.Synced | None:
+    async def exchange(self, project: str, *, push: bool = True) -> api.Synced | None:
         async with self._turn:
             share = self._runtime.store.shares[project]
             if not share.uri:
@@ -76,7 +83,7 @@ class Syncing:
             author = await trio.to_thread.run_sync(self._author, project)
             exchange = Exchange(self._runtime, self._journal, self._embedding, share, author)
             try:
-                await exchange.run()
+                await exchange.run(push=push)
             except StoreClosedError:
                 return None
             except Exception as error:
@@ -93,6 +100,7 @@ class Syncing:
             pushed=exchange.pushed,
             pulled=exchange.pulled,
             conflicts=exchange.conflicts,
+            withheld=exchange.withheld,
             writers=len(exchange.tables),
             warnings=list(dict.fromkeys(exchange.warnings)),
         )

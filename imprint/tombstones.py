@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from imprint.records import Entry, Erasure, digest, text_digest
+from imprint.records import Action, Activity, Conflict, Entry, Erasure, Link, Task, digest, text_digest
 
 EXPIRED = "expired"
 _COPIES_OF_FILES = ("note", "instructions", "commit")
@@ -16,7 +16,13 @@ class Tombstones:
         self._singled_out: dict[str, datetime] = {}  # by `erase`, which not even an import undoes
 
     def put(self, erasure: Erasure) -> None:
-        self.by_id[erasure.id] = erasure
+        replaced, self.by_id[erasure.id] = erasure.id in self.by_id, erasure
+        if replaced:
+            self._until, self._singled_out = {}, {}
+        for one in self.by_id.values() if replaced else [erasure]:
+            self._note(one)
+
+    def _note(self, erasure: Erasure) -> None:
         for known in (self._until, self._singled_out)[: 1 + (erasure.how == "erase")]:
             for mark in (*erasure.marks, *erasure.shared):
                 known[mark] = max(known.get(mark, erasure.time), erasure.time)
@@ -28,6 +34,8 @@ class Tombstones:
     def covers(self, entry: Entry, *, importing: bool = False) -> bool:
         if not self.by_id:
             return False
+        if entry.source == "file" and file_mark(entry) in self._until:  # a file's time changes at a touch
+            return True
         marks = [*own_marks(entry), session_mark(entry.session), *[EXPIRED] * can_expire(entry)]
         return self.cover(entry.valid_from, marks, importing=importing)
 
@@ -38,6 +46,16 @@ def own_marks(entry: Entry) -> list[str]:
         entry.session and entry.kind in ("prompt", "reply") and digest(entry.session, text_digest(entry.text))
     )
     return [mark for mark in (entry.id, entry.alias, twin) if mark]
+
+
+def file_mark(entry: Entry) -> str:
+    return digest("erased file text", entry.id, text_digest(entry.text))
+
+
+def begun(record: Entry | Link | Task | Conflict | Action | Activity | Erasure) -> datetime:
+    if isinstance(record, Entry | Link):
+        return record.valid_from
+    return record.time if isinstance(record, Activity | Erasure) else record.created
 
 
 def session_mark(session: str) -> str:

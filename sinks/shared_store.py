@@ -1,6 +1,7 @@
 """LanceDB on an object store or in a folder, with one table for each writer. Every call blocks."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ _SCHEMA = pa.schema(
     {"seq": pa.int64(), "id": pa.string(), "born": pa.int64(), "body": pa.string(), "vectors": pa.binary()}
 )
 _PAGE = 1000
+_POINTER = re.compile(r'"(?:handoff|checkpoint)":"(\w+)"')
 # The defaults keep retrying a store that is down for minutes.
 _IMPATIENT = {
     "client_max_retries": "1",
@@ -88,7 +90,14 @@ class SharedStore:
             if table.search().where(wanted).select(["seq"]).limit(1).to_arrow().num_rows:
                 table.delete(wanted)
                 found = True
-        if found or own:
+        # A task repeats its handoff's next step, so the versions that point to an erased one go too.
+        tasks = table.search().where("""body LIKE '%"type":"task"%'""").select(["seq", "body"]).limit(None)
+        erased = set(ids)
+        if rows := [
+            row["seq"] for row in tasks.to_arrow().to_pylist() if erased & set(_POINTER.findall(row["body"]))
+        ]:
+            table.delete(col("seq").isin(rows))
+        if found or rows or own:
             lance.vacuum(table, sole_writer=own)
 
     def _open(self, name: str) -> Any:

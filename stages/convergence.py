@@ -20,6 +20,7 @@ from imprint.stages.prompt_injection import flag_injections
 from imprint.stages.rules import conflict_between
 from imprint.stages.stance import opposition
 from imprint.stages.vetting import is_id, vetted
+from imprint.tombstones import begun
 
 Shared = Entry | Link | Task | Conflict | Erasure
 _OF_THIS_MACHINE = ("project", "author", "strength", "last_used", "seen", "last_seen", "claimed_by")
@@ -67,8 +68,10 @@ class Replica:
     def stamp(self, record_id: str) -> Stamp | None:
         """With any change that was made here since it was last stamped."""
         held, stamp = self.held(record_id), self._store.stamps.get(record_id)
-        if not held or not self._may_leave(held[-1]) or (stamp and stamp.content == content_of(held)):
+        if not held or not self._may_leave(held[-1]):
             return stamp
+        if stamp and stamp.content == content_of(held):
+            return replace(stamp, project=self._share.id)  # it may have been moved here
         clock, writer = stamp.clock if stamp else {}, self._share.writer
         count = max(clock.values(), default=0) + 1
         about = {"id": record_id, "project": self._share.id, "content": content_of(held)}
@@ -104,16 +107,19 @@ class Replica:
             flagged = [replace(erasure, marks=(), shared=tuple(filter(is_id, erasure.shared)))]
         return replace(version, records=flagged)
 
-    def take(self, version: Version) -> list[Record]:
-        store, ours, theirs = self._store, self.held(version.id), version.records
-        first = theirs[0]
-        erased = (
-            store.tombstones.covers(first)
+    def is_erased(self, version: Version) -> bool:
+        first, tombstones = version.records[0], self._store.tombstones
+        return (
+            tombstones.covers(first)
             if isinstance(first, Entry)
-            else store.tombstones.cover(version.born, [first.id])
+            else tombstones.cover(version.born, [first.id])
         )
+
+    def take(self, version: Version) -> list[Record]:
+        ours, theirs = self.held(version.id), version.records
+        first = theirs[0]
         stamp = self.stamp(version.id)
-        if erased or (
+        if self.is_erased(version) or (
             ours and (not stamp or ours[-1].project != self._share.id or type(ours[0]) is not type(first))
         ):
             return []
@@ -238,14 +244,7 @@ def content_of(records: Sequence[Shared]) -> str:
 
 
 def born(records: Sequence[Shared]) -> datetime:
-    first = records[0]
-    return (
-        first.valid_from
-        if isinstance(first, Entry | Link)
-        else first.time
-        if isinstance(first, Erasure)
-        else first.created
-    )
+    return begun(records[0])
 
 
 def _rank(records: Sequence[Shared], written: Version | Stamp) -> tuple[int, int, datetime, str]:

@@ -12,11 +12,12 @@ from msgspec.structs import asdict, replace
 from imprint import records as r
 from imprint.records import Entry, Line, Record, record_key
 from imprint.stages.budget import day_of
-from imprint.tombstones import EXPIRED, can_expire, own_marks, session_mark
+from imprint.tombstones import EXPIRED, begun, can_expire, file_mark, own_marks, session_mark
 from imprint.vectors import content_key
 
 Journal = Callable[[], Iterable[Line]]
 _NAMED_BY_ID = (Entry, r.Link, r.Task, r.Conflict)
+_JUDGED_FIRST = (*_NAMED_BY_ID, r.Project, r.Session)
 _NO_TEXT = frozenset(
     {
         "id",
@@ -56,6 +57,7 @@ class Target(Struct, frozen=True, kw_only=True):
     text: str = ""
     projects: frozenset[str] = frozenset()  # one, and those that were merged into it
     tells_others: bool = True
+    pulled: r.Erasure | None = None  # another machine's, which this one carries out
 
 
 class Plan(Struct, kw_only=True):
@@ -90,7 +92,9 @@ class Survey:
         self.plan = Plan()
         self.samples: dict[str, Entry] = {}
         self.clues: set[str] = {target.text} - {""}  # by which its traces in the side logs are found
-        self.projects: set[str] = set()
+        self.others: dict[str, str] = {}  # tasks and facts, in a few words each
+        self.files: set[str] = set()  # the user's own, from which some of it was read
+        self._named: set[str] = set()
         self._target = target
         self._needle = folded(target.text)
         self._texts: defaultdict[str, list[str]] = defaultdict(list)  # by session
@@ -107,23 +111,34 @@ class Survey:
         return Counter(key.partition("/")[0] for key in self.plan.drop)
 
     def _find_entries(self, journal: Journal) -> None:
-        target, drop = self._target, self.plan.drop
+        how, drop = self._target.how, self.plan.drop
         follows: defaultdict[str, set[str]] = defaultdict(set)
+        named: dict[str, Record | None] = {}
+        pinned: dict[str, bool] = {}
         for line in journal():
             # A model may repeat anything that it was shown, whatever it cites.
             shown = [entry for put in line.put if isinstance(put, r.Call) for entry in put.entries]
             for record in line.put:
-                if isinstance(record, (*_NAMED_BY_ID, r.Project, r.Session)) and self._is_named(record):
-                    self._take_named(record)
-                if isinstance(record, Entry) and (target.how != "retention" or _only_retells(record)):
+                key = record_key(record)
+                if isinstance(record, _JUDGED_FIRST) and self._is_named(record):
+                    named[key] = None if isinstance(record, Entry) else record
+                elif how != "erase":  # words count in any state, but a pin or a project only in the last
+                    named.pop(key, None)
+                if isinstance(record, Entry) and (how != "retention" or _only_retells(record)):
                     for source in (*record.sources, *shown * (record.source == "model")):
-                        follows[source].add(record_key(record))
-                elif isinstance(record, r.Link | r.Action) and target.how != "retention":
+                        follows[source].add(key)
+                        pinned[key] = record.pinned
+                elif isinstance(record, r.Task):
+                    follows[key] |= {f"entry/{said}" for said in (record.handoff, record.checkpoint) if said}
+                elif isinstance(record, r.Link | r.Action) and how != "retention":
                     for source in shown:
-                        follows[source].add(record_key(record))
-        waiting = list(drop)
+                        follows[source].add(key)
+        for key, kept in named.items():
+            self._take_named(key, kept)
+        self._named = set(waiting := list(drop))
+        spared = {key for key, is_pinned in pinned.items() if is_pinned and how == "retention"}
         while waiting:
-            derived = follows.pop(waiting.pop().removeprefix("entry/"), set()) - drop
+            derived = follows.pop(waiting.pop().removeprefix("entry/"), set()) - drop - spared
             drop |= derived
             waiting += derived
 
@@ -136,16 +151,17 @@ class Survey:
         project = record.id if isinstance(record, r.Project) else getattr(record, "project", "")
         return target.how == "reset" or project in target.projects
 
-    def _take_named(self, record: Record) -> None:
-        if self._target.how != "erase" or isinstance(record, _NAMED_BY_ID):
-            self.plan.drop.add(record_key(record))
+    def _take_named(self, key: str, record: Record | None) -> None:
+        """An entry is given by its key alone."""
+        if self._target.how != "erase" or not isinstance(record, r.Project | r.Session):
+            self.plan.drop.add(key)
             if isinstance(record, r.Session):
                 self._sessions.add(record.id)
                 self._marks[record.project].add(session_mark(record.id))
             if isinstance(record, r.Project):
                 self.clues |= {record.id, *record.paths}
         elif isinstance(record, r.Session):
-            self.plan.blank.add(record_key(record))
+            self.plan.blank.add(key)
 
     def _find_the_rest(self, journal: Journal) -> None:
         plan, others = self.plan, dict[str, Record]()
@@ -160,20 +176,31 @@ class Survey:
                 record, r.Cursor | r.Trail | r.Watermark | r.Stamp | r.Share
             ) and not self._matches(record):
                 others[key] = record
-            elif self._goes(record):
-                plan.drop.add(key)
+            elif key in plan.drop or self._goes(record):
+                self._note_other(record)
             elif isinstance(record, r.Activity | r.Action | r.Conflict):
                 others[key] = record
-        plan.drop |= {key for key, record in others.items() if self._goes(record)}
+        for record in filter(self._goes, others.values()):
+            self._note_other(record)
         gone = {key.partition("/")[2] for key in plan.drop}
         for stamp in (stamp for stamp in others.values() if isinstance(stamp, r.Stamp) and stamp.id in gone):
             plan.drop.add(record_key(stamp))
             self._shared[stamp.project].add(stamp.id)
-            self.projects.add(stamp.project)
+
+    def _note_other(self, record: Record) -> None:
+        self.plan.drop.add(record_key(record))
+        if self._target.how == "erase" and isinstance(
+            record, r.Link | r.Task | r.Conflict | r.Action | r.Activity
+        ):
+            self._marks[record.project].add(record.id)
+            self._latest = max(self._latest, begun(record))
+        if isinstance(record, r.Task):
+            self.others[record.id] = f"[task] {record.title}"
+        elif isinstance(record, r.Link) and record.kind == "fact":
+            self.others[record.id] = f"[fact] {record.subject} {record.predicate} {record.object}"
 
     def _note_entry(self, entry: Entry) -> None:
         self.plan.vectors.add(content_key(entry))
-        self.projects.add(entry.project)
         if len(self.samples) < _SAMPLES or entry.id in self.samples:
             self.samples[entry.id] = entry
         if self._target.how in ("erase", "retention"):
@@ -184,6 +211,9 @@ class Survey:
             self._marks[entry.project].update(own_marks(entry))
             self._texts[entry.session].append(folded(entry.text))
             self._latest = max(self._latest, entry.valid_from)
+            if entry.source == "file" and record_key(entry) in self._named:
+                self._marks[entry.project].add(file_mark(entry))
+                self.files.update(entry.files[:1] if entry.kind != "rule" else ())
             if entry.kind == "edit":
                 self.plan.blank.add(f"session/{entry.session}")
         elif entry.source in ("file", "git"):  # the file is still there, and may be imported anew
@@ -198,7 +228,11 @@ class Survey:
             return False
         if isinstance(record, r.Call):  # it holds no words, and the day's ceiling rests on it
             return how == "reset" and record.time < day_of(self._target.time)
-        if how in ("purge", "reset") and not isinstance(record, r.Stamp) and self._is_named(record):
+        if (
+            how in ("purge", "reset")
+            and not isinstance(record, (r.Stamp, *_JUDGED_FIRST))
+            and self._is_named(record)
+        ):
             return True
         match record:
             case r.Link():
@@ -238,15 +272,16 @@ class Survey:
         if target.how == "retention":
             self.plan.tombstones = [r.Erasure(id=EXPIRED, time=target.time, how=target.how, marks=(EXPIRED,))]
             return
+        told = set(target.pulled.shared if target.pulled else ())
         tells = target.tells_others and target.how != "reset"
         self.plan.tombstones = [
             r.Erasure(
                 id=os.urandom(8).hex(),
                 time=self._latest,
-                how=target.how,
+                how=target.pulled.how if target.pulled else target.how,
                 marks=tuple(sorted(self._marks[project] | (set() if tells else self._shared[project]))),
                 project=project,
-                shared=tuple(sorted(self._shared[project])) if tells else (),
+                shared=tuple(sorted(self._shared[project] - told)) if tells else (),
             )
             for project in sorted({*self._marks, *self._shared})
         ]
@@ -259,7 +294,7 @@ def folded(text: str) -> str:
 
 def _only_retells(entry: Entry) -> bool:
     """Rules, fixes and a model's memories are what is meant to outlast the captured text."""
-    return (entry.source == "derived" or entry.layer == "base") and not entry.pinned
+    return entry.source == "derived" or entry.layer == "base"
 
 
 def _texts_of(record: Record) -> Iterator[str]:

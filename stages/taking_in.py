@@ -7,8 +7,21 @@ from msgspec.structs import replace
 from imprint import times
 from imprint.filters import PERSONAL
 from imprint.ports import Store
-from imprint.records import Entry, Link, Project, Record, Task, heir, record_key
+from imprint.records import (
+    Action,
+    Activity,
+    Conflict,
+    Entry,
+    LedgerLine,
+    Link,
+    Project,
+    Record,
+    Task,
+    heir,
+    record_key,
+)
 from imprint.stages.revisions import archived
+from imprint.tombstones import begun
 
 _OTHER_SOURCE = {"hook": "transcript", "transcript": "hook"}
 
@@ -36,11 +49,7 @@ class TakingIn:
         project = self._projects.get(given) or (
             heir(self._store.projects, given) if given in self._store.projects else ""
         )
-        if not project and last.__struct_config__.tag not in (
-            "call",
-            "injection",
-            "use",
-        ):  # the ledger outlives a project
+        if not project and not isinstance(last, LedgerLine):  # the ledger outlives a project
             self.homeless += 1
             return []
         moved = [replace(record, project=project or given) for record in item]
@@ -48,7 +57,7 @@ class TakingIn:
             return self._entry(
                 sorted((e for e in moved if isinstance(e, Entry)), key=lambda entry: entry.revision)
             )
-        born = last.valid_from if isinstance(last, Link) else last.created if isinstance(last, Task) else None
+        born = begun(last) if isinstance(last, Link | Task | Conflict | Action | Activity) else None
         if born and self._store.tombstones.cover(born, [last.id], importing=True):
             self.erased += 1
             return []

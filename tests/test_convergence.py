@@ -39,8 +39,10 @@ class Machine:
         self.journal.append(Line(1, len(self.journal) + 1, self.name, self.now, records))
         self.store.apply(self.journal[-1:], edited=True)
 
-    def erase(self, ids, time):
-        plan = Survey(lambda: self.journal, Target(how="erase", time=time, ids=frozenset(ids))).plan
+    def erase(self, ids, time, pulled=None):
+        plan = Survey(
+            lambda: self.journal, Target(how="erase", time=time, ids=frozenset(ids), pulled=pulled)
+        ).plan
         self.journal = [
             replace(line, put=tuple(filter(None, map(plan.cleaned, line.put)))) for line in self.journal
         ]
@@ -61,7 +63,7 @@ class Machine:
             version = self.replica.made_local(msgspec.json.decode(row, type=Version))
             if isinstance(erasure := version.records[0], Erasure):
                 if held := [known for known in erasure.shared if self.replica.held(known)]:
-                    self.erase(held, erasure.time)
+                    self.erase(held, erasure.time, erasure)
                 self.write(erasure, self.replica.received(version))
             else:
                 self.write(*self.replica.take(version))

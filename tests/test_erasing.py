@@ -204,3 +204,37 @@ def test_retention_erases_old_captured_entries_and_keeps_what_was_refined(imprin
     imprint.call("drain")
     assert [entry["kind"] for entry in imprint.entries()] == ["rule", "prompt"]
     assert holders(imprint.data, MARKER) == set()
+
+
+def test_a_pin_and_a_move_count_as_they_are_now(imprint, memory, home):
+    moved = memory.add("Posts are sorted by date.")
+    memory.review.resolve(moved.id, project="blog")
+    memory.add("Prices are cents.")
+    assert memory.purge("shop").erased == 1
+    imprint.run("ingest", transcript(home / "old.jsonl", home, "Keep this one.", "Not this one.", ago=40))
+    memory.pin(imprint.entries(kinds=["prompt"])[0]["id"])
+    imprint.run("config", "set", "retention_days", 30)
+    eventually(lambda: not imprint.entries(kinds=["reply"]))
+    assert [entry["text"] for entry in imprint.entries()] == ["Keep this one.", "Posts are sorted by date."]
+
+
+def test_neither_an_import_nor_a_touched_file_brings_an_erased_text_back(imprint, memory, home):
+    (rules := imprint.cwd / "AGENTS.md").write_text(
+        f"- Always deploy through {MARKER}.\n- Never skip the tests.\n"
+    )
+    imprint.hook("SessionStart")
+    imprint.hook("UserPromptSubmit", prompt=f"Why is {MARKER} slow?")
+    imprint.hook("PermissionRequest", tool_name="Bash", tool_input={"command": f"ping {MARKER}"})
+    memory.kg.add("shop", "uses", MARKER)
+    task = memory.tasks.add(f"Retire {MARKER}")
+    memory.export(home / "export")
+    assert "[task] Retire" in imprint.run("erase", task.id[:8], "--dry-run").stdout
+    assert memory.erase(matching=MARKER).remaining == [rules.name]
+    memory.import_file(home / "export")
+    rules.touch()
+    imprint.hook("SessionStart", session="s2")
+    memory.drain()
+    assert holders(imprint.data, MARKER) == set()
+    rules.write_text("- Never skip the tests.\n")
+    imprint.hook("SessionStart", session="s3")
+    assert [rule.text for rule in memory.rules.list()] == ["Never skip the tests."]

@@ -194,6 +194,31 @@ def test_a_copied_store_an_emptied_folder_and_a_purge_are_all_survived(machines,
 
     third.run("purge", "--project", ".", "--local", "--yes")
     assert (third.json("sync")["pulled"], third.entries(), len(converge(first, second)[0])) == (0, [], 3)
+    assert third.json("sync", "--rejoin")["pulled"] == 3
+    second.run("export", "--out", home / "export")
     second.run("purge", "--project", ".", "--yes")
     assert converge(second, first)[0] == []
     assert not holders(home / "shared", "Prices are cents")
+    assert second.json("import", home / "export")["new"] == 3
+    second.run("sync")
+    assert len(second.entries()) == 3
+
+
+def test_an_erasure_reaches_rows_not_yet_pulled_and_the_task_that_repeats_a_handoff(machines, home):
+    first, second = machines("first"), machines("second")
+    for machine in (first, second):
+        machine.run("sync", home / "shared")
+    task = first.json("task", "add", "Move the site")["id"]
+    first.call("start_task", id=task)
+    first.call("handoff", id=task, summary="Half done.", next=f"Log in to {MARKER}.")
+    converge(first, second)
+    second.run("erase", second.entries(kinds=["handoff"])[0]["id"], "--yes")
+    assert converge(second, first)[1] == [("Move the site", "handoff_ready", [])]
+    assert not holders(home / "shared", MARKER)
+
+    second.run("save", f"The host is {MARKER}.")
+    second.run("sync")
+    assert first.json("erase", "--matching", MARKER, "--yes")["erased"] == 1
+    assert converge(first, second)[0] == []
+    first.run("save", "Elsewhere.", "--project", "other")
+    assert "is shared" in first.run("project", "merge", "clone-first", "other", code=1).stderr

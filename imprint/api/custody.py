@@ -30,9 +30,11 @@ class Erased(Struct, frozen=True, kw_only=True):
     done: bool
     records: dict[str, int]  # by type
     samples: list[Entry]  # only without `confirm`
+    other_samples: list[str]  # tasks and facts, likewise
     shared_with: list[str]  # the stores that it reaches at the next sync
     backups: list[str]  # those that still hold some of it
-    remaining: list[str]  # files in which the text was found afterwards
+    remaining: list[str]  # files that still hold it, your own among them
+    warnings: list[str]
 
 
 class ExportStore(Scope, frozen=True, kw_only=True):
@@ -109,6 +111,7 @@ class Sync(Scope, frozen=True, kw_only=True):
     uri: Path = ""  # remembered from then on
     base: bool | None = None  # whether captured entries leave too
     off: bool = False
+    rejoin: bool = False  # take back what a reset or a local purge removed
 
 
 class Synced(Struct, frozen=True, kw_only=True):
@@ -118,3 +121,4 @@ class Synced(Struct, frozen=True, kw_only=True):
     conflicts: int
     writers: int
     warnings: list[str]
+    withheld: int = 0  # rows of what was erased here

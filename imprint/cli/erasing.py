@@ -86,7 +86,10 @@ def _words(found: api.Erased) -> str:
     lines = [f"Erased {what}, and checked that they are gone." if found.done else f"This erases {what}."]
     lines += (f"  {entry_line(entry, True)}" for entry in found.samples)
     lines += [f"  and {found.erased - len(found.samples):,} more"] * (0 < len(found.samples) < found.erased)
+    lines += (f"  {said}" for said in found.other_samples)
+    lines += (f"Warning: {warning}." for warning in found.warnings)
     lines += (f"Sync takes it to {uri}, and to every machine that uses that." for uri in found.shared_with)
-    lines += (f"The backup {path} holds some of it; --backups erases there too." for path in found.backups)
-    lines += (f"The text is still in {path}, as a name or a setting." for path in found.remaining)
+    remedy = "delete it, or erase the text with --matching and --backups" if found.done else "add --backups"
+    lines += (f"The backup {path} holds some of it; {remedy}." for path in found.backups)
+    lines += (f"It is also in {path}, which is left as it is." for path in found.remaining)
     return "\n".join(lines)

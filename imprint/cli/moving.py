@@ -68,6 +68,7 @@ def sync(
     *,
     base: Annotated[bool | None, Parameter(negative="--no-base")] = None,
     off: bool = False,
+    rejoin: bool = False,
     project: Project = "",
     json: Json = False,
 ) -> None:
@@ -81,13 +82,18 @@ def sync(
         Share captured prompts, replies and tool calls too.
     off
         Stop syncing. What was exchanged stays on both sides.
+    rejoin
+        Take back what a reset, or a purge with --local, removed here.
     """
-    done = call("sync", api.Synced, uri=uri, base=base, off=off, **here(project))
+    done = call("sync", api.Synced, uri=uri, base=base, off=off, rejoin=rejoin, **here(project))
     lines = [
         f"Pushed {done.pushed:,} and pulled {done.pulled:,}; {done.uri} has "
         f"{counted(done.writers, 'writer')}."
     ]
     lines += [f"{counted(done.conflicts, 'new conflict')}; see `imprint conflict`."] * bool(done.conflicts)
+    lines += [f"Left out {done.withheld:,} that were erased here; after a reset, see --rejoin."] * bool(
+        done.withheld
+    )
     lines += (f"Warning: {warning}" for warning in done.warnings)
     emit(done, json, lambda _: "Sync is off for this project." if off else "\n".join(lines))
 

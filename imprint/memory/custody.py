@@ -57,8 +57,11 @@ class Custody(Part):
         project: PathLike | None = None,
         base: bool | None = None,
         off: bool = False,
+        rejoin: bool = False,
     ) -> api.Synced:
-        return self._call("sync", api.Synced, uri=uri, base=base, off=off, **in_project(project))
+        return self._call(
+            "sync", api.Synced, uri=uri, base=base, off=off, rejoin=rejoin, **in_project(project)
+        )
 
     def audit(self, id: str = "", *, limit: int = 50, before: int = 0) -> list[api.AuditLine]:
         return self._call("audit", api.AuditLines, id=id, limit=limit, before=before).lines

@@ -1,15 +1,17 @@
 """Erasing entries, a project or everything. Without `confirm`, each only says what would go."""
 
 import trio
+from msgspec.structs import replace
 
 from imprint import api, times
 from imprint.errors import ImprintError, NotFoundError
 from imprint.operations import offline
 from imprint.operations.access import entry_named
 from imprint.operations.runtime import Runtime
+from imprint.operations.sharing import pull_all
 from imprint.ports import Store
 from imprint.recall.search import present
-from imprint.records import heir
+from imprint.records import SHORT_ID, heir
 from imprint.stages.erasure import Survey, Target, folded
 
 _SHORTEST_TEXT = 3
@@ -24,11 +26,12 @@ async def erase(runtime: Runtime, request: api.Erase) -> api.Erased:
             f"so short a text matches almost all; give {_SHORTEST_TEXT} characters or more", "matching"
         )
     await runtime.settle()
+    runtime, warnings = await pull_all(runtime) if request.matching and not request.local else (runtime, [])
     ids = frozenset(_whole_id(runtime.store, name) for name in request.ids)
     target = Target(
         how="erase", time=times.now(), ids=ids, text=request.matching, tells_others=not request.local
     )
-    return await _erased(runtime, target, request)
+    return replace(await _erased(runtime, target, request), warnings=warnings)
 
 
 async def purge(runtime: Runtime, request: api.Purge) -> api.Erased:
@@ -54,7 +57,8 @@ async def reset(runtime: Runtime, request: api.Reset) -> api.Erased:
 
 
 def _whole_id(store: Store, name: str) -> str:
-    return name if name in store.tasks or name in store.links else entry_named(store, name, "ids").id
+    others = [known for known in (*store.tasks, *store.links) if name in (known, known[:SHORT_ID])]
+    return others[0] if len(others) == 1 else entry_named(store, name, "ids").id
 
 
 async def _erased(runtime: Runtime, target: Target, request: api.Reset) -> api.Erased:
@@ -64,7 +68,8 @@ async def _erased(runtime: Runtime, target: Target, request: api.Reset) -> api.E
         shares = (
             store.shares.get(tombstone.project) for tombstone in found.plan.tombstones if tombstone.shared
         )
-        holding = (b.path for b in offline.backups_of(data) if offline.survey(b, target).counts["entry"])
+        holding = (b.path for b in offline.backups_of(data) if offline.survey(b, target).plan.drop)
+        left = offline.remains(data, target.text) if request.confirm and target.text else []
         samples = () if request.confirm else found.samples.values()
         return api.Erased(
             erased=found.counts["entry"],
@@ -73,9 +78,11 @@ async def _erased(runtime: Runtime, target: Target, request: api.Reset) -> api.E
             samples=[present(entry, store.projects, "summary") for entry in samples],
             shared_with=[share.uri for share in shares if share and share.uri],
             backups=list(map(str, holding)),
-            remaining=list(map(str, offline.remains(data, target.text)))
-            if request.confirm and target.text
-            else [],
+            remaining=[*sorted(found.files), *map(str, left)],
+            other_samples=[]
+            if request.confirm
+            else [f"{key}  {said}" for key, said in found.others.items()][:20],
+            warnings=[],
         )
 
     if not request.confirm:

@@ -111,11 +111,10 @@ def _version(path: str) -> int | None:
                 header = mapping(
                     decode(next(filter(None, ((line.content or b"").strip() for line in file.lines()))))
                 )
-            return (
-                max(integer(header.get("version")) or 1, 1)
-                if header.get("format") == export_file.NAME
-                else None
-            )
+            if header.get("format") == export_file.NAME:
+                return max(integer(header.get("version")) or 1, 1)
+            if header.get("type") == "project" and "id" in header:  # its first line was lost
+                return FORMAT_VERSION
     return None
 
 

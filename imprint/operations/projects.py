@@ -61,6 +61,10 @@ async def merge(runtime: Runtime, request: api.MergeProject) -> api.Project:
     if source.id == target.id:
         raise ImprintError(f"both name the project {source.name}; name two", "into")
 
+    if (share := store.shares.get(source.id)) and share.uri:
+        fix = f"merge the other into it, or first run `imprint sync --off --project {source.name}`"
+        raise ImprintError(f"{source.name} is shared; {fix}", "project")
+
     def remaining() -> list[str]:
         return list(dict.fromkeys(entry.id for entry in store.entries_of(source.id)))
 

@@ -65,10 +65,12 @@ class Refining(Protocol):
 
 
 class Syncing(Protocol):
-    async def exchange(self, project: str) -> api.Synced | None:
+    async def exchange(self, project: str, *, push: bool = True) -> api.Synced | None:
         """None if the store had to close for an erasure; the next flow's exchange goes on from there."""
 
-    async def configure(self, project: Project, uri: str, base: bool | None) -> None: ...
+    async def configure(
+        self, project: Project, uri: str, base: bool | None, *, rejoin: bool = False
+    ) -> None: ...
 
 
 class Runtime(Protocol):
@@ -100,7 +102,8 @@ class Runtime(Protocol):
     async def maintain(self, job: Callable[[], T]) -> T:
         """Close the store and run the job. This runtime is then done with."""
 
-    async def successor(self) -> "Runtime": ...
+    async def successor(self) -> "Runtime":
+        """This one while it is open, and else the next."""
 
     async def import_rules(self, place: Place) -> RuleFiles:
         """Read the checkout's rule files, if they have changed."""

@@ -8,7 +8,7 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api
-from imprint.errors import ImprintError, describe
+from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.filters import PERSONAL
 from imprint.operations.access import written
 from imprint.operations.runtime import Runtime
@@ -32,12 +32,24 @@ async def sync(runtime: Runtime, request: api.Sync) -> api.Synced:
         return api.Synced(uri="", pushed=0, pulled=0, conflicts=0, writers=0, warnings=[])
     before = known.uri if known else ""
     uri = await trio.to_thread.run_sync(_address, runtime, request, before) if request.uri else before
-    await runtime.syncing.configure(project, uri, request.base)
+    await runtime.syncing.configure(project, uri, request.base, rejoin=request.rejoin)
     erasures = 0
     while (synced := await runtime.syncing.exchange(project.id)) is None:
         runtime, erasures = await runtime.successor(), erasures + 1
     await written(runtime)
     return replace(synced, pulled=synced.pulled + erasures)
+
+
+async def pull_all(runtime: Runtime) -> tuple[Runtime, list[str]]:
+    """So that a text is also met in rows that are not here yet. Returns the runtime now, and warnings."""
+    warnings = []
+    for share in [share for share in runtime.store.shares.values() if share.uri]:
+        try:
+            while await runtime.syncing.exchange(share.id, push=False) is None:
+                runtime = await runtime.successor()
+        except UnavailableError:
+            warnings.append(f"{share.uri} is out of reach and was not searched; erase again once it is back")
+    return runtime, warnings
 
 
 def _address(runtime: Runtime, request: api.Sync, before: str) -> str:

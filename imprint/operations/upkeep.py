@@ -26,7 +26,7 @@ async def drain(runtime: Runtime, request: api.Drain) -> api.Status:
     """Wait until all accepted work is searchable and embedded, and the model's is done or paused."""
     with trio.move_on_after(math.inf if request.timeout is None else request.timeout):
         await runtime.drain(request.embed)
-        return runtime.status()
+        return (await runtime.successor()).status()
     raise TimedOutError(f"work is still pending after {request.timeout:g} s; see `imprint flow status`")
 
 

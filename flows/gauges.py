@@ -1,0 +1,102 @@
+"""The flow's status: every stage's meter, what waits, and what is wrong."""
+
+import os
+
+import structlog
+
+from imprint import __version__, api, times
+from imprint.flows.capture import Capture
+from imprint.flows.embedding import Embedding
+from imprint.flows.meter import Meter, health
+from imprint.flows.refining import Refining
+from imprint.flows.stores import Stores
+from imprint.flows.transcripts import Transcripts
+from imprint.operations.runtime import Runtime
+from imprint.settings import overridden
+from imprint.sources.spool import spooled
+from imprint.stages.consent import open_pause
+
+log = structlog.get_logger()
+
+_FAILURES_TO_TELL = 3
+
+
+class Gauges:
+    def __init__(
+        self,
+        stores: Stores,
+        capture: Capture,
+        transcripts: Transcripts,
+        embedding: Embedding,
+        refining: Refining,
+    ) -> None:
+        self.spool = Meter("spool")
+        self._hooks = Meter("hook_socket")
+        self._opened = times.now()
+        self._stores = stores
+        self._capture = capture
+        self._transcripts = transcripts
+        self._embedding = embedding
+        self._refining = refining
+
+    def capture_trouble(self) -> str:
+        failures = self._capture.failures_in_a_row
+        meters = [self._transcripts.meter, *self._capture.meters, self._stores.tantivy.meter]
+        refused = f"the last {failures} events could not be stored" if failures >= _FAILURES_TO_TELL else ""
+        return next(filter(None, (meter.trouble() for meter in meters)), refused)
+
+    def count_hook(self, problem: str = "") -> None:
+        self._hooks.done += not problem
+        if problem:
+            self._capture.failures_in_a_row += 1
+            self._hooks.failed += 1
+            log.warning("hook refused", cause=problem)
+
+    def status(self, runtime: Runtime, url: str | None, watch: list[str], warnings: list[str]) -> api.Status:
+        stores, capture, embedding, data = self._stores, self._capture, self._embedding, runtime.data
+        meters = [self._hooks, self.spool, self._transcripts.meter, *capture.meters]
+        meters += [stores.tantivy.meter, stores.lancedb.meter, embedding.meter, *self._refining.meters]
+        model = self._refining.status()
+        problems = [trouble for meter in meters if (trouble := meter.trouble())]
+        stalls = problems or [model.cause] * (model.state == "failing")
+        events = sum(batch.count for batch in capture.in_flight()) + len(spooled(data.spool))
+        return api.Status(
+            running=True,
+            ready=True,
+            pid=os.getpid(),
+            socket=str(data.socket()),
+            url=url,
+            paused=open_pause(stores.live, "") is not None,
+            overridden=overridden(),
+            health=health(
+                stalls, events + stores.tantivy.lag, capture.last_capture or self._opened, times.now()
+            ),
+            version=__version__,
+            data_dir=str(data.path),
+            stages=[meter.reading() for meter in meters],
+            pending=api.Pending(
+                events=events,
+                tantivy=stores.tantivy.lag,
+                lancedb=stores.lancedb.lag,
+                embed=embedding.pending,
+                enrich=self._refining.pending(),
+            ),
+            embedder=api.Embedder(runtime.settings.embedder, embedding.state, embedding.cause),
+            model=model,
+            problems=problems,
+            warnings=list(filter(None, [*warnings, *self._warnings(model)])),
+            watch=watch,
+            last_capture=times.iso(capture.last_capture) if capture.last_capture else None,
+        )
+
+    def _warnings(self, model: api.Model) -> list[str]:
+        damaged, cause = self._stores.damaged_lines, self._embedding.cause
+        aside = f"the model failed on {model.set_aside:,} entries; `imprint enrich --retry` takes them up"
+        return [
+            f"{damaged} damaged journal lines were passed over" * bool(damaged),
+            f"search is by keyword alone, as the embedder failed: {cause}" * bool(cause),
+            f"the model is not in use: {model.cause}" * (model.state == "failing"),
+            aside * bool(model.set_aside and model.providers),
+            self._stores.hold.reason,
+            *self._transcripts.warnings,
+        ]
