@@ -14,6 +14,7 @@ _SCHEMA = pa.schema(
     {"seq": pa.int64(), "id": pa.string(), "born": pa.int64(), "body": pa.string(), "vectors": pa.binary()}
 )
 _PAGE = 1000
+_ENDPOINT = re.compile(r"(?i)(?:aws_|azure_\w*)?endpoint")
 _POINTER = re.compile(r'"(?:handoff|checkpoint)":"(\w+)"')
 # The defaults keep retrying a store that is down for minutes.
 _IMPATIENT = {
@@ -41,7 +42,7 @@ class SharedStore:
         is_folder = "://" not in uri
         if is_folder and not os.path.isdir(uri):  # to create it would hide a drive that is not mounted
             raise FileNotFoundError(2, "the folder is missing")
-        endpoints = [value for name, value in (os.environ | options).items() if "endpoint" in name.lower()]
+        endpoints = [value for name, value in (os.environ | options).items() if _ENDPOINT.match(name)]
         plain_http = {"allow_http": "true"} if any(url.startswith("http://") for url in endpoints) else {}
         self._options = lance.DURABLE if is_folder else _IMPATIENT | plain_http | options
         self._database = lance.connect(uri, self._options)

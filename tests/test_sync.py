@@ -63,12 +63,16 @@ def converge(*all_of_them):
 
 
 def test_three_services_converge_through_s3_with_concurrent_edits_an_outage_and_an_erasure(
-    machines, seaweed, tmp_path
+    machines, seaweed, tmp_path, monkeypatch
 ):
     team = first, second, third = [machines(name) for name in ("first", "second", "third")]
-    for machine in team:
+    for machine in (first, second):
         for name, value in seaweed.options.items():
             machine.run("config", "set", f"sync_options.{name}", value)
+    with monkeypatch.context() as patch:  # the third has them in its environment
+        for name, value in seaweed.options.items():
+            patch.setenv(name.upper().replace("ENDPOINT", "ENDPOINT_URL"), value)
+        third.up()
     prices = first.json("save", "Prices are floats.", "--key", "prices")["id"]
     first.run("save", f"The staging host is {MARKER}.")
     task = first.json("task", "add", "Round the tax")["id"]

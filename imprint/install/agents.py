@@ -28,7 +28,14 @@ _SHARED_EVENTS = (
 # Above the client's own deadlines of 3 and 10 s. Codex allows these two events 3 s at most.
 _TIMEOUTS = {"SessionStart": 12, "SessionEnd": 3, "Interrupt": 3}
 MCP_ARGUMENTS = ["-E", "-P", "-m", "imprint", "mcp"]
-_CLOUD = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_ENDPOINT")
+_CLOUD = (
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_REGION",
+    "AWS_ENDPOINT",
+    "AWS_ENDPOINT_URL",
+)
 PASSED_ON = [*VARIABLES.values(), *_CLOUD, "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"]
 _OUR_COMMAND = re.compile(r" -I -S .*imprint/hook\.py'? (?:claude-code|codex) ")
 
