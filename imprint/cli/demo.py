@@ -1,49 +1,102 @@
-"""`imprint demo`: a bundled session, through the real hook, into a throw-away store."""
+"""`imprint demo`: bundled sessions, through the real hooks, into a throw-away store."""
 
 import json as json_text
 import os
+import signal
 import subprocess
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.resources import files
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
 from imprint import api
-from imprint.cli.output import Json, emit
+from imprint.cli.output import Json, emit, note, usage_error
 from imprint.client import Client
 from imprint.errors import ImprintError
 from imprint.install.agents import hook_command
+from imprint.settings import VARIABLES
+
+_SETTINGS = 'embedder = "off"\nport = 0\n'  # no download, and not the real one's port
+_NEVER_IDLE = "session_idle_min = 525600\n"  # the story's live sessions stay so while the dashboard is open
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def demo(*, json: Json = False) -> None:
-    """Play a short session into a throw-away store, and show what the next session is told."""
-    os.environ["LLM_PROVIDER_ORDER"] = "off"
+def demo(*, dashboard: bool = False, print_url: bool = False, json: Json = False) -> None:
+    """Play a short session into a throw-away store, and show what the next session is told.
+
+    Parameters
+    ----------
+    dashboard
+        Open the dashboard on two weeks of made-up work instead, until Ctrl-C.
+    print_url
+        With --dashboard, print the sign-in link and open no browser.
+    """
+    if print_url and not dashboard:
+        usage_error("--print-url needs --dashboard")
+    if dashboard:
+        _show_dashboard(print_url, json)
+    else:
+        _show_next_session(json)
+
+
+@contextmanager
+def _throw_away(settings: str) -> Iterator[tuple[Client, Path]]:
+    for variable in VARIABLES.values():  # they beat the file, and could name a model or the real port
+        os.environ.pop(variable, None)
     with tempfile.TemporaryDirectory(prefix="imprint-demo-") as folder:
-        client, project = Client(f"{folder}/store"), f"{folder}/shop"
-        os.mkdir(project)
+        client = Client(f"{folder}/store")
         client.data.prepare()
-        client.data.config.write_text(
-            'embedder = "off"\nport = 0\n'
-        )  # no download, and not the real one's port
-        client.start()
+        client.data.config.write_text(settings)
         try:
-            for line in files("imprint.cli").joinpath("demo_session.jsonl").read_text("utf-8").splitlines():
-                _hook(client, "claude-code", {"session_id": "first", "cwd": project, **json_text.loads(line)})
-            start = {
-                "session_id": "second",
-                "cwd": project,
-                "hook_event_name": "SessionStart",
-                "source": "startup",
-            }
-            answer = _hook(client, "codex", start)
-            entries = client.call("search", api.Search(query="", detail="summary"), api.Results).results[::-1]
+            client.start()
+            yield client, Path(folder)
         finally:
             client.stop(drain=False)
+
+
+def _show_dashboard(print_url: bool, json: bool) -> None:
+    from imprint.cli.dashboard import open_dashboard
+    from imprint.cli.demo_filling import fill  # no other command should wait for these imports
+
+    for number in _ENDING:
+        signal.signal(number, _end)
+    with suppress(KeyboardInterrupt), _throw_away(_SETTINGS + _NEVER_IDLE) as (client, folder):
+        fill(client, folder)
+        open_dashboard(client, project="shop", print_url=print_url, as_json=json)
+        note("The data is made up, and no model was called. Ctrl-C ends the demo and removes its store.")
+        while True:
+            time.sleep(3600)
+
+
+def _end(*_: object) -> NoReturn:
+    for number in _ENDING:
+        signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not cut the clean-up short
+    raise KeyboardInterrupt
+
+
+def _show_next_session(json: bool) -> None:
+    with _throw_away(_SETTINGS) as (client, folder):
+        os.mkdir(project := f"{folder}/shop")
+        for line in files("imprint.cli").joinpath("demo_session.jsonl").read_text("utf-8").splitlines():
+            _hook(client, "claude-code", {"session_id": "first", "cwd": project, **json_text.loads(line)})
+        start = {
+            "session_id": "second",
+            "cwd": project,
+            "hook_event_name": "SessionStart",
+            "source": "startup",
+        }
+        answer = _hook(client, "codex", start)
+        entries = client.call("search", api.Search(query="", detail="summary"), api.Results).results[::-1]
     if not answer:
         raise ImprintError("the hook gave the next session no context; check that `sh` and this Python work")
     context = json_text.loads(answer)["hookSpecificOutput"]["additionalContext"]
     lines = ["A Claude Code session fixes a bug. Its hooks leave these entries:", ""]
     lines += [f"  {entry.kind:<8} {entry.title}" for entry in entries]
     lines += ["", "Then Codex starts in the same folder, and is told:", "", context]
+    lines += ["", "`imprint demo --dashboard` shows two weeks of such work in your browser."]
     emit({"entries": entries, "context": context}, json, lambda _: "\n".join(lines))
 
 
