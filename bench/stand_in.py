@@ -14,6 +14,7 @@ _STAGES = {
     '"verdicts"': "review",
     '"premise"': "intuit",
     '"answer"': "answer",
+    '"label"': "label",
 }
 
 
@@ -53,6 +54,8 @@ def full_answer(request: Request) -> dict[str, Any]:
         return {"relations": pairs[:12]}
     if request.stage == "answer":
         return {"sources": [1], "answer": f"{request.lines[0][:200]} [1]"}
+    if request.stage == "label":
+        return {"label": " ".join(request.lines[0].split()[:3])}
     return {"verdicts": []} if request.stage == "review" else {"sources": [], "premise": ""}
 
 

@@ -35,7 +35,7 @@ from imprint.flows.tallies import Imported
 from imprint.flows.transcripts import Transcripts
 from imprint.flows.web import Web
 from imprint.operations.checking import check_ahead
-from imprint.operations.runtime import Report
+from imprint.operations.runtime import ClusterNames, Report
 from imprint.origin import check_for_update, check_is_due
 from imprint.ports import Store, Tally
 from imprint.providers.embedder import Embedder
@@ -71,6 +71,7 @@ class Flow:
         self.data = data
         self.settings = settings
         self.windows = windows
+        self.cluster_names = ClusterNames({}, trio.Lock())
         self.closing = trio.Event()
         self.reopen_next = self.rebuild_next = False
         self.maintenance: Maintenance[Any] | None = None
@@ -198,6 +199,14 @@ class Flow:
             await self._written.wait()
         return self._stores.live.board_version
 
+    async def journal_grew(self, seen: int) -> int:
+        while self.last_line == seen and not self.closing.is_set():
+            await self._written.wait()
+        return self.last_line
+
+    def sign_in_link(self) -> str:
+        return self._web.sign_in_link()
+
     async def embedded(self) -> None:
         await self._embedding.drain()
 
@@ -270,7 +279,7 @@ class Flow:
             await self._spool_tried.wait()
 
     async def settle(self) -> None:
-        self._reload_settings()
+        self.reload_settings()
         await self.take_spool()
         await self._lanes_empty()
         if not self.held:
@@ -307,7 +316,7 @@ class Flow:
         self._gauges.count_hook(problem)
 
     def status(self) -> api.Status:
-        self._reload_settings()
+        self.reload_settings()
         warnings = [self._settings_problem, self._web.warning, *self.syncing.warnings()]
         return self._gauges.status(self, self._web.url, self._watched_folders(), warnings)
 
@@ -324,7 +333,7 @@ class Flow:
             if self._stores.must_reopen:
                 self.reopen_next = True
                 self.closing.set()
-            self._reload_settings()
+            self.reload_settings()
             self._stores.live.shelves.drop_unused(_SHELF_KEPT_SECONDS)
             with suppress(UnavailableError, OSError):  # the work stays on disk for the next tick
                 try:
@@ -347,7 +356,7 @@ class Flow:
                 log.warning("update check failed", cause=describe(error))
                 await trio.sleep(_CHECK_RETRY_SECONDS)
 
-    def _reload_settings(self) -> None:
+    def reload_settings(self) -> None:
         try:
             self.settings, self._settings_problem = load_settings(self.data), unknown_settings(self.data)
         except ImprintError as error:

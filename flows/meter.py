@@ -1,5 +1,7 @@
 """Counts for one stage, and the health that they add up to."""
 
+import time
+from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -14,6 +16,7 @@ log = structlog.get_logger()
 _BACKLOG_EVENTS = 50
 _IDLE_AFTER = timedelta(minutes=30)
 _STUCK_SECONDS = 120
+_RATE_SECONDS = 5
 
 
 @dataclass
@@ -24,6 +27,7 @@ class Meter:
     problem: str = ""  # why the stage cannot go on; a single bad event is no problem
     inboxes: list[trio.MemoryReceiveChannel[Any]] = field(default_factory=list)
     _busy_since: dict[object, float] = field(default_factory=dict)
+    _readings: deque[tuple[float, int]] = field(default_factory=lambda: deque([(time.monotonic(), 0)]))
 
     def __enter__(self) -> None:
         """Time a piece of work, so that a stage that hangs shows as stalled."""
@@ -51,7 +55,20 @@ class Meter:
             capacity=sum(int(channel.max_buffer_size) for channel in channels),
             done=self.done,
             failed=self.failed,
+            rate=self._rate(),
+            blocked=any(channel.tasks_waiting_send for channel in channels),
+            problem=self.problem,
         )
+
+    def _rate(self) -> float:
+        """Since the last reading that is five seconds old, so that nothing is sampled while nobody looks."""
+        now, readings = time.monotonic(), self._readings
+        while len(readings) > 1 and now - readings[1][0] >= _RATE_SECONDS:
+            readings.popleft()
+        if now - readings[-1][0] >= 0.5:
+            readings.append((now, self.done))
+        since, done = readings[0]
+        return round((self.done - done) / max(now - since, 1), 2)
 
 
 def health(problems: list[str], waiting: int, last_capture: datetime, now: datetime) -> str:

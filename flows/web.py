@@ -8,10 +8,11 @@ import structlog
 import trio
 
 from imprint.datadir import DataDir
-from imprint.errors import describe
+from imprint.errors import UnavailableError, describe
 from imprint.flows.bell import Bell
 from imprint.serve.asgi import as_app
 from imprint.serve.guard import refusal
+from imprint.serve.sign_in import SIGN_IN, Tickets
 from imprint.settings import Settings, exposure
 from imprint.sources.hook_socket import Request, Response
 
@@ -32,6 +33,7 @@ class Web:
         self._answer = answer
         self._settings = Settings()
         self._secret = ""
+        self._tickets = Tickets()
         self._listener: socket.socket | None = None
         self._serving = trio.CancelScope()
         self._bound = Bell()
@@ -54,6 +56,11 @@ class Web:
             log.warning("tcp port", cause=warning)
         self.warning = warning
 
+    def sign_in_link(self) -> str:
+        if not self.url:
+            raise UnavailableError(self.warning)
+        return f"{self.url}{SIGN_IN}?ticket={self._tickets.issue()}"
+
     async def run(self) -> None:
         while True:
             while not (listener := self._listener):
@@ -68,7 +75,9 @@ class Web:
     async def _serve(self, listener: socket.socket) -> None:
         await trio.lowlevel.wait_readable(listener)
         server = await trio.to_thread.run_sync(importlib.import_module, "imprint.serve.tcp_server")
-        app = as_app(lambda request: refusal(request, self._settings, self._secret), self._answer)
+        app = as_app(
+            lambda request: refusal(request, self._settings, self._secret, self._tickets), self._answer
+        )
         await server.serve_tcp(listener.dup(), app)
 
     def _bind(self, host: str, port: int) -> None:

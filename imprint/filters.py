@@ -31,6 +31,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     branch: str = ""
     kinds: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # any of these, by whole path or by its last parts
+    concepts: tuple[str, ...] = ()  # any of these, in lower case; the index knows none of a base entry
     min_strength: int = 0
     max_strength: int = 0
     # All of: main (no subagent's), shared (not personal), final, telling, saved, derived, listed (refined,
@@ -79,6 +80,8 @@ def tags(entry: Entry) -> list[str]:
         found.append(f"f:{path}")
         parts = path.split("/")
         found += [f"e:{'/'.join(parts[at:])}" for at in range(max(len(parts) - 3, 1), len(parts))]
+    if entry.layer != "base":
+        found += [f"c:{concept.lower()}" for concept in entry.concepts]
     flags = {
         "current": entry.valid_to is None,
         "main": not entry.namespace,
@@ -115,6 +118,7 @@ def required_tags(wanted: Filter) -> list[list[str]]:
         *([flag] for flag in wanted.flags),
         [] if wanted.as_of or wanted.every_revision or "archived" in wanted.flags else ["current"],
         [f"k:{kind}" for kind in wanted.kinds],
+        [f"c:{concept}" for concept in wanted.concepts],
         [tag for path in wanted.files for tag in file_tags(path, by_ending=True)],
     ]
     return [choice for choice in choices if choice]

@@ -118,6 +118,9 @@ class Store(Protocol):
     def injections(self, session: str) -> list[Injection]:
         """What was injected into a session, as far as it is indexed."""
 
+    def actions_of(self, session: str) -> list[Action]:
+        """However old the session is, as far as they are indexed."""
+
     def uses(self, session: str) -> list[Use]: ...
 
     def calls(self, *, session: str = "", project: str = "", since: datetime | None = None) -> list[Call]:

@@ -16,7 +16,7 @@ from imprint.records import Action, Call, Entry, LedgerLine, Record, digest, row
 from imprint.sinks import terms
 from imprint.times import micros
 
-LAYOUT = 6  # raise it when documents change shape; the index is then rebuilt
+LAYOUT = 7  # raise it when documents change shape; the index is then rebuilt
 _FOREVER = 2**63 - 1
 
 
@@ -60,6 +60,7 @@ def state_document(record: Record, row: int) -> Document:
             document.add_text("mark", ledger_mark(type(record), owner))
     if isinstance(record, Action):
         document.add_integer("since", micros(record.updated))
+        document.add_text("mark", ledger_mark(Action, record.session))
     document.add_integer("row", row)
     return document
 

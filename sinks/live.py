@@ -134,6 +134,9 @@ class Live:
     def injections(self, session: str) -> list[Injection]:
         return self._lines(Injection, session)
 
+    def actions_of(self, session: str) -> list[Action]:
+        return self._index.actions(_MOST_ACTIONS, session)
+
     def uses(self, session: str) -> list[Use]:
         return self._lines(Use, session)
 

@@ -98,10 +98,10 @@ class TextIndex:
         most = max(searcher.doc_freq("mark", "state"), 1)
         return [_state_decoder.decode(record) for record in self._records(layout.term("mark", "state"), most)]
 
-    def actions(self, most: int) -> list[Action]:
+    def actions(self, most: int, session: str = "") -> list[Action]:
         """The latest, oldest first."""
-        searcher = self._searcher
-        hits = searcher.search(layout.term("mark", "action"), most, count=False, order_by_field="since").hits
+        searcher, mark = self._searcher, layout.ledger_mark(Action, session) if session else "action"
+        hits = searcher.search(layout.term("mark", mark), most, count=False, order_by_field="since").hits
         return [msgspec.json.decode(_record(searcher, address), type=Action) for _, address in reversed(hits)]
 
     def versions(self, entry_id: str) -> list[Entry]:

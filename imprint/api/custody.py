@@ -87,12 +87,17 @@ class Audit(Scope, frozen=True, kw_only=True):
     limit: Limit = 50
     before: Annotated[int, Meta(ge=0)] = 0  # a line's number
     id: Label = ""  # only the writes of this record
+    marked: bool = False  # only those with redacted or flagged text
+    origin: Label = ""  # only those whose origin starts with this
 
 
 class Written(Struct, frozen=True):
     type: str
     id: str
     about: str
+    redactions: int = 0
+    flagged: list[str] = []  # the reasons
+    excerpt: str = ""  # around the first of either
 
 
 class AuditLine(Struct, frozen=True, kw_only=True):

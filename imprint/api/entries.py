@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 Detail = Literal["summary", "standard", "full"]
 Strength = Annotated[int, Meta(ge=1, le=10)]
 Limit = Annotated[int, Meta(ge=1, le=10_000)]
+Offset = Annotated[int, Meta(ge=0, le=1_000_000)]
 Label = Annotated[str, Meta(max_length=500)]
 Name = Annotated[str, Meta(pattern=r"\S", max_length=500)]
 Path = Annotated[str, Meta(max_length=4096)]

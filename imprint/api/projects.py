@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from imprint.api.entries import Label, Limit, Name, Path, Scope
+from imprint.api.entries import Label, Limit, Name, Offset, Path, Scope
 
 
 class Project(Struct, frozen=True, kw_only=True):
@@ -53,6 +53,7 @@ class Paused(Struct, frozen=True):
 
 class Queue(Struct, frozen=True):
     limit: Limit = 20
+    offset: Offset = 0
 
 
 class Refile(Scope, frozen=True, kw_only=True):
@@ -60,6 +61,11 @@ class Refile(Scope, frozen=True, kw_only=True):
 
     id: str
     topic: Label | None = None
+
+
+class Survey(Scope, frozen=True, kw_only=True):
+    latest: Annotated[int, Meta(ge=0, le=10_000)] = 0  # take concepts and files from this many entries alone
+    all_projects: bool = False
 
 
 class Profile(Struct, frozen=True, kw_only=True):
@@ -72,6 +78,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     concepts: dict[str, int]
     files: dict[str, int]
     description: str = ""  # by a model
+    kinds: dict[str, int] = {}  # of the `latest` entries
 
 
 class Pattern(Struct, frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from imprint.api.entries import Detail, Entry, Limit, Scope
+from imprint.api.entries import Detail, Entry, Label, Limit, Offset, Scope
 from imprint.api.graph import Relation
 
 
@@ -93,7 +93,7 @@ class Lazy(Scope, frozen=True, kw_only=True):
 
 class Listing(Scope, frozen=True, kw_only=True):
     limit: Limit = 20
-    offset: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
+    offset: Offset = 0
     kinds: list[str] = []
     layer: Literal["", "base", "refined", "rooted"] = "refined"
     topic: str = ""
@@ -103,6 +103,16 @@ class Listing(Scope, frozen=True, kw_only=True):
     archived: bool = False
     until: str | None = None
     detail: Detail = "full"
+    since: str | None = None
+    as_of: str | None = None
+    files: list[str] = []  # any of these
+    concepts: list[str] = []  # any of these; captured entries never match
+    check: bool = False  # against the code, to set `stale`
+
+
+class Lookup(Struct, frozen=True):
+    ids: Annotated[list[Label], Meta(max_length=1000)]
+    detail: Detail = "standard"
 
 
 class Capture(Struct, frozen=True, kw_only=True, rename="camel"):

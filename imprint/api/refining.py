@@ -91,6 +91,7 @@ class Ceilings(Struct, frozen=True, kw_only=True):
     spent_today: int
     day_reached: bool
     paused_sessions: list[str]
+    sessions: dict[str, int] = {}  # what each live session has spent
 
 
 class Economy(Totals, kw_only=True):

@@ -11,6 +11,9 @@ class Stage(Struct, frozen=True, kw_only=True):
     capacity: int
     done: int
     failed: int
+    rate: float = 0  # done in a second, lately
+    blocked: bool = False  # its queue is full, and the stage before it waits
+    problem: str = ""
 
 
 class Pending(Struct, frozen=True, kw_only=True):

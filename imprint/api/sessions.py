@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from imprint.api.entries import Entry, Limit, Scope
+from imprint.api.entries import Entry, Label, Limit, Offset, Scope
 from imprint.api.projects import Skipped
 from imprint.api.tasks import Action
 
@@ -12,6 +12,8 @@ from imprint.api.tasks import Action
 class ListSessions(Scope, frozen=True, kw_only=True):
     state: Literal["", "active", "completed", "abandoned"] = ""
     limit: Limit = 20
+    offset: Offset = 0
+    agent: Label = ""
 
 
 class Session(Struct, frozen=True, kw_only=True):
@@ -23,10 +25,12 @@ class Session(Struct, frozen=True, kw_only=True):
     started: str
     last_seen: str
     goal: str
+    size: int = 0  # its entries
 
 
 class Sessions(Struct, frozen=True):
     sessions: list[Session]
+    total: int = 0
 
 
 class ShowActivity(Scope, frozen=True, kw_only=True):

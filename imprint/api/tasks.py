@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from imprint.api.entries import Entry, Label, Limit, Name, Path, Scope
+from imprint.api.entries import Entry, Label, Limit, Name, Offset, Path, Scope
 
 TaskStatus = Literal["todo", "in_progress", "blocked", "handoff_ready", "done", "cancelled"]
 ActionStatus = Literal["pending", "in_progress", "done"]
@@ -131,6 +131,7 @@ class ListActions(Scope, frozen=True, kw_only=True):
     status: ActionStatus | None = None
     session: str = ""
     limit: Limit = 50
+    offset: Offset = 0
 
 
 class Action(Struct, frozen=True, kw_only=True):
@@ -146,6 +147,7 @@ class Action(Struct, frozen=True, kw_only=True):
 
 class Actions(Struct, frozen=True):
     actions: list[Action]
+    total: int = 0
 
 
 class NewDecision(Scope, frozen=True, kw_only=True):

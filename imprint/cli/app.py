@@ -8,6 +8,7 @@ from imprint import __version__
 from imprint.cli import (
     backups,
     config,
+    dashboard,
     demo,
     doctor,
     economy,
@@ -52,7 +53,7 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
 
 
 _GROUPS: dict[str, list[Any]] = {
-    "Start": [setup.setup, demo.demo, sessions.replay, doctor.doctor],
+    "Start": [setup.setup, dashboard.dashboard, demo.demo, sessions.replay, doctor.doctor],
     "Read": [
         search.search,
         refining.recall,

@@ -1,25 +1,22 @@
-"""Backups, the hold for an outside tool, the journal's check and its audit."""
+"""Backups, the hold for an outside tool, and the journal's check."""
 
 import os
-from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import trio
 
-from imprint import api, prose, times
+from imprint import api, times
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError, NotFoundError, UnavailableError
 from imprint.filters import Filter
 from imprint.operations import offline
-from imprint.operations.access import place_or_all
 from imprint.operations.reading import folder_size
 from imprint.operations.runtime import Runtime
-from imprint.records import FORMAT_VERSION, Entry, Line, Link, Project, Record
+from imprint.records import FORMAT_VERSION
 from imprint.sinks import journal_upkeep
-from imprint.sinks.journal import decoded, segments
+from imprint.sinks.journal import segments
 
 
 async def backup(runtime: Runtime, _: api.Nothing) -> api.Backup:
@@ -69,48 +66,6 @@ async def check(runtime: Runtime, _: api.Nothing) -> api.Checked:
     )
 
 
-async def audit(runtime: Runtime, request: api.Audit) -> api.AuditLines:
-    """The writes, newest first, each with where it came from."""
-    place, before = await place_or_all(runtime, request), request.before or runtime.last_line + 1
-
-    def concerns(record: Record) -> bool:
-        project = record.id if isinstance(record, Project) else getattr(record, "project", "")
-        return record.id.startswith(request.id) and (not place or project == place.project.id)
-
-    def newest_first() -> Iterator[Line]:
-        for segment in (path for path in reversed(segments(runtime.data.journal)) if int(path.stem) < before):
-            for line in map(decoded, reversed(segment.read_bytes().splitlines(keepends=True))):
-                if line and line.seq < before and (any(map(concerns, line.put)) or not (place or request.id)):
-                    yield line
-
-    return api.AuditLines(
-        await trio.to_thread.run_sync(lambda: list(map(_shown, islice(newest_first(), request.limit))))
-    )
-
-
 async def _sizes(runtime: Runtime) -> dict[Path, int]:
     """Measured between writes. The journal only grows, so that much can be read while capture goes on."""
     return await runtime.edit(lambda _: journal_upkeep.sizes_of(runtime.data))
-
-
-def _shown(line: Line) -> api.AuditLine:
-    records = [
-        api.Written(str(record.__struct_config__.tag), record.id, _about(record)) for record in line.put
-    ]
-    return api.AuditLine(
-        seq=line.seq, time=times.iso(line.time), origin=line.origin, writer=line.writer, records=records
-    )
-
-
-def _about(record: Record) -> str:
-    if isinstance(record, Entry):
-        state = record.archived or ("closed" if record.valid_to else f"revision {record.revision}")
-        source = " ".join(filter(None, [record.source, record.agent, record.author]))
-        return f"[{record.kind}, {state}, from {source}] {record.title}"
-    if isinstance(record, Link):
-        return f"{record.subject} {record.predicate} {record.object} {record.archived}".rstrip()
-    said = (
-        getattr(record, name, "")
-        for name in ("kind", "stage", "how", "trigger", "status", "state", "title", "name")
-    )
-    return prose.shorten(" ".join(filter(None, said)), 120)

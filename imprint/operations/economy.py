@@ -65,11 +65,29 @@ async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
             spent_today=gate.budget.spent(today),
             day_reached=gate.is_paused(),
             paused_sessions=paused,
+            sessions={
+                name: gate.budget.spent(name)
+                for name in (*paused, *(s.id for s in live if s.state == "active"))
+            },
         ),
         by_project=dict(by_project),
         by_day=dict(by_day),
         by_stage=dict(by_stage),
     )
+
+
+async def model_calls(runtime: Runtime, request: api.Hours) -> api.ModelCalls:
+    """The model's calls in each of the last hours."""
+    store, place, hour = runtime.store, await place_or_all(runtime, request), timedelta(hours=1)
+    first = times.now().replace(minute=0, second=0, microsecond=0) - (request.hours - 1) * hour
+    hours = [api.Hour(start=times.iso(first + number * hour)) for number in range(request.hours)]
+    for call in await trio.to_thread.run_sync(lambda: store.calls(since=first)):
+        if not place or heir(store.projects, call.project) == place.project.id:
+            counted = hours[min((call.time - first) // hour, request.hours - 1)]
+            counted.calls += 1
+            counted.failed += call.outcome not in ("ok", "sent")
+            counted.tokens += call.input_tokens + call.output_tokens
+    return api.ModelCalls(hours)
 
 
 def _add(totals: api.Totals, line: LedgerLine) -> None:

@@ -2,11 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 import msgspec
 import trio
@@ -33,14 +34,30 @@ _MOST_SKIPPED = 100
 
 async def export(runtime: Runtime, request: api.ExportStore) -> api.Exported:
     """Write a project, or everything, to a file: NDJSON that imports back, or Markdown for people."""
+    path, write_to = Path(request.cwd, request.out), await exporter(runtime, request, request.format)
+
+    def write() -> Counter[bool]:
+        if not path.is_absolute() or path.resolve().is_relative_to(runtime.data.path.resolve()):
+            raise ImprintError("`out` must be an absolute path outside the data directory", "out")
+        if path.exists() and not path.is_file():
+            raise ImprintError(f"{path} is no plain file; name one", "out")
+        with export_file.replacing(path) as file:
+            return write_to(file)
+
+    try:
+        counts = await trio.to_thread.run_sync(write)
+    except OSError as error:
+        raise ImprintError(f"cannot write {path}: {describe(error)}", "out") from None
+    return api.Exported(str(path), counts[True], counts.total())
+
+
+async def exporter(runtime: Runtime, scope: api.Scope, form: str) -> Callable[[IO[bytes]], Counter[bool]]:
+    """A function that blocks while it writes, and counts the records by whether they are entries."""
     await runtime.settle()
-    place, projects, counts = await place_or_all(runtime, request), runtime.store.projects, Counter[bool]()
+    place, projects, counts = await place_or_all(runtime, scope), runtime.store.projects, Counter[bool]()
     if place and place.project.id not in projects:
         raise NotFoundError(f"{place.project.name[:80]} holds nothing; see `imprint project list`", "project")
-    path, journal = (
-        Path(request.cwd, request.out),
-        partial(all_lines, runtime.data.journal, runtime.last_line),
-    )
+    journal = partial(all_lines, runtime.data.journal, runtime.last_line)
 
     def wanted(record: Exported) -> bool:
         project = record.id if isinstance(record, Project) else record.project
@@ -51,19 +68,11 @@ async def export(runtime: Runtime, request: api.ExportStore) -> api.Exported:
             counts[isinstance(record, Entry) and record.is_latest] += 1
             yield record
 
-    def write() -> None:
-        if not path.is_absolute() or path.resolve().is_relative_to(runtime.data.path.resolve()):
-            raise ImprintError("`out` must be an absolute path outside the data directory", "out")
-        if path.exists() and not path.is_file():
-            raise ImprintError(f"{path} is no plain file; name one", "out")
-        with export_file.replacing(path) as file:
-            (write_markdown if request.format == "markdown" else export_file.write_ndjson)(file, counted())
+    def write(file: IO[bytes]) -> Counter[bool]:
+        (write_markdown if form == "markdown" else export_file.write_ndjson)(file, counted())
+        return counts
 
-    try:
-        await trio.to_thread.run_sync(write)
-    except OSError as error:
-        raise ImprintError(f"cannot write {path}: {describe(error)}", "out") from None
-    return api.Exported(str(path), counts[True], counts.total())
+    return write
 
 
 async def import_store(runtime: Runtime, request: api.ImportStore, report: Report) -> api.Imported:

@@ -18,7 +18,8 @@ async def review_queue(runtime: Runtime, request: api.Queue) -> api.Results:
     """The notes and chats that were filed with little confidence, newest first."""
     store, wanted = runtime.store, Filter(flags=("review",))
     await caught_up(runtime)
-    results = [present(entry, store.projects) for entry in store.select(wanted, "newest", request.limit)]
+    found = store.select(wanted, "newest", request.offset + request.limit)[request.offset :]
+    results = [present(entry, store.projects) for entry in found]
     return api.Results(total=store.count(wanted), results=results, tokens=sum(map(tokens_of, results)))
 
 

@@ -22,21 +22,39 @@ async def topics(runtime: Runtime, request: api.Scope) -> api.Topics:
     return api.Topics([api.Topic(*topic) for topic in sorted(counts.items(), key=lambda t: (-t[1], t[0]))])
 
 
-async def profile(runtime: Runtime, request: api.Scope) -> api.Profile:
+async def profile(runtime: Runtime, request: api.Survey) -> api.Profile:
     """A project's counts, and the concepts and files that come up most."""
-    store, project = runtime.store, (await runtime.place(request)).project
+    store, known = runtime.store, None if request.all_projects else (await runtime.place(request)).project
+    project = known.id if known else ""
     await caught_up(runtime)
-    links = [link for link in list(store.links.values()) if link.project == project.id and not link.archived]
+    links = Counter(
+        link.kind
+        for link in list(store.links.values())
+        if project in ("", link.project) and not link.archived
+    )
+    if request.latest:
+        latest = await trio.to_thread.run_sync(
+            store.select, Filter(project=project), "newest", request.latest
+        )
+        concepts = Counter(concept.lower() for entry in latest for concept in entry.concepts)
+        files = Counter(path for entry in latest for path in entry.files)
+    else:
+        latest, concepts, files = (
+            [],
+            await _counts(runtime, project, "c:"),
+            await _counts(runtime, project, "f:"),
+        )
     return api.Profile(
-        project=project.name,
-        description="".join(entry.text for entry in store.find(profile_id(project.id)) if not entry.archived),
-        sessions=sum(session.project == project.id for session in list(store.sessions.values())),
-        entries=store.count(Filter(project=project.id)),
-        memories=store.count(Filter(project=project.id, flags=("listed",))),
-        facts=sum(link.kind == "fact" for link in links),
-        links=sum(link.kind == "relation" for link in links),
-        concepts=dict((await _counts(runtime, project.id, "c:")).most_common(_TOP)),
-        files=dict((await _counts(runtime, project.id, "f:")).most_common(_TOP)),
+        project=known.name if known else "",
+        description="".join(entry.text for entry in store.find(profile_id(project)) if not entry.archived),
+        sessions=sum(project in ("", session.project) for session in list(store.sessions.values())),
+        entries=store.count(Filter(project=project)),
+        memories=store.count(Filter(project=project, flags=("listed",))),
+        facts=links["fact"],
+        links=links["relation"],
+        concepts=dict(concepts.most_common(_TOP)),
+        files=dict(files.most_common(_TOP)),
+        kinds=dict(Counter(entry.kind for entry in latest).most_common()),
     )
 
 

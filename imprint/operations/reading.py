@@ -49,6 +49,13 @@ async def show(runtime: Runtime, request: api.Show) -> api.Shown:
     )
 
 
+async def lookup(runtime: Runtime, request: api.Lookup) -> api.Entries:
+    """Entries by their ids, archived or not. An id that names none is left out."""
+    store = runtime.store
+    found = (entry for known in dict.fromkeys(request.ids) for entry in store.find(known)[:1])
+    return api.Entries([present(entry, store.projects, request.detail) for entry in found])
+
+
 async def checkouts(runtime: Runtime, _: api.Nothing) -> api.Checkouts:
     """One repository on this machine for each project that has one."""
 

@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+import trio
+
 from imprint import api
 from imprint.datadir import DataDir
 from imprint.events import Event, Observation, Place, Receipt
@@ -73,10 +75,18 @@ class Syncing(Protocol):
     ) -> None: ...
 
 
+class ClusterNames(NamedTuple):
+    """What a model has called each set of memories. It goes with the flow, so an erasure clears it."""
+
+    known: dict[str, str]
+    asking: trio.Lock
+
+
 class Runtime(Protocol):
     data: DataDir
     settings: Settings
     windows: Windows
+    cluster_names: ClusterNames
 
     @property
     def store(self) -> Store: ...
@@ -113,6 +123,13 @@ class Runtime(Protocol):
 
     async def board_changed(self, seen: int) -> int:
         """Wait until tasks or actions are past this version, or the flow closes. Returns the version."""
+
+    async def journal_grew(self, seen: int) -> int:
+        """Wait until the journal is past this line, or the flow closes. Returns its last line."""
+
+    def reload_settings(self) -> None: ...
+
+    def sign_in_link(self) -> str: ...
 
     async def embedded(self) -> None: ...
 

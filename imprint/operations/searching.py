@@ -71,14 +71,21 @@ async def search(runtime: Runtime, request: api.Search, *, capture: bool = True)
 async def listing(runtime: Runtime, request: api.Listing) -> api.Results:
     """List entries, newest first."""
     store, place = runtime.store, await place_or_all(runtime, request)
-    filters = {name: getattr(request, name) for name in ("kinds", "layer", "topic", "namespace", "session")}
-    wanted = _filter(runtime, api.Search(query="", until=request.until, **filters), place)
-    wanted = replace(wanted, flags=("pinned",) * request.pinned + ("archived",) * request.archived)
+    same = ("kinds", "layer", "topic", "namespace", "session", "since", "until", "as_of", "cwd")
+    filters = {name: getattr(request, name) for name in same}
+    wanted = replace(
+        _filter(runtime, api.Search(query="", only_files=request.files, **filters), place),
+        flags=("pinned",) * request.pinned + ("archived",) * request.archived,
+        concepts=tuple(concept.strip().lower() for concept in request.concepts[:100]),
+    )
     if wanted.layer == "refined" and not (wanted.kinds or wanted.flags):
         wanted = replace(wanted, flags=("listed",))
     await caught_up(runtime)
     found = await trio.to_thread.run_sync(store.select, wanted, "newest", request.offset + request.limit)
-    results = [present(entry, store.projects, request.detail) for entry in found[request.offset :]]
+    page = found[request.offset :]
+    results = [present(entry, store.projects, request.detail) for entry in page]
+    if request.check and not request.as_of:
+        results = list(map(with_verdict, results, await verdicts(runtime, page, place, SEARCH_PATIENCE)))
     return api.Results(total=store.count(wanted), results=results, tokens=sum(map(tokens_of, results)))
 
 

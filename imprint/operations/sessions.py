@@ -8,7 +8,7 @@ from imprint import api, prose, times
 from imprint.filters import Filter
 from imprint.operations.access import by_id, caught_up, place_or_all
 from imprint.operations.runtime import Runtime
-from imprint.operations.tasks import shown_actions
+from imprint.operations.tasks import latest_actions, shown_action
 from imprint.ports import Store
 from imprint.recall.search import present
 from imprint.records import Record, Session
@@ -17,8 +17,9 @@ from imprint.stages.finishing import finishing
 
 async def sessions(runtime: Runtime, request: api.ListSessions) -> api.Sessions:
     """Sessions, the latest first."""
-    found = await _in_scope(runtime, request, request.state)
-    return api.Sessions([_shown(runtime.store, session) for session in found[: request.limit]])
+    found = [s for s in await _in_scope(runtime, request, request.state) if request.agent in ("", s.agent)]
+    page = found[request.offset : request.offset + request.limit]
+    return api.Sessions([shown_session(runtime.store, session) for session in page], len(found))
 
 
 async def activity(runtime: Runtime, request: api.ShowActivity) -> api.Activity:
@@ -28,8 +29,10 @@ async def activity(runtime: Runtime, request: api.ShowActivity) -> api.Activity:
     for session in [by_id(store.sessions, request.id, "session", "session")] if request.id else found:
         latest = store.select(Filter(session=session.id), "newest", request.limit)
         entries = [present(entry, store.projects, "summary") for entry in reversed(latest)]
-        actions = [action for action in shown_actions(store, session.id) if action.status != "done"]
-        shown.append(api.SessionActivity(**asdict(_shown(store, session)), entries=entries, actions=actions))
+        actions = [shown_action(store, a) for a in latest_actions(store, session.id) if a.status != "done"]
+        shown.append(
+            api.SessionActivity(**asdict(shown_session(store, session)), entries=entries, actions=actions)
+        )
     return api.Activity(shown)
 
 
@@ -45,7 +48,8 @@ async def reap(runtime: Runtime, request: api.Reap) -> api.Sessions:
         records += finishing(store, quiet)
         return quiet
 
-    return api.Sessions([_shown(store, store.sessions[name]) for name in await runtime.edit(change)])
+    reaped = await runtime.edit(change)
+    return api.Sessions([shown_session(store, store.sessions[name]) for name in reaped], len(reaped))
 
 
 async def _in_scope(runtime: Runtime, scope: api.Scope, state: str) -> list[Session]:
@@ -59,7 +63,7 @@ async def _in_scope(runtime: Runtime, scope: api.Scope, state: str) -> list[Sess
     return sorted(found, key=lambda session: session.last_seen, reverse=True)
 
 
-def _shown(store: Store, session: Session) -> api.Session:
+def shown_session(store: Store, session: Session) -> api.Session:
     prompts = (Filter(session=session.id, kinds=("prompt",), min_strength=least) for least in (5, 0))
     goal = next((entry.text for wanted in prompts for entry in store.select(wanted, "oldest", 1)), "")
     return api.Session(
@@ -71,4 +75,5 @@ def _shown(store: Store, session: Session) -> api.Session:
         started=times.iso(session.started),
         last_seen=times.iso(session.last_seen),
         goal=prose.shorten(goal, 120),
+        size=store.count(Filter(session=session.id)),
     )

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple, get_type_hints
 
 from imprint.operations import (
     archiving,
+    audit,
     backups,
+    configuring,
     conflicts,
     economy,
     editing,
@@ -20,6 +22,7 @@ from imprint.operations import (
     intuitions,
     keys,
     links,
+    memory_map,
     overview,
     projects,
     reading,
@@ -31,6 +34,7 @@ from imprint.operations import (
     standing,
     tasks,
     upkeep,
+    watching,
     writing,
 )
 
@@ -86,7 +90,14 @@ _READING: dict[str, _Run] = {
     "review_list": filing.review_queue,
     "intuitions": intuitions.intuitions,
     "economy": economy.economy,
-    "audit": backups.audit,
+    "audit": audit.audit,
+    "lookup": reading.lookup,
+    "feed": watching.feed,
+    "playback": watching.playback,
+    "model_calls": economy.model_calls,
+    "memory_map": memory_map.memory_map,
+    "settings": configuring.settings,
+    "identity": configuring.identity,
     "check_journal": backups.check,
     "stats": reading.stats,
     "status": upkeep.status,
@@ -131,6 +142,9 @@ _WRITING: dict[str, _Run] = {
     "backup_prepare": backups.prepare,
     "backup_release": backups.release,
     "drain": upkeep.drain,
+    "name_cluster": memory_map.name_cluster,
+    "configure": configuring.configure,
+    "set_identity": configuring.set_identity,
 }
 _LOCAL: dict[str, _Run] = {
     "ingest": writing.ingest,
@@ -145,6 +159,7 @@ _LOCAL: dict[str, _Run] = {
     "checkouts": reading.checkouts,
     "checkup": upkeep.checkup,
     "eval_replay": evals.replay,
+    "sign_in_link": configuring.sign_in_link,
     "stop": upkeep.stop,
     "rebuild": upkeep.rebuild,
 }

@@ -1,6 +1,7 @@
 """Declared tasks: work that should outlive a session."""
 
 from collections import Counter
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from imprint.operations.access import by_id, if_new, place_or_all, place_to_writ
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.recall.standing import holder, open_tasks
-from imprint.records import Record, Task, digest
+from imprint.records import Action, Record, Task, digest
 from imprint.stages.scrub import scrub_text
 
 _NEXT = {
@@ -88,29 +89,33 @@ async def workstreams(runtime: Runtime, request: api.Scope) -> api.Workstreams:
 async def actions(runtime: Runtime, request: api.ListActions) -> api.Actions:
     """What the agents are at, wait for and have done, the latest first."""
     store, place = runtime.store, await place_or_all(runtime, request)
+    found = latest_actions(store, request.session, place.project.id if place else "", request.status or "")
+    page = found[request.offset : request.offset + request.limit]
+    return api.Actions([shown_action(store, action) for action in page], len(found))
+
+
+def latest_actions(store: Store, session: str, project: str = "", status: str = "") -> list[Action]:
     found = (
         action
-        for action in shown_actions(store, request.session)
-        if request.status in (None, action.status) and (not place or action.project == place.project.name)
+        for action in list(store.actions.values())
+        if (action.status == status if status else action.status != "dropped")
+        and session in ("", action.session)
+        and project in ("", action.project)
     )
-    return api.Actions(list(found)[: request.limit])
+    return sorted(found, key=attrgetter("updated", "created"), reverse=True)
 
 
-def shown_actions(store: Store, session: str) -> list[api.Action]:
-    found = (a for a in list(store.actions.values()) if a.status != "dropped" and session in ("", a.session))
-    return [
-        api.Action(
-            id=action.id,
-            project=store.projects[action.project].name,
-            session=action.session,
-            kind=action.kind,
-            title=action.title,
-            status=action.status,
-            created=times.iso(action.created),
-            updated=times.iso(action.updated),
-        )
-        for action in sorted(found, key=lambda action: (action.updated, action.created), reverse=True)
-    ]
+def shown_action(store: Store, action: Action) -> api.Action:
+    return api.Action(
+        id=action.id,
+        project=store.projects[action.project].name,
+        session=action.session,
+        kind=action.kind,
+        title=action.title,
+        status=action.status,
+        created=times.iso(action.created),
+        updated=times.iso(action.updated),
+    )
 
 
 def moved_to(task: Task, status: str) -> Task:

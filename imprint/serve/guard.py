@@ -9,7 +9,9 @@ from contextlib import suppress
 import structlog
 
 from imprint.serve.arguments import failure
+from imprint.serve.browser import is_page, locked_page
 from imprint.serve.route_table import LIVEZ
+from imprint.serve.sign_in import SIGN_IN, Tickets, has_cookie, signed_in
 from imprint.settings import LOOPBACK, Settings
 from imprint.sources.hook_socket import Request, Response
 
@@ -18,21 +20,46 @@ log = structlog.get_logger()
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?", re.A)
 
 
-def refusal(request: Request, settings: Settings, secret: str) -> Response | None:
+def refusal(request: Request, settings: Settings, secret: str, tickets: Tickets) -> Response | None:
+    """The response, if the request goes no further. A sign-in ends here too."""
     host = _AUTHORITY.fullmatch(request.headers.get("host", "").lower())
     if not host or not _is_ours(host[1] or host[2], settings.host):
         return failure(403, "the Host header names another machine; use 127.0.0.1 or localhost", "Host")
     aliases = {f"http://{name}:{host[3]}" for name in ("127.0.0.1", "localhost", "[::1]")}
     own = {f"http://{host[0]}", *(aliases if (host[1] or host[2]) in LOOPBACK else ())}
     if "origin" in request.headers and request.headers["origin"].lower() not in own:
-        return failure(403, "pages of another origin may not call Imprint", "Origin")
-    if request.path == LIVEZ or settings.auth_mode == "disabled" or _has_secret(request, secret):
+        return _foreign()
+    if request.path == SIGN_IN and request.method == "GET":
+        if tickets.redeem(request.query.get("ticket", "")) or _is_signed_in(request, secret):
+            return signed_in(request, secret)
+        return locked_page("This link has been used, or has run out.")
+    if request.path == LIVEZ or _has_secret(request, secret):
+        return None
+    if _is_foreign(request):
+        return locked_page("Another site led here.", 403) if is_page(request.path) else _foreign()
+    if settings.auth_mode == "disabled" or _is_signed_in(request, secret):
         return None
     if settings.auth_mode == "permissive":
         log.warning("request allowed without the secret")
         return None
+    if is_page(request.path) and "text/html" in request.headers.get("accept", ""):
+        return locked_page("This browser is not signed in.")
     message = "the secret is missing or wrong; send `Authorization: Bearer` with `imprint config get secret`"
     return failure(401, message, "Authorization", ("www-authenticate", 'Bearer realm="imprint"'))
+
+
+def _is_foreign(request: Request) -> bool:
+    """A browser sends no Origin with a link or an image, and to it another port is the same site."""
+    return request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+
+
+def _foreign() -> Response:
+    return failure(403, "pages of another origin may not call Imprint", "Origin")
+
+
+def _is_signed_in(request: Request, secret: str) -> bool:
+    """The cookie changes something only beside an Origin, which has been checked."""
+    return has_cookie(request, secret) and (request.method == "GET" or "origin" in request.headers)
 
 
 def _is_ours(name: str, bound: str) -> bool:

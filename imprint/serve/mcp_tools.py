@@ -31,7 +31,11 @@ _DEFAULT: dict[Callable[..., Awaitable[str]], bool] = {  # whether each only rea
     calls.task: False,
 }
 _COVERED = ("show", "context", "save", "traverse", "facts", "tasks", "lazy")
-_NOT_FOR_AGENTS = ("erase", "purge", "reset")  # they cannot be undone
+_NOT_FOR_AGENTS = (
+    *("erase", "purge", "reset"),  # they cannot be undone
+    *("settings", "configure", "set_identity"),  # they are the user's to decide
+    *("feed", "model_calls", "memory_map", "name_cluster"),  # they are for drawing
+)
 _RENAMED = {"forget": "forget_many"}
 _SESSION_SELECTS = ("forget", "restore")  # elsewhere in a write, `session` is its author
 _KEPT_IN_A_SCHEMA = ("type", "enum", "description", "minimum", "maximum")

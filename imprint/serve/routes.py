@@ -15,9 +15,10 @@ from imprint.errors import ImprintError, describe
 from imprint.operations.hooks import hook
 from imprint.operations.runtime import Runtime
 from imprint.serve.arguments import converted, failure
-from imprint.serve.board_stream import STREAM, board_stream
+from imprint.serve.browser import is_page
 from imprint.serve.openapi import OPENAPI, openapi
 from imprint.serve.route_table import LIVEZ, ROUTES, Route
+from imprint.serve.streams import STREAMS, event_stream
 from imprint.sources.hook_socket import Request, Response
 from imprint.sources.lenient_json import decode
 
@@ -51,6 +52,8 @@ async def answer(host: Host, request: Request, send_line: SendLine | None = None
 async def _routed(host: Host, request: Request, send_line: SendLine | None) -> Response:
     family, _, name = request.path.rpartition("/")
     door = "hook" if family == "/imprint/hook" else "socket" if send_line else "tcp"
+    if door == "tcp" and "origin" in request.headers:
+        door = "dashboard"  # no other page gets this far
     ACTOR.set(f"{door}:{name[:40]}")  # it is journalled only if the route exists
     if send_line and request.method == "POST" and family == "/imprint/hook":
         fired = request.query.get("at", "")
@@ -61,16 +64,19 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
         server = await trio.to_thread.run_sync(importlib.import_module, "imprint.serve.mcp_server")
         response: Response = await server.answer_mcp(host.runtime, request)
         return response
+    if is_page(request.path) and not send_line:
+        pages = await trio.to_thread.run_sync(importlib.import_module, "imprint.dashboard.pages")
+        page: Response = await pages.answer_page(await host.runtime(math.inf), request)
+        return page
     route = ROUTES.get(request.path)
-    if route is None and request.path not in (OPENAPI, STREAM):
+    if route is None and request.path not in (OPENAPI, *STREAMS):
         return failure(404, f"there is no route {request.path[:100]}; {OPENAPI} lists them")
     if request.method != (method := route.method if route else "GET"):
         return failure(405, f"{request.path} takes {method}", None, ("allow", method))
     if route is None:
+        changed = STREAMS.get(request.path)
         return (
-            board_stream(host.runtime)
-            if request.path == STREAM
-            else Response(200, msgspec.json.encode(openapi()))
+            event_stream(host.runtime, changed) if changed else Response(200, msgspec.json.encode(openapi()))
         )
     if route.local and not send_line:
         return failure(403, f"{request.path} is served on the Unix socket alone")

@@ -1,0 +1,39 @@
+"""`imprint dashboard`."""
+
+import os
+import sys
+import webbrowser
+
+from imprint import api
+from imprint.cli.output import Json, Project, emit, here_or_all, note
+from imprint.client import Client
+
+
+def dashboard(*, project: Project = "", print_url: bool = False, json: Json = False) -> None:
+    """Open the dashboard in a browser, signed in.
+
+    Parameters
+    ----------
+    print_url
+        Print the link instead. It works once, within five minutes.
+    """
+    open_dashboard(Client(), **here_or_all(project, False), print_url=print_url, as_json=json)
+
+
+def open_dashboard(
+    client: Client, *, project: str = "", cwd: str = "", print_url: bool, as_json: bool
+) -> None:
+    link = client.call("sign_in_link", api.Scope(project=project, cwd=cwd), api.SignInLink)
+    if print_url or as_json:
+        emit(link, as_json, lambda _: link.url)
+    elif _has_screen() and webbrowser.open(link.url):
+        note("The dashboard is open in your browser.")
+    else:
+        note("No browser could be opened. This link works once, within five minutes:")
+        print(link.url)
+    sys.stdout.flush()
+
+
+def _has_screen() -> bool:
+    """Without one, `webbrowser` would spend the link on a text browser."""
+    return sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

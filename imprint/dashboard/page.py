@@ -1,0 +1,88 @@
+"""One request for a page: its filters, which all live in the URL, and its way to the operations."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from imprint.errors import ImprintError
+from imprint.operations.runtime import Runtime
+from imprint.operations.table import OPERATIONS
+from imprint.serve.arguments import converted
+
+T = TypeVar("T")
+Filled = tuple[str, dict[str, Any]]  # a template's name, and its values
+_LAST_PAGE = 2000
+
+
+class Pager(NamedTuple):
+    words: str
+    previous: str
+    next: str
+
+
+class Page:
+    def __init__(self, runtime: Runtime, path: str, query: dict[str, str]) -> None:
+        self.runtime = runtime
+        self.path = path
+        self.query = query
+        self.project = self.get("project")
+
+    def get(self, name: str, default: str = "") -> str:
+        return self.query.get(name, "").strip() or default
+
+    def items(self, name: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.get(name).split(",")))))
+
+    def number(self, name: str, default: int, most: int, least: int = 0) -> int:
+        text = self.get(name, str(default))
+        if not (text.isdecimal() and len(text) < 19 and least <= int(text) <= most):
+            raise ImprintError(f"`{name}` must be a whole number from {least} to {most:,}", name)
+        return int(text)
+
+    def choice(self, name: str, *choices: str) -> str:
+        """The first is the default."""
+        if (chosen := self.get(name, choices[0])) not in choices:
+            raise ImprintError(f"`{name}` must be one of {', '.join(filter(None, choices))}", name)
+        return chosen
+
+    async def call(self, name: str, /, **arguments: Any) -> Any:
+        """An operation that takes a project is given the chosen one."""
+        known = OPERATIONS[name]
+        if "project" in getattr(known.arguments, "__struct_fields__", ()):
+            arguments.setdefault("project", self.project)
+        return await known.run(self.runtime, converted(arguments, known.arguments))
+
+    def link(self, path: str, /, **query: object) -> str:
+        """To another view, in the same project."""
+        kept = {name: value for name, value in ({"project": self.project} | query).items() if value}
+        return f"{path}?{urlencode(kept, safe=',')}" if kept else path
+
+    def changed(self, **query: object) -> str:
+        """To this view with other filters, from its first page."""
+        return self.link(self.path, **self.query | {"page": "", "before": ""} | query)
+
+    def window(self, size: int, name: str = "page") -> dict[str, int]:
+        return {"offset": (self.number(name, 1, _LAST_PAGE, 1) - 1) * size, "limit": size}
+
+    def pager(self, total: int, size: int, name: str = "page") -> Pager:
+        current, last = self.number(name, 1, _LAST_PAGE, 1), min(math.ceil(total / size), _LAST_PAGE)
+
+        def at(number: int) -> str:
+            return self.link(self.path, **self.query | {name: number if number > 1 else ""})
+
+        shown = f"{(current - 1) * size + 1:,}–{min(current * size, total):,}" if current <= last else "None"
+        return Pager(
+            f"{shown} of {total:,}" if total else "",
+            at(min(current - 1, last)) if current > 1 else "",
+            at(current + 1) if current < last else "",
+        )
+
+    def part_of(self, whole: Sequence[T], size: int, name: str = "page") -> tuple[Sequence[T], Pager]:
+        start = self.window(size, name)["offset"]
+        return whole[start : start + size], self.pager(len(whole), size, name)
+
+    def cursor_pager(self, following: int) -> Pager:
+        """For the journal, which grows at the top."""
+        newest = self.changed() if self.get("before") else ""
+        return Pager("", newest, self.changed(before=following) if following else "")

@@ -1,0 +1,26 @@
+// Talking to the service. Stored text only ever arrives as escaped HTML or is set as text.
+
+async function send(address, options) {
+  try {
+    return await fetch(address, options);
+  } catch {
+    throw new Error("The service does not answer. `imprint flow up` starts it.");
+  }
+}
+
+/** Run an operation. A failure carries the service's own words, and the field that it names. */
+export async function call(operation, args) {
+  const response = await send(`/imprint/op/${operation}`, { method: "POST", body: JSON.stringify(args) });
+  if (response.status === 401) throw new Error("This browser is signed out. Run `imprint dashboard`.");
+  const result = await response.json();
+  if (!response.ok) throw Object.assign(new Error(result.error), { field: result.field });
+  return result;
+}
+
+/** One element of a page, as the service draws it now. */
+export async function fetchPart(address, selector) {
+  const response = await send(address);
+  const part = new DOMParser().parseFromString(await response.text(), "text/html").querySelector(selector);
+  if (part) return part;
+  throw new Error(response.status === 401 ? "This browser is signed out." : "The page could not be drawn.");
+}

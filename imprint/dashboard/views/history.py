@@ -1,0 +1,41 @@
+"""Three ways to look back: entries by their time, the live feed, and the journal's writes."""
+
+from datetime import timedelta
+
+from imprint import times
+from imprint.dashboard.page import Filled, Page
+
+_ON_A_PAGE = 50
+
+
+async def timeline(page: Page) -> Filled:
+    until = page.get("until")
+    if len(until) == len("2026-01-05"):  # a day is meant whole
+        until = times.iso(times.parse_time(until, "until") + timedelta(days=1))
+    found = await page.call(
+        "list",
+        layer="",
+        kinds=page.items("kind"),
+        files=list(filter(None, [page.get("file")])),
+        since=page.get("since") or None,
+        until=until or None,
+        detail="summary",
+        **page.window(_ON_A_PAGE),
+    )
+    return "timeline", {"entries": found.results, "pager": page.pager(found.total, _ON_A_PAGE)}
+
+
+async def activity(page: Page) -> Filled:
+    feed = await page.call("feed", only=page.get("only"), before=_before(page), limit=_ON_A_PAGE)
+    return "activity", {"steps": feed.steps, "pager": page.cursor_pager(feed.next)}
+
+
+async def audit(page: Page) -> Filled:
+    filters = {"id": page.get("id"), "origin": page.get("origin"), "marked": bool(page.get("marked"))}
+    lines = (await page.call("audit", before=_before(page), limit=_ON_A_PAGE + 1, **filters)).lines
+    following = lines[_ON_A_PAGE - 1].seq if len(lines) > _ON_A_PAGE else 0
+    return "audit", {"lines": lines[:_ON_A_PAGE], "pager": page.cursor_pager(following)}
+
+
+def _before(page: Page) -> int:
+    return page.number("before", 0, 2**53)

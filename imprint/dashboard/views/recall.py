@@ -1,0 +1,57 @@
+"""Asking a question, and the search that opens over every page."""
+
+from typing import Any, NamedTuple
+
+from imprint import api
+from imprint.dashboard.page import Filled, Page
+from imprint.weights import SIGNALS
+
+_SOURCES = 8  # as many as `answer` reads
+
+
+class Signal(NamedTuple):
+    name: str
+    meaning: str
+    value: float
+    weight: float
+    points: float
+
+
+async def recall(page: Page) -> Filled:
+    project = page.project or next((known.id for known in (await page.call("projects")).projects), "")
+    agent = page.choice("agent", "claude-code", "codex")
+    return "recall", {
+        **(await searched(page, _SOURCES) if page.get("q") else {"hits": None}),
+        "has_model": page.runtime.refining.gate.is_on,
+        "agent": agent,
+        "previewed": await page.call("project", project=project) if project else None,
+        "preview": await page.call("context", project=project, agent=agent) if project else None,
+    }
+
+
+async def search(page: Page) -> Filled:
+    found = await page.call("search", query=page.get("q"), limit=8, detail="standard")
+    return "search", {"found": found}
+
+
+async def searched(page: Page, size: int, **filters: Any) -> dict[str, Any]:
+    """A page of hits, each with the signals that placed it."""
+    start = page.window(size)["offset"]
+    limit = min(start + size, 10_000)
+    found: api.Results = await page.call("search", query=page.get("q"), limit=limit, **filters)
+    total = found.total if len(found.results) == limit else len(found.results)
+    return {
+        "found": found,
+        "start": start,
+        "hits": [(hit, _signals(hit, found)) for hit in found.results[start:]],
+        "pager": page.pager(total, size),
+    }
+
+
+def _signals(hit: api.Entry, found: api.Results) -> list[Signal]:
+    signals = (
+        Signal(name, SIGNALS.get(name, ""), value, weight, value * weight)
+        for name, value in hit.signals.items()
+        for weight in [found.weights.get(name, 0)]
+    )
+    return sorted((signal for signal in signals if signal.points), key=lambda signal: -abs(signal.points))

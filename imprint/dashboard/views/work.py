@@ -1,0 +1,40 @@
+"""What the agents do: their sessions, a session's playback, and the board."""
+
+from imprint.dashboard.page import Filled, Page
+
+_SESSIONS_ON_A_PAGE = 12
+_STEPS_ON_A_PAGE = 100
+_CARDS_ON_A_PAGE = 8
+_TASKS_ON_A_PAGE = 10
+
+
+async def sessions(page: Page) -> Filled:
+    if page.get("id"):
+        played = await page.call("playback", id=page.get("id"), **page.window(_STEPS_ON_A_PAGE))
+        return "playback", {"played": played, "pager": page.pager(played.total, _STEPS_ON_A_PAGE)}
+    filters = {"state": page.get("state"), "agent": page.get("agent")}
+    found = await page.call("sessions", **filters, **page.window(_SESSIONS_ON_A_PAGE))
+    return "sessions", {"sessions": found.sessions, "pager": page.pager(found.total, _SESSIONS_ON_A_PAGE)}
+
+
+async def actions(page: Page) -> Filled:
+    columns = []
+    for status in ("pending", "in_progress", "done"):
+        window = page.window(_CARDS_ON_A_PAGE, status)
+        found = await page.call("actions", status=status, session=page.get("session"), **window)
+        columns.append((status, found, page.pager(found.total, _CARDS_ON_A_PAGE, status)))
+    listed = await page.call("tasks", status=page.get("status") or None)
+    tasks, task_pager = page.part_of(listed.tasks, _TASKS_ON_A_PAGE, "tasks")
+    conflicts, conflict_pager = page.part_of((await page.call("conflicts")).conflicts, 5, "conflicts")
+    handoffs = await page.call("list", kinds=["handoff"], **page.window(5, "handoffs"))
+    sides = await page.call("lookup", ids=[side for one in conflicts if not one.task for side in one.sides])
+    return "actions", {
+        "columns": columns,
+        "tasks": tasks,
+        "task_pager": task_pager,
+        "conflicts": conflicts,
+        "conflict_pager": conflict_pager,
+        "named": {entry.id: entry for entry in sides.entries},
+        "handoffs": handoffs.results,
+        "handoff_pager": page.pager(handoffs.total, 5, "handoffs"),
+    }

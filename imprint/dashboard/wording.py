@@ -1,0 +1,66 @@
+"""Numbers, times and names as the templates show them."""
+
+import zlib
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from imprint import prose, times
+
+_HUES = 18  # as in theme.css
+_AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}
+
+
+def hue(concept: str) -> str:
+    """The class that gives a concept its one colour, in every view."""
+    return f"hue-{zlib.crc32(concept.lower().encode(errors='replace')) % _HUES}"
+
+
+def number(value: float) -> str:
+    return f"{round(value):,}".replace("-", "−")
+
+
+def short(value: float) -> str:
+    for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
+        if abs(value) >= size * 0.9995:
+            return f"{value / size:.3g}{unit}".replace("-", "−")
+    return f"{value:.3g}".replace("-", "−")
+
+
+def dollars(value: float) -> str:
+    return f"{'−' * (value < 0)}${abs(value):,.{4 if 0 < abs(value) < 0.1 else 2}f}"
+
+
+def ago(time: str) -> str:
+    age = times.age(times.parse_time(time), times.now())
+    return "just now" if age == "now" else f"{age} ago"
+
+
+def local(time: str, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return datetime.fromisoformat(time).astimezone().strftime(form)
+
+
+def session_label(session: str) -> str:
+    """By its end, as Codex's ids start with the time."""
+    return session if len(session) <= 16 else session[-8:]
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def beyond(text: str, title: str) -> str:
+    """The text without the title that was cut from its start."""
+    whole = " ".join(text.split())
+    rest = whole.removeprefix(title) if not title.endswith("…") else whole
+    return whole if rest[:1].isalnum() else rest.lstrip(" .:")
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    **{
+        one.__name__: one for one in (hue, number, short, dollars, ago, local, session_label, counted, beyond)
+    },
+    "shorten": prose.shorten,
+    "agent": lambda name: _AGENTS.get(name, name),
+    "words": lambda name: name.replace("_", " "),
+}

@@ -1,0 +1,119 @@
+"""Reading and changing the settings and the identity text, and a link that signs a browser in."""
+
+import math
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+import trio
+
+from imprint import api, prose
+from imprint.config_file import change_settings
+from imprint.datadir import write_atomically
+from imprint.errors import ImprintError, UnavailableError, describe
+from imprint.operations.access import place_or_all
+from imprint.operations.runtime import Runtime
+from imprint.settings import VARIABLES, Settings, checked, load_settings, overridden
+from imprint.stages.scrub import scrub_text
+
+_KEYS = {f"{name}_api_key": f"{name}_base_url" for name in ("anthropic", "openai", "openrouter")}
+# These decide who may connect, and what is read or downloaded, so only `imprint config` changes them.
+_LOCAL = (
+    "host",
+    "port",
+    "auth_mode",
+    "secret",
+    "watch",
+    "embedder",
+    "sync_options",
+    "update_check",
+    "filing",
+)
+_OFFERED = [name for name in Settings.__struct_fields__ if name not in _LOCAL]
+_LONGEST_VALUE = 10_000
+
+
+async def settings(runtime: Runtime, _: api.Nothing) -> api.Configuration:
+    """The settings that `configure` can change. Of a key, only whether it is set."""
+    runtime.reload_settings()
+    values = msgspec.to_builtins(runtime.settings)
+    return api.Configuration(
+        values={name: values[name] for name in _OFFERED if name not in _KEYS},
+        keys={name: bool(values[name]) for name in _KEYS},
+        overridden={name: VARIABLES[name] for name in overridden() if name in _OFFERED},
+    )
+
+
+async def configure(runtime: Runtime, request: api.Configure) -> api.Configuration:
+    """Change settings, all or none. They apply at once."""
+    changes = {tuple(name.split(".", 1)): _converted(name, value) for name, value in request.values.items()}
+    current, default = load_settings(runtime.data), Settings()
+    for key, address in _KEYS.items():  # or else the key could be read, by having it sent elsewhere
+        moved = changes.get((address,), getattr(current, address))
+        if moved not in (None, getattr(default, address), getattr(current, address)) and getattr(
+            current, key
+        ):
+            if key in overridden():
+                raise ImprintError(f"{VARIABLES[key]} is set, so use `imprint config set {address}`", address)
+            if (key,) not in changes:
+                raise ImprintError("a new address needs its key; enter the key again", key)
+    try:
+        change_settings(runtime.data, changes)
+    except OSError as error:
+        raise UnavailableError(f"cannot write {runtime.data.config}: {describe(error)}") from None
+    return await settings(runtime, api.Nothing())
+
+
+async def identity(runtime: Runtime, _: api.Nothing) -> api.Identity:
+    """The text that opens every start-up context."""
+    try:
+        return api.Identity(prose.decoded(await trio.Path(runtime.data.identity).read_bytes())[:100_000])
+    except FileNotFoundError:
+        return api.Identity("")
+    except OSError as error:
+        raise UnavailableError(f"cannot read {runtime.data.identity}: {describe(error)}") from None
+
+
+async def set_identity(runtime: Runtime, request: api.Identity) -> api.Identity:
+    """Replace the text that opens every start-up context."""
+    text = scrub_text(request.text).strip()
+    try:
+        await trio.to_thread.run_sync(write_atomically, runtime.data.identity, text.encode(errors="replace"))
+    except OSError as error:
+        raise UnavailableError(f"cannot write {runtime.data.identity}: {describe(error)}") from None
+    return api.Identity(text)
+
+
+async def sign_in_link(runtime: Runtime, request: api.Scope) -> api.SignInLink:
+    """A link that opens the dashboard, once."""
+    place = await place_or_all(runtime, request)
+    if not place:
+        return api.SignInLink(runtime.sign_in_link())
+    namesakes = sum(known.name == place.project.name for known in list(runtime.store.projects.values()))
+    chosen = urlencode({"project": place.project.id if namesakes > 1 else place.project.name})
+    return api.SignInLink(f"{runtime.sign_in_link()}&{chosen}")
+
+
+def _converted(name: str, value: Any) -> Any:
+    """A form sends text, and the file should hold the setting's own type."""
+    setting, _, part = name.partition(".")
+    if setting not in _OFFERED or (part and not isinstance(getattr(Settings(), setting), dict)):
+        fix = "`imprint config set` changes it" if setting in _LOCAL else "`imprint config` lists them"
+        raise ImprintError(f"{name[:60]!r} is no setting that can be changed from here; {fix}", name[:60])
+    if setting in overridden():
+        raise ImprintError(f"{VARIABLES[setting]} is set for the service, and beats the file", name)
+    if value is None:
+        return None
+    if len(repr(value)) > _LONGEST_VALUE:
+        raise ImprintError(f"{name[:60]} is over {_LONGEST_VALUE:,} characters long", name[:60])
+    value = value.strip() if isinstance(value, str) else value
+    if setting.endswith("_url") and value and not str(value).startswith(("http://", "https://")):
+        raise ImprintError(f"{name} must start with http:// or https://", name)
+    given = {setting: {part: value} if part else value}
+    try:
+        checked(given, name[:60])
+    except ImprintError as error:
+        raise ImprintError(str(error), name[:60]) from None
+    typed = msgspec.to_builtins(getattr(msgspec.convert(given, Settings, strict=False), setting))
+    typed = typed[part] if part else typed
+    return int(typed) if isinstance(typed, float) and math.isfinite(typed) and typed.is_integer() else typed

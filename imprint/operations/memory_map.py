@@ -1,0 +1,112 @@
+"""Memories with the files and concepts that join them, in communities."""
+
+from collections import Counter
+from itertools import groupby
+from os.path import basename
+from typing import Literal
+
+import trio
+
+from imprint import api, prose
+from imprint.filters import Filter
+from imprint.operations.access import caught_up, live_entry, place_or_all
+from imprint.operations.runtime import Runtime
+from imprint.ports import Store
+from imprint.records import Entry, digest
+from imprint.stages import cluster_names
+from imprint.stages.jobs import Job
+
+Key = tuple[Literal["memory", "file", "concept"], str]
+_MOST_NAMES = 4  # files, and concepts, of one memory
+_MOST_KNOWN = 2000
+
+
+async def memory_map(runtime: Runtime, request: api.DrawMap) -> api.MemoryMap:
+    """The newest memories, their files and their concepts, laid out and grouped."""
+    store, place = runtime.store, await place_or_all(runtime, request)
+    await caught_up(runtime)
+
+    def draw() -> api.MemoryMap:
+        from imprint.recall.layout import laid_out
+
+        entries, total = _memories(store, place.project.id if place else "", request)
+        pairs = _pairs(store, entries, request)
+        keys: list[Key] = list(
+            dict.fromkeys([*(("memory", known) for known in entries), *(b for _, b in pairs)])
+        )
+        number = {key: at for at, key in enumerate(keys)}
+        edges = tuple(sorted({(min(ends), max(ends)) for a, b in pairs if (ends := (number[a], number[b]))}))
+        degrees = Counter(end for edge in edges for end in edge)
+        nodes = [
+            api.Node(
+                type=kind,
+                id=name,
+                label=entries[name].title if kind == "memory" else basename(name) if kind == "file" else name,
+                degree=degrees[at],
+                **placed._asdict(),
+            )
+            for at, ((kind, name), placed) in enumerate(
+                zip(keys, laid_out(len(keys), edges) if keys else (), strict=True)
+            )
+        ]
+        return api.MemoryMap(nodes=nodes, edges=list(edges), clusters=_clusters(nodes, entries), total=total)
+
+    return await trio.to_thread.run_sync(draw)
+
+
+async def name_cluster(runtime: Runtime, request: api.NameCluster) -> api.ClusterName:
+    """Name a set of memories: once by the model, if there is one and room for it, or else by concepts."""
+    members = [live_entry(runtime.store, known, "ids") for known in sorted(set(request.ids))]
+    names, gate, key = runtime.cluster_names, runtime.refining.gate, digest(*(e.version for e in members))
+    if key not in names.known and gate.is_on and (ask := cluster_names.question_for(members)):
+        async with names.asking:
+            if key not in names.known:
+                asked = await gate.ask("label", members[0].project, "", Job(ask, [], lambda *_: None))
+                if asked.sent:  # a bad answer is not paid for again at the next hover
+                    names.known[key] = prose.shorten(asked.answer.label, 48) if asked.answer else ""
+                if len(names.known) > _MOST_KNOWN:
+                    del names.known[next(iter(names.known))]
+    if name := names.known.get(key):
+        return api.ClusterName(name, "model")
+    return api.ClusterName(cluster_names.plain_name(members), "concepts")
+
+
+def _memories(store: Store, project: str, request: api.DrawMap) -> tuple[dict[str, Entry], int]:
+    """Telling prompts and replies follow the refined entries, as a store with no model has few of those."""
+    filters = (
+        Filter(project=project, flags=("listed",)),
+        Filter(project=project, layer="base", flags=("telling",)),
+    )
+    found: list[Entry] = []
+    for wanted in filters:
+        if room := request.offset + request.limit - len(found):
+            found += store.select(wanted, "newest", room)
+    return {entry.id: entry for entry in found[request.offset :]}, sum(map(store.count, filters))
+
+
+def _pairs(store: Store, entries: dict[str, Entry], request: api.DrawMap) -> list[tuple[Key, Key]]:
+    named: list[tuple[Key, Key]] = []
+    related: list[tuple[Key, Key]] = []
+    for entry in entries.values():
+        own: Key = ("memory", entry.id)
+        named += [(own, ("file", path)) for path in entry.files[: _MOST_NAMES * request.files]]
+        named += [
+            (own, ("concept", name.lower())) for name in entry.concepts[: _MOST_NAMES * request.concepts]
+        ]
+        others = (*entry.sources, *(link.object for link in store.links_at(entry.id)))
+        related += [(own, ("memory", other)) for other in others if other in entries and other != entry.id]
+    # Names that join memories come first, and a memory's only name before the other names used once.
+    uses, first = Counter(name for _, name in named), set(dict(reversed(named)).values())
+    kept = set(sorted(uses, key=lambda name: (-uses[name], name not in first))[: request.limit * 4 // 3])
+    return [pair for pair in named if pair[1] in kept] + related
+
+
+def _clusters(nodes: list[api.Node], entries: dict[str, Entry]) -> list[api.Cluster]:
+    clusters = []
+    for _, group in groupby(sorted(nodes, key=lambda node: node.cluster), lambda node: node.cluster):
+        own = list(group)
+        members = [entries[node.id] for node in own if node.type == "memory"]
+        name = cluster_names.plain_name(members) if members else own[0].label
+        concept = cluster_names.top_names(members)[0] if members else name
+        clusters.append(api.Cluster(name=name, concept=concept, memories=[entry.id for entry in members]))
+    return clusters

@@ -1,0 +1,105 @@
+"""What happened, in order: across sessions as a feed, and within one as a playback."""
+
+from datetime import datetime
+from functools import partial
+
+import trio
+
+from imprint import api, times
+from imprint.filters import Filter
+from imprint.operations.access import by_id, caught_up, place_or_all
+from imprint.operations.runtime import Runtime
+from imprint.operations.sessions import shown_session
+from imprint.ports import Store
+from imprint.recall.search import present
+from imprint.records import Action, Activity, Entry, Injection, Record, heir
+from imprint.sinks.journal_tail import newest_first
+
+Happened = Entry | Action | Injection | Activity
+_LONGEST_TEXT = 2000
+_NEEDLES = {
+    "": (b'"type":"entry"', b'"type":"injection"', b'"type":"activity"'),
+    "captures": (b'"type":"entry"',),
+    "subagents": (b'"kind":"subagent_', b'"namespace":"'),
+    "injections": (b'"type":"injection"',),
+}
+
+
+async def feed(runtime: Runtime, request: api.ReadFeed) -> api.Feed:
+    """Captures, subagents and injections, the last written first."""
+    store, place = runtime.store, await place_or_all(runtime, request)
+    whole = [p for p in list(store.projects) if place and heir(store.projects, p) == place.project.id]
+    needles = [_NEEDLES[request.only], *[tuple(project.encode() for project in whole)] * bool(place)]
+
+    def read() -> api.Feed:
+        steps: dict[str, api.Step] = {}
+        before = request.before or runtime.last_line + 1
+        for line in newest_first(runtime.data.journal, before, needles):
+            if len(steps) >= request.limit:
+                return api.Feed(list(steps.values()), line.seq + 1)
+            for record in reversed(line.put):
+                if (shown := _in_feed(store, record, request.only)) and (not place or shown.project in whole):
+                    steps.setdefault(shown.id, _step(store, shown))
+        return api.Feed(list(steps.values()), 0)
+
+    return await trio.to_thread.run_sync(read)
+
+
+async def playback(runtime: Runtime, request: api.Play) -> api.Playback:
+    """A session's prompts, tool calls, memories, actions and injections, in order."""
+    await caught_up(runtime)
+    store, end = runtime.store, request.offset + request.limit
+    session = by_id(store.sessions, request.id, "session", "session")
+
+    def read() -> api.Playback:
+        wanted = Filter(session=session.id)
+        actions = (action for action in store.actions_of(session.id) if action.status != "dropped")
+        others: list[Happened] = [*actions, *store.injections(session.id)]
+        found = sorted([*store.select(wanted, "oldest", end), *others], key=_time)
+        steps = list(map(partial(_step, store), found[request.offset : end]))
+        return api.Playback(shown_session(store, session), steps, store.count(wanted) + len(others))
+
+    return await trio.to_thread.run_sync(read)
+
+
+def _in_feed(store: Store, record: Record, only: str) -> Happened | None:
+    if isinstance(record, Injection):
+        return record if only in ("", "injections") else None
+    if isinstance(record, Activity):
+        return record if not only or (only == "subagents" and record.kind.startswith("subagent")) else None
+    if (
+        not isinstance(record, Entry)
+        or only == "injections"
+        or (only == "subagents" and not record.namespace)
+    ):
+        return None
+    # As it is now: what was forgotten or corrected since is not shown in its old words.
+    return next((entry for entry in store.find(record.id) if not entry.archived), None)
+
+
+def _time(record: Happened) -> datetime:
+    if isinstance(record, Entry):
+        return record.valid_from
+    return record.created if isinstance(record, Action) else record.time
+
+
+def _step(store: Store, record: Happened) -> api.Step:
+    project = store.projects.get(heir(store.projects, record.project))
+    step = partial(
+        api.Step,
+        id=record.id,
+        time=times.iso(_time(record)),
+        project=project.name if project else "",
+        session=record.session,
+    )
+    if isinstance(record, Action):
+        return step(type="action", kind=record.kind, title=record.title, state=record.status)
+    if isinstance(record, Activity):
+        return step(type="activity", kind=record.kind, title=record.detail)
+    step = partial(step, namespace=record.namespace)
+    if isinstance(record, Injection):
+        found = (entry for known in record.entries for entry in store.find(known)[:1])
+        entries = [present(entry, store.projects, "summary") for entry in found]
+        return step(type="injection", kind=record.trigger, title="", tokens=record.tokens, entries=entries)
+    text = record.text[:_LONGEST_TEXT] + "…" * (len(record.text) > _LONGEST_TEXT)
+    return step(type="entry", kind=record.kind, title=record.title, state=record.outcome, text=text)
