@@ -33,6 +33,7 @@ bench: install
 	$(BIN)/python -m bench
 	$(BIN)/python -m bench.recall
 	$(BIN)/python -m bench.latency
+	$(BIN)/python -m bench.dashboard
 	$(BIN)/python -m bench.refining
 	$(BIN)/python -m bench.sync
 	$(BIN)/python -m bench.big_import

@@ -47,14 +47,14 @@ class Corpus:
             ]
         )
 
-    def write_sessions(self, folder: Path, exchanges: int) -> None:
+    def write_sessions(
+        self, folder: Path, exchanges: int, in_a_session: int = EXCHANGES_IN_A_SESSION
+    ) -> None:
         """An exchange is a prompt, one tool call with its result, and a reply."""
         folder.mkdir(parents=True)
-        for number in range(exchanges // EXCHANGES_IN_A_SESSION):
+        for number in range(exchanges // in_a_session):
             session, cwd = self._id(), f"/bench/project-{number % 10}"
-            records = (
-                record for _ in range(EXCHANGES_IN_A_SESSION) for record in self._exchange(session, cwd)
-            )
+            records = (record for _ in range(in_a_session) for record in self._exchange(session, cwd))
             (folder / f"{session}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
 
     def _exchange(self, session: str, cwd: str) -> Iterator[dict[str, Any]]:

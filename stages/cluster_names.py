@@ -20,10 +20,15 @@ class Named(Struct):
     label: Title
 
 
+def concept_counts(entries: list[Entry]) -> Counter[str]:
+    """Whatever their case, each in its first spelling."""
+    spelt: dict[str, str] = {}
+    return Counter(spelt.setdefault(name.lower(), name) for entry in entries for name in entry.concepts)
+
+
 def top_names(members: list[Entry]) -> list[str]:
     """Concepts, or where there are none, files."""
-    concepts = Counter(concept.lower() for entry in members for concept in entry.concepts)
-    counts = concepts or Counter(basename(path) for entry in members for path in entry.files)
+    counts = concept_counts(members) or Counter(basename(path) for entry in members for path in entry.files)
     top = sorted(counts, key=lambda name: (-counts[name], name))[:3]
     return [name for name in top if counts[name] * 4 > counts[top[0]]] or [members[0].title]
 

@@ -126,6 +126,15 @@ def model(monkeypatch):
 
 
 @pytest.fixture
+def browser(imprint):
+    """A test with it fails on any console error, and on any request that leaves this machine."""
+    from tests.support.browser import browser_for
+
+    with browser_for(imprint) as browser:
+        yield browser
+
+
+@pytest.fixture
 def agent_programs():
     if not all((AGENT_PROGRAMS / name).exists() for name in ("claude", "codex")):
         pytest.skip("the pinned claude and codex are not installed; run `make agents`, which needs npm")

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from imprint import prose, times
+from imprint.gist import gist
 
 _HUES = 18  # as in theme.css
 _AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}
@@ -60,6 +61,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     **{
         one.__name__: one for one in (hue, number, short, dollars, ago, local, session_label, counted, beyond)
     },
+    "gist": gist,
     "shorten": prose.shorten,
     "agent": lambda name: _AGENTS.get(name, name),
     "words": lambda name: name.replace("_", " "),

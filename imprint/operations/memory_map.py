@@ -86,12 +86,14 @@ def _memories(store: Store, project: str, request: api.DrawMap) -> tuple[dict[st
 
 def _pairs(store: Store, entries: dict[str, Entry], request: api.DrawMap) -> list[tuple[Key, Key]]:
     named: list[tuple[Key, Key]] = []
+    spelt: dict[str, str] = {}
     related: list[tuple[Key, Key]] = []
     for entry in entries.values():
         own: Key = ("memory", entry.id)
         named += [(own, ("file", path)) for path in entry.files[: _MOST_NAMES * request.files]]
         named += [
-            (own, ("concept", name.lower())) for name in entry.concepts[: _MOST_NAMES * request.concepts]
+            (own, ("concept", spelt.setdefault(name.lower(), name)))
+            for name in entry.concepts[: _MOST_NAMES * request.concepts]
         ]
         others = (*entry.sources, *(link.object for link in store.links_at(entry.id)))
         related += [(own, ("memory", other)) for other in others if other in entries and other != entry.id]

@@ -10,6 +10,7 @@ from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of
 from imprint.records import profile_id
+from imprint.stages.cluster_names import concept_counts
 from imprint.stages.recurrences import recurrences
 
 _TOP = 20
@@ -36,7 +37,7 @@ async def profile(runtime: Runtime, request: api.Survey) -> api.Profile:
         latest = await trio.to_thread.run_sync(
             store.select, Filter(project=project), "newest", request.latest
         )
-        concepts = Counter(concept.lower() for entry in latest for concept in entry.concepts)
+        concepts = concept_counts(latest)
         files = Counter(path for entry in latest for path in entry.files)
     else:
         latest, concepts, files = (

@@ -1,6 +1,6 @@
 """What happened, in order: across sessions as a feed, and within one as a playback."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 import trio
@@ -12,11 +12,12 @@ from imprint.operations.runtime import Runtime
 from imprint.operations.sessions import shown_session
 from imprint.ports import Store
 from imprint.recall.search import present
-from imprint.records import Action, Activity, Entry, Injection, Record, heir
+from imprint.records import DERIVED, Action, Activity, Entry, Injection, Record, heir
 from imprint.sinks.journal_tail import newest_first
 
 Happened = Entry | Action | Injection | Activity
 _LONGEST_TEXT = 2000
+_FRESH = timedelta(minutes=1)
 _NEEDLES = {
     "": (b'"type":"entry"', b'"type":"injection"', b'"type":"activity"'),
     "captures": (b'"type":"entry"',),
@@ -38,7 +39,9 @@ async def feed(runtime: Runtime, request: api.ReadFeed) -> api.Feed:
             if len(steps) >= request.limit:
                 return api.Feed(list(steps.values()), line.seq + 1)
             for record in reversed(line.put):
-                if (shown := _in_feed(store, record, request.only)) and (not place or shown.project in whole):
+                if (shown := _in_feed(store, record, line.time, request.only)) and (
+                    not place or shown.project in whole
+                ):
                     steps.setdefault(shown.id, _step(store, shown))
         return api.Feed(list(steps.values()), 0)
 
@@ -62,7 +65,7 @@ async def playback(runtime: Runtime, request: api.Play) -> api.Playback:
     return await trio.to_thread.run_sync(read)
 
 
-def _in_feed(store: Store, record: Record, only: str) -> Happened | None:
+def _in_feed(store: Store, record: Record, written: datetime, only: str) -> Happened | None:
     if isinstance(record, Injection):
         return record if only in ("", "injections") else None
     if isinstance(record, Activity):
@@ -73,6 +76,8 @@ def _in_feed(store: Store, record: Record, only: str) -> Happened | None:
         or (only == "subagents" and not record.namespace)
     ):
         return None
+    if record.source in DERIVED or (record.layer != "base" and written - record.valid_from > _FRESH):
+        return None  # no capture, but a boundary's work or an edit
     # As it is now: what was forgotten or corrected since is not shown in its old words.
     return next((entry for entry in store.find(record.id) if not entry.archived), None)
 

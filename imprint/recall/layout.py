@@ -11,9 +11,9 @@ from imprint.vectors import Floats
 
 Edge = tuple[int, int]
 _SEED = 7
-_SPACING = 30.0  # the radius that a community gets for the root of its size
-_GAP = 26.0
-_NEAREST = 26.0  # two nodes
+_SPACING = 32.0  # the radius that a community gets for the root of its size
+_GAP = 34.0
+_NEAREST = 36.0  # two nodes
 
 
 class Placed(NamedTuple):
@@ -32,8 +32,8 @@ def laid_out(count: int, edges: tuple[Edge, ...]) -> list[Placed]:
     between: nx.Graph[int] = nx.empty_graph(len(groups))
     between.add_edges_from((group_of[a], group_of[b]) for a, b in edges if group_of[a] != group_of[b])
     radii = np.array([_SPACING * math.sqrt(len(group)) for group in groups], np.float32)
-    centres = _sprung(between) * (1.6, 1) * math.sqrt((radii**2).sum())
-    centres = _apart(centres, radii + _GAP / 2, pull=(0.02, 0.06))
+    centres = _sprung(between) * (1.3, 1) * math.sqrt((radii**2).sum())
+    centres = _apart(centres, radii + _GAP / 2, pull=(0.04, 0.06))
     placed = {}
     for number, group in enumerate(groups):
         points = _sprung(graph.subgraph(group)) * (radii[number] - _GAP / 2)

@@ -8,13 +8,15 @@ const MEMORY_LABEL_SCALE = 2;
 const all = (selector) => [...document.querySelectorAll(selector)];
 const svg = document.getElementById("graph");
 const tip = document.getElementById("cluster-name");
-const nodes = all(".node").map((link) => ({
+const labels = all(".label");
+const nodes = all(".node").map((link, number) => ({
   link,
+  text: labels[number],
   x: Number(link.dataset.x),
   y: Number(link.dataset.y),
   isMemory: link.matches(".memory-node"),
   degree: Number(link.dataset.degree),
-  letters: link.querySelector("text").textContent.length,
+  letters: labels[number].textContent.length,
 }));
 const byImportance = nodes.toSorted((a, b) => a.isMemory - b.isMemory || b.degree - a.degree);
 const names = new Map();
@@ -27,13 +29,13 @@ let pointed = null;
 function label() {
   const taken = [];
   const near = byImportance.filter(({ link }) => link.matches(".near"));
-  for (const { link } of nodes) link.classList.remove("named");
+  for (const text of labels) text.classList.remove("named");
   for (const node of pointed ? [pointed, ...near] : byImportance) {
     if (node.isMemory && !pointed && camera.scale < MEMORY_LABEL_SCALE) continue;
     const box = { x: node.x * camera.scale, y: node.y * camera.scale, half: node.letters * 3.3 + 3 };
     if (taken.some(({ x, y, half }) => Math.abs(x - box.x) < half + box.half && Math.abs(y - box.y) < 19)) continue;
     taken.push(box);
-    node.link.classList.add("named");
+    node.text.classList.add("named");
   }
 }
 

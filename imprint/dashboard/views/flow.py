@@ -71,6 +71,8 @@ def _box(stage: api.Stage, status: api.Status) -> Box:
     own = embedder if stage.name == "embed" else model if stage.name in ("budget", *_MODEL) else ""
     if stage.problem or (own in ("failed", "failing") and stage.name not in _MODEL):
         state, queue = "stalled", "stalled"
+    elif stage.name == "lancedb" and not stage.capacity:  # what it has yet to do is not known before then
+        state, queue, fill = "idle", "opening", 0
     elif own == "off":
         state, queue, fill = "off", "off", 0
     elif own == "paused" and stage.name == "budget":

@@ -4,7 +4,7 @@ from imprint.dashboard.page import Filled, Page
 
 _SESSIONS_ON_A_PAGE = 12
 _STEPS_ON_A_PAGE = 100
-_CARDS_ON_A_PAGE = 8
+_CARDS_ON_A_PAGE = 6
 _TASKS_ON_A_PAGE = 10
 
 

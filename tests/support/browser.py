@@ -1,0 +1,68 @@
+"""The system's Chromium, signed in to a real service."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+VIEWS = [
+    *("Dashboard", "Activity", "Economy", "Recall", "Memories", "Intuitions", "Lessons"),
+    *("Graph", "Sessions", "Timeline", "Actions", "Profile", "Audit", "Settings"),
+]
+_PATIENCE_MS = 40_000  # it only stops a hang
+
+
+class Browser:
+    def __init__(self, page, imprint):
+        self.page = page
+        self.errors = []
+        page.on("console", lambda said: said.type in ("error", "warning") and self.errors.append(said.text))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on(
+            "request", lambda sent: urlsplit(sent.url).hostname == "127.0.0.1" or self.errors.append(sent.url)
+        )
+        self._imprint = imprint
+        self.base = ""
+
+    def open(self, path="/"):
+        """Signs in on first use, so that a test can change the service's environment before."""
+        if not self.base:
+            link = self._imprint.call("sign_in_link")["url"]
+            self.base = link.partition("/sign-in")[0]
+            self.page.request.get(link, max_redirects=0)
+        self.page.goto(self.base + path)
+        return self.page
+
+    def press(self, name, within="body"):
+        self.page.locator(within).get_by_role("button", name=name, exact=True).click()
+
+    def shows(self, selector, text):
+        expect(self.page.locator(selector)).to_contain_text(text)
+
+    def lacks(self, selector, text):
+        expect(self.page.locator(selector)).not_to_contain_text(text)
+
+    def refused(self):
+        """Chromium logs each failed response; a test that causes one takes it off the list."""
+        assert self.errors
+        self.errors[:] = [error for error in self.errors if "Failed to load resource" not in error]
+
+
+@contextmanager
+def browser_for(imprint):
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=_PATIENCE_MS)
+    with sync_playwright() as playwright:
+        # Its own socket lies in TMPDIR, whose path under pytest is too long for one.
+        chromium = playwright.chromium.launch(executable_path=program, env=os.environ | {"TMPDIR": "/tmp"})
+        context = chromium.new_context(viewport={"width": 1360, "height": 860})
+        context.set_default_timeout(_PATIENCE_MS)
+        browser = Browser(context.new_page(), imprint)
+        yield browser
+        chromium.close()
+    assert browser.errors == []
