@@ -7,6 +7,7 @@ import subprocess
 import sys
 from importlib.metadata import files
 from pathlib import Path
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 checkout = Path(sys.argv[1])
 
@@ -33,6 +34,10 @@ assert imprint("setup", "--yes", "--agent", "claude-code", "--agent", "codex")["
 assert imprint("search", "truncated", "--project", "shop")["total"]
 assert imprint("flow", "drain")["embedder"]["state"] == "ready"
 assert imprint("search", "prices are too cheap", "--project", "shop")["semantic"]
+browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+browser.open(link := imprint("dashboard", "--project", "shop")["url"])
+for path, content in {"graph": b"halo", "static/app.js": b"import"}.items():
+    assert content in browser.open(f"{link.partition('sign-in')[0]}{path}").read()
 assert imprint("stats", "--project", "shop")["entries"]
 imprint("flow", "down")
 

@@ -1,7 +1,7 @@
 // Zooming and panning an SVG, by wheel, drag, pinch and keyboard.
 const LEAST_SCALE = 0.15;
 const MOST_SCALE = 8;
-const MARGIN = 70;
+const MARGIN = 30;
 
 /** The range of the values, without those far beyond their quartiles. */
 export function span(values) {

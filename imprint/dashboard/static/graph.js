@@ -19,6 +19,9 @@ const nodes = all(".node").map((link, number) => ({
   letters: labels[number].textContent.length,
 }));
 const byImportance = nodes.toSorted((a, b) => a.isMemory - b.isMemory || b.degree - a.degree);
+const rims = all(".halo").flatMap(({ cx, cy, r, dataset: { cluster } }) =>
+  [-1, 1].map((side) => ({ cluster, x: cx.baseVal.value + side * r.baseVal.value, y: cy.baseVal.value + side * r.baseVal.value })),
+);
 const names = new Map();
 let camera;
 let lingering;
@@ -78,7 +81,7 @@ function light(cluster) {
 
 if (svg) {
   camera = new Camera(svg, document.getElementById("world"), label);
-  const fit = () => camera.fit(nodes);
+  const fit = () => camera.fit([...nodes, ...rims]);
   const view = document.querySelector(".graph-view");
   for (const type of ["pointerover", "focusin"]) {
     view.addEventListener(type, ({ target }) => {
@@ -88,7 +91,7 @@ if (svg) {
   }
   view.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && light(undefined));
   for (const row of all(".cluster")) {
-    row.addEventListener("click", () => camera.fit(nodes.filter(({ link }) => link.dataset.cluster === row.dataset.cluster)));
+    row.addEventListener("click", () => camera.fit(rims.filter(({ cluster }) => cluster === row.dataset.cluster)));
   }
   for (const button of all("[data-zoom]")) button.addEventListener("click", () => camera.zoom(Number(button.dataset.zoom)));
   document.getElementById("fit").addEventListener("click", fit);
