@@ -1,6 +1,7 @@
 """One request for a page: its filters, which all live in the URL, and its way to the operations."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
@@ -13,6 +14,7 @@ from imprint.serve.arguments import converted
 T = TypeVar("T")
 Filled = tuple[str, dict[str, Any]]  # a template's name, and its values
 _LAST_PAGE = 2000
+_ITEM = re.compile(r'\s*"((?:[^"]|"")*)"\s*(?=,|$)|([^,]+)')
 
 
 class Pager(NamedTuple):
@@ -27,12 +29,15 @@ class Page:
         self.path = path
         self.query = query
         self.project = self.get("project")
+        self.last_pages: dict[str, int | str] = {}  # of the lists that end before the page asked for
 
     def get(self, name: str, default: str = "") -> str:
         return self.query.get(name, "").strip() or default
 
     def items(self, name: str) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(str.strip, self.get(name).split(",")))))
+        """Separated by commas. One that holds a comma is quoted, as `wording.listed` does it."""
+        found = (quoted.replace('""', '"') or plain for quoted, plain in _ITEM.findall(self.get(name)))
+        return list(dict.fromkeys(filter(None, map(str.strip, found))))
 
     def number(self, name: str, default: int, most: int, least: int = 0) -> int:
         text = self.get(name, str(default))
@@ -67,14 +72,15 @@ class Page:
 
     def pager(self, total: int, size: int, name: str = "page") -> Pager:
         current, last = self.number(name, 1, _LAST_PAGE, 1), min(math.ceil(total / size), _LAST_PAGE)
+        if current > max(last, 1):
+            self.last_pages[name] = last if last > 1 else ""
 
         def at(number: int) -> str:
             return self.link(self.path, **self.query | {name: number if number > 1 else ""})
 
-        shown = f"{(current - 1) * size + 1:,}–{min(current * size, total):,}" if current <= last else "None"
         return Pager(
-            f"{shown} of {total:,}" if total else "",
-            at(min(current - 1, last)) if current > 1 else "",
+            f"{(current - 1) * size + 1:,}–{min(current * size, total):,} of {total:,}" if total else "",
+            at(current - 1) if current > 1 else "",
             at(current + 1) if current < last else "",
         )
 

@@ -71,6 +71,8 @@ async def answer_page(runtime: Runtime, request: Request) -> Response:
         template, values = await view.fill(page)
     except ImprintError as error:
         template, values, status = "problem", {"problem": str(error)}, error.status
+    if page.last_pages:  # an empty page would say that there is nothing at all
+        return Response(303, b"", (("location", page.link(page.path, **page.query | page.last_pages)),))
     theme = cookies(request).get("imprint-theme")
     values |= {
         "page": page,

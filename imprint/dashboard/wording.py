@@ -50,6 +50,11 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def listed(names: list[str]) -> str:
+    """As one value in a URL, which `Page.items` reads."""
+    return ",".join('"' + name.replace('"', '""') + '"' if {",", '"'} & set(name) else name for name in names)
+
+
 def beyond(text: str, title: str) -> str:
     """The text without the title that was cut from its start."""
     whole = " ".join(text.split())
@@ -61,6 +66,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     **{
         one.__name__: one for one in (hue, number, short, dollars, ago, local, session_label, counted, beyond)
     },
+    "listed": listed,
     "gist": gist,
     "shorten": prose.shorten,
     "agent": lambda name: _AGENTS.get(name, name),

@@ -40,7 +40,7 @@ async def lessons(page: Page) -> Filled:
         columns.append((name, found, page.pager(found.total, _LESSONS_ON_A_PAGE, name)))
     every_kind = [kind for own in kinds.values() for kind in own]
     newest = (await page.call("list", kinds=every_kind, limit=_TAGGED, detail="summary")).results
-    counts = Counter(concept.lower() for entry in newest for concept in entry.concepts if "," not in concept)
+    counts = Counter(concept.lower() for entry in newest for concept in entry.concepts)
     offered = dict.fromkeys([*(tag for tag, _ in counts.most_common(16)), *tags])
     return "lessons", {"columns": columns, "tags": tags, "offered": offered}
 
