@@ -23,3 +23,39 @@ def test_a_page_that_runs_empty_gives_way_to_the_last_one(browser, imprint):
     browser.press("Cancel", "#tasks")
     expect(page.locator("#tasks li")).to_have_count(10)
     browser.shows("#tasks li >> nth=0", "shop")
+
+
+def test_a_date_can_be_typed(browser, memory):
+    memory.add_many({"text": f"In {year}.", "time": f"{year}-06-01T12:00:00Z"} for year in (1998, 2020))
+    page = browser.open("/timeline")
+    page.get_by_label("From", exact=True).press_sequentially("01011999", delay=150)
+    expect(page.locator(".step .title")).to_have_text(["In 2020."])
+    expect(page.get_by_label("From", exact=True)).to_be_focused()
+
+
+def test_the_keyboard_keeps_its_place(browser, memory):
+    for name in ("First", "Second", "Third"):
+        memory.add(f"{name} note.")
+    page = browser.open("/memories")
+    page.locator(".memory:has-text('Second')").get_by_role("button", name="Forget").press("Enter")
+    expect(page.get_by_role("link", name="First note")).to_be_focused()
+
+    switcher = page.get_by_label("Project", exact=True)
+    with page.expect_navigation():
+        switcher.press("ArrowDown")
+    assert page.url.endswith("project=shop")
+    expect(switcher).to_be_focused()
+    page.go_back()
+    expect(switcher).to_have_value("")
+
+    page.get_by_role("link", name="Edit").first.press("Enter")
+    expect(page.get_by_label("Text")).to_be_focused()
+
+
+def test_a_live_view_says_that_it_is_out_of_date(browser):
+    page = browser.open()
+    page.route(browser.base + "/", lambda route: route.abort())
+    browser.shows("#offline", "imprint flow up")
+    page.unroute(browser.base + "/")
+    expect(page.locator("#offline")).to_be_hidden()
+    browser.refused()

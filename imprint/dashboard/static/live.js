@@ -7,13 +7,15 @@ const LEAST_GAP_MS = 250;
 
 export function follow({ stream, poll }) {
   const badge = document.getElementById("connection");
+  const notice = document.getElementById("offline");
   let source = null;
   let connected = false;
   let wanted = false;
   let busy = false;
   let last = Date.now();
 
-  function show(state) {
+  function show(state, cause = "") {
+    notice.textContent = cause && `${cause} This is how things last stood.`;
     badge.dataset.state = state;
     badge.textContent = state[0].toUpperCase() + state.slice(1);
   }
@@ -25,7 +27,7 @@ export function follow({ stream, poll }) {
     while (wanted) {
       wanted = false;
       last = Date.now();
-      await refresh().then(() => show(connected || !stream ? "live" : "polling"), () => show("offline"));
+      await refresh().then(() => show(connected || !stream ? "live" : "polling"), (error) => show("offline", error.message));
       await new Promise((resume) => setTimeout(resume, LEAST_GAP_MS));
     }
     busy = false;

@@ -58,9 +58,15 @@ async function run(source) {
     sessionStorage.setItem(CARRIED, notice);
     return location.assign(then);
   }
+  const row = source.closest("li, article");
+  const near = [row, row?.nextElementSibling, row?.previousElementSibling];
   await refresh();
   if (source instanceof HTMLFormElement) source.reset();
-  if (!source.isConnected) document.querySelector("main").focus({ preventScroll: true });
+  if (!source.isConnected) {
+    // The keyboard keeps its place in a list.
+    const heir = near.find((one) => one?.isConnected)?.querySelector("a, button") ?? document.querySelector("main");
+    heir.focus({ preventScroll: true });
+  }
   if (notice) toast(notice, { undo: undo && (() => call(undo, args).then(refresh).catch(report)) });
 }
 

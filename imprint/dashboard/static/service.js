@@ -1,4 +1,5 @@
 // Talking to the service. Stored text only ever arrives as escaped HTML or is set as text.
+const SIGNED_OUT = "This browser is signed out. Run `imprint dashboard`.";
 
 async function send(address, options) {
   try {
@@ -11,7 +12,7 @@ async function send(address, options) {
 /** Run an operation. A failure carries the service's own words, and the field that it names. */
 export async function call(operation, args) {
   const response = await send(`/imprint/op/${operation}`, { method: "POST", body: JSON.stringify(args) });
-  if (response.status === 401) throw new Error("This browser is signed out. Run `imprint dashboard`.");
+  if (response.status === 401) throw new Error(SIGNED_OUT);
   const result = await response.json();
   if (!response.ok) throw Object.assign(new Error(result.error), { field: result.field });
   return result;
@@ -22,5 +23,5 @@ export async function fetchPart(address, selector) {
   const response = await send(address);
   const part = new DOMParser().parseFromString(await response.text(), "text/html").querySelector(selector);
   if (part) return part;
-  throw new Error(response.status === 401 ? "This browser is signed out." : "The page could not be drawn.");
+  throw new Error(response.status === 401 ? SIGNED_OUT : "The page could not be drawn.");
 }

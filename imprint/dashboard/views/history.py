@@ -11,7 +11,8 @@ _ON_A_PAGE = 50
 async def timeline(page: Page) -> Filled:
     until = page.get("until")
     if len(until) == len("2026-01-05"):  # a day is meant whole
-        until = times.iso(times.parse_time(until, "until") + timedelta(days=1))
+        day = times.parse_time(until, "until").astimezone().date()
+        until = (day + timedelta(days=1)).isoformat()  # not 24 hours on, as the clocks may change
     found = await page.call(
         "list",
         layer="",
