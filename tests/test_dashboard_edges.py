@@ -59,3 +59,17 @@ def test_a_live_view_says_that_it_is_out_of_date(browser):
     page.unroute(browser.base + "/")
     expect(page.locator("#offline")).to_be_hidden()
     browser.refused()
+
+
+def test_a_session_that_only_saved_plays_back(browser, memory):
+    memory.add("Saved with no hook.", session="notes/ü 1")
+    page = browser.open("/timeline")
+    page.locator("a.session").click()
+    browser.shows("#steps", "Saved with no hook.")
+
+
+def test_the_audit_of_a_project_covers_those_merged_into_it(imprint, memory):
+    entry = memory.add("From before.", project="old")
+    memory.add("From after.", project="new")
+    imprint.call("merge_project", project="old", into="new")
+    assert imprint.call("audit", project="new", id=entry.id) == imprint.call("audit", id=entry.id)

@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from imprint import api, prose, times
 from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
-from imprint.records import Entry, Line, Link, Project, Record
+from imprint.records import Entry, Line, Link, Project, Record, heir
 from imprint.sinks.journal_tail import newest_first
 
 _MARK = re.compile(r"\[REDACTED\]|\[FLAGGED:([a-z-]{1,30})\]")
@@ -20,12 +20,17 @@ _AROUND = 70  # characters
 async def audit(runtime: Runtime, request: api.Audit) -> api.AuditLines:
     """The writes, newest first, each with where it came from."""
     place, before = await place_or_all(runtime, request), request.before or runtime.last_line + 1
-    project = place.project.id if place else ""
-    needles = [(name.encode(),) for name in (project, request.id, request.origin) if name.isalnum()]
+    projects, project = runtime.store.projects, place.project.id if place else ""
+    whole = {project, *(known for known in list(projects) if heir(projects, known) == project)}
+    needles = [
+        tuple(name.encode() for name in names)
+        for names in (whole, [request.id], [request.origin])
+        if all(map(str.isalnum, names))
+    ]
 
     def concerns(record: Record) -> bool:
         owner = record.id if isinstance(record, Project) else getattr(record, "project", "")
-        return record.id.startswith(request.id) and project in ("", owner)
+        return record.id.startswith(request.id) and (not project or owner in whole)
 
     def read() -> list[api.AuditLine]:
         lines = (

@@ -6,13 +6,14 @@ from functools import partial
 import trio
 
 from imprint import api, times
+from imprint.errors import NotFoundError
 from imprint.filters import Filter
 from imprint.operations.access import by_id, caught_up, place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.operations.sessions import shown_session
 from imprint.ports import Store
 from imprint.recall.search import present
-from imprint.records import DERIVED, Action, Activity, Entry, Injection, Record, heir
+from imprint.records import DERIVED, Action, Activity, Entry, Injection, Record, Session, heir
 from imprint.sinks.journal_tail import newest_first
 
 Happened = Entry | Action | Injection | Activity
@@ -52,9 +53,9 @@ async def playback(runtime: Runtime, request: api.Play) -> api.Playback:
     """A session's prompts, tool calls, memories, actions and injections, in order."""
     await caught_up(runtime)
     store, end = runtime.store, request.offset + request.limit
-    session = by_id(store.sessions, request.id, "session", "session")
 
     def read() -> api.Playback:
+        session = _session(store, request.id)
         wanted = Filter(session=session.id)
         actions = (action for action in store.actions_of(session.id) if action.status != "dropped")
         others: list[Happened] = [*actions, *store.injections(session.id)]
@@ -63,6 +64,26 @@ async def playback(runtime: Runtime, request: api.Play) -> api.Playback:
         return api.Playback(shown_session(store, session), steps, store.count(wanted) + len(others))
 
     return await trio.to_thread.run_sync(read)
+
+
+def _session(store: Store, name: str) -> Session:
+    """One that only saved, with no hook, has no record; its entries stand in for that."""
+    try:
+        return by_id(store.sessions, name, "session", "session")
+    except NotFoundError:
+        wanted = Filter(session=name)
+        ends = [*store.select(wanted, "oldest", 1), *store.select(wanted, "newest", 1)] if name else []
+        if not ends:
+            raise
+    first, last = ends[0], ends[-1]
+    return Session(
+        id=name,
+        agent=first.agent,
+        project=first.project,
+        started=first.valid_from,
+        last_seen=last.valid_from,
+        state="",
+    )
 
 
 def _in_feed(store: Store, record: Record, written: datetime, only: str) -> Happened | None:
