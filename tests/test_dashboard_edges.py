@@ -73,3 +73,17 @@ def test_the_audit_of_a_project_covers_those_merged_into_it(imprint, memory):
     memory.add("From after.", project="new")
     imprint.call("merge_project", project="old", into="new")
     assert imprint.call("audit", project="new", id=entry.id) == imprint.call("audit", id=entry.id)
+
+
+def test_a_login_in_an_address_cannot_be_read_back(imprint):
+    shown = imprint.call("configure", values={"llamacpp_url": "http://me:walrus@127.0.0.1:1/v1"})["values"]
+    assert shown["llamacpp_url"] == "http://[REDACTED]@127.0.0.1:1/v1"
+    again = imprint.post("/imprint/op/configure", {"values": {"llamacpp_url": shown["llamacpp_url"]}})
+    assert again.status_code == 400
+    assert "me:walrus@" in imprint.client.data.config.read_text()
+
+
+@pytest.mark.parametrize(("value", "words"), [("1.5", "whole number"), ("99", "whole number of at most 10")])
+def test_a_refused_number_is_explained(imprint, value, words):
+    refused = imprint.post("/imprint/op/configure", {"values": {"decay_min_strength": value}})
+    assert refused.json()["error"] == f"`decay_min_strength` must be a {words}"

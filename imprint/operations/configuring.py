@@ -1,6 +1,7 @@
 """Reading and changing the settings and the identity text, and a link that signs a browser in."""
 
 import math
+import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,6 +16,7 @@ from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.settings import VARIABLES, Settings, checked, load_settings, overridden
 from imprint.stages.scrub import scrub_text
+from imprint.stages.secret_values import REDACTED
 
 _KEYS = {f"{name}_api_key": f"{name}_base_url" for name in ("anthropic", "openai", "openrouter")}
 # These decide who may connect, and what is read or downloaded, so only `imprint config` changes them.
@@ -31,12 +33,16 @@ _LOCAL = (
 )
 _OFFERED = [name for name in Settings.__struct_fields__ if name not in _LOCAL]
 _LONGEST_VALUE = 10_000
+_LOGIN = re.compile(r"(?<=://)[^/]+(?=@)")  # in an address, where it is as good as a key
+_NUMBER = re.compile(r"Expected `(int|float)`(?: ([<>]=?) (\S+))?")
+_BOUNDS = {"<": "below", "<=": "of at most", ">": "above", ">=": "of at least"}
 
 
 async def settings(runtime: Runtime, _: api.Nothing) -> api.Configuration:
     """The settings that `configure` can change. Of a key, only whether it is set."""
     runtime.reload_settings()
     values = msgspec.to_builtins(runtime.settings)
+    values |= {name: _LOGIN.sub(REDACTED, values[name]) for name in _OFFERED if name.endswith("_url")}
     return api.Configuration(
         values={name: values[name] for name in _OFFERED if name not in _KEYS},
         keys={name: bool(values[name]) for name in _KEYS},
@@ -109,11 +115,20 @@ def _converted(name: str, value: Any) -> Any:
     value = value.strip() if isinstance(value, str) else value
     if setting.endswith("_url") and value and not str(value).startswith(("http://", "https://")):
         raise ImprintError(f"{name} must start with http:// or https://", name)
+    if setting.endswith("_url") and REDACTED in str(value):
+        raise ImprintError(f"the login in {name} is hidden here; enter it again in place of {REDACTED}", name)
     given = {setting: {part: value} if part else value}
     try:
         checked(given, name[:60])
     except ImprintError as error:
-        raise ImprintError(str(error), name[:60]) from None
+        raise ImprintError(_plainly(str(error), name[:60]), name[:60]) from None
     typed = msgspec.to_builtins(getattr(msgspec.convert(given, Settings, strict=False), setting))
     typed = typed[part] if part else typed
     return int(typed) if isinstance(typed, float) and math.isfinite(typed) and typed.is_integer() else typed
+
+
+def _plainly(refusal: str, name: str) -> str:
+    if not (wanted := _NUMBER.search(refusal)):
+        return refusal
+    bound = f" {_BOUNDS[wanted[2]]} {wanted[3]}" if wanted[2] else ""
+    return f"`{name}` must be a {'whole ' * (wanted[1] == 'int')}number{bound}"
