@@ -7,6 +7,7 @@ journal ─┬─> tantivy
 import importlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
@@ -100,7 +101,8 @@ class Stores:
         return self._index.applied
 
     async def _index_lines(self, lines: list[Line], through: int) -> None:
-        await trio.to_thread.run_sync(self._index.apply, lines, through, limiter=self.bulk_thread)
+        apply = partial(self._index.apply, lines, through, self.live.described)
+        await trio.to_thread.run_sync(apply, limiter=self.bulk_thread)
         self.live.release(through)
 
     async def _open_tables(self) -> int:

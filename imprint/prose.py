@@ -50,7 +50,7 @@ _FILLER = re.compile(
 _CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z)", re.S | re.M)
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
 _LINE_MARK = re.compile(r"(?:#{1,6}|[-*>•]|\d{1,2}[.)])\s+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z])|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z]))")
 
 
 def decoded(raw: bytes) -> str:
@@ -124,12 +124,17 @@ def _inline(block: re.Match[str]) -> str:
 def sentences(text: str) -> list[str]:
     """The prose of a Markdown text, without tables, markup and most code. A heading ends in a colon."""
     found: list[str] = []
-    for raw in _LINK.sub(r"\1", _CODE_BLOCK.sub(_inline, text)).replace("**", "").splitlines():
+    text = _CODE_BLOCK.sub(_inline, text) if "```" in text else text
+    for raw in (_LINK.sub(r"\1", text) if "](" in text else text).replace("**", "").splitlines():
         line = raw.strip()
         if mark := _LINE_MARK.match(line):
             line = line[mark.end() :] + (":" if line[0] == "#" and line[-1] not in ":?" else "")
         if line.strip("-=_*`:") and not line.startswith("|"):
-            found += filter(None, _SENTENCE_END.split(line))
+            start = 0
+            for end in _SENTENCE_END.finditer(line):
+                found.append(line[start : end.start() + 1])
+                start = end.end()
+            found += filter(None, [line[start:]])
     return found
 
 

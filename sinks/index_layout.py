@@ -4,6 +4,7 @@ An entry is one document for each chunk of its text. The first of them, its head
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
 import tantivy
@@ -12,7 +13,7 @@ from tantivy import Document, FieldType, Occur, Query
 from imprint import filters
 from imprint.filters import Filter
 from imprint.prose import chunks
-from imprint.records import Action, Call, Entry, LedgerLine, Record, digest, row_of
+from imprint.records import Action, Call, Entry, LedgerLine, Record, digest
 from imprint.sinks import terms
 from imprint.times import micros
 
@@ -35,8 +36,15 @@ def _build_schema() -> tantivy.Schema:
 SCHEMA = _build_schema()
 
 
-def row_number(record: Record) -> int:
-    return record.row if isinstance(record, Entry) else row_of(type(record).__name__, record.id)
+class Described(NamedTuple):
+    entry: Entry
+    row: int
+    marks: list[str]
+    tags: frozenset[str]
+
+
+def described(entry: Entry) -> Described:
+    return Described(entry, entry.row, entry.marks(), frozenset(filters.tags(entry)))
 
 
 def ledger_mark(line_type: type, owner: str = "") -> str:
@@ -65,27 +73,33 @@ def state_document(record: Record, row: int) -> Document:
     return document
 
 
-def entry_documents(entry: Entry, row: int, seq: int) -> Iterable[Document]:
-    shared = {
-        "tag": filters.tags(entry),
-        "row": row,
+def entry_documents(found: Described, seq: int) -> Iterable[Document]:
+    entry = found.entry
+    until = micros(entry.valid_to) if entry.valid_to else _FOREVER
+    numbers = {
+        "row": found.row,
         "since": micros(entry.valid_from),
-        "until": micros(entry.valid_to) if entry.valid_to else _FOREVER,
+        "until": until,
         "strength": entry.strength,
     }
     for number, chunk in enumerate(chunks(entry.text)):
+        document = Document()
         if number == 0:
             title = "" if entry.title.rstrip("…") in chunk else entry.title
             labels = (label for label in (*entry.files[:5], *entry.concepts) if label not in chunk)
             chunk = "\n".join([title, chunk, *labels])
-        document = Document.from_dict({**shared, "chunk": number, "body": terms.expand(chunk)}, SCHEMA)
-        if number == 0:
             document.add_text("tag", "head")
             document.add_integer("seq", seq)
             document.add_integer("rank", filters.rank(entry))
             document.add_bytes("record", msgspec.json.encode(entry))
-            for mark in entry.marks():
+            for mark in found.marks:
                 document.add_text("mark", mark)
+        for tag in found.tags:
+            document.add_text("tag", tag)
+        for name, value in numbers.items():
+            document.add_integer(name, value)
+        document.add_integer("chunk", number)
+        document.add_text("body", terms.expand(chunk))
         yield document
 
 

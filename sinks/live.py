@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from imprint import filters
 from imprint.filters import Filter, Order
@@ -35,7 +35,7 @@ from imprint.records import (
     Use,
     Watermark,
 )
-from imprint.sinks.index_layout import ledger_mark
+from imprint.sinks.index_layout import Described, described, ledger_mark
 from imprint.sinks.link_index import LinkIndex
 from imprint.sinks.shelves import Shelves
 from imprint.sinks.text_index import TextIndex
@@ -43,12 +43,6 @@ from imprint.tombstones import Tombstones
 
 T = TypeVar("T")
 _MOST_ACTIONS = 2000
-
-
-class _Pending(NamedTuple):
-    entry: Entry
-    marks: list[str]
-    tags: frozenset[str]
 
 
 class Live:
@@ -69,9 +63,9 @@ class Live:
         self._links = LinkIndex()
         self.links = self._links.by_id
         self._index = index
-        self._pending: dict[str, _Pending] = {}  # by version
-        self._by_key: dict[str, dict[str, _Pending]] = {}  # by mark or project tag, then by version
-        self._arrivals: deque[tuple[int, _Pending]] = deque()
+        self._pending: dict[str, Described] = {}  # by version
+        self._by_key: dict[str, dict[str, Described]] = {}  # by mark or project tag, then by version
+        self._arrivals: deque[tuple[int, Described]] = deque()
         self._lock = threading.Lock()
         self.held_characters = 0
         self.applied = index.applied
@@ -86,10 +80,7 @@ class Live:
             for entry in line.put:
                 if isinstance(entry, Entry):
                     before = self._stored(entry.row) if edited else None
-                    self._hold(
-                        line.seq,
-                        _Pending(entry, [*entry.marks(), str(entry.row)], frozenset(filters.tags(entry))),
-                    )
+                    self._hold(line.seq, described(entry))
                     self.shelves.put(entry, before)
                     with self._lock:
                         self.changed_projects.add(entry.project)
@@ -103,6 +94,11 @@ class Live:
     def projects_changed_after(self, line: int) -> set[str]:
         held = {pending.entry.project for pending in self._held(None)}
         return held | {project for project in list(self.projects) if self._index.has_changes(project, line)}
+
+    def described(self, entry: Entry) -> Described:
+        """For the index, which would otherwise work all of it out again."""
+        held = self._pending.get(entry.version)
+        return held if held and held.entry == entry else described(entry)
 
     def release(self, indexed: int) -> None:
         """Let go of the entries that the index now has."""
@@ -175,18 +171,18 @@ class Live:
         except IndexError:
             return None
 
-    def _held(self, key: str | None) -> list[_Pending]:
+    def _held(self, key: str | None) -> list[Described]:
         # Taken before the index is asked: an entry leaves here only after it has arrived there.
         with self._lock:
             return list((self._pending if key is None else self._by_key.get(key, {})).values())
 
-    def _unless_newer(self, indexed: list[Entry], pending: list[_Pending]) -> list[Entry]:
+    def _unless_newer(self, indexed: list[Entry], pending: list[Described]) -> list[Entry]:
         held = {item.entry.version for item in pending} if indexed else ()
         return [
             entry for entry in indexed if entry.version not in held and entry.version not in self._pending
         ]
 
-    def _hold(self, seq: int, pending: _Pending) -> None:
+    def _hold(self, seq: int, pending: Described) -> None:
         version = pending.entry.version
         with self._lock:
             if older := self._pending.get(version):
@@ -197,7 +193,7 @@ class Live:
             for key in _keys(pending):
                 self._by_key.setdefault(key, {})[version] = pending
 
-    def _drop(self, pending: _Pending) -> None:
+    def _drop(self, pending: Described) -> None:
         version = pending.entry.version
         del self._pending[version]
         self.held_characters -= len(pending.entry.text)
@@ -243,5 +239,5 @@ class Live:
                 self.tombstones.put(record)
 
 
-def _keys(pending: _Pending) -> list[str]:
-    return [*pending.marks, f"p:{pending.entry.project}"]
+def _keys(pending: Described) -> list[str]:
+    return [*pending.marks, str(pending.row), f"p:{pending.entry.project}"]

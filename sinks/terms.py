@@ -1,13 +1,16 @@
 """Text as index terms. Documents and queries go through the same steps, and punctuation is never syntax."""
 
 import re
+from functools import lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from imprint.prose import STOP_WORDS
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_COMPOUND = re.compile(r"(?<![A-Za-z0-9_])(?=[A-Z]?[a-z0-9]*+[A-Z_])[A-Za-z0-9_]{3,64}+", re.A)
+# With all else turned into spaces, the search for a word's start runs on a literal, which is far quicker.
+_IN_A_WORD = bytes(byte if bytes([byte]).isalnum() or byte == ord("_") else 32 for byte in range(256))
+_COMPOUND = re.compile(rb" [a-z0-9]*+[A-Z_][^ ]*+")
 _LANGUAGE = re.compile(r"\b([cCfF])(\+\+|#)")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
 
@@ -25,12 +28,8 @@ _STOP_TERMS = frozenset(_analyzer.analyze(STOP_WORDS))
 
 def expand(text: str, *, for_query: bool = False) -> str:
     """Add what the tokenizer cannot see: an identifier's parts and whole, and words without spaces."""
-    extra = []
-    for word in _COMPOUND.findall(text):
-        if "_" in word:
-            extra.append(word.replace("_", ""))
-        if not word.isupper() and not word.islower():
-            extra.append(_HUMP.sub(" ", word))
+    words = _COMPOUND.findall(b" " + text.encode("ascii", "replace").translate(_IN_A_WORD))
+    extra = list(filter(None, map(_other_forms, words)))
     if "++" in text or "#" in text:
         text = _LANGUAGE.sub(lambda name: name[1] + ("plusplus " if name[2] == "++" else "sharp "), text)
     if not text.isascii():
@@ -41,6 +40,15 @@ def expand(text: str, *, for_query: bool = False) -> str:
 def query_terms(text: str) -> list[str]:
     terms = list(dict.fromkeys(_analyzer.analyze(expand(text, for_query=True))))
     return [term for term in terms if term not in _STOP_TERMS] or terms
+
+
+@lru_cache(maxsize=8192)
+def _other_forms(spaced: bytes) -> str:
+    word = spaced[1:65].decode()
+    if len(word) < 3:
+        return ""
+    joined = [word.replace("_", "")] * ("_" in word)
+    return " ".join(joined + [_HUMP.sub(" ", word)] * (not word.isupper() and not word.islower()))
 
 
 def _grams(run: str, singles: bool) -> str:

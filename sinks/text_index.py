@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -14,12 +14,14 @@ from tantivy import DocAddress, Occur, Query, Searcher
 
 from imprint.filters import Filter, Order
 from imprint.ports import Matches
-from imprint.records import Action, Activity, Entry, LedgerLine, Line, State, Trail
+from imprint.records import Action, Activity, Entry, LedgerLine, Line, Record, State, Trail, row_of
 from imprint.sinks import index_layout as layout
 from imprint.sinks import terms
 from imprint.sinks.index_files import is_intact
+from imprint.sinks.index_layout import Described
 from imprint.times import micros
 
+Describe = Callable[[Entry], Described]
 _LONGEST_QUERY = 20_000
 _MOST_TERMS = 32
 _MOST_COUNTED = 2000
@@ -60,27 +62,26 @@ class TextIndex:
         self._index.config_reader("manual")
         self._searcher = self._index.searcher()
 
-    def apply(self, lines: list[Line], through: int) -> None:
+    def apply(self, lines: list[Line], through: int, describe: Describe = layout.described) -> None:
         """Index the lines and record `through` as the last one applied, in one commit."""
-        records = {
-            layout.row_number(record): (record, line.seq)
-            for line in lines
-            for record in line.put
-            if not isinstance(record, Activity)
-        }
+        rows: dict[int, tuple[Described | Record, int]] = {}
+        for line in lines:
+            for record in line.put:
+                if isinstance(record, Entry):
+                    found = describe(record)
+                    rows[found.row] = (found, line.seq)
+                elif not isinstance(record, Activity):
+                    rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
         writer = self._writer or self._index.writer(heap_size=32_000_000, num_threads=1)
         self._writer = None  # a writer that fails is dropped, with all that it had not committed
-        for row, (record, seq) in records.items():
+        for row, (item, seq) in rows.items():
             if self._searcher.doc_freq("row", row):
                 writer.delete_documents_by_term("row", row)
-            if isinstance(record, Trail) and not record.waiting:
-                continue
-            for document in (
-                layout.entry_documents(record, row, seq)
-                if isinstance(record, Entry)
-                else [layout.state_document(record, row)]
-            ):
-                writer.add_document(document)
+            if isinstance(item, Described):
+                for document in layout.entry_documents(item, seq):
+                    writer.add_document(document)
+            elif not isinstance(item, Trail) or item.waiting:
+                writer.add_document(layout.state_document(item, row))
         writer.delete_documents_by_term("mark", "applied")
         writer.add_document(layout.stored("applied", msgspec.json.encode([self._stamp, through])))
         writer.commit()

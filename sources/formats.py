@@ -49,9 +49,12 @@ def file_format(path: str) -> str:
 def json_format(head: str) -> str:
     if not _JSON.match(head):
         return ""
-    keys, is_list = set(_KEY.findall(head)), head.lstrip().startswith("[")
+    is_list = head.lstrip().startswith("[")
     # A transcript's tool calls can hold any key at all, so an object is judged by its own members.
     top = set() if is_list else _members(head)
+    if not is_list and not top & {*_LISTS, *CHAT_KEYS, "exported_at"}:
+        return ""
+    keys = set(_KEY.findall(head))
     if (is_list or top & {"items", "memories"}) and keys >= {"text", "salience"}:
         return "memorize"
     if top & {"intuitions", "compressed"} or (

@@ -40,7 +40,8 @@ _REFUSALS = (
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
 _DIFFED_LINES = 300
 # An edit's unchanged lines are dropped, unless the scrubber needs them to see what the changed ones are.
-_SPANS_LINES = re.compile(r"(?im)PRIVATE KEY|</?private>|(?:pass\w{0,6}|secret|token|key)\W{0,5}$")
+_TELLING = ("private", "pass", "secret", "token", "key")
+_SPANS_LINES = re.compile(r"(?im)PRIVATE KEY|</?private>|(?:pass\w{0,6}|secret|token|key)[^\w\n]{0,5}$")
 _SECRETS_FILE = re.compile(r"(?:^|/)(?:\.env(?:\.\w+)?|\.netrc|\.pgpass)$")
 
 
@@ -150,11 +151,16 @@ def _change(given: Json) -> str:
     lines: list[str] = []
     for edit in mappings(given.get("edits")) or [given]:
         old, new = string(edit.get("old_string")).splitlines(), string(edit.get("new_string")).splitlines()
-        if len(old) + len(new) > _DIFFED_LINES or any(map(_SPANS_LINES.search, old + new)):
+        if len(old) + len(new) > _DIFFED_LINES or _may_hide_a_secret("\n".join(old + new)):
             lines += [f"-{line}" for line in old] + [f"+{line}" for line in new]
         else:
             lines += [line for line in list(difflib.unified_diff(old, new, n=0))[2:] if line[0] != "@"]
     return "\n".join(lines)
+
+
+def _may_hide_a_secret(text: str) -> bool:
+    lowered = text.lower()
+    return any(word in lowered for word in _TELLING) and _SPANS_LINES.search(text) is not None
 
 
 def _todos(given: Json) -> tuple[Todo, ...]:

@@ -20,7 +20,7 @@ from imprint.sources.parser import Found, Mark, Parser
 
 _PARSERS = (CodexParser, ClaudeCodeParser)
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
-_PORTION_EVENTS = 96
+_PORTION_EVENTS = 192
 _PORTION_BYTES = 1 << 20
 _LONG_PORTION_BYTES = 4 << 20
 _MOST_REPORTED = 20

@@ -26,7 +26,8 @@ _PRODUCTS = frozenset(
 _COMMON_STEMS = frozenset({"index", "main", "__init__", "mod", "lib", "readme", "package", "go"})
 
 # One pass finds every word that could be more than prose. It is linear: it never backtracks.
-_CANDIDATE = re.compile(r"(?<![\w./~@#+-])(?=[a-zA-Z]?[a-z]*+[A-Z0-9_./~#(])[\w./~@#+-]++\(?", re.A)
+_IN_A_WORD = bytes(byte if bytes([byte]).isalnum() or byte in b"_./~@#+-(" else 32 for byte in range(256))
+_CANDIDATE = re.compile(r" ([a-zA-Z]?+[a-z]*+[A-Z0-9_./~#(][^ ]*+|[A-Z][^ ]*+)")
 _URL = re.compile(r"https?://[^\s<>\"'`)\]]{3,500}")
 _SYMBOL = re.compile(r"[A-Za-z_]\w*(?:[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z])\w*")
 _PASCAL = re.compile(r"(?:[A-Z][a-z0-9]+){2,}")
@@ -112,9 +113,12 @@ def _is_file(word: str) -> bool:
 
 def _words(text: str) -> tuple[list[str], list[str], list[str]]:
     files, symbols, refs = [], [], []
-    for candidate in dict.fromkeys(_CANDIDATE.findall(text)):
+    spaced = text.encode("ascii", "replace").translate(_IN_A_WORD).decode().replace("(", "( ")
+    for candidate in dict.fromkeys(_CANDIDATE.findall(f" {spaced}")):
+        if candidate.isalpha() and candidate.istitle():
+            continue
         word = candidate.rstrip(".(-").lstrip("@")
-        if not 2 < len(word) < 300:
+        if not 2 < len(word) < 300 or (word.isalpha() and word.islower() and candidate[-1] != "("):
             continue
         if "." in word and _is_file(word):
             files.append(word)

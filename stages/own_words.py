@@ -9,6 +9,7 @@ _QUOTED = re.compile(
     r'"[^"\n]{1,400}"|“[^”]{1,400}”|„[^“”]{1,400}[“”]|«[^»]{1,400}»|「[^」]{1,400}」|`[^`\n]{1,400}`'
     r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,400}'(?!\w)"
 )
+_QUOTE_MARK = re.compile("[\"“„«「`']")
 _MACHINE_LINE = re.compile(
     r"\s{4}|\t|\s*(?:[>$❯%|#+]|//|--\s|\[[\w: .+-]{1,40}\]|\d{4}-\d\d-\d\d|\d\d:\d\d|\S+:\d+[: ]|at \S+ \("
     r"|(?i:warn(?:ing)?|error|err|hint|info|debug|fatal|help|remote|\w+(?:error|warning|exception))\b ?[:!\[]"
@@ -48,7 +49,7 @@ _PERSONA = re.compile(
 )
 _PASTED = "\0"
 _ITEM = re.compile(r"\s{0,3}(?:[-*•]|\d{1,2}[.)])\s+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)\s+|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)\s+)")
 _LONG_QUOTE = 4  # words; a shorter quotation is a name
 
 
@@ -59,13 +60,16 @@ class Sentence(NamedTuple):
 
 
 def own_sentences(prompt: str) -> list[Sentence]:
-    if prompt.startswith(("/", "! ")) or _PERSONA.search(prompt[:_READ]):
+    if prompt.startswith(("/", "! ")) or (
+        "you" in prompt[:_READ].lower() and _PERSONA.search(prompt[:_READ])
+    ):
         return []
     if len(prompt) > 2 * _READ:
         prompt = prompt[:_READ].partition("\n\n")[0]  # its middle is pasted, and where that ends is unknown
     found: list[Sentence] = []
-    for line, listed in _own_lines(_FENCED.sub(f"\n{_PASTED}\n", prompt)):
-        masked, start = _QUOTED.sub(_masked, line), 0
+    fenced = any(mark in prompt for mark in ("```", "~~~", '"""', "</", "/*"))
+    for line, listed in _own_lines(_FENCED.sub(f"\n{_PASTED}\n", prompt) if fenced else prompt):
+        masked, start = _QUOTED.sub(_masked, line) if _QUOTE_MARK.search(line) else line, 0
         for end in [*(gap.end() for gap in _SENTENCE_END.finditer(masked)), len(line)]:
             if text := line[start:end].strip():
                 plain = " ".join(masked[start:end].lower().replace("’", "'").replace("*", "").split())

@@ -43,8 +43,10 @@ def reversals(prompt: str) -> list[str]:
 
 
 def _as_meant(plain: str) -> str:
-    plain = _TYPOS.sub(lambda typo: "always" if typo[1] else "never", plain[: _LONGEST + 1])
-    plain = re.sub(r"\bu\b(?= )", "you", plain)
+    plain = plain[: _LONGEST + 1]
+    if "lw" in plain or "nv" in plain or "vr" in plain:
+        plain = _TYPOS.sub(lambda typo: "always" if typo[1] else "never", plain)
+    plain = re.sub(r"\bu\b(?= )", "you", plain) if "u " in plain else plain
     if request := cues.REQUEST.match(plain):
         order = plain[request.end() :].rstrip("?")
         return order if order.startswith(("always", "never", "stop")) else f"always {order}"

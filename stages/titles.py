@@ -16,6 +16,9 @@ _COMPLAINT = re.compile(
 
 def prose_title(text: str, least: int = 0) -> str:
     """The first sentence that says something, with the next if it leads up to it or is under `least` long."""
+    opening = "" if "```" in (line := text[:600].partition("\n")[0]) else "".join(prose.sentences(line)[:1])
+    if len(opening) >= max(least, 1) and not opening.endswith(":") and not prose.is_filler(opening):
+        return prose.shorten(opening, TITLE_LENGTH).rstrip(":")  # as for most, with the rest unread
     found = prose.sentences(text[:600]) or prose.sentences(text[:3000])
     at = next((at for at, sentence in enumerate(found) if not prose.is_filler(sentence)), 0)
     leads_in = bool(found) and (
