@@ -35,6 +35,7 @@ _BATCH = 24
 _STORED_EVERY = 2000  # entries; a crash costs no more embedding than this
 _START_DELAY = 2.0  # the hook that started the service needs the processor first
 _LINGER = 10.0
+_AFTER_A_WRITE = 0.05  # its hook is answered first
 _FIRST_RETRY, _LAST_RETRY = 15, 3600
 _IMPORTANT = 6
 
@@ -202,6 +203,8 @@ class Embedding:
             if not all(shelf.vectors for shelf in list(self._live.shelves.loaded.values())):
                 return
             await self._work.wait()
+        if self._rounds_asked == asked:
+            await trio.sleep(_AFTER_A_WRITE)
 
     async def _shelf(self, project: str) -> Shelf:
         shelves = self._live.shelves

@@ -101,7 +101,10 @@ class Lane:
                         self._apply(stage, batch)  # a thread would cost more than the work
                     else:
                         await trio.to_thread.run_sync(self._apply, stage, batch, limiter=self.thread)
-                await outbox.send(batch)
+                try:
+                    outbox.send_nowait(batch)  # which spares a turn of the event loop
+                except trio.WouldBlock:
+                    await outbox.send(batch)
 
     def _apply(self, stage: Stage, batch: Batch) -> None:
         results = []

@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from typing import Any, TypeVar
 
-import httpx
 import msgspec
 
 from imprint import __version__, api
+from imprint.connection import Connections, NotListeningError
 from imprint.datadir import DataDir
 from imprint.errors import ConflictError, ImprintError, NotFoundError, TimedOutError, UnavailableError
 from imprint.launch import is_locked, start_service
@@ -21,47 +22,51 @@ OnProgress = Callable[[api.Progress], None]
 
 _ANSWER_SECONDS = 15
 _DRAIN_BEFORE_STOP_SECONDS = 60
+_GONE = (NotListeningError, ConnectionError)
 _ERRORS = {404: NotFoundError, 409: ConflictError, 408: TimedOutError, 503: UnavailableError}
 
 
 class Client:
     def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
         self.data = DataDir(data_dir)
-        self._http: httpx.Client | None = None
+        # Asking for the path also renews the short link that a long one needs.
+        self._connections = Connections(partial(_socket_path, self.data))
+        self._has_asked = False
 
     def close(self) -> None:
-        if self._http:
-            self._http.close()
-            self._http = None
+        self._connections.close()
 
     def call(self, name: str, arguments: object, result: type[T], on_progress: OnProgress | None = None) -> T:
         """Run an operation, starting the service if it is down."""
-        if self._http is None:
+        if not self._has_asked:
             self.status()  # an operation may take any time, so a hung service has to be noticed beforehand
         try:
             try:
                 return self._post(name, arguments, result, on_progress)
-            except httpx.ConnectError:
+            except NotListeningError:
                 self.start()
                 return self._post(name, arguments, result, on_progress)
-        except httpx.TransportError:
+        except _GONE:
             raise UnavailableError(f"the service stopped before it answered; see {self.data.log}") from None
 
     def events(self, path: str) -> Iterator[str]:
         """The names of a route's server-sent events, for as long as the service runs."""
-        self.start()
-        assert self._http
-        with suppress(httpx.TransportError), self._http.stream("GET", path, timeout=None) as response:
+        import httpx
+
+        transport = httpx.HTTPTransport(uds=self.start().socket, verify=False)  # no TLS, so no certificates
+        http = httpx.Client(transport=transport, base_url="http://imprint", trust_env=False, timeout=None)
+        with http, suppress(httpx.TransportError), http.stream("GET", path) as response:
             yield from (
                 line.removeprefix("event: ") for line in response.iter_lines() if line.startswith("event: ")
             )
 
     def status(self) -> api.Status:
         """Never starts the service."""
-        with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
+        self._has_asked = True
+        with suppress(*_GONE):
             try:
                 return self._post("status", {}, api.Status, timeout=_ANSWER_SECONDS)
-            except httpx.TimeoutException:
+            except TimeoutError:
                 raise self._hung() from None
         socket, path = str(self.data.socket()), str(self.data.path)
         return api.Status(running=False, socket=socket, health="stopped", version=__version__, data_dir=path)
@@ -90,11 +95,11 @@ class Client:
             if time.monotonic() > deadline:
                 raise self._hung()
             time.sleep(0.02)  # it is starting
-        with suppress(httpx.TransportError, UnavailableError):
+        with suppress(*_GONE, TimeoutError, UnavailableError):
             self._post(
                 "drain", api.Drain(_DRAIN_BEFORE_STOP_SECONDS if drain else 0, embed=False), api.Status
             )
-        with suppress(httpx.TransportError, UnavailableError):
+        with suppress(*_GONE, TimeoutError, UnavailableError):
             self._post("stop", {}, api.Status, timeout=_ANSWER_SECONDS)
         deadline = time.monotonic() + _DRAIN_BEFORE_STOP_SECONDS
         # A hook may start another service at once, and that one is not waited for.
@@ -112,24 +117,19 @@ class Client:
         on_progress: OnProgress | None = None,
         timeout: float | None = None,
     ) -> T:
-        socket = str(self.data.socket())  # which also renews the short link that a long path needs
-        if self._http is None:
-            transport = httpx.HTTPTransport(uds=socket, verify=False)  # no TLS here, so load no certificates
-            self._http = httpx.Client(transport=transport, base_url="http://imprint", trust_env=False)
-        headers = {"accept": "application/x-ndjson" if on_progress else "application/json"}
-        request = self._http.stream(
-            "POST", f"/imprint/op/{name}", content=_encode(arguments), headers=headers, timeout=timeout
-        )
-        with request as response:
-            body = b""
-            for piece in response.iter_bytes():
-                body += piece
-                while on_progress and body.startswith(b'{"progress"') and b"\n" in body:
-                    line, _, body = body.partition(b"\n")
-                    on_progress(msgspec.json.decode(line, type=dict[str, api.Progress])["progress"])
+        body = bytearray()
+
+        def take(piece: bytes) -> None:
+            body.extend(piece)
+            while on_progress and body.startswith(b'{"progress"') and (end := body.find(b"\n") + 1):
+                on_progress(msgspec.json.decode(body[:end], type=dict[str, api.Progress])["progress"])
+                del body[:end]
+
+        accept = "application/x-ndjson" if on_progress else "application/json"
+        status = self._connections.post(f"/imprint/op/{name}", _encode(arguments), accept, timeout, take)
         if body.startswith(b'{"error"'):
             said = json.loads(body)
-            raise _ERRORS.get(response.status_code, ImprintError)(said["error"], said.get("field"))
+            raise _ERRORS.get(status, ImprintError)(said["error"], said.get("field"))
         return msgspec.json.decode(body, type=result)
 
     def _failed_start(self) -> UnavailableError:
@@ -139,6 +139,10 @@ class Client:
 
     def _hung(self) -> UnavailableError:
         return UnavailableError(f"the service does not answer; end its process, {self.data.lock.read_text()}")
+
+
+def _socket_path(data: DataDir) -> str:
+    return str(data.socket())
 
 
 def _encode(arguments: Any) -> bytes:

@@ -101,6 +101,9 @@ class Store(Protocol):
     def find(self, mark: str) -> list[Entry]:
         """The last revisions, archived or not, of the entries with this mark (see `Entry.marks`)."""
 
+    def side_is_archived(self, side: str) -> bool:
+        """For an entry that a stored conflict names."""
+
     def entries_of(self, project: str) -> Iterator[Entry]:
         """With old revisions and archived entries."""
 

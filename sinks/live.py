@@ -69,6 +69,8 @@ class Live:
         self._lock = threading.Lock()
         self.held_characters = 0
         self.applied = index.applied
+        self._sides: set[str] = set()  # of any conflict
+        self._archived: dict[str, bool] = {}  # by side
         self.shelves = Shelves(self.entries_of, self._links.incoming)
         self.changed_projects: set[str] = set()  # since the embed stage last asked
         self._keep_state([*index.state(), *index.actions(_MOST_ACTIONS)])
@@ -82,6 +84,8 @@ class Live:
                     before = self._stored(entry.row) if edited else None
                     self._hold(line.seq, described(entry))
                     self.shelves.put(entry, before)
+                    if entry.id in self._sides and entry.is_latest:
+                        self._archived[entry.id] = bool(entry.archived)
                     with self._lock:
                         self.changed_projects.add(entry.project)
             self.applied = line.seq
@@ -112,6 +116,11 @@ class Live:
         pending = self._held(mark)
         indexed = self._unless_newer(self._index.find(mark), pending)
         return [entry for entry in [*(held.entry for held in pending), *indexed] if entry.is_latest]
+
+    def side_is_archived(self, side: str) -> bool:
+        if side not in self._archived:  # a write that comes meanwhile knows better
+            self._archived.setdefault(side, any(entry.archived for entry in self.find(side)))
+        return self._archived[side]
 
     def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
         pending = self._held(f"p:{wanted.project}" if wanted.project and not wanted.with_personal else None)
@@ -222,6 +231,7 @@ class Live:
                 if len(self.actions) > _MOST_ACTIONS:
                     del self.actions[next(iter(self.actions))]
             elif isinstance(record, Conflict):
+                self._sides.update(record.sides)
                 self.conflicts[record.id] = record
             elif isinstance(record, Trail):
                 self.trails[record.id] = record

@@ -10,6 +10,7 @@ from typing import cast
 
 import msgspec
 import tantivy
+from msgspec.structs import replace
 from tantivy import DocAddress, Occur, Query, Searcher
 
 from imprint.filters import Filter, Order
@@ -17,6 +18,7 @@ from imprint.ports import Matches
 from imprint.records import Action, Activity, Entry, LedgerLine, Line, Record, State, Trail, row_of
 from imprint.sinks import index_layout as layout
 from imprint.sinks import terms
+from imprint.sinks.answers import Answers
 from imprint.sinks.index_files import is_intact
 from imprint.sinks.index_layout import Described
 from imprint.times import micros
@@ -61,6 +63,7 @@ class TextIndex:
         self._index.register_tokenizer("code", terms.analyzer())
         self._index.config_reader("manual")
         self._searcher = self._index.searcher()
+        self._commit = (self._searcher, Answers())  # in one attribute, so that a reader gets a matching pair
 
     def apply(self, lines: list[Line], through: int, describe: Describe = layout.described) -> None:
         """Index the lines and record `through` as the last one applied, in one commit."""
@@ -74,9 +77,11 @@ class TextIndex:
                     rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
         writer = self._writer or self._index.writer(heap_size=32_000_000, num_threads=1)
         self._writer = None  # a writer that fails is dropped, with all that it had not committed
+        replaced = set()
         for row, (item, seq) in rows.items():
             if self._searcher.doc_freq("row", row):
                 writer.delete_documents_by_term("row", row)
+                replaced |= {item.entry.version} if isinstance(item, Described) else set()
             if isinstance(item, Described):
                 for document in layout.entry_documents(item, seq):
                     writer.add_document(document)
@@ -86,7 +91,9 @@ class TextIndex:
         writer.add_document(layout.stored("applied", msgspec.json.encode([self._stamp, through])))
         writer.commit()
         self._index.reload()
-        self._writer, self._searcher, self.applied = writer, self._index.searcher(), through
+        changed = [item for item, _ in rows.values() if isinstance(item, Described)]
+        self._commit = (searcher := self._index.searcher(), self._commit[1].after(changed, replaced))
+        self._writer, self._searcher, self.applied = writer, searcher, through
 
     def close(self) -> None:
         if writer := self._writer:
@@ -107,19 +114,29 @@ class TextIndex:
 
     def versions(self, entry_id: str) -> list[Entry]:
         most = self._searcher.doc_freq("mark", entry_id)
-        return self._entries(layout.term("mark", entry_id), most, "newest") if most else []
+        return _entries(self._searcher, layout.term("mark", entry_id), most, "newest") if most else []
 
     def find(self, mark: str) -> list[Entry]:
         """The newest few of the entries with this mark, each in its last revision."""
         if not self._searcher.doc_freq("mark", mark):
             return []
-        return self._entries(layout.latest_with(mark), 8, "newest")
+        return _entries(self._searcher, layout.latest_with(mark), 8, "newest")
 
     def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
-        return self._entries(layout.filtered(layout.term("tag", "head"), wanted), limit, order)
+        searcher, answers = self._commit
+        if wanted.not_session and not searcher.doc_freq("tag", f"s:{wanted.not_session}"):
+            wanted = replace(wanted, not_session="")  # so that each new session asks the same
+        if (found := answers.selected((wanted, order, limit))) is None:
+            found = _entries(searcher, layout.filtered(layout.term("tag", "head"), wanted), limit, order)
+            answers.keep_selected((wanted, order, limit), found)
+        return list(found)
 
     def count(self, wanted: Filter) -> int:
-        return _count(self._searcher, layout.filtered(layout.term("tag", "head"), wanted))
+        searcher, answers = self._commit
+        if (count := answers.counted(wanted)) is None:
+            count = _count(searcher, layout.filtered(layout.term("tag", "head"), wanted))
+            answers.keep_counted(wanted, count)
+        return count
 
     def at_row(self, row: int) -> Entry:
         query = Query.boolean_query(
@@ -184,16 +201,16 @@ class TextIndex:
             by_word.append((rarity, list(_best_chunks(searcher, having.hits))))
         return Matches(dict(islice(best.items(), limit)), sum(rarities), total, tuple(by_word))
 
-    def _entries(self, query: Query, limit: int, order: Order) -> list[Entry]:
-        searcher = self._searcher
-        field = "rank" if order == "strongest" else "since"
-        direction = tantivy.Order.Asc if order == "oldest" else tantivy.Order.Desc
-        hits = searcher.search(query, limit, count=False, order_by_field=field, order=direction).hits
-        return [_entry_decoder.decode(_record(searcher, address)) for _, address in hits]
-
     def _records(self, query: Query, most: int) -> list[bytes]:
         searcher = self._searcher
         return [_record(searcher, address) for _, address in searcher.search(query, most, count=False).hits]
+
+
+def _entries(searcher: Searcher, query: Query, limit: int, order: Order) -> list[Entry]:
+    field = "rank" if order == "strongest" else "since"
+    direction = tantivy.Order.Asc if order == "oldest" else tantivy.Order.Desc
+    hits = searcher.search(query, limit, count=False, order_by_field=field, order=direction).hits
+    return [_entry_decoder.decode(_record(searcher, address)) for _, address in hits]
 
 
 def _count(searcher: Searcher, query: Query) -> int:

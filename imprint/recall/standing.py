@@ -81,7 +81,7 @@ def state_of(store: Store, conflict: Conflict) -> str:
     if conflict.task:
         stands = holder(store, store.tasks[conflict.task]) == conflict.sides[0]
     else:
-        stands = all(not entry.archived for side in conflict.sides for entry in store.find(side))
+        stands = not any(map(store.side_is_archived, conflict.sides))
     return conflict.state if stands else "auto_resolved"
 
 
@@ -104,24 +104,23 @@ def open_tasks(store: Store, project: str) -> list[Task]:
 
 def conflict_items(store: Store, project: str) -> list[Item]:
     conflicts = open_conflicts(store, project)
-    return _counted(
-        CONFLICTS, [f"- [{c.kind} · {c.id[:SHORT_ID]}] {prose.shorten(c.summary, 280)}" for c in conflicts], 2
-    )
+    lines = [f"- [{c.kind} · {c.id[:SHORT_ID]}] {prose.shorten(c.summary, 280)}" for c in conflicts[:2]]
+    return _counted(CONFLICTS, lines, len(conflicts))
 
 
 def task_items(store: Store, project: str, now: datetime) -> list[Item]:
-    lines = []
-    for task in open_tasks(store, project):
+    lines, tasks = [], open_tasks(store, project)
+    for task in tasks[:_MOST_SHOWN]:
         state = task.status + ", claimed" * bool(holder(store, task))
         heading = f"{state} · {age(task.updated, now)} · {task.id[:SHORT_ID]}"
         following = f". Next: {prose.shorten(task.next_step, 160)}" if task.next_step else ""
         lines.append(f"- [{heading}] {prose.shorten(task.title, 100)}{following}")
-    return _counted(TASKS, lines, _MOST_SHOWN)
+    return _counted(TASKS, lines, len(tasks))
 
 
-def _counted(section: Section, lines: list[str], most: int) -> list[Item]:
-    more = [f"- {len(lines) - most} more"] if len(lines) > most else []
-    return [Item(section, quoted(line)) for line in [*lines[:most], *more]]
+def _counted(section: Section, lines: list[str], total: int) -> list[Item]:
+    more = [f"- {total - len(lines)} more"] if total > len(lines) else []
+    return [Item(section, quoted(line)) for line in [*lines, *more]]
 
 
 def _said(rule: Entry) -> datetime:
