@@ -31,6 +31,7 @@ def _serve(data: DataDir) -> None:
     sys.setswitchinterval(0.0005)
     gc.set_threshold(50_000)  # records hold no cycles, so frequent collections would find nothing
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a pool would spin between the small products of a search
+    os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own would keep what each batch has freed
     settings = load_settings(data)
     with suppress(FileNotFoundError):
         os.unlink(SOCKET_NAME)
@@ -45,7 +46,9 @@ def _serve(data: DataDir) -> None:
     import trio
 
     from imprint.flows.service import Service
+    from imprint.sinks.light_imports import defer_rest_client
 
+    defer_rest_client()
     try:
         trio.run(Service(data, settings).run, listener)
     finally:

@@ -1,44 +1,27 @@
 """Every command, in the groups that `--help` shows."""
 
-from typing import Any, Literal
+from importlib import import_module
+from typing import Literal
 
 from cyclopts import App, Group, Parameter
 
 from imprint import __version__
-from imprint.cli import (
-    backups,
-    config,
-    dashboard,
-    demo,
-    doctor,
-    economy,
-    editing,
-    entries,
-    erasing,
-    evals,
-    flow,
-    graph,
-    mcp,
-    moving,
-    projects,
-    refining,
-    search,
-    sessions,
-    setup,
-    standing,
-    tasks,
-    tidying,
-    update,
-)
 
-app = App(
-    name="imprint",
-    help="Lasting memory for Claude Code and Codex.",
-    version=__version__,
-    default_parameter=Parameter(negative=(), show_default=False),
-    result_action="return_none",
-    exit_on_error=False,
-)
+# Each is a module of this package, and the function or the `App` in it.
+_GROUPS = {
+    "Start": "setup.setup dashboard.dashboard demo.demo sessions.replay doctor.doctor",
+    "Read": "search.search refining.recall search.timeline entries.show entries.list_ entries.context "
+    "entries.stats",
+    "Write": "entries.save editing.edit editing.pin editing.supersede editing.forget entries.ingest",
+    "Tidy": "tidying.key tidying.duplicate tidying.stale tidying.compact projects.review",
+    "Refine": "refining.consolidate refining.enrich refining.intuition economy.economy",
+    "Connect": "graph.link graph.fact",
+    "Continue": "standing.rule standing.decision standing.conflict tasks.task sessions.session",
+    "Control": "projects.project projects.pause projects.resume config.config flow.flow",
+    "Own": "erasing.erase erasing.purge erasing.reset moving.export moving.import_ moving.sync",
+    "Maintain": "backups.backup backups.audit flow.rebuild evals.evals mcp.mcp app.completion update.update "
+    "setup.uninstall",
+}
 
 
 def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
@@ -49,43 +32,27 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
     shell
         For bash, add `source <(imprint completion bash)` to ~/.bashrc.
     """
-    print(app.generate_completion(shell=shell))
+    print(build_app().generate_completion(shell=shell))
 
 
-_GROUPS: dict[str, list[Any]] = {
-    "Start": [setup.setup, dashboard.dashboard, demo.demo, sessions.replay, doctor.doctor],
-    "Read": [
-        search.search,
-        refining.recall,
-        search.timeline,
-        entries.show,
-        entries.list_,
-        entries.context,
-        entries.stats,
-    ],
-    "Write": [entries.save, editing.edit, editing.pin, editing.supersede, editing.forget, entries.ingest],
-    "Tidy": [tidying.key, tidying.duplicate, tidying.stale, tidying.compact, projects.review],
-    "Refine": [refining.consolidate, refining.enrich, refining.intuition, economy.economy],
-    "Connect": [graph.link, graph.fact],
-    "Continue": [standing.rule, standing.decision, standing.conflict, tasks.task, sessions.session],
-    "Control": [projects.project, projects.pause, projects.resume, config.config, flow.flow],
-    "Own": [erasing.erase, erasing.purge, erasing.reset, moving.export, moving.import_, moving.sync],
-    "Maintain": [
-        backups.backup,
-        backups.audit,
-        flow.rebuild,
-        evals.evals,
-        mcp.mcp,
-        completion,
-        update.update,
-        setup.uninstall,
-    ],
-}
-for number, (title, commands) in enumerate(_GROUPS.items()):
-    group = Group(title, sort_key=number)
-    for order, command in enumerate(commands):
+def build_app(asked: str = "") -> App:
+    """With only the command that is asked for, if it is one: importing them all takes longer than most run."""
+    app = App(
+        name="imprint",
+        help="Lasting memory for Claude Code and Codex.",
+        version=__version__,
+        default_parameter=Parameter(negative=(), show_default=False),
+        result_action="return_none",
+        exit_on_error=False,
+    )
+    groups = [Group(title, sort_key=number) for number, title in enumerate(_GROUPS)]
+    commands = [(group, *path.split(".")) for group in groups for path in _GROUPS[group.name].split()]
+    chosen = [command for command in commands if command[2].rstrip("_") == asked]
+    for order, (group, module, name) in enumerate(chosen or commands):
+        command = getattr(import_module(f"imprint.cli.{module}"), name)
         if isinstance(command, App):
             command.group, command.sort_key = group, order
             app.command(command)
         else:
             app.command(command, group=group, sort_key=order, version_flags=())
+    return app

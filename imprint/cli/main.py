@@ -48,9 +48,9 @@ def _ran_unparsed(arguments: list[str]) -> bool:
 def _parse_and_run() -> None:
     from cyclopts import CycloptsError
 
-    from imprint.cli.app import app
+    from imprint.cli.app import build_app
 
     try:
-        app()
+        build_app("".join(sys.argv[1:2]))()
     except CycloptsError:
         sys.exit(2)
