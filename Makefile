@@ -30,7 +30,7 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python -m bench
+	$(BIN)/python -m bench --write
 	$(BIN)/python -m bench.recall
 	$(BIN)/python -m bench.latency
 	$(BIN)/python -m bench.dashboard

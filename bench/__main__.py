@@ -1,50 +1,60 @@
-"""python -m bench: hook cost, MCP start-up and ingest throughput, each beside its floor in the same run."""
+"""python -m bench: speed, memory and disk, each beside its floor or MemPalace in the same run."""
 
 import argparse
 import os
 import platform
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
-from bench import hooks, ingest, relay
+from bench import peer, relay, scale, soak, targets, versus
 from bench.corpus import Corpus
-from bench.sandbox import SHARED_DATA, throw_away_home, warm_service
+from bench.sandbox import CHECKOUT, SHARED_DATA, throw_away_home
+from bench.targets import Result
+
+_PUBLISHED = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--exchanges", type=int, default=5000, help="a multiple of 100")
-    parser.add_argument("--rounds", type=int, default=300, help="runs of each hook")
+    parser.add_argument("parts", nargs="*", help="of scale, generated, published, soak and mcp; default: all")
+    parser.add_argument("--exchanges", type=int, default=2000, help="beside MemPalace; a multiple of 100")
+    parser.add_argument("--rounds", type=int, default=200, help="runs of each hook and search")
+    parser.add_argument("--events", type=int, default=200_000, help="in the soak")
+    parser.add_argument("--keep", type=Path, help="a folder for vectors, so that a later run makes none")
+    parser.add_argument("--write", action="store_true", help="put the table and the chart into docs/")
     options = parser.parse_args()
-    published = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
-    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
 
-    with throw_away_home() as home:
-        os.environ["IMPRINT_EMBEDDER"] = "off"  # ingest is measured until it can be searched by keyword
-        corpus = Corpus()
-        corpus.write_sessions(home / "sessions", options.exchanges)
-        with warm_service(home / "generated") as client:
-            _print_ingest("generated sessions", ingest.measure(client, [home / "sessions"], home / "floor-1"))
-            print("\n".join(hooks.measure(client, corpus, options.rounds)), end="\n\n")
-            print("\n".join(relay.measure(client)), end="\n\n")
-        if not all(folder.is_dir() for folder in published):
-            print("Skipped the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
-            return
-        with warm_service(home / "published") as client:
-            _print_ingest("published transcripts", ingest.measure(client, published, home / "floor-2"))
+    def generated(home: Path) -> Iterable[Result]:
+        Corpus().write_sessions(home / "sessions", options.exchanges)
+        return versus.measure("generated", [home / "sessions"], home)
 
-
-def _print_ingest(label: str, cost: ingest.Cost) -> None:
-    found = cost.result
-    print(f"| Ingest of {label}: {found.prompts:,} exchanges, {found.tool_calls:,} tool calls ", end="")
-    print("| CPU s | Exchanges per CPU s | Entries per CPU s | Cost / floor |\n|---|--:|--:|--:|--:|")
-    rows = {
-        "bare parse": cost.parse,
-        "floor: bare parse, tantivy and LanceDB writes": cost.parse_and_write,
-        "Imprint": cost.imprint,
+    parts: dict[str, Callable[[Path], Iterable[Result]]] = {
+        "scale": lambda home: scale.measure(home, options.keep and options.keep.absolute(), options.rounds),
+        "generated": generated,
+        "published": lambda home: versus.measure("published", _PUBLISHED, home),
+        "soak": lambda home: soak.measure(home, options.events),
+        "mcp": relay.measure,
     }
-    for name, seconds in rows.items():
-        rates = f"{found.prompts / seconds:,.0f} | {found.new / seconds:,.0f}"
-        print(f"| {name} | {seconds:.2f} | {rates} | {seconds / cost.parse_and_write:.1f} |")
-    print()
+    chosen = options.parts or list(parts)
+    if set(chosen) - set(parts) or (options.write and options.parts):
+        parser.error(f"the parts are {', '.join(parts)}, and --write takes them all")
+    if "published" in chosen and not all(folder.is_dir() for folder in _PUBLISHED):
+        print("Without the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
+        chosen.remove("published")
+    if {"generated", "published"} & set(chosen):
+        peer.install()
+    print(
+        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n\n{targets.HEAD}"
+    )
+    results = []
+    for name in chosen:
+        with throw_away_home() as home:
+            for result in parts[name](home):
+                print(result.row(), flush=True)
+                results.append(result)
+    if options.write:
+        targets.write(results, CHECKOUT / "docs")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -31,6 +31,12 @@ class Corpus:
     def prose(self, paragraphs: int) -> str:
         return "\n\n".join(self._random.sample(self._paragraphs, paragraphs))
 
+    def typed(self, words: int) -> str:
+        """Two half sentences that no entry holds together, as a prompt or a query."""
+        halves = (self.prose(1).split() for _ in range(2))
+        starts = ((half, self._random.randrange(max(len(half) - words // 2, 1))) for half in halves)
+        return " ".join(word for half, at in starts for word in half[at : at + words // 2])
+
     def tool_call(self, cwd: str) -> tuple[str, dict[str, str], str]:
         """A name, its input and its output: a read, an edit or a command, equally often."""
         name, code = self._random.choice(self._code)

@@ -64,9 +64,7 @@ def main() -> None:
         sides = []
         for entries in (1000, options.entries):
             store = (options.keep or home).absolute() / str(entries)
-            store.mkdir(parents=True, exist_ok=True)
-            (store / "config.toml").write_text("" if options.embed else 'embedder = "off"\n')
-            client = stack.enter_context(warm_service(store))
+            client = stack.enter_context(warm_service(store, embed=options.embed))
             if not client.call("projects", {}, dict)["projects"]:
                 fill(client, home / f"sessions-{entries}", entries)
             client.call("consolidate", {}, dict)

@@ -1,70 +1,95 @@
 """What a hook costs the agent: the whole process, beside an interpreter that does nothing."""
 
 import json
-import shlex
 import statistics
 import subprocess
 import sys
-import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import count, takewhile
+from pathlib import Path
 from typing import Any
 
 from bench.corpus import Corpus
+from bench.targets import Result
+from bench.timing import Case, in_turns
 from imprint import api
 from imprint.client import Client
 from imprint.install.agents import hook_command
 
 _PROJECT = "/bench/project-0"
+_TARGETS = {"Capture hook": 1.3, "File hook": 1.6, "Session start": 1.6, "Prompt hook": 2.5}
+_TURNS_IN_A_SESSION = 10
 
 
-def measure(client: Client, corpus: Corpus, rounds: int) -> Iterator[str]:
-    hook = ["/bin/sh", "-c", hook_command("claude-code", client.data)]
-    floor = [sys.executable, "-I", "-S", "-c", "pass"]
+class _Agent:
+    """Sessions of ten turns. Each round also opens a new one, which is told of the work so far."""
 
-    def event(name: str, **fields: Any) -> bytes:
-        session = "live" if name == "PostToolUse" else str(uuid.uuid4())
-        return json.dumps(
-            {"hook_event_name": name, "session_id": session, "cwd": _PROJECT, **fields}
-        ).encode()
+    def __init__(self, client: Client, corpus: Corpus) -> None:
+        self.answered = Counter[str]()
+        self._hook = ["/bin/sh", "-c", hook_command("claude-code", client.data)]
+        self._corpus = corpus
+        self._run = uuid.uuid4().hex
+        self.cases: dict[str, Case] = {
+            "floor": lambda _: self._process("floor", [sys.executable, "-I", "-S", "-c", "pass"], b""),
+            "Prompt hook": lambda turn: self._event("UserPromptSubmit", turn, prompt=corpus.typed(20)),
+            "File hook": lambda turn: self._tool("PreToolUse", turn, "Read", "Edit"),
+            "Capture hook": lambda turn: self._tool("PostToolUse", turn, "Read", "Edit", "Bash"),
+            "Session start": lambda turn: self._event(
+                "SessionStart", turn, session_id=str(uuid.uuid4()), source="startup"
+            ),
+        }
 
-    def tool_event(name: str) -> bytes:
-        tool, arguments, output = corpus.tool_call(_PROJECT)
-        return event(
-            name,
-            tool_name=tool,
-            tool_input=arguments,
-            tool_response={"stdout": output},
-            tool_use_id=str(uuid.uuid4()),
+    def _tool(self, event: str, turn: int, *among: str) -> Callable[[], None]:
+        while (call := self._corpus.tool_call(_PROJECT))[0] not in among:
+            pass
+        given = {"tool_name": call[0], "tool_input": call[1], "tool_response": {"stdout": call[2]}}
+        return self._event(event, turn, tool_use_id=str(uuid.uuid4()), **given)
+
+    def _event(self, name: str, turn: int, **fields: Any) -> Callable[[], None]:
+        session = f"{self._run}-{turn // _TURNS_IN_A_SESSION}"
+        payload = {"hook_event_name": name, "session_id": session, "cwd": _PROJECT, **fields}
+        return self._process(name, self._hook, json.dumps(payload).encode())
+
+    def _process(self, name: str, command: list[str], stdin: bytes) -> Callable[[], None]:
+        def run() -> None:
+            self.answered[name] += bool(subprocess.run(command, input=stdin, stdout=subprocess.PIPE).stdout)
+
+        return run
+
+
+def at_rest(client: Client, corpus: Corpus, rounds: int) -> Iterator[Result]:
+    agent, before = _Agent(client, corpus), _tool_calls(client)
+    taken = in_turns(agent.cases, range(rounds))
+    if _tool_calls(client) - before != rounds or agent.answered["SessionStart"] != rounds:
+        raise SystemExit("some events were not captured or not answered, so the times mean nothing")
+    floor = statistics.median(taken["floor"])
+    for name, target in _TARGETS.items():
+        median = statistics.median(taken[name])
+        yield Result(f"{name} / bare Python", f"{median:.1f} and {floor:.1f} ms", median / floor, "×", target)
+
+
+def during_import(client: Client, corpus: Corpus, sessions: Path) -> Iterator[Result]:
+    cases = _Agent(client, corpus).cases
+    with ThreadPoolExecutor(1) as pool:
+        ingest = partial(
+            Client(client.data.path).call, "ingest", api.Ingest(paths=[str(sessions)]), api.Ingested
         )
-
-    cases: dict[str, tuple[list[str], Callable[[], bytes]]] = {
-        "floor: python -I -S -c pass": (floor, bytes),
-        "the floor through sh, as hooks are run": (
-            ["/bin/sh", "-c", shlex.join(floor) + " 2>/dev/null || true"],
-            bytes,
-        ),
-        "capture hook (PostToolUse)": (hook, lambda: tool_event("PostToolUse")),
-        "file hook (PreToolUse)": (hook, lambda: tool_event("PreToolUse")),
-        "session start": (hook, lambda: event("SessionStart", source="startup")),
-    }
-    before = _entries(client)
-    seconds: dict[str, list[float]] = {name: [] for name in cases}
-    for _ in range(rounds):  # in turns, so that a busy moment falls on all alike
-        for name, (command, payload) in cases.items():
-            stdin, started = payload(), time.perf_counter()
-            subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=True)
-            seconds[name].append(time.perf_counter() - started)
-    if (captured := _entries(client) - before) != rounds:
-        raise SystemExit(f"only {captured} of {rounds} events were captured, so the times mean nothing")
-
-    base = statistics.median(next(iter(seconds.values())))
-    yield f"| Hook, {rounds} runs, {before:,} entries stored | Median ms | p95 ms | Median / floor |"
-    yield "|---|--:|--:|--:|"
-    for name, taken in seconds.items():
-        median, slow = statistics.median(taken), statistics.quantiles(taken, n=20)[-1]
-        yield f"| {name} | {median * 1000:.1f} | {slow * 1000:.1f} | {median / base:.2f} |"
+        importing = pool.submit(ingest)
+        wanted = {name: cases[name] for name in ("floor", "Capture hook", "File hook")}
+        taken = in_turns(wanted, takewhile(lambda _: not importing.done(), count()))
+    if not next(stage.done for stage in client.status().stages if stage.name == "embed"):
+        raise SystemExit("nothing was embedded during the import, so the times mean nothing")
+    floor, hooks = statistics.median(taken["floor"]), taken["Capture hook"] + taken["File hook"]
+    slow = statistics.quantiles(hooks, n=100, method="inclusive")[-1]
+    figures = f"{slow:.0f} and {floor:.1f} ms; {len(hooks)} hooks, {importing.result().new:,} entries"
+    yield Result("Hook p99 in an import with embedding / bare Python", figures, slow / floor, "×", 4)
 
 
-def _entries(client: Client) -> int:
-    return client.call("search", api.Search(query="", limit=1), api.Results).total
+def _tool_calls(client: Client) -> int:
+    return client.call(
+        "list", api.Listing(layer="base", kinds=["read", "edit", "command"], limit=1), api.Results
+    ).total

@@ -1,7 +1,9 @@
-"""Ingest throughput per CPU second, beside a bare parse and bare writes of the same files."""
+"""The cost of an import, and of a bare parse and bare writes of the same files."""
 
 import json
+import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,35 +12,44 @@ import psutil
 import pyarrow as pa
 import tantivy
 
-from bench.sandbox import drain
+from bench.sandbox import drain, embedded
 from imprint import api
 from imprint.client import Client
 
 
 class Cost(NamedTuple):
-    imprint: float
-    parse: float
-    parse_and_write: float
-    result: api.Ingested
+    seconds: float
+    cpu: float  # in every thread of the service, and in this client
 
 
-def measure(client: Client, folders: list[Path], scratch: Path) -> Cost:
-    """CPU seconds in every thread of the service and of this client, until both views have it all."""
+def cost_of(client: Client, work: Callable[[], object]) -> Cost:
     service = psutil.Process(client.status().pid)
 
-    def cpu() -> float:
-        return float(sum(service.cpu_times()[:4])) + time.process_time()
+    def now() -> Cost:
+        return Cost(time.perf_counter(), sum(service.cpu_times()[:4]) + time.process_time())
 
-    started = cpu()
-    result = client.call("ingest", api.Ingest(paths=list(map(str, folders))), api.Ingested)
-    drain(client)
-    spent = cpu() - started
+    before = now()
+    work()
+    return Cost(*(later - earlier for later, earlier in zip(now(), before, strict=True)))
 
-    started = time.process_time()
-    texts = [text for folder in folders for path in sorted(folder.glob("*.jsonl")) for text in _texts(path)]
-    parse = time.process_time() - started
-    _write(texts, scratch)
-    return Cost(spent, parse, time.process_time() - started, result)
+
+def ingest(client: Client, folders: list[Path], *, embed: bool = False) -> Cost:
+    """Until tantivy and LanceDB have everything, and with `embed` every vector too."""
+
+    def work() -> None:
+        client.call("ingest", api.Ingest(paths=list(map(str, folders))), api.Ingested)
+        (embedded if embed else drain)(client)
+
+    return cost_of(client, work)
+
+
+def floor(folders: list[Path]) -> float:
+    """CPU seconds."""
+    with tempfile.TemporaryDirectory() as scratch:
+        started = time.process_time()
+        paths = (path for folder in folders for path in sorted(folder.glob("*.jsonl")))
+        _write([text for path in paths for text in _texts(path)], Path(scratch))
+        return time.process_time() - started
 
 
 def _texts(path: Path) -> list[str]:

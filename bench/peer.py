@@ -1,6 +1,5 @@
 """MemPalace, in an environment of its own, with the same embedding model and no telemetry."""
 
-import json
 import os
 import resource
 import shutil
@@ -45,7 +44,7 @@ class Peer:
         from huggingface_hub import hf_hub_download
 
         self.palace = home / "palace"
-        self._variables = os.environ | {"HOME": str(home), "ANONYMIZED_TELEMETRY": "False"}
+        self.variables = os.environ | {"HOME": str(home), "ANONYMIZED_TELEMETRY": "False"}
         # Chroma would fetch these from its own bucket.
         cache = home / ".cache/chroma/onnx_models/all-MiniLM-L6-v2/onnx"
         cache.mkdir(parents=True)
@@ -55,7 +54,7 @@ class Peer:
     def run(self, *arguments: str | Path) -> str:
         command = [_ENVIRONMENT / "bin/mempalace", "--palace", self.palace, *arguments]
         done = subprocess.run(
-            command, env=self._variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
+            command, env=self.variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
         )
         if done.returncode:
             raise SystemExit(f"mempalace {arguments[0]} failed: {done.stderr[-2000:]}")
@@ -76,13 +75,13 @@ class Peer:
         """A process that stays warm, and gives the number of results."""
         command = [_ENVIRONMENT / "bin/python", "-c", _SEARCHER, self.palace]
         with subprocess.Popen(
-            command, env=self._variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            command, env=self.variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         ) as process:
 
             def search(query: str) -> int:
                 assert process.stdin and process.stdout
                 print(query, file=process.stdin, flush=True)
-                return int(json.loads(process.stdout.readline()))
+                return int(process.stdout.readline())
 
             yield search
 

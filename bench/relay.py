@@ -5,10 +5,13 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-from imprint.client import Client
+from bench.sandbox import warm_service
+from bench.targets import Result
+from bench.timing import Case, in_turns
 from imprint.install.agents import MCP_ARGUMENTS
 
 _ROUNDS = 15
@@ -23,23 +26,23 @@ _MESSAGES = [
 ]
 
 
-def measure(client: Client) -> Iterator[str]:
-    cases = {
-        "floor: import the SDK's server": ["-c", "import mcp.server"],
-        "imprint mcp: start, initialize, list the tools, exit": MCP_ARGUMENTS,
-    }
+def measure(home: Path) -> Iterator[Result]:
     lines = "".join(json.dumps(message) + "\n" for message in _MESSAGES).encode()
-    environment = os.environ | {"IMPRINT_DATA_DIR": str(client.data.path)}
-    seconds: dict[str, list[float]] = {name: [] for name in cases}
-    for _ in range(_ROUNDS):
-        for name, arguments in cases.items():
-            started = time.perf_counter()
-            said = subprocess.check_output([sys.executable, *arguments], input=lines, env=environment)
-            seconds[name].append(time.perf_counter() - started)
-        if b"memory_recall" not in said:
-            raise SystemExit(f"the relay listed no tools, so the times mean nothing: {said!r}")
-    floor = statistics.median(next(iter(seconds.values())))
-    yield f"| MCP, {_ROUNDS} runs | Median ms | First ms | Median / floor |\n|---|--:|--:|--:|"
-    for name, taken in seconds.items():
-        median = statistics.median(taken)
-        yield f"| {name} | {median * 1000:.0f} | {taken[0] * 1000:.0f} | {median / floor:.2f} |"
+    run = partial(
+        subprocess.check_output, input=lines, env=os.environ | {"IMPRINT_DATA_DIR": str(home / "store")}
+    )
+    cases: dict[str, Case] = {
+        "relay": lambda _: partial(run, [sys.executable, *MCP_ARGUMENTS]),
+        "floor": lambda _: partial(run, [sys.executable, "-c", "import mcp.server"]),
+    }
+    with warm_service(home / "store"):
+        if b"memory_recall" not in cases["relay"](0)():
+            raise SystemExit("the relay listed no tools, so the times mean nothing")
+        relay, floor = map(statistics.median, in_turns(cases, range(_ROUNDS)).values())
+    yield Result(
+        "MCP relay, start to exit / importing the SDK",
+        f"{relay:.0f} and {floor:,.0f} ms",
+        relay / floor,
+        "×",
+        0.3,
+    )

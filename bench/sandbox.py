@@ -9,6 +9,7 @@ from pathlib import Path
 
 from imprint import api
 from imprint.client import Client
+from imprint.config_file import change_setting
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SHARED_DATA = Path(os.environ.get("IMPRINT_TEST_DATA") or CHECKOUT.parent / "shared/data").absolute()
@@ -32,9 +33,10 @@ def throw_away_home() -> Iterator[Path]:
 
 
 @contextmanager
-def warm_service(data_dir: Path) -> Iterator[Client]:
+def warm_service(data_dir: Path, *, embed: bool = True) -> Iterator[Client]:
     """Running, with LanceDB imported, so that start-up is no part of what is measured."""
     client = Client(data_dir)
+    change_setting(client.data, ["embedder"], None if embed else "off")
     try:
         drain(client)
         yield client

@@ -29,6 +29,7 @@ from imprint.flows.maintenance import Maintenance
 from imprint.flows.refining import Refining
 from imprint.flows.retention import keep_retention
 from imprint.flows.rule_import import RuleImport
+from imprint.flows.slimming import keep_slim
 from imprint.flows.stores import Stores
 from imprint.flows.syncing import Syncing
 from imprint.flows.tallies import Imported
@@ -114,6 +115,7 @@ class Flow:
                     sources.start_soon(self.refining.run)
                     sources.start_soon(run_as, "sync", self.syncing.run)
                     sources.start_soon(keep_retention, self)
+                    sources.start_soon(keep_slim)
                     sources.start_soon(self._tick)
                     sources.start_soon(self._check_for_updates)
                     await self.closing.wait()

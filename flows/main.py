@@ -10,6 +10,7 @@ from typing import NoReturn
 from imprint.datadir import SOCKET_NAME, DataDir
 from imprint.errors import describe
 from imprint.settings import load_settings
+from imprint.sources.heap import share_heaps
 
 
 def run_service(data: DataDir) -> NoReturn:
@@ -43,6 +44,7 @@ def _serve(data: DataDir) -> None:
     with suppress(OSError):
         data.lock.write_text(str(os.getpid()))  # only to tell a person; the lock itself decides
 
+    share_heaps()
     import trio
 
     from imprint.flows.service import Service

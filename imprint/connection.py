@@ -26,7 +26,7 @@ class Connections:
     __del__ = close
 
     def post(
-        self, target: str, body: bytes, accept: str, timeout: float | None, take: Callable[[bytes], None]
+        self, target: str, body: bytes, accept: str, timeout: float | None, take: Callable[[bytes], object]
     ) -> int:
         """Gives the body to `take` as it arrives, and returns the status. Raises OSError."""
         stream, http = self._reused() or self._opened(timeout), h11.Connection(h11.CLIENT)
@@ -75,7 +75,7 @@ class Connections:
         return stream
 
 
-def _received(stream: socket.socket, http: h11.Connection, take: Callable[[bytes], None]) -> int:
+def _received(stream: socket.socket, http: h11.Connection, take: Callable[[bytes], object]) -> int:
     status = 0
     try:
         while not isinstance(event := http.next_event(), h11.EndOfMessage):

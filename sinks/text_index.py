@@ -75,7 +75,7 @@ class TextIndex:
                     rows[found.row] = (found, line.seq)
                 elif not isinstance(record, Activity):
                     rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
-        writer = self._writer or self._index.writer(heap_size=32_000_000, num_threads=1)
+        writer = self._writer or self._index.writer(heap_size=16_000_000, num_threads=1)
         self._writer = None  # a writer that fails is dropped, with all that it had not committed
         replaced = set()
         for row, (item, seq) in rows.items():

@@ -93,6 +93,8 @@ def test_recall_answers_once_with_sources_and_previews_a_session(browser, imprin
     expect(page.locator("#source-1:target")).to_be_visible()
     page.get_by_text("Why was this retrieved?").click()
     expect(page.get_by_role("cell", name="bm25", exact=True)).to_be_visible()
+    page.get_by_label("Claude Code").select_option("codex")
+    page.wait_for_url(re.compile("agent=codex"))
     page.reload()
     browser.shows("#answer", "Chose Clerk over Auth0")
     assert len(model.asked("answer")) == 1

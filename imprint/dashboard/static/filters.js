@@ -23,7 +23,7 @@ function apply(event) {
   clearTimeout(waiting);
   if (!event.target.checkValidity()) return; // such as the year 0002, on the way to 2026
   waiting = setTimeout(() => {
-    history.replaceState(null, "", addressWith(form, PAGING));
+    history.replaceState(history.state, "", addressWith(form, PAGING));
     refresh().catch(report);
   }, event.target.type === "search" ? 200 : 40);
 }

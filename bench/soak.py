@@ -1,0 +1,64 @@
+"""Sixteen sessions that send hooks as fast as they are answered, and the service's memory meanwhile."""
+
+import json
+import statistics
+import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from bench.corpus import Corpus
+from bench.sandbox import warm_service
+from bench.targets import Result
+from imprint.connection import Connections
+
+_SESSIONS = 16
+_CALLS_IN_A_TURN = 7
+
+
+def measure(home: Path, events: int) -> Iterator[Result]:
+    corpus, done, samples = Corpus(seed=3), [0] * _SESSIONS, list[tuple[int, float]]()
+    with warm_service(home / "soak") as client, ThreadPoolExecutor(_SESSIONS) as pool:
+        service, socket = psutil.Process(client.status().pid), Connections(lambda: str(client.data.socket()))
+
+        def work(session: int) -> None:
+            where = {"session_id": f"soak-{session}", "cwd": f"/bench/project-{session % 10}"}
+            for event in islice(_events(corpus, where["cwd"]), events // _SESSIONS):
+                body = json.dumps(event | where).encode()
+                if (status := socket.post("/imprint/hook/claude-code", body, "*/*", 60, len)) != 200:
+                    raise SystemExit(f"a hook was answered with {status}")
+                done[session] += 1
+
+        running = [pool.submit(work, session) for session in range(_SESSIONS)]
+        while not all(session.done() for session in running):
+            time.sleep(0.5)
+            samples.append((sum(done), service.memory_info().rss / 1e6))
+        for session in running:
+            session.result()
+    quarters = [
+        statistics.median(size for sent, size in samples if (4 * sent - 1) // events == at) for at in range(4)
+    ]
+    figures = f"{', '.join(f'{size:.0f}' for size in quarters)} MB by quarter"
+    yield Result(
+        f"Memory in a soak of {events:,} events: last quarter / second",
+        figures,
+        quarters[3] / quarters[1],
+        "×",
+        1.1,
+    )
+
+
+def _events(corpus: Corpus, folder: str) -> Iterator[dict[str, Any]]:
+    while True:
+        yield {"hook_event_name": "UserPromptSubmit", "prompt": corpus.typed(20)}
+        for _ in range(_CALLS_IN_A_TURN):
+            name, given, output = corpus.tool_call(folder)
+            call = {"tool_name": name, "tool_input": given, "tool_use_id": str(uuid.uuid4())}
+            yield {"hook_event_name": "PreToolUse", **call}
+            yield {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}, **call}
+        yield {"hook_event_name": "Stop", "last_assistant_message": corpus.prose(4)}
