@@ -89,6 +89,7 @@ class Audit(Scope, frozen=True, kw_only=True):
     id: Label = ""  # only the writes of this record
     marked: bool = False  # only those with redacted or flagged text
     origin: Label = ""  # only those whose origin starts with this
+    records: Annotated[int, Meta(ge=0)] = 0  # end sooner, once the lines hold this many
 
 
 class Written(Struct, frozen=True):
@@ -110,6 +111,7 @@ class AuditLine(Struct, frozen=True, kw_only=True):
 
 class AuditLines(Struct, frozen=True):
     lines: list[AuditLine]
+    next: int = 0  # the `before` of the next page, or 0 at the end
 
 
 class Sync(Scope, frozen=True, kw_only=True):

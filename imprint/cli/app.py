@@ -46,9 +46,10 @@ def build_app(asked: str = "") -> App:
         exit_on_error=False,
     )
     groups = [Group(title, sort_key=number) for number, title in enumerate(_GROUPS)]
-    commands = [(group, *path.split(".")) for group in groups for path in _GROUPS[group.name].split()]
-    chosen = [command for command in commands if command[2].rstrip("_") == asked]
-    for order, (group, module, name) in enumerate(chosen or commands):
+    commands = [(group, path) for group in groups for path in _GROUPS[group.name].split()]
+    chosen = [(group, path) for group, path in commands if path.rstrip("_").endswith(f".{asked}")]
+    for order, (group, path) in enumerate(chosen or commands):
+        module, name = path.split(".")
         command = getattr(import_module(f"imprint.cli.{module}"), name)
         if isinstance(command, App):
             command.group, command.sort_key = group, order

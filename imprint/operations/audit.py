@@ -1,7 +1,6 @@
 """Every write, with where it came from and what the scrubber did to it."""
 
 import re
-from itertools import islice
 
 import trio
 from msgspec.structs import astuple
@@ -32,7 +31,7 @@ async def audit(runtime: Runtime, request: api.Audit) -> api.AuditLines:
         owner = record.id if isinstance(record, Project) else getattr(record, "project", "")
         return record.id.startswith(request.id) and (not project or owner in whole)
 
-    def read() -> list[api.AuditLine]:
+    def read() -> api.AuditLines:
         lines = (
             _shown(line)
             for line in newest_first(
@@ -41,10 +40,17 @@ async def audit(runtime: Runtime, request: api.Audit) -> api.AuditLines:
             if line.origin.startswith(request.origin)
             and (any(map(concerns, line.put)) or not (project or request.id))
         )
-        wanted = (line for line in lines if not request.marked or any(put.excerpt for put in line.records))
-        return list(islice(wanted, request.limit))
+        page, records = list[api.AuditLine](), 0
+        for line in (
+            line for line in lines if not request.marked or any(put.excerpt for put in line.records)
+        ):
+            if len(page) == request.limit or 0 < request.records <= records:
+                return api.AuditLines(page, page[-1].seq)
+            page.append(line)
+            records += len(line.records)
+        return api.AuditLines(page)
 
-    return api.AuditLines(await trio.to_thread.run_sync(read))
+    return await trio.to_thread.run_sync(read)
 
 
 def _shown(line: Line) -> api.AuditLine:

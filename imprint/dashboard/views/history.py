@@ -33,9 +33,10 @@ async def activity(page: Page) -> Filled:
 
 async def audit(page: Page) -> Filled:
     filters = {"id": page.get("id"), "origin": page.get("origin"), "marked": bool(page.get("marked"))}
-    lines = (await page.call("audit", before=_before(page), limit=_ON_A_PAGE + 1, **filters)).lines
-    following = lines[_ON_A_PAGE - 1].seq if len(lines) > _ON_A_PAGE else 0
-    return "audit", {"lines": lines[:_ON_A_PAGE], "pager": page.cursor_pager(following)}
+    found = await page.call(
+        "audit", before=_before(page), limit=_ON_A_PAGE, records=2 * _ON_A_PAGE, **filters
+    )
+    return "audit", {"lines": found.lines, "pager": page.cursor_pager(found.next)}
 
 
 def _before(page: Page) -> int:
