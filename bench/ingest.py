@@ -33,11 +33,11 @@ def cost_of(client: Client, work: Callable[[], object]) -> Cost:
     return Cost(*(later - earlier for later, earlier in zip(now(), before, strict=True)))
 
 
-def ingest(client: Client, folders: list[Path], *, embed: bool = False) -> Cost:
+def ingest(client: Client, folders: list[Path], *, embed: bool = False, project: str = "") -> Cost:
     """Until tantivy and LanceDB have everything, and with `embed` every vector too."""
 
     def work() -> None:
-        client.call("ingest", api.Ingest(paths=list(map(str, folders))), api.Ingested)
+        client.call("ingest", api.Ingest(paths=list(map(str, folders)), project=project), api.Ingested)
         (embedded if embed else drain)(client)
 
     return cost_of(client, work)

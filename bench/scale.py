@@ -4,7 +4,7 @@ import json
 import shutil
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -60,10 +60,7 @@ def measure(home: Path, kept: Path | None, rounds: int) -> Iterator[Result]:
             "Search", list(map(statistics.median, in_turns(searches, range(rounds)).values())), "ms", 2
         )
         yield from hooks.at_rest(clients[-1], corpus, rounds)
-        starts = {
-            str(client.data.path): lambda _, client=client: (client.stop(), client.start)[1]
-            for client in clients
-        }
+        starts = {str(client.data.path): partial(_start, client) for client in clients}
         yield _growth("Start-up", list(map(statistics.median, in_turns(starts, range(5)).values())), "ms", 2)
     with warm_service(home / "importing") as client:
         yield from hooks.during_import(client, corpus, sessions)
@@ -75,6 +72,15 @@ def disk(client: Client, label: str) -> Result:
     files = sum(path.is_file() for path in client.data.path.rglob("*"))
     figures = f"{used / 1e6:.3g} MB in {files} files; {stats.text_bytes / 1e6:.3g} + {vectors / 1e6:.3g} MB"
     return Result(f"Disk / (text + vectors), {label}", figures, used / (stats.text_bytes + vectors), "×", 3)
+
+
+def _search(memory: Memory, queries: list[str], number: int) -> Callable[[], object]:
+    return partial(memory.search, queries[number], project="project-0")
+
+
+def _start(client: Client, _: int) -> Callable[[], object]:
+    client.stop()
+    return client.start
 
 
 def _embed(client: Client, kept: Path | None) -> None:

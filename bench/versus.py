@@ -17,6 +17,7 @@ from bench.targets import Result
 from bench.timing import Case, in_turns
 from imprint import Memory
 
+_PROJECT = "all"  # so that both search everything
 _REPEATS = 5
 _SEARCHES, _COMMANDS = 100, 9
 
@@ -40,7 +41,7 @@ def measure(label: str, folders: list[Path], home: Path) -> Iterator[Result]:
         False,
     )
     with warm_service(home / "store") as client, Memory(home / "store") as memory, peer.searcher() as search:
-        whole = ingest.ingest(client, folders, embed=True).cpu
+        whole = ingest.ingest(client, folders, embed=True, project=_PROJECT).cpu
         figures = f"{whole:.0f} and {its_cpu:.0f} CPU s"
         yield Result(
             f"Ingest until embedded, {label}: against MemPalace", figures, its_cpu / whole, "×", 1.5, False
@@ -50,17 +51,17 @@ def measure(label: str, folders: list[Path], home: Path) -> Iterator[Result]:
 
         corpus = Corpus(seed=1)
         queries = [corpus.typed(8).lstrip("- ") for _ in range(_SEARCHES)]
-        command = [Path(sys.executable).with_name("imprint"), "search", "--all-projects"]
+        command = [Path(sys.executable).with_name("imprint"), "search", "--project", _PROJECT]
         run = partial(
             subprocess.run,
             check=True,
             capture_output=True,
             env=peer.variables | {"IMPRINT_DATA_DIR": str(home / "store")},
         )
-        if not (search(queries[0]) and memory.search(queries[0], all_projects=True)):
+        if not (search(queries[0]) and memory.search(queries[0], project=_PROJECT)):
             raise SystemExit("a search found nothing, so the times mean nothing")
         warm: dict[str, Case] = {
-            "ours": lambda number: partial(memory.search, queries[number], all_projects=True),
+            "ours": lambda number: partial(memory.search, queries[number], project=_PROJECT),
             "its": lambda number: partial(search, queries[number]),
         }
         yield _compared(f"Warm search, {label}", warm, _SEARCHES, 10)

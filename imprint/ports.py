@@ -1,7 +1,7 @@
 """What the stages and recall need from the stores, without knowing which stores those are."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -33,10 +33,10 @@ class Matches(NamedTuple):
 
     found: dict[int, tuple[float, int]]  # by row: the BM25 score, and the chunk that has it
     ideal: float  # the score of a chunk of average length that has every word of the query once
-    total: int  # how many entries match; 0 unless `in_depth`
-    by_word: tuple[
-        tuple[float, list[int]], ...
-    ] = ()  # with `in_depth`: a word's rarity, and rows that have it
+    total: int  # how many entries match; only those found, unless `in_depth`
+    # Both only with `in_depth`: each word's rarity with rows that have it, and rows that have every word.
+    by_word: tuple[tuple[float, Set[int]], ...] = ()
+    complete: Set[int] = frozenset()
 
     @property
     def best_coverage(self) -> float:

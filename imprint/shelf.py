@@ -6,7 +6,7 @@ import zlib
 from array import array
 from bisect import insort
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -105,6 +105,14 @@ class Shelf:
         if len(found) > 1:
             return np.unique(np.concatenate(found))
         return found[0] if found else np.zeros(0, np.intp)
+
+    def slots_of(self, rows: Set[int]) -> Slots:
+        """Of those that are on this shelf."""
+        return np.fromiter(map(self.slot_of.__getitem__, filter(self.slot_of.__contains__, rows)), np.intp)
+
+    @property
+    def stretches(self) -> int:
+        return len(self._stretches)
 
     def count_tagged(self, tag: str) -> int:
         return len(self._postings.get(tag, ()))

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import cast
 
@@ -190,16 +191,22 @@ class TextIndex:
             if len(hits) < fetched or len(best) >= limit * 0.6:
                 break
             fetched *= 8  # a few long entries hold all the best chunks
-        total = len(best) if len(hits) < fetched or not in_depth else _count_entries(searcher, query)
-        by_word = []
-        for word, rarity in (
-            zip(rarest, rarities, strict=False) if in_depth and len(rarest) <= _MOST_TRACED else ()
-        ):
-            having = searcher.search(
-                layout.filtered(layout.term("body", word), wanted), _TRACED_ROWS, count=False
-            )
-            by_word.append((rarity, list(_best_chunks(searcher, having.hits))))
-        return Matches(dict(islice(best.items(), limit)), sum(rarities), total, tuple(by_word))
+        found = dict(islice(best.items(), limit))
+        if not in_depth:
+            return Matches(found, sum(rarities), len(best))
+
+        def rows(words: list[str]) -> set[int]:
+            query = Query.boolean_query([(Occur.Must, layout.term("body", word)) for word in words])
+            return _rows(searcher, layout.filtered(query, wanted), _TRACED_ROWS)
+
+        traced = zip(rarest, rarities, strict=False) if len(rarest) <= _MOST_TRACED else ()
+        return Matches(
+            found,
+            sum(rarities),
+            total=len(best) if len(hits) < fetched else _count_entries(searcher, query),
+            by_word=tuple((rarity, rows([word])) for word, rarity in traced),
+            complete=rows(rarest) if all(frequencies.values()) else set(),
+        )
 
     def _records(self, query: Query, most: int) -> list[bytes]:
         searcher = self._searcher
@@ -219,12 +226,14 @@ def _count(searcher: Searcher, query: Query) -> int:
 
 def _count_entries(searcher: Searcher, query: Query) -> int:
     """Exact while that is cheap, and an estimate beyond."""
-    hits = searcher.search(query, _MOST_COUNTED, count=False).hits
-    return (
-        len(_best_chunks(searcher, hits))
-        if len(hits) < _MOST_COUNTED
-        else round(searcher.cardinality(query, "row"))
-    )
+    if _count(searcher, query) < _MOST_COUNTED:
+        return len(_rows(searcher, query, _MOST_COUNTED))
+    return round(searcher.cardinality(query, "row"))
+
+
+def _rows(searcher: Searcher, query: Query, most: int) -> set[int]:
+    addresses = list(map(itemgetter(1), searcher.search(query, most, count=False).hits))
+    return set(cast("list[int]", searcher.fast_field_values("row", addresses)))
 
 
 def _best_chunks(searcher: Searcher, hits: list[tuple[float, DocAddress]]) -> dict[int, tuple[float, int]]:

@@ -36,7 +36,7 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
 
 
 def build_app(asked: str = "") -> App:
-    """With only the command that is asked for, if it is one: importing them all takes longer than most run."""
+    """With only the command that is asked for, if it is one, as importing them all is slow."""
     app = App(
         name="imprint",
         help="Lasting memory for Claude Code and Codex.",

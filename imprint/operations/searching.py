@@ -1,5 +1,6 @@
 """Search."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
@@ -117,14 +118,22 @@ async def _ranked(
     # The past is not checked against today's code.
     checks = not request.as_of and any(store.projects[shelf.project].paths for shelf in shelves)
 
-    def best() -> tuple[Ranking, list[Hit]]:
-        ranking = rank(runtime, shelves, query, request.limit, searching=True)
-        return ranking, quotations_last(list(islice(ranking.hits(), request.limit + _SPARE * checks)))
+    def best() -> tuple[Ranking, Iterator[Hit], list[Hit]]:
+        rest = (ranking := rank(runtime, shelves, query, request.limit, searching=True)).hits()
+        return ranking, rest, list(islice(rest, request.limit))
 
-    ranking, hits = await trio.to_thread.run_sync(best)
-    checked = await verdicts(
-        runtime, [hit.entry for hit in hits[:_CHECKED] if checks], place, SEARCH_PATIENCE
-    )
+    async def judged(hits: list[Hit]) -> list[Verdict]:
+        return await verdicts(
+            runtime, [hit.entry for hit in hits[:_CHECKED] if checks], place, SEARCH_PATIENCE
+        )
+
+    ranking, rest, hits = await trio.to_thread.run_sync(best)
+    checked = await judged(hits)
+    if any(verdict.stale or verdict.unmerged for verdict in checked) or any(
+        hit.entry.source == "derived" for hit in hits
+    ):
+        hits += await trio.to_thread.run_sync(lambda: list(islice(rest, _SPARE * checks)))
+        checked = await judged(hits := quotations_last(hits))
     ranked = reranked(hits, checked + [Verdict()] * (len(hits) - len(checked)), ranking.weights)[
         : request.limit
     ]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +66,7 @@ class Ranking:
         for shelf in shelves:
             with shelf.lock:
                 found.append(candidates(shelf, query, self._matches, period, now, least, most))
-        self._shelves = [part.shelf for part in found for _ in range(len(part.slots))]
+        self._shelves = list(chain.from_iterable([part.shelf] * len(part.slots) for part in found))
         self._rows = np.concatenate([part.rows for part in found])
         self._slots = np.concatenate([part.slots for part in found])
         self._signals = np.concatenate([part.signals for part in found])
@@ -103,10 +103,7 @@ class Ranking:
                 # In a list a near repeat only moves down. Left out of an injection, it would be lost.
                 exact = among is not None and hit.entry.layer != "base"
                 words = _words(hit.entry, with_numbers=exact)
-                if any(
-                    len(words & other) >= (1 if exact else _SAME_WORDS) * len(words | other)
-                    for other in shown
-                ):
+                if any(_are_alike(words, other, 1 if exact else _SAME_WORDS) for other in shown):
                     set_back.append(hit)
                     continue
                 shown.append(words)
@@ -116,7 +113,8 @@ class Ranking:
     def _verbatim_rows(self) -> list[int]:
         """The index has no word positions, so the best keyword matches are read to find the phrase."""
         phrase = " ".join(self._query.text.strip('"').lower().split())
-        entries = ((row, self._store.at_row(row)) for row in islice(self._matches.found, _READ_FOR_A_PHRASE))
+        complete = filter(self._matches.complete.__contains__, self._matches.found)
+        entries = ((row, self._store.at_row(row)) for row in islice(complete, _READ_FOR_A_PHRASE))
         return [row for row, entry in entries if phrase in " ".join(entry.text[:100_000].lower().split())]
 
     def _hit(self, at: int) -> Hit:
@@ -155,6 +153,11 @@ def _by_rank(signals: Floats, signal_weights: Floats) -> Floats:
         ranks = 1 + np.searchsorted(np.sort(-values), -values)
         scores += np.where(values > 0, signal_weights[column] / (_RRF_K + ranks), 0)
     return scores
+
+
+def _are_alike(words: frozenset[str], other: frozenset[str], share: float) -> bool:
+    fewer, more = sorted((len(words), len(other)))
+    return fewer >= share * more and (common := len(words & other)) >= share * (fewer + more - common)
 
 
 def _words(entry: Entry, with_numbers: bool) -> frozenset[str]:

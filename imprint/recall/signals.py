@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -191,9 +192,8 @@ def _keyword_scores(shelf: Shelf, matches: Matches, allowed: NDArray[np.bool_]) 
     """One longer than the shelf, so that the slot NONE reads as 0."""
     scores = np.zeros(shelf.size + 1, np.float32)
     if matches.found:
-        slot_of = shelf.slot_of
         found = np.array([score for score, _ in matches.found.values()], np.float32)
-        scores[[slot_of.get(row, NONE) for row in matches.found]] = found / found.max()
+        scores[list(map(shelf.slot_of.get, matches.found, repeat(NONE)))] = found / found.max()
         scores[:-1] *= allowed
         scores[NONE] = 0
     return scores
@@ -237,19 +237,19 @@ def _nearby(shelf: Shelf, slots: Slots) -> list[Slots]:
     ]
 
 
-def _words_nearby(shelf: Shelf, matches: Matches, slots: Slots) -> dict[str, Floats]:
+def _words_nearby(shelf: Shelf, matches: Matches, slots: Slots) -> _Values:
     """A question's words are often spread over several messages, none of which has them all."""
-    sides, sessions = _nearby(shelf, slots), shelf["session"][slots]
-    nearby, in_session = np.zeros((2, len(slots)), np.float32)
-    for rarity, rows in matches.by_word:
-        has = np.zeros(shelf.size + 1, np.bool_)
-        has[[shelf.slot_of.get(row, NONE) for row in rows]] = True
-        has[NONE] = False
-        counts = np.bincount(shelf["session"][has[:-1]] + 1, minlength=sessions.max(initial=0) + 2)
-        times = np.where(sessions == NONE, has[slots], counts[sessions + 1])
-        nearby += rarity / matches.ideal * (has[slots] | np.any(has[np.stack(sides)], axis=0))
-        in_session += rarity / matches.ideal * times / (times + 0.7)
-    return {"nearby_words": nearby, "session_words": in_session}
+    has = np.zeros((len(matches.by_word), shelf.size + 1), np.bool_)
+    sessions = shelf["session"][slots]
+    counts = np.zeros((len(has), shelf.stretches + 1))
+    for word, (_, rows) in enumerate(matches.by_word):
+        found = shelf.slots_of(rows)
+        has[word, found] = True
+        counts[word] = np.bincount(shelf["session"][found] + 1, minlength=counts.shape[1])
+    shares = np.array([rarity for rarity, _ in matches.by_word]) / matches.ideal
+    times = np.where(sessions == NONE, has[:, slots], counts[:, sessions + 1])
+    nearby = has[:, np.stack([slots, *_nearby(shelf, slots)])].any(axis=1)
+    return {"nearby_words": shares @ nearby, "session_words": shares @ (times / (times + 0.7))}
 
 
 def _shared_symbols(shelf: Shelf, symbols: tuple[str, ...]) -> Floats:
