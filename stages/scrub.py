@@ -7,13 +7,14 @@ from msgspec.structs import replace
 from imprint.events import Event
 from imprint.stages.prompt_injection import flag_injections
 from imprint.stages.secret_values import REDACTED
-from imprint.stages.secrets import redact
+from imprint.stages.secrets import redact, without_cut_escapes
 
 _PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
 # Colour codes can sit inside a key, and control characters would act on the terminal that shows an entry.
 _CONTROLS = re.compile(
     r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
+_MOST_ROUNDS = 5
 _CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 
 
@@ -52,8 +53,12 @@ def scrub_text(text: str) -> str:
         return text
     data = text.encode(errors="replace")
     if len(data.translate(None, _CONTROL_BYTES)) < len(data):
-        text = _CONTROLS.sub("", text)
-    return redact(_without_private(text) if "<" in text else text)
+        text = _CONTROLS.sub("", without_cut_escapes(text))
+    for _ in range(_MOST_ROUNDS):  # a removal can bring a name and a value together
+        if (cleaned := redact(_without_private(text) if "<" in text else text)) == text:
+            break
+        text = cleaned
+    return text
 
 
 def _without_private(text: str) -> str:

@@ -80,6 +80,11 @@ def is_model_key(glued_to: str, key: str) -> bool:
     return bool(looks_random(key) or re.search(r"[A-Za-z]{20}|^sk-(?:ant|proj)-", key))
 
 
+def is_glued_token(before: str, token: str) -> bool:
+    """After an escape, as in JSON or a URL, a word begins. After a letter, the token must look like one."""
+    return len(before) > 1 or (looks_random(token) and token not in (token.lower(), token.upper()))
+
+
 def is_assigned_secret(name: str, sign: str, written: str) -> bool:
     name, (start, end) = name[-100:], bare(written)
     value, quoted = written[start:end][:_JUDGED], start > 0

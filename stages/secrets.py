@@ -1,6 +1,6 @@
 """Finding secrets in text. Every pattern runs on RE2, in linear time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import re2
@@ -10,6 +10,7 @@ from imprint.stages import secret_values as judge
 from imprint.stages.secret_values import REDACTED, SECRET_NAME
 
 _RESCANNED_BYTES = 1000
+_LONGEST_PREFIX = 40
 
 _VENDOR_TOKENS = (
     r"gh[pousr]_[A-Za-z0-9]{20,}",
@@ -38,6 +39,10 @@ _VENDOR_TOKENS = (
     r"AGE-SECRET-KEY-1[A-Z0-9]{40,}",
     r"\b\d{8,10}:AA[\w-]{33}",
 )
+# Those whose prefix could also end a word, without the demand that a word begins there.
+_GLUED_TOKENS = "|".join(token.replace(r"\b", "") for token in _VENDOR_TOKENS if r"\b" in token)
+_MODEL_KEY = r"sk-[\w-]{20,}"
+_CUT_ESCAPE = re2.compile(rf"\x1b\[[0-?]{{0,40}}[ -/]?({'|'.join(_VENDOR_TOKENS)}|{_MODEL_KEY})")
 _KEY_ARMOUR = r"-----{} [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _BEGIN, _END = _KEY_ARMOUR.format("BEGIN"), _KEY_ARMOUR.format("END")
 _BASE64_LINE = r"[A-Za-z0-9+/=]{16,}"
@@ -59,14 +64,16 @@ class _Rule(NamedTuple):
     confirms: Callable[..., bool] | None = None  # given the groups
     loose: bool = False  # the group may include quotes or closing punctuation
     looks_back: int = 0  # this many bytes before the match are given to `confirms` first
+    overlaps: bool = False  # a match can swallow the prefix of the next
 
 
 _RULES = (
     _Rule(rf"(?s)({_BEGIN}.*?{_END})"),
     _Rule(rf"({_BEGIN}(?:\s*[\w-]+: .*)*(?:(?:\\n|[^A-Za-z0-9]){{0,12}}{_BASE64_LINE})+)"),
     _Rule(rf"((?:{_BASE64_LINE}\s+)+(?:[A-Za-z0-9+/=]+\s+)?{_END})"),
-    _Rule(f"({'|'.join(_VENDOR_TOKENS)})"),
-    _Rule(r"([A-Za-z0-9]?)(sk-[\w-]{20,})", judge.is_model_key),
+    _Rule(f"({'|'.join(_VENDOR_TOKENS)})", overlaps=True),
+    _Rule(rf"(\\[nrt]|%[0-9A-Fa-f]{{2}}|\w)({_GLUED_TOKENS})", judge.is_glued_token),
+    _Rule(f"([A-Za-z0-9]?)({_MODEL_KEY})", judge.is_model_key),
     _Rule(r"""://[^\s:/"']*:([^\s"',]+)@""", judge.is_url_password),
     _Rule(r"https?://([\w-]{15,})@", judge.looks_random),
     _Rule(
@@ -115,28 +122,39 @@ _PATTERNS = [re2.compile(rule.pattern) for rule in _RULES]
 _ANY = PatternSet(rule.pattern for rule in _RULES)
 
 
+def without_cut_escapes(text: str) -> str:
+    """A terminal escape that lacks its last letter would take a token's first one with it."""
+    mended: str = _CUT_ESCAPE.sub(lambda match: match[1], text)
+    return mended
+
+
 def redact(text: str) -> str:
-    # One pass over the text tells which patterns are worth running.
-    for number in _ANY.found_in(text):
-        text = _apply(_RULES[number], _PATTERNS[number], text)
-    return text
-
-
-def _apply(rule: _Rule, pattern: Any, text: str) -> str:
-    # On bytes, because restarting a search inside a str would encode all of it again.
-    data = text.encode()
+    """One round. All rules read the same text, since one's mark could hide the name that another needs."""
+    if not (numbers := _ANY.found_in(text)):  # one pass tells which patterns are worth running
+        return text
+    data = text.encode()  # restarting a search inside a str would encode all of it again
     kept: list[bytes] = []
-    done = at = 0
+    done = 0
+    for start, end in sorted(
+        span for number in numbers for span in _spans(_RULES[number], _PATTERNS[number], data)
+    ):
+        if start >= done:
+            kept += [data[done:start], REDACTED.encode()]
+        done = max(done, end)
+    return b"".join([*kept, data[done:]]).decode() if kept else text
+
+
+def _spans(rule: _Rule, pattern: Any, data: bytes) -> Iterator[tuple[int, int]]:
+    at = 0
     while match := pattern.search(data, at):
         start, end = match.span(pattern.groups)
         groups = [group.decode() for group in match.groups(b"")]
         if rule.looks_back:
             groups.insert(0, data[max(start - rule.looks_back, 0) : start].decode(errors="ignore"))
-        if rule.confirms and not rule.confirms(*groups):
-            # A value that is no secret can hold another assignment, as in `token=get(password="...")`.
-            at = max(start, end - _RESCANNED_BYTES) if rule.loose else end
-            continue
-        first, last = judge.bare(groups[-1]) if rule.loose else (0, len(groups[-1]))
-        kept += [data[done : start + first], REDACTED.encode()]
-        done, at = end - (len(groups[-1]) - last), end
-    return (b"".join(kept) + data[done:]).decode() if kept else text
+        is_secret = not rule.confirms or rule.confirms(*groups)
+        if is_secret:
+            first, last = judge.bare(groups[-1]) if rule.loose else (0, len(groups[-1]))
+            yield start + first, end - (len(groups[-1]) - last)
+        # A value can hold another assignment, as in `token=get(password="...")`, or the start of one.
+        at = max(start, end - _RESCANNED_BYTES) if rule.loose else end
+        at = max(start + 1, end - _LONGEST_PREFIX) if rule.overlaps else at
