@@ -13,6 +13,7 @@ import trio
 
 from imprint import times
 from imprint.errors import UnavailableError, describe
+from imprint.flows.leap import Leap
 from imprint.operations.runtime import Runtime
 from imprint.records import Entry, Record, Session
 from imprint.stages import by_rule
@@ -37,6 +38,7 @@ class Boundaries:
         self._runtime = runtime
         self._has_model = has_model
         self._decayed: datetime | None = None
+        self._leap = Leap(runtime.data.journal)
         self._passing = trio.Lock()
         self._crediting = trio.Lock()
 
@@ -46,7 +48,8 @@ class Boundaries:
             try:
                 with suppress(UnavailableError):  # the stage at fault shows in the status
                     await self.pass_due()
-                    if not self._decayed or times.real_now() - self._decayed >= _DECAY_EVERY:
+                    is_due = not self._decayed or abs(times.real_now() - self._decayed) >= _DECAY_EVERY
+                    if is_due and not await self._leap.is_recent(self._runtime.last_line):
                         await self.decay()
             except Exception as error:
                 log.warning("boundary failed", cause=describe(error))

@@ -111,9 +111,14 @@ class Capture:
         return self.hooks.in_flight() + self.bulk.in_flight()
 
     def idle_sessions(self) -> list[str]:
-        limit = times.now() - timedelta(minutes=self._settings().session_idle_min)
+        now, idle = times.now(), timedelta(minutes=self._settings().session_idle_min)
         sessions = list(self._stores.live.sessions.values())
-        return [s.id for s in sessions if (s.state == "active" or s.transcripts) and s.last_seen <= limit]
+        # One that was last seen in the future, by a clock that has been put back, would stay open until then.
+        return [
+            s.id
+            for s in sessions
+            if (s.state == "active" or s.transcripts) and abs(now - s.last_seen) >= idle
+        ]
 
     async def finish_idle_sessions(self) -> None:
         await self.edit(lambda records: records.extend(finishing(self._stores.live, self.idle_sessions())))

@@ -1,8 +1,9 @@
 """The hold for an outside backup tool: while it lasts, nothing in the store changes."""
 
 import json
+import time
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import trio
 
@@ -12,38 +13,41 @@ from imprint.errors import ImprintError, UnavailableError
 
 
 class Hold:
-    """It outlasts a restart, and ends by itself."""
+    """It outlasts a restart, and ends by itself after its length, wherever the clock is put meanwhile."""
 
     def __init__(self, data: DataDir) -> None:
         self._data = data
-        self._until: datetime | None = None
+        self._end: float | None = None  # on the monotonic clock
         self.storing_vectors = trio.Lock()
         with suppress(OSError, ValueError, KeyError, TypeError, ImprintError):
             noted = json.loads(data.hold.read_bytes())
             if noted["path"] == str(data.path):  # the tool's copy has this file too, and is not held
-                self._until = times.parse_time(noted["until"])
+                left = (times.parse_time(noted["until"]) - times.real_now()).total_seconds()
+                self._end = time.monotonic() + min(left, noted.get("seconds", left))
 
     @property
     def reason(self) -> str:
         """Empty if there is no hold."""
-        if self._until is None:
+        if self._end is None:
             return ""
-        if times.real_now() >= self._until:
+        if (left := self._end - time.monotonic()) <= 0:
             self.set(None)
             return ""
-        return f"a backup holds the store until {self._until:%H:%M} UTC, or `imprint backup release`"
+        until = times.real_now() + timedelta(seconds=left)
+        return f"a backup holds the store until {until:%H:%M} UTC, or `imprint backup release`"
 
     def refuse(self) -> None:
         if reason := self.reason:
             raise UnavailableError(reason)
 
     def set(self, until: datetime | None) -> None:
+        seconds = (until - times.real_now()).total_seconds() if until else 0
         if until:
-            noted = {"path": str(self._data.path), "until": times.iso(until)}
+            noted = {"path": str(self._data.path), "until": times.iso(until), "seconds": seconds}
             write_atomically(self._data.hold, json.dumps(noted).encode())
         else:
             self._data.hold.unlink(missing_ok=True)
-        self._until = until
+        self._end = time.monotonic() + seconds if until else None
 
     async def wait(self) -> None:
         while self.reason:  # noqa: ASYNC110

@@ -155,6 +155,7 @@ class Refinery:
             waits = (
                 progress.retry_at and progress.retry_at > soon and progress.looked > self._gate.fresh_chance
             )
+            waits = waits and not times.is_ahead(progress.looked)
             # What was set aside must not hold up what has come since.
             has_news = (
                 not progress.waiting and self._runtime.store.sessions.get(work.session) != progress.seen
@@ -175,7 +176,7 @@ class Refinery:
             return progress.asked
         if boundary_is_due(session, watermark(self._runtime.store, session.id).enriched):
             return "boundary"
-        elapsed = minutes and times.now() - progress.looked >= timedelta(minutes=minutes)
+        elapsed = minutes and abs(times.now() - progress.looked) >= timedelta(minutes=minutes)
         return progress.asked or ("interval" if elapsed else None)
 
     async def _done_or_paused(self) -> None:
@@ -221,7 +222,7 @@ class Refinery:
             return [COMPRESS, GRAPH]
         if work.occasion == "idleness":
             return [COMPRESS, REFLECT]
-        if work.occasion == "interval" and times.now() - project.reviewed < rest:
+        if work.occasion == "interval" and abs(times.now() - project.reviewed) < rest:
             return [COMPRESS, GRAPH, REFLECT]
         project.reviewed = times.now()
         return [stage for stage in _STAGES if work.session or stage.of_project]

@@ -9,6 +9,7 @@ import trio
 from imprint import times
 from imprint.errors import ImprintError, describe
 from imprint.filters import Filter
+from imprint.flows.leap import Leap
 from imprint.operations import offline
 from imprint.operations.runtime import Runtime
 from imprint.stages.erasure import Target
@@ -22,23 +23,26 @@ _LATEST = timedelta(days=3)  # then it no longer waits for the agents to be idle
 
 
 async def keep_retention(runtime: Runtime) -> None:
+    leap = Leap(runtime.data.journal)
     while True:
         await trio.sleep(_LOOK_EVERY)
         try:
-            await apply_retention(runtime)
+            await apply_retention(runtime, leap)
         except ImprintError as error:
             log.warning("retention not applied", cause=describe(error))
             await trio.sleep(60)
 
 
-async def apply_retention(runtime: Runtime) -> None:
+async def apply_retention(runtime: Runtime, leap: Leap) -> None:
     """Erasing closes the store for a while, so it runs daily, and best when no session is live."""
     store, days = runtime.store, runtime.settings.retention_days
     if not days:
         return
     limit, last = times.now() - timedelta(days=days), store.tombstones.by_id.get(EXPIRED)
+    last = None if last and times.is_ahead(last.time) else last
     is_quiet = all(session.state != "active" for session in list(store.sessions.values()))
     if last and limit - last.time < (min(_AT_MOST_EVERY, timedelta(days=days)) if is_quiet else _LATEST):
         return
-    if store.count(Filter(before=limit, flags=("expires",), every_revision=True)):
+    expired = Filter(before=limit, flags=("expires",), every_revision=True)
+    if store.count(expired) and not await leap.is_recent(runtime.last_line):
         await runtime.maintain(partial(offline.erase, runtime.data, Target(how="retention", time=limit)))

@@ -83,7 +83,7 @@ def newer_commit() -> str:
 
 def check_is_due(data: DataDir) -> bool:
     try:
-        return time.time() - data.update_check.stat().st_mtime > _DAY
+        return abs(time.time() - data.update_check.stat().st_mtime) > _DAY
     except OSError:
         return True
 

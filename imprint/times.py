@@ -8,6 +8,7 @@ from imprint.errors import ImprintError
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEARS = range(2, 9999)  # those that can be shifted to any zone
 _MICROSECOND = timedelta(microseconds=1)
+_SKEW = timedelta(minutes=1)
 
 
 _replayed: datetime | None = None
@@ -19,6 +20,11 @@ def now() -> datetime:
 
 def real_now() -> datetime:
     return datetime.now(UTC)
+
+
+def is_ahead(time: datetime) -> bool:
+    """Whether the clock has been put back since it gave this time."""
+    return time - now() > _SKEW
 
 
 def set_clock(time: datetime | None) -> None:

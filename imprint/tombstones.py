@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from imprint import times
 from imprint.records import Action, Activity, Conflict, Entry, Erasure, Link, Task, digest, text_digest
 
 EXPIRED = "expired"
@@ -36,7 +37,9 @@ class Tombstones:
             return False
         if entry.source == "file" and file_mark(entry) in self._until:  # a file's time changes at a touch
             return True
-        marks = [*own_marks(entry), session_mark(entry.session), *[EXPIRED] * can_expire(entry)]
+        # Retention that ran under a clock that was ahead must not keep all new entries out.
+        expires = EXPIRED in self._until and can_expire(entry) and not times.is_ahead(self._until[EXPIRED])
+        marks = [*own_marks(entry), session_mark(entry.session), *[EXPIRED] * expires]
         return self.cover(entry.valid_from, marks, importing=importing)
 
 

@@ -47,7 +47,7 @@ def backlog(entries: list[Entry], calls: Iterable[Call], now: datetime, fresh_ch
             and _attempts(c for c in failures if c.outcome in _BILLED) < _MOST_BAD_ANSWERS
         ):
             due = failures[-1].time + timedelta(seconds=_WAITS[min(attempts, len(_WAITS)) - 1])
-            if due <= now or failures[-1].time < fresh_chance:
+            if not failures[-1].time <= now < due or failures[-1].time < fresh_chance:
                 again.append(entry)
             else:
                 later.append(due)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from imprint import times
 from imprint.ports import Store
@@ -30,7 +30,12 @@ class Budget:
             calls = (
                 self._store.calls(session=account)
                 if isinstance(account, str)
-                else self._store.calls(since=account)
+                # Later calls are from a clock that was ahead, and would be charged to every day until then.
+                else [
+                    call
+                    for call in self._store.calls(since=account)
+                    if call.time - account < timedelta(days=1)
+                ]
             )
             self._spent[account] = sum(call.charged for call in calls)
         return self._spent[account]

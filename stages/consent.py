@@ -1,14 +1,17 @@
 """Consent: withholds what the user does not want captured. A withheld event can still be given context."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from imprint import times
 from imprint.events import Observation
 from imprint.ports import Store
 from imprint.records import Pause, Project
 from imprint.settings import Settings
 from imprint.stages.private_paths import is_private
+
+_JUST_NOW = timedelta(minutes=5)
 
 
 def consent(seen: Observation, store: Store, settings: Settings) -> Observation:
@@ -42,10 +45,17 @@ def open_pause(store: Store, project: str) -> Pause | None:
 
 def _is_paused(store: Store, project: str, root: str, time: datetime) -> bool:
     return any(
-        pause.since <= time and (pause.until is None or time < pause.until)
+        _covers(pause, time)
         for pause in _pauses(store, "", project)
         if not pause.paths or root in pause.paths
     )
+
+
+def _covers(pause: Pause, time: datetime) -> bool:
+    """Once the clock has been put back, the switch decides about the present, and not the pause's times."""
+    if times.is_ahead(pause.until or pause.since) and abs(times.now() - time) < _JUST_NOW:
+        return pause.until is None
+    return pause.since <= time and (pause.until is None or time < pause.until)
 
 
 def _pauses(store: Store, *projects: str) -> list[Pause]:

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from msgspec.json import encode
 from msgspec.structs import replace
 
+from imprint import times
 from imprint.events import ACTIVITY_KINDS, Event, Observation, Receipt
 from imprint.filters import is_telling
 from imprint.ports import Store
@@ -21,7 +22,7 @@ from imprint.stages.anchors import Anchoring
 from imprint.stages.changes import Changes, keeping
 from imprint.stages.gate import message_strength
 from imprint.stages.saves import merge_save
-from imprint.stages.sessions import advance, is_only_rules, worth_writing
+from imprint.stages.sessions import advance, is_only_rules, rewound, worth_writing
 from imprint.tombstones import session_mark
 
 _CERTAINTY = {"unfinished": 0, "unknown": 1}
@@ -60,6 +61,8 @@ class Merge:
                 seen, project=project, entry=seen.entry and replace(seen.entry, project=project.id)
             )
         session = self._sessions.get(event.session) or self._store.sessions.get(event.session)
+        if session and event.source == "hook" and times.is_ahead(session.last_seen):
+            session = rewound(session, min(event.time, session.last_seen))
         entry, new, changed = None, False, False
         if seen.entry:
             before = self._changes.count

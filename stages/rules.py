@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from imprint import prose
+from imprint import prose, times
 from imprint.filters import Filter
 from imprint.records import Conflict, Entry, digest, words_mark
 from imprint.stages.changes import Changes
@@ -55,7 +55,7 @@ def weigh(changes: Changes, new: Entry) -> None:
     for other in _live(changes, new.project, new.kind):
         if other.id == new.id or (new.source == "file" and other.sources == new.sources):
             continue
-        old, later = sorted([other, new], key=_last_said)
+        old, later = (other, new) if _is_misdated(other, new) else sorted([other, new], key=_last_said)
         how = opposition(old.text, later.text) or _same_subject(old, later)
         if (
             how == "reverses"
@@ -89,7 +89,8 @@ def _add(changes: Changes, rule: Entry) -> None:
     known = changes.known(rule)
     if known is None:
         weigh(changes, changes.put(rule))
-    elif rule.valid_from > (known.valid_to or _last_said(known)):  # said again, perhaps after it was dropped
+    # Said again, perhaps after it was dropped.
+    elif rule.valid_from > (known.valid_to or _last_said(known)) or _is_misdated(known, rule):
         again = replace(known, seen=known.seen + 1, last_seen=rule.valid_from)
         weigh(changes, changes.revise(known, rule) if known.archived else changes.put(again))
 
@@ -117,6 +118,15 @@ def _same_subject(old: Entry, later: Entry) -> str:
         old.title.lower() == later.title.lower() and old.title.rstrip("…").lower() not in old.text.lower()
     )
     return "reverses" if old.kind == "decision" and titled and old.text != later.text else ""
+
+
+def _is_misdated(known: Entry, new: Entry) -> bool:
+    """What a clock that was ahead dated must not outrank what is said now."""
+    return (
+        times.is_ahead(known.valid_to or _last_said(known))
+        and new.source in ("hook", "save")
+        and not times.is_ahead(new.valid_from)
+    )
 
 
 def _last_said(entry: Entry) -> datetime:

@@ -9,6 +9,7 @@ from imprint.events import Observation
 from imprint.records import Entry, Session
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
+_REWOUND = timedelta(minutes=1)  # a mark that is so far beyond its session is from a clock that was ahead
 _MOST_CHANGED = 20
 _MOST_SUBAGENT_FILES = 6
 
@@ -66,7 +67,7 @@ def is_only_rules(prompt: Entry) -> bool:
 
 def worth_writing(stored: Session | None, session: Session) -> bool:
     """Entries carry their own times, so `last_seen` alone is written at most once a second."""
-    if stored is None or session.last_seen - stored.last_seen >= timedelta(seconds=1):
+    if stored is None or abs(session.last_seen - stored.last_seen) >= timedelta(seconds=1):
         return True
     return replace(session, last_seen=stored.last_seen) != stored
 
@@ -75,8 +76,19 @@ def finished(session: Session) -> Session:
     return replace(session, state="abandoned" if session.working else "completed", transcripts=())
 
 
+def rewound(session: Session, time: datetime) -> Session:
+    """After the clock was put back. Otherwise all that follows would pass for old news."""
+    since = session.live_since and min(session.live_since, time)
+    compacted = session.compacted and min(session.compacted, time)
+    return replace(
+        session, started=min(session.started, time), last_seen=time, live_since=since, compacted=compacted
+    )
+
+
 def boundary_is_due(session: Session, passed: datetime | None) -> bool:
     """Whether it has ended, gone idle or been compacted since `passed`, which came from `boundary_mark`."""
+    if passed and passed - session.last_seen > _REWOUND and passed > boundary_mark(session):
+        passed = None
     if session.state != "active":
         return passed is None or session.last_seen >= passed
     return session.compacted is not None and (passed is None or session.compacted > passed)

@@ -43,11 +43,16 @@ def last_sessions(
     own = window.since is not None and not window.namespace
     mine = store.select(replace(work, session=window.session), "newest", 1) if own else []
     others = replace(work, not_session=window.session)
-    recent = _latest_of_each(store, others)
+    # What a clock that was far ahead dated would stay the last session for good.
+    recent = _latest_of_each(store, replace(others, before=now + timedelta(days=1))) or _latest_of_each(
+        store, others
+    )
     if branch and any(latest.branch != branch for latest in recent):
         here = [
             latest
-            for latest in _latest_of_each(store, replace(others, branch=branch))
+            for latest in _latest_of_each(
+                store, replace(others, branch=branch, before=now + timedelta(days=1))
+            )
             if latest.strength >= _SUBSTANTIAL
         ]
         recent = [

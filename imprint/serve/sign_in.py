@@ -22,7 +22,7 @@ class Tickets:
         return ticket
 
     def redeem(self, ticket: str) -> bool:
-        return self._expiries.pop(ticket, 0) > time.time()
+        return _is_running(self._expiries.pop(ticket, 0), _TICKET_SECONDS)
 
 
 def signed_in(request: Request, secret: str) -> Response:
@@ -42,13 +42,18 @@ def signed_out(request: Request) -> Response:
 def has_cookie(request: Request, secret: str) -> bool:
     end, _, signature = cookies(request).get(_cookie_name(request), "").partition(".")
     is_ours = hmac.compare_digest(signature.encode(), _signature(end, secret).encode())
-    return bool(secret.strip()) and is_ours and int(end) > time.time()
+    return bool(secret.strip()) and is_ours and _is_running(int(end), _COOKIE_SECONDS)
 
 
 def cookies(request: Request) -> dict[str, str]:
     """Not `http.cookies`, which drops them all if another local program's cookie is ill-formed."""
     pairs = (pair.strip().partition("=") for pair in request.headers.get("cookie", "").split(";"))
     return {name: value for name, _, value in pairs}
+
+
+def _is_running(end: float, seconds: int) -> bool:
+    """One that was issued while the clock was far ahead must not last until then."""
+    return 0 < end - time.time() <= 2 * seconds
 
 
 def _set_cookie(request: Request, value: str, seconds: int) -> tuple[str, str]:
