@@ -15,7 +15,7 @@ import trio
 
 from imprint import __version__, api
 from imprint.datadir import SOCKET_NAME, DataDir
-from imprint.errors import UnavailableError, describe
+from imprint.errors import UnavailableError, describe, is_out_of_room
 from imprint.flows.bell import Bell
 from imprint.flows.flow import Flow
 from imprint.flows.stores import Stores
@@ -28,6 +28,7 @@ from imprint.sources.hook_socket import Request, Responder, Response, serve
 log = structlog.get_logger()
 
 _LAST_ANSWERS_SECONDS = 2
+_OPEN_AGAIN_SECONDS = 2
 
 
 class Service:
@@ -37,6 +38,7 @@ class Service:
         self._flow: Flow | None = None
         self._stopping = False
         self._maintaining = False
+        self._no_room = ""  # why the store does not open
         self._answering = 0
         self._changed = Bell()
         self._web = Web(data, self._answer)
@@ -68,6 +70,8 @@ class Service:
             while not self._stopping:
                 if self._flow and not self._flow.closing.is_set():
                     return self._flow
+                if self._no_room:
+                    raise UnavailableError(self._no_room)
                 if self._maintaining and patience < math.inf:
                     break  # it takes long, and a hook can spool
                 await self._changed.wait()
@@ -81,7 +85,8 @@ class Service:
             pid=os.getpid(),
             socket=str(self._data.socket()),
             url=self._web.url,
-            health="backlog",
+            health="stalled" if self._no_room else "backlog",
+            problems=[self._no_room] if self._no_room else [],
             version=__version__,
             data_dir=str(self._data.path),
         )
@@ -89,7 +94,8 @@ class Service:
     async def _run_flows(self) -> None:
         rebuild, windows = False, Windows()
         while not self._stopping:
-            stores = await trio.to_thread.run_sync(partial(Stores, self._data, rebuild=rebuild))
+            if not (stores := await self._opened(rebuild)):
+                continue
             self._flow = flow = Flow(self._data, self._settings, stores, windows, self._web, self.runtime)
             self._maintaining = False
             if self._stopping:
@@ -104,7 +110,26 @@ class Service:
             if not flow.reopen_next:
                 return
 
+    async def _opened(self, rebuild: bool) -> Stores | None:
+        """On a full disk the service stays, since it could not even write down why it ended."""
+        try:
+            stores = await trio.to_thread.run_sync(partial(Stores, self._data, rebuild=rebuild))
+        except Exception as error:
+            if not is_out_of_room(error):
+                raise
+            self._no_room = f"cannot write to {self._data.path}: {describe(error)}; make room there"
+        else:
+            self._no_room = ""
+            return stores
+        self._changed.ring()
+        with trio.move_on_after(_OPEN_AGAIN_SECONDS):
+            while not self._stopping:
+                await self._changed.wait()
+        return None
+
     async def _answer_on_socket(self, request: Request, responder: Responder) -> None:
+        if self._no_room and request.path == "/imprint/op/stop":  # there is no flow to carry it out
+            self._stop()
         with self._counted():
             await responder.finish(await answer(self, request, responder.send_line))
 

@@ -5,6 +5,7 @@ journal ─┬─> tantivy
 """
 
 import importlib
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -43,6 +44,10 @@ class Stores:
         self.hold = Hold(data)
         self.journal = Journal(data.journal, data.claim())
         self._index = TextIndex(data.tantivy, self.journal.writer, self.journal.last, rebuild=rebuild)
+        if self._index.had_lines > self.journal.last:
+            log.warning("journal cut short", lines=self._index.had_lines - self.journal.last)
+            shutil.rmtree(data.lancedb, ignore_errors=True)  # it may have the lost lines too
+            self.journal.skip_to(self._index.had_lines)
         if self._index.was_reset and self.journal.last:
             log.warning("rebuilding view", view="tantivy", lines=self.journal.last)
         reader = JournalReader(self.journal, self._index.applied)

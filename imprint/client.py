@@ -75,6 +75,8 @@ class Client:
         """Start the service, or find it running, and wait until it has opened the store."""
         started, last_sign_of_life = False, time.monotonic()
         while not (status := self.status()).ready:
+            if status.problems:
+                raise UnavailableError(status.problems[0])
             if status.running:
                 last_sign_of_life = time.monotonic()  # rebuilding a view takes as long as it takes
             elif started and not is_locked(self.data):

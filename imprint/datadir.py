@@ -12,6 +12,7 @@ from imprint.errors import ImprintError
 from imprint.records import FORMAT_VERSION, digest
 
 SOCKET_NAME = "imprint.sock"
+_SHORTEST_SECRET = 32  # what is left of a file that was cut short could be guessed
 _LONGEST_SOCKET_PATH = 100  # macOS allows 103 bytes and Linux 107
 
 
@@ -73,7 +74,7 @@ class DataDir:
 
     def generated_secret(self) -> str:
         with suppress(OSError, UnicodeError):
-            if secret := self.secret.read_text().strip():
+            if len(secret := self.secret.read_text().strip()) >= _SHORTEST_SECRET:
                 return secret
         write_atomically(self.secret, (secret := os.urandom(32).hex()).encode())
         return secret

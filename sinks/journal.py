@@ -43,14 +43,14 @@ def sound_seq(raw: bytes) -> int:
 class Journal:
     """The one writer. `last` is the sequence number of the last durable line."""
 
-    def __init__(self, folder: Path, writer: str, segment_bytes: int = SEGMENT_BYTES) -> None:
-        folder.mkdir(mode=0o700, exist_ok=True)
+    def __init__(self, folder: Path, writer: str, segment_bytes: int = 0) -> None:
         self.folder = folder
         self.writer = writer
         self.last = 0
-        self._segment_bytes = segment_bytes
+        self._segment_bytes = segment_bytes or SEGMENT_BYTES
         self._descriptor = -1
         self._size = 0
+        folder.mkdir(mode=0o700, exist_ok=True)
         if found := segments(folder):
             self._resume(found[-1])
 
@@ -75,6 +75,14 @@ class Journal:
         self._size += len(content)
         self.last = lines[-1].seq
         return lines
+
+    def skip_to(self, last: int) -> None:
+        """Lines up to that one were lost. Their numbers are not given again, so the loss shows."""
+        self._open(self.folder / f"{last + 1:012}.ndjson", 0)
+        self.last = last
+
+    def __del__(self) -> None:
+        self.close()  # a start that fails is tried again, in the same process
 
     def close(self) -> None:
         if self._descriptor >= 0:

@@ -90,6 +90,7 @@ class LanceTables:
             self._database = lance.connect(self._folder)
             for name, version in progress["versions"].items():
                 table = self._tables[name] = self._database.open_table(name, storage_options=lance.DURABLE)
+                table.list_versions()  # an older one's file can be damaged too
                 # Reading every row is the only way to learn that every file is sound.
                 rows = sum(batch.num_rows for batch in self._scan(name))
                 if table.version < version or rows != table.count_rows():

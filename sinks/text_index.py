@@ -41,6 +41,7 @@ class TextIndex:
     def __init__(self, folder: Path, writer_id: str, journal_end: int, *, rebuild: bool = False) -> None:
         self._stamp = f"{layout.LAYOUT}/{writer_id}"
         self.applied = 0
+        self.had_lines = 0  # of this journal, before any reset
         self.was_reset = rebuild or not self._open_existing(folder, journal_end)
         if self.was_reset:
             shutil.rmtree(folder, ignore_errors=True)
@@ -57,6 +58,7 @@ class TextIndex:
             stamp, self.applied = msgspec.json.decode(self._records(layout.term("mark", "applied"), 1)[0])
         except (ValueError, OSError, IndexError):
             return False
+        self.had_lines = self.applied if stamp == self._stamp else 0
         return bool(stamp == self._stamp and self.applied <= journal_end)
 
     def _open(self, folder: Path) -> None:

@@ -65,6 +65,7 @@ class VectorTable:
             progress = json.loads((self._folder / "embedded.json").read_bytes())
             self.embedded = int(progress["embedded"])
             self._table = lance.connect(self._folder).open_table("vectors", storage_options=lance.DURABLE)
+            self._table.list_versions()  # an older one's file can be damaged too
             rows = sum(batch.num_rows for batch in self._table.search().limit(None).to_batches(8192))
             return bool(progress["embedder"] == self._embedder and rows >= progress["rows"])
         except BaseException:  # a panic in the native library is no Exception

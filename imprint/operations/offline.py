@@ -92,7 +92,13 @@ def _finish_restoring(data: DataDir) -> None:
 def _finish_erasing(data: DataDir) -> None:
     if not data.erasing.exists():
         return
-    for name, plan in msgspec.json.decode(data.erasing.read_bytes(), type=_Intent).items():
+    try:
+        intent = msgspec.json.decode(data.erasing.read_bytes(), type=_Intent)
+    except (msgspec.DecodeError, UnicodeError):
+        raise UnavailableError(
+            f"{data.erasing} is damaged, so an erasure may be unfinished; delete it and erase again"
+        ) from None
+    for name, plan in intent.items():
         if (store := _store(data, name)).journal.exists():
             _carry_out(store, plan)
     data.erasing.unlink()
