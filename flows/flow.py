@@ -46,7 +46,7 @@ from imprint.records import Injection, Project, Record
 from imprint.settings import Settings, load_settings, unknown_settings
 from imprint.shelf import Shelf
 from imprint.sources.rule_files import RuleFiles
-from imprint.sources.spool import read_spool, spooled
+from imprint.sources.spool import next_spooled, read_spool
 from imprint.stages.echoes import Echoes
 
 log = structlog.get_logger()
@@ -262,7 +262,7 @@ class Flow:
 
     async def take_spool(self) -> None:
         async with self._taking_spool:
-            while not self.held and (paths := spooled(self.data.spool)[:_BATCH_EVENTS]):
+            while not self.held and (paths := next_spooled(self.data.spool, _BATCH_EVENTS)):
                 read = await trio.to_thread.run_sync(lambda: [read_spool(path) for path in paths])
                 with acting("spool"):
                     await self._journal_hooks([event for events in read for event in events or ()])

@@ -3,6 +3,7 @@
 import importlib
 import socket
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import structlog
 import trio
@@ -75,10 +76,12 @@ class Web:
     async def _serve(self, listener: socket.socket) -> None:
         await trio.lowlevel.wait_readable(listener)
         server = await trio.to_thread.run_sync(importlib.import_module, "imprint.serve.tcp_server")
-        app = as_app(
-            lambda request: refusal(request, self._settings, self._secret, self._tickets), self._answer
+        app_for = partial(
+            as_app,
+            lambda request: refusal(request, self._settings, self._secret, self._tickets),
+            self._answer,
         )
-        await server.serve_tcp(listener.dup(), app)
+        await server.serve_tcp(listener.dup(), app_for)
 
     def _bind(self, host: str, port: int) -> None:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

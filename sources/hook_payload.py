@@ -12,8 +12,9 @@ from imprint.events import Event, Todo
 from imprint.records import digest
 from imprint.sources import tool_calls
 from imprint.sources.boilerplate import between, steers_client, typed_text, without_wrapped
-from imprint.sources.lenient_json import Json, decode, mapping, string
+from imprint.sources.lenient_json import Json, decode, fault, mapping, string
 
+LARGEST_PAYLOAD = 64 << 20
 # The hook's name: the activity that it stands for, and the field with its detail.
 _ACTIVITIES = {
     "SessionStart": ("session_start", "source"),
@@ -35,10 +36,12 @@ class Hook(NamedTuple):
 
 def parse_hook(raw: bytes, agent: str, time: datetime) -> Hook:
     """`agent` ends in `+plugin` if the plugin's hook sent the payload."""
+    if len(raw) > LARGEST_PAYLOAD:  # with the service down, nothing else would keep it out of the spool
+        raise ImprintError(f"the hook payload is over {LARGEST_PAYLOAD >> 20} MB")
     try:
         payload = mapping(decode(raw))
-    except ValueError:
-        raise ImprintError("the hook payload is not JSON") from None
+    except ValueError as error:
+        raise ImprintError(f"the hook payload {fault(error)}") from None
     agent, _, route = agent.partition("+")
     name, events = hook_events(payload, agent, time)
     # Not of the whole payload: the spool keeps this, and a digest of a short secret gives it away.

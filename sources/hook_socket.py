@@ -11,10 +11,15 @@ import h11
 import msgspec
 import trio
 
-LARGEST_BODY = 64 << 20
-_READ_SECONDS = 30
+from imprint.errors import ImprintError, TooLargeError
+from imprint.sources.connections import Connection, accept_forever
+from imprint.sources.hook_payload import LARGEST_PAYLOAD
+
+LARGEST_BODY = LARGEST_PAYLOAD
+READ_SECONDS = 30  # for a whole request, however its bytes trickle in
+DISCARD_SECONDS = 3
 _KEEP_ALIVE_SECONDS = 300
-_WRITE_SECONDS = 30
+_LONGEST_HEAD = 64 << 10
 
 
 class Request(NamedTuple):
@@ -43,7 +48,7 @@ class Response(NamedTuple):
 class Responder:
     """Sends one response: whole, or as lines of JSON while the work goes on."""
 
-    def __init__(self, connection: h11.Connection, stream: trio.SocketStream) -> None:
+    def __init__(self, connection: h11.Connection, stream: Connection) -> None:
         self._connection = connection
         self._stream = stream
         self._streaming = False
@@ -59,11 +64,12 @@ class Responder:
 
     async def finish(self, response: Response) -> None:
         status, body, headers, stream = response
+        self._stream.working = 0
         if stream:
             await self.send(h11.Response(status_code=status, headers=list(headers)))
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._until_gone, nursery.cancel_scope)
-                with suppress(trio.BrokenResourceError, trio.TooSlowError):
+                with suppress(trio.BrokenResourceError):
                     await stream(lambda part: self.send(h11.Data(part)))
                     await self.send(h11.EndOfMessage())
                 nursery.cancel_scope.cancel()
@@ -82,65 +88,90 @@ class Responder:
 
     async def send(self, *events: h11.Event) -> None:
         data = b"".join(self._connection.send(event) or b"" for event in events)
-        with trio.fail_after(_WRITE_SECONDS):
-            await self._stream.send_all(data)
+        await self._stream.send_all(data)
 
 
 Handler = Callable[[Request, Responder], Awaitable[None]]
 
 
 async def serve(listener: socket.socket, handle: Handler) -> None:
-    async def converse(stream: trio.SocketStream) -> None:
-        gone = (trio.BrokenResourceError, trio.TooSlowError, h11.LocalProtocolError)
-        with suppress(*gone):
+    async def converse(stream: Connection) -> None:
+        with suppress(h11.LocalProtocolError):
             await _converse(stream, handle)
 
-    await trio.serve_listeners(converse, [trio.SocketListener(trio.socket.from_stdlib_socket(listener))])
+    await accept_forever(listener, converse)
 
 
-async def _converse(stream: trio.SocketStream, handle: Handler) -> None:
-    connection = h11.Connection(h11.SERVER)
+async def _converse(stream: Connection, handle: Handler) -> None:
+    connection = h11.Connection(h11.SERVER, max_incomplete_event_size=_LONGEST_HEAD)
     while True:
         responder = Responder(connection, stream)
         try:
             request = await _receive(connection, stream, responder)
-        except h11.RemoteProtocolError as error:
-            too_large = error.error_status_hint == 413
-            message = str(error) if too_large else "the request is not valid HTTP/1.1"
-            await responder.finish(Response(error.error_status_hint, msgspec.json.encode({"error": message})))
-            return
+        except (h11.RemoteProtocolError, ImprintError, trio.TooSlowError) as error:
+            refusal = _refusal(error)
+            break
         if request is None:
             return
+        stream.working = 1
         await handle(request, responder)
+        request, stream.held = None, 0  # an idle connection must not keep its last body
         if connection.our_state is not h11.DONE or connection.their_state is not h11.DONE:
             return
         connection.start_next_cycle()
+    stream.held = 0
+    await responder.finish(refusal)
+    await stream.send_eof()
+    with trio.move_on_after(DISCARD_SECONDS):  # a client that is cut off while it sends never sees the answer
+        while await stream.receive_some(1 << 18):
+            pass
 
 
-async def _receive(
-    connection: h11.Connection, stream: trio.SocketStream, responder: Responder
-) -> Request | None:
+def _refusal(error: Exception) -> Response:
+    if isinstance(error, ImprintError):
+        status, message = error.status, str(error)
+    elif not isinstance(error, h11.RemoteProtocolError):
+        status, message = 408, "the request did not arrive in time"
+    elif (status := error.error_status_hint) == 431:
+        message = f"the request's head is over {_LONGEST_HEAD >> 10} KB"
+    else:
+        message = "the request is not valid HTTP/1.1"
+    headers = (("content-type", "application/json"), ("connection", "close"))
+    return Response(status, msgspec.json.encode({"error": message, "field": None}), headers)
+
+
+async def _receive(connection: h11.Connection, stream: Connection, responder: Responder) -> Request | None:
     head: h11.Request | None = None
-    body = bytearray()
+    body, deadline = bytearray(), 0.0
     while True:
         event = connection.next_event()
         if event is h11.NEED_DATA:
             if connection.they_are_waiting_for_100_continue:
                 await responder.send(h11.InformationalResponse(status_code=100, headers=[]))
-            with trio.fail_after(_READ_SECONDS if head else _KEEP_ALIVE_SECONDS):
-                connection.receive_data(await stream.receive_some(1 << 18))
+            with trio.move_on_at(deadline or trio.current_time() + _KEEP_ALIVE_SECONDS) as waiting:
+                connection.receive_data(await stream.receive_some(_LONGEST_HEAD))
+            if waiting.cancelled_caught:
+                if deadline:
+                    raise trio.TooSlowError
+                return None
+            deadline = deadline or trio.current_time() + READ_SECONDS
         elif isinstance(event, h11.Request):
             head = event
-            _check_size(int(dict(head.headers).get(b"content-length", 0)))
+            _admit(int(dict(head.headers).get(b"content-length", 0)), stream)
         elif isinstance(event, h11.Data):
             body += event.data
-            _check_size(len(body))
+            _admit(len(body), stream)
         elif isinstance(event, h11.EndOfMessage) and head:
             return Request.of(head.method.decode(), head.target, head.headers, bytes(body))
         else:
             return None
 
 
-def _check_size(size: int) -> None:
-    if size > LARGEST_BODY:
-        raise h11.RemoteProtocolError(f"the request is over {LARGEST_BODY >> 20} MB; send it in parts", 413)
+def _admit(size: int, stream: Connection) -> None:
+    check_size(size, LARGEST_BODY)
+    stream.hold(size, stream.held)
+
+
+def check_size(size: int, largest: int) -> None:
+    if size > largest:
+        raise TooLargeError(f"the request is over {largest >> 20} MB; send it in parts")

@@ -8,6 +8,8 @@ from typing import Any
 
 import msgspec
 
+from imprint.sources.json_size import JsonLimitError, check_values
+
 Json = dict[str, Any]
 _IN_MILLISECONDS = 1e11
 _DECODER = json.JSONDecoder(strict=False)
@@ -16,6 +18,7 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 def decode(raw: bytes | str) -> Any:
     """Parse JSON, replacing lone surrogates and invalid bytes. Raises ValueError for anything else."""
+    check_values(raw)
     try:
         try:
             return msgspec.json.decode(raw)
@@ -23,7 +26,12 @@ def decode(raw: bytes | str) -> Any:
             text = raw if isinstance(raw, str) else raw.decode(errors="replace")
             return _mended(json.loads(text.lstrip("\ufeff"), strict=False))
     except RecursionError:
-        raise ValueError("nested too deeply") from None
+        raise JsonLimitError("is nested too deeply") from None
+
+
+def fault(error: ValueError) -> str:
+    """Why `decode` refused a text, to follow the text's name. Other messages could quote it."""
+    return str(error) if isinstance(error, JsonLimitError) else "is not JSON"
 
 
 def decode_at(text: str, start: int) -> tuple[Any, int]:
@@ -70,7 +78,8 @@ def moment(value: Any) -> datetime | None:
             time = datetime.fromtimestamp(value / 1000 if value > _IN_MILLISECONDS else value, UTC)
         else:
             time = datetime.fromisoformat(string(value).strip())
-        if time.year > 1970:  # Go's and Unix's zero times stand for none
+        # Go's and Unix's zero times stand for none, as does the last year, to which nothing can be added.
+        if 1970 < time.year < 9999:
             return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     return None
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from imprint.datadir import write_atomically
 from imprint.events import Event
 
+_READ_TOGETHER = 8 << 20
 _decoder = msgspec.json.Decoder(list[Event])
 
 
@@ -25,6 +27,17 @@ def spooled(folder: Path) -> list[Path]:
         return [folder / name for name in sorted(os.listdir(folder)) if name.endswith(".json")]
     except OSError:
         return []
+
+
+def next_spooled(folder: Path, most: int) -> list[Path]:
+    """The oldest, and only so many as are read into memory together."""
+    paths, size = spooled(folder)[:most], 0
+    for count, path in enumerate(paths, 1):
+        with suppress(OSError):
+            size += path.stat().st_size
+        if size > _READ_TOGETHER:
+            return paths[:count]
+    return paths
 
 
 def read_spool(path: Path) -> list[Event] | None:

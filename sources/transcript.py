@@ -14,7 +14,7 @@ from imprint.records import Cursor, digest, storable
 from imprint.sources.claude_code import ClaudeCodeParser
 from imprint.sources.codex import CodexParser
 from imprint.sources.heap import release_free_memory
-from imprint.sources.lenient_json import decode, mapping
+from imprint.sources.lenient_json import decode, fault, mapping
 from imprint.sources.lines import LONGEST_LINE, LineFile, RawLine
 from imprint.sources.parser import Found, Mark, Parser
 
@@ -110,9 +110,9 @@ class TranscriptReader:
                 return []
             try:
                 record = mapping(decode(line.content))
-            except ValueError:
+            except ValueError as error:
                 if line.complete:
-                    raise ImprintError("the line is not JSON") from None
+                    raise ImprintError(f"the line {fault(error)}") from None
                 if self._settle:
                     self._skip(number, "the last line is cut short")
                 return None

@@ -8,7 +8,7 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api, times
-from imprint.errors import ImprintError
+from imprint.errors import ImprintError, TooLargeError
 from imprint.events import Event, Note
 from imprint.operations.access import project_to_write, written
 from imprint.operations.foreign import import_foreign
@@ -17,11 +17,14 @@ from imprint.recall.search import present
 from imprint.sources.foreign import is_foreign
 from imprint.sources.listing import listed
 
+_MOST_SAVED = 16_000_000  # in one request; it is stored whole, and indexing takes twenty times its size
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f]")
 
 
 async def save(runtime: Runtime, request: api.Save) -> api.Saved:
     """Save entries. All are checked before any is written, and are searchable on return."""
+    if sum(len(item.text) for item in request.items) > _MOST_SAVED:
+        raise TooLargeError(f"the text is over {_MOST_SAVED:,} characters; save it in parts", "text")
     several = len(request.items) > 1
     events = [
         save_event(runtime, item, f"item {number}: " if several else "")

@@ -29,12 +29,12 @@ def converted(given: Any, shape: type[T], *, from_text: bool = False) -> T:
         raise ImprintError(f"bad argument: {str(error)[:300]}", field[:100] or None) from None
 
 
-def _without_nulls(given: Any) -> Any:
+def _without_nulls(given: Any, *, is_item: bool = False) -> Any:
     if not isinstance(given, dict):
         return given
     kept = {name: value for name, value in given.items() if value is not None}
-    if isinstance(kept.get("items"), list):
-        kept["items"] = [_without_nulls(item) for item in kept["items"]]
+    if not is_item and isinstance(kept.get("items"), list):
+        kept["items"] = [_without_nulls(item, is_item=True) for item in kept["items"]]
     return kept
 
 

@@ -5,20 +5,30 @@ from typing import Any
 
 import trio
 
+from imprint.errors import ImprintError
 from imprint.serve.arguments import failure
-from imprint.sources.hook_socket import Request, Response
+from imprint.sources import hook_socket
+from imprint.sources.connections import Connection
+from imprint.sources.hook_socket import Request, Response, check_size
 
 LARGEST_BODY = 8 << 20
 App = Callable[[Any, Any, Any], Awaitable[None]]
-_READ_SECONDS = 30
-_DISCARD_SECONDS = 3
 _EVERY_RESPONSE = (("cache-control", "no-store"), ("x-content-type-options", "nosniff"))
 
 
 def as_app(
-    refusal: Callable[[Request], Response | None], answer: Callable[[Request], Awaitable[Response]]
+    refusal: Callable[[Request], Response | None],
+    answer: Callable[[Request], Awaitable[Response]],
+    connection: Connection,
 ) -> App:
     """No body is kept until `refusal` has passed the request's head."""
+
+    async def work(request: Request) -> Response:
+        connection.working += 1
+        try:
+            return await answer(request)
+        finally:
+            connection.working -= 1
 
     async def app(scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] != "http":
@@ -26,8 +36,15 @@ def as_app(
             return
         target = scope["raw_path"] + b"?" + scope["query_string"]
         request = Request.of(scope["method"], target, scope["headers"], b"")
-        body = _Body(receive)
-        response = refusal(request) or await body.read() or await answer(request._replace(body=body.content))
+        body = _Body(receive, connection)
+        try:
+            response = (
+                refusal(request)
+                or await body.read(request)
+                or await work(request._replace(body=body.content))
+            )
+        finally:
+            body.release()
         await body.discard()
         await _respond(response, receive, send)
 
@@ -79,29 +96,45 @@ async def _respond(response: Response, receive: Any, send: Any) -> None:
 
 
 class _Body:
-    def __init__(self, receive: Any) -> None:
+    def __init__(self, receive: Any, connection: Connection) -> None:
         self.content = b""
         self._receive = receive
+        self._connection = connection
+        self._held = 0
         self._more = True
+        self._is_cut = False
 
-    async def read(self) -> Response | None:
+    async def read(self, head: Request) -> Response | None:
         """Returns the failure, if there is one."""
-        content = bytearray()
-        with trio.move_on_after(_READ_SECONDS):
-            while self._more and len(content) <= LARGEST_BODY:
-                content += await self._next()
-        if len(content) > LARGEST_BODY:
-            return failure(413, f"the request is over {LARGEST_BODY >> 20} MB; send it in parts")
+        content, stated = bytearray(), head.headers.get("content-length", "")
+        try:
+            self._admit(int(stated[:20]) if stated.isdecimal() else 0)
+            with trio.move_on_after(hook_socket.READ_SECONDS):
+                while self._more:
+                    content += await self._next()
+                    self._admit(len(content))
+        except ImprintError as error:
+            return failure(error.status, str(error))
+        if self._more or self._is_cut:  # a part of a body could mean something else than the whole
+            return failure(408, "the request's body did not arrive in time")
         self.content = bytes(content)
-        return failure(408, "the request's body did not arrive in time") if self._more else None
+        return None
+
+    def release(self) -> None:
+        self._connection.held -= self._held
+        self.content = b""
 
     async def discard(self) -> None:
         """A client that is cut off while it sends never sees the response."""
-        with trio.move_on_after(_DISCARD_SECONDS):
+        with trio.move_on_after(hook_socket.DISCARD_SECONDS):
             while self._more:
                 await self._next()
 
+    def _admit(self, size: int) -> None:
+        check_size(size, LARGEST_BODY)
+        self._held = self._connection.hold(size, self._held)
+
     async def _next(self) -> bytes:
         message = await self._receive()
-        self._more = message.get("more_body", False)
+        self._more, self._is_cut = message.get("more_body", False), message["type"] == "http.disconnect"
         return bytes(message.get("body", b""))

@@ -3,6 +3,7 @@
 import importlib
 import math
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from typing import Any, Protocol
 
 import msgspec
@@ -11,7 +12,8 @@ import trio
 
 from imprint import api, times
 from imprint.actor import ACTOR
-from imprint.errors import ImprintError, describe
+from imprint.errors import ImprintError, UnavailableError, describe
+from imprint.notices import capture_failing, hook_output
 from imprint.operations.hooks import hook
 from imprint.operations.runtime import Runtime
 from imprint.serve.arguments import converted, failure
@@ -19,8 +21,10 @@ from imprint.serve.browser import is_page
 from imprint.serve.openapi import OPENAPI, openapi
 from imprint.serve.route_table import LIVEZ, ROUTES, Route
 from imprint.serve.streams import STREAMS, event_stream
+from imprint.sources.hook_payload import parse_hook
 from imprint.sources.hook_socket import Request, Response
-from imprint.sources.lenient_json import decode
+from imprint.sources.json_size import JsonLimitError, check_values
+from imprint.sources.lenient_json import decode, fault
 
 log = structlog.get_logger()
 
@@ -41,7 +45,9 @@ async def answer(host: Host, request: Request, send_line: SendLine | None = None
         return await _routed(host, request, send_line)
     except ImprintError as error:
         return failure(error.status, str(error), error.field)
-    except (trio.BrokenResourceError, trio.TooSlowError):
+    except JsonLimitError as error:
+        return failure(400, f"the request body {error}")
+    except trio.BrokenResourceError:
         raise
     except BaseException as error:  # a panic in a native library is no Exception
         await trio.lowlevel.checkpoint_if_cancelled()
@@ -58,8 +64,9 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
     if send_line and request.method == "POST" and family == "/imprint/hook":
         fired = request.query.get("at", "")
         time = times.from_micros(int(fired)) if fired.isdecimal() and len(fired) < 18 else times.now()
-        return Response(200, await hook(await host.runtime(_HOOK_WAITS_FOR_START), name, request.body, time))
+        return Response(200, await _hook_answer(host, name, request.body, time))
     if request.path.rstrip("/") == "/mcp":
+        check_values(request.body)
         # Importing the SDK takes a second, which hooks must not wait for.
         server = await trio.to_thread.run_sync(importlib.import_module, "imprint.serve.mcp_server")
         response: Response = await server.answer_mcp(host.runtime, request)
@@ -95,11 +102,22 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
     return Response(route.statuses.get(type(result), 200), msgspec.json.encode(result))
 
 
+async def _hook_answer(host: Host, agent: str, payload: bytes, time: datetime) -> bytes:
+    try:
+        runtime = await host.runtime(_HOOK_WAITS_FOR_START)
+    except UnavailableError:
+        # A session's start would otherwise wait out its whole time, and never learn the cause.
+        if (problems := host.status().problems) and parse_hook(payload, agent, time).name == "SessionStart":
+            return hook_output("SessionStart", capture_failing(problems[0]))
+        raise
+    return await hook(runtime, agent, payload, time)
+
+
 def _arguments(request: Request, route: Route) -> Any:
     if route.method == "GET":
         return converted(request.query, route.arguments, from_text=True)
     try:
         given = decode(request.body or b"{}")
-    except ValueError:
-        raise ImprintError("the request body is not JSON") from None
+    except ValueError as error:
+        raise ImprintError(f"the request body {fault(error)}") from None
     return converted(given, route.arguments)
