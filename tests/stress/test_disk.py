@@ -1,0 +1,161 @@
+"""A disk that is full, and files that are cut short."""
+
+import os
+import resource
+import shutil
+from datetime import timedelta
+
+import pytest
+import trio
+
+from imprint import times
+from imprint.datadir import DataDir
+from imprint.errors import UnavailableError
+from imprint.events import Event
+from imprint.filters import Filter
+from imprint.flows.hold import Hold
+from imprint.flows.stores import Stores
+from imprint.records import Entry
+from imprint.sinks.journal import Journal, segments
+from imprint.sinks.journal_upkeep import damage, sizes_of
+from imprint.sources.spool import spooled, write_spool
+from tests.support.product import eventually
+from tests.support.records import Claude, write_lines
+
+
+def limit_files(pid, size):
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to limit another process's files")
+def test_a_full_disk_is_named_also_at_a_start_and_all_resumes_by_itself(rig, imprint, home):
+    def problems():
+        return " ".join(imprint.client.status().problems)
+
+    claude, transcript = Claude(imprint.cwd, "s1"), write_lines(home / "s1.jsonl", [])
+    rig.start()
+    rig.hook(prompt="before", transcript_path=str(transcript))
+    # The next line is torn: its start fits, and its end does not.
+    limit_files(rig.process.pid, segments(imprint.client.data.journal)[-1].stat().st_size + 20)
+    write_lines(transcript, [claude.reply("in the transcript")])
+    with pytest.raises(UnavailableError, match=r"cannot write to .*File too large"):
+        imprint.call("save", items=[{"text": "refused", "project": "shop"}])
+    eventually(lambda: "journal: cannot write" in problems())
+
+    shutil.rmtree(imprint.client.data.tantivy)  # so that the start has to write
+    rig.start({"RLIMIT_FSIZE": 1}, wait=False)
+    eventually(lambda: "File too large; make room" in problems())
+    assert imprint.client.status().health == "stalled"
+    assert "make room" in imprint.run("flow", "up", code=1).stderr
+    assert "make room" in imprint.hook("SessionStart", session="s2")
+    imprint.hook("UserPromptSubmit", prompt="in the spool")
+    limit_files(rig.process.pid, resource.RLIM_INFINITY)
+    eventually(lambda: imprint.client.status().ready)
+    eventually(lambda: sorted(rig.texts()) == ["before", "in the spool", "in the transcript"])
+    assert (imprint.client.status().pid, problems()) == (rig.process.pid, "")
+    assert list(damage(sizes_of(imprint.client.data))) == []
+
+
+def add(journal, number):
+    known = {"kind": "fact", "layer": "refined", "project": "shop", "source": "save", "strength": 5}
+    entry = Entry(id=f"{number:016x}", title="", text=f"note {number}", valid_from=times.now(), **known)
+    journal.append([(entry,)], times.now())
+
+
+def opened(data, more=()):
+    """The number of entries in tantivy and in LanceDB, and of lines that are known to be lost."""
+
+    async def read():
+        for number in more:
+            add(stores.journal, number)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(stores.run)
+            await stores.tantivy.catch_up()
+            counts = stores.live.count(Filter()), (await stores.tally("")).kinds.total(), stores.damaged_lines
+            nursery.cancel_scope.cancel()
+        return counts
+
+    stores = Stores(data, rebuild=False)
+    try:
+        return trio.run(read)
+    finally:
+        stores.close()
+
+
+def cut_copies(data):
+    """For each file, a copy of the store in which it is cut short."""
+    for path in sorted(path for path in data.path.rglob("*") if path.is_file() and path.stat().st_size):
+        for size in (path.stat().st_size // 2, 0):
+            copy = DataDir(shutil.copytree(data.path, data.path.with_name("copy")))
+            (copy.path / path.relative_to(data.path)).write_bytes(path.read_bytes()[:size])
+            yield path, copy
+            shutil.rmtree(copy.path)
+
+
+@pytest.mark.slow
+def test_every_file_of_the_journal_and_the_views_cut_short_in_turn():
+    (data := DataDir()).prepare()
+    journal = Journal(data.journal, data.claim(), segment_bytes=1000)
+    for number in range(11):
+        add(journal, number)
+    journal.close()
+    assert opened(data) == (11, 11, 0)
+    assert opened(data, [11]) == (12, 12, 0)  # so that each view has an older version too
+    for path, copy in cut_copies(data):
+        whole = sum(segment.read_bytes().count(b"\n") for segment in segments(copy.journal))
+        # So many new lines that a view cannot tell by their count that some were lost.
+        indexed, stored, lost = opened(copy, range(100, 106))
+        assert indexed == stored, path
+        if path == segments(data.journal)[-1]:
+            assert (indexed, lost) == (whole + 6, 12 - whole), path
+        else:
+            assert indexed == 18, path
+        assert bool(list(damage(sizes_of(copy)))) == (whole < 12), path
+
+
+def test_every_file_of_the_vectors_cut_short_in_turn():
+    import numpy as np
+
+    from imprint.sinks.vector_table import VectorTable
+
+    (data := DataDir()).prepare()
+    table = VectorTable(data.vectors, "model", 4)
+    table.add([("shop", key, np.ones((1, 4), np.int8)) for key in (1, 2)])
+    table.mark_embedded(9)
+    for path, copy in cut_copies(data):
+        table = VectorTable(copy.vectors, "model", 4)
+        assert table.embedded == 0 or all(len(table.load("shop").rows_of(key)) for key in (1, 2)), path
+        table.add([("shop", 3, np.ones((1, 4), np.int8))])
+
+
+@pytest.mark.parametrize("share", [0, 0.3])
+def test_the_small_files_cut_short_cost_no_entry(rig, imprint, share, monkeypatch):
+    data = imprint.client.data
+    monkeypatch.delenv("IMPRINT_SECRET")
+    rig.start()
+    rig.hook(prompt="kept")
+    rig.stop()
+    Hold(data).set(times.real_now() + timedelta(hours=1))
+    for text in ("cut", "spooled"):
+        write_spool(data.spool, [Event(kind="prompt", source="hook", time=times.now(), cwd="/a", text=text)])
+    data.identity.write_text("é" * 15)
+    for path in (data.update_check, data.installed, data.evals, data.set_aside):
+        path.write_text('{"newer": "something"}\n')
+    small = [path for path in data.path.iterdir() if path.is_file()]
+    assert {data.manifest, data.secret, data.program, data.hold, data.lock} < set(small)
+    for path in (*small, data.log, spooled(data.spool)[0]):
+        os.truncate(path, int(path.stat().st_size * share))
+
+    rig.start()
+    assert "kept" in rig.hook("SessionStart", "next")
+    assert rig.texts() == ["kept", "spooled"]
+    assert (imprint.stage("spool").failed, imprint.client.status().problems) == (1, [])
+    assert len(data.secret.read_text()) == 64
+    assert data.program.read_text().endswith("hook.py\n")
+
+
+def test_an_erasure_whose_plan_is_cut_short_is_not_taken_for_done():
+    (data := DataDir()).prepare()
+    data.erasing.write_text('{"": {"dr')
+    with pytest.raises(UnavailableError, match="delete it and erase again"):
+        Stores(data, rebuild=False)
