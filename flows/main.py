@@ -47,10 +47,12 @@ def _serve(data: DataDir) -> None:
     share_heaps()
     import trio
 
+    from imprint.flows.native import guard_imports
     from imprint.flows.service import Service
     from imprint.sinks.light_imports import defer_rest_client
 
     defer_rest_client()
+    guard_imports(data)
     try:
         trio.run(Service(data, settings).run, listener)
     finally:
