@@ -38,7 +38,7 @@ def start_service(data: DataDir) -> bool:
     # The child inherits the lock, so there is no moment at which a second starter could take it.
     with open(lock, "rb"), open(data.start_error, "wb", opener=_private) as errors:
         subprocess.run(
-            [sys.executable, "-P", "-m", "imprint.flows.main", str(data.path)],
+            [sys.executable, "-P", "-X", "utf8", "-m", "imprint.flows.main", str(data.path)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,

@@ -5,10 +5,12 @@ import os
 import sys
 from typing import NoReturn
 
+from imprint.cli.legacy_locale import restart_in_utf_8
 from imprint.errors import ImprintError
 
 
 def main() -> NoReturn:
+    restart_in_utf_8()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # JSON is UTF-8 whatever the locale. Elsewhere, a character that cannot be shown is replaced.
         sys.stdout.reconfigure(encoding="utf-8" if "--json" in sys.argv else None, errors="replace")
