@@ -52,6 +52,7 @@ class Embedding:
         self._live = stores.live
         self._journal = stores.journal
         self._hold = stores.hold
+        self._upkeep_failures = stores.upkeep_failures
         self._offered: dict[int, Quantised] = {}
         self._settings = settings
         self._name = settings().embedder
@@ -241,6 +242,7 @@ class Embedding:
             if made := self._unstored:
                 self._unstored = []
                 await trio.to_thread.run_sync(table.add, made)
+                self._upkeep_failures["vectors"] = table.upkeep_failure
             if embedded_line is not None:
                 await trio.to_thread.run_sync(table.mark_embedded, embedded_line)
 

@@ -1,10 +1,13 @@
 """The flow's status: every stage's meter, what waits, and what is wrong."""
 
 import os
+from datetime import datetime
+from functools import cached_property
 
 import structlog
 
 from imprint import __version__, api, times
+from imprint.filters import Filter
 from imprint.flows.capture import Capture
 from imprint.flows.embedding import Embedding
 from imprint.flows.meter import Meter, health
@@ -19,6 +22,7 @@ from imprint.stages.consent import open_pause
 log = structlog.get_logger()
 
 _FAILURES_TO_TELL = 3
+_CAPTURED = ("prompt", "reply", "command", "edit", "read", "search", "tool")
 
 
 class Gauges:
@@ -86,8 +90,14 @@ class Gauges:
             problems=problems,
             warnings=list(filter(None, [*warnings, *self._warnings(model)])),
             watch=watch,
-            last_capture=times.iso(capture.last_capture) if capture.last_capture else None,
+            last_capture=times.iso(last) if (last := capture.last_capture or self._captured_before) else None,
         )
+
+    @cached_property
+    def _captured_before(self) -> datetime | None:
+        """A restart must not hide for how long capture has been silent."""
+        newest = self._stores.live.select(Filter(layer="base", kinds=_CAPTURED), "newest", 1)
+        return newest[0].valid_from if newest else None
 
     def _warnings(self, model: api.Model) -> list[str]:
         damaged, cause = self._stores.damaged_lines, self._embedding.cause
@@ -97,6 +107,12 @@ class Gauges:
             f"search is by keyword alone, as the embedder failed: {cause}" * bool(cause),
             f"the model is not in use: {model.cause}" * (model.state == "failing"),
             aside * bool(model.set_aside and model.providers),
+            *(
+                f"compacting the table {name} failed ({why}), so it grows; free some disk space, or run "
+                "`imprint rebuild`"
+                for name, why in self._stores.upkeep_failures.items()
+                if why
+            ),
             self._stores.hold.reason,
-            *self._transcripts.warnings,
+            *(f"{path}: {reason}" for path, reason in self._transcripts.warnings.items()),
         ]

@@ -63,6 +63,7 @@ class Stores:
         # Bulk work takes turns: more threads would only fight over the interpreter with the event loop.
         self.bulk_thread = trio.CapacityLimiter(1)
         self.must_reopen = False  # the index was damaged while it was open
+        self.upkeep_failures: dict[str, str] = {}  # by table; empty where the last compaction worked
         self._tables: LanceTables
         self._tables_thread = trio.CapacityLimiter(1)
 
@@ -128,3 +129,4 @@ class Stores:
     async def _store_lines(self, lines: list[Line], through: int) -> None:
         await trio.to_thread.run_sync(self._tables.apply, lines, through, limiter=self._tables_thread)
         await trio.to_thread.run_sync(self._tables.upkeep, limiter=self._tables_thread)
+        self.upkeep_failures |= self._tables.upkeep_failures

@@ -27,6 +27,8 @@ log = structlog.get_logger()
 _QUIET_SECONDS = 30  # a file that has not grown for this long is taken as finished for now
 _AFTER_HOOK_SECONDS = 0.15  # the client writes its transcript around the time of the hook
 _POLL_SECONDS = 2.0
+_MOST_WARNINGS = 10
+_NO_MESSAGES = "it holds no prompt, reply or tool call"
 _MOST_CHARACTERS_IN_FLIGHT = 8 << 20
 _SCAN_SHARE = 1 / 400  # of one core, however many files are watched
 
@@ -34,7 +36,7 @@ _SCAN_SHARE = 1 / 400  # of one core, however many files are watched
 class Transcripts:
     def __init__(self, lane: Lane, live: Live, folders: Callable[[], Iterable[str]]) -> None:
         self.meter = Meter("transcripts")
-        self.warnings: deque[str] = deque(maxlen=10)
+        self.warnings: dict[str, str] = {}  # by path, the latest few
         self._lane = lane
         self._live = live
         self._folders = folders
@@ -42,6 +44,7 @@ class Transcripts:
         self._bell = Bell()
         self._reading: dict[str, trio.Event] = {}
         self._unreadable: dict[str, int] = {}  # a path, and its size when it could not be read
+        self._barren: set[str] = set()  # files that have given no event since their first line
 
     def poke(self, paths: Iterable[str]) -> None:
         self._poked.update(paths)
@@ -151,17 +154,25 @@ class Transcripts:
         if (state := self._unread(path)) is None:
             return
         size, quiet = state
-        reader = TranscriptReader(path, self._live.cursors.get(storable(path)), Found(), settle=quiet)
+        name = storable(path)
+        reader = TranscriptReader(path, self._live.cursors.get(name), Found(), settle=quiet)
+        if name not in self._live.cursors:
+            self._barren.add(name)
 
         async def prepare(portion: Portion) -> Batch:
+            if portion.events and name in self._barren:
+                self._barren.remove(name)
+                self.warnings.pop(name, None)
             return Batch(portion.events, self._moved(portion.cursor))
 
         await self._feed(reader, prepare, lambda _: None)
         if not reader.reached_end:
             self._unreadable[path] = size
-        for skipped in reader.skipped[:1]:
-            log.warning("transcript not read in full", path=skipped.path, reason=skipped.reason)
-            self.warnings.append(f"{skipped.path}: {skipped.reason}")
+        # A file that is followed is first read before it is quiet, when it is too early to tell.
+        barren = quiet and name in self._barren and name not in self.warnings
+        if reason := reader.skipped[0].reason if reader.skipped else _NO_MESSAGES * barren:
+            log.warning("transcript not read in full", path=name, reason=reason)
+            self.warnings = dict([*self.warnings.items(), (name, reason)][-_MOST_WARNINGS:])
 
     def _changed(self, paths: Callable[[], Iterable[str]]) -> tuple[list[str], float]:
         started = time.thread_time()

@@ -6,6 +6,8 @@ from typing import Any
 
 import lancedb
 
+from imprint.errors import describe
+
 # LanceDB flushes nothing unless every create and open asks for it.
 DURABLE = {"local_fsync": "true"}
 # Each commit's manifest lists every fragment, so disk use is quadratic in commits until they are compacted.
@@ -21,10 +23,17 @@ def connect(folder: Path | str, options: dict[str, str] | None = None) -> Any:
     )
 
 
-def compact(table: Any) -> None:
-    """Merge small fragments and delete old versions. Full fragments stay, so the work follows what is new."""
+def compact(table: Any) -> str:
+    """Merge small fragments and delete old versions. Full fragments stay, so the work follows what is new.
+
+    Returns the cause if it failed. The table still takes writes then, and only grows.
+    """
     options = {"target_rows_per_fragment": 20_000}
-    table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options)
+    try:
+        table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options)
+    except Exception as error:
+        return describe(error)
+    return ""
 
 
 def vacuum(table: Any, *, sole_writer: bool) -> None:

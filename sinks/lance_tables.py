@@ -73,6 +73,7 @@ class LanceTables:
         self._stamp = digest(writer_id, *(str(schema) for schema in _SCHEMAS.values()))
         self._tables: dict[str, Any] = {}
         self.applied = 0
+        self.upkeep_failures: dict[str, str] = {}
         self.was_reset = rebuild or not self._open_existing(journal_end)
         if self.was_reset:
             shutil.rmtree(folder, ignore_errors=True)
@@ -93,7 +94,7 @@ class LanceTables:
                 table.list_versions()  # an older one's file can be damaged too
                 # Reading every row is the only way to learn that every file is sound.
                 rows = sum(batch.num_rows for batch in self._scan(name))
-                if table.version < version or rows != table.count_rows():
+                if table.version < version or rows != table.count_rows() or not table.list_versions():
                     return False
         except KeyboardInterrupt:
             raise
@@ -121,7 +122,7 @@ class LanceTables:
         """Compact, and delete old versions, where enough commits have piled up."""
         for name, commits in self._commits.items():
             if commits >= lance.COMMITS_BETWEEN_UPKEEP:
-                lance.compact(self._tables[name])
+                self.upkeep_failures[name] = lance.compact(self._tables[name])
                 self._commits[name] = 0
 
     def tally(self, project: str) -> Tally:

@@ -26,6 +26,7 @@ class VectorTable:
         self._dimensions = dimensions
         self._table: Any
         self.embedded = 0
+        self.upkeep_failure = ""
         if not self._open_existing():
             self._create()  # another embedder's vectors cannot be compared with this one's
         self._commits = len(self._table.list_versions())
@@ -52,7 +53,7 @@ class VectorTable:
         self._table.add(pa.table(columns, schema=self._table.schema))
         self._commits += 1
         if self._commits >= lance.COMMITS_BETWEEN_UPKEEP:
-            lance.compact(self._table)
+            self.upkeep_failure = lance.compact(self._table)
             self._commits = 0
 
     def mark_embedded(self, line: int) -> None:
@@ -67,6 +68,7 @@ class VectorTable:
             self._table = lance.connect(self._folder).open_table("vectors", storage_options=lance.DURABLE)
             self._table.list_versions()  # an older one's file can be damaged too
             rows = sum(batch.num_rows for batch in self._table.search().limit(None).to_batches(8192))
+            self._table.list_versions()  # which reads the old manifests too
             return bool(progress["embedder"] == self._embedder and rows >= progress["rows"])
         except BaseException:  # a panic in the native library is no Exception
             return False
