@@ -20,8 +20,18 @@ _WRAPPED = (
     "user_instructions",
     "turn_aborted",
     "oai-mem-citation",
+    "teammate-message",
+    "hook_prompt",
 )
 _OPENING = re.compile(rf"<({'|'.join(_WRAPPED)})(?: [^<>\n]{{0,200}})?>")
+# What is left of Imprint's own output when its frame was cut, or a line of it is quoted.
+_OWN_LINE = re.compile(
+    r"^(?:<imprint-memory>\nQuoted from earlier sessions(?s:.*)"
+    r"|- \[[^\]\n]{1,40} [★i]\d\d? · \w{1,5} · [0-9a-f]{8}[^\]\n]{0,40}\] .*"
+    r"|Imprint's \w+ is failing \(.{0,400}`imprint doctor`\.$)\n?",
+    re.M,
+)
+_INLINE_FILE = re.compile(r"data:(\w{1,20})/[\w.+-]{1,60};base64,[A-Za-z0-9+/=]{200,}")
 _NOTICES = (
     "[Request interrupted",
     "Caveat: The messages below were generated",
@@ -29,6 +39,7 @@ _NOTICES = (
     "# AGENTS.md instructions for",
     "<task-notification>",
     "<local-command-",
+    "<skill>\n<name>",
 )
 _IDE_PREAMBLES = ("# Context from my IDE setup", "# Files mentioned by the user")
 _IDE_REQUEST = "## My request for Codex:"
@@ -45,7 +56,14 @@ def between(text: str, tag: str) -> str:
 
 
 def without_wrapped(text: str) -> str:
-    """Remove the blocks that a client or Imprint inserted. A tag that is only mentioned stays."""
+    """Remove what a client or Imprint inserted, and inlined images. A tag that is only mentioned stays."""
+    text = _without_blocks(text)
+    if " · " in text or "mprint" in text:
+        text = _OWN_LINE.sub("", text)
+    return _INLINE_FILE.sub(r"[\1 left out]", text) if ";base64," in text else text
+
+
+def _without_blocks(text: str) -> str:
     kept: list[str] = []
     unclosed: set[str] = set()
     done = 0

@@ -21,8 +21,14 @@ _SEARCHERS = frozenset({"Grep", "Glob", "LS", "grep_files", "list_dir"})
 _SUBAGENTS = frozenset({"Agent", "Task"})
 # Imprint's own tools, and those that only run the client.
 _UNRECORDED = re.compile(
-    r"mcp__(?:plugin_imprint_)?imprint__.*|ToolSearch|tool_search|Task(?:Update|List|Get|Stop)|Skill|Kill(?:Bash|Shell)"
+    r"mcp__(?:plugin_imprint_)?imprint__.*|mcp__[\w-]{0,60}imprint[\w-]{0,60}__memory_.*"
+    r"|ToolSearch|tool_search|Task(?:Update|List|Get|Stop)|Skill|Kill(?:Bash|Shell)"
     r"|EnterPlanMode|AskUserQuestion|(?:collaboration)?(?:wait|close|list)_agents?|wait|sleep"
+)
+_RUNS_IMPRINT = re.compile(
+    r"(?:\S*/)?(?:(?:uvx|uv (?:tool )?run|pipx run)(?: -\S+| imprint-flow)* imprint(?:-flow)?(?: |$)"
+    r"|python[\d.]*(?: -[A-Za-z]+)* -m imprint(?: |$)"
+    r"|(?:curl|wget) .*(?:localhost|127\.0\.0\.1|//imprint)(?::\d+)?/imprint/)"
 )
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.M)
 _REFUSALS = (
@@ -116,7 +122,9 @@ def command_line(command: Any) -> str:
 
 
 def _programs_run(call: ToolCall) -> set[str]:
-    return {step.program for step in shell.steps(call.subject) if step.role == "run"}
+    run = (step for step in shell.steps(call.subject) if step.role == "run")
+    named = "imprint" in call.subject
+    return {"imprint" if named and _RUNS_IMPRINT.match(" ".join(s.words)) else s.program for s in run}
 
 
 def _describe(name: str, given: Json, raw: str) -> tuple[ToolCall, list[str]]:
