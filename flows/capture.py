@@ -34,6 +34,7 @@ from imprint.stages.extract import extract
 from imprint.stages.finishing import finishing
 from imprint.stages.gate import gate
 from imprint.stages.merge import Merge
+from imprint.stages.own_calls import OwnCalls
 from imprint.stages.resolve import Resolver
 from imprint.stages.scrub import scrub
 
@@ -53,11 +54,12 @@ class Capture:
         self.last_capture: datetime | None = None
         self.failures_in_a_row = 0  # events set aside since the last one that was stored
         self._closed = False
+        self.own_calls = OwnCalls()
         self.resolver = Resolver(stores.live.projects, stores.live.sessions)
         stages = [
             Stage(Meter("scrub"), scrub),
             Stage(Meter("resolve"), self.resolver.resolve, self.resolver.is_quick),
-            Stage(Meter("consent"), lambda seen: consent(seen, stores.live, settings())),
+            Stage(Meter("consent"), lambda seen: consent(seen, stores.live, settings(), self.own_calls)),
             Stage(Meter("extract"), extract),
             Stage(Meter("gate"), gate),
         ]

@@ -83,6 +83,7 @@ class Flow:
         self._settings_problem = ""
         self._settings_read = Bell()
         self._capture = Capture(data, stores, lambda: self.settings)
+        self.own_calls = self._capture.own_calls
         self._transcripts = Transcripts(self._capture.bulk, stores.live, self._watched_folders)
         self._documents = Documents(
             self._capture.bulk, stores.live, lambda: self.settings, self._capture.resolver.holds

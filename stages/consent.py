@@ -9,12 +9,15 @@ from imprint.events import Observation
 from imprint.ports import Store
 from imprint.records import Pause, Project
 from imprint.settings import Settings
+from imprint.stages.own_calls import OwnCalls
 from imprint.stages.private_paths import is_private
 
 _JUST_NOW = timedelta(minutes=5)
 
 
-def consent(seen: Observation, store: Store, settings: Settings) -> Observation:
+def consent(
+    seen: Observation, store: Store, settings: Settings, own_calls: OwnCalls | None = None
+) -> Observation:
     event = seen.event
     if event.source == "save":
         return seen
@@ -24,6 +27,7 @@ def consent(seen: Observation, store: Store, settings: Settings) -> Observation:
     if (
         not captures(project, store, settings)
         or (live and _is_paused(store, project.id, seen.root, event.time))
+        or (own_calls and own_calls.made(event))
         or is_private(event, seen.root, settings.never_capture)
     ):
         return replace(seen, withheld=True)

@@ -20,6 +20,7 @@ from imprint.shelf import Shelf
 from imprint.sources.rule_files import RuleFiles
 from imprint.stages.budget import Budget
 from imprint.stages.jobs import Job
+from imprint.stages.own_calls import OwnCalls
 
 T = TypeVar("T")
 Report = Callable[[api.Progress], Awaitable[None]]
@@ -86,6 +87,7 @@ class Runtime(Protocol):
     data: DataDir
     settings: Settings
     windows: Windows
+    own_calls: OwnCalls
     cluster_names: ClusterNames
 
     @property
