@@ -1,6 +1,8 @@
 """Listing sessions, showing what they do, and finishing those that were abandoned."""
 
+from collections.abc import Iterable
 from datetime import timedelta
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import asdict
 
@@ -14,10 +16,13 @@ from imprint.recall.search import present
 from imprint.records import Record, Session
 from imprint.stages.finishing import finishing
 
+_filled: WeakKeyDictionary[Store, set[str]] = WeakKeyDictionary()
+
 
 async def sessions(runtime: Runtime, request: api.ListSessions) -> api.Sessions:
     """Sessions, the latest first."""
     found = [s for s in await _in_scope(runtime, request, request.state) if request.agent in ("", s.agent)]
+    found = with_entries(runtime.store, found)
     page = found[request.offset : request.offset + request.limit]
     return api.Sessions([shown_session(runtime.store, session) for session in page], len(found))
 
@@ -26,7 +31,11 @@ async def activity(runtime: Runtime, request: api.ShowActivity) -> api.Activity:
     """The last entries and the open actions of one session, or of every live one."""
     store, found = runtime.store, await _in_scope(runtime, request, "active")
     shown = []
-    for session in [by_id(store.sessions, request.id, "session", "session")] if request.id else found:
+    for session in (
+        [by_id(store.sessions, request.id, "session", "session")]
+        if request.id
+        else with_entries(store, found)
+    ):
         latest = store.select(Filter(session=session.id), "newest", request.limit)
         entries = [present(entry, store.projects, "summary") for entry in reversed(latest)]
         actions = [shown_action(store, a) for a in latest_actions(store, session.id) if a.status != "done"]
@@ -61,6 +70,16 @@ async def _in_scope(runtime: Runtime, scope: api.Scope, state: str) -> list[Sess
         if state in ("", s.state) and (not place or s.project == place.project.id)
     )
     return sorted(found, key=lambda session: session.last_seen, reverse=True)
+
+
+def with_entries(store: Store, found: Iterable[Session]) -> list[Session]:
+    """A client starts sessions in which nothing ever happens, as on a resume."""
+    filled = _filled.setdefault(store, set())
+    sessions = list(found)
+    # A turn is noted with its first entry, so most sessions need no look-up.
+    unsure = (s.id for s in sessions if not s.turn and s.id not in filled)
+    filled.update(name for name in unsure if store.select(Filter(session=name), "newest", 1))
+    return [session for session in sessions if session.turn or session.id in filled]
 
 
 def shown_session(store: Store, session: Session) -> api.Session:
