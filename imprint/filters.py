@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from imprint.doubts import may_take_back
 from imprint.records import DERIVED, Entry
 from imprint.times import micros
 from imprint.tombstones import can_expire
@@ -15,6 +16,7 @@ PERSONAL_NAME = "@personal"
 CITED_LENGTH = 7  # this much of an id or a commit's hash names it
 SHOWN_APART = ("rule", "fix", "handoff", "checkpoint", "intuition")  # each has its own moment
 _RETELLINGS = ("observation", "summary", "profile")
+_STATEMENTS = ("prompt", "reply", "decision", "fact", "bug")
 SURE_FILING = 0.6  # with less confidence, an entry waits for review
 
 
@@ -35,7 +37,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     min_strength: int = 0
     max_strength: int = 0
     # All of: main (no subagent's), shared (not personal), final, telling, saved, derived, listed (refined,
-    # but no session's summary), pinned, review, archived.
+    # but no session's summary), pinned, review, archived, reverses (it may take earlier words back).
     flags: tuple[str, ...] = ()
     every_revision: bool = False
     as_of: datetime | None = None  # valid at that time; without it, the current versions
@@ -92,6 +94,7 @@ def tags(entry: Entry) -> list[str]:
         "listed": entry.layer == "refined" and not (entry.source in DERIVED and entry.kind in _RETELLINGS),
         "expires": can_expire(entry),
         "derived": entry.source in DERIVED,
+        "reverses": entry.kind in _STATEMENTS and not entry.namespace and may_take_back(entry.text),
         "pinned": entry.pinned,
         "review": entry.confidence < SURE_FILING,
         "archived": entry.archived,

@@ -11,7 +11,7 @@ _CUES_READ = 6000
 # First match wins. Whole words only, so that "prefix" is no bug.
 _CUE_WORDS = {
     "decision": r"decided|decision|chose|settled on|opted (?:for|to)|(?:go|going|went) with"
-    r"|switch(?:ed|ing) to|trade-?offs?|we(?:'ll| will) use|let'?s use",
+    r"|switch(?:ed|ing) (?:from \S+ )?to|trade-?offs?|we(?:'ll| will) use|let'?s use",
     "preference": r"from now on|going forward|(?:i|we) prefer|(?:always|never) (?:use|run|add|commit|push"
     r"|write|put|keep|edit|call|make|do|mock)|(?:don'?t|do not) ever|remember (?:that|to)",
     "bug": r"root cause|caused by|the (?:real |actual |underlying )?(?:bug|problem|issue|cause|culprit|fix"

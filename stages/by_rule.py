@@ -9,6 +9,7 @@ from imprint.filters import Filter
 from imprint.gist import finding, gist
 from imprint.ports import Store
 from imprint.records import Entry, digest, summary_id
+from imprint.reversals import reversals_in
 from imprint.stages.derived import made_from, united
 from imprint.stages.recurrences import recurrences
 
@@ -28,6 +29,7 @@ def summary(store: Store, session: str) -> Iterator[Entry]:
     ending = [entry for entry in store.select(said, "newest", 1) if entry.own_text]
     strongest = store.select(replace(said, min_strength=_EXPLAINS), "strongest", 3)
     findings = [entry for entry in strongest if entry not in ending and finding(entry.own_text, 240)]
+    findings = [entry for entry in findings if not reversals_in(store, entry.project).of(entry)]
     edits = store.select(Filter(session=session, kinds=("edit",), min_strength=5), "newest", 20)
     if not (edits or (goal and ending)):
         return
@@ -64,8 +66,9 @@ def memories(store: Store, project: str) -> Iterator[Entry]:
         project=project, kinds=("prompt", "reply"), layer="base", flags=("main",), min_strength=_EXPLAINS
     )
     by_subject: dict[str, dict[str, Entry]] = {}
+    later = reversals_in(store, project)
     for entry in store.select(said, "newest", _MOST_FINDINGS):
-        if words := finding(entry.own_text, 240):
+        if (words := finding(entry.own_text, 240)) and not later.of(entry):
             for subject in entry.files[:1] or entry.concepts[:1]:
                 by_subject.setdefault(subject, {}).setdefault(words, entry)
     groups = [(subject, found) for subject, found in by_subject.items() if len(found) >= _LEAST_FINDINGS]

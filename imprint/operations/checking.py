@@ -1,4 +1,4 @@
-"""Verdicts on entries, from the checkouts of their projects."""
+"""Verdicts on entries, from the checkouts of their projects and from what was said later."""
 
 import os
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from imprint.filters import Filter
 from imprint.operations.runtime import Runtime
 from imprint.recall.staleness import Checker, Verdict
 from imprint.records import Entry
+from imprint.reversals import reversals_in
 
 SEARCH_PATIENCE = 3.0
 _DRAIN_PATIENCE = 120.0
@@ -36,7 +37,12 @@ async def verdicts(
             }
             if not runtime.code.ask(checker) or not patience:
                 break
-    return [found.get(at, Verdict()) for at in range(len(entries))]
+    later = {
+        project: reversals_in(runtime.store, project) for project in {entry.project for entry in entries}
+    }
+    return [
+        found.get(at, Verdict()).after(later[entry.project].of(entry)) for at, entry in enumerate(entries)
+    ]
 
 
 async def check_ahead(runtime: Runtime) -> None:

@@ -26,7 +26,8 @@ from imprint.recall.search import present_hit, with_verdict
 from imprint.recall.staleness import Verdict
 from imprint.recall.startup import START_UP_TOKENS, Start, start_up
 from imprint.recall.window import Window
-from imprint.records import Injection, digest
+from imprint.records import Entry, Injection, digest
+from imprint.reversals import reversals_in
 from imprint.sources.rule_files import RuleFiles
 from imprint.stages.checkout import find_checkout
 from imprint.stages.extract import files_named, symbols_named
@@ -110,7 +111,12 @@ async def start_up_context(
     minimal = runtime.refining.gate.is_paused(window.session)
     start = start._replace(most_intuitions=runtime.settings.intuition_max_active, minimal=minimal)
     tokens = capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
-    framed = start_up(runtime.store, start._replace(check=checker.verdict) if checker else start, tokens)
+    later = reversals_in(runtime.store, place.project.id)
+
+    def check(entry: Entry) -> Verdict:
+        return (checker.verdict(entry) if checker else Verdict()).after(later.of(entry))
+
+    framed = start_up(runtime.store, start._replace(check=check), tokens)
     if checker:
         runtime.code.ask(checker)
     return framed

@@ -15,6 +15,7 @@ from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.capturing import capture_query
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.runtime import Runtime
+from imprint.providers.scripts import can_read
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit, Ranking
 from imprint.recall.search import (
@@ -105,7 +106,7 @@ def rank(runtime: Runtime, shelves: list[Shelf], query: Query, most: int, *, sea
     has_vectors = query.text and any(shelf.vectors and shelf.vectors.group_of for shelf in shelves)
     limit = max(most, _SEARCHED if searching else _GLANCED)
     match = partial(store.match, query.text, query.wanted, limit, in_depth=searching)
-    if embedder and has_vectors:
+    if embedder and has_vectors and can_read(embedder, query.text):
         match = partial(_QUERY_THREADS.submit(match).result)
         query = query._replace(vector=embedder.embed(query.text))
     return Ranking(store, shelves, query, match(), runtime.settings, most)
@@ -116,7 +117,9 @@ async def _ranked(
 ) -> api.Results:
     store = runtime.store
     # The past is not checked against today's code.
-    checks = not request.as_of and any(store.projects[shelf.project].paths for shelf in shelves)
+    checks = not request.as_of and any(
+        store.projects[shelf.project].paths or shelf.count_tagged("reverses") for shelf in shelves
+    )
 
     def best() -> tuple[Ranking, Iterator[Hit], list[Hit]]:
         rest = (ranking := rank(runtime, shelves, query, request.limit, searching=True)).hits()
@@ -134,9 +137,8 @@ async def _ranked(
     ):
         hits += await trio.to_thread.run_sync(lambda: list(islice(rest, _SPARE * checks)))
         checked = await judged(hits := quotations_last(hits))
-    ranked = reranked(hits, checked + [Verdict()] * (len(hits) - len(checked)), ranking.weights)[
-        : request.limit
-    ]
+    ranked = reranked(hits, checked + [Verdict()] * (len(hits) - len(checked)), ranking.weights)
+    ranked = _successors_first(ranked)[: request.limit]
     shown = (
         with_verdict(present_hit(hit, query.text, store.projects, request.detail), found)
         for hit, found in ranked
@@ -156,6 +158,15 @@ async def _ranked(
         fusion=runtime.settings.fusion,
         semantic=ranking.semantic,
     )
+
+
+def _successors_first(ranked: list[tuple[Hit, Verdict]]) -> list[tuple[Hit, Verdict]]:
+    """However well an overturned entry matches, the one that overturned it comes before it."""
+    places = {hit.entry.id: float(at) for at, (hit, _) in enumerate(ranked)}
+    for hit, verdict in sorted(ranked, key=lambda pair: pair[0].entry.valid_from):
+        if verdict.overturned in places:
+            places[verdict.overturned] = min(places[verdict.overturned], places[hit.entry.id] - 0.001)
+    return sorted(ranked, key=lambda pair: places[pair[0].entry.id])
 
 
 def _newest(runtime: Runtime, request: api.Search, wanted: Filter) -> api.Results:

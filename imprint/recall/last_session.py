@@ -127,7 +127,7 @@ def _items(store: Store, session: Filter, section: Section, now: datetime, check
     last_asked = [e for e in store.select(replace(session, kinds=("prompt",)), "newest", 1) if e not in goal]
     last_said = store.select(said, "newest", 1)
     strongest = (e for e in store.select(replace(said, min_strength=6), "strongest", 3) if e not in last_said)
-    findings = [entry for entry in strongest if finding(entry.text, _FINDING_LENGTH)][:1]
+    findings = [e for e in strongest if finding(e.text, _FINDING_LENGTH) and not check(e).overturned][:1]
     edits = store.select(replace(session, kinds=("edit",), min_strength=_SUBSTANTIAL), "newest", 30)
     failing = left_failing(store, session)
     planner, step = next_step(store, session, next(iter(last_said), None))

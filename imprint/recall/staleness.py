@@ -4,8 +4,10 @@ import os
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from imprint import prose
 from imprint.code_facts import CodeFacts
-from imprint.records import Entry
+from imprint.records import SHORT_ID, Entry
+from imprint.reversals import Reversal
 from imprint.source_text import defines, source_text
 
 _FEW_FILES = 3  # with more, one that is gone does not make the whole entry stale
@@ -17,6 +19,15 @@ class Verdict(NamedTuple):
     stale: str = ""
     unmerged: str = ""  # the branch
     moved: tuple[tuple[str, str], ...] = ()
+    overturned: str = ""  # the id of the later entry that makes it stale, where the code does not
+
+    def after(self, reversal: Reversal | None) -> "Verdict":
+        if reversal is None:
+            return self
+        later, words = reversal.entry, prose.shorten(reversal.sentence, 90)
+        who = {"prompt": "the user said", "reply": "the agent said"}.get(later.kind, "it was saved")
+        stale = f'on {later.valid_from:%Y-%m-%d} {who} "{words}" [{later.id[:SHORT_ID]}]'
+        return self._replace(stale=stale, overturned=later.id)
 
     @property
     def note(self) -> str:

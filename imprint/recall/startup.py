@@ -98,7 +98,7 @@ def _essentials(store: Store, start: Start, told: set[str]) -> list[Item]:
         for e in distinct([*pinned, *saved, *inferred])
         if e.kind not in ("rule", "intuition")
     }
-    for entry in [] if start.minimal else _learned(store, start.project):
+    for entry in [] if start.minimal else _learned(store, start):
         if all(entry.session != other.session for other in inferred):  # or it would be said twice
             texts.setdefault(entry.id, (entry, finding(entry.own_text, _FINDING_LENGTH)))
     untold = (
@@ -125,16 +125,23 @@ def _latest_commits(store: Store, start: Start) -> list[Item]:
     ]
 
 
-def _learned(store: Store, project: str) -> list[Entry]:
+def _learned(store: Store, start: Start) -> list[Entry]:
     """Diagnoses, decisions and preferences that nobody saved. One long session must not supply them all."""
-    said = Filter(project=project, kinds=("prompt", "reply"), layer="base", min_strength=_LEARNED_STRENGTH)
+    said = Filter(
+        project=start.project, kinds=("prompt", "reply"), layer="base", min_strength=_LEARNED_STRENGTH
+    )
     chosen: list[Entry] = []
     for entry in store.select(said, "strongest", 24):
         crowded = sum(other.session == entry.session for other in chosen) >= _MOST_FROM_A_SESSION
         settled = (
             entry.kind == "prompt" or (entry.final and not entry.namespace) or prose.insight(entry.text) == 3
         )
-        if settled and not crowded and finding(entry.own_text, _FINDING_LENGTH):
+        if (
+            settled
+            and not crowded
+            and finding(entry.own_text, _FINDING_LENGTH)
+            and not start.check(entry).overturned
+        ):
             chosen = distinct([*chosen, entry])
         if len(chosen) == _MOST_LEARNED:
             break

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from imprint import prose
+from imprint.gist import is_guess
 from imprint.recall.framing import Item, Section, item
 from imprint.records import Entry
 
@@ -12,6 +13,7 @@ _LABELS = {"prompt": "user said", "reply": "agent said"}
 def entry_item(section: Section, entry: Entry, excerpt: str, now: datetime) -> Item:
     titled = entry.layer != "base" and entry.title.rstrip("…") not in excerpt
     label = f"inferred {entry.category}" if entry.source == "model" else _LABELS.get(entry.kind, entry.kind)
+    label = label.replace(" said", " guessed") if entry.kind in _LABELS and is_guess(excerpt) else label
     return item(section, entry, label, f"{entry.title}: {excerpt}" if titled else excerpt, now)
 
 
