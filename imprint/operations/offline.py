@@ -120,14 +120,21 @@ def _carry_out(store: DataDir, plan: Plan) -> None:
     drop_views(store)
     rewrite(store.journal, change)
     if store.vectors.exists() and plan.vectors - {0}:
-        from imprint.sinks.vector_table import erase_vectors  # importing LanceDB takes seconds
-
-        erase_vectors(store.vectors, sorted(plan.vectors))
+        _erase_vectors(store.vectors, sorted(plan.vectors))
     journal = Journal(store.journal, store.claim())
     try:
         journal.append([(tombstone,) for tombstone in plan.tombstones], times.real_now(), "erasure")
     finally:
         journal.close()
+
+
+def _erase_vectors(folder: Path, keys: list[int]) -> None:
+    try:
+        from imprint.sinks.vector_table import erase_vectors  # importing LanceDB takes seconds
+    except (ImportError, UnavailableError):
+        shutil.rmtree(folder)  # or every start would fail on this erasure
+    else:
+        erase_vectors(folder, keys)
 
 
 def _drop_damaged_lines(store: DataDir, clues: Collection[str] | None) -> None:
