@@ -12,15 +12,25 @@ _SEGMENT_PARTS = ("term", "idx", "pos", "store", "fast", "fieldnorm")
 def is_intact(folder: Path) -> bool:
     """Whether every file of every live segment is there and has the checksum in its footer."""
     try:
-        files = []
-        for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
-            stem = segment["segment_id"].replace("-", "")
-            files += [folder / f"{stem}.{part}" for part in _SEGMENT_PARTS]
-            if deletes := segment.get("deletes"):
-                files.append(folder / f"{stem}.{deletes['opstamp']}.del")
-        return all(map(_checksum_holds, files))
+        return all(map(_checksum_holds, _committed(folder)))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, struct.error):
         return False
+
+
+def remove_uncommitted(folder: Path) -> None:
+    """Before a writer opens. A commit that was cut off leaves files under the names that its repeat needs."""
+    for path in set(folder.glob("*.del")) - set(_committed(folder)):
+        path.unlink(missing_ok=True)
+
+
+def _committed(folder: Path) -> list[Path]:
+    files = []
+    for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
+        stem = segment["segment_id"].replace("-", "")
+        files += [folder / f"{stem}.{part}" for part in _SEGMENT_PARTS]
+        if deletes := segment.get("deletes"):
+            files.append(folder / f"{stem}.{deletes['opstamp']}.del")
+    return files
 
 
 def _checksum_holds(path: Path) -> bool:

@@ -20,7 +20,7 @@ from imprint.records import Action, Activity, Entry, LedgerLine, Line, Record, S
 from imprint.sinks import index_layout as layout
 from imprint.sinks import terms
 from imprint.sinks.answers import Answers
-from imprint.sinks.index_files import is_intact
+from imprint.sinks.index_files import is_intact, remove_uncommitted
 from imprint.sinks.index_layout import Described
 from imprint.times import micros
 
@@ -41,6 +41,7 @@ class TextIndex:
     def __init__(self, folder: Path, writer_id: str, journal_end: int, *, rebuild: bool = False) -> None:
         self._stamp = f"{layout.LAYOUT}/{writer_id}"
         self.applied = 0
+        self._folder = folder
         self.had_lines = 0  # of this journal, before any reset
         self.was_reset = rebuild or not self._open_existing(folder, journal_end)
         if self.was_reset:
@@ -78,21 +79,27 @@ class TextIndex:
                     rows[found.row] = (found, line.seq)
                 elif not isinstance(record, Activity):
                     rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
+        if not self._writer:
+            remove_uncommitted(self._folder)
         writer = self._writer or self._index.writer(heap_size=16_000_000, num_threads=1)
         self._writer = None  # a writer that fails is dropped, with all that it had not committed
         replaced = set()
-        for row, (item, seq) in rows.items():
-            if self._searcher.doc_freq("row", row):
-                writer.delete_documents_by_term("row", row)
-                replaced |= {item.entry.version} if isinstance(item, Described) else set()
-            if isinstance(item, Described):
-                for document in layout.entry_documents(item, seq):
-                    writer.add_document(document)
-            elif not isinstance(item, Trail) or item.waiting:
-                writer.add_document(layout.state_document(item, row))
-        writer.delete_documents_by_term("mark", "applied")
-        writer.add_document(layout.stored("applied", msgspec.json.encode([self._stamp, through])))
-        writer.commit()
+        try:
+            for row, (item, seq) in rows.items():
+                if self._searcher.doc_freq("row", row):
+                    writer.delete_documents_by_term("row", row)
+                    replaced |= {item.entry.version} if isinstance(item, Described) else set()
+                if isinstance(item, Described):
+                    for document in layout.entry_documents(item, seq):
+                        writer.add_document(document)
+                elif not isinstance(item, Trail) or item.waiting:
+                    writer.add_document(layout.state_document(item, row))
+            writer.delete_documents_by_term("mark", "applied")
+            writer.add_document(layout.stored("applied", msgspec.json.encode([self._stamp, through])))
+            writer.commit()
+        except BaseException:
+            del writer  # the traceback would keep it alive, and with it the lock that the next one needs
+            raise
         self._index.reload()
         changed = [item for item, _ in rows.values() if isinstance(item, Described)]
         self._commit = (searcher := self._index.searcher(), self._commit[1].after(changed, replaced))

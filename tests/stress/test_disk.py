@@ -10,7 +10,7 @@ import trio
 
 from imprint import times
 from imprint.datadir import DataDir
-from imprint.errors import UnavailableError
+from imprint.errors import UnavailableError, is_out_of_room
 from imprint.events import Event
 from imprint.filters import Filter
 from imprint.flows.hold import Hold
@@ -60,6 +60,26 @@ def add(journal, number):
     known = {"kind": "fact", "layer": "refined", "project": "shop", "source": "save", "strength": 5}
     entry = Entry(id=f"{number:016x}", title="", text=f"note {number}", valid_from=times.now(), **known)
     journal.append([(entry,)], times.now())
+
+
+def test_a_commit_that_failed_or_was_cut_off_can_be_made_again():
+    (data := DataDir()).prepare()
+    for number in (1, 2):
+        add((stores := Stores(data, rebuild=False)).journal, number)
+        stores.close()
+    before = shutil.copytree(data.tantivy, data.path.with_name("before"))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1, limits[1]))
+    try:
+        with pytest.raises(ValueError, match="too large") as failed:
+            Stores(data, rebuild=False)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert is_out_of_room(failed.value)
+    Stores(data, rebuild=False).close()
+    shutil.copytree(before, data.tantivy, dirs_exist_ok=True)  # all was written but the list of segments
+    assert (stores := Stores(data, rebuild=False)).live.count(Filter()) == 2
+    stores.close()
 
 
 def opened(data, more=()):
