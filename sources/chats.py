@@ -40,7 +40,7 @@ def zipped_conversations(path: str, modified: datetime, problems: Problems) -> I
                 if raw := _export_in(archive, member, room):
                     room -= len(raw)
                     yield from conversations(whole_text(raw, inside), modified, inside)
-            except _ZIP_FAULTS:
+            except (*_ZIP_FAULTS, OSError):  # a damaged offset can lie before the file's start
                 inside.add(None, "it is damaged, or packed by a method that is not supported")
             except ImprintError as error:
                 inside.add(None, str(error))

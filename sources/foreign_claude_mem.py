@@ -36,7 +36,7 @@ def is_claude_mem(path: str) -> bool:
     try:
         with closing(_opened(path)) as database:
             return _SESSIONS in _tables(database)
-    except sqlite3.Error:
+    except (sqlite3.Error, UnicodeError):
         return False
 
 
@@ -50,6 +50,8 @@ def read_claude_mem(path: str, problems: Problems) -> list[Foreign]:
     except sqlite3.Error as error:
         fix = "stop claude-mem, or import a copy with its `-wal` file"
         raise ImprintError(f"the database cannot be read ({error}); {fix}") from None
+    except UnicodeError:  # in a name, or in SQLite's own complaint
+        raise ImprintError("the database cannot be read, as its schema is damaged") from None
     sessions = {
         (column, label(row.fields[column])): row.fields
         for row in rows

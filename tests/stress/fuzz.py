@@ -1,7 +1,7 @@
 """Fuzz one reader: python -m tests.stress.fuzz hook|transcript|export SECONDS FOLDER
 
 It needs atheris, which is no dependency: pip install --target DIR atheris, and put DIR on PYTHONPATH.
-The smallest input for each fault is left in FOLDER. Once the fault is mended, it belongs in test_readers.py.
+The smallest input for each fault is left in FOLDER. Once the fault is mended, it belongs in found/.
 """
 
 import random

@@ -3,8 +3,11 @@
 The property tests and the fuzzer share these.
 """
 
+import io
 import json
-from contextlib import suppress
+import sqlite3
+import zipfile
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
@@ -37,6 +40,13 @@ _CHATGPT = {
         for node, parent, role in (("a", None, "user"), ("b", "a", "assistant"))
     },
 }
+_CLAUDE_MEM = """
+PRAGMA page_size = 512;
+CREATE TABLE sdk_sessions (id, content_session_id, memory_session_id, project, user_prompt);
+INSERT INTO sdk_sessions VALUES (1, 'c1', 'm1', 'shop', 'Why a cent?');
+CREATE TABLE observations (id, memory_session_id, type, title, facts, created_at_epoch);
+INSERT INTO observations VALUES (1, 'm1', 'bugfix', 'Rounding', '["Use cents"]', 1767607202000);
+"""
 
 
 def check_storable(events: list[Event]) -> None:
@@ -75,11 +85,29 @@ def read_export(content: bytes, folder: Path) -> None:
 READERS = {"hook": read_hook, "transcript": read_transcript, "export": read_export}
 
 
+def _zipped() -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, method in (("a.json", zipfile.ZIP_STORED), ("b.json", zipfile.ZIP_DEFLATED)):
+            archive.writestr(zipfile.ZipInfo(name), json.dumps([_CHATGPT]), method)
+    return content.getvalue()
+
+
+def _database() -> bytes:
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(_CLAUDE_MEM)
+        return database.serialize()
+
+
 def samples(kind: str) -> list[bytes]:
     """Small, sound inputs to start from."""
     if kind == "export":
         files = sorted(path for path in (DATA / "foreign").iterdir() if path.name != "README.md")
-        return [*(path.read_bytes() for path in files), json.dumps([_CHATGPT]).encode()]
+        return [
+            *(path.read_bytes() for path in files),
+            json.dumps([_CHATGPT]).encode(),
+            _zipped(),
+            _database(),
+        ]
     files = sorted(DATA.glob("hooks/*.jsonl" if kind == "hook" else "transcripts/**/*.jsonl"))
     found = []
     for path in files:

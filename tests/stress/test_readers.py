@@ -1,21 +1,19 @@
 """The readers of hooks, transcripts and exports on spoiled input, and what the fuzzer has found."""
 
-import json
 import random
+from pathlib import Path
 
 import pytest
 
 from tests.stress.readers import READERS, samples
 from tests.stress.spoiling import spoiled
 
-FOUND = [
-    ("export", {"session_id": "s", "first_event_at": "9999-12-31T23:59:59.999999Z", "exchanges": [{}]}),
-]
+FOUND = sorted(Path(__file__).with_name("found").iterdir())
 
 
-@pytest.mark.parametrize(("kind", "value"), FOUND)
-def test_what_the_fuzzer_found(kind, value, tmp_path):
-    READERS[kind](json.dumps(value).encode(), tmp_path)
+@pytest.mark.parametrize("path", FOUND, ids=lambda path: path.name)
+def test_what_the_fuzzer_found(path, tmp_path):
+    READERS[path.name.partition("-")[0]](path.read_bytes(), tmp_path)
 
 
 @pytest.mark.parametrize(("kind", "count"), [("hook", 1500), ("transcript", 400), ("export", 400)])
