@@ -32,22 +32,31 @@ class _Agent:
         self.answered = Counter[str]()
         self._hook = ["/bin/sh", "-c", hook_command("claude-code", client.data)]
         self._corpus = corpus
+        self._call: dict[str, Any] = {}
         self._run = uuid.uuid4().hex
         self.cases: dict[str, Case] = {
             "floor": lambda _: self._process("floor", [sys.executable, "-I", "-S", "-c", "pass"], b""),
             "Prompt hook": lambda turn: self._event("UserPromptSubmit", turn, prompt=corpus.typed(20)),
-            "File hook": lambda turn: self._tool("PreToolUse", turn, "Read", "Edit"),
-            "Capture hook": lambda turn: self._tool("PostToolUse", turn, "Read", "Edit", "Bash"),
+            "File hook": self._before,
+            "Capture hook": self._after,
             "Session start": lambda turn: self._event(
                 "SessionStart", turn, session_id=str(uuid.uuid4()), source="startup"
             ),
         }
 
-    def _tool(self, event: str, turn: int, *among: str) -> Callable[[], None]:
+    def _before(self, turn: int) -> Callable[[], None]:
+        self._call = self._tool_call("Read", "Edit")
+        return self._event("PreToolUse", turn, **self._call)
+
+    def _after(self, turn: int) -> Callable[[], None]:
+        """The end of that call, or in every third round of a command."""
+        return self._event("PostToolUse", turn, **self._call if turn % 3 else self._tool_call("Bash"))
+
+    def _tool_call(self, *among: str) -> dict[str, Any]:
         while (call := self._corpus.tool_call(_PROJECT))[0] not in among:
             pass
         given = {"tool_name": call[0], "tool_input": call[1], "tool_response": {"stdout": call[2]}}
-        return self._event(event, turn, tool_use_id=str(uuid.uuid4()), **given)
+        return given | {"tool_use_id": str(uuid.uuid4())}
 
     def _event(self, name: str, turn: int, **fields: Any) -> Callable[[], None]:
         session = f"{self._run}-{turn // _TURNS_IN_A_SESSION}"
@@ -79,7 +88,7 @@ def during_import(client: Client, corpus: Corpus, sessions: Path) -> Iterator[Re
             Client(client.data.path).call, "ingest", api.Ingest(paths=[str(sessions)]), api.Ingested
         )
         importing = pool.submit(ingest)
-        wanted = {name: cases[name] for name in ("floor", "Capture hook", "File hook")}
+        wanted = {name: cases[name] for name in ("floor", "File hook", "Capture hook")}
         taken = in_turns(wanted, takewhile(lambda _: not importing.done(), count()))
     if not next(stage.done for stage in client.status().stages if stage.name == "embed"):
         raise SystemExit("nothing was embedded during the import, so the times mean nothing")

@@ -51,9 +51,7 @@ def measure(home: Path, kept: Path | None, rounds: int) -> Iterator[Result]:
 
         queries = [corpus.typed(8) for _ in range(rounds)]
         searches = {
-            str(client.data.path): lambda number, memory=stack.enter_context(Memory(client.data.path)): (
-                partial(memory.search, queries[number], project="project-0")
-            )
+            str(client.data.path): partial(_search, stack.enter_context(Memory(client.data.path)), queries)
             for client in clients
         }
         yield _growth(

@@ -108,7 +108,9 @@ def is_filler(sentence: str) -> bool:
 
 def shorten(text: str, length: int) -> str:
     """One line of at most `length` characters, cut between words where it can be."""
-    line = " ".join(text[: length * 8].split())
+    line = " ".join(text[: length * 2].split())
+    if len(line) <= length + 1 and len(text) > length * 2:  # it starts with much white space
+        line = " ".join(text[: length * 8].split())
     if len(line) <= length:
         return line
     cut = line.rfind(" ", length * 2 // 3, length)

@@ -1,6 +1,7 @@
 """Which commands are runs of the same thing, and whether one that passed answers one that failed."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from os.path import basename
 from typing import NamedTuple
@@ -62,6 +63,7 @@ def runs(command: str) -> list[Run]:
     return [_run(step, command) for step in shell.steps(command) if step.role == "run"]
 
 
+@lru_cache(maxsize=256)
 def main_run(command: str) -> Run | None:
     """The step that a failure is put down to: the last check, or else the last that runs anything."""
     found = reversed(runs(command))

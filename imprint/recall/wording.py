@@ -1,12 +1,14 @@
 """One entry as one injected line."""
 
 from datetime import datetime
+from functools import lru_cache
 
 from imprint import prose
 from imprint.gist import is_guess
 from imprint.recall.framing import Item, Section, item
 from imprint.records import Entry
 
+_READ = 4800
 _LABELS = {"prompt": "user said", "reply": "agent said"}
 
 
@@ -17,14 +19,19 @@ def entry_item(section: Section, entry: Entry, excerpt: str, now: datetime) -> I
     return item(section, entry, label, f"{entry.title}: {excerpt}" if titled else excerpt, now)
 
 
+@lru_cache(maxsize=256)
+def _words(title: str, text: str) -> frozenset[str]:
+    return frozenset(prose.shorten(f"{title} {text}", 600).lower().split())
+
+
 def distinct(entries: list[Entry]) -> list[Entry]:
     """Without the entries that mostly repeat an earlier one's words."""
-    kept: list[tuple[Entry, set[str]]] = []
+    kept: list[tuple[Entry, frozenset[str]]] = []
     for entry in entries:
-        words = set(prose.shorten(f"{entry.title} {entry.text}", 600).lower().split())
+        words = _words(entry.title, entry.text[:_READ])
         needed = (
             0.7 if entry.layer == "base" or entry.source == "model" else 1.0
         )  # saved entries may differ in the one word that matters
-        if all(len(words & other) < needed * len(words | other) for _, other in kept):
+        if all((both := len(words & other)) < needed * (len(words) + len(other) - both) for _, other in kept):
             kept.append((entry, words))
     return [entry for entry, _ in kept]
