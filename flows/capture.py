@@ -5,6 +5,7 @@ transcripts, saves ───> scrub ─> resolve ─> consent ─> extract ─> 
 edits ──────────────────────────────────────────────────────────────────┘
 """
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -41,6 +42,8 @@ from imprint.stages.scrub import scrub
 log = structlog.get_logger()
 
 T = TypeVar("T")
+_QUICK_FLUSH_SECONDS = 0.01
+_FEW_LINES = 16
 _MOST_UNINDEXED_LINES = 6000
 _MOST_UNINDEXED_CHARACTERS = 16 << 20
 
@@ -54,6 +57,7 @@ class Capture:
         self.last_capture: datetime | None = None
         self.failures_in_a_row = 0  # events set aside since the last one that was stored
         self._closed = False
+        self._flush_seconds = _QUICK_FLUSH_SECONDS  # the slowest lately; a disk has to prove itself quick
         self.own_calls = OwnCalls()
         self.resolver = Resolver(stores.live.projects, stores.live.sessions)
         stages = [
@@ -159,7 +163,10 @@ class Capture:
             try:
                 with meter:
                     self._stores.hold.refuse()
-                    await trio.to_thread.run_sync(self._write, group)
+                    if self._flush_seconds < _QUICK_FLUSH_SECONDS and all(map(_is_slight, group)):
+                        self._write(group)  # the way to a thread and back would take as long as the flush
+                    else:
+                        await trio.to_thread.run_sync(self._write, group)
             except UnavailableError as error:
                 for batch in group:
                     batch.error = error
@@ -185,7 +192,11 @@ class Capture:
 
     def _append(self, changes: Sequence[tuple[Record, ...]], origin: str, *, edited: bool = False) -> None:
         if changes:
-            self._stores.live.apply(self._stores.journal.append(changes, times.now(), origin), edited=edited)
+            started = time.monotonic()
+            lines = self._stores.journal.append(changes, times.now(), origin)
+            if len(changes) <= _FEW_LINES:
+                self._flush_seconds = max(time.monotonic() - started, self._flush_seconds * 0.8)
+            self._stores.live.apply(lines, edited=edited)
             self._journal_meter.report("")
 
     def _merged(self, merge: Merge, seen: Observation) -> Receipt | None:
@@ -205,3 +216,8 @@ class Capture:
             self._data.set_aside,
             {"time": times.now(), "stage": meter.name, "cause": describe(error), "event": scrubbed},
         )
+
+
+def _is_slight(batch: Batch) -> bool:
+    """A message or a save may need files read and rules weighed."""
+    return batch.light and all(seen.entry is None or seen.entry.tool for seen in batch.items)

@@ -67,6 +67,7 @@ class Lane:
             meter.inboxes.append(inbox)
         self.thread = thread
         self._accepted: list[Batch] = []
+        self._closed = False
 
     async def run(self, sink: Callable[[Inbox], Awaitable[None]]) -> None:
         async with trio.open_nursery() as nursery:
@@ -77,8 +78,9 @@ class Lane:
             nursery.start_soon(sink, self._channels[-1][1])
 
     async def send(self, batch: Batch) -> Batch:
+        inlet = self._channels[self._run_ahead(batch)][0]
         try:
-            await self._channels[0][0].send(batch)
+            await _hand_on(inlet, batch)
         except trio.ClosedResourceError:
             raise UnavailableError("the service is stopping; try again") from None
         self._accepted = [*self.in_flight(), batch]
@@ -91,7 +93,18 @@ class Lane:
         return [batch for batch in self._accepted if not batch.done.is_set()]
 
     def close(self) -> None:
+        self._closed = True
         self._channels[0][0].close()
+
+    def _run_ahead(self, batch: Batch) -> int:
+        """A light batch in an empty lane overtakes nothing, so it skips the hops. Returns its next stage."""
+        if not batch.light or self._closed or self.in_flight():
+            return 0
+        for number, stage in enumerate(self._stages):
+            if not all(map(stage.is_quick, batch.items)):
+                return number
+            self._apply(stage, batch)
+        return len(self._stages)
 
     async def _pump(self, stage: Stage, inbox: Inbox, outbox: trio.MemorySendChannel[Batch]) -> None:
         async with inbox, outbox:
@@ -101,10 +114,7 @@ class Lane:
                         self._apply(stage, batch)  # a thread would cost more than the work
                     else:
                         await trio.to_thread.run_sync(self._apply, stage, batch, limiter=self.thread)
-                try:
-                    outbox.send_nowait(batch)  # which spares a turn of the event loop
-                except trio.WouldBlock:
-                    await outbox.send(batch)
+                await _hand_on(outbox, batch)
 
     def _apply(self, stage: Stage, batch: Batch) -> None:
         results = []
@@ -115,3 +125,10 @@ class Lane:
                 self._set_aside(stage.meter, item, error)
         batch.items = results
         stage.meter.done += len(results)
+
+
+async def _hand_on(outbox: trio.MemorySendChannel[Batch], batch: Batch) -> None:
+    try:
+        outbox.send_nowait(batch)  # which spares a turn of the event loop
+    except trio.WouldBlock:
+        await outbox.send(batch)

@@ -22,15 +22,17 @@ def ask(agent: str, payload: bytes, seconds: float) -> bool:
         connection.connect("imprint.sock")
         head = f"POST /imprint/hook/{agent}?at={FIRED} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
         connection.sendall(head.encode() + payload)
-        answer = b""
+        answer = body = b""
         while part := connection.recv(65536):
             answer += part
+            if b"content-length: %d\r\n\r\n" % len(body := answer.partition(b"\r\n\r\n")[2]) in answer:
+                break  # with no wait for the service to close
     except OSError:
         return False
     finally:
         connection.close()
     if answer[9:12] == b"200":
-        posix.write(1, answer.partition(b"\r\n\r\n")[2])
+        posix.write(1, body)
     return answer[9:10] in (b"2", b"4")
 
 

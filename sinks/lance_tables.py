@@ -56,9 +56,16 @@ _COLUMN_TYPES = {
     datetime | None: _TIME,
     tuple[str, ...]: pa.list_(pa.string()),
 }
+_PACKED = {name: {"lance-encoding:compression": "zstd"} for name in ("text", "title")}
 _SCHEMAS = {
     name: pa.schema(
-        [("row", pa.string()), *((f.name, _COLUMN_TYPES[f.type]) for f in msgspec.structs.fields(kind))]
+        [
+            ("row", pa.string()),
+            *(
+                pa.field(f.name, _COLUMN_TYPES[f.type], metadata=_PACKED.get(f.name))
+                for f in msgspec.structs.fields(kind)
+            ),
+        ]
     )
     for kind, name in _TABLES.items()
 }
