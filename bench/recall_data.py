@@ -26,10 +26,6 @@ class Dataset:
     def is_coding(self) -> bool:
         return any(memory["files"] for memory in self.memories.values())
 
-    @property
-    def answerable(self) -> list[Record]:
-        return [query for query in self.queries if query["gold"]]
-
     def load_into(self, memory: Memory) -> None:
         """Saving the same again changes nothing, so a kept store is only embedded once."""
         fields = ("text", "files", "session", "time")

@@ -34,10 +34,10 @@ from imprint.flows.stores import Stores
 from imprint.flows.syncing import Syncing
 from imprint.flows.tallies import Imported
 from imprint.flows.transcripts import Transcripts
+from imprint.flows.updates import check_for_updates
 from imprint.flows.web import Web
 from imprint.operations.checking import check_ahead
 from imprint.operations.runtime import ClusterNames, Report
-from imprint.origin import check_for_update, check_is_due
 from imprint.ports import Store, Tally
 from imprint.providers.embedder import Embedder
 from imprint.recall.blast_radius import Graph
@@ -55,7 +55,6 @@ _TICK_SECONDS = 2.0
 _BATCH_EVENTS = 128
 _VECTORS_SECONDS = 15
 _SHELF_KEPT_SECONDS = 3600
-_CHECK_RETRY_SECONDS = 3600
 T = TypeVar("T")
 
 
@@ -118,7 +117,7 @@ class Flow:
                     sources.start_soon(keep_retention, self)
                     sources.start_soon(keep_slim)
                     sources.start_soon(self._tick)
-                    sources.start_soon(self._check_for_updates)
+                    sources.start_soon(check_for_updates, self, self._settings_read)
                     await self.closing.wait()
                     await self.refining.close()
                     sources.cancel_scope.cancel()
@@ -348,16 +347,6 @@ class Flow:
                         await self._transcripts.read_named()
                     await self._capture.finish_idle_sessions()
             await trio.sleep(_TICK_SECONDS)
-
-    async def _check_for_updates(self) -> None:
-        while True:
-            while not (self.settings.update_check and check_is_due(self.data)):
-                await self._settings_read.wait()
-            try:
-                await trio.to_thread.run_sync(check_for_update, self.data, abandon_on_cancel=True)
-            except Exception as error:
-                log.warning("update check failed", cause=describe(error))
-                await trio.sleep(_CHECK_RETRY_SECONDS)
 
     def reload_settings(self) -> None:
         try:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 FORMAT_VERSION = 1
 DERIVED = ("model", "derived")  # the sources of entries made from others, by a model or by rule
+SURE = 1.0  # a float is left out of the journal only if it is the default's very object
 SHORT_ID = 8  # this many of an id's first characters name it in injected context
 
 
@@ -94,7 +95,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     archived_by: str = ""  # the session that superseded or compacted it
     sources: tuple[str, ...] = ()  # the entries that it was made from
     origin: str = ""  # a digest of the words that it was derived from, which an edit leaves as it is
-    confidence: float = 1.0  # that it is filed under the right project
+    confidence: float = SURE  # that it is filed under the right project
     quoted: tuple[str, ...] = ()  # its sentences that became rules, or only echo them
     symptom: str = ""  # of a command that may have failed: the line that says why
     command_lines: int = 1  # of a command: how many lines of the text are the command

@@ -56,19 +56,19 @@ _COLUMN_TYPES = {
     datetime | None: _TIME,
     tuple[str, ...]: pa.list_(pa.string()),
 }
-_PACKED = {name: {"lance-encoding:compression": "zstd"} for name in ("text", "title")}
-_SCHEMAS = {
-    name: pa.schema(
-        [
-            ("row", pa.string()),
-            *(
-                pa.field(f.name, _COLUMN_TYPES[f.type], metadata=_PACKED.get(f.name))
-                for f in msgspec.structs.fields(kind)
-            ),
-        ]
+# In blocks, since zstd gains little on single values as short as most of these.
+_PACKED = {"lance-encoding:compression": "zstd", "lance-encoding:structural-encoding": "miniblock"}
+
+
+def _schema(kind: type[Record]) -> Any:
+    columns = {"row": str} | {field.name: field.type for field in msgspec.structs.fields(kind)}
+    return pa.schema(
+        pa.field(name, _COLUMN_TYPES[held], metadata=_PACKED if held is str else None)
+        for name, held in columns.items()
     )
-    for kind, name in _TABLES.items()
-}
+
+
+_SCHEMAS = {name: _schema(kind) for kind, name in _TABLES.items()}
 
 
 class LanceTables:

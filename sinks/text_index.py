@@ -1,13 +1,9 @@
 """The tantivy view: entries by word and by filter, and the state that the service needs to start."""
 
-import math
 import shutil
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from itertools import islice
-from operator import itemgetter
 from pathlib import Path
-from typing import cast
 
 import msgspec
 import tantivy
@@ -22,14 +18,10 @@ from imprint.sinks import terms
 from imprint.sinks.answers import Answers
 from imprint.sinks.index_files import is_intact, remove_uncommitted
 from imprint.sinks.index_layout import Described
+from imprint.sinks.matching import count_of, matches
 from imprint.times import micros
 
 Describe = Callable[[Entry], Described]
-_LONGEST_QUERY = 20_000
-_MOST_TERMS = 32
-_MOST_COUNTED = 2000
-_MOST_TRACED = 14  # words
-_TRACED_ROWS = 300
 _ledger_decoder: msgspec.json.Decoder[LedgerLine] = msgspec.json.Decoder(LedgerLine)
 _entry_decoder = msgspec.json.Decoder(Entry)
 _state_decoder: msgspec.json.Decoder[State] = msgspec.json.Decoder(State)
@@ -144,7 +136,7 @@ class TextIndex:
     def count(self, wanted: Filter) -> int:
         searcher, answers = self._commit
         if (count := answers.counted(wanted)) is None:
-            count = _count(searcher, layout.filtered(layout.term("tag", "head"), wanted))
+            count = count_of(searcher, layout.filtered(layout.term("tag", "head"), wanted))
             answers.keep_counted(wanted, count)
         return count
 
@@ -158,7 +150,7 @@ class TextIndex:
         """With old revisions, in the journal's order."""
         searcher, query = self._searcher, layout.heads_of(project)
         hits = searcher.search(
-            query, max(_count(searcher, query), 1), order_by_field="seq", order=tantivy.Order.Asc
+            query, max(count_of(searcher, query), 1), order_by_field="seq", order=tantivy.Order.Asc
         ).hits
         return (_entry_decoder.decode(_record(searcher, address)) for _, address in hits)
 
@@ -166,7 +158,7 @@ class TextIndex:
         newer = Query.boolean_query(
             [(Occur.Must, layout.heads_of(project)), (Occur.Must, layout.between("seq", after + 1))]
         )
-        return _count(self._searcher, newer) > 0
+        return count_of(self._searcher, newer) > 0
 
     def ledger(self, mark: str, since: datetime | None = None) -> Iterator[LedgerLine]:
         """Oldest first."""
@@ -180,42 +172,7 @@ class TextIndex:
         return (_ledger_decoder.decode(_record(searcher, address)) for _, address in hits)
 
     def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches:
-        searcher = self._searcher
-        frequencies = {
-            term: searcher.doc_freq("body", term) for term in terms.query_terms(text[:_LONGEST_QUERY])
-        }
-        rarest = sorted(filter(frequencies.get, frequencies), key=frequencies.__getitem__)[:_MOST_TERMS]
-        if not rarest:
-            return Matches({}, 0, 0)
-        # A word that no entry has counts as much as the rarest that one could.
-        counted = [frequencies[term] for term in rarest] + [1 for found in frequencies.values() if not found]
-        rarities = [math.log(1 + (searcher.num_docs - found + 0.5) / (found + 0.5)) for found in counted]
-        query = layout.filtered(
-            layout.any_of(Query.term_query(layout.SCHEMA, "body", term, "freq") for term in rarest), wanted
-        )
-        fetched = limit
-        while True:
-            hits = searcher.search(query, fetched, count=False).hits
-            best = _best_chunks(searcher, hits)
-            if len(hits) < fetched or len(best) >= limit * 0.6:
-                break
-            fetched *= 8  # a few long entries hold all the best chunks
-        found = dict(islice(best.items(), limit))
-        if not in_depth:
-            return Matches(found, sum(rarities), len(best))
-
-        def rows(words: list[str]) -> set[int]:
-            query = Query.boolean_query([(Occur.Must, layout.term("body", word)) for word in words])
-            return _rows(searcher, layout.filtered(query, wanted), _TRACED_ROWS)
-
-        traced = zip(rarest, rarities, strict=False) if len(rarest) <= _MOST_TRACED else ()
-        return Matches(
-            found,
-            sum(rarities),
-            total=len(best) if len(hits) < fetched else _count_entries(searcher, query),
-            by_word=tuple((rarity, rows([word])) for word, rarity in traced),
-            complete=rows(rarest) if all(frequencies.values()) else set(),
-        )
+        return matches(self._searcher, text, wanted, limit, in_depth=in_depth)
 
     def _records(self, query: Query, most: int) -> list[bytes]:
         searcher = self._searcher
@@ -227,34 +184,6 @@ def _entries(searcher: Searcher, query: Query, limit: int, order: Order) -> list
     direction = tantivy.Order.Asc if order == "oldest" else tantivy.Order.Desc
     hits = searcher.search(query, limit, count=False, order_by_field=field, order=direction).hits
     return [_entry_decoder.decode(_record(searcher, address)) for _, address in hits]
-
-
-def _count(searcher: Searcher, query: Query) -> int:
-    return int(searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
-
-
-def _count_entries(searcher: Searcher, query: Query) -> int:
-    """Exact while that is cheap, and an estimate beyond."""
-    if _count(searcher, query) < _MOST_COUNTED:
-        return len(_rows(searcher, query, _MOST_COUNTED))
-    return round(searcher.cardinality(query, "row"))
-
-
-def _rows(searcher: Searcher, query: Query, most: int) -> set[int]:
-    addresses = list(map(itemgetter(1), searcher.search(query, most, count=False).hits))
-    return set(cast("list[int]", searcher.fast_field_values("row", addresses)))
-
-
-def _best_chunks(searcher: Searcher, hits: list[tuple[float, DocAddress]]) -> dict[int, tuple[float, int]]:
-    addresses = [address for _, address in hits]
-    rows, numbers = (
-        cast("list[int]", searcher.fast_field_values(field, addresses)) for field in ("row", "chunk")
-    )
-    best: dict[int, tuple[float, int]] = {}
-    for (score, _), row, number in zip(hits, rows, numbers, strict=True):
-        if row not in best:
-            best[row] = (score, number)
-    return best
 
 
 def _record(searcher: Searcher, address: DocAddress) -> bytes:

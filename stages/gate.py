@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from imprint import prose, shell
 from imprint.events import Event, Facts, Note, Observation, ToolCall, is_unique
-from imprint.records import Entry, digest, text_digest, words_mark
+from imprint.records import SURE, Entry, digest, text_digest, words_mark
 from imprint.stages.error_lines import telling_errors
 from imprint.stages.extract import extract, shows_output
 from imprint.stages.fingerprints import symptom
@@ -205,5 +205,5 @@ def _entry(seen: Observation, entry_id: str, kind: str, title: str, text: str, s
         errors=facts.errors,
         refs=facts.refs,
         topic=event.filing.topic if event.filing else "",
-        confidence=event.filing.confidence if event.filing else 1.0,
+        confidence=event.filing.confidence if event.filing else SURE,
     )

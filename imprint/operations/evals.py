@@ -5,7 +5,7 @@ import trio
 
 from imprint import api
 from imprint.errors import ImprintError
-from imprint.operations.injecting import relevant
+from imprint.operations.lazy_injecting import relevant
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import search
 from imprint.sinks.side_log import read_lines

@@ -9,7 +9,8 @@ from imprint.errors import ImprintError, UnavailableError
 from imprint.events import Place, Receipt
 from imprint.notices import capture_failing, failing, hook_output
 from imprint.operations.alerts import earlier_fix, overlap
-from imprint.operations.injecting import Need, lazy_context, start_up_context, told, window_of
+from imprint.operations.injecting import start_up_context, told, window_of
+from imprint.operations.lazy_injecting import Need, lazy_context
 from imprint.operations.runtime import Runtime
 from imprint.origin import update_notice
 from imprint.sources.hook_payload import parse_hook

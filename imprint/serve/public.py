@@ -13,7 +13,7 @@ from imprint import __version__, api, times
 from imprint.errors import ImprintError
 from imprint.events import Event
 from imprint.filters import Filter
-from imprint.operations import editing, evals, injecting, refining, searching, writing
+from imprint.operations import editing, evals, injecting, lazy_injecting, refining, searching, writing
 from imprint.operations.access import caught_up, project_to_write
 from imprint.operations.runtime import Runtime
 from imprint.origin import running_commit
@@ -118,7 +118,7 @@ async def end_session(runtime: Runtime, request: shapes.InSession) -> shapes.Ok:
 
 async def lazy(runtime: Runtime, request: shapes.Lazy) -> api.Context:
     """The context for a prompt and some files, without what the session was already told."""
-    return await injecting.inject_lazy(runtime, api.Lazy(**_as_arguments(request)))
+    return await lazy_injecting.inject_lazy(runtime, api.Lazy(**_as_arguments(request)))
 
 
 async def context(runtime: Runtime, request: shapes.StartUp) -> api.Context:
