@@ -28,64 +28,120 @@ class FilingMaps(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Settings(Struct, frozen=True, kw_only=True):
+    """The text under each field is its meaning in docs/settings.md, which `make docs` writes."""
+
     watch: tuple[str, ...] = ()
+    """Folders whose transcripts are followed."""
     session_idle_min: Annotated[float, Meta(gt=0, le=525_600)] = 15
+    """Minutes until a quiet session finishes."""
     duplicate_window_min: Annotated[float, Meta(ge=0, le=525_600)] = 15
+    """Minutes in which a repeated save is only counted; 0 turns that off."""
     opt_in: bool = False
+    """Capture and inject only in projects that were switched on."""
     never_capture: tuple[Annotated[str, Meta(pattern=r"^!?[^!\s](?:.*[^\\])?$")], ...] = (
         ".env",
         ".env.*",
         "!.env.example",
     )
+    """Paths that are never captured, as `.gitignore` patterns."""
     import_rules: bool = True
+    """Read a repository's rule files at a session's start."""
     check_code: bool = True
+    """Check entries against the checkout, and mark the stale ones."""
     default_project: str = ""
+    """Where a write goes that names neither project nor directory."""
     filing: FilingMaps = FilingMaps()
+    """Keywords that file notes and chats, in `filing.projects` and `filing.topics`."""
     lazy_inject_max: Annotated[int, Meta(ge=0, le=100)] = 5
+    """The most entries in one lazy injection."""
     max_injection_tokens: Annotated[int, Meta(ge=0)] = 0
+    """A lower cap for each injection; 0 leaves the usual ones."""
     blast_radius_depth: Annotated[int, Meta(ge=0, le=5)] = 2
+    """Steps through the code graph; 0 turns it off, and no source file is read for it."""
     embedder: Filled = "Xenova/all-MiniLM-L6-v2"
+    """The model for search by meaning: a hub name, a folder, or `off`."""
     eval_capture: bool = False
+    """Record queries and their results, for `imprint eval`."""
     fusion: Literal["score", "rrf"] = "score"
+    """How signals are joined: a weighted sum, or reciprocal rank fusion."""
     weights: Weights = {}
+    """The ranker's weights for every query, by signal."""
     question_weights: Weights = {}
+    """The same, for questions alone."""
     task_weights: Weights = {}
+    """The same, for tasks alone."""
     host: Filled = "127.0.0.1"
+    """The address of the TCP port."""
     port: Annotated[int, Meta(ge=0, le=65_535)] = 3111
+    """The TCP port; 0 picks a free one."""
     auth_mode: Literal["enforcing", "permissive", "disabled"] = "enforcing"
+    """What happens to a request without the secret."""
     secret: str = ""
+    """The TCP port's bearer secret. If empty, a generated one is used."""
     update_check: bool = False
+    """Look for a newer version once a day."""
     retention_days: Annotated[float, Meta(ge=0, le=36_500)] = 0
+    """Erase captured entries that are older; 0 keeps all."""
     author: str = ""
+    """Your name in a shared store. If empty, git's `user.name`, or else the login name."""
     sync_interval_min: Annotated[float, Meta(ge=0, le=525_600)] = 5
-    sync_options: dict[str, str] = {}  # for the object store: keys, region, endpoint
+    """Minutes between exchanges with a shared store; 0 turns the timer off."""
+    sync_options: dict[str, str] = {}
+    """LanceDB's storage options for the shared store: keys, region, endpoint."""
     llm_provider_order: str = ""
+    """The providers to try, in order, or `auto`. If empty or `off`, no model is called."""
     llm_timeout_s: Annotated[float, Meta(gt=0, le=3600)] = 90
+    """Seconds to wait for a model's answer."""
     anthropic_api_key: str = ""
+    """The key for `anthropic`."""
     anthropic_base_url: str = "https://api.anthropic.com"
+    """The address for `anthropic`."""
     anthropic_model: Filled = "claude-haiku-5-5"
+    """The model for `anthropic`."""
     openai_api_key: str = ""
+    """The key for `openai`."""
     openai_base_url: str = ""
+    """Any server with chat completions. If empty, OpenAI's."""
     openai_model: Filled = "gpt-6-luna"
+    """The model for `openai`."""
     openai_reasoning_effort: str = "low"
+    """The reasoning effort that `openai` is asked for."""
     openrouter_api_key: str = ""
+    """The key for `openrouter`."""
     openrouter_base_url: str = "https://openrouter.ai/api/v1"
+    """The address for `openrouter`."""
     openrouter_model: Filled = "openai/gpt-6-luna"
+    """The model for `openrouter`."""
     llamacpp_url: str = ""
+    """The address of a `llama-server`."""
     llamacpp_model: Filled = "local"
+    """The model for `llamacpp`."""
     claude_cli_model: Filled = "haiku"
+    """The model for `claude-cli`."""
     codex_cli_model: Filled = "gpt-6-luna"
-    prices: dict[str, tuple[Dollars, Dollars]] = {}  # by model, for a million tokens in and out
+    """The model for `codex-cli`."""
+    prices: dict[str, tuple[Dollars, Dollars]] = {}
+    """Dollars for a million tokens in and out, by model."""
     plan: Literal["", "api", "pro", "max"] = ""
+    """How you pay for the agent. If empty, `pro` when the first provider is its command, else `api`."""
     max_tokens_session: Count = 500_000
+    """The ceiling on model tokens for one session's whole life; 0 is unlimited."""
     max_tokens_day: Count = 3_000_000
+    """The ceiling on model tokens for a UTC day; 0 is unlimited."""
     extraction_mode: Literal["hybrid", "llm-only"] = "hybrid"
+    """Who names an observation's files and concepts: the regex pass, or the model."""
     compress_filter: bool = True
+    """If false, the model is sent every entry, however weak."""
     compress_min_importance: Annotated[int, Meta(ge=0, le=10)] = 4
+    """The strength that an entry needs to be sent to the model."""
     intuition_max_active: Annotated[int, Meta(ge=0, le=20)] = 5
+    """The most intuitions that are active in a project."""
     pipeline_interval_min: Annotated[float, Meta(ge=0, le=525_600)] = 5
+    """Minutes between boundaries in a live session; 0 turns the timer off."""
     decay_min_strength: Annotated[int, Meta(ge=0, le=10)] = 3
+    """A refined entry of this strength or less can decay."""
     decay_max_age_days: Annotated[float, Meta(ge=0, le=36_500)] = 30
+    """Days without use after which it does."""
 
     @property
     def provider_names(self) -> list[str]:

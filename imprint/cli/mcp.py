@@ -12,7 +12,7 @@ def mcp(*, tools: Literal["default", "all"] = "default") -> None:
     Parameters
     ----------
     tools
-        Seven tools, or one for every operation.
+        The seven usual tools, or also one for most other operations.
     """
     Relay(tools, _folder()).run()
 

@@ -97,6 +97,24 @@ def update(
     ----------
     id
         The task's id, or its start.
+    status
+        Its new status.
+    title
+        Its new title.
+    priority
+        Its new priority.
+    workstream
+        Its new workstream.
+    goal
+        Its new goal.
+    note
+        A note.
+    acceptance
+        A criterion for being done.
+    question
+        An open question.
+    risk
+        A risk.
     """
     replaced = {
         "status": status,
@@ -144,7 +162,19 @@ def checkpoint(
     project: Project = "",
     json: Json = False,
 ) -> None:
-    """Record how far a task is, what comes next, and what was put off or thrown away."""
+    """Record how far a task is, what comes next, and what was put off or thrown away.
+
+    Parameters
+    ----------
+    summary
+        How far it is.
+    next
+        The next step.
+    deferred
+        Something that was put off.
+    discarded
+        Something that was thrown away.
+    """
     said = {"summary": summary, "next": next, "deferred": deferred, "discarded": discarded, **here(project)}
     emit(call("checkpoint", api.Task, id=id, session=session, **said), json, _task_words)
 
@@ -166,7 +196,27 @@ def handoff(
     project: Project = "",
     json: Json = False,
 ) -> None:
-    """Give a task up, with a summary and the next step, which the next session is told."""
+    """Give a task up, with a summary and the next step, which the next session is told.
+
+    Parameters
+    ----------
+    summary
+        How far it is.
+    next
+        The next step.
+    to
+        Who should go on with it.
+    confidence
+        How sure you are of the work so far.
+    done
+        Something that is finished.
+    remaining
+        Something that is left.
+    warning
+        Something to beware of.
+    question
+        An open question.
+    """
     said = {"summary": summary, "next": next, "to": to, "confidence": confidence, **here(project)}
     lists = {"done": done, "remaining": remaining, "warnings": warning, "questions": question}
     emit(call("handoff", api.Task, id=id, session=session, **said, **lists), json, _task_words)

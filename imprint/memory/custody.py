@@ -19,12 +19,13 @@ class Custody(Part):
     def purge(
         self, project: PathLike, *, dry_run: bool = False, backups: bool = False, local: bool = False
     ) -> api.Erased:
+        """Remove the bytes of all that a project holds. It cannot be undone."""
         return self._call(
             "purge", api.Erased, confirm=not dry_run, backups=backups, local=local, **in_project(project)
         )
 
     def reset(self, *, confirm: bool = False, backups: bool = False) -> api.Erased:
-        """Without `confirm`, it only says what would go."""
+        """Remove the bytes of all memory on this machine. Without `confirm`, only say what would go."""
         return self._call("reset", api.Erased, confirm=confirm, backups=backups)
 
     def export(
@@ -35,6 +36,7 @@ class Custody(Part):
         all_projects: bool = False,
         format: Literal["ndjson", "markdown"] = "ndjson",
     ) -> api.Exported:
+        """Write a project's memory, or all of it, to a file."""
         return self._call(
             "export",
             api.Exported,
@@ -46,6 +48,7 @@ class Custody(Part):
     def import_file(
         self, path: PathLike, *, project: PathLike | None = None, dry_run: bool = False
     ) -> api.Imported:
+        """Import an export of Imprint's or of another tool. Nothing is stored twice."""
         return self._call(
             "import", api.Imported, path=os.path.abspath(path), dry_run=dry_run, **in_project(project)
         )
@@ -59,9 +62,11 @@ class Custody(Part):
         off: bool = False,
         rejoin: bool = False,
     ) -> api.Synced:
+        """Exchange a project's memory with a shared store, now and from now on."""
         return self._call(
             "sync", api.Synced, uri=uri, base=base, off=off, rejoin=rejoin, **in_project(project)
         )
 
     def audit(self, id: str = "", *, limit: int = 50, before: int = 0) -> list[api.AuditLine]:
+        """The writes, newest first, each with where it came from."""
         return self._call("audit", api.AuditLines, id=id, limit=limit, before=before).lines

@@ -67,6 +67,7 @@ class Editing(Part):
         )
 
     def suggest_key(self, title: str = "", *, text: str = "", kind: str = "") -> str:
+        """A topic key in the form family/slug."""
         return self._call("suggest_key", api.SuggestedKey, title=title, text=text, kind=kind).key
 
     def check_duplicate(self, text: str, *, project: PathLike | None = None) -> api.Duplicates:

@@ -8,14 +8,17 @@ from imprint.memory.part import Part, PathLike, in_project
 
 class Projects(Part):
     def list(self) -> builtins.list[api.Project]:
+        """Every project, with its number of entries."""
         return self._call("projects", api.Projects).projects
 
     def get(self, project: PathLike | None = None) -> api.Project:
+        """A project's folders, size and switches."""
         return self._call("project", api.Project, **in_project(project))
 
     def topics(
         self, project: PathLike | None = None, *, all_projects: bool = False
     ) -> builtins.list[api.Topic]:
+        """The topics in use, with their numbers of entries."""
         return self._call("topics", api.Topics, **in_project(project, all_projects)).topics
 
     def profile(self, project: PathLike | None = None) -> api.Profile:
@@ -27,6 +30,7 @@ class Projects(Part):
         return self._call("patterns", api.Patterns, **in_project(project)).patterns
 
     def rename(self, project: PathLike, name: str) -> api.Project:
+        """Give a project another name."""
         return self._call("rename_project", api.Project, name=name, **in_project(project))
 
     def merge(self, project: PathLike, into: PathLike) -> api.Project:
@@ -34,6 +38,7 @@ class Projects(Part):
         return self._call("merge_project", api.Project, into=into, **in_project(project))
 
     def relocate(self, project: PathLike, path: PathLike) -> api.Project:
+        """Bind a project to the folder that it has moved to."""
         return self._call("relocate_project", api.Project, path=path, **in_project(project))
 
     def switch(

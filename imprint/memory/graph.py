@@ -76,6 +76,7 @@ class Links(Part):
         ).links
 
     def remove(self, id: str) -> api.Relation:
+        """Remove a link, by its own id."""
         return self._call("unrelate", api.Relation, id=id)
 
     def traverse(self, id: str, depth: int = 2) -> list[api.Reached]:

@@ -48,6 +48,7 @@ class Memory(Editing, Refining, Custody):
         self.close()
 
     def close(self) -> None:
+        """Close the connection. The service keeps running."""
         self._client.close()
 
     def add(
@@ -207,10 +208,11 @@ class Memory(Editing, Refining, Custody):
         self._call("pause", api.Paused, paused=paused)
 
     def status(self) -> api.Status:
-        """Never starts the service."""
+        """The service's health and stages. Never starts it."""
         return self._client.status()
 
     def stats(self, project: PathLike | None = None, *, all_projects: bool = False) -> api.Stats:
+        """Count what is stored."""
         return self._call("stats", api.Stats, **in_project(project, all_projects))
 
     def backup(self) -> api.Backup:

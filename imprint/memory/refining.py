@@ -39,6 +39,7 @@ class Refining(Part):
     def economy(
         self, project: PathLike | None = None, *, all_projects: bool = False, days: int = 0
     ) -> api.Economy:
+        """What the model cost, what was injected, and the estimated saving."""
         return self._call("economy", api.Economy, days=days, **in_project(project, all_projects))
 
 
@@ -48,7 +49,9 @@ class Intuitions(Part):
         return self._call("intuitions", api.Intuitions, all=all, **in_project(project)).intuitions
 
     def demote(self, id: str, *, reason: str = "") -> api.Intuition:
+        """Stop injecting an intuition."""
         return self._call("demote_intuition", api.Intuition, id=id, reason=reason)
 
     def delete(self, id: str) -> api.Intuition:
+        """Forget an intuition, active or demoted."""
         return self._call("delete_intuition", api.Intuition, id=id)

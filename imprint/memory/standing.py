@@ -16,9 +16,11 @@ class Rules(Part):
     def add(
         self, text: str, *, scope: Literal["project", "personal"] = "project", project: PathLike | None = None
     ) -> api.Decided:
+        """Add a rule. It supersedes an earlier one that says the opposite."""
         return self._call("add_rule", api.Decided, text=text, scope=scope, **in_project(project))
 
     def drop(self, id: str, *, reason: str = "") -> api.Entry:
+        """Drop a rule. It stays dropped unless it is said again."""
         return self._call("drop_rule", api.Entry, id=id, reason=reason)
 
 

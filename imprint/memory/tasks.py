@@ -21,6 +21,7 @@ class Tasks(Part):
         acceptance: Sequence[str] = (),
         project: PathLike | None = None,
     ) -> api.Task:
+        """Declare a task."""
         fields = {"title": title, "description": description, "goal": goal, "priority": priority}
         return self._call(
             "add_task",
@@ -45,7 +46,7 @@ class Tasks(Part):
         question: str = "",
         risk: str = "",
     ) -> api.Task:
-        """The last four are appended."""
+        """Change a task. The last four are appended."""
         replaced = {
             "status": status,
             "title": title,
@@ -70,6 +71,7 @@ class Tasks(Part):
         ).tasks
 
     def workstreams(self, project: PathLike | None = None) -> builtins.list[api.Workstream]:
+        """The workstreams, with their numbers of tasks."""
         return self._call("workstreams", api.Workstreams, **in_project(project)).workstreams
 
     def start(
@@ -89,6 +91,7 @@ class Tasks(Part):
         session: str = "",
         project: PathLike | None = None,
     ) -> api.Task:
+        """Record how far it is, without giving it up."""
         said = {"summary": summary, "next": next, "deferred": deferred, "discarded": discarded}
         return self._call("checkpoint", api.Task, id=id, session=session, **said, **in_project(project))
 
@@ -107,6 +110,7 @@ class Tasks(Part):
         session: str = "",
         project: PathLike | None = None,
     ) -> api.Task:
+        """Give it up, with what the next session needs to know."""
         said = {"summary": summary, "next": next, "to": to, "confidence": confidence, **in_project(project)}
         lists = {"done": done, "remaining": remaining, "warnings": warnings, "questions": questions}
         return self._call("handoff", api.Task, id=id, session=session, **said, **lists)
@@ -139,6 +143,7 @@ class Sessions(Part):
     def list(
         self, *, state: str = "", limit: int = 20, project: PathLike | None = None, all_projects: bool = False
     ) -> builtins.list[api.Session]:
+        """Sessions, the latest first."""
         return self._call(
             "sessions", api.Sessions, state=state, limit=limit, **in_project(project, all_projects)
         ).sessions
