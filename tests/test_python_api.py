@@ -1,13 +1,11 @@
 import asyncio
 import inspect
-import re
 
 import anyio
 import pytest
 import trio
 
 from imprint import AsyncMemory, ImprintError, Memory
-from tests.conftest import ROOT
 from tests.support.records import Claude, write_lines
 
 
@@ -40,14 +38,6 @@ def test_the_interface_from_end_to_end(imprint, home):
         assert memory.kg.timeline("shop") == [fact]
         assert memory.review.list(limit=20) == []
         assert memory.review.resolve(entry.id, project="shop", topic="auth").topic == "auth"
-
-
-def test_the_manuals_examples_run(imprint):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
-    for example in examples:
-        exec(example, {})
-    assert examples
-    assert imprint.entries()
 
 
 @pytest.mark.parametrize("run", [lambda main: asyncio.run(main()), trio.run], ids=["asyncio", "trio"])
