@@ -57,7 +57,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_injection_tokens: Annotated[int, Meta(ge=0)] = 0
     """A lower cap for each injection; 0 leaves the usual ones."""
     blast_radius_depth: Annotated[int, Meta(ge=0, le=5)] = 2
-    """Steps through the code graph; 0 turns it off, and no source file is read for it."""
+    """Steps through the code graph; 0 leaves the blast radius out."""
     embedder: Filled = "Xenova/all-MiniLM-L6-v2"
     """The model for search by meaning: a hub name, a folder, or `off`."""
     eval_capture: bool = False
