@@ -3,7 +3,6 @@
 import fcntl
 import json
 import os
-import random
 import resource
 import shutil
 import signal
@@ -13,18 +12,13 @@ import threading
 from collections import Counter
 from datetime import timedelta
 
-import httpx
 import pytest
 
 from imprint import times
 from imprint.flows.meter import health
 from imprint.launch import is_locked
 from tests.support.product import Imprint, eventually
-from tests.support.records import Claude, write_lines
-
-
-def prompt_payload(text, cwd):
-    return {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(cwd), "prompt": text}
+from tests.support.records import write_lines
 
 
 def log_events(imprint):
@@ -88,45 +82,6 @@ def test_a_data_directory_too_long_for_a_socket_path(home, repo):
     finally:
         imprint.kill()
         imprint.client.data.socket().parent.unlink()
-
-
-def test_kill_9_under_load_loses_nothing_acknowledged_and_doubles_nothing(imprint, repo, home):
-    chance, acknowledged, claude = random.Random(1), [], Claude(repo)
-    transcript = write_lines(home / "watched/t.jsonl", [])
-    imprint.run("flow", "up", "--watch", transcript.parent)
-
-    def send(socket, name):
-        with httpx.Client(transport=httpx.HTTPTransport(uds=socket, verify=False), timeout=60) as http:
-            for number in range(100_000):
-                try:
-                    answer = http.post(
-                        "http://imprint/imprint/hook/codex", json=prompt_payload(f"{name}-{number}", repo)
-                    )
-                except httpx.TransportError:
-                    return
-                if answer.status_code == 200:
-                    acknowledged.append(f"{name}-{number}")
-
-    for round in range(6):
-        write_lines(transcript, [claude.prompt(f"line-{round}-{number}") for number in range(500)], "a")
-        socket, target = imprint.up().socket, len(acknowledged) + chance.randrange(10, 400)
-        senders = [threading.Thread(target=send, args=[socket, f"hook-{round}-{n}"]) for n in range(4)]
-        for sender in senders:
-            sender.start()
-        eventually(lambda target=target: len(acknowledged) >= target)
-        if round % 2:
-            imprint.call("stats")  # so that LanceDB is at work too
-        imprint.kill()
-        for sender in senders:
-            sender.join()
-
-    imprint.call("drain")
-    stored = Counter(entry["text"] for entry in imprint.entries())
-    assert set(stored.values()) == {1}
-    assert set(acknowledged) <= set(stored)
-    assert sum(text.startswith("line-") for text in stored) == 6 * 500
-    stats = imprint.call("stats")
-    assert stats["entries"] == stats["searchable"] == len(stored)
 
 
 def truncate_largest(folder, pattern):

@@ -78,7 +78,8 @@ def test_a_commit_that_failed_or_was_cut_off_can_be_made_again():
     assert is_out_of_room(failed.value)
     Stores(data, rebuild=False).close()
     shutil.copytree(before, data.tantivy, dirs_exist_ok=True)  # all was written but the list of segments
-    assert (stores := Stores(data, rebuild=False)).live.count(Filter()) == 2
+    stores = Stores(data, rebuild=False)
+    assert stores.live.count(Filter()) == 2
     stores.close()
 
 
