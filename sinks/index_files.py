@@ -1,11 +1,15 @@
 """Checking tantivy's files without opening them as an index: a damaged one can crash the reader."""
 
+import errno
 import json
+import os
+import shutil
 import struct
 import zlib
 from pathlib import Path
 
 _FOOTER_MAGIC = 1337
+_LEAST_ROOM = 16 << 20  # about what one new segment can take
 _SEGMENT_PARTS = ("term", "idx", "pos", "store", "fast", "fieldnorm")
 
 
@@ -21,6 +25,12 @@ def remove_uncommitted(folder: Path) -> None:
     """Before a writer opens. A commit that was cut off leaves files under the names that its repeat needs."""
     for path in set(folder.glob("*.del")) - set(_committed(folder)):
         path.unlink(missing_ok=True)
+
+
+def check_room(folder: Path) -> None:
+    """After a failed write. tantivy does not pass on why its worker thread ended."""
+    if folder.exists() and shutil.disk_usage(folder).free < _LEAST_ROOM:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def _committed(folder: Path) -> list[Path]:

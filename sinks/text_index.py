@@ -16,7 +16,7 @@ from imprint.records import Action, Activity, Entry, LedgerLine, Line, Record, S
 from imprint.sinks import index_layout as layout
 from imprint.sinks import terms
 from imprint.sinks.answers import Answers
-from imprint.sinks.index_files import is_intact, remove_uncommitted
+from imprint.sinks.index_files import check_room, is_intact, remove_uncommitted
 from imprint.sinks.index_layout import Described
 from imprint.sinks.matching import count_of, matches
 from imprint.times import micros
@@ -91,6 +91,7 @@ class TextIndex:
             writer.commit()
         except BaseException:
             del writer  # the traceback would keep it alive, and with it the lock that the next one needs
+            check_room(self._folder)
             raise
         self._index.reload()
         changed = [item for item, _ in rows.values() if isinstance(item, Described)]
