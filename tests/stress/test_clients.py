@@ -1,7 +1,10 @@
 """Clients that connect and stall, on the socket and on the TCP port."""
 
+import os
+import re
 import select
 import socket
+import time
 from contextlib import ExitStack, suppress
 
 import psutil
@@ -9,7 +12,6 @@ import pytest
 
 from tests.stress.rig import exchange, head, request
 from tests.support.product import eventually
-from tests.support.records import Claude, write_lines
 
 DOORS = ("socket", "tcp")
 SEARCH = {"query": "", "project": "shop", "limit": 1000}
@@ -98,14 +100,21 @@ def test_past_the_bytes_in_flight_a_large_request_is_refused_until_a_stalled_one
 
 
 def test_when_every_connection_is_at_work_the_next_is_refused_and_a_hook_spools(rig, imprint):
-    rig.start({"sources.connections.MOST_CONNECTIONS": 1})
-    claude = Claude(imprint.cwd)
-    path = write_lines(imprint.cwd / "t.jsonl", [claude.prompt(f"line {number}") for number in range(5000)])
-    importing = request("/imprint/op/ingest", {"paths": [str(path)]})
-    with rig.connect("socket") as waiting:
-        waiting.sendall(importing.replace(b"text/event-stream", b"application/x-ndjson"))
-        assert waiting.recv(12) == b"HTTP/1.1 200"  # its progress
-        status, body = exchange(rig.connect("socket"), b"")
-        assert (status, b"too many connections" in body) == (503, True)
+    (data := imprint.client.data).prepare()
+    os.mkfifo(data.erasing)  # the store stays unopened, and requests wait, until this is written
+    rig.start({"sources.connections.MOST_CONNECTIONS": 1}, wait=False)
+    eventually(lambda: imprint.client.status().running)
+    with ExitStack() as stack:
+
+        def refusal():
+            stack.enter_context(rig.connect("socket")).sendall(request("/imprint/op/search", SEARCH))
+            time.sleep(0.1)  # until it is read, it counts as stalled, and this is tried again
+            late = stack.enter_context(rig.connect("socket"))
+            return select.select([late], [], [], 1)[0] and late.recv(4096)
+
+        assert re.match(rb"HTTP/1.1 503.*too many connections", eventually(refusal), re.S)
         imprint.hook("UserPromptSubmit", prompt="turned away")
-        eventually(lambda: b"turned away" in next(imprint.client.data.journal.iterdir()).read_bytes())
+    assert len(list(data.spool.iterdir())) == 1
+    data.erasing.write_text("{}")
+    eventually(lambda: not list(data.spool.iterdir()))
+    assert b"turned away" in imprint.stored_bytes()

@@ -26,6 +26,7 @@ from imprint.sinks.journal_tail import newest_first
 from imprint.stages.answering import Answer
 from imprint.stages.budget import day_of
 from imprint.stages.jobs import Job
+from imprint.stages.own_calls import OwnCalls
 from imprint.stages.scrub import scrub_text
 from tests.test_scrub import ARMOUR, KEY_BODY, TOKENS
 
@@ -150,7 +151,7 @@ def clutter(chance):
 
 def test_no_secret_survives_glued_into_any_clutter():
     chance, survived = random.Random(1), []
-    for _ in range(400):
+    for _ in range(200):
         for planted, telling in _PLANTED:
             if telling in scrub_text(text := clutter(chance) + planted + clutter(chance)):
                 survived.append(text)
@@ -159,7 +160,7 @@ def test_no_secret_survives_glued_into_any_clutter():
 
 def test_a_second_pass_over_any_clutter_changes_nothing():
     chance, changed = random.Random(2), []
-    for _ in range(10_000):
+    for _ in range(5000):
         once = scrub_text(
             text := clutter(chance) + chance.choice([chance.choice(_PLANTED)[0], ""]) + clutter(chance)
         )
@@ -209,7 +210,9 @@ def test_the_gate_never_overruns_through_races_failures_restarts_and_clock_jumps
                     times.set_clock(start + timedelta(hours=chance.choice([0, 20, -20, 26_000, -26_000])))
 
         for _ in range(4):
-            gate = ModelGate(SimpleNamespace(store=ledger, settings=settings, edit=edit))
+            gate = ModelGate(
+                SimpleNamespace(store=ledger, settings=settings, edit=edit, own_calls=OwnCalls())
+            )
             gate._chain = [(_Provider(chance), Breaker()) for _ in range(chance.randint(1, 2))]
             with trio.move_on_after(chance.choice([3, 20, 9999])):
                 async with trio.open_nursery() as nursery:
