@@ -32,7 +32,7 @@ SIGNALS = {
     "answers": "the message before it asks",
     "strength": "its strength, from -0.8 to 1",
     "backlinks": "logarithm of how many entries cite it or link to it",
-    "stale": "its file or symbol is gone, or its commit was reverted",
+    "stale": "its file or symbol is gone, its commit was reverted, or a later message took it back",
     "unmerged": "it is about work on another branch that is not merged here",
 }
 # The corpora cannot tell these: their entries have one strength and no links, and few queries name a date.

@@ -120,6 +120,23 @@ def test_a_rule_told_to_claude_reaches_codex_thirty_sessions_later(ask, imprint)
     assert prose.estimate_tokens(context) <= 900
 
 
+def test_the_context_of_a_large_store_reaches_each_agents_model_whole(ask, imprint, repo):
+    items = [
+        {
+            "text": f"Memory {number}: " + f'語😀 "word{number}" ' * 60,
+            "cwd": str(repo),
+            "pinned": number % 2 == 0,
+        }
+        for number in range(3000)
+    ]
+    imprint.call("save", items=items)
+    for program in ("claude", "codex"):
+        [request] = ask(program, "Hello.", "Hello.")
+        context = json.loads('"' + re.search(r"<imprint-memory>.*?</imprint-memory>", request)[0] + '"')
+        assert "Memory 2998" in context
+        assert len(context.encode("utf-16-le")) // 2 < 10_000  # beyond that, Claude Code shows a preview
+
+
 @pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "claude")])
 def test_an_error_that_comes_back_gets_its_fix_in_either_agent(ask, repo, first, second):
     # Nothing in the output marks it as an error, so in Codex only the transcript's exit code does.

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from imprint.datadir import DataDir
 from imprint.install import hook_files
 from imprint.install.agents import AGENTS
+from tests.faults.support import processes
 from tests.support.product import eventually, git
 from tests.support.records import Claude, Codex, write_lines
 
@@ -66,8 +67,11 @@ def test_setup_registers_imports_and_starts_and_uninstall_undoes_exactly_that(im
     later = write_lines(used / ".claude/projects/shop/later.jsonl", [Claude(repo).prompt("later words")])
     eventually(lambda: len(imprint.entries()) == 3)
     later.unlink()
+    imprint.hook("PreToolUse", tool_name="Edit", tool_input={"file_path": f"{repo}/cart.py"})
+    imprint.hook("SessionEnd")
 
     imprint.run("uninstall")
+    eventually(lambda: not processes(used))
     assert files_in(used) == before
     assert not imprint.client.status().running
     assert git(repo, "status", "--porcelain") == ""
