@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-# Importing LanceDB takes seconds of CPU, which the hook that started the service needs first.
-_LANCEDB_DELAY = 2.0
+# Importing LanceDB takes seconds of CPU, which the session that started the service needs first.
+_LANCEDB_DELAY = 10.0
 
 
 class Stores:

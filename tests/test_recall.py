@@ -338,3 +338,33 @@ def test_dates_in_a_query(query, start, days):
     assert (
         period and (period[0].date().isoformat(), round((period[1] - period[0]).total_seconds() / 86400))
     ) == (start and (start, days))
+
+
+def test_a_full_size_model_that_another_program_cached_is_used_only_if_the_small_one_cannot_be_had(
+    embedder, memory, imprint, tmp_path, monkeypatch
+):
+    asked = []
+
+    class Failing(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path.rpartition("/")[2])
+            self.send_error(403)
+
+        def log_message(self, *_):
+            pass
+
+    cached = tmp_path / "cache" / embedder.parent.parent.name
+    shutil.copytree(embedder.parent.parent / "refs", cached / "refs")
+    (snapshot := cached / "snapshots" / embedder.name / "onnx").mkdir(parents=True)
+    shutil.copy(embedder / "tokenizer.json", snapshot.parent)
+    shutil.copy(embedder / "onnx/model_quantized.onnx", snapshot / "model.onnx")
+    with HTTPServer(("127.0.0.1", 0), Failing) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        monkeypatch.delenv("HF_HUB_OFFLINE")
+        monkeypatch.setenv("HF_HUB_CACHE", str(cached.parent))
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
+        memory.add_many({"text": text} for text in NOTES)
+        memory.drain()
+        hub.shutdown()
+    assert "model_quantized.onnx" in asked
+    assert texts(memory.search(PARAPHRASE)) == NOTES[:1]

@@ -7,7 +7,8 @@ import sys
 from cyclopts import App
 
 from imprint import api
-from imprint.cli.output import Json, Yes, agreed, call, counted, emit, here, local_time
+from imprint.cli.options import Json, Yes
+from imprint.cli.output import agreed, call, counted, emit, here, local_time
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError, describe
 

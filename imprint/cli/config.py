@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import msgspec
 from cyclopts import App, Parameter
 
-from imprint.cli.output import Json, Text, emit, note
+from imprint.cli.options import Json, Text
+from imprint.cli.output import emit, note
 from imprint.client import Client
 from imprint.config_file import change_setting
 from imprint.datadir import DataDir

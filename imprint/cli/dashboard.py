@@ -5,7 +5,8 @@ import sys
 import webbrowser
 
 from imprint import api
-from imprint.cli.output import Json, Project, emit, here_or_all, note
+from imprint.cli.options import Json, Project
+from imprint.cli.output import emit, here_or_all, note
 from imprint.client import Client
 
 

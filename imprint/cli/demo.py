@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from imprint import api
-from imprint.cli.output import Json, emit, note, usage_error
+from imprint.cli.options import Json
+from imprint.cli.output import emit, note, usage_error
 from imprint.client import Client
 from imprint.errors import ImprintError
 from imprint.install.agents import hook_command

@@ -7,7 +7,8 @@ from contextlib import suppress
 from msgspec import Struct
 
 from imprint import __version__
-from imprint.cli.output import Json, emit
+from imprint.cli.options import Json
+from imprint.cli.output import emit
 from imprint.client import Client
 from imprint.datadir import DataDir
 from imprint.install.agent_checks import agent_checks

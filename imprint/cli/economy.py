@@ -1,7 +1,8 @@
 """`imprint economy`."""
 
 from imprint import api
-from imprint.cli.output import AllProjects, Json, Project, call, counted, emit, here_or_all
+from imprint.cli.options import AllProjects, Json, Project
+from imprint.cli.output import call, counted, emit, here_or_all
 
 _MOST_DAYS = 14
 

@@ -1,7 +1,8 @@
 """The commands that correct and forget entries."""
 
 from imprint import api
-from imprint.cli.output import Files, Id, Json, Text, call, counted, emit, text_or_stdin, usage_error
+from imprint.cli.options import Files, Id, Json, Text
+from imprint.cli.output import call, counted, emit, text_or_stdin, usage_error
 from imprint.client import current_folder
 
 

@@ -5,12 +5,8 @@ from typing import Literal
 
 from imprint import api
 from imprint.cli.graph import link_line
+from imprint.cli.options import AllProjects, Files, Json, Project, Text
 from imprint.cli.output import (
-    AllProjects,
-    Files,
-    Json,
-    Project,
-    Text,
     call,
     counted,
     emit,

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from imprint import api
-from imprint.cli.output import Json, Text, Yes, agreed, call, counted, emit, entry_line, note, text_or_stdin
+from imprint.cli.options import Json, Text, Yes
+from imprint.cli.output import agreed, call, counted, emit, entry_line, note, text_or_stdin
 from imprint.client import current_folder
 
 DryRun = Annotated[bool, Parameter(help="Only show what would go.")]

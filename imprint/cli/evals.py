@@ -9,7 +9,8 @@ import msgspec
 from cyclopts import App, Parameter, validators
 
 from imprint import api, prose
-from imprint.cli.output import Json, counted, emit, note
+from imprint.cli.options import Json
+from imprint.cli.output import counted, emit, note
 from imprint.client import Client
 from imprint.errors import ImprintError
 

@@ -6,7 +6,8 @@ from typing import Annotated
 from cyclopts import App, Parameter, validators
 
 from imprint import api
-from imprint.cli.output import Json, counted, emit, local_time, note
+from imprint.cli.options import Json
+from imprint.cli.output import counted, emit, local_time, note
 from imprint.client import Client
 from imprint.config_file import change_watch
 from imprint.errors import ImprintError

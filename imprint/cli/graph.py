@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from imprint import api
-from imprint.cli.output import AllProjects, Id, Json, Project, call, emit, entry_line, here, local_time
+from imprint.cli.options import AllProjects, Id, Json, Project
+from imprint.cli.output import call, emit, entry_line, here, local_time
 
 link = App(name="link", help="Relate entries to each other.")
 fact = App(name="fact", help="Record what is true, and from when to when.")

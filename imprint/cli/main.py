@@ -27,12 +27,16 @@ def main() -> NoReturn:
 
 
 def _ran_unparsed(arguments: list[str]) -> bool:
-    """What an agent runs at each start does not wait for the parser's import."""
+    """What agents run all day does not wait for the parser's import."""
     match arguments:
         case ["mcp"] | ["mcp", "--tools", "all" | "default"]:
             from imprint.cli.mcp import mcp
 
             mcp(tools="all" if "all" in arguments else "default")
+        case ["search", *rest]:
+            from imprint.cli.searching import ran_plain_search
+
+            return ran_plain_search(rest)
         case ["--plugin", "mcp", agent]:
             from imprint.cli.mcp import for_plugin
 

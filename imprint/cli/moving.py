@@ -6,17 +6,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from imprint import api
-from imprint.cli.output import (
-    AllProjects,
-    Json,
-    Project,
-    call,
-    counted,
-    emit,
-    here,
-    progress_bar,
-    skipped_lines,
-)
+from imprint.cli.options import AllProjects, Json, Project
+from imprint.cli.output import call, counted, emit, here, progress_bar, skipped_lines
 from imprint.client import Client
 
 

@@ -3,10 +3,9 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import msgspec
-from cyclopts import Parameter
 
 from imprint import api, prose
 from imprint.client import Client, OnProgress, current_folder
@@ -14,17 +13,6 @@ from imprint.errors import ImprintError
 from imprint.times import parse_time
 
 T = TypeVar("T")
-Json = Annotated[bool, Parameter(name="--json", help="Print one JSON document.", show_default=False)]
-Project = Annotated[
-    str, Parameter(help="A name or a path. Default: the current directory's project.", show_default=False)
-]
-
-
-AllProjects = Annotated[bool, Parameter(help="Cover every project.")]
-Id = Annotated[str, Parameter(help="An entry's id, or its first eight characters.")]
-Yes = Annotated[bool, Parameter(help="Do not ask.")]
-Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
-Files = Annotated[list[str] | None, Parameter(json_list=False)]
 
 
 def call(operation: str, result: type[T], /, **arguments: Any) -> T:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from imprint import api
-from imprint.cli.output import AllProjects, Id, Json, Project, call, counted, emit, here
+from imprint.cli.options import AllProjects, Id, Json, Project
+from imprint.cli.output import call, counted, emit, here
 
 project = App(name="project", help="Show and change projects, and switch capture or injection off.")
 review = App(name="review", help="Check where notes and chats were filed.")

@@ -3,21 +3,8 @@
 from cyclopts import App
 
 from imprint import api
-from imprint.cli.output import (
-    AllProjects,
-    Id,
-    Json,
-    Project,
-    Text,
-    agreed,
-    call,
-    counted,
-    emit,
-    entry_line,
-    here,
-    here_or_all,
-    note,
-)
+from imprint.cli.options import AllProjects, Id, Json, Project, Text
+from imprint.cli.output import agreed, call, counted, emit, entry_line, here, here_or_all, note
 
 intuition = App(name="intuition", help="List the premises that memories converge on, and take one down.")
 

@@ -7,19 +7,8 @@ from typing import Literal
 from cyclopts import App
 
 from imprint import api
-from imprint.cli.output import (
-    AllProjects,
-    Json,
-    Project,
-    call,
-    counted,
-    emit,
-    entry_line,
-    here,
-    local_time,
-    progress_bar,
-    skipped_lines,
-)
+from imprint.cli.options import AllProjects, Json, Project
+from imprint.cli.output import call, counted, emit, entry_line, here, local_time, progress_bar, skipped_lines
 from imprint.cli.tasks import action_line
 from imprint.client import Client
 from imprint.config_file import change_setting

@@ -9,7 +9,8 @@ from cyclopts import Parameter
 from msgspec import Struct
 
 from imprint import api
-from imprint.cli.output import Json, answered, confirmed, emit, ingested_words, note, progress_bar
+from imprint.cli.options import Json
+from imprint.cli.output import answered, confirmed, emit, ingested_words, note, progress_bar
 from imprint.client import Client, current_folder
 from imprint.config_file import change_setting, change_watch
 from imprint.errors import ImprintError

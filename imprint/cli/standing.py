@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from imprint import api
-from imprint.cli.output import Files, Id, Json, Project, Text, call, emit, here, local_time
+from imprint.cli.options import Files, Id, Json, Project, Text
+from imprint.cli.output import call, emit, here, local_time
 
 rule = App(name="rule", help="List, add and drop the rules that every session is told.")
 decision = App(name="decision", help="Record decisions with their rationale.")

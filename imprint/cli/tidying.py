@@ -5,19 +5,8 @@ from typing import Literal
 from cyclopts import App
 
 from imprint import api
-from imprint.cli.output import (
-    AllProjects,
-    Json,
-    Project,
-    Text,
-    call,
-    counted,
-    emit,
-    entry_line,
-    here,
-    listed_words,
-    text_or_stdin,
-)
+from imprint.cli.options import AllProjects, Json, Project, Text
+from imprint.cli.output import call, counted, emit, entry_line, here, listed_words, text_or_stdin
 
 key = App(name="key", help="Look up and suggest topic keys.")
 

@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from imprint import __version__, api
-from imprint.cli.output import Json, counted, emit, note
+from imprint.cli.options import Json
+from imprint.cli.output import counted, emit, note
 from imprint.client import Client
 from imprint.errors import ImprintError
 from imprint.install import registration

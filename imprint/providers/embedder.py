@@ -64,22 +64,26 @@ def _from_hub(name: str, on_download: Callable[[], None]) -> tuple[Path, Path]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
 
-    def cached(file: str) -> Path | None:
-        found = try_to_load_from_cache(name, file)
-        return Path(found) if isinstance(found, str) else None
-
-    model, tokenizer = next(filter(None, map(cached, _MODEL_FILES)), None), cached("tokenizer.json")
-    if model and tokenizer:
-        return model, tokenizer  # with no request at all
+    # A path if the file is cached, None if the hub was never asked, and a marker if the hub lacks it.
+    known = [try_to_load_from_cache(name, file) for file in _MODEL_FILES]
+    best = next((found for found in known if found is None or isinstance(found, str)), None)
+    tokenizer = try_to_load_from_cache(name, "tokenizer.json")
+    if isinstance(best, str) and isinstance(tokenizer, str):
+        return Path(best), Path(tokenizer)  # with no request at all
+    # Another program may have cached the full-size model, which takes twice the time and far more memory.
     on_download()
-    tokenizer = Path(hf_hub_download(name, "tokenizer.json", token=False))
+    tokenizer_file = Path(hf_hub_download(name, "tokenizer.json", token=False))
     for file in _MODEL_FILES:
         try:
-            return Path(hf_hub_download(name, file, token=False)), tokenizer
+            return Path(hf_hub_download(name, file, token=False)), tokenizer_file
         except RemoteEntryNotFoundError:
             continue
+        except LocalEntryNotFoundError:  # the hub cannot be reached, so any cached one is better than none
+            if cached := [found for found in known if isinstance(found, str)]:
+                return Path(cached[0]), tokenizer_file
+            raise
     raise ImprintError(f"{name} has none of {', '.join(_MODEL_FILES)}")
 
 
