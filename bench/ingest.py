@@ -3,7 +3,6 @@
 import json
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,29 +17,22 @@ from imprint.client import Client
 
 
 class Cost(NamedTuple):
-    seconds: float
-    cpu: float  # in every thread of the service, and in this client
-
-
-def cost_of(client: Client, work: Callable[[], object]) -> Cost:
-    service = psutil.Process(client.status().pid)
-
-    def now() -> Cost:
-        return Cost(time.perf_counter(), sum(service.cpu_times()[:4]) + time.process_time())
-
-    before = now()
-    work()
-    return Cost(*(later - earlier for later, earlier in zip(now(), before, strict=True)))
+    seconds: float  # until the import returns, when a keyword search finds all of it
+    cpu: float  # until both stores have it, in every thread of the service and in this client
 
 
 def ingest(client: Client, folders: list[Path], *, embed: bool = False, project: str = "") -> Cost:
-    """Until tantivy and LanceDB have everything, and with `embed` every vector too."""
+    """With `embed`, the CPU time covers every vector too."""
+    service = psutil.Process(client.status().pid)
 
-    def work() -> None:
-        client.call("ingest", api.Ingest(paths=list(map(str, folders)), project=project), api.Ingested)
-        (embedded if embed else drain)(client)
+    def cpu() -> float:
+        return sum(service.cpu_times()[:4]) + time.process_time()
 
-    return cost_of(client, work)
+    started, used = time.perf_counter(), cpu()
+    client.call("ingest", api.Ingest(paths=list(map(str, folders)), project=project), api.Ingested)
+    seconds = time.perf_counter() - started
+    (embedded if embed else drain)(client)
+    return Cost(seconds, cpu() - used)
 
 
 def floor(folders: list[Path]) -> float:

@@ -51,7 +51,7 @@ def measure(label: str, folders: list[Path], home: Path) -> Iterator[Result]:
 
         corpus = Corpus(seed=1)
         queries = [corpus.typed(8).lstrip("- ") for _ in range(_SEARCHES)]
-        command = [Path(sys.executable).with_name("imprint"), "search", "--project", _PROJECT]
+        command = [Path(sys.executable).with_name("imprint"), "search"]
         run = partial(
             subprocess.run,
             check=True,
@@ -66,7 +66,7 @@ def measure(label: str, folders: list[Path], home: Path) -> Iterator[Result]:
         }
         yield _compared(f"Warm search, {label}", warm, _SEARCHES, 10)
         commands: dict[str, Case] = {
-            "ours": lambda number: partial(run, [*command, queries[number]]),
+            "ours": lambda number: partial(run, [*command, queries[number], "--project", _PROJECT]),
             "its": lambda number: partial(peer.run, "search", "--results", "10", queries[number]),
         }
         yield _compared(f"Search from the command line, {label}", commands, _COMMANDS, 8)

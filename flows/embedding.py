@@ -158,9 +158,13 @@ class Embedding:
         )
         name = "imprint.sinks.vector_table"
         module = await trio.to_thread.run_sync(importlib.import_module, name, abandon_on_cancel=True)
-        table = await trio.to_thread.run_sync(
-            module.VectorTable, self._data.vectors, embedder.identity, embedder.dimensions
-        )
+        opening = partial(module.VectorTable, self._data.vectors, embedder.identity, embedder.dimensions)
+        while True:
+            async with self._hold.storing_vectors:
+                if self._data.vectors.exists() or not self._hold.reason:  # a held store gains no table
+                    table = await trio.to_thread.run_sync(opening)
+                    break
+            await self._hold.wait()
         self.embedder, self.cause = embedder, ""
         self._enter("ready")
         return embedder, table

@@ -11,6 +11,7 @@ import pytest
 from bench.sandbox import download_variables
 from imprint import Memory
 from imprint.settings import Settings
+from tests.support import fork_server as forking
 from tests.support.agents import Agents
 from tests.support.product import Imprint, make_repo
 from tests.support.refining_model import RefiningModel
@@ -59,6 +60,21 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", None)
     monkeypatch.chdir(home)
     return home
+
+
+@pytest.fixture(scope="session")
+def fork_server(tmp_path_factory):
+    with forking.running(tmp_path_factory.mktemp("fork-server")) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def forked_starts(request, monkeypatch):
+    """Commands and services start from a process that has done their imports, unless a test is `cold`."""
+    if not (request.config.getoption("--cold") or request.node.get_closest_marker("cold")):
+        server = request.getfixturevalue("fork_server")
+        monkeypatch.setattr("imprint.launch.subprocess", server.as_subprocess())
+        monkeypatch.setattr(Imprint, "run_text", staticmethod(server.run_text))
 
 
 @pytest.fixture
@@ -148,6 +164,12 @@ def agents(agent_programs, imprint, home, repo):
         model.shutdown()
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "agent_programs"} & set(item.fixturenames):
+            item.add_marker("outside")
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
@@ -156,3 +178,4 @@ def pytest_sessionfinish(session):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+    parser.addoption("--cold", action="store_true", help="start each process in a new interpreter")

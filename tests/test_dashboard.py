@@ -318,9 +318,9 @@ def test_lessons_and_insights_scroll_apart_and_filter_by_tag(browser, memory):
     )
     page = browser.open("/lessons")
     page.locator("#lessons .scroller").hover()
-    page.mouse.wheel(0, 300)
     scrolled = "[...document.querySelectorAll('.scroller')].map(part => part.scrollTop)"
-    assert eventually(lambda: (tops := page.evaluate(scrolled))[0] and tops)[1] == 0
+    eventually(lambda: page.mouse.wheel(0, 50) or page.evaluate(scrolled)[0])  # none counts before a paint
+    assert page.evaluate(scrolled)[1] == 0
     for tag in ("auth", "decay"):
         page.get_by_role("group", name="Filter by tag").get_by_role("link", name=tag).click()
     assert page.url.endswith("/lessons?tags=auth,decay")

@@ -162,6 +162,7 @@ def test_an_existing_client_runs_a_session_through_the_fixed_routes(imprint, htt
     assert imprint.post("/imprint/search", {"query": "upper case"}).json()["count"] == 1
 
 
+@pytest.mark.outside
 def test_the_openapi_document_has_every_operation_and_schemathesis_finds_no_server_error(imprint, http, home):
     paths = http.get("/openapi.json").json()["paths"]
     offered = {path.removeprefix("/imprint/op/") for path in paths if "/op/" in path}

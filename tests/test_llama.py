@@ -41,6 +41,7 @@ def llama_server():
             server.kill()
 
 
+@pytest.mark.outside
 def test_a_real_local_model_enriches_a_session_and_the_evidence_survives_it(
     imprint, llama_server, monkeypatch
 ):

@@ -11,6 +11,7 @@ from tests.support.agents import CODEX_CONFIG
 from tests.support.product import eventually
 from tests.support.refining_model import RefiningModel, ledger, work
 
+COMMANDS = [pytest.param(name, marks=pytest.mark.outside) for name in ("claude-cli", "codex-cli")]
 FAULTS = {
     "prose": "invalid",
     "truncation": "truncated",
@@ -51,7 +52,7 @@ def helpers(home):
     return found
 
 
-@pytest.mark.parametrize("name", ["anthropic", "openai", "claude-cli", "codex-cli"])
+@pytest.mark.parametrize("name", ["anthropic", "openai", *COMMANDS])
 def test_every_failure_is_metered_and_loses_nothing(imprint, model, choose, name, home):
     choose(name)
     for number, (fault, outcome) in enumerate(FAULTS.items()):
@@ -75,7 +76,7 @@ def test_every_failure_is_metered_and_loses_nothing(imprint, model, choose, name
     assert not helpers(home)
 
 
-@pytest.mark.parametrize("name", ["claude-cli", "codex-cli"])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_an_agents_command_fires_no_hook_and_dies_with_the_service(imprint, model, choose, name, home):
     choose(name)
     imprint.run("setup", "--yes", "--agent", "claude-code", "--agent", "codex")
@@ -99,7 +100,7 @@ def test_an_agents_command_fires_no_hook_and_dies_with_the_service(imprint, mode
     assert not list(home.parent.glob("tmp/imprint-model-*"))
 
 
-@pytest.mark.parametrize("name", ["claude-cli", "codex-cli"])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_an_agents_command_does_not_spend_on_retries_of_its_own(imprint, model, choose, name, home):
     choose(name)
     config = home / ".codex/config.toml"

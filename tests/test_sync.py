@@ -62,6 +62,7 @@ def converge(*all_of_them):
     return states[0]
 
 
+@pytest.mark.outside
 def test_three_services_converge_through_s3_with_concurrent_edits_an_outage_and_an_erasure(
     machines, seaweed, tmp_path, monkeypatch
 ):

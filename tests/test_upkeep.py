@@ -212,6 +212,7 @@ def upstream(imprint, home):
     return source
 
 
+@pytest.mark.cold
 def test_update_upgrades_restarts_and_refreshes_and_the_daily_check_is_opt_in(imprint, upstream, repo, home):
     (rules := repo / "AGENTS.md").write_text("Always use npm.")
     imprint.run("setup", "--yes", "--agent", "claude-code")

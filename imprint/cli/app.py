@@ -12,7 +12,7 @@ _GROUPS = {
     "Start": "setup.setup dashboard.dashboard demo.demo sessions.replay doctor.doctor",
     "Read": "search.search refining.recall search.timeline entries.show entries.list_ entries.context "
     "entries.stats",
-    "Write": "entries.save editing.edit editing.pin editing.supersede editing.forget entries.ingest",
+    "Write": "adding.save editing.edit editing.pin editing.supersede editing.forget adding.ingest",
     "Tidy": "tidying.key tidying.duplicate tidying.stale tidying.compact projects.review",
     "Refine": "refining.consolidate refining.enrich refining.intuition economy.economy",
     "Connect": "graph.link graph.fact",

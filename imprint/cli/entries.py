@@ -1,24 +1,19 @@
-"""The commands that put entries in and read them back."""
+"""The commands that read entries back."""
 
-import os
 from typing import Literal
 
 from imprint import api
 from imprint.cli.graph import link_line
-from imprint.cli.options import AllProjects, Files, Json, Project, Text
+from imprint.cli.options import AllProjects, Files, Json, Project
 from imprint.cli.output import (
     call,
     counted,
     emit,
     entry_line,
     here,
-    ingested_words,
     listed_words,
     local_time,
     note,
-    progress_bar,
-    text_or_stdin,
-    usage_error,
 )
 from imprint.client import Client, current_folder
 
@@ -39,80 +34,6 @@ def context(
     if not told.context and not json:
         note("A new session would be told nothing: this project has no memory yet.")
     emit(told, json, lambda _: told.context)
-
-
-def save(
-    text: Text,
-    /,
-    *,
-    title: str = "",
-    kind: str = "",
-    key: str = "",
-    topic: str = "",
-    scope: Literal["project", "personal"] = "project",
-    namespace: str = "",
-    file: Files = None,
-    concept: Files = None,
-    strength: int | None = None,
-    session: str = "",
-    pin: bool = False,
-    project: Project = "",
-    json: Json = False,
-) -> None:
-    """Save a memory. It is searchable when this returns.
-
-    Parameters
-    ----------
-    text
-        What to remember; - reads it from standard input.
-    title
-        Default: its first sentence.
-    kind
-        Such as decision, bug or preference. Default: guessed from the text.
-    key
-        Saving under the same key again makes a new revision of that entry.
-    topic
-        A label to filter by.
-    scope
-        A personal entry follows you into every project.
-    namespace
-        The subagent that it belongs to.
-    file
-        A file that it is about.
-    concept
-        A name or an idea that it is about.
-    strength
-        From 1 to 10. Default: 7.
-    session
-        The session that it belongs to.
-    pin
-        Put it first in the start-up context.
-    """
-    item = api.NewEntry(
-        text=text_or_stdin(text),
-        title=title,
-        kind=kind,
-        key=key,
-        topic=topic,
-        scope=scope,
-        namespace=namespace,
-        files=file or [],
-        concepts=concept or [],
-        strength=strength,
-        session=session,
-        pinned=pin,
-        project=project,
-        cwd=current_folder(),
-    )
-    saved = Client().call("save", api.Save([item]), api.Saved).entries[0]
-    said = (
-        "Already saved as"
-        if saved.seen > 1
-        else f"Saved revision {saved.revision} of"
-        if saved.revision > 1
-        else "Saved"
-    )
-    emit(saved, json, lambda _: f"{said} {saved.id} in {saved.project}: {saved.title}")
 
 
 def show(id: str, /, *, json: Json = False) -> None:
@@ -181,31 +102,6 @@ def stats(*, project: Project = "", all_projects: bool = False, json: Json = Fal
     """
     scope = api.Scope() if all_projects else api.Scope(project=project, cwd=current_folder())
     emit(Client().call("stats", scope, api.Stats), json, _stats_words)
-
-
-def ingest(
-    *paths: str, git: bool = False, project: str = "", dry_run: bool = False, json: Json = False
-) -> None:
-    """Import transcripts, chats, notes, other tools' memory or commits. Nothing is stored twice.
-
-    Parameters
-    ----------
-    paths
-        Files, or folders to search for them.
-    git
-        Import the new commits of these repositories. Default: the current one.
-    project
-        A name or a path. Default: where each session ran, or what a chat or note is about.
-    dry_run
-        Count what would be stored, and store nothing.
-    """
-    if not paths and not git:
-        usage_error("name a transcript or a folder, or add --git to import commits")
-    absolute = [os.path.abspath(given) for given in paths or ["."]]
-    request = api.Ingest(paths=absolute, project=project, cwd=current_folder(), dry_run=dry_run, git=git)
-    with progress_bar("Importing", in_bytes=not git) as on_progress:
-        result = Client().call("ingest", request, api.Ingested, on_progress)
-    emit(result, json, lambda _: ingested_words(result, dry_run, git))
 
 
 def _shown_words(entry: api.Shown) -> str:

@@ -25,6 +25,7 @@ class Embedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        options.enable_cpu_mem_arena = False  # it would keep the longest text's buffers for good
         self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
@@ -63,6 +64,8 @@ def _in_folder(folder: Path) -> tuple[Path, Path]:
 def _from_hub(name: str, on_download: Callable[[], None]) -> tuple[Path, Path]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if files := _preferred_in_cache(name):
+        return files
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
 
@@ -85,6 +88,19 @@ def _from_hub(name: str, on_download: Callable[[], None]) -> tuple[Path, Path]:
                 return Path(cached[0]), tokenizer_file
             raise
     raise ImprintError(f"{name} has none of {', '.join(_MODEL_FILES)}")
+
+
+def _preferred_in_cache(name: str) -> tuple[Path, Path] | None:
+    """The usual start, which this spares the hub's client and its 17 MB."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    try:
+        snapshot = folder / "snapshots" / (folder / "refs/main").read_text()
+    except OSError:
+        return None
+    model, tokenizer = snapshot / _MODEL_FILES[0], snapshot / "tokenizer.json"
+    return (model, tokenizer) if model.is_file() and tokenizer.is_file() else None
 
 
 def _fingerprint(path: Path) -> str:

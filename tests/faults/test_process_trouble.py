@@ -12,11 +12,14 @@ from contextlib import suppress
 from http.client import HTTPException
 
 import psutil
+import pytest
 
 from imprint.errors import UnavailableError
 from imprint.install.agents import hook_command
 from tests.faults.support import Hooks, processes, python_with, scaled, settle, texts
 from tests.support.product import eventually
+
+pytestmark = pytest.mark.cold
 
 
 def test_racing_hooks_at_a_dead_socket_start_one_service_and_signal_nobody(imprint, repo, home):

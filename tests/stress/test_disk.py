@@ -113,7 +113,6 @@ def cut_copies(data):
             shutil.rmtree(copy.path)
 
 
-@pytest.mark.slow
 def test_every_file_of_the_journal_and_the_views_cut_short_in_turn():
     (data := DataDir()).prepare()
     journal = Journal(data.journal, data.claim(), segment_bytes=1000)

@@ -11,8 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
-import pytest
-
 from imprint import times
 from imprint.records import Entry
 from imprint.sinks.journal import all_lines
@@ -54,7 +52,6 @@ class Sender:
                 self._waiting = next(self._requests)
 
 
-@pytest.mark.slow
 def test_no_kill_loses_what_was_acknowledged_or_doubles_anything(rig, imprint, home):
     chance, data, claude = random.Random(9), imprint.client.data, Claude(imprint.cwd)
     senders = [Sender(rig, f"session{number}", resends=number > 0) for number in range(4)]

@@ -32,7 +32,6 @@ def nested(depth):
     return '{"items":[' * (depth // 2) + "1" + "]}" * (depth // 2)
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux, to read another process's peak memory")
 def test_past_each_limit_the_refusal_names_it_and_memory_stays_under_the_cap(rig, imprint, home):
     rig.start()

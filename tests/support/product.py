@@ -72,17 +72,13 @@ class Imprint:
     def command(self, *arguments):
         return [sys.executable, "-m", "imprint", *map(str, arguments)]
 
+    @staticmethod
+    def run_text(command, *, stdin, **where):
+        return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120, **where)
+
     def run(self, *arguments, cwd=None, code=0, stdin=""):
         environment = os.environ | {"IMPRINT_DATA_DIR": str(self.data)}
-        done = subprocess.run(
-            self.command(*arguments),
-            cwd=cwd or self.cwd,
-            env=environment,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
+        done = self.run_text(self.command(*arguments), env=environment, cwd=cwd or self.cwd, stdin=stdin)
         assert done.returncode == code, done.stderr
         return done
 
@@ -90,9 +86,7 @@ class Imprint:
         return json.loads(self.run(*arguments, "--json", cwd=cwd).stdout)
 
     def doctor(self):
-        done = subprocess.run(
-            self.command("doctor", "--json"), cwd=self.cwd, capture_output=True, timeout=120
-        )
+        done = self.run_text(self.command("doctor", "--json"), env=dict(os.environ), cwd=self.cwd, stdin="")
         report = json.loads(done.stdout)
         assert done.returncode == (report["status"] != "ok")
         return report

@@ -1,0 +1,142 @@
+"""Runs `python -m MODULE` by forking a process that has done the imports already.
+
+Imports are most of what a test costs. The child is still a process of its own, with the environment, folder
+and descriptors that it was given, and it starts at the module's first line.
+"""
+
+import gc
+import importlib
+import json
+import os
+import runpy
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import imprint.launch
+from imprint.sinks.light_imports import defer_rest_client
+
+# Not LanceDB or the embedder's libraries, which start threads or read the environment as they load.
+PRELOADED = (
+    *("imprint.flows.service", "imprint.serve.mcp_server", "imprint.serve.tcp_server"),
+    *("anthropic.resources.messages", "openai.resources.chat", "pyarrow.dataset", "lance_namespace"),
+    *("cyclopts", "docstring_parser", "rich.console", "httpx", "networkx", "imprint.dashboard.pages"),
+)
+READ_AT_START = ("PYTHON", "LC_", "LD_")
+
+
+class ForkServer:
+    def __init__(self, control):
+        self.control = control
+
+    def run(self, command, *, env, cwd, stdin, stdout, stderr, pass_fds=(), start_new_session=False):
+        """As `subprocess.run`, which takes over if the interpreter would have to start differently."""
+        given = {"env": env, "cwd": str(cwd), "start_new_session": start_new_session}
+        if env.get("LANG") != "C.UTF-8" or any(name.startswith(READ_AT_START) for name in env):
+            files = {"stdin": stdin, "stdout": stdout, "stderr": stderr, "pass_fds": pass_fds}
+            return subprocess.run(command, **files, **given)
+        ours, theirs = socket.socketpair()
+        with ours, theirs, open(os.devnull, "r+b") as null:
+            streams = [null if stream == subprocess.DEVNULL else stream for stream in (stdin, stdout, stderr)]
+            socket.send_fds(
+                self.control, [b"."], [*(file.fileno() for file in (theirs, *streams)), *pass_fds]
+            )
+            theirs.close()
+            ours.settimeout(120)
+            ours.sendall(json.dumps(given | {"argv": command[command.index("-m") + 1 :]}).encode() + b"\n")
+            return subprocess.CompletedProcess(command, int(ours.recv(16)))
+
+    def run_text(self, command, *, env, cwd, stdin):
+        with ExitStack() as stack:
+            given, *printed = (stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(3))
+            given.write(stdin)
+            given.seek(0)
+            done = self.run(command, env=env, cwd=cwd, stdin=given, stdout=printed[0], stderr=printed[1])
+            done.stdout, done.stderr = (file.seek(0) or file.read() for file in printed)
+            return done
+
+    def as_subprocess(self):
+        """For `imprint.launch`, so that the service is forked too."""
+        return SimpleNamespace(run=self.run, DEVNULL=subprocess.DEVNULL)
+
+
+@contextmanager
+def running(home):
+    ours, theirs = socket.socketpair()
+    shared = [theirs.fileno(), ours.fileno()]
+    # The service sets these two before it imports what reads them.
+    early = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
+    with ours, theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", __file__, *map(str, shared)],
+            stdin=subprocess.PIPE,
+            env={"HOME": str(home), "LANG": "C.UTF-8", **early},
+            cwd=home,
+            pass_fds=shared,
+        )
+        theirs.close()
+        with process:
+            yield ForkServer(ours)
+
+
+def _next_request(requests):
+    """Returns only in a child, whose parent reports its exit code. The server ends with its stdin."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while select.select([requests, 0], [], [])[0] == [requests]:
+        descriptors = socket.recv_fds(requests, 1, 8)[1]
+        if not os.fork():
+            requests.close()
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            with open(descriptors[0], "rb") as caller:
+                request = json.loads(caller.readline())
+                if not (child := os.fork()):
+                    return request, descriptors[1:4]
+                for descriptor in descriptors[1:]:
+                    os.close(descriptor)
+                os.write(descriptors[0], b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+                os._exit(0)
+        for descriptor in descriptors:
+            os.close(descriptor)
+    os._exit(0)
+
+
+def _become(request, streams):
+    for number, descriptor in enumerate(streams):
+        os.dup2(descriptor, number)
+        os.close(descriptor)
+    sys.stdin, sys.stdout = (open(at, mode, closefd=False) for at, mode in enumerate("rw"))  # noqa: SIM115
+    os.environ.clear()
+    os.environ.update(request["env"])
+    os.chdir(request["cwd"])
+    time.tzset()
+    tempfile.tempdir = None
+    if request["start_new_session"]:
+        os.setsid()
+    sys.argv = request["argv"]
+
+
+def _main():
+    requests, control = (socket.socket(fileno=int(number)) for number in sys.argv[1:])
+    control.set_inheritable(False)
+    defer_rest_client()
+    for name in PRELOADED:
+        importlib.import_module(name)
+    imprint.launch.subprocess = ForkServer(control).as_subprocess()
+    gc.freeze()
+    _become(*_next_request(requests))
+    try:
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    except SystemExit as end:  # tearing all those modules down would take as long as the command
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(end.code or 0)
+
+
+if __name__ == "__main__":
+    _main()
