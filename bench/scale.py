@@ -35,16 +35,11 @@ def measure(home: Path, kept: Path | None, rounds: int) -> Iterator[Result]:
             )
             per_entry.append(1000 * ingest.ingest(client, [sessions]).cpu / (3 * exchanges))
             _embed(client, kept and kept / str(exchanges))
-            with Memory(client.data.path) as memory:
-                for number in range(100):
-                    memory.search(corpus.typed(8), project=f"project-{number % 10}")
-            time.sleep(_SETTLING_SECONDS)
-            resident = psutil.Process(client.status().pid).memory_info()
-            figures = (
-                f"{resident.shared / 1e6:.0f} MB of it mapped files" if hasattr(resident, "shared") else ""
-            )
             name = f"Resident memory at {round(3 * exchanges, -4):,} entries"
-            yield Result(name, figures, resident.rss / 1e6, " MB", megabytes)
+            after_import = _resident(f"{name}, after importing them", client, corpus, megabytes)
+            client.stop()
+            yield _resident(name, client, corpus, megabytes)
+            yield after_import
         yield _growth("Ingest of an entry", per_entry, "CPU ms", 1.3)
         yield from _idle(clients[-1])
         yield disk(clients[-1], "100,000 entries")
@@ -70,6 +65,19 @@ def disk(client: Client, label: str) -> Result:
     files = sum(path.is_file() for path in client.data.path.rglob("*"))
     figures = f"{used / 1e6:.3g} MB in {files} files; {stats.text_bytes / 1e6:.3g} + {vectors / 1e6:.3g} MB"
     return Result(f"Disk / (text + vectors), {label}", figures, used / (stats.text_bytes + vectors), "×", 3)
+
+
+def _resident(name: str, client: Client, corpus: Corpus, megabytes: int) -> Result:
+    """At rest, once every project has been searched and written to."""
+    with Memory(client.data.path) as memory:
+        for number in range(100):
+            memory.search(corpus.typed(8), project=f"project-{number % 10}")
+        memory.add_many({"text": corpus.prose(8), "project": f"project-{number}"} for number in range(10))
+    embedded(client)
+    time.sleep(_SETTLING_SECONDS)
+    used = psutil.Process(client.status().pid).memory_info()
+    figures = f"{used.shared / 1e6:.0f} MB of it mapped files" if hasattr(used, "shared") else ""
+    return Result(name, figures, used.rss / 1e6, " MB", megabytes)
 
 
 def _search(memory: Memory, queries: list[str], number: int) -> Callable[[], object]:

@@ -115,7 +115,7 @@ class Flow:
                     sources.start_soon(self.refining.run)
                     sources.start_soon(run_as, "sync", self.syncing.run)
                     sources.start_soon(keep_retention, self)
-                    sources.start_soon(keep_slim)
+                    sources.start_soon(keep_slim, self._stores.close_writer)
                     sources.start_soon(self._tick)
                     sources.start_soon(check_for_updates, self, self._settings_read)
                     await self.closing.wait()

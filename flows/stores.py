@@ -92,9 +92,14 @@ class Stores:
         """For a hold: both views have all, and no merge or compaction is under way."""
         await self.tantivy.catch_up()
         await self.lancedb.catch_up()
-        await trio.to_thread.run_sync(self._index.close, limiter=self.bulk_thread)
+        await self.close_writer()
         async with self.hold.storing_vectors:
             pass
+
+    async def close_writer(self) -> None:
+        """tantivy's, once its merges are done. The next write opens another."""
+        with suppress(ValueError):  # a merge that failed is made again then
+            await trio.to_thread.run_sync(self._index.close, limiter=self.bulk_thread)
 
     def close(self) -> None:
         self.journal.close()
