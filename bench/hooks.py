@@ -31,11 +31,13 @@ class _Agent:
     def __init__(self, client: Client, corpus: Corpus) -> None:
         self.answered = Counter[str]()
         self._hook = ["/bin/sh", "-c", hook_command("claude-code", client.data)]
+        switched_off = [*self._hook[:2], f"IMPRINT_DISABLE=1 {self._hook[2]}"]
         self._corpus = corpus
         self._call: dict[str, Any] = {}
         self._run = uuid.uuid4().hex
         self.cases: dict[str, Case] = {
             "floor": lambda _: self._process("floor", [sys.executable, "-I", "-S", "-c", "pass"], b""),
+            "off": lambda _: self._process("off", switched_off, b""),
             "Prompt hook": lambda turn: self._event("UserPromptSubmit", turn, prompt=corpus.typed(20)),
             "File hook": self._before,
             "Capture hook": self._after,
@@ -75,10 +77,11 @@ def at_rest(client: Client, corpus: Corpus, rounds: int) -> Iterator[Result]:
     taken = in_turns(agent.cases, range(rounds))
     if _tool_calls(client) - before != rounds or agent.answered["SessionStart"] != rounds:
         raise SystemExit("some events were not captured or not answered, so the times mean nothing")
-    floor = statistics.median(taken["floor"])
+    floor, off = (statistics.median(taken[name]) for name in ("floor", "off"))
     for name, target in _TARGETS.items():
         median = statistics.median(taken[name])
-        yield Result(f"{name} / bare Python", f"{median:.1f} and {floor:.1f} ms", median / floor, "×", target)
+        figures = f"{median:.1f} and {floor:.1f} ms" + f"; {off:.1f} switched off" * (name == "Capture hook")
+        yield Result(f"{name} / bare Python", figures, median / floor, "×", target)
 
 
 def during_import(client: Client, corpus: Corpus, sessions: Path) -> Iterator[Result]:

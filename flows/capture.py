@@ -6,8 +6,8 @@ edits ────────────────────────�
 """
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any, TypeVar
@@ -80,6 +80,10 @@ class Capture:
         async with self._writing:
             self._closed = True
 
+    async def acknowledge(self, events: list[Event]) -> list[Receipt]:
+        """A waiting hook's events, by the shortest way that the hook lane has."""
+        return await (await self.hooks.send(Batch(events), self._commit_now)).receipts()
+
     async def draft(self, event: Event) -> Observation:
         """What the stages make of a save, with nothing stored."""
 
@@ -148,7 +152,8 @@ class Capture:
             if batch.error:
                 batch.done.set()
             else:
-                await self._commit([batch])
+                async with self._stores.bulk_thread:  # beside a stage, it would keep hooks out twice as long
+                    await self._commit([batch])
 
     async def _room_in_memory(self) -> None:
         """Entries are held in memory until tantivy has them, so an import waits for it."""
@@ -158,27 +163,43 @@ class Capture:
             await self._stores.tantivy.catch_up(slack=_MOST_UNINDEXED_LINES)
 
     async def _commit(self, group: list[Batch]) -> None:
-        meter = self._journal_meter
         async with self._writing:
-            try:
-                with meter:
-                    self._stores.hold.refuse()
-                    if self._flush_seconds < _QUICK_FLUSH_SECONDS and all(map(_is_slight, group)):
-                        self._write(group)  # the way to a thread and back would take as long as the flush
-                    else:
-                        await trio.to_thread.run_sync(self._write, group)
-            except UnavailableError as error:
-                for batch in group:
-                    batch.error = error
-            except Exception as error:
-                meter.report(f"cannot write to {self._data.journal}: {describe(error)}")
-                for batch in group:
-                    batch.error = UnavailableError(meter.problem)
+            with self._committing(group):
+                if self._is_quick(group):
+                    self._write(group)
+                else:
+                    await trio.to_thread.run_sync(self._write, group)
+
+    def _commit_now(self, batch: Batch) -> bool:
+        if self._writing.locked() or not self._is_quick([batch]):
+            return False
+        with self._committing([batch]):
+            self._write([batch])
+        return True
+
+    def _is_quick(self, group: list[Batch]) -> bool:
+        """Whether the way to a thread and back would take as long as the write."""
+        return self._flush_seconds < _QUICK_FLUSH_SECONDS and all(map(_is_slight, group))
+
+    @contextmanager
+    def _committing(self, group: list[Batch]) -> Iterator[None]:
+        meter = self._journal_meter
+        try:
+            with meter:
+                yield
+        except UnavailableError as error:
+            for batch in group:
+                batch.error = error
+        except Exception as error:
+            meter.report(f"cannot write to {self._data.journal}: {describe(error)}")
+            for batch in group:
+                batch.error = UnavailableError(meter.problem)
         self._stores.notify()
         for batch in group:
             batch.done.set()
 
     def _write(self, group: list[Batch]) -> None:
+        self._stores.hold.refuse()
         merge = Merge(self._stores.live, self.resolver.latest, times.now(), self._settings())
         for batch in group:
             batch.items = [receipt for seen in batch.items if (receipt := self._merged(merge, seen))]

@@ -175,7 +175,7 @@ class Flow:
 
     async def _journal_hooks(self, events: list[Event]) -> list[Receipt]:
         events = [event for event in events if not self._echoes.is_echo(event)]
-        receipts = await self._capture.hooks.submit(events) if events else []
+        receipts = await self._capture.acknowledge(events) if events else []
         # Before a tool runs, the transcript has nothing to add.
         done = (event for event in events if not (event.call and event.call.outcome == "unfinished"))
         self._transcripts.poke(path for event in done for path in event.transcripts)

@@ -35,7 +35,8 @@ class Batch:
         )
 
     async def receipts(self) -> list[Receipt]:
-        await self.done.wait()
+        if not self.done.is_set():  # even a needless wait lets every other task go first
+            await self.done.wait()
         if self.error:
             raise self.error
         return self.items
@@ -77,10 +78,13 @@ class Lane:
                 nursery.start_soon(self._pump, stage, inbox, outbox)
             nursery.start_soon(sink, self._channels[-1][1])
 
-    async def send(self, batch: Batch) -> Batch:
-        inlet = self._channels[self._run_ahead(batch)][0]
+    async def send(self, batch: Batch, finish: Callable[[Batch], bool] = lambda _: False) -> Batch:
+        """`finish` may do the sink's work at once, for a batch that has run ahead through every stage."""
+        stage = self._run_ahead(batch)
+        if stage == len(self._stages) and finish(batch):
+            return batch
         try:
-            await _hand_on(inlet, batch)
+            await _hand_on(self._channels[stage][0], batch)
         except trio.ClosedResourceError:
             raise UnavailableError("the service is stopping; try again") from None
         self._accepted = [*self.in_flight(), batch]

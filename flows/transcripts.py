@@ -1,5 +1,6 @@
 """Transcripts into the bulk lane: on request, and by following the files that grow."""
 
+import math
 import os
 import time
 from collections import deque
@@ -20,13 +21,15 @@ from imprint.flows.tallies import Imported
 from imprint.records import Cursor, storable
 from imprint.sinks.live import Live
 from imprint.sources.parser import Found
-from imprint.sources.transcript import Portion, TranscriptReader, transcripts_in
+from imprint.sources.transcript import PORTION_EVENTS, Portion, TranscriptReader, transcripts_in
 
 log = structlog.get_logger()
 
 _QUIET_SECONDS = 30  # a file that has not grown for this long is taken as finished for now
 _AFTER_HOOK_SECONDS = 0.15  # the client writes its transcript around the time of the hook
 _POLL_SECONDS = 2.0
+_BESIDE_HOOKS = 40  # events in a portion
+_AT_WORK_SECONDS = 300  # after a hook, more are expected
 _MOST_WARNINGS = 10
 _NO_MESSAGES = "it holds no prompt, reply or tool call"
 _MOST_CHARACTERS_IN_FLIGHT = 8 << 20
@@ -41,12 +44,14 @@ class Transcripts:
         self._live = live
         self._folders = folders
         self._poked: set[str] = set()
+        self._last_hook = -math.inf
         self._bell = Bell()
         self._reading: dict[str, trio.Event] = {}
         self._unreadable: dict[str, int] = {}  # a path, and its size when it could not be read
         self._barren: set[str] = set()  # files that have given no event since their first line
 
     def poke(self, paths: Iterable[str]) -> None:
+        self._last_hook = time.monotonic()
         self._poked.update(paths)
         self._bell.ring()
 
@@ -92,7 +97,7 @@ class Transcripts:
     ) -> None:
         sent: deque[Batch] = deque()
         sizes: deque[int] = deque()
-        with closing(reader.portions()) as portions:
+        with closing(reader.portions(self._portion_events)) as portions:
             while portion := await trio.to_thread.run_sync(next, portions, None, limiter=self._lane.thread):
                 batch = await prepare(portion)
                 batch.after = sent[-1] if sent else None
@@ -106,6 +111,10 @@ class Transcripts:
         for batch in sent:
             count(await batch.receipts())
         self.meter.failed += reader.bad_lines
+
+    def _portion_events(self) -> int:
+        """A hook may have to wait for one portion's write, but small ones make an import a tenth slower."""
+        return _BESIDE_HOOKS if time.monotonic() - self._last_hook < _AT_WORK_SECONDS else PORTION_EVENTS
 
     def _moved(self, cursor: Cursor) -> tuple[Cursor, ...]:
         """The cursor, if it says more than the stored one. A second import then writes nothing."""

@@ -1,7 +1,7 @@
 """Reading one transcript, from its start or from a cursor, in portions that each end with a new cursor."""
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,7 +20,7 @@ from imprint.sources.parser import Found, Mark, Parser
 
 _PARSERS = (CodexParser, ClaudeCodeParser)
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
-_PORTION_EVENTS = 192
+PORTION_EVENTS = 192
 _PORTION_BYTES = 1 << 20
 _LONG_PORTION_BYTES = 4 << 20
 _MOST_REPORTED = 20
@@ -52,17 +52,19 @@ class TranscriptReader:
         self._context = {"session": storable(self.path.name).partition(".")[0]}
         self._yielded = 0
 
-    def portions(self) -> Generator[Portion, None, None]:
+    def portions(
+        self, most_events: Callable[[], int] = lambda: PORTION_EVENTS
+    ) -> Generator[Portion, None, None]:
         """Never raises for a bad file or line: those are listed in `skipped`."""
         try:
             if not self.path.is_file():
                 raise ImprintError("not a regular file")
             with closing(LineFile(self.path)) as file:
-                yield from self._read(file)
+                yield from self._read(file, most_events)
         except Exception as error:
             self._skip(None, describe(error))
 
-    def _read(self, file: LineFile) -> Iterator[Portion]:
+    def _read(self, file: LineFile, most_events: Callable[[], int]) -> Iterator[Portion]:
         stat = self.path.stat()
         modified = datetime.fromtimestamp(stat.st_mtime, UTC)
         head = digest(repr(next(file.lines(), RawLine(0, 0, b"", False)).content)) if file.seekable else ""
@@ -80,7 +82,7 @@ class TranscriptReader:
                 end = line.end
                 if end > start.end:
                     events += read
-                if len(events) >= _PORTION_EVENTS or end - portion_start >= _PORTION_BYTES:
+                if len(events) >= most_events() or end - portion_start >= _PORTION_BYTES:
                     yield self._portion(events, self._cursor_at(end, head), file)
                     if end - portion_start >= _LONG_PORTION_BYTES:
                         release_free_memory()

@@ -44,15 +44,12 @@ def last_sessions(
     mine = store.select(replace(work, session=window.session), "newest", 1) if own else []
     others = replace(work, not_session=window.session)
     # What a clock that was far ahead dated would stay the last session for good.
-    recent = _latest_of_each(store, replace(others, before=now + timedelta(days=1))) or _latest_of_each(
-        store, others
-    )
+    tomorrow = now.replace(minute=0, second=0, microsecond=0) + timedelta(days=1)  # the same query all hour
+    recent = _latest_of_each(store, replace(others, before=tomorrow)) or _latest_of_each(store, others)
     if branch and any(latest.branch != branch for latest in recent):
         here = [
             latest
-            for latest in _latest_of_each(
-                store, replace(others, branch=branch, before=now + timedelta(days=1))
-            )
+            for latest in _latest_of_each(store, replace(others, branch=branch, before=tomorrow))
             if latest.strength >= _SUBSTANTIAL
         ]
         recent = [
