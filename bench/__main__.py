@@ -36,8 +36,8 @@ def main() -> None:
         "mcp": relay.measure,
     }
     chosen = options.parts or list(parts)
-    if set(chosen) - set(parts) or (options.write and options.parts):
-        parser.error(f"the parts are {', '.join(parts)}, and --write takes them all")
+    if set(chosen) - set(parts) or (options.write and (options.parts or options.keep)):
+        parser.error(f"the parts are {', '.join(parts)}; --write takes them all, and no kept vectors")
     if "published" in chosen and not all(folder.is_dir() for folder in _PUBLISHED):
         print("Without the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
         chosen.remove("published")

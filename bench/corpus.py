@@ -3,6 +3,8 @@
 import ast
 import json
 import random
+import shutil
+import subprocess
 import sysconfig
 import uuid
 from collections.abc import Iterator
@@ -19,7 +21,8 @@ class Corpus:
         self._time = datetime(2026, 1, 1, tzinfo=UTC)
         self._paragraphs: list[str] = []
         self._code: list[tuple[str, str]] = []
-        for path in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")):
+        self._files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+        for path in self._files:
             source = path.read_text("utf-8")
             for node in ast.walk(ast.parse(source)):
                 if isinstance(node, ast.FunctionDef | ast.ClassDef) and (doc := ast.get_docstring(node)):
@@ -52,6 +55,15 @@ class Corpus:
                 ("Bash", {"command": f"python -m pytest tests/test_{name}"}, code),
             ]
         )
+
+    def write_checkout(self, folder: Path) -> None:
+        """A repository with the files that the tool calls name."""
+        (folder / "lib").mkdir(parents=True)
+        for path in self._files:
+            shutil.copy(path, folder / "lib")
+        git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.test"]
+        for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Add the library"]):
+            subprocess.run([*git, *arguments], cwd=folder, check=True)
 
     def write_sessions(
         self, folder: Path, exchanges: int, in_a_session: int = EXCHANGES_IN_A_SESSION

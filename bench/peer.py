@@ -1,4 +1,4 @@
-"""MemPalace, in an environment of its own, with the same embedding model and no telemetry."""
+"""MemPalace, in an environment of its own, with its defaults (MiniLM at full size) and no telemetry."""
 
 import os
 import resource

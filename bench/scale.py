@@ -3,6 +3,7 @@
 import json
 import shutil
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -21,6 +22,7 @@ from imprint.client import Client
 from imprint.config_file import change_setting
 
 _SIZES = {3400: 350, 33_400: 550}  # exchanges, of three entries each, and the megabytes allowed
+_VECTOR_BYTES = 384
 _SETTLING_SECONDS, _IDLE_SECONDS = 25, 60
 
 
@@ -52,16 +54,19 @@ def measure(home: Path, kept: Path | None, rounds: int) -> Iterator[Result]:
         yield _growth(
             "Search", list(map(statistics.median, in_turns(searches, range(rounds)).values())), "ms", 2
         )
-        yield from hooks.at_rest(clients[-1], corpus, rounds)
-        starts = {str(client.data.path): partial(_start, client) for client in clients}
-        yield _growth("Start-up", list(map(statistics.median, in_turns(starts, range(5)).values())), "ms", 2)
+        corpus.write_checkout(checkout := home / "work/checkout")
+        yield from hooks.at_rest(clients[-1], corpus, checkout, rounds)
+        for name, case in {"Start-up": _start, "Start-up and a first search": _first_search}.items():
+            starts = {str(client.data.path): partial(case, client) for client in clients}
+            yield _growth(name, list(map(statistics.median, in_turns(starts, range(5)).values())), "ms", 2)
     with warm_service(home / "importing") as client:
-        yield from hooks.during_import(client, corpus, sessions)
+        yield from hooks.during_import(client, corpus, checkout, sessions)
 
 
 def disk(client: Client, label: str) -> Result:
     stats = client.call("stats", api.Scope(), api.Stats)
-    used, vectors = sum(stats.disk_bytes.values()), stats.disk_bytes["vectors"]
+    used = sum(stats.disk_bytes.values())
+    vectors = _VECTOR_BYTES * json.loads((client.data.vectors / "embedded.json").read_text())["rows"]
     files = sum(path.is_file() for path in client.data.path.rglob("*"))
     figures = f"{used / 1e6:.3g} MB in {files} files; {stats.text_bytes / 1e6:.3g} + {vectors / 1e6:.3g} MB"
     return Result(f"Disk / (text + vectors), {label}", figures, used / (stats.text_bytes + vectors), "×", 3)
@@ -75,8 +80,10 @@ def _resident(name: str, client: Client, corpus: Corpus, megabytes: int) -> Resu
         memory.add_many({"text": corpus.prose(8), "project": f"project-{number}"} for number in range(10))
     embedded(client)
     time.sleep(_SETTLING_SECONDS)
-    used = psutil.Process(client.status().pid).memory_info()
-    figures = f"{used.shared / 1e6:.0f} MB of it mapped files" if hasattr(used, "shared") else ""
+    used, figures = psutil.Process(pid := client.status().pid).memory_info(), ""
+    if sys.platform == "linux":
+        peak = int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+        figures = f"{used.shared / 1e6:.0f} MB of it mapped files; peak {peak / 1e6:.0f} MB"
     return Result(name, figures, used.rss / 1e6, " MB", megabytes)
 
 
@@ -87,6 +94,16 @@ def _search(memory: Memory, queries: list[str], number: int) -> Callable[[], obj
 def _start(client: Client, _: int) -> Callable[[], object]:
     client.stop()
     return client.start
+
+
+def _first_search(client: Client, _: int) -> Callable[[], object]:
+    def search() -> None:
+        request = api.Search(query="close the file", project="project-1")
+        if not client.call("search", request, api.Results).semantic:
+            raise SystemExit("the first search went by keyword alone, so its time means nothing")
+
+    client.stop()
+    return search
 
 
 def _embed(client: Client, kept: Path | None) -> None:

@@ -15,6 +15,7 @@ import psutil
 from bench.corpus import Corpus
 from bench.sandbox import warm_service
 from bench.targets import Result
+from imprint import api
 from imprint.connection import Connections
 
 _SESSIONS = 16
@@ -40,10 +41,15 @@ def measure(home: Path, events: int) -> Iterator[Result]:
             samples.append((sum(done), service.memory_info().rss / 1e6))
         for session in running:
             session.result()
+        stored, embedder = client.call("stats", api.Scope(), api.Stats).entries, client.status().embedder
+        if stored < events // 4 or not embedder or embedder.state != "ready":
+            raise SystemExit(
+                f"{stored} entries were stored and the embedder is {embedder}, so this means nothing"
+            )
     quarters = [
         statistics.median(size for sent, size in samples if (4 * sent - 1) // events == at) for at in range(4)
     ]
-    figures = f"{', '.join(f'{size:.0f}' for size in quarters)} MB by quarter"
+    figures = f"{', '.join(f'{size:.0f}' for size in quarters)} MB by quarter; {stored:,} entries"
     yield Result(
         f"Memory in a soak of {events:,} events: last quarter / second",
         figures,

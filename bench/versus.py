@@ -70,6 +70,10 @@ def measure(label: str, folders: list[Path], home: Path) -> Iterator[Result]:
             "its": lambda number: partial(peer.run, "search", "--results", "10", queries[number]),
         }
         yield _compared(f"Search from the command line, {label}", commands, _COMMANDS, 8)
+        commands["ours"] = lambda number: partial(
+            run, [*command, queries[number], "--project", _PROJECT, "--limit", "10"]
+        )
+        yield _compared(f"The same with --limit, {label}", commands, _COMMANDS, 8)
 
 
 def _by_keyword(folders: list[Path], store: Path) -> tuple[float, float, float]:

@@ -151,6 +151,8 @@ class Capture:
                 batch.error = error
             if batch.error:
                 batch.done.set()
+            elif batch.light:  # such as a save, which must not wait for tantivy
+                await self._commit([batch])
             else:
                 async with self._stores.bulk_thread:  # beside a stage, it would keep hooks out twice as long
                     await self._commit([batch])

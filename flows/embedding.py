@@ -60,6 +60,7 @@ class Embedding:
         self._work = Bell()
         self._progress = Bell()
         self._wanted = False
+        self._is_held_up = False  # it needs a new table, and a backup's hold forbids that
         self._rounds_asked = self._rounds_done = 0
         self._unstored: list[tuple[str, int, Quantised]] = []
         self._unfinished: set[str] = set()
@@ -88,7 +89,7 @@ class Embedding:
         """Wait for stored vectors that are on their way from disk, but not for a download or a backlog."""
         self._wanted = True
         while not all(shelf.vectors and self.embedder for shelf in shelves) and self._data.vectors.exists():
-            if self._name == "off" or self.state in ("failed", "downloading"):
+            if self._name == "off" or self.state in ("failed", "downloading") or self._is_held_up:
                 return
             self._work.ring()
             await self._progress.wait()
@@ -161,10 +162,15 @@ class Embedding:
         opening = partial(module.VectorTable, self._data.vectors, embedder.identity, embedder.dimensions)
         while True:
             async with self._hold.storing_vectors:
-                if self._data.vectors.exists() or not self._hold.reason:  # a held store gains no table
-                    table = await trio.to_thread.run_sync(opening)
+                with suppress(module.NoTableError):
+                    table = await trio.to_thread.run_sync(partial(opening, may_create=not self._hold.reason))
                     break
-            await self._hold.wait()
+            self._is_held_up = True
+            self._progress.ring()
+            try:
+                await self._hold.wait()
+            finally:
+                self._is_held_up = False
         self.embedder, self.cause = embedder, ""
         self._enter("ready")
         return embedder, table

@@ -4,9 +4,13 @@ import gc
 import time
 from collections.abc import Awaitable, Callable
 
+import structlog
 import trio
 
+from imprint.errors import describe
 from imprint.sources.heap import release_free_memory
+
+log = structlog.get_logger()
 
 _LOOK_SECONDS = 5
 _WORTH_IT = 1.0  # CPU seconds since the last time
@@ -19,7 +23,11 @@ async def keep_slim(close_writer: Callable[[], Awaitable[None]]) -> None:
         await trio.sleep(_LOOK_SECONDS)
         now = time.process_time()
         if now - slimmed > _WORTH_IT and now - looked < _QUIET * _LOOK_SECONDS:
-            await close_writer()
+            try:
+                await close_writer()
+            except BaseException as error:  # a panic in a native library is no Exception
+                await trio.lowlevel.checkpoint_if_cancelled()
+                log.warning("cannot close the index's writer", cause=describe(error))
             gc.collect()
             await trio.to_thread.run_sync(release_free_memory)
             slimmed = time.process_time()

@@ -17,10 +17,14 @@ from imprint.sinks import lance
 from imprint.vectors import Quantised, Vectors
 
 
+class NoTableError(Exception):
+    """There is none for this embedder, and none may be made now."""
+
+
 class VectorTable:
     """Used by one thread at a time. `embedded` is the journal line up to which all is embedded."""
 
-    def __init__(self, folder: Path, embedder: str, dimensions: int) -> None:
+    def __init__(self, folder: Path, embedder: str, dimensions: int, *, may_create: bool = True) -> None:
         self._folder = folder
         self._embedder = embedder
         self._dimensions = dimensions
@@ -28,6 +32,8 @@ class VectorTable:
         self.embedded = 0
         self.upkeep_failure = ""
         if not self._open_existing():
+            if not may_create:
+                raise NoTableError
             self._create()  # another embedder's vectors cannot be compared with this one's
         self._commits = len(self._table.list_versions())
 

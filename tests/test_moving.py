@@ -151,6 +151,22 @@ def test_a_backup_made_during_capture_restores(imprint, memory, home):
     assert "is no backup" in imprint.run("backup", "restore", home, "--yes", code=1).stderr
 
 
+def test_a_held_store_keeps_another_embedders_vectors_and_answers_by_keyword(imprint, embedder):
+    imprint.run("save", "Prices are cents.")
+    imprint.run("flow", "drain")
+    imprint.run("flow", "down")
+    progress = imprint.data / "vectors/embedded.json"
+    progress.write_text(stale := json.dumps(json.loads(progress.read_text()) | {"embedder": "another"}))
+    imprint.run("config", "set", "embedder", "off")
+    imprint.run("backup", "prepare")
+    imprint.run("config", "unset", "embedder")
+    found = imprint.json("search", "prices")
+    assert (found["total"], found["semantic"], progress.read_text()) == (1, False, stale)
+    imprint.run("backup", "release")
+    imprint.run("flow", "drain")
+    assert imprint.json("search", "prices")["semantic"]
+
+
 def test_a_held_store_does_not_change_keeps_events_and_frees_itself(imprint, embedder, home):
     def files():
         kept = (

@@ -340,15 +340,16 @@ def test_dates_in_a_query(query, start, days):
     ) == (start and (start, days))
 
 
+@pytest.mark.parametrize("refusal", [401, 403])
 def test_a_full_size_model_that_another_program_cached_is_used_only_if_the_small_one_cannot_be_had(
-    embedder, memory, imprint, tmp_path, monkeypatch
+    embedder, memory, imprint, tmp_path, monkeypatch, refusal
 ):
     asked = []
 
     class Failing(BaseHTTPRequestHandler):
         def do_HEAD(self):
             asked.append(self.path.rpartition("/")[2])
-            self.send_error(403)
+            self.send_error(refusal)
 
         def log_message(self, *_):
             pass

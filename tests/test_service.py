@@ -8,6 +8,7 @@ import shutil
 import signal
 import stat
 import subprocess
+import sys
 import threading
 from collections import Counter
 from datetime import timedelta
@@ -25,6 +26,20 @@ def log_events(imprint):
     return Counter(json.loads(line)["event"] for line in imprint.client.data.log.read_text().splitlines())
 
 
+def test_each_command_can_be_the_first_to_be_imported():
+    """Forked tests have much imported already, which would hide a cycle."""
+    script = """
+import importlib, pkgutil, sys, imprint.cli
+for found in list(pkgutil.iter_modules(imprint.cli.__path__, "imprint.cli.")):
+    for name in [name for name in sys.modules if name.partition(".")[0] == "imprint"]:
+        del sys.modules[name]
+    print(importlib.import_module(found.name).__name__)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stderr, "imprint.cli.searching" in done.stdout) == ("", True)
+
+
+@pytest.mark.cold
 def test_up_status_and_down(imprint):
     assert imprint.json("flow", "status")["running"] is False
     assert not imprint.data.exists()
@@ -125,6 +140,7 @@ def test_damaged_views_are_rebuilt_on_start(imprint, harm_tantivy, harm_lancedb)
     assert imprint.call("stats")["entries"] == 50
 
 
+@pytest.mark.cold
 def test_sound_views_are_kept_on_start_and_rebuilt_on_request(imprint):
     for text in ("Use tabs.", "Use spaces."):
         saved = imprint.json("save", text, "--key", "indent")

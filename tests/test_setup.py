@@ -39,6 +39,7 @@ def used(home, repo):
     return home
 
 
+@pytest.mark.cold  # a forked service shows another home
 def test_setup_registers_imports_and_starts_and_uninstall_undoes_exactly_that(imprint, used, repo):
     before = files_in(used)
     done = imprint.run("setup", "--yes")

@@ -63,6 +63,7 @@ def converge(*all_of_them):
 
 
 @pytest.mark.outside
+@pytest.mark.cold  # so that each machine hashes differently
 def test_three_services_converge_through_s3_with_concurrent_edits_an_outage_and_an_erasure(
     machines, seaweed, tmp_path, monkeypatch
 ):

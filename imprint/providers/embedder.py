@@ -67,7 +67,7 @@ def _from_hub(name: str, on_download: Callable[[], None]) -> tuple[Path, Path]:
     if files := _preferred_in_cache(name):
         return files
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     # A path if the file is cached, None if the hub was never asked, and a marker if the hub lacks it.
     known = [try_to_load_from_cache(name, file) for file in _MODEL_FILES]
@@ -77,13 +77,15 @@ def _from_hub(name: str, on_download: Callable[[], None]) -> tuple[Path, Path]:
         return Path(best), Path(tokenizer)  # with no request at all
     # Another program may have cached the full-size model, which takes twice the time and far more memory.
     on_download()
-    tokenizer_file = Path(hf_hub_download(name, "tokenizer.json", token=False))
+    tokenizer_file = Path(
+        tokenizer if isinstance(tokenizer, str) else hf_hub_download(name, "tokenizer.json", token=False)
+    )
     for file in _MODEL_FILES:
         try:
             return Path(hf_hub_download(name, file, token=False)), tokenizer_file
         except RemoteEntryNotFoundError:
             continue
-        except LocalEntryNotFoundError:  # the hub cannot be reached, so any cached one is better than none
+        except Exception:  # the hub is out of reach or refuses, so any cached one is better than none
             if cached := [found for found in known if isinstance(found, str)]:
                 return Path(cached[0]), tokenizer_file
             raise
