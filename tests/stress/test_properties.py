@@ -5,7 +5,7 @@ import os
 import random
 from collections import Counter
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import mkdtemp
 from types import SimpleNamespace
@@ -198,7 +198,9 @@ class _Provider:
 def test_the_gate_never_overruns_through_races_failures_restarts_and_clock_jumps():
     async def play(chance, settings, ledger):
         async def edit(change):
-            await trio.sleep(chance.random() / 10)
+            # Shielded, since a call that was cut off before it was written down counts until a restart.
+            with trio.CancelScope(shield=True):
+                await trio.sleep(chance.random() / 10)
             change(records := [])
             ledger.update({call.id: call for call in records if isinstance(call, Call)})
 
@@ -220,7 +222,7 @@ def test_the_gate_never_overruns_through_races_failures_restarts_and_clock_jumps
                         nursery.start_soon(ask, gate, chance.choice(["", "a", "b", "c"]))
         return gate
 
-    start, fullest = times.real_now(), 0
+    start, fullest = datetime(2026, 6, 1, 12, tzinfo=UTC), 0
     for seed in range(40):
         chance, ledger = random.Random(seed), _Ledger()
         day, session = chance.randint(3000, 40_000), chance.randint(3000, 20_000)
