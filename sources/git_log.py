@@ -26,13 +26,13 @@ class CommitReader:
             raise ImprintError("`git` is not installed; install it to import commits")
         if found[0]:
             raise ImprintError(f"{storable(root)} is not a git repository that git will read; check the path")
-        self._previous = datetime.min.replace(tzinfo=UTC)
         self.root = found[1].rstrip("\n")
         head = self._ask("rev-parse", "--verify", "--quiet", "HEAD")
         self.cursor = Cursor(id=f"git:{self.root}", head=head)
         done = cursors[self.cursor.id].head if self.cursor.id in cursors else ""
         self._range = ["--no-merges", "--ignore-missing", head, *([f"^{done}"] if done else []), "--"]
         self.count = int(self._ask("rev-list", "--count", *self._range) or 0) if head else 0
+        self._previous = self._time_given(done if self.count else "")
 
     def portions(self) -> Generator[list[Event], None, None]:
         if not self.count:
@@ -80,6 +80,14 @@ class CommitReader:
             text=text,
             files=tuple(files),
         )
+
+    def _time_given(self, last: str) -> datetime:
+        """To the last commit of an earlier import, which the next may share a second with."""
+        stamps = self._ask("log", "--no-merges", "-1000", "--format=%ct", last, "--").split() if last else []
+        if not stamps or not stamps[0].isdigit():
+            return datetime.min.replace(tzinfo=UTC)
+        second = datetime.fromtimestamp(min(int(stamps[0]), now().timestamp()), UTC)
+        return second + timedelta(microseconds=stamps.count(stamps[0]) - 1)
 
     def _ask(self, *arguments: str) -> str:
         found = run_git(self.root, *arguments, seconds=_SECONDS)

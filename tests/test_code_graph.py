@@ -135,6 +135,15 @@ def test_commits_become_entries_incrementally(imprint, repo, home):
     imprint.run("ingest", code=2)
 
 
+def test_commits_of_one_second_keep_their_order_from_one_import_to_the_next(imprint, repo, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T10:00:00Z")
+    for titles in (["one", "two", "three"], ["four"], ["five"]):
+        for title in titles:
+            commit(repo, title, {"cart.py": title})
+        imprint.run("ingest", "--git")
+    assert [entry["title"] for entry in imprint.entries()][:5] == ["one", "two", "three", "four", "five"]
+
+
 def test_setup_imports_commits_only_when_told_to(imprint, home):
     other = make_repo(home / "other")
     git(other, "status")

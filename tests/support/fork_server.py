@@ -16,16 +16,18 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import imprint.launch
 from imprint.sinks.light_imports import defer_rest_client
 
-# Not LanceDB or the embedder's libraries, which start threads or read the environment as they load.
+# Not the embedder's libraries, which start threads or read the environment as they load. LanceDB starts its
+# runtime at the first call, which is made only in a child.
 PRELOADED = (
     *("imprint.flows.service", "imprint.serve.mcp_server", "imprint.serve.tcp_server"),
-    *("anthropic.resources.messages", "openai.resources.chat", "pyarrow.dataset", "lance_namespace"),
+    *("anthropic.resources.messages", "openai.resources.chat", "pyarrow.dataset", "lancedb"),
     *("cyclopts", "docstring_parser", "rich.console", "httpx", "networkx", "imprint.dashboard.pages"),
 )
 READ_AT_START = ("PYTHON", "LC_", "LD_")
@@ -128,6 +130,7 @@ def _main():
     for name in PRELOADED:
         importlib.import_module(name)
     imprint.launch.subprocess = ForkServer(control).as_subprocess()
+    warnings.filterwarnings("ignore", "lancedb fork support")
     gc.freeze()
     _become(*_next_request(requests))
     try:
