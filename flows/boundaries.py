@@ -48,9 +48,10 @@ class Boundaries:
             try:
                 with suppress(UnavailableError):  # the stage at fault shows in the status
                     await self.pass_due()
-                    is_due = not self._decayed or abs(times.real_now() - self._decayed) >= _DECAY_EVERY
+                    now = times.real_now()  # read first, so that a leap after the look ages nothing
+                    is_due = not self._decayed or abs(now - self._decayed) >= _DECAY_EVERY
                     if is_due and not await self._leap.is_recent(self._runtime.last_line):
-                        await self.decay()
+                        await self.decay(now)
             except Exception as error:
                 log.warning("boundary failed", cause=describe(error))
                 await trio.sleep(_AFTER_A_FAULT)
@@ -86,9 +87,9 @@ class Boundaries:
             )
             await runtime.edit(change)
 
-    async def decay(self) -> int:
+    async def decay(self, now: datetime | None = None) -> int:
         """Returns how many entries it archived."""
-        runtime, store, now = self._runtime, self._runtime.store, times.real_now()
+        runtime, store, now = self._runtime, self._runtime.store, now or times.real_now()
         found = await trio.to_thread.run_sync(fading, store, runtime.settings, now)
 
         def change(records: list[Record]) -> int:
