@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-_ROW, _LEFT, _WIDTH, _TOP = 24, 430, 900, 44
+_ROW, _LEFT, _WIDTH, _TOP = 24, 500, 920, 44
 _MOST_DOUBLINGS = 3
 
 
