@@ -27,17 +27,23 @@ class _Handler(BaseHTTPRequestHandler):
         if route not in ("/v1/messages", "/v1/responses"):
             self.send_error(404)
             return
-        self.server.requests.append(body)
-        step = self.server.script.pop(0) if self.server.script else "Done."
-        events = (
-            anthropic_events(step, json.loads(body)["model"])
-            if route == "/v1/messages"
-            else openai_events(step)
-        )
+        request = json.loads(body)
+        if _asks_for_title(request):
+            step = json.dumps({"title": "Scripted"})
+        else:
+            self.server.requests.append(body)
+            step = self.server.script.pop(0) if self.server.script else "Done."
+        events = anthropic_events(step, request["model"]) if route == "/v1/messages" else openai_events(step)
         stream(self, events)
 
     def log_message(self, *_):
         pass
+
+
+def _asks_for_title(request):
+    """At a terminal, both clients ask for a title while the turn runs. That must not take a step."""
+    output = request.get("output_config") or request.get("text") or {}
+    return list(output.get("format", {}).get("schema", {}).get("properties", ())) == ["title"]
 
 
 def stream(handler, events):
