@@ -13,6 +13,7 @@ _STAGES = {
     '"memories"': "reflect",
     '"verdicts"': "review",
     '"premise"': "intuit",
+    '"proposals"': "reword",
     '"answer"': "answer",
     '"label"': "label",
 }
@@ -52,6 +53,8 @@ def full_answer(request: Request) -> dict[str, Any]:
             {"sources": [n], "subject": words[0], "object": words[-1], **kinds} for n, words in named if words
         ]
         return {"relations": pairs[:12]}
+    if request.stage == "reword":
+        return {"proposals": []}
     if request.stage == "answer":
         return {"sources": [1], "answer": f"{request.lines[0][:200]} [1]"}
     if request.stage == "label":

@@ -206,9 +206,8 @@ class Capture:
         for batch in group:
             batch.items = [receipt for seen in batch.items if (receipt := self._merged(merge, seen))]
         if not group[0].dry_run:
-            self._append(
-                [*merge.changes(), *(batch.records for batch in group if batch.records)], group[0].origin
-            )
+            lines = [*merge.changes(), *(batch.records for batch in group if batch.records)]
+            self._append(lines, group[0].origin, edited=merge.has_relabelled)
             self._journal_meter.done += sum(len(batch.items) for batch in group)
             if any(receipt.new for batch in group for receipt in batch.items):
                 self.last_capture, self.failures_in_a_row = times.now(), 0

@@ -17,6 +17,7 @@ from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.events import Event, Observation, Place, Receipt
 from imprint.flows.bell import Bell
 from imprint.flows.capture import Capture
+from imprint.flows.checkout_rules import Checkouts
 from imprint.flows.code_watch import CodeWatch
 from imprint.flows.commits import import_commits
 from imprint.flows.documents import Documents
@@ -27,8 +28,9 @@ from imprint.flows.imports import import_files
 from imprint.flows.lane import Batch
 from imprint.flows.maintenance import Maintenance
 from imprint.flows.refining import Refining
+from imprint.flows.repeats import Repeats
 from imprint.flows.retention import keep_retention
-from imprint.flows.rule_import import RuleImport
+from imprint.flows.rule_upgrade import upgrade_rules
 from imprint.flows.slimming import keep_slim
 from imprint.flows.stores import Stores
 from imprint.flows.syncing import Syncing
@@ -45,7 +47,6 @@ from imprint.recall.window import Windows
 from imprint.records import Injection, Project, Record
 from imprint.settings import Settings, load_settings, unknown_settings
 from imprint.shelf import Shelf
-from imprint.sources.rule_files import RuleFiles
 from imprint.sources.spool import next_spooled, read_spool
 from imprint.stages.echoes import Echoes
 
@@ -89,7 +90,8 @@ class Flow:
         )
         self._embedding = Embedding(data, stores, lambda: self.settings)
         self._graphs = Graphs()
-        self._rule_import = RuleImport(self._capture.hooks)
+        self.checkouts = Checkouts(self._capture, stores.live)
+        self.repeats = Repeats(self, self._embedding.loaded)
         self.code = CodeWatch()
         self._written = Bell()
         stores.listeners.append(self._written.ring)
@@ -113,6 +115,7 @@ class Flow:
                     sources.start_soon(self._graphs.run)
                     sources.start_soon(self.code.run)
                     sources.start_soon(self.refining.run)
+                    sources.start_soon(run_as, "boundary", self.repeats.run)
                     sources.start_soon(run_as, "sync", self.syncing.run)
                     sources.start_soon(keep_retention, self)
                     sources.start_soon(keep_slim, self._stores.close_writer)
@@ -187,10 +190,9 @@ class Flow:
         return [receipt for batch in batches for receipt in await batch.receipts()]
 
     async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
-        return await import_files(self._transcripts, self._documents, paths, project, dry_run, report)
-
-    async def import_rules(self, place: Place) -> RuleFiles:
-        return await self._rule_import.refresh(place)
+        result = await import_files(self._transcripts, self._documents, paths, project, dry_run, report)
+        self.repeats.count_soon(list(self.store.projects) if result.prompts and not dry_run else ())
+        return result
 
     async def read_transcripts(self, paths: Iterable[str]) -> None:
         with acting("transcript"):
@@ -294,6 +296,7 @@ class Flow:
         await self.settle()
         if embed:
             self._stores.hold.refuse()
+            await self.repeats.count(list(self.store.projects))
             await self.refining.drain()
             await self.searchable()
             await self._embedding.drain()
@@ -330,7 +333,12 @@ class Flow:
             log.warning("project not loaded", cause=describe(error))
         self._embedding.notify()
 
+    async def upgrade_rules(self) -> None:
+        await upgrade_rules(self._capture, self._stores.live)
+
     async def _tick(self) -> None:
+        with suppress(UnavailableError):  # the next start tries again
+            await self.upgrade_rules()
         while True:
             if self._stores.must_reopen:
                 self.reopen_next = True

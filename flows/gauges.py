@@ -15,6 +15,7 @@ from imprint.flows.refining import Refining
 from imprint.flows.stores import Stores
 from imprint.flows.transcripts import Transcripts
 from imprint.operations.runtime import Runtime
+from imprint.records import MESSAGES
 from imprint.settings import overridden
 from imprint.sources.spool import spooled
 from imprint.stages.consent import open_pause
@@ -22,7 +23,7 @@ from imprint.stages.consent import open_pause
 log = structlog.get_logger()
 
 _FAILURES_TO_TELL = 3
-_CAPTURED = ("prompt", "reply", "command", "edit", "read", "search", "tool")
+_CAPTURED = (*MESSAGES, "command", "edit", "read", "search", "tool")
 
 
 class Gauges:

@@ -1,8 +1,9 @@
 """The model stages. Work waits on disk, and is found again from the watermarks and the ledger.
 
-due sessions ─> channel ─> compress ─> graph ─> reflect ─> review ─> intuit, each through the budget gate
+due sessions ─> channel ─> compress ─> graph ─> reflect ─> review ─> intuit ─> reword
 
-At the day's ceiling, or with no provider to ask, the source stops. A spent session is passed over.
+Each passes the budget gate. At the day's ceiling, or with no provider to ask, the source stops. A spent
+session is passed over.
 """
 
 from collections import defaultdict
@@ -30,12 +31,13 @@ from imprint.stages.intuitions import INTUIT
 from imprint.stages.jobs import ModelStage, Subject
 from imprint.stages.reflect import REFLECT
 from imprint.stages.review import REVIEW
+from imprint.stages.rules.rewording import REWORD
 from imprint.stages.sessions import boundary_is_due, boundary_mark
 from imprint.stages.watermarks import moved_mark, open_since, watermark
 
 log = structlog.get_logger()
 
-_STAGES = (COMPRESS, GRAPH, REFLECT, REVIEW, INTUIT)
+_STAGES = (COMPRESS, GRAPH, REFLECT, REVIEW, INTUIT, REWORD)
 _WORKERS = 4
 _INTERVALS_BETWEEN_REVIEWS = 96
 # In idle times. A session that has come back once is likely to do so again, and each pass costs calls.

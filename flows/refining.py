@@ -16,6 +16,7 @@ _LAST_ANSWERS_SECONDS = 5
 
 class Refining:
     def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self.gate = ModelGate(runtime)
         self._refinery = Refinery(runtime, self.gate)
         self._boundaries = Boundaries(runtime, lambda: self.gate.is_on)
@@ -43,6 +44,7 @@ class Refining:
 
     async def consolidate(self, sessions: list[Session], projects: list[str]) -> int:
         await self._boundaries.pass_now(sessions)
+        await self._runtime.repeats.count(projects)
         await self._refinery.consolidate(sessions, projects)
         return await self._boundaries.decay()
 

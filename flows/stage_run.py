@@ -8,7 +8,7 @@ from imprint import times
 from imprint.flows.meter import Meter
 from imprint.flows.model_gate import ModelGate
 from imprint.operations.runtime import Runtime
-from imprint.records import Entry, heir
+from imprint.records import REQUESTS, Entry, heir
 from imprint.sources.backlog import Backlog, backlog
 from imprint.stages.jobs import Job, ModelStage, Subject
 from imprint.stages.watermarks import watermark
@@ -79,7 +79,7 @@ class StageRun:
         if len(ready) < self._stage.enough and not overdue and self._gate.has_answered:
             return []
         session = self._subject.store.sessions.get(self._subject.session)
-        last_prompt = max((at for at, entry in enumerate(ready) if entry.kind == "prompt"), default=0)
+        last_prompt = max((at for at, entry in enumerate(ready) if entry.kind in REQUESTS), default=0)
         return ready[:last_prompt] if last_prompt and session and session.working else ready
 
     async def _fitting_job(self, ready: list[Entry]) -> Job | None:

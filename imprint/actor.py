@@ -19,3 +19,7 @@ def acting(name: str) -> Iterator[None]:
 async def run_as(name: str, task: Callable[[], Awaitable[None]]) -> None:
     with acting(name):
         await task()
+
+
+def is_agent() -> bool:
+    return ACTOR.get().startswith("mcp:")

@@ -44,6 +44,7 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     concepts: tuple[str, ...] = ()
     strength: int | None = None
     pinned: bool = False
+    paths: tuple[str, ...] = ()
 
 
 class Todo(Struct, frozen=True):
@@ -63,7 +64,8 @@ class Filing(Struct, frozen=True):
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    kind: str  # prompt, reply, summary, task, commit, tool, note, instructions, touch, or of ACTIVITY_KINDS
+    # prompt, reply, summary, task, commit, tool, note, instructions, rewind, touch, or of ACTIVITY_KINDS
+    kind: str
     source: str  # hook, transcript, git, save, export or file
     time: datetime
     position: str = ""  # the source's own id for it: a tool-use id, a record id or a turn
@@ -78,6 +80,9 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     text: str = ""
     files: tuple[str, ...] = ()
     final: bool = False
+    automated: bool = False  # no person sent it: a headless run, a schedule, or an agent that saves
+    turns: tuple[str, ...] = ()  # of a rewind: the marks of the turns that it takes back
+    since: datetime | None = None  # of a rewind that names no turns: it takes back all from then on
     call: ToolCall | None = None
     note: Note | None = None
     todos: tuple[Todo, ...] = ()
@@ -118,7 +123,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     facts: Facts = field(default_factory=Facts)
     withheld: bool = False  # the user does not want it captured
     entry: Entry | None = None
-    learnings: tuple[Entry, ...] = ()
+    parts: tuple[Entry, ...] = ()  # what else its message holds: pasted text, a wrapper, key learnings
 
 
 class Receipt(Struct, frozen=True):

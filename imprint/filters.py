@@ -14,7 +14,7 @@ Order = Literal["newest", "oldest", "strongest"]
 PERSONAL = "personal"  # the scope, and the id of the project that holds its entries
 PERSONAL_NAME = "@personal"
 CITED_LENGTH = 7  # this much of an id or a commit's hash names it
-SHOWN_APART = ("rule", "fix", "handoff", "checkpoint", "intuition")  # each has its own moment
+SHOWN_APART = ("rule", "proposal", "fix", "handoff", "checkpoint", "intuition")  # each has its own moment
 _RETELLINGS = ("observation", "summary", "profile")
 _STATEMENTS = ("prompt", "reply", "decision", "fact", "bug")
 SURE_FILING = 0.6  # with less confidence, an entry waits for review
@@ -36,8 +36,9 @@ class Filter(Struct, frozen=True, kw_only=True):
     concepts: tuple[str, ...] = ()  # any of these, in lower case; the index knows none of a base entry
     min_strength: int = 0
     max_strength: int = 0
-    # All of: main (no subagent's), shared (not personal), final, telling, saved, derived, listed (refined,
-    # but no session's summary), pinned, review, archived, reverses (it may take earlier words back).
+    # All of: main (no subagent's, and not rewound), shared (not personal), final, telling, saved, derived,
+    # listed (refined, but no session's summary and no proposal), pinned, review, archived, scoped (to paths),
+    # reverses (it may take earlier words back).
     flags: tuple[str, ...] = ()
     every_revision: bool = False
     as_of: datetime | None = None  # valid at that time; without it, the current versions
@@ -47,7 +48,9 @@ class Filter(Struct, frozen=True, kw_only=True):
 
 def is_telling(entry: Entry) -> bool:
     """Whether the entry could be worth injecting. Tool calls, narration and small talk never are."""
-    if entry.kind in SHOWN_APART or (entry.source == "model" and entry.kind in _RETELLINGS):
+    if entry.kind in SHOWN_APART or entry.rewound:
+        return False
+    if entry.source == "model" and entry.kind in _RETELLINGS:
         return False
     if entry.source == "derived":  # it quotes what is telling itself, or a tool's output
         return entry.category == "changed_together"
@@ -84,18 +87,21 @@ def tags(entry: Entry) -> list[str]:
         found += [f"e:{'/'.join(parts[at:])}" for at in range(max(len(parts) - 3, 1), len(parts))]
     if entry.layer != "base":
         found += [f"c:{concept.lower()}" for concept in entry.concepts]
+    is_main = not (entry.namespace or entry.rewound)
+    is_memory = entry.layer == "refined" and entry.kind != "proposal"
     flags = {
         "current": entry.valid_to is None,
-        "main": not entry.namespace,
+        "main": is_main,
         "shared": entry.project != PERSONAL,
         "final": entry.final,
         "telling": is_telling(entry),
-        "saved": entry.layer == "refined" and entry.source not in DERIVED,
-        "listed": entry.layer == "refined" and not (entry.source in DERIVED and entry.kind in _RETELLINGS),
+        "saved": is_memory and entry.source not in DERIVED,
+        "listed": is_memory and not (entry.source in DERIVED and entry.kind in _RETELLINGS),
         "expires": can_expire(entry),
         "derived": entry.source in DERIVED,
-        "reverses": entry.kind in _STATEMENTS and not entry.namespace and may_take_back(entry.text),
+        "reverses": entry.kind in _STATEMENTS and is_main and may_take_back(entry.text),
         "pinned": entry.pinned,
+        "scoped": entry.paths,
         "review": entry.confidence < SURE_FILING,
         "archived": entry.archived,
     }

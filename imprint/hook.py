@@ -11,6 +11,7 @@ import time
 
 # Sent with every copy of the event, so that one which is both delivered late and spooled is known as one.
 FIRED = time.time_ns() // 1000
+ENTRYPOINT = posix.environ.get(b"CLAUDE_CODE_ENTRYPOINT", b"").decode("ascii", "ignore")
 
 
 def ask(agent: str, payload: bytes, seconds: float) -> bool:
@@ -20,7 +21,8 @@ def ask(agent: str, payload: bytes, seconds: float) -> bool:
         posix.chdir(sys.argv[2])  # its path may be longer than a socket's may be
         connection.settimeout(seconds)
         connection.connect("imprint.sock")
-        head = f"POST /imprint/hook/{agent}?at={FIRED} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
+        query = f"at={FIRED}&entrypoint={ENTRYPOINT if ENTRYPOINT.replace('-', '').isalnum() else ''}"
+        head = f"POST /imprint/hook/{agent}?{query} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
         connection.sendall(head.encode() + payload)
         answer = body = b""
         while part := connection.recv(65536):
@@ -48,6 +50,6 @@ if __name__ == "__main__":
             site.addsitedir(__file__.rsplit("/", 2)[0])  # -I hides a --user install
             from imprint.hook_fallback import deliver_late
 
-            deliver_late(sys.argv[1], sys.argv[2], payload, FIRED, ask)
+            deliver_late(sys.argv[1], sys.argv[2], payload, FIRED, ENTRYPOINT, ask)
     finally:
         posix._exit(0)

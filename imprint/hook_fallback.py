@@ -26,9 +26,9 @@ _KEPT_FOR_SPOOLING = 0.6
 Ask = Callable[[str, bytes, float], bool]
 
 
-def deliver_late(agent: str, data_dir: str, payload: bytes, fired: int, ask: Ask) -> None:
+def deliver_late(agent: str, data_dir: str, payload: bytes, fired: int, entrypoint: str, ask: Ask) -> None:
     data = DataDir(data_dir)
-    name, events = parse_hook(payload, agent, times.from_micros(fired))
+    name, events = parse_hook(payload, agent, times.from_micros(fired), entrypoint)
     wants_context = name in ("SessionStart", "SubagentStart")
     if wants_context:
         left = signal.getitimer(signal.ITIMER_REAL)[0] + _EXTRA_FOR_SESSION_START * (name == "SessionStart")

@@ -10,6 +10,8 @@ from msgspec import Struct
 FORMAT_VERSION = 1
 DERIVED = ("model", "derived")  # the sources of entries made from others, by a model or by rule
 SURE = 1.0  # a float is left out of the journal only if it is the default's very object
+REQUESTS = ("prompt", "pasted", "automated")  # what an agent is sent, by whose words it is
+MESSAGES = (*REQUESTS, "reply")
 SHORT_ID = 8  # this many of an id's first characters name it in injected context
 
 
@@ -43,6 +45,16 @@ def source_mark(entry_id: str) -> str:
 
 def summary_id(session: str) -> str:
     return digest("session summary", session)
+
+
+def losses_id(project: str) -> str:
+    """Of the trail of rules whose loss nobody has been told of."""
+    return digest("lost rules", project)
+
+
+def turn_mark(turn: str) -> str:
+    """Short, since a transcript's cursor holds many."""
+    return digest(turn)[:6]
 
 
 def profile_id(project: str) -> str:
@@ -102,9 +114,14 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     commit: str = ""  # HEAD when it was written; "-" outside a repository, and empty if that is unknown
     anchors: tuple[str, ...] = ()  # its files, and `file#symbol`, that existed then
     category: str = ""  # of an observation or a memory: bug, decision and so on
-    force: float = 0.0  # of an intuition
+    force: float = 0.0  # of an intuition, or of a proposal
     author: str = ""  # who wrote it, if it came from a shared store
     last_used: datetime | None = None  # when work last met it after it was injected
+    rewound: bool = False  # of a message: the user took its turn back
+    basis: str = ""  # of a rule or a proposal that nobody saved: said, repeated, or remembered by the agent
+    sessions: int = 0  # of a rule or a proposal: in how many the user asked for it
+    paths: tuple[str, ...] = ()  # of a rule: the `.gitignore` patterns to which it is limited
+    raised: tuple[str, ...] = ()  # of a proposal: the prompts at which the agent was asked about it
 
     @property
     def own_text(self) -> str:
@@ -139,14 +156,15 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
 
     def twin_mark(self, source: str) -> str:
         """The mark of a message with these words in this session that only `source` has reported."""
-        return digest("twin", source, self.session, self.kind, text_digest(self.text))
+        kind = "prompt" if self.kind in REQUESTS else self.kind  # the two may differ on whose words they are
+        return digest("twin", source, self.session, kind, text_digest(self.text))
 
     def marks(self) -> list[str]:
         """Every key under which this entry can be looked up."""
         marks = [self.id, self.id[:SHORT_ID]]
         if self.alias:
             marks.append(self.alias)
-        elif self.kind in ("prompt", "reply") and self.source in ("hook", "transcript"):
+        elif self.kind in MESSAGES and self.source in ("hook", "transcript") and not self.sources:
             marks.append(self.twin_mark(self.source))
         if self.layer != "base":
             marks.append(words_mark(self.project, self.text))
@@ -255,7 +273,10 @@ class Conflict(_Record, frozen=True, kw_only=True, tag="conflict"):
 
 
 class Trail(_Record, frozen=True, kw_only=True, tag="trail"):
-    """Records that wait for a later event: failures for a pass, fixes for a reply, actions for their end."""
+    """Records that wait for a later event: failures for a pass, fixes for a reply, actions for their end.
+
+    Rules that were lost wait for a session's start, which says so.
+    """
 
     id: str
     waiting: tuple[str, ...] = ()

@@ -46,6 +46,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """Paths that are never captured, as `.gitignore` patterns."""
     import_rules: bool = True
     """Read a repository's rule files at a session's start."""
+    ask_agent: bool = True
+    """Ask the agent, in an interactive session, to say `Remembered:` when you state a lasting preference."""
     check_code: bool = True
     """Check entries against the checkout, and mark the stale ones."""
     default_project: str = ""
@@ -151,6 +153,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 VARIABLES = {
     "session_idle_min": "IMPRINT_SESSION_IDLE_MIN",
     "opt_in": "IMPRINT_OPT_IN",
+    "ask_agent": "IMPRINT_ASK_AGENT",
     "lazy_inject_max": "LAZY_INJECT_MAX",
     "max_injection_tokens": "IMPRINT_MAX_INJECTION_TOKENS",
     "blast_radius_depth": "BLAST_RADIUS_DEPTH",

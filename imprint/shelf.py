@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from imprint import filters
 from imprint.filters import CITED_LENGTH, Filter
-from imprint.records import DERIVED, Entry
+from imprint.records import DERIVED, REQUESTS, Entry
 from imprint.times import micros
 from imprint.vectors import Floats, Quantised, Vectors, content_key
 
@@ -247,7 +247,7 @@ def _tags(entry: Entry) -> dict[str, None]:
 def _asks(entry: Entry) -> bool:
     """In an agent's session the prompt asks, however it is worded, and the reply answers, however it ends."""
     if entry.layer == "base":
-        return entry.kind == "prompt" and not filters.is_telling(entry)
+        return entry.kind in REQUESTS and not filters.is_telling(entry)
     return entry.text[-20:].rstrip().endswith(("?", "？"))
 
 

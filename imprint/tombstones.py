@@ -4,7 +4,18 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from imprint import times
-from imprint.records import Action, Activity, Conflict, Entry, Erasure, Link, Task, digest, text_digest
+from imprint.records import (
+    MESSAGES,
+    Action,
+    Activity,
+    Conflict,
+    Entry,
+    Erasure,
+    Link,
+    Task,
+    digest,
+    text_digest,
+)
 
 EXPIRED = "expired"
 _COPIES_OF_FILES = ("note", "instructions", "commit")
@@ -45,9 +56,7 @@ class Tombstones:
 
 def own_marks(entry: Entry) -> list[str]:
     """A hook and a transcript give one message two ids, so its words in its session are a mark too."""
-    twin = (
-        entry.session and entry.kind in ("prompt", "reply") and digest(entry.session, text_digest(entry.text))
-    )
+    twin = entry.session and entry.kind in MESSAGES and digest(entry.session, text_digest(entry.text))
     return [mark for mark in (entry.id, entry.alias, twin) if mark]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imprint import prose
-from imprint.records import Entry, digest
+from imprint.records import MESSAGES, Entry, digest
 
 Floats = NDArray[np.float32]
 Quantised = NDArray[np.int8]
@@ -16,10 +16,7 @@ _BLOCK = 256  # rows cast to floats at a time, which then stay in the processor'
 
 def passages(entry: Entry) -> list[str]:
     """What is embedded. A tool call's start says what it was; its output is for keyword search."""
-    titled = entry.title.rstrip("…")[:40] in prose.shorten(entry.text, 300) or entry.kind in (
-        "prompt",
-        "reply",
-    )
+    titled = entry.title.rstrip("…")[:40] in prose.shorten(entry.text, 300) or entry.kind in MESSAGES
     text = entry.text if titled else f"{entry.title}\n{entry.text}"
     return (
         [text[:300]]

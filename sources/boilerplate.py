@@ -2,6 +2,8 @@
 
 import re
 
+# Apps that people type into use the SDK too, so `sdk-ts` is not among these.
+HEADLESS_ENTRYPOINTS = ("sdk-cli", "claude-code-github-action")
 _WRAPPED = (
     "imprint-memory",
     "system-reminder",
@@ -28,7 +30,8 @@ _OPENING = re.compile(rf"<({'|'.join(_WRAPPED)})(?: [^<>\n]{{0,200}})?>")
 _OWN_LINE = re.compile(
     r"^(?:<imprint-memory>\nQuoted from earlier sessions(?s:.*)"
     r"|- \[[^\]\n]{1,40} [★i]\d\d? · \w{1,5} · [0-9a-f]{8}[^\]\n]{0,40}\] .*"
-    r"|Imprint's \w+ is failing \(.{0,400}`imprint doctor`\.$)\n?",
+    r"|Imprint's \w+ is failing \(.{0,400}`imprint doctor`\.$"
+    r"|Imprint: .{0,600}`Remembered: <.{0,200}$)\n?",
     re.M,
 )
 _INLINE_FILE = re.compile(r"data:(\w{1,20})/[\w.+-]{1,60};base64,[A-Za-z0-9+/=]{200,}")
@@ -42,7 +45,7 @@ _NOTICES = (
     "<skill>\n<name>",
 )
 _IDE_PREAMBLES = ("# Context from my IDE setup", "# Files mentioned by the user")
-_IDE_REQUEST = "## My request for Codex:"
+_IDE_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.M)
 # Commands that steer the client and ask nothing of the model.
 _CLIENT_COMMANDS = re.compile(
     r"/(?:compact|rename)(?:\s.*)?|/(?:clear|exit|quit|model|cost|usage|status|context|config|help|login|logout"
@@ -80,18 +83,18 @@ def _without_blocks(text: str) -> str:
     return "".join(kept) + text[done:] if kept else text
 
 
-def typed_text(raw: str) -> str:
-    """What the person typed, the same from a hook as from a transcript; empty if nobody typed it."""
+def prompt_text(raw: str) -> str:
+    """What was asked, the same from a hook as from a transcript; empty for a client's notice."""
     text = without_wrapped(raw).strip()
-    if text.startswith(_NOTICES):
+    if text.startswith(_NOTICES) or raw.lstrip().startswith("<task-notification>"):  # which has a tail
         return ""
     if text.startswith(("<command-name>", "<command-message>")):
         name = between(text, "command-name") or between(text, "command-message")
         return f"/{name.lstrip('/')} {between(text, 'command-args')}".strip()
     if text.startswith("<bash-input>"):
         return "! " + between(text, "bash-input")
-    if text.startswith(_IDE_PREAMBLES) and _IDE_REQUEST in text:
-        return text.partition(_IDE_REQUEST)[2].strip()
+    if text.startswith(_IDE_PREAMBLES) and (request := _IDE_REQUEST.search(text)):
+        return text[request.end() :].strip()
     return text
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -12,13 +12,12 @@ from typing import NamedTuple
 
 from imprint import prose, times
 from imprint.git import run_git
-from imprint.language.rule_text import paths_in_file
+from imprint.language.rule_text import folder_of, paths_in_file
 
 _CLAUDE = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _CLAUDE_FALLBACK = ("AGENTS.md", ".claude/AGENTS.md")
 _CODEX = ("AGENTS.override.md", "AGENTS.md")  # the first that exists, even if it is empty
 _IN_ANY_FOLDER = (*_CLAUDE, *reversed(_CODEX), "GEMINI.md")
-_AFTER_FOLDER = re.compile(r"(?:^|/)(?:\.(?:claude|cursor)/rules/.*|(?:\.claude/)?[^/]*)$")
 _CODE = re.compile(
     r"^[ \t]*(```|~~~)(?s:.*?)(?:^[ \t]*\1|\Z)|<!--(?s:.*?)(?:-->|\Z)|`[^`\n]+`|^(?: {4}|\t).*", re.M
 )
@@ -91,12 +90,7 @@ def read_rule_files(root: str, names: Iterable[str]) -> list[RuleFile]:
     return files
 
 
-def folder_of(name: str) -> str:
-    """The folder that a nested file governs, or nothing for one of the root's."""
-    return _AFTER_FOLDER.sub("", name, count=1)
-
-
-def loaded_by(agent: str, root: str, cwd: str, files: list[RuleFile]) -> frozenset[str]:
+def loaded_by(agent: str, root: str, cwd: str, files: Sequence[RuleFile]) -> frozenset[str]:
     """Those that the agent loads in a session started in `cwd`, at once or when it touches their scope."""
     root, cwd = os.path.realpath(root), os.path.realpath(cwd)
     if agent == "codex":
@@ -118,7 +112,7 @@ def _loaded_by_codex(root: str, cwd: str) -> Iterator[str]:
                     yield os.path.realpath(f"{folder}/{name}")
 
 
-def _loaded_by_claude(root: str, cwd: str, files: list[RuleFile]) -> Iterator[str]:
+def _loaded_by_claude(root: str, cwd: str, files: Sequence[RuleFile]) -> Iterator[str]:
     # One file of its own, in or anywhere above the start, and it reads no AGENTS.md at all.
     falls_back = not any(_has_claude_file(root, folder) for folder in _folders("/", cwd))
 

@@ -6,16 +6,19 @@ command, which has the hook's id even when the model ran the command from inside
 
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
 from imprint.events import Event, is_unique
+from imprint.records import turn_mark
 from imprint.remotes import normal_remote
+from imprint.sources.codex_files import is_headless, rewound_since
 from imprint.sources.lenient_json import Json, block_text, embedded, flatten, integer, mapping, string
 from imprint.sources.parser import Found, OpenCall, Parser
-from imprint.sources.tool_calls import begin_call, end_call
+from imprint.sources.tool_calls import begin_call, end_call, offered_options
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 _FAILURES = (
@@ -34,6 +37,8 @@ _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.M)
 _SCRIPTED_PATCH = re.compile(r'tools\.apply_patch\(("[^"\\]*(?:\\.[^"\\]*)*")\)')
 _LONGEST_POLLED_OUTPUT = 8 << 20
+_QUESTION = "request_user_input"
+_UNNAMED = "at/"  # starts the name that is given to a turn of an older version
 
 
 class _Output(NamedTuple):
@@ -46,12 +51,13 @@ class _Output(NamedTuple):
 class CodexParser(Parser):
     agent = "codex"
 
-    def __init__(self, context: dict[str, str], time: datetime, found: Found) -> None:
-        super().__init__(context, time, found)
+    def __init__(self, path: Path, context: dict[str, str], time: datetime, found: Found) -> None:
+        super().__init__(path, context, time, found)
         self._last_message = ("", "")
         self._polls: dict[str, str] = {}  # a poll's call id: the process that it asks about
         self._processes: dict[str, str] = {}  # a process: the call that started it
         self._items: dict[str, int] = {}  # an open call: how many items have reported on it
+        self._offered: set[str] = set()  # by the open question
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -88,10 +94,13 @@ class CodexParser(Parser):
             thread=thread,
             session=meta.get("session_id") or meta.get("parent_thread_id") or thread,
             namespace=thread if "subagent" in mapping(meta.get("source")) else "",
+            source=meta.get("source"),
             cwd=meta.get("cwd"),
             branch=git.get("branch"),
             remote=normal_remote(string(git.get("repository_url"))),
         )
+        if since := rewound_since(self.path, meta):
+            self.events.append(replace(self.base(), kind="rewind", since=since))
 
     def _event(self, kind: str, payload: Json) -> None:
         if kind in ("task_started", "task_complete", "turn_aborted"):
@@ -99,7 +108,10 @@ class CodexParser(Parser):
                 self.last_reply = None
             self.end_turn()
         if kind in ("task_started", "item_completed"):
-            self.learn(turn=payload.get("turn_id"))
+            self.learn(
+                turn=payload.get("turn_id"),
+                trigger=mapping(payload.get("turn_attribution")).get("turn_trigger"),
+            )
         item = mapping(payload.get("item"))
         match item.get("type") if kind == "item_completed" else kind:
             case "user_message" | "agent_message":
@@ -107,6 +119,9 @@ class CodexParser(Parser):
             case "UserMessage" | "AgentMessage" | "Plan" as form:
                 text = block_text(item.get("content") or item.get("text"))
                 self._message(form, text, item.get("phase"))
+            case "thread_rolled_back":
+                self.end_turn()
+                self.rewind(integer(payload.get("num_turns")) or 0)
             case "CommandExecution" | "FileChange" | "McpToolCall":
                 self._item(item)
             case "exec_command_end" if payload.get("call_id") in self._processes.values():
@@ -126,9 +141,11 @@ class CodexParser(Parser):
         if not by_user:
             self.reply(self.base(), text, position, phase == "final_answer" if phase else None)
         elif "namespace" not in self.context:  # a subagent's prompt is machine-written
-            if not turn:
+            if not turn or turn.startswith(_UNNAMED):
                 self.end_turn()
-            self.prompt(text, position)
+                self.learn(turn=_UNNAMED + turn_mark(position))
+            self.begin_turn()
+            self.prompt(text, position, automated=is_headless(self.context, self.context.get("trigger", "")))
 
     def _call(self, kind: str, payload: Json) -> None:
         call_id = string(payload.get("call_id"))
@@ -137,6 +154,8 @@ class CodexParser(Parser):
             name = f"{space.removesuffix('__')}__{name}"
         arguments = embedded(payload.get("arguments") or payload.get("input") or payload.get("action"))
         event = None
+        if name == _QUESTION:
+            self._offered = offered_options(arguments)
         if name == "write_stdin":
             self._polls[call_id] = str(mapping(arguments).get("session_id"))
         elif name != "exec":
@@ -153,6 +172,8 @@ class CodexParser(Parser):
         if self._items.pop(call_id, 0):
             return
         self.found.failed_tool_calls += output.failed
+        if call.name == _QUESTION and "namespace" not in self.context:
+            self.answer(call_id, _answers(output.text), self._offered)
         if call_id in self._polls:
             self._polled(self._processes.get(self._polls.pop(call_id), ""), output)
         elif output.process:
@@ -218,6 +239,15 @@ class CodexParser(Parser):
         base, path = self.base(), string(folder)
         path = unquote(urlsplit(path).path) if path.startswith("file://") else path
         return replace(base, cwd=path) if base.cwd and path.startswith(base.cwd + "/") else base
+
+
+def _answers(output: str) -> list[str]:
+    given = (
+        mapping(one).get("answers") for one in mapping(mapping(embedded(output)).get("answers")).values()
+    )
+    return [
+        string(said).removeprefix("user_note: ") for one in given if isinstance(one, list) for said in one
+    ]
 
 
 def _item_parts(item: Json) -> tuple[str, Any, str]:

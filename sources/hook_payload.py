@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,7 +12,14 @@ from imprint.errors import ImprintError
 from imprint.events import Event, Todo
 from imprint.records import digest
 from imprint.sources import tool_calls
-from imprint.sources.boilerplate import between, steers_client, typed_text, without_wrapped
+from imprint.sources.boilerplate import (
+    HEADLESS_ENTRYPOINTS,
+    between,
+    prompt_text,
+    steers_client,
+    without_wrapped,
+)
+from imprint.sources.codex_files import runs_headless
 from imprint.sources.lenient_json import Json, decode, fault, mapping, string
 
 LARGEST_PAYLOAD = 64 << 20
@@ -34,8 +42,8 @@ class Hook(NamedTuple):
     events: list[Event]  # never empty
 
 
-def parse_hook(raw: bytes, agent: str, time: datetime) -> Hook:
-    """`agent` ends in `+plugin` if the plugin's hook sent the payload."""
+def parse_hook(raw: bytes, agent: str, time: datetime, entrypoint: str = "") -> Hook:
+    """`agent` ends in `+plugin` if the plugin's hook sent the payload. `entrypoint` is Claude Code's."""
     if len(raw) > LARGEST_PAYLOAD:  # with the service down, nothing else would keep it out of the spool
         raise ImprintError(f"the hook payload is over {LARGEST_PAYLOAD >> 20} MB")
     try:
@@ -47,7 +55,15 @@ def parse_hook(raw: bytes, agent: str, time: datetime) -> Hook:
     # Not of the whole payload: the spool keeps this, and a digest of a short secret gives it away.
     ids = (string(payload.get(field)) for field in _TELLS_APART)
     mark = digest(name, *ids)
-    return Hook(name, [replace(event, route=route or "setup", payload=mark) for event in events])
+    automated = name in ("SessionStart", "UserPromptSubmit") and _is_headless(events[0], entrypoint)
+    return Hook(name, [replace(e, route=route or "setup", payload=mark, automated=automated) for e in events])
+
+
+def _is_headless(event: Event, entrypoint: str) -> bool:
+    """No payload says. Codex would inherit the entrypoint of a Claude Code that started it."""
+    if event.agent == "codex":
+        return any(runs_headless(Path(path)) for path in event.transcripts[:1])
+    return entrypoint in HEADLESS_ENTRYPOINTS
 
 
 def hook_events(payload: Json, agent: str, time: datetime) -> Hook:
@@ -76,7 +92,7 @@ def hook_events(payload: Json, agent: str, time: datetime) -> Hook:
 def _content(name: str, payload: Json, base: Event) -> list[Event]:
     match name:
         case "UserPromptSubmit":
-            text = typed_text(string(payload.get("prompt")))
+            text = prompt_text(string(payload.get("prompt")))
             if not base.namespace and not steers_client(text):
                 return _message(base, "prompt", text)
         case "Stop":

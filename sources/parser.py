@@ -1,18 +1,22 @@
 """What the two transcript parsers share: context, open calls, counts and the point to resume from."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from imprint.events import Event
-from imprint.sources.boilerplate import steers_client, typed_text, without_wrapped
+from imprint.records import turn_mark
+from imprint.sources.boilerplate import prompt_text, steers_client, without_wrapped
 from imprint.sources.lenient_json import Json
 from imprint.times import real_now
 
 _MOST_OPEN_CALLS = 256
+_MOST_REWOUND = 40  # turns; each is in every cursor
 _CLOCK_SKEW = timedelta(seconds=5)
 
 
@@ -44,7 +48,8 @@ class Parser(ABC):
 
     agent: str
 
-    def __init__(self, context: dict[str, str], time: datetime, found: Found) -> None:
+    def __init__(self, path: Path, context: dict[str, str], time: datetime, found: Found) -> None:
+        self.path = path
         self.context = context | {"agent": self.agent}
         self.time = time
         self._latest = real_now() + _CLOCK_SKEW  # a line from the future would be the newest for good
@@ -109,12 +114,35 @@ class Parser(ABC):
             remote=known("remote", ""),
         )
 
-    def prompt(self, raw: str, position: str) -> None:
-        if text := typed_text(raw):
-            self.found.prompts += 1
-            event = replace(self.base(), kind="prompt", position=position, text=text)
+    def prompt(self, raw: str, position: str, *, automated: bool = False) -> None:
+        if text := prompt_text(raw):
+            self.found.prompts += not automated
+            event = replace(self.base(), kind="prompt", position=position, text=text, automated=automated)
             if not steers_client(text):
                 self.events.append(event)
+
+    def answer(self, call_id: str, said: Iterable[str], offered: Collection[str] = ()) -> None:
+        """To a question tool. An option's words are the agent's, so a wordy one is kept as a quotation."""
+        lines = (f"“{line}”" if line in offered and " " in line else line for line in said)
+        if text := prompt_text("\n".join(filter(None, lines))):
+            self.events.append(replace(self.base(), kind="prompt", position=call_id, text=text))
+
+    @property
+    def turns(self) -> list[str]:
+        """The latest that a rewind could take back. Each is its own mark, and then what it followed."""
+        return self.context.get("turns", "").split()
+
+    def begin_turn(self, follows: str = "") -> None:
+        mark = turn_mark(self.context.get("turn", ""))
+        if not any(known.startswith(mark) for known in self.turns):
+            self.learn(turns=" ".join([*self.turns, mark + follows][-_MOST_REWOUND:]))
+
+    def rewind(self, count: int) -> None:
+        turns = self.turns
+        kept = turns[: max(len(turns) - count, 0)]
+        self.context = self.context | {"turns": " ".join(kept)}
+        marks = tuple(known[: len(turn_mark(""))] for known in turns[len(kept) :])
+        self.events.append(replace(self.base(), kind="rewind", turns=marks))
 
     def reply(self, base: Event, raw: str, position: str, final: bool | None) -> None:
         """`final` is None where the record does not say whether it closes the turn."""

@@ -181,3 +181,9 @@ def _todos(given: Json) -> tuple[Todo, ...]:
 
 def _plan(given: Json) -> str:
     return "\n".join(f"[{todo.status}] {todo.title}" for todo in _todos(given)) or string(given.get("plan"))
+
+
+def offered_options(arguments: Any) -> set[str]:
+    """Of a question tool's call, in either agent."""
+    questions = mappings(mapping(arguments).get("questions"))
+    return {string(option.get("label")) for asked in questions for option in mappings(asked.get("options"))}

@@ -122,7 +122,7 @@ class TranscriptReader:
                 agent = self._context.get("agent")
                 fitting = (p for p in _PARSERS if (p.agent == agent if agent else p.recognises(record)))
                 if parser := next(fitting, None):
-                    self._parser = parser(self._context, modified, self._found)
+                    self._parser = parser(self.path, self._context, modified, self._found)
             return self._parser.feed(record, line.start) if self._parser else []
         except Exception as error:  # one odd record must not cost the rest of the file
             if new:

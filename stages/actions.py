@@ -26,7 +26,7 @@ def note_event(changes: Changes, event: Event, project: str, entry: Entry | None
     """`new` says whether the entry is."""
     if event.kind == "prompt" and new and entry:
         close_actions(changes, event.session, event.time, "prompt", "permission")
-        if not _NO_REQUEST.fullmatch(entry.own_text[:200]):
+        if entry.kind == "prompt" and not _NO_REQUEST.fullmatch(entry.own_text[:200]):
             _open(changes, event, project, "prompt", entry.id, entry.own_text, "in_progress")
     elif event.kind == "permission":
         _open(
@@ -51,6 +51,12 @@ def close_actions(changes: Changes, session: str, time: datetime, *kinds: str) -
     for action in _open_actions(changes, session):
         if action.kind in kinds and action.created <= time:
             _set(changes, replace(action, status="done", updated=time))
+
+
+def drop_request(changes: Changes, prompt: Entry) -> None:
+    for action in [*list(changes.store.actions.values()), *changes.actions()]:
+        if prompt.id in action.sources and action.status != "dropped":
+            _set(changes, replace(action, status="dropped"))
 
 
 def _follow_list(changes: Changes, event: Event, project: str) -> None:

@@ -17,6 +17,7 @@ class Changes:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.count = 0  # of puts
+        self.has_relabelled = False
         self._entries: dict[str, Entry] = {}
         self._closed: dict[str, list[Entry]] = {}
         self._marked: dict[str, list[str]] = {}
@@ -61,6 +62,9 @@ class Changes:
         action = self._others.get(action_id) or self.store.actions.get(action_id)
         return action if isinstance(action, Action) else None
 
+    def actions(self) -> list[Action]:
+        return [record for record in self._others.values() if isinstance(record, Action)]
+
     def keep(self, record: Action | Conflict | Link | Trail | Use) -> None:
         self._others[record.id] = record
 
@@ -70,6 +74,11 @@ class Changes:
         for mark in entry.marks():
             self._marked.setdefault(mark, []).append(entry.id)
         return entry
+
+    def relabel(self, entry: Entry) -> Entry:
+        """For a stored entry that loses a tag, which the views must be told to look for."""
+        self.has_relabelled = True
+        return self.put(entry)
 
     def revise(self, known: Entry, entry: Entry) -> Entry:
         closed, following = revised(known, replace(entry, pinned=entry.pinned or known.pinned))

@@ -13,7 +13,7 @@ from imprint import prose, runs
 from imprint.asking import Ask
 from imprint.filters import Filter
 from imprint.gist import gist
-from imprint.records import Entry, digest
+from imprint.records import REQUESTS, Entry, digest
 from imprint.stages.changes import Changes
 from imprint.stages.derived import keep_derived, made_from, united
 from imprint.stages.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelStage, Subject, numbered
@@ -29,7 +29,7 @@ _TYPES = (
     "conversation",
     "other",
 )
-_KINDS = ("prompt", "reply", "edit", "command", "read", "search", "plan", "tool")
+_KINDS = ("prompt", "automated", "reply", "edit", "command", "read", "search", "plan", "tool")
 _BATCH_CHARACTERS = 12_000
 _MOST_ENTRIES = 400
 _MOST_OBSERVATIONS = 8
@@ -77,13 +77,15 @@ def expected_length(entry: Entry) -> int:
 
 
 def _room_for(entry: Entry) -> int:
-    return 160 if entry.tool else 700 if entry.kind == "prompt" else 1000 if entry.final else 300
+    return 160 if entry.tool else 700 if entry.kind in REQUESTS else 1000 if entry.final else 300
 
 
 def _candidates(subject: Subject) -> list[Entry]:
     # A subagent's report is a tool's output to its parent. A rule has a life of its own.
     found = subject.store.select(passed_the_gate(subject), "oldest", MOST_IN_A_SESSION)
-    return [entry for entry in found if entry.tool or (entry.own_text and not entry.namespace)]
+    return [
+        entry for entry in found if entry.tool or (entry.own_text and not (entry.namespace or entry.rewound))
+    ]
 
 
 def _job(subject: Subject, waiting: list[Entry]) -> Job:
@@ -120,7 +122,7 @@ def _batch(waiting: list[Entry], printed: str) -> list[tuple[str, list[Entry]]]:
     lines: list[tuple[str, list[Entry]]] = []
     size = turn_start = size_before_turn = 0
     for entry in waiting:
-        if entry.kind == "prompt":
+        if entry.kind in REQUESTS:
             turn_start, size_before_turn = len(lines), size
         line = _line(entry, printed)
         if same := next((entries for other, entries in lines[turn_start:] if other == line), None):
@@ -133,8 +135,8 @@ def _batch(waiting: list[Entry], printed: str) -> list[tuple[str, list[Entry]]]:
 
 
 def _line(entry: Entry, printed: str) -> str:
-    if entry.kind == "prompt":
-        return f"user: {gist(entry.own_text, _room_for(entry))}"
+    if entry.kind in REQUESTS:
+        return f"{'user' if entry.kind == 'prompt' else 'script'}: {gist(entry.own_text, _room_for(entry))}"
     if entry.kind == "reply":
         text = entry.own_text
         for sentence in prose.sentences(text[:8000]):

@@ -17,8 +17,7 @@ from imprint.filters import Filter
 from imprint.ports import Store
 from imprint.records import FORMAT_VERSION, Conflict, Entry, Erasure, Link, Record, Share, Stamp, Task, digest
 from imprint.stages.prompt_injection import flag_injections
-from imprint.stages.rules import conflict_between
-from imprint.stages.stance import opposition
+from imprint.stages.rules.weighing import at_odds, conflict_between
 from imprint.stages.vetting import is_id, vetted
 from imprint.tombstones import begun
 
@@ -148,7 +147,7 @@ class Replica:
             case Entry() if record.source in ("derived", "file") and record.kind != "note":
                 return False  # each machine makes these from its own sessions and files
             case Entry():
-                return record.layer != "base" or self._share.base
+                return (record.layer != "base" or self._share.base) and record.kind != "proposal"
             case Link() if record.kind == "relation":
                 return self._all_may_leave(record.subject, record.object)
             case Conflict():
@@ -226,9 +225,7 @@ class Replica:
             others = self._store.select(
                 Filter(project=new.project, kinds=(new.kind,)), "newest", _MOST_COMPARED
             )
-            rivals += (
-                other for other in others if other.author != new.author and opposition(other.text, new.text)
-            )
+            rivals += (other for other in others if other.author != new.author and at_odds(other, new))
         pairs = (
             sorted([other, new], key=lambda entry: entry.valid_from) for other in rivals if other.id != new.id
         )

@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from imprint import prose, shell
 from imprint.events import Event, Facts, Note, Observation, ToolCall, is_unique
+from imprint.language.voices import voices
 from imprint.records import SURE, Entry, digest, text_digest, words_mark
 from imprint.stages.error_lines import telling_errors
 from imprint.stages.extract import extract, shows_output
 from imprint.stages.fingerprints import symptom
 from imprint.stages.keys import normal_key
 from imprint.stages.learnings import key_learnings
-from imprint.stages.rule_phrases import standing_rules
 from imprint.stages.titles import TITLE_LENGTH, call_title, prose_title
 from imprint.stages.trim import call_text, command_text
 
@@ -20,13 +20,14 @@ _MESSAGES = ("prompt", "reply", "summary", "task")
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
 _SAVED_STRENGTH = 7
 _NOTE_STRENGTH = 6
+_FOREIGN_STRENGTH = 4
 _LONGEST_MESSAGE = 4_000_000  # characters; about the most that a context window holds
 LEARNING_TITLE = 60
 _TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 
 
 def gate(seen: Observation) -> Observation:
-    event, facts = seen.event, seen.facts
+    event = seen.event
     if seen.withheld:
         return seen
     if event.kind == "tool" and event.call:
@@ -43,18 +44,36 @@ def gate(seen: Observation) -> Observation:
     source = "" if event.position == event.session else event.source
     words = event.text.partition("\n")[0] if event.kind == "task" else event.text
     entry_id = digest(event.kind, source, event.position, text_digest(words))
-    entry = _entry(
-        seen,
-        entry_id,
-        event.kind,
-        prose_title(event.text, _TELLING_TITLE),
-        _bounded(event.text),
-        message_strength(event, facts),
-    )
     if event.kind == "prompt" and event.source != "export":
-        entry = replace(entry, quoted=tuple(standing_rules(event.text)))
+        return _by_voice(seen, entry_id)
+    entry = _message(seen, entry_id, event.kind, event.text)
     found = key_learnings(event.text) if event.kind == "reply" else []
-    return replace(seen, entry=entry, learnings=tuple(_learning(seen, entry, text) for text in found))
+    return replace(seen, entry=entry, parts=tuple(_learning(seen, entry, text) for text in found))
+
+
+def _by_voice(seen: Observation, entry_id: str) -> Observation:
+    """An entry for each voice in the prompt. The first stands for the message."""
+    text = seen.event.text
+    typed, pasted, wrapper = voices(text)
+    spoken = [
+        ("automated" if seen.event.automated else "prompt", typed),
+        ("pasted", pasted),
+        ("automated", wrapper),
+    ]
+    first, *others = [(kind, words) for kind, words in spoken if words] or [("automated", text)]
+    parts = (
+        # Each session has the same wrapper, which is kept once.
+        replace(_message(seen, "", kind, words), origin=words_mark("", words) if kind == "automated" else "")
+        for kind, words in others
+    )
+    return replace(seen, entry=_message(seen, entry_id, *first), parts=tuple(parts))
+
+
+def _message(seen: Observation, entry_id: str, kind: str, text: str) -> Entry:
+    strength = message_strength(replace(seen.event, text=text), seen.facts)
+    if kind in ("pasted", "automated"):
+        strength = min(strength, _FOREIGN_STRENGTH)
+    return _entry(seen, entry_id, kind, prose_title(text, _TELLING_TITLE), _bounded(text), strength)
 
 
 def _bounded(text: str) -> str:
@@ -167,7 +186,7 @@ def _saved_entry(seen: Observation, note: Note) -> Entry:
     kind = note.kind.strip().lower() or prose.cue(event.text) or "fact"
     title = prose.shorten(note.title, 2 * TITLE_LENGTH) or prose_title(event.text)
     key = normal_key(note.key)
-    content = (key, event.session, event.time.isoformat(), kind, title, event.text, *event.files)
+    content = (key, event.session, event.time.isoformat(), kind, title, event.text, *event.files, *note.paths)
     entry_id = digest("save", seen.project.id, event.namespace, *content)
     entry = _entry(seen, entry_id, kind, title, event.text, note.strength or _SAVED_STRENGTH)
     concepts = tuple(dict.fromkeys([*note.concepts, *entry.concepts]))
@@ -178,6 +197,7 @@ def _saved_entry(seen: Observation, note: Note) -> Entry:
         topic=note.topic.strip().lower(),
         pinned=note.pinned,
         concepts=concepts,
+        paths=note.paths,
     )
 
 

@@ -15,14 +15,28 @@ from imprint.events import ACTIVITY_KINDS, Event, Observation, Receipt
 from imprint.filters import is_telling
 from imprint.ports import Store
 from imprint.prose import shorten
-from imprint.records import Activity, Entry, Project, Record, Session, digest, words_mark
+from imprint.records import (
+    MESSAGES,
+    REQUESTS,
+    Activity,
+    Entry,
+    Project,
+    Record,
+    Session,
+    digest,
+    text_digest,
+    words_mark,
+)
 from imprint.settings import Settings
-from imprint.stages import actions, fixes, rules
+from imprint.stages import actions, fixes
 from imprint.stages.anchors import Anchoring
 from imprint.stages.changes import Changes, keeping
 from imprint.stages.gate import message_strength
+from imprint.stages.rules import from_files, from_turns
+from imprint.stages.rules.weighing import weigh
 from imprint.stages.saves import merge_save
 from imprint.stages.sessions import advance, is_only_rules, rewound, worth_writing
+from imprint.stages.taking_back import rewind, take_back
 from imprint.tombstones import session_mark
 
 _CERTAINTY = {"unfinished": 0, "unknown": 1}
@@ -52,6 +66,8 @@ class Merge:
         self._activities: list[Activity] = []
 
     def add(self, seen: Observation) -> Receipt:
+        if seen.event.kind == "rewind":  # it adds nothing, so it counts even in a pause
+            rewind(self._changes, seen.event, self._now)
         if seen.withheld or self._was_erased(seen):
             return Receipt(replace(seen, withheld=True), None, False)
         event, project = seen.event, self._latest(seen.project)
@@ -70,13 +86,10 @@ class Merge:
             changed = self._changes.count > before
         if entry and changed:
             entry = self._follow_up(entry, seen, new)
+            for part in seen.parts if new or entry.kind in REQUESTS else ():
+                self._keep_part(replace(part, project=entry.project, sources=(entry.id,)), seen)
         if event.session and event.source in ("hook", "transcript") and event.time > self._active_since:
             actions.note_event(self._changes, event, project.id, entry, new=new)
-        for learning in (replace(found, project=project.id) for found in seen.learnings if new):
-            if not self._changes.known(learning) and not self._changes.find(
-                words_mark(project.id, learning.text)
-            ):
-                self._changes.put(self._anchored(learning, seen))
         if new or event.source == "hook":
             if self._store.projects.get(project.id) != project and (not entry or entry.project == project.id):
                 self._projects[project.id] = project
@@ -96,6 +109,10 @@ class Merge:
                 )
             )
         return Receipt(seen, entry, new)
+
+    @property
+    def has_relabelled(self) -> bool:
+        return self._changes.has_relabelled
 
     def changes(self) -> list[tuple[Record, ...]]:
         """One tuple for each journal line. A project comes before the entries that name it."""
@@ -119,34 +136,47 @@ class Merge:
         )
 
     def _prepared(self, entry: Entry, seen: Observation) -> Entry:
-        if entry.source == "save":
-            return self._anchored(entry, seen)
-        if entry.kind == "prompt" and entry.source != "export":
-            entry = rules.overturning(self._changes, entry)
-        if entry.quoted:  # its rules speak for themselves, so the rest decides how much it matters
-            rest = message_strength(replace(seen.event, text=entry.own_text), seen.facts)
-            entry = replace(entry, strength=min(rest, 3) if is_only_rules(entry) else rest)
-        return entry
+        if entry.source != "save":
+            return entry
+        entry = self._anchored(entry, seen)
+        return from_turns.agents_save(self._changes, entry) if seen.event.automated else entry
 
     def _follow_up(self, entry: Entry, seen: Observation, new: bool) -> Entry:
         """What comes of an entry that is new or better known."""
         changes = self._changes
         if entry.source == "save":
             if entry.kind in ("rule", "decision") and not entry.archived:
-                rules.weigh(changes, entry)
+                weigh(changes, entry)
         elif entry.kind == "instructions":
-            rules.note_file(changes, entry)
+            from_files.note_file(changes, entry)
         elif entry.kind == "command":
             for fix in fixes.note_command(changes, entry):
                 changes.put(self._anchored(fix, seen))
-        elif entry.kind in ("prompt", "reply") and not entry.archived:
-            if new and entry.kind == "prompt":
-                rules.note_prompt(changes, entry)
+        elif entry.kind in ("prompt", "reply") and not (entry.archived or entry.rewound):
+            entry = self._with_its_rules(entry, seen, new) if entry.source != "export" else entry
             if entry.final:
                 fixes.note_reply(changes, entry)
             if is_telling(entry) and not entry.commit:
                 return changes.put(self._anchored(entry, seen))
         return entry
+
+    def _with_its_rules(self, entry: Entry, seen: Observation, new: bool) -> Entry:
+        """Its rules speak for themselves, so the rest decides how much it matters."""
+        if entry.final and (lines := from_turns.note_reply(self._changes, entry)):
+            return self._changes.put(replace(entry, quoted=tuple(dict.fromkeys(entry.quoted + lines))))
+        if not (new and entry.kind == "prompt" and (quoted := from_turns.note_prompt(self._changes, entry))):
+            return entry
+        entry = replace(entry, quoted=quoted)
+        rest = message_strength(replace(seen.event, text=entry.own_text), seen.facts)
+        return self._changes.put(replace(entry, strength=min(rest, 3) if is_only_rules(entry) else rest))
+
+    def _keep_part(self, part: Entry, seen: Observation) -> None:
+        changes = self._changes
+        if part.kind == "learning":
+            if not changes.known(part) and not changes.find(words_mark(part.project, part.text)):
+                changes.put(self._anchored(part, seen))
+        elif not changes.known(part := replace(part, id=digest(part.kind, *part.sources))):
+            changes.put(part)
 
     def _anchored(self, entry: Entry, seen: Observation) -> Entry:
         """The files on disk say nothing about a session that is imported long after."""
@@ -164,6 +194,11 @@ class Merge:
             return self._changes.revise(known, labelled), True
         if _CERTAINTY.get(entry.outcome, 2) > _CERTAINTY.get(known.outcome, 2):
             return self._changes.put(keeping(entry, known, *_KEPT_IN_AN_AMENDMENT)), False
+        if known.kind == "prompt" and entry.kind in REQUESTS and _says_less(entry, known):
+            amended = self._changes.relabel(keeping(known, entry, "kind", "title", "text", "strength"))
+            if entry.kind != "prompt":
+                take_back(self._changes, [amended], "the user did not type it", self._now)
+            return amended, False
         if entry.final and not known.final:
             return self._changes.put(
                 _about_changes(replace(known, final=True, strength=entry.strength), session)
@@ -172,7 +207,7 @@ class Merge:
 
     def _claim_twin(self, entry: Entry) -> Entry | None:
         """Pair a message with the other source's copy. The two share no id that a fork would keep."""
-        if entry.kind not in ("prompt", "reply") or entry.source not in _OTHER_SOURCE:
+        if entry.kind not in MESSAGES or entry.source not in _OTHER_SOURCE:
             return None
         twins = self._changes.find(entry.twin_mark(_OTHER_SOURCE[entry.source]))
         if not twins:
@@ -180,7 +215,17 @@ class Merge:
         nearest = min(
             twins, key=lambda twin: (twin.turn != entry.turn, abs(twin.valid_from - entry.valid_from))
         )
-        return self._changes.put(replace(nearest, alias=entry.id))
+        turn = entry.turn if entry.source == "transcript" else ""  # a rewind names it as the transcript does
+        return self._changes.put(replace(nearest, alias=entry.id, turn=turn or nearest.turn))
+
+
+def _says_less(entry: Entry, known: Entry) -> bool:
+    """Whether this report shows that some or all of the stored prompt was not typed."""
+    return entry.kind != "prompt" or (
+        entry.id in (known.id, known.alias)
+        and len(entry.text) < len(known.text)
+        and text_digest(entry.text) != text_digest(known.text)
+    )
 
 
 def _about_changes(entry: Entry, session: Session | None) -> Entry:

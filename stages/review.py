@@ -11,7 +11,7 @@ from imprint.stages.changes import Changes
 from imprint.stages.intuitions import intuitions_of, memories, reinforce, weaken
 from imprint.stages.jobs import AS_DATA, Job, ModelStage, Subject, numbered, told
 from imprint.stages.model_output import Cited, Words, hint
-from imprint.stages.rules import conflict_between
+from imprint.stages.rules.weighing import conflict_between
 
 _LEAST_STRENGTH = 5
 _MOST_CANDIDATES = 40

@@ -28,7 +28,7 @@ def is_repeat(first: Entry, entry: Entry, window: timedelta) -> bool:
     return (
         not first.archived
         and abs(entry.valid_from - first.valid_from) < window
-        and (first.kind, first.namespace) == (entry.kind, entry.namespace)
+        and (first.kind, first.namespace, first.paths) == (entry.kind, entry.namespace, entry.paths)
         and first.title.lower() == entry.title.lower()
     )
 

@@ -36,6 +36,7 @@ def scrub(event: Event) -> Event:
             key=scrub_text(note.key),
             topic=scrub_text(note.topic),
             concepts=tuple(map(scrub_text, note.concepts)),
+            paths=tuple(map(scrub_text, note.paths)),
         )
     files = tuple(map(scrub_text, event.files))
     event = replace(event, text=scrub_text(event.text), files=files, call=call, note=note)

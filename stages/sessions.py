@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from imprint import prose
 from imprint.events import Observation
-from imprint.records import Entry, Session
+from imprint.records import REQUESTS, Entry, Session
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _REWOUND = timedelta(minutes=1)  # a mark that is so far beyond its session is from a clock that was ahead
@@ -50,9 +50,9 @@ def advance(
 
 
 def _follow_turn(session: Session, added: Entry) -> Session:
-    if not added.namespace and (added.turn != session.turn or (added.kind == "prompt" and not added.turn)):
+    if not added.namespace and (added.turn != session.turn or (added.kind in REQUESTS and not added.turn)):
         session = replace(session, turn=added.turn, changed=())
-    if added.kind == "prompt":
+    if added.kind in REQUESTS:
         session = replace(session, ruling=is_only_rules(added))
     if added.kind == "edit" and added.outcome in ("ok", "unknown"):
         session = replace(

@@ -6,6 +6,7 @@ import pytest
 
 from imprint import prose
 from imprint.gist import finding, gist
+from imprint.language.remembered import REQUEST
 
 WHY = "total() truncated because int() drops the fraction, so it now rounds."
 
@@ -178,7 +179,7 @@ def test_every_injection_is_logged_and_none_is_repeated_after_a_restart(worked, 
     stats = worked.json("stats")
     assert (stats["injections"], stats["injected_tokens"]) == (
         2,
-        prose.estimate_tokens(start) + prose.estimate_tokens(lazy),
+        prose.estimate_tokens(f"{start}\n{REQUEST}") + prose.estimate_tokens(lazy),
     )
 
 

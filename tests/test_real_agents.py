@@ -9,6 +9,7 @@ import pytest
 from imprint import prose
 from imprint.install import conversation
 from tests.support.product import git
+from tests.support.terminal import Terminal
 
 WHY = "Totals were a cent low because int() truncates after the discount, so total() now rounds half to even."
 CHECK = "sh -c 'grep -q round cart.py || { echo AssertionError; exit 1; }'"
@@ -50,13 +51,13 @@ def test_one_agent_explains_a_fix_and_the_other_is_told(ask, imprint, repo, firs
     imprint.call("drain")
     entries = imprint.entries(layer="base")
     assert [(entry["kind"], entry["outcome"]) for entry in entries] == [
-        ("prompt", ""),
+        ("automated", ""),
         ("command", "failed"),
         ("read", "ok"),
         ("edit", "ok"),
         ("command", "ok"),
         ("reply", ""),
-        ("prompt", ""),
+        ("automated", ""),
         ("reply", ""),
     ]
     assert entries[1]["exit_code"] == 1
@@ -77,7 +78,7 @@ def test_claude_saves_over_mcp_and_codex_recalls_it(ask, imprint):
     assert "Imprint is this user's memory" in requests[-1]
     [entry] = imprint.json("list")["results"]
     assert (entry["text"], entry["project"]) == (WHY, "shop")
-    assert entry["session"] == imprint.entries(kinds=["prompt"])[0]["session"]
+    assert entry["session"] == imprint.entries(kinds=["automated"])[0]["session"]
 
     imprint.run("project", "inject", "off")  # so that only the tool can bring it
     imprint.call("save", items=[{"text": "Rounding in the blog is to whole days.", "project": "blog"}])
@@ -86,7 +87,7 @@ def test_claude_saves_over_mcp_and_codex_recalls_it(ask, imprint):
     assert WHY in requests[1]
     assert "whole days" not in requests[1]
     imprint.call("drain")
-    assert {entry["kind"] for entry in imprint.entries(layer="base")} == {"prompt", "reply"}
+    assert {entry["kind"] for entry in imprint.entries(layer="base")} == {"automated", "reply"}
 
 
 def test_doctor_asks_codex_whether_the_hooks_are_approved(ask, agents, imprint, monkeypatch):
@@ -104,8 +105,9 @@ def test_doctor_asks_codex_whether_the_hooks_are_approved(ask, agents, imprint, 
     assert imprint.json("doctor")["status"] == "ok"
 
 
-def test_a_rule_told_to_claude_reaches_codex_thirty_sessions_later(ask, imprint):
-    ask("claude", "Add a cart page. And always use pnpm here, never npm.", "Added.")
+def test_a_rule_told_to_claude_reaches_codex_thirty_sessions_later(ask, agents, imprint):
+    with Terminal(agents, "claude") as session:
+        session.say("Add a cart page. And always use pnpm here, never npm.", "Added.")
     for number in range(30):
         fields = {"session": f"busy-{number}", "agent": ("codex", "claude-code")[number % 2]}
         imprint.hook(
@@ -116,7 +118,7 @@ def test_a_rule_told_to_claude_reaches_codex_thirty_sessions_later(ask, imprint)
         imprint.hook("Stop", last_assistant_message=cause, **fields)
     [request] = ask("codex", "What should I work on?", "Nothing is open.")
     context = json.loads(re.search(r'"<imprint-memory>.*?</imprint-memory>"', request)[0])
-    assert '"And always use pnpm here, never npm."' in context
+    assert '"always use pnpm here, never npm."' in context
     assert prose.estimate_tokens(context) <= 900
 
 

@@ -206,6 +206,7 @@ async def test_an_agent_does_it_all_over_mcp(imprint):
             client, "save", content="Use RabbitMQ for events.", kind="decision"
         )
         await call(client, "resolve_conflict", id=first_id(await call(client, "conflicts")))
+        imprint.hook("UserPromptSubmit", prompt="force-pushing is not ok with me")
         await call(client, "save", content="Never force-push.", kind="rule")
         assert "Never force-push." in await call(client, "rules")
         assert "Standing rules" in await call(client, "context")

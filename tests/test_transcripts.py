@@ -127,7 +127,7 @@ def test_input_typed_mid_turn_is_read_once_in_each_clients_way(tmp_path):
     assert said == [
         "! ls",
         "/fix it",
-        "Which store? Postgres",
+        "Postgres",
         "new way",
         "no commits yet",
         "old way",

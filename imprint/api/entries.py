@@ -68,7 +68,12 @@ class Entry(Struct, frozen=True, kw_only=True):
     source: str = ""  # `model` for what a model wrote, and `derived` for what was gathered by rule
     author: str = ""  # if it came from a shared store
     category: str = ""
-    force: float = 0.0  # of an intuition
+    force: float = 0.0  # of an intuition, or of a proposal
+    rewound: bool = False  # the user took its turn back
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind}, rewound" if self.rewound else self.kind
 
     @property
     def caveat(self) -> str:

@@ -180,14 +180,3 @@ class ResolveConflict(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     keep: str = ""
     summary: str = ""
     escalate: bool = False  # instead: it stays open, and comes first
-
-
-class NewRule(Scope, frozen=True, kw_only=True):
-    text: Filled
-    scope: Literal["project", "personal"] = "project"
-    session: Label = ""
-
-
-class DropRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    id: str
-    reason: str = ""

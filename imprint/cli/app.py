@@ -16,7 +16,7 @@ _GROUPS = {
     "Tidy": "tidying.key tidying.duplicate tidying.stale tidying.compact projects.review",
     "Refine": "refining.consolidate refining.enrich refining.intuition economy.economy",
     "Connect": "graph.link graph.fact",
-    "Continue": "standing.rule standing.decision standing.conflict tasks.task sessions.session",
+    "Continue": "rules.rule standing.decision standing.conflict tasks.task sessions.session",
     "Control": "projects.project projects.pause projects.resume config.config flow.flow",
     "Own": "erasing.erase erasing.purge erasing.reset moving.export moving.import_ moving.sync",
     "Maintain": "backups.backup backups.audit flow.rebuild evals.evals mcp.mcp app.completion update.update "

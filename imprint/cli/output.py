@@ -43,8 +43,13 @@ def confirmed(question: str) -> bool:
 
 
 def answered(question: str) -> str:
+    return typed(question).lower()
+
+
+def typed(question: str, at_the_end: str = "") -> str:
+    """`at_the_end` is the answer once the input has ended."""
     print(f"{question} ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower()
+    return (sys.stdin.readline() or at_the_end).strip()
 
 
 def text_or_stdin(text: str) -> str:
@@ -76,7 +81,7 @@ def local_time(time: str) -> str:
 def entry_line(entry: api.Entry, with_project: bool = False) -> str:
     where = f"{entry.project}  " if with_project else ""
     by = f" (by {entry.author})" * bool(entry.author)
-    return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.kind}] {entry.title}{by}{entry.caveat}"
+    return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.label}] {entry.title}{by}{entry.caveat}"
 
 
 def listed_words(found: api.Results, empty: str, with_project: bool = False) -> str:

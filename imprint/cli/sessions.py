@@ -100,6 +100,7 @@ def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) 
             "port": 0,
             "check_code": False,
             "import_rules": False,
+            "ask_agent": False,
             "update_check": False,
             "opt_in": False,
         }

@@ -11,6 +11,7 @@ from msgspec import Struct
 from imprint import api
 from imprint.cli.options import Json
 from imprint.cli.output import answered, confirmed, emit, ingested_words, note, progress_bar
+from imprint.cli.rules import ask_about, rule_line
 from imprint.client import Client, current_folder
 from imprint.config_file import change_setting, change_watch
 from imprint.errors import ImprintError
@@ -21,6 +22,8 @@ from imprint.install.agents import AGENTS, hook_command
 from imprint.providers import choice
 from imprint.settings import checked, load_settings
 
+_MOST_RULES_SHOWN = 15
+_MOST_PROPOSALS_ASKED = 5
 _CODEX_APPROVAL = (
     "Codex skips hooks until you approve them once: start `codex` and accept them on its review screen, "
     "or type /hooks."
@@ -102,6 +105,8 @@ def setup(
     )
     done = "Imprint is running, and new sessions use it. `imprint uninstall` undoes this."
     emit(result, json, lambda _: "\n".join([ingested_words(imported), history, done, *result.notes]))
+    if not (yes or json):
+        _offer_rules(client)
 
 
 def uninstall(*, json: Json = False) -> None:
@@ -168,6 +173,19 @@ def _choose_model(client: Client, llm: str | None, may_ask: bool) -> list[str]:
     if llm is not None and "llm_provider_order" in status.overridden:
         notes.append("LLM_PROVIDER_ORDER is set for the service, and beats this choice.")
     return notes
+
+
+def _offer_rules(client: Client) -> None:
+    """Of all projects, since setup is seldom run in the one that the history is about."""
+    if standing := client.call("rules", api.ListRules(), api.Rules).results:
+        note("\nEvery new session is told its project's rules. `imprint rule drop ID` ends one.")
+        note("\n".join(f"  {found.project}: {rule_line(found)}" for found in standing[:_MOST_RULES_SHOWN]))
+        if len(standing) > _MOST_RULES_SHOWN:
+            note(f"  and {len(standing) - _MOST_RULES_SHOWN} more")
+    if proposals := client.call("rules", api.ListRules(proposed=True), api.Rules).results:
+        note("\nYour history suggests these rules. None is told until you confirm it.")
+        ask_about(proposals[:_MOST_PROPOSALS_ASKED])
+        note("\n`imprint rule review`, in a project, asks about the rest of its proposals.")
 
 
 def _offer_commits(client: Client, accepted: bool, may_ask: bool) -> api.Ingested | None:

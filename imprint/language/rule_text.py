@@ -84,6 +84,7 @@ _DEEPEST = 12
 _LONGEST = 400
 _LONGEST_LEAD = 250  # a longer one would crowd its item out
 _LONGEST_PARAGRAPH = 4000
+_AFTER_FOLDER = re.compile(r"(?:^|/)(?:\.(?:claude|cursor)/rules/.*|(?:\.claude/)?[^/]*)$")
 
 
 class FileRules(NamedTuple):
@@ -106,6 +107,11 @@ def rules_in_file(text: str) -> FileRules:
     statements = [said.translate(_SHOW) for said in found if len(said) >= 8 and not said.endswith(_COLONS)]
     rules = (said for said in dict.fromkeys(statements) if len(statements) <= _FEW or _directs(said))
     return FileRules([prose.shorten(said, _LONGEST) for said in islice(rules, _MOST)], paths)
+
+
+def folder_of(name: str) -> str:
+    """The folder that a nested file governs, or nothing for one of the root's."""
+    return _AFTER_FOLDER.sub("", name, count=1)
 
 
 def announces_bans(text: str) -> bool:

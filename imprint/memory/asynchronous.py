@@ -146,6 +146,9 @@ class AsyncRules:
     def __init__(self, part: Rules) -> None:
         self.list = _in_thread(part.list)
         self.add = _in_thread(part.add)
+        self.review = _in_thread(part.review)
+        self.confirm = _in_thread(part.confirm)
+        self.edit = _in_thread(part.edit)
         self.drop = _in_thread(part.drop)
 
 

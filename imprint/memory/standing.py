@@ -9,19 +9,40 @@ from imprint.memory.part import Part, PathLike, in_project
 
 
 class Rules(Part):
-    def list(self, project: PathLike | None = None, *, all: bool = False) -> builtins.list[api.Entry]:
-        """With `all`, superseded and dropped ones too."""
-        return self._call("rules", api.Results, all=all, **in_project(project)).results
+    def list(
+        self, project: PathLike | None = None, *, all: bool = False, proposed: bool = False
+    ) -> builtins.list[api.Rule]:
+        """With `all`, superseded and dropped ones too. With `proposed`, the proposals instead, best first."""
+        return self._call("rules", api.Rules, all=all, proposed=proposed, **in_project(project)).results
+
+    def review(self, project: PathLike | None = None) -> builtins.list[api.Rule]:
+        """The proposals that wait, best first."""
+        return self.list(project, proposed=True)
 
     def add(
-        self, text: str, *, scope: Literal["project", "personal"] = "project", project: PathLike | None = None
-    ) -> api.Decided:
-        """Add a rule. It supersedes an earlier one that says the opposite."""
-        return self._call("add_rule", api.Decided, text=text, scope=scope, **in_project(project))
+        self,
+        text: str,
+        *,
+        scope: Literal["project", "personal"] = "project",
+        project: PathLike | None = None,
+        paths: Sequence[str] = (),
+    ) -> api.SettledRule:
+        """Add a rule, perhaps for some `paths` alone. It supersedes one that clearly says the opposite."""
+        return self._call(
+            "add_rule", api.SettledRule, text=text, scope=scope, paths=paths, **in_project(project)
+        )
 
-    def drop(self, id: str, *, reason: str = "") -> api.Entry:
-        """Drop a rule. It stays dropped unless it is said again."""
-        return self._call("drop_rule", api.Entry, id=id, reason=reason)
+    def confirm(self, id: str) -> api.SettledRule:
+        """Make a proposal a standing rule."""
+        return self._call("confirm_rule", api.SettledRule, id=id)
+
+    def edit(self, id: str, text: str) -> api.SettledRule:
+        """Give a rule or a proposal other words. It then stands."""
+        return self._call("edit_rule", api.SettledRule, id=id, text=text)
+
+    def drop(self, id: str, *, reason: str = "") -> api.Rule:
+        """Drop a rule or a proposal. Only stating it anew brings it back."""
+        return self._call("drop_rule", api.Rule, id=id, reason=reason)
 
 
 class Decisions(Part):

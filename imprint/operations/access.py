@@ -5,12 +5,14 @@ from contextlib import suppress
 from typing import TypeVar
 
 from imprint import api
+from imprint.actor import is_agent
 from imprint.errors import ImprintError, NotFoundError, UnavailableError
 from imprint.events import Place
 from imprint.filters import PERSONAL, PERSONAL_NAME, Filter
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.records import Entry, Project, Record
+from imprint.stages.rules import agents_edits
 
 T = TypeVar("T")
 _UNINDEXED = 10_000
@@ -81,7 +83,13 @@ def if_new(store: Store, project: Project) -> list[Record]:
 
 async def edit(runtime: Runtime, change: Callable[[list[Record]], T]) -> T:
     """One atomic change, which is searchable on return."""
-    result = await runtime.edit(change)
+
+    def checked(records: list[Record]) -> T:
+        result = change(records)
+        records += agents_edits.checked(runtime.store, records) if is_agent() else ()
+        return result
+
+    result = await runtime.edit(checked)
     await written(runtime)
     return result
 

@@ -26,7 +26,7 @@ _LINE_LENGTH = 420
 async def earlier_fix(runtime: Runtime, trigger: str, seen: Observation, entry: Entry, window: Window) -> str:
     """For a command that has failed, or a prompt with an error pasted into it."""
     store, place = runtime.store, Place(seen.project, seen.root)
-    keys = error_keys_in(entry.text) if entry.kind == "prompt" else error_keys(entry)
+    keys = error_keys_in(seen.event.text) if seen.event.kind == "prompt" else error_keys(entry)
     known = (fix for key in keys for fix in store.find(key_mark(entry.project, "", key)) if not fix.archived)
     if (fix := next(known, None)) is None or fix.id in window.injected:
         return ""
@@ -73,7 +73,9 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
     lines = []
     for (path, session_id), edit in latest.items():
         if not _was_warned(runtime, window, edit):
-            goals = store.select(Filter(session=session_id, kinds=("prompt",), min_strength=5), "newest", 1)
+            goals = store.select(
+                Filter(session=session_id, kinds=("prompt",), flags=("main",), min_strength=5), "newest", 1
+            )
             who = f"{AGENT_TITLES.get(edit.agent, edit.agent)} session {session_id[:8]}"
             where = f" on the branch {edit.branch}" if edit.branch not in ("", seen.branch) else ""
             why = "".join(f", which was asked: {prose.shorten(goal.own_text, 120)}" for goal in goals)

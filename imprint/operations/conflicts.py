@@ -11,7 +11,7 @@ from imprint.ports import Store
 from imprint.recall.standing import open_conflicts, state_of
 from imprint.records import Conflict, Record
 from imprint.stages.revisions import archived
-from imprint.stages.rules import conflict_between
+from imprint.stages.rules.weighing import conflict_between
 from imprint.stages.scrub import scrub_text
 
 
@@ -100,3 +100,7 @@ def shown_conflict(store: Store, conflict: Conflict) -> api.Conflict:
         resolution=conflict.resolution,
         created=times.iso(conflict.created),
     )
+
+
+def conflicts_of(store: Store, entry_id: str) -> list[api.Conflict]:
+    return [shown_conflict(store, found) for found in open_conflicts(store, "") if entry_id in found.sides]

@@ -109,7 +109,9 @@ def _with_content(current: Entry, made: Entry, given: dict[str, Any]) -> Entry:
         changed["concepts"] = tuple(dict.fromkeys(current.concepts + made.concepts))
     if given.keys() & {"text", "files"}:
         changed |= {"commit": made.commit, "anchors": made.anchors, "branch": made.branch}
-    return replace(current, valid_from=made.valid_from, session=made.session, source="save", **changed)
+    return replace(
+        current, valid_from=made.valid_from, session=made.session, source="save", basis="", **changed
+    )
 
 
 def _labelled(entry: Entry, request: api.Update) -> Entry:

@@ -100,6 +100,8 @@ async def import_store(runtime: Runtime, request: api.ImportStore, report: Repor
         while part := await trio.to_thread.run_sync(lambda: list(islice(items, _AT_ONCE))):
             await edit(runtime, partial(change, part))
             await report(api.Progress(file.bytes_read(), size))
+    if not request.dry_run:
+        await runtime.upgrade_rules()
     reasons = {
         "were erased here, and stay so": taking.erased,
         "name a project that the file lacks": taking.homeless,

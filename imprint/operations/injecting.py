@@ -7,13 +7,14 @@ from imprint.errors import UnavailableError
 from imprint.events import Place
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
 from imprint.operations.runtime import Runtime
+from imprint.operations.telling_rules import start_up_rules
 from imprint.recall.framing import Framed
 from imprint.recall.staleness import Verdict
+from imprint.recall.standing import lost_rules, without_losses
 from imprint.recall.startup import START_UP_TOKENS, Start, start_up
 from imprint.recall.window import Window
 from imprint.records import Entry, Injection, digest
 from imprint.reversals import reversals_in
-from imprint.sources.rule_files import RuleFiles
 from imprint.stages.checkout import find_checkout
 from imprint.stages.scrub import scrub_text
 
@@ -29,6 +30,7 @@ async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
     place = await place_of(runtime, request, request.session)
     await runtime.take_spool()
     window = window_of(runtime, request.session, "", fresh=True)
+    window.started_in = "" if request.project else request.cwd
     await checker_at(runtime, place, SEARCH_PATIENCE)
     framed = await start_up_context(runtime, place, window, request.agent, request.budget)
     return await told(runtime, "context", place, window, framed) if request.session else framed.context
@@ -39,12 +41,11 @@ def window_of(runtime: Runtime, session: str, namespace: str, *, fresh: bool = F
 
 
 async def start_up_context(
-    runtime: Runtime, place: Place, window: Window, agent: str, budget: int = 0
+    runtime: Runtime, place: Place, window: Window, agent: str, budget: int = 0, *, is_watched: bool = True
 ) -> Framed:
-    files = RuleFiles()
-    if runtime.settings.import_rules:
-        with suppress(UnavailableError):
-            files = await runtime.import_rules(place)
+    """`is_watched` by a person, who can be told of a lost rule."""
+    rules = await start_up_rules(runtime, place, agent, window)
+    lost = lost_rules(runtime.store, place.project.id) if is_watched else []
     checker = await checker_at(runtime, place, _HOOK_WAITS_FOR_GIT, first_only=True)
     session = runtime.store.sessions.get(window.session)
     if checker:
@@ -52,7 +53,7 @@ async def start_up_context(
     else:
         checkout = find_checkout(place.root) if place.root and not (session and session.branch) else None
         branch = checkout.branch if checkout else session.branch if session else ""
-    start = Start(place.project.id, window, times.now(), _identity(runtime), branch, files.loaded_by(agent))
+    start = Start(place.project.id, window, times.now(), _identity(runtime), branch, rules, lost)
     minimal = runtime.refining.gate.is_paused(window.session)
     start = start._replace(most_intuitions=runtime.settings.intuition_max_active, minimal=minimal)
     tokens = capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
@@ -95,6 +96,9 @@ async def told(
             ],
         )
         await runtime.record(injection)
+    if lost := [entry for entry in entries if entry.archived]:
+        with suppress(UnavailableError):
+            await runtime.edit(lambda records: records.extend(without_losses(runtime.store, lost)))
     return framed.context
 
 

@@ -1,6 +1,6 @@
 """What an operation may ask of the running flow."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -14,13 +14,14 @@ from imprint.providers.embedder import Embedder
 from imprint.recall.blast_radius import Graph
 from imprint.recall.staleness import Checker
 from imprint.recall.window import Windows
-from imprint.records import Injection, Project, Record, Session
+from imprint.records import Entry, Injection, Project, Record, Session
 from imprint.settings import Settings
 from imprint.shelf import Shelf
-from imprint.sources.rule_files import RuleFiles
+from imprint.sources.checkout_rules import RuleFile
 from imprint.stages.budget import Budget
 from imprint.stages.jobs import Job
 from imprint.stages.own_calls import OwnCalls
+from imprint.stages.rules.repeats import Meaning
 
 T = TypeVar("T")
 Report = Callable[[api.Progress], Awaitable[None]]
@@ -76,6 +77,30 @@ class Syncing(Protocol):
     ) -> None: ...
 
 
+class Repeats(Protocol):
+    @property
+    def meaning(self) -> Meaning: ...
+
+    def count_soon(self, projects: Iterable[str]) -> None: ...
+
+    async def count(self, projects: Iterable[str]) -> None:
+        """Bring the proposals up to date with the prompts."""
+
+
+class CheckoutRules(NamedTuple):
+    rules: Sequence[Entry] = ()  # as its files give them, stored or not
+    files: Sequence[RuleFile] = ()
+    is_withheld: bool = False  # some file may not be captured
+
+
+class Checkouts(Protocol):
+    async def read(
+        self, place: Place, touched: Iterable[str], *, everywhere: bool, keep: bool
+    ) -> CheckoutRules: ...
+
+    async def mirror(self, place: Place, found: CheckoutRules) -> None: ...
+
+
 class ClusterNames(NamedTuple):
     """What a model has called each set of memories. It goes with the flow, so an erasure clears it."""
 
@@ -100,6 +125,12 @@ class Runtime(Protocol):
     def refining(self) -> Refining: ...
 
     @property
+    def repeats(self) -> Repeats: ...
+
+    @property
+    def checkouts(self) -> Checkouts: ...
+
+    @property
     def syncing(self) -> Syncing: ...
 
     @property
@@ -117,8 +148,8 @@ class Runtime(Protocol):
     async def successor(self) -> "Runtime":
         """This one while it is open, and else the next."""
 
-    async def import_rules(self, place: Place) -> RuleFiles:
-        """Read the checkout's rule files, if they have changed."""
+    async def upgrade_rules(self) -> None:
+        """Judge again the rules that an earlier release made."""
 
     async def read_transcripts(self, paths: Iterable[str]) -> None:
         """Journal their new lines now."""

@@ -83,7 +83,9 @@ def with_entries(store: Store, found: Iterable[Session]) -> list[Session]:
 
 
 def shown_session(store: Store, session: Session) -> api.Session:
-    prompts = (Filter(session=session.id, kinds=("prompt",), min_strength=least) for least in (5, 0))
+    prompts = (
+        Filter(session=session.id, kinds=("prompt",), flags=("main",), min_strength=least) for least in (5, 0)
+    )
     goal = next((entry.text for wanted in prompts for entry in store.select(wanted, "oldest", 1)), "")
     return api.Session(
         id=session.id,

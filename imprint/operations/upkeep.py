@@ -11,10 +11,11 @@ from imprint.filters import Filter
 from imprint.operations.access import caught_up
 from imprint.operations.archiving import stale_entries
 from imprint.operations.runtime import Runtime
+from imprint.records import MESSAGES
 from imprint.sinks.side_log import read_lines
 
 STALE_DAYS = 90
-_CAPTURED = ("prompt", "reply", "command", "edit", "read", "search", "tool")
+_CAPTURED = (*MESSAGES, "command", "edit", "read", "search", "tool")
 
 
 async def status(runtime: Runtime, _: api.Nothing) -> api.Status:

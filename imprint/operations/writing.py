@@ -8,6 +8,7 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api, times
+from imprint.actor import is_agent
 from imprint.errors import ImprintError, TooLargeError
 from imprint.events import Event, Note
 from imprint.operations.access import project_to_write, written
@@ -23,13 +24,17 @@ _VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f]")
 
 async def save(runtime: Runtime, request: api.Save) -> api.Saved:
     """Save entries. All are checked before any is written, and are searchable on return."""
-    if sum(len(item.text) for item in request.items) > _MOST_SAVED:
-        raise TooLargeError(f"the text is over {_MOST_SAVED:,} characters; save it in parts", "text")
     several = len(request.items) > 1
     events = [
         save_event(runtime, item, f"item {number}: " if several else "")
         for number, item in enumerate(request.items)
     ]
+    return api.Saved(await save_events(runtime, events))
+
+
+async def save_events(runtime: Runtime, events: list[Event]) -> list[api.Entry]:
+    if sum(len(event.text) for event in events) > _MOST_SAVED:
+        raise TooLargeError(f"the text is over {_MOST_SAVED:,} characters; save it in parts", "text")
     receipts = await runtime.write(events)
     entries = [present(receipt.entry, runtime.store.projects) for receipt in receipts if receipt.entry]
     if len(entries) < len(events):
@@ -37,7 +42,7 @@ async def save(runtime: Runtime, request: api.Save) -> api.Saved:
             f"{len(events) - len(entries)} not saved and set aside; see {runtime.data.set_aside}"
         )
     await written(runtime)
-    return api.Saved(entries)
+    return entries
 
 
 async def ingest(runtime: Runtime, request: api.Ingest, report: Report) -> api.Ingested:
@@ -104,6 +109,7 @@ def save_event(runtime: Runtime, item: api.NewEntry, prefix: str = "") -> Event:
         namespace=item.namespace,
         text=item.text,
         files=tuple(item.files),
+        automated=is_agent(),
         note=Note(
             kind=item.kind,
             title=item.title,

@@ -4,6 +4,8 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from imprint import api, prose
 from imprint.records import SHORT_ID, Entry
 from imprint.times import age
@@ -86,3 +88,10 @@ def frame(items: list[Item], sections: list[Section], tokens: int) -> Framed:
     text = "\n".join([_OPEN, f"{_NOTICE} {_MORE}", *body, _CLOSE]) if blocks else ""
     entries = [item.entry for item in chosen if item.entry]
     return Framed(api.Context(text, prose.estimate_tokens(text), blocks, len(entries)), entries)
+
+
+def followed_by(framed: Framed, line: str, *entries: Entry) -> Framed:
+    """Imprint's own words stand outside the frame, which holds only data."""
+    text = "\n".join(filter(None, [framed.context.context, line]))
+    context = replace(framed.context, context=text, tokens=prose.estimate_tokens(text))
+    return Framed(context, [*framed.entries, *entries])

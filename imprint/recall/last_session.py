@@ -114,14 +114,20 @@ def _latest_of_each(store: Store, wanted: Filter) -> list[Entry]:
 
 
 def _goal(store: Store, session: Filter, least_strength: int) -> list[Entry]:
-    return store.select(replace(session, kinds=("prompt",), min_strength=least_strength), "oldest", 1)
+    return store.select(
+        replace(session, kinds=("prompt",), flags=("main",), min_strength=least_strength), "oldest", 1
+    )
 
 
 def _items(store: Store, session: Filter, section: Section, now: datetime, check: Check) -> list[Item]:
     """Within the section's budget, the lines that a successor needs most get room first."""
     said = replace(session, kinds=("reply",), flags=("main",))
     goal = _goal(store, session, _SUBSTANTIAL) or _goal(store, session, 0)
-    last_asked = [e for e in store.select(replace(session, kinds=("prompt",)), "newest", 1) if e not in goal]
+    last_asked = [
+        e
+        for e in store.select(replace(session, kinds=("prompt",), flags=("main",)), "newest", 1)
+        if e not in goal
+    ]
     last_said = store.select(said, "newest", 1)
     strongest = (e for e in store.select(replace(said, min_strength=6), "strongest", 3) if e not in last_said)
     findings = [e for e in strongest if finding(e.text, _FINDING_LENGTH) and not check(e).overturned][:1]

@@ -112,6 +112,7 @@ def present(
         revision=entry.revision,
         valid_to=iso(entry.valid_to) if entry.valid_to else None,
         key=entry.key,
+        rewound=entry.rewound,
         topic=entry.topic,
         scope=PERSONAL if entry.project == PERSONAL else "project",
         agent=entry.agent,

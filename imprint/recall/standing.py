@@ -1,18 +1,18 @@
 """The rules at a session's start, and the work and the conflicts that are open."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from imprint import prose
 from imprint.filters import PERSONAL, Filter
 from imprint.ports import Store
 from imprint.recall.framing import Item, Section, length_of, quoted
-from imprint.records import SHORT_ID, Conflict, Entry, Task
+from imprint.records import SHORT_ID, Conflict, Entry, Task, Trail, losses_id
 from imprint.times import age
 
 CONFLICTS = Section("Unsettled conflicts (ask the user; `imprint conflict`)", 110)
 TASKS = Section("Open tasks (`imprint task resume ID`)", 110)
-_RULES = "Standing rules"
+LOSSES = Section("No longer rules (tell the user; `imprint forget --undo ID` brings one back)", 150)
 _MOST_RULES = 2000
 _RULE_LENGTH = 300
 _MOST_SHOWN = 3
@@ -29,6 +29,38 @@ def rules_of(store: Store, project: str) -> list[Entry]:
     return sorted(rules, key=lambda rule: (not rule.pinned, rule.source == "file", -_said(rule).timestamp()))
 
 
+def proposals_of(store: Store, project: str) -> list[Entry]:
+    """The best first."""
+    wanted = Filter(project=project, with_personal=PERSONAL in store.projects, kinds=("proposal",))
+    found = store.select(wanted, "newest", _MOST_RULES)
+    return sorted(found, key=lambda entry: (-entry.force, -entry.sessions, -_said(entry).timestamp()))
+
+
+def lost_rules(store: Store, project: str) -> list[Entry]:
+    """Those that went without the user's command, and that no start has named yet."""
+    trails = filter(None, (store.trails.get(losses_id(one)) for one in dict.fromkeys([project, PERSONAL])))
+    found = (entry for trail in trails for lost in trail.waiting for entry in store.find(lost))
+    return [entry for entry in found if entry.archived][::-1]
+
+
+def without_losses(store: Store, named: list[Entry]) -> list[Trail]:
+    ids = {entry.id for entry in named}
+    trails = (store.trails.get(losses_id(project)) for project in {entry.project for entry in named})
+    return [Trail(id=t.id, waiting=tuple(lost for lost in t.waiting if lost not in ids)) for t in trails if t]
+
+
+def loss_items(lost: Sequence[Entry]) -> list[Item]:
+    def line(rule: Entry) -> str:
+        how = (
+            f"superseded {rule.reason[: len('by ') + SHORT_ID]}"
+            if rule.reason.startswith("by ")
+            else "dropped by an agent"
+        )
+        return quoted(f'- [{how} · {rule.id[:SHORT_ID]}] "{prose.shorten(rule.text, 120)}"')
+
+    return [Item(LOSSES, line(rule), rule) for rule in lost[:_MOST_SHOWN]]
+
+
 def not_loaded(rules: list[Entry], loaded: Collection[str]) -> list[Entry]:
     """Without what the agent reads in its own files, and each wording once."""
     seen = {_words(rule) for rule in rules if rule.source == "file" and set(rule.files) & set(loaded)}
@@ -39,9 +71,9 @@ def not_loaded(rules: list[Entry], loaded: Collection[str]) -> list[Entry]:
     return kept
 
 
-def rule_items(rules: list[Entry], characters: int) -> list[Item]:
+def rule_items(rules: list[Entry], characters: int, label: str = "Standing rules") -> list[Item]:
     """As many as fit, from the first on, and a line that counts the rest."""
-    section, items = Section(_RULES, characters // 4), list[Item]()
+    section, items = Section(label, characters // 4), list[Item]()
 
     def rest(shown: int) -> list[Item]:
         left = len(rules) - shown
@@ -49,16 +81,10 @@ def rule_items(rules: list[Entry], characters: int) -> list[Item]:
         return [Item(section, line)] if left else []
 
     for rule in rules:
-        source = (
-            f"{rule.files[0]}"
-            if rule.source == "file" and rule.files
-            else "said"
-            if rule.sources
-            else "saved"
-        )
-        source += f" by {prose.shorten(rule.author, 30)}" * bool(rule.author)
+        source = _source(rule) + (f" by {prose.shorten(rule.author, 30)}" if rule.author else "")
         heading = f"{source} {_said(rule).astimezone():%Y-%m-%d} · {rule.id[:SHORT_ID]}"
-        line = Item(section, quoted(f'- [{heading}] "{prose.shorten(rule.text, _RULE_LENGTH)}"'), rule)
+        scope = f"For {prose.shorten(', '.join(rule.paths), 200)}: " if rule.paths else ""
+        line = Item(section, quoted(f'- [{heading}] {scope}"{prose.shorten(rule.text, _RULE_LENGTH)}"'), rule)
         if length_of([*items, line, *rest(len(items) + 1)]) > characters:
             break
         items.append(line)
@@ -123,9 +149,15 @@ def _counted(section: Section, lines: list[str], total: int) -> list[Item]:
     return [Item(section, quoted(line)) for line in [*lines, *more]]
 
 
+def _source(rule: Entry) -> str:
+    if rule.source == "file" and rule.files:
+        return rule.files[0]
+    return rule.basis if rule.basis in ("said", "remembered") else "confirmed" if rule.sources else "saved"
+
+
 def _said(rule: Entry) -> datetime:
     return rule.last_seen or rule.valid_from
 
 
 def _words(rule: Entry) -> str:
-    return " ".join(rule.text.lower().split()).rstrip(".!")
+    return " ".join([*rule.paths, *rule.text.lower().split()]).rstrip(".!")

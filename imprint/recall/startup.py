@@ -1,6 +1,6 @@
 """The start-up context: L0 identity and rules, L1 essentials, L2 open work. L3 is search, on demand."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -38,7 +38,8 @@ class Start(NamedTuple):
     now: datetime
     identity: str = ""
     branch: str = ""
-    loaded: Collection[str] = ()  # the rule files that the agent reads itself
+    rules: Sequence[Entry] = ()
+    lost: Sequence[Entry] = ()  # rules whose loss is to be named
     most_intuitions: int = 5
     minimal: bool = False  # at a token ceiling: only what must always be there
     check: Callable[[Entry], Verdict] = lambda _: Verdict()
@@ -59,8 +60,8 @@ def start_up(store: Store, start: Start, tokens: int) -> Framed:
         else [*standing.conflict_items(store, project), *standing.task_items(store, project, now)]
     )
     rooted = _intuitions(store, start)
-    rules = standing.not_loaded(standing.rules_of(store, project), start.loaded)
-    rules = [rule for rule in rules if not window.holds(rule)]
+    rules = [rule for rule in start.rules if not window.holds(rule)]
+    work = [*standing.loss_items(start.lost), *work]
     introduce = (
         start.identity.strip() and (rooted or essentials or last or work or rules) and not window.injected
     )
@@ -96,7 +97,7 @@ def _essentials(store: Store, start: Start, told: set[str]) -> list[Item]:
     texts = {
         e.id: (e, e.title if e.tool else gist(e.own_text, 300))
         for e in distinct([*pinned, *saved, *inferred])
-        if e.kind not in ("rule", "intuition")
+        if e.kind not in ("rule", "proposal", "intuition")
     }
     for entry in [] if start.minimal else _learned(store, start):
         if all(entry.session != other.session for other in inferred):  # or it would be said twice
@@ -133,7 +134,7 @@ def _learned(store: Store, start: Start) -> list[Entry]:
     chosen: list[Entry] = []
     for entry in store.select(said, "strongest", 24):
         crowded = sum(other.session == entry.session for other in chosen) >= _MOST_FROM_A_SESSION
-        settled = (
+        settled = not entry.rewound and (
             entry.kind == "prompt" or (entry.final and not entry.namespace) or prose.insight(entry.text) == 3
         )
         if (

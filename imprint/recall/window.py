@@ -15,6 +15,8 @@ class Window:
     namespace: str = ""
     since: datetime | None = None  # the session's last compaction
     injected: set[str] = field(default_factory=set)
+    passed: set[str] = field(default_factory=set)  # rules for some paths that are not to be told, by origin
+    started_in: str = ""  # the folder, which decides what rule files the agent loads
     answered: set[int] = field(default_factory=set)  # look-ups by file that would bring nothing more
 
     def holds(self, entry: Entry) -> bool:

@@ -136,6 +136,8 @@ async def save(runtime: Runtime, caller: Caller, given: Save) -> str:
     related = [live_entry(runtime.store, other, "related").id for other in given.related]
     old = live_entry(runtime.store, given.supersedes, "supersedes").id if given.supersedes else ""
     [entry] = (await writing.save(runtime, api.Save([item]))).entries
+    if entry.kind == "proposal":
+        return f"Only proposed, as {entry.id}, since the user has not typed this rule in this turn."
     if old and old != entry.id:
         await editing.supersede(runtime, api.Supersede(id=old, by=entry.id, session=caller.session))
     linked = {link.target for link in links.relations_of(runtime.store, entry.id)}

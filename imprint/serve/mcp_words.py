@@ -107,7 +107,7 @@ def _listed(lines: list[str], empty: str) -> str:
 def _heading(entry: api.Entry, with_project: bool = False) -> str:
     where = f" {entry.project}" if with_project else ""
     where += f" by {entry.author}" * bool(entry.author)
-    return f"{entry.id} {entry.time[:10]}{where} [{entry.kind}] {entry.title}{entry.caveat}"
+    return f"{entry.id} {entry.time[:10]}{where} [{entry.label}] {entry.title}{entry.caveat}"
 
 
 def _entry(entry: api.Entry, with_project: bool = False) -> list[str]:

@@ -64,7 +64,8 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
     if send_line and request.method == "POST" and family == "/imprint/hook":
         fired = request.query.get("at", "")
         time = times.from_micros(int(fired)) if fired.isdecimal() and len(fired) < 18 else times.now()
-        return Response(200, await _hook_answer(host, name, request.body, time))
+        entrypoint = request.query.get("entrypoint", "")
+        return Response(200, await _hook_answer(host, name, request.body, time, entrypoint))
     if request.path.rstrip("/") == "/mcp":
         check_values(request.body)
         # Importing the SDK takes a second, which hooks must not wait for.
@@ -102,7 +103,7 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
     return Response(route.statuses.get(type(result), 200), msgspec.json.encode(result))
 
 
-async def _hook_answer(host: Host, agent: str, payload: bytes, time: datetime) -> bytes:
+async def _hook_answer(host: Host, agent: str, payload: bytes, time: datetime, entrypoint: str) -> bytes:
     try:
         runtime = await host.runtime(_HOOK_WAITS_FOR_START)
     except UnavailableError:
@@ -110,7 +111,7 @@ async def _hook_answer(host: Host, agent: str, payload: bytes, time: datetime) -
         if (problems := host.status().problems) and parse_hook(payload, agent, time).name == "SessionStart":
             return hook_output("SessionStart", capture_failing(problems[0]))
         raise
-    return await hook(runtime, agent, payload, time)
+    return await hook(runtime, agent, payload, time, entrypoint)
 
 
 def _arguments(request: Request, route: Route) -> Any:

@@ -13,6 +13,8 @@ from uuid import uuid4
 
 import psutil
 
+from imprint.language.remembered import REQUEST
+
 _FULL = os.environ.get("IMPRINT_TEST_FULL") == "1"
 
 
@@ -52,8 +54,9 @@ class Hooks:
         return self.tool("Bash", {"command": line}, {"stdout": output}, **fields)
 
     def start(self, **fields):
-        """What a new session is told."""
-        return self.fire("SessionStart", **{"session": str(uuid4()), "source": "startup", **fields})
+        """The memory that a new session is told."""
+        told = self.fire("SessionStart", **{"session": str(uuid4()), "source": "startup", **fields})
+        return told.removesuffix(REQUEST).removesuffix("\n")
 
 
 def texts(imprint, query="", **arguments):

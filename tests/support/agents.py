@@ -22,17 +22,17 @@ apps = false
 """
 
 
-_OPTIONS = {
+OPTIONS = {
     "claude": [
         "--permission-mode",
         "manual",
         "--allowedTools",
         "Read,Edit,Bash,mcp__imprint,mcp__plugin_imprint_imprint",
-        "-p",
     ],
     # The hooks are the test's own, in its own home, so nobody is there to approve them.
-    "codex": ["exec", "--dangerously-bypass-hook-trust"],
+    "codex": ["--dangerously-bypass-hook-trust"],
 }
+_HEADLESS = {"claude": ["-p"], "codex": ["exec"]}
 
 
 class Agents:
@@ -45,8 +45,8 @@ class Agents:
     def allow_plugins(self):
         self.codex_config.write_text(CODEX_CONFIG.format(url=self.model.url, plugins="true"))
 
-    def run(self, program, *arguments):
-        environment = os.environ | {
+    def environment(self):
+        return os.environ | {
             "ANTHROPIC_BASE_URL": self.model.url,
             "ANTHROPIC_API_KEY": "dummy-key",
             "SCRIPTED_KEY": "dummy-key",
@@ -57,10 +57,12 @@ class Agents:
             "DISABLE_ERROR_REPORTING": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
+
+    def run(self, program, *arguments):
         done = subprocess.run(
             [self.programs / program, *arguments],
             cwd=self.cwd,
-            env=environment,
+            env=self.environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -72,6 +74,6 @@ class Agents:
     def ask(self, program, prompt, *steps):
         """One headless session. Returns the requests that the model got."""
         self.model.play(*steps)
-        self.run(program, *_OPTIONS[program], prompt)
+        self.run(program, *_HEADLESS[program], *OPTIONS[program], "--", prompt)
         assert not self.model.script
         return self.model.requests

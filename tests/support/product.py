@@ -16,6 +16,7 @@ import pytest
 from imprint.client import Client
 from imprint.datadir import DataDir
 from imprint.install.agents import hook_command
+from imprint.language.remembered import REQUEST
 from imprint.launch import is_locked
 
 DATA = Path(__file__).parent.parent / "data"
@@ -117,8 +118,11 @@ class Imprint:
         assert (done.returncode, done.stderr) == (0, b"")
         return done.stdout
 
-    def hook(self, event, *, agent="claude-code", session="s1", cwd=None, **fields):
-        """Fire a hook, and return the context that it injects."""
+    def hook(self, event, **fields):
+        """Fire a hook, and return the memory that it injects, without a start's request to the agent."""
+        return self.whole_hook(event, **fields).removesuffix(REQUEST).removesuffix("\n")
+
+    def whole_hook(self, event, *, agent="claude-code", session="s1", cwd=None, **fields):
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(cwd or self.cwd), **fields}
         printed = self.raw_hook(json.dumps(payload).encode(), agent)
         if not printed:

@@ -13,19 +13,12 @@ import time
 import unicodedata
 from contextlib import suppress
 
+from tests.support.agents import OPTIONS
+
 _ROWS, _COLUMNS = 50, 120
 _PATIENCE = 120  # seconds; it only stops a hang
 
-_OPTIONS = {
-    "claude": [
-        "--permission-mode",
-        "manual",
-        "--allowedTools",
-        "Read,Edit,Bash,mcp__imprint,mcp__plugin_imprint_imprint",
-    ],
-    # The shared server would outlive the test. The hooks are the test's own, so nobody approves them.
-    "codex": ["--no-daemon", "--dangerously-bypass-hook-trust"],
-}
+_OPTIONS = OPTIONS | {"codex": ["--no-daemon", *OPTIONS["codex"]]}  # the shared server would outlive the test
 # Codex draws its input box while it still loads, and names the directory below it afterwards.
 _READY = {"claude": "? for shortcuts", "codex": " · ~"}
 _TRANSCRIPTS = {"claude": ".claude/projects/*/*.jsonl", "codex": ".codex/sessions/*/*/*/*.jsonl"}
@@ -136,18 +129,9 @@ class Terminal:
             path.write_text(f'{config}\n{table}\ntrust_level = "trusted"\n')
 
     def _environment(self):
-        return os.environ | {
+        return self.agents.environment() | {
             "TERM": "xterm-256color",
-            "ANTHROPIC_BASE_URL": self.agents.model.url,
-            "ANTHROPIC_API_KEY": "dummy-key",
-            "SCRIPTED_KEY": "dummy-key",
-            "CLAUDE_CODE_TMPDIR": os.environ["TMPDIR"],
-            "CLAUDE_CODE_MAX_RETRIES": "0",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",  # its request would take a step
-            "DISABLE_TELEMETRY": "1",
-            "DISABLE_ERROR_REPORTING": "1",
-            "DISABLE_AUTOUPDATER": "1",
         }
 
     def _read(self):

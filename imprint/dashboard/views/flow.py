@@ -12,7 +12,7 @@ from imprint.origin import running_commit
 WIDTH, HEIGHT = 116, 64  # of a box
 _COLUMN, _ROW = 140, 78
 _CAPTURE = ("scrub", "resolve", "consent", "extract", "gate", "journal")
-_MODEL = ("compress", "graph", "reflect", "review", "intuit")
+_MODEL = ("compress", "graph", "reflect", "review", "intuit", "reword")
 _SOURCES, _VIEWS = ("hook_socket", "spool", "transcripts"), ("tantivy", "lancedb", "embed")
 _PLACES: dict[str, tuple[float, float]] = {
     **{name: (0, row) for row, name in enumerate(_SOURCES)},

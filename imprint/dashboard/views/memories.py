@@ -7,6 +7,8 @@ from imprint.dashboard.page import Filled, Page
 from imprint.dashboard.views.recall import searched
 
 _ON_A_PAGE = 25
+_MOST_PROPOSALS = 10
+_CITED = 3
 _MOST_EVIDENCE = 50
 
 
@@ -20,6 +22,16 @@ async def memories(page: Page) -> Filled:
         return "review", shared | {"entries": review.results, "pager": page.pager(review.total, _ON_A_PAGE)}
     if tab == "rules":
         rules, pager = page.part_of((await page.call("rules")).results, _ON_A_PAGE)
+        proposed: api.Rules = await page.call("rules", proposed=True)
+        proposals = proposed.results[:_MOST_PROPOSALS]
+        cited = await page.call(
+            "lookup", ids=[source for one in proposals for source in one.sources[-_CITED:]]
+        )
+        shared |= {
+            "proposals": proposals,
+            "proposed": proposed.total,
+            "cited": {e.id: e for e in cited.entries},
+        }
         return "rules", shared | {"entries": rules, "pager": pager}
     days = 0 if tab else page.number("days", 0, 36_500)
     as_of = times.iso(times.now() - timedelta(days=days)) if days else None

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
+from imprint.language.rule_text import folder_of
 from imprint.sources import checkout_rules
 from imprint.sources.checkout_rules import (
-    folder_of,
     loaded_by,
     nested_rule_files,
     not_ignored,

@@ -1,0 +1,82 @@
+"""Counting what the user repeats, whenever a project has new prompts.
+
+boundaries, imports ─> typed prompts ─> instructions, by meaning ─> proposals ─> journal
+"""
+
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
+
+import structlog
+import trio
+
+from imprint.errors import UnavailableError, describe
+from imprint.flows.bell import Bell
+from imprint.operations.runtime import Runtime
+from imprint.providers.embedder import Embedder
+from imprint.records import Record
+from imprint.stages.changes import Changes
+from imprint.stages.rules.repeats import LEAST_SESSIONS, Meaning, keep_repeats, repeats, typed_in
+
+log = structlog.get_logger()
+
+_KEPT_VECTORS = 3000
+_WAITS_FOR_THE_EMBEDDER = 60  # seconds; without it, instructions are compared by their words
+
+
+class Repeats:
+    def __init__(self, runtime: Runtime, embedder_loaded: Callable[[], Awaitable[None]]) -> None:
+        self._runtime = runtime
+        self._embedder_loaded = embedder_loaded
+        self._meaning: tuple[Embedder | None, Meaning] = (None, Meaning(None))
+        self._counted: dict[str, tuple[int, Meaning]] = {}  # by project: how many prompts, and compared how
+        self._due: set[str] = set()
+        self._asked = Bell()
+        self._counting = trio.Lock()
+
+    @property
+    def meaning(self) -> Meaning:
+        if (embedder := self._runtime.embedder) is not self._meaning[0]:
+            self._meaning = (
+                embedder,
+                Meaning(lru_cache(_KEPT_VECTORS)(embedder.embed) if embedder else None),
+            )
+        return self._meaning[1]
+
+    def count_soon(self, projects: Iterable[str]) -> None:
+        self._due.update(projects)
+        self._asked.ring()
+
+    async def run(self) -> None:
+        while True:
+            while not self._due:
+                await self._asked.wait()
+            try:
+                with suppress(UnavailableError):  # the stage at fault shows in the status
+                    await self.count([self._due.pop()])
+            except Exception as error:
+                log.warning("repeats not counted", cause=describe(error))
+
+    async def count(self, projects: Iterable[str]) -> None:
+        async with self._counting:
+            await self._runtime.searchable()
+            for project in projects:
+                await self._count(project)
+
+    async def _count(self, project: str) -> None:
+        runtime, store = self._runtime, self._runtime.store
+        prompts = store.count(typed_in(project))
+        if (prompts < LEAST_SESSIONS and project not in self._counted) or runtime.held:
+            return
+        with trio.move_on_after(_WAITS_FOR_THE_EMBEDDER):
+            await self._embedder_loaded()
+        if self._counted.get(project) == (state := (prompts, self.meaning)):
+            return
+        found = await trio.to_thread.run_sync(repeats, store, project, state[1], abandon_on_cancel=True)
+
+        def change(records: list[Record]) -> None:
+            keep_repeats(changes := Changes(store), project, found)
+            records += changes.records()
+
+        await runtime.edit(change)
+        self._counted[project] = state

@@ -1,0 +1,41 @@
+"""At a start, rules that an earlier release made are judged again, with what their transcripts show."""
+
+import trio
+
+from imprint.events import Event
+from imprint.flows.capture import Capture
+from imprint.records import Entry, Record
+from imprint.sinks.live import Live
+from imprint.sources.parser import Found
+from imprint.sources.transcript import TranscriptReader
+from imprint.stages.changes import Changes
+from imprint.stages.rules.rejudging import is_unjudged, rejudge, stored_rules
+from imprint.stages.taking_back import is_taken_back
+
+
+async def upgrade_rules(capture: Capture, live: Live) -> None:
+    def change(records: list[Record]) -> None:
+        rejudge(changes := Changes(live), not_typed)
+        records += changes.records()
+
+    rules = stored_rules(live)
+    not_typed = await trio.to_thread.run_sync(_not_typed, live, list(filter(is_unjudged, rules)))
+    if any(rule.archived or is_unjudged(rule) for rule in rules):
+        await capture.edit(change)
+
+
+def _not_typed(live: Live, rules: list[Entry]) -> set[str]:
+    found, sessions = set[str](), {rule.session for rule in rules}
+    for cursor in list(live.cursors.values()) if rules else ():
+        if (session := cursor.context.get("session")) in sessions and "namespace" not in cursor.context:
+            portions = TranscriptReader(cursor.id, None, Found(), settle=True).portions()
+            events = [e for portion in portions for e in portion.events if e.automated or e.kind == "rewind"]
+            for rule in (rule for rule in rules if rule.session == session):
+                prompts = [prompt for source in rule.sources for prompt in live.find(source)]
+                if any(_disowns(event, prompt) for event in events for prompt in prompts):
+                    found.add(rule.id)
+    return found
+
+
+def _disowns(event: Event, prompt: Entry) -> bool:
+    return event.turn == prompt.turn if event.automated else is_taken_back(prompt, event)

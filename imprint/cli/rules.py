@@ -1,0 +1,187 @@
+"""`imprint rule`."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeVar
+
+from cyclopts import App, Parameter
+
+from imprint import api, prose
+from imprint.cli.options import Id, Json, Project, Text
+from imprint.cli.output import call, counted, emit, here, local_time, note, typed
+from imprint.cli.standing import Closed, conflict_line
+from imprint.errors import ImprintError
+
+rule = App(name="rule", help="List, add and settle the rules that every session is told.")
+Ids = Annotated[list[str], Parameter(help="The ids of rules or proposals, or their starts.")]
+T = TypeVar("T", bound=api.Rule)
+_CITED = 3
+
+
+@rule.default
+@rule.command(name="list")
+def list_rules(
+    *, all: Closed = False, proposed: bool = False, project: Project = "", json: Json = False
+) -> None:
+    """List the standing rules, in the order in which a session's start takes them.
+
+    Parameters
+    ----------
+    proposed
+        List the proposals instead, best first. They are not told until you confirm them.
+    """
+    found = call("rules", api.Rules, all=all, proposed=proposed, **here(project))
+    emit(found, json, _proposals_words if proposed else _rules_words)
+
+
+@rule.command(name="add")
+def add_rule(
+    text: Text,
+    /,
+    *,
+    scope: Literal["project", "personal"] = "project",
+    path: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    project: Project = "",
+    json: Json = False,
+) -> None:
+    """Add a rule. It supersedes an earlier one that clearly says the opposite.
+
+    Parameters
+    ----------
+    text
+        The rule.
+    scope
+        A personal rule holds in every project.
+    path
+        Tell it only when a file that matches this pattern is at hand, as in .gitignore.
+    """
+    emit(
+        call("add_rule", api.SettledRule, text=text, scope=scope, paths=path, **here(project)),
+        json,
+        _settled_words,
+    )
+
+
+@rule.command
+def confirm(ids: Ids, /, *, json: Json = False) -> None:
+    """Make proposals standing rules."""
+    _for_each(ids, json, lambda id: call("confirm_rule", api.SettledRule, id=id), _settled_words)
+
+
+@rule.command
+def edit(id: Id, text: Text, /, *, json: Json = False) -> None:
+    """Give a rule or a proposal other words. It then stands.
+
+    Parameters
+    ----------
+    text
+        The rule.
+    """
+    emit(call("edit_rule", api.SettledRule, id=id, text=text), json, _settled_words)
+
+
+@rule.command
+def drop(ids: Ids, /, *, reason: str = "", json: Json = False) -> None:
+    """Drop rules or proposals. Only stating one anew brings it back.
+
+    Parameters
+    ----------
+    reason
+        Why.
+    """
+    _for_each(ids, json, lambda id: call("drop_rule", api.Rule, id=id, reason=reason), _dropped_words)
+
+
+@rule.command
+def review(*, project: Project = "", json: Json = False) -> None:
+    """Ask about each proposal, best first. With --json, only list them."""
+    found = call("rules", api.Rules, proposed=True, **here(project))
+    if json or not found.results:
+        emit(found, json, _proposals_words)
+    else:
+        ask_about(found.results)
+
+
+@rule.command(name="import")
+def import_rules(*, project: Project = "", json: Json = False) -> None:
+    """Import CLAUDE.md, AGENTS.md and the other rule files now, as a session's start does."""
+    emit(call("import_rules", api.Rules, **here(project)), json, _rules_words)
+
+
+def ask_about(proposals: list[api.Rule]) -> None:
+    """Until the user quits, or the input ends."""
+    for number, proposal in enumerate(proposals, 1):
+        if call("show", api.Shown, id=proposal.id).archived:  # an earlier answer has settled it
+            continue
+        note(f"\n{number}/{len(proposals)}, in {proposal.project}: {proposal.text}")
+        for prompt in call("lookup", api.Entries, ids=proposal.sources[-_CITED:]).entries:
+            note(f"    {local_time(prompt.time)[:10]}  [{prompt.kind}] {prose.shorten(prompt.text, 140)}")
+        question = (
+            f"{_count(proposal).capitalize()}. Tell every session? [y]es, [n]o, [e]dit, [s]kip, [q]uit:"
+        )
+        if (answer := typed(question, at_the_end="q")[:1].lower()) == "q":
+            return
+        if answer == "y":
+            note(_settled_words(call("confirm_rule", api.SettledRule, id=proposal.id)))
+        elif answer == "n":
+            note(_dropped_words(call("drop_rule", api.Rule, id=proposal.id)))
+        elif answer == "e" and (text := typed("The rule:")):
+            note(_settled_words(call("edit_rule", api.SettledRule, id=proposal.id, text=text)))
+
+
+def rule_line(found: api.Rule) -> str:
+    marks = [*found.files[: found.source == "file"], found.archived]
+    marks += ["personal"] if found.scope == "personal" else []
+    marks += [f"for {', '.join(found.paths)}"] if found.paths else []
+    marks += [_count(found)] if found.kind == "proposal" else []
+    heading = f"{found.id}  {local_time(found.last_seen or found.time)[:10]}"
+    return f"{heading}  {''.join(f'({mark}) ' for mark in marks if mark)}" + "\n    ".join(
+        found.text.splitlines()
+    )
+
+
+def _for_each(
+    ids: list[str], as_json: bool, settle: Callable[[str], T], in_words: Callable[[T], str]
+) -> None:
+    """All are looked at first, so that a wrong id changes nothing."""
+    named = {shown.id: shown for shown in (call("show", api.Shown, id=id) for id in ids)}
+    for shown in named.values() if len(named) > 1 else ():
+        if shown.archived or shown.kind not in ("rule", "proposal"):
+            raise ImprintError(
+                f"{shown.id} is no rule or proposal that is in force; `imprint rule list` has the ids"
+            )
+    results = list(map(settle, named))
+    if len(results) == 1:
+        emit(results[0], as_json, in_words)
+    else:
+        emit({"results": results}, as_json, lambda _: "\n".join(map(in_words, results)))
+
+
+def _count(proposal: api.Rule) -> str:
+    return (
+        f"asked in {counted(proposal.sessions, 'session')}" if proposal.sessions else "written by the agent"
+    )
+
+
+def _rules_words(found: api.Rules) -> str:
+    return (
+        "\n".join(map(rule_line, found.results))
+        or "There is no rule yet. `imprint rule review` shows any proposals."
+    )
+
+
+def _proposals_words(found: api.Rules) -> str:
+    hint = "`imprint rule review` asks about each, and `imprint show ID` names its prompts."
+    return "\n".join([*map(rule_line, found.results), hint if found.results else "There is no proposal."])
+
+
+def _settled_words(found: api.SettledRule) -> str:
+    lines = [f"Saved {found.id} in {found.project}: {found.title}"]
+    lines += (
+        f'Superseded: "{old.title}". `imprint forget --undo {old.id}` brings it back.'
+        for old in found.superseded
+    )
+    return "\n".join([*lines, *map(conflict_line, found.conflicts)])
+
+
+def _dropped_words(dropped: api.Rule) -> str:
+    return f"Dropped: {dropped.title}"

@@ -1,0 +1,1 @@
+"""Patterns over prose: pure functions from text to what it says."""

@@ -1,0 +1,184 @@
+"""The sentences and clauses that a user says in their own voice, and the words that carry their meaning."""
+
+import re
+from typing import NamedTuple
+
+from imprint.language.voices import turns_back
+from imprint.prose import STOP_WORDS
+
+_READ = 3000  # characters; a longer prompt is a document
+_SET_APART = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)|<(\w[\w-]{2,30})>.*?</\2>|/\*.*?\*/", re.S)
+_QUOTED = re.compile(
+    r'"[^"\n]{1,400}"|“[^”]{1,400}”|„[^“”]{1,400}[“”]|«[^»]{1,400}»|「[^」]{1,400}」|`[^`\n]{1,400}`'
+    r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,400}'(?!\w)"
+)
+_LONG_QUOTE = 4  # words; a shorter quotation is a name
+_NOT_SPEECH = re.compile(
+    r"/[\w:-]+(?:\s|$)|! |\W{0,4}You(?: are|'re) (?:an?|the) "
+)  # a command, or a template
+_NOT_PROSE = re.compile(r"\s{4}|\t|\s*(?:[>|#+]|//|--\s)")
+_ITEM = re.compile(r"\s{0,3}(?:[-*•]|\d{1,2}[.):])\s+")
+_SENTENCE_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)\s+)")
+_STATES_A_RULE = re.compile(r"(?i)\W*(?:always|never|from now on|remember)\b")
+_POINTS_ON = re.compile(r"(?i)(?:[?？:：]|\b(?:this|these|below|following)\b.{0,12})$")
+# What people say before they come to the point.
+OPENERS = (
+    r"(?:(?:please|pls|plz|and|also|but|so|oh|ok(?:ay)?|no+(?=\W\W)|nope|nah|yes|yeah|yep|btw|fyi|hey|hm+"
+    r"|u[mh]"
+    r"|actually"
+    r"|again|just|ugh|look(?=,)|seriously|important|note(?=:)|thanks|great|good(?=\W\W)|cool|perfect|then|now"
+    r"|anyway|by the way|one more thing|afterwards|maybe|first(?=,))\b\W*)*"
+)
+_ASKS = (
+    r"(?:(?:can|could|would|will) (?:you|we)|let'?s|(?:you|we) (?:should|must|need to|can)|feel free to"
+    r"|i(?: want| need|'d like| would like) (?:you )?to|make sure(?: to| you\b(?!')| that)?|be sure to"
+    r"|remember to|don'?t forget(?: to)?)\b\W*"
+)
+_BEFORE_THE_POINT = re.compile(rf"[\s,:;()–—、，-]*{OPENERS}(?P<asks>{_ASKS}{OPENERS})*")
+_AFTER_THE_POINT = re.compile(
+    r"(?:[\s,.!?\\]*\b(?:please|pls|thanks|thank you|thx|ok|okay|for me))*[\s,.!?:\\]*$"
+)
+_JOINT = re.compile(
+    r"[,;]\s+|[，、；]|\s[-–—+&]+\s|\.{2,}\s*|\s\(|\)(?=\s|$)|\s(?:and|then|but)\s"
+    r"|\s(?=(?:can you|let's|feel free to|make sure|without)\b)|: "
+)
+_VERBS = (
+    "add address always answer apply ask avoid be branch build bump call check clean comment commit confirm "
+    "create delete deploy describe do document don't dont draft edit ensure explain file fix follow format "
+    "generate give include install keep leave lint list log make mark mention merge move name never only "
+    "open plan prefer prefix push put read rebase reference remove rename reply report rerun respond "
+    "restart reuse review run save search show skip spawn speak split squash start stay stick stop suggest "
+    "summarize take talk tell test think try update use validate verify wait without work write"
+)
+_ORDER = re.compile(
+    rf"(?:{_VERBS.replace(' ', '|')}) (?!(?:\S+ )?(?:is|are|was|were|has|\w+n't|will|fail\w*|works)\b)"
+)
+_QUESTION = re.compile(
+    rf"{OPENERS}(?:q:|why|how|what'?s?|which|who|where|is|isn'?t|are|was|were|does|doesn'?t|did|didn'?t"
+    rf"|should"
+    r"|shall|(?:will|would|can) (?:i|it|the|this|that)|(?:do|have) (?:i|we|you)|i wonder|not sure|¿)\b"
+)
+_REQUEST = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|, (?:ok(?:ay)?|please|got it)\?")
+_WORD = re.compile(r"[^\W\u3040-\u9fff](?:[^\W\u3040-\u9fff]|[+#]|\.(?=\w))*|(?=([\u3040-\u9fff]{2}))")
+_COMMONEST = frozenset(STOP_WORDS.split())
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|e|ly|y)$|(?<=\w[^s])s$")
+_NEGATION = re.compile(
+    r"\b(?:never|\w+n't|dont|didnt|doesnt|cannot|not|no|stop|quit|avoid|without|ban(?:ned)?|forbidden"
+    r"|nunca|não|jamais|pas|nie|niemals|nicht|keine?|никогда|не)\b|不要|别|禁止|ないで|지 ?마"
+)
+
+
+OWN, UNSURE, FOREIGN = 2, 1, 0
+
+
+class Sentence(NamedTuple):
+    text: str  # as typed
+    plain: str  # as long as the text: in lower case, and with long quotations blanked
+    lead: str = ""  # of a list item, the plain line above the list
+    trust: int = OWN  # that it is the user's speech, and no line of a document or a specification
+
+    @property
+    def is_question(self) -> bool:
+        """A request in the shape of a question is none."""
+        asks = self.plain.rstrip(" )").endswith(("?", "？")) and not _REQUEST.search(self.plain)
+        return asks or bool(_QUESTION.match(self.plain))
+
+
+def own_sentences(typed: str) -> list[Sentence]:
+    """Without code blocks and quoted lines. People speak at a message's two ends, and paste in its middle."""
+    if _NOT_SPEECH.match(typed):
+        return []
+    split = _SET_APART.sub("\n\n>\n\n", typed[:_READ]).split("\n\n")
+    paragraphs = [
+        lines for text in split if (lines := [x.rstrip(" \\") for x in text.splitlines() if x.strip(" \t\\")])
+    ]
+    found: list[Sentence] = []
+    lead, pointed_at = "", False
+    for number, lines in enumerate(paragraphs):
+        for at, line in enumerate(lines):
+            if not _NOT_PROSE.match(line):
+                is_last = (number, at) == (len(paragraphs) - 1, len(lines) - 1)
+                trust = OWN if number == at == 0 else _trust(lines, line, is_last, pointed_at)
+                item = _ITEM.match(line)
+                found += _sentences(line[item.end() if item else 0 :], lead if item else "", trust)
+                lead = lead if item else _plain(line)
+        # A quotation is what was pointed at.
+        pointed_at = not _NOT_PROSE.match(lines[-1]) and (
+            pointed_at or bool(_POINTS_ON.search(lines[-1][-40:]))
+        )
+    return found
+
+
+def clauses(sentence: Sentence) -> list[tuple[str, bool]]:
+    """Each without the politeness around it, and whether it asks for something."""
+    if _QUESTION.match(sentence.plain):
+        return []
+    # A colon before a capital is part of a name, as in "Project: Shop".
+    joints = [
+        j for j in _JOINT.finditer(sentence.plain) if j[0] != ": " or sentence.text[j.end() :][:1].islower()
+    ]
+    starts, ends = [0, *(j.end() for j in joints)], [*(j.start() for j in joints), len(sentence.plain)]
+    spans = zip(starts, ends, strict=True)
+    return [(the_point(sentence, *span), is_order(sentence.plain[slice(*span)])) for span in spans]
+
+
+def is_order(plain: str) -> bool:
+    """In another script, any clause may be one."""
+    before = _BEFORE_THE_POINT.match(plain)
+    assert before
+    is_foreign = any(letter.isalpha() and not letter.isascii() for letter in plain)
+    return bool(before["asks"] or _ORDER.match(plain, before.end()) or is_foreign)
+
+
+def the_point(sentence: Sentence, start: int, end: int) -> str:
+    before = _BEFORE_THE_POINT.match(sentence.plain, start, end)
+    start = before.end() if before else start
+    after = _AFTER_THE_POINT.search(sentence.plain, start, end)
+    return sentence.text[start : after.start() if after else end].strip()
+
+
+def stems(text: str) -> list[str]:
+    """Its words but for the commonest, without endings. Chinese and Japanese go by pairs of characters."""
+    words = (found[1] or found[0] for found in _WORD.finditer(text.lower().replace("’", "").replace("'", "")))
+    return list(dict.fromkeys(_stem(word) for word in words if word not in _COMMONEST))
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text.lower().replace("’", "'")))
+
+
+def _stem(word: str) -> str:
+    stem = _ENDING.sub("", word)
+    return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha() else stem
+
+
+def _trust(lines: list[str], line: str, is_last: bool, pointed_at: bool) -> int:
+    """For any line but the first. A block is a paragraph of several lines that are no plain sentences."""
+    is_block = len(lines) > 2 or (len(lines) == 2 and not lines[0].endswith((".", "!")))
+    if turns_back(line, after_output=is_last and len(lines) <= 2):
+        return OWN
+    if len(lines) > 1 and all(map(_STATES_A_RULE.match, lines)) and not pointed_at:
+        return OWN
+    if (words := _ITEM.sub("", line, count=1))[:1].islower():  # as nobody writes a document
+        return OWN if words.startswith("from now on") and not pointed_at else UNSURE
+    if is_block or pointed_at or _NOT_SPEECH.match(line):
+        return FOREIGN
+    return OWN if is_last or turns_back(line, after_output=True) else UNSURE
+
+
+def _sentences(line: str, lead: str, trust: int) -> list[Sentence]:
+    line = " ".join(line.replace("**", "").split())
+    plain = _plain(line)
+    ends = [*(gap.end() for gap in _SENTENCE_END.finditer(plain)), len(line)]
+    spans = zip([0, *ends], ends, strict=False)
+    return [Sentence(line[a:b].rstrip(), plain[a:b].rstrip(), lead, trust) for a, b in spans if a < b]
+
+
+def _plain(line: str) -> str:
+    return _QUOTED.sub(_masked, line.replace("İ", "I").lower().replace("’", "'"))
+
+
+def _masked(quotation: re.Match[str]) -> str:
+    text = quotation[0]
+    is_long = len(text.split()) >= _LONG_QUOTE or (not text[1:-1].isascii() and len(text) > 10)
+    return "x" * len(text) if is_long else re.sub(r"[.!?:,; ]", "_", text)

@@ -1,0 +1,91 @@
+"""The clauses of a prompt that may say how to work. Whether one does is shown by its coming back."""
+
+import re
+from typing import NamedTuple
+
+from imprint.language.clauses import FOREIGN, clauses, is_negated, own_sentences, stems
+
+_LONGEST_PROMPT = 800  # characters; a longer one is a specification, or somebody's review
+_LONGEST = 12  # stems
+_MOST = 12
+_TERSE = 5  # words
+_MANNER = re.compile(r"(?i)^(?:no|only|brief|short|concise) |\b(?:first|before|after|only|not)\b")
+_REPORTS = re.compile(
+    r"(?i)^(?:i|it|we|th\w+|an?|if|when|in|for|on|or|not|like|as)\b|\b(?:is|are|was|\w+n't|fail\w*"
+    r"|\w+[^e]ed)\b|^\W"
+)
+# The words of chores, such as "commit this and push", and of steering, such as "go ahead with the second".
+_ROUTINE = frozenset(
+    stems(
+        "action address again ahead all also another any approve back both branch bug build change check ci "
+        "clean code comment commit conflict continue create current dev do done error everything explain "
+        "fail failure feedback file fine fix get git give go going good here implement investigate issue "
+        "just keep last latest let lint local look main make master merge more next now off one onto open "
+        "option origin out plan pr problem proceed pull push put raise rebase remaining remove request "
+        "rerun resolve restart retry review run second see server ship show some start status suite take "
+        "tell test them thing third too try up update work"
+    )
+)
+
+
+# The things and manners of the craft. What recurs without them is more often a part of the product.
+_CRAFT = frozenset(
+    stems(
+        "after always answer ask before branch brief changelog changeset comment commit concise convention "
+        "doc docstring document documentation done duplicate english first format helper issue lint name "
+        "never only plan pr readme reply reuse review short simple style subagent tdd test ticket type use "
+        "verify without"
+    )
+)
+# What follows one of these is the occasion's own detail.
+_DETAIL = re.compile(r"(?i) (?:to|so|that|because|since|which|as|about|->) ")
+_ADDRESS = re.compile(r"https?://\S+")
+
+
+class Instruction(NamedTuple):
+    text: str
+    telling: frozenset[str]  # its stems that no chore has
+    keys: frozenset[str]  # those, and the things of the craft that it names
+    negated: bool
+    of_craft: bool
+
+
+def instructions(typed: str) -> list[Instruction]:
+    said = own_sentences(_ADDRESS.sub("", typed) if len(typed) <= _LONGEST_PROMPT else "")
+    parts = (
+        (_head(text), asks)
+        for sentence in said
+        if sentence.trust != FOREIGN
+        for text, asks in clauses(sentence)
+    )
+    found = ((instruction(text), asks) for text, asks in parts if 2 <= len(stems(text)) <= _LONGEST)
+    directing = (one for one, asks in found if asks or _is_terse(one.text))
+    return [one for one in directing if one.telling][:_MOST]
+
+
+def instruction(text: str) -> Instruction:
+    words, negated = (
+        frozenset(filter(_is_word, stems(text))),
+        is_negated(" ".join(text.split()[:2])) or text.startswith(("skip ", "leave out ")),
+    )
+    return Instruction(
+        text,
+        words - _ROUTINE,
+        words - (_ROUTINE - _CRAFT),
+        negated,
+        negated or "`" in text or not words.isdisjoint(_CRAFT),
+    )
+
+
+def _is_terse(clause: str) -> bool:
+    """Such as "no emojis" or "tests first", which need no verb."""
+    return len(clause.split()) <= _TERSE and bool(_MANNER.search(clause)) and not _REPORTS.search(clause)
+
+
+def _is_word(stem: str) -> bool:
+    return len(stem) > 1 and not stem.isdigit()
+
+
+def _head(order: str) -> str:
+    heads = (order[: detail.start()] for detail in _DETAIL.finditer(order))
+    return next((head for head in heads if len(stems(head)) >= 4), order)

@@ -1,0 +1,106 @@
+"""Which rules a session is told, and what the running agent is asked about them."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from imprint import globs, prose
+from imprint.errors import UnavailableError
+from imprint.events import Observation, Place
+from imprint.filters import PERSONAL, Filter
+from imprint.language.remembered import repeat_notice
+from imprint.operations.runtime import CheckoutRules, Runtime
+from imprint.recall import standing
+from imprint.recall.framing import quoted
+from imprint.recall.window import Window
+from imprint.records import Entry, Record
+from imprint.sources.checkout_rules import loaded_by
+from imprint.stages.rules.repeats import repeated_in
+
+_MOST_RAISED = 2
+_MOST_SCOPED = 500
+_MOST_COMPARED = 25
+
+
+async def rules_here(runtime: Runtime, place: Place, *, everywhere: bool = False) -> list[Entry]:
+    """The project's rules, with those of this checkout's files and of no other's."""
+    return _of_checkout(runtime, place, await _checkout(runtime, place, (), everywhere))
+
+
+async def start_up_rules(runtime: Runtime, place: Place, agent: str, window: Window) -> list[Entry]:
+    """One for some paths waits until such a path is at hand."""
+    checkout = await _checkout(runtime, place, (), False)
+    rules = [rule for rule in _of_checkout(runtime, place, checkout) if not rule.paths]
+    return standing.not_loaded(rules, _loaded(place, agent, window, checkout))
+
+
+async def scoped_rules(runtime: Runtime, seen: Observation, window: Window) -> list[Entry]:
+    """Those for the files at hand that the window does not hold yet."""
+    place, files = Place(seen.project, seen.root), seen.facts.files
+
+    def due(rules: Iterable[Entry]) -> list[Entry]:
+        fitting = (rule for rule in rules if rule.paths and globs.matches(rule.paths, files))
+        return [rule for rule in fitting if not window.holds(rule) and rule.origin not in window.passed]
+
+    if not files:
+        return []
+    checkout = await runtime.checkouts.read(
+        place, files, everywhere=False, keep=runtime.settings.import_rules
+    )
+    wanted = Filter(
+        project=place.project.id, with_personal=PERSONAL in runtime.store.projects, flags=("scoped",)
+    )
+    if not due([*checkout.rules, *runtime.store.select(wanted, "newest", _MOST_SCOPED)]):
+        return []
+    rules = due(await rules_here(runtime, place))
+    rules = standing.not_loaded(rules, _loaded(place, seen.event.agent, window, checkout))
+    window.passed.update({rule.origin for rule in due(checkout.rules)} - {rule.origin for rule in rules})
+    return rules
+
+
+async def question_on_a_repeat(runtime: Runtime, prompt: Entry, window: Window) -> tuple[str, Entry] | None:
+    """If the prompt repeats a proposal that the agent has not passed over too often."""
+    store = runtime.store
+    waiting = standing.proposals_of(store, prompt.project)
+    # A proposal that the user's words are not behind must not reach the agent as theirs.
+    waiting = [p for p in waiting if p.basis != "remembered" and len(p.raised) < _MOST_RAISED]
+    waiting = [p for p in waiting if p.id not in window.injected and p.sources != (prompt.id,)]
+    proposal = waiting and repeated_in(prompt.text, waiting[:_MOST_COMPARED], runtime.repeats.meaning)
+    if not proposal:
+        return None
+    cited = {found.session for source in proposal.sources for found in store.find(source)}
+    sessions = proposal.sessions + (prompt.session not in cited)
+    if sessions < 2:
+        return None
+
+    def change(records: list[Record]) -> None:
+        records += (replace(now, raised=(*now.raised, prompt.id)) for now in store.find(proposal.id))
+
+    await runtime.edit(change)
+    return repeat_notice(quoted(prose.shorten(proposal.text, 200)), sessions), proposal
+
+
+async def _checkout(
+    runtime: Runtime, place: Place, touched: Iterable[str], everywhere: bool
+) -> CheckoutRules:
+    keep, found = runtime.settings.import_rules, CheckoutRules()
+    with suppress(UnavailableError):
+        found = await runtime.checkouts.read(place, touched, everywhere=everywhere, keep=keep)
+        if keep:
+            await runtime.checkouts.mirror(place, found)
+    return found
+
+
+def _of_checkout(runtime: Runtime, place: Place, checkout: CheckoutRules) -> list[Entry]:
+    origins = {rule.origin for rule in checkout.rules}
+    return [
+        rule
+        for rule in standing.rules_of(runtime.store, place.project.id)
+        if rule.source != "file" or rule.origin in origins or not place.root or rule.files[0].startswith("/")
+    ]
+
+
+def _loaded(place: Place, agent: str, window: Window, checkout: CheckoutRules) -> frozenset[str]:
+    cwd = window.started_in or place.root
+    return loaded_by(agent, place.root, cwd, checkout.files) if checkout.files else frozenset()

@@ -1,0 +1,1 @@
+"""Rules and proposals: where they come from, and what they overturn."""
