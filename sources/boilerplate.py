@@ -8,6 +8,8 @@ _WRAPPED = (
     "imprint-memory",
     "system-reminder",
     "task-notification",
+    "agent-notification",
+    "bash-notification",
     "subagent_notification",
     "local-command-caveat",
     "local-command-stdout",
@@ -40,10 +42,11 @@ _NOTICES = (
     "Caveat: The messages below were generated",
     "This session is being continued from a previous conversation",
     "# AGENTS.md instructions for",
-    "<task-notification>",
+    '{"task_id":',
     "<local-command-",
     "<skill>\n<name>",
 )
+_NOTIFICATION = re.compile(r"\s*<\w+-notification>")  # the line after it is the client's too
 _IDE_PREAMBLES = ("# Context from my IDE setup", "# Files mentioned by the user")
 _IDE_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.M)
 # Commands that steer the client and ask nothing of the model.
@@ -86,7 +89,7 @@ def _without_blocks(text: str) -> str:
 def prompt_text(raw: str) -> str:
     """What was asked, the same from a hook as from a transcript; empty for a client's notice."""
     text = without_wrapped(raw).strip()
-    if text.startswith(_NOTICES) or raw.lstrip().startswith("<task-notification>"):  # which has a tail
+    if text.startswith(_NOTICES) or _NOTIFICATION.match(raw):
         return ""
     if text.startswith(("<command-name>", "<command-message>")):
         name = between(text, "command-name") or between(text, "command-message")

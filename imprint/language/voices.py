@@ -37,6 +37,7 @@ _AFTER_ANY_TEXT = re.compile(
 )
 _AFTER_OUTPUT = re.compile(r"[a-z]|(?:I|We|Please|From now on|Going forward|Remember)\b")
 _LONGEST_AFTERWORD = 400
+_SEARCHED = 20_000  # characters in which a paste may start
 _READ = 300  # of a line
 
 
@@ -88,7 +89,7 @@ def _without_unmarked(text: str) -> tuple[str, str]:
 
 def _paste_start(text: str) -> int | None:
     at, is_fenced, announced = 0, False, None
-    for raw in text.splitlines(keepends=True):
+    for raw in text[:_SEARCHED].splitlines(keepends=True):
         line = raw[:_READ].rstrip()
         if line.lstrip().startswith(_FENCES) or is_fenced:  # a fence shows by itself where the text ends
             is_fenced ^= sum(map(raw.count, _FENCES)) % 2 == 1
