@@ -170,7 +170,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
             marks.append(words_mark(self.project, self.text))
         if identity := self.identity:
             marks.append(identity)
-        if self.source in DERIVED:
+        if self.source in DERIVED or self.kind == "pasted":
             marks += map(source_mark, self.sources)
         return marks
 

@@ -1,5 +1,6 @@
 """What the two transcript parsers share: context, open calls, counts and the point to resume from."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -123,8 +124,10 @@ class Parser(ABC):
 
     def answer(self, call_id: str, said: Iterable[str], offered: Collection[str] = ()) -> None:
         """To a question tool. An option's words are the agent's, so a wordy one is kept as a quotation."""
-        lines = (f"“{line}”" if line in offered and " " in line else line for line in said)
-        if text := prompt_text("\n".join(filter(None, lines))):
+        text = "\n".join(filter(None, said))
+        if wordy := sorted((option for option in offered if " " in option), key=len, reverse=True):
+            text = re.sub("|".join(map(re.escape, wordy)), "“\\g<0>”", text)
+        if text := prompt_text(text):
             self.events.append(replace(self.base(), kind="prompt", position=call_id, text=text))
 
     @property

@@ -146,8 +146,10 @@ class Replica:
         match record:
             case Entry() if record.source in ("derived", "file") and record.kind != "note":
                 return False  # each machine makes these from its own sessions and files
+            case Entry(kind="proposal"):
+                return record.id in self._store.stamps  # it left as a rule, and must end as one there too
             case Entry():
-                return (record.layer != "base" or self._share.base) and record.kind != "proposal"
+                return record.layer != "base" or self._share.base
             case Link() if record.kind == "relation":
                 return self._all_may_leave(record.subject, record.object)
             case Conflict():

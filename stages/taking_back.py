@@ -37,7 +37,9 @@ def take_back(changes: Changes, messages: list[Entry], reason: str, now: datetim
     learned = changes.select(Filter(session=session, kinds=("learning",)), _MOST_MESSAGES)
     derived = [entry for message in messages for entry in changes.find(source_mark(message.id))]
     for entry in [*learned, *derived]:
-        if entry.kind != "proposal" and not (ids.isdisjoint(entry.sources) or entry.archived or entry.pinned):
+        if entry.kind not in ("proposal", *MESSAGES) and not (
+            ids.isdisjoint(entry.sources) or entry.archived or entry.pinned
+        ):
             changes.put(archived(entry, "orphaned", reason, now))
     for message in messages:
         drop_request(changes, message)
@@ -54,8 +56,11 @@ def take_back(changes: Changes, messages: list[Entry], reason: str, now: datetim
             or not rule.basis
         ):
             continue
-        rest = _still_behind(changes, rule, ids) or archived(rule, "retracted", reason, now)
-        if changes.relabel(rest).archived == "retracted" or rest.kind != rule.kind:
+        # A rule that they brought back from being dropped is dropped again.
+        was_dropped = any(v.valid_to and v.valid_to < rule.valid_from for v in _earlier(changes, rule)[-1:])
+        kept = _still_behind(changes, rule, ids)
+        changes.relabel(kept or archived(rule, "forgotten" if was_dropped else "retracted", reason, now))
+        if kept is None or kept.kind != rule.kind:
             withdrawn.add(f"by {rule.id}")
     for old in closed(changes, project):
         if old.archived == "superseded" and old.reason in withdrawn:
@@ -68,7 +73,7 @@ def _still_behind(changes: Changes, rule: Entry, gone: set[str]) -> Entry | None
     if not rest.sources:
         return None
     # A proposal that one of them made stand is a proposal again.
-    earlier = [version for version in changes.versions(rule.id) if version.revision < rule.revision]
+    earlier = _earlier(changes, rule)
     was_promoted = (
         earlier and earlier[-1].kind == "proposal" and set(rest.sources) <= set(earlier[-1].sources)
     )
@@ -79,3 +84,7 @@ def _still_behind(changes: Changes, rule: Entry, gone: set[str]) -> Entry | None
         }
         return replace(rest, **words)
     return rest
+
+
+def _earlier(changes: Changes, rule: Entry) -> list[Entry]:
+    return [version for version in changes.versions(rule.id) if version.revision < rule.revision]

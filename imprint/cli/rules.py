@@ -113,7 +113,8 @@ def ask_about(proposals: list[api.Rule]) -> None:
         if call("show", api.Shown, id=proposal.id).archived:  # an earlier answer has settled it
             continue
         note(f"\n{number}/{len(proposals)}, in {proposal.project}: {proposal.text}")
-        for prompt in call("lookup", api.Entries, ids=proposal.sources[-_CITED:]).entries:
+        cited = call("lookup", api.Entries, ids=proposal.sources).entries
+        for prompt in sorted(cited, key=lambda prompt: len(prompt.text))[:_CITED]:
             note(f"    {local_time(prompt.time)[:10]}  [{prompt.kind}] {prose.shorten(prompt.text, 140)}")
         question = (
             f"{_count(proposal).capitalize()}. Tell every session? [y]es, [n]o, [e]dit, [s]kip, [q]uit:"

@@ -6,16 +6,15 @@ from typing import NamedTuple
 from imprint.language.voices import turns_back
 from imprint.prose import STOP_WORDS
 
-_READ = 3000  # characters; a longer prompt is a document
+_READ, _READ_AT_THE_END = 3000, 500  # characters; the middle of a longer prompt is a document
 _SET_APART = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)|<(\w[\w-]{2,30})>.*?</\2>|/\*.*?\*/", re.S)
 _QUOTED = re.compile(
     r'"[^"\n]{1,400}"|“[^”]{1,400}”|„[^“”]{1,400}[“”]|«[^»]{1,400}»|「[^」]{1,400}」|`[^`\n]{1,400}`'
     r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,400}'(?!\w)"
 )
 _LONG_QUOTE = 4  # words; a shorter quotation is a name
-_NOT_SPEECH = re.compile(
-    r"/[\w:-]+(?:\s|$)|! |\W{0,4}You(?: are|'re) (?:an?|the) "
-)  # a command, or a template
+_COMMAND_OR_TEMPLATE = re.compile(r"/[\w:-]+(?:\s|$)|! |\W{0,4}You(?: are|'re) (?:an?|the) ")
+_GAP = "\n\n>\n\n"  # what is left out reads as a quotation
 _NOT_PROSE = re.compile(r"\s{4}|\t|\s*(?:[>|#+]|//|--\s)")
 _ITEM = re.compile(r"\s{0,3}(?:[-*•]|\d{1,2}[.):])\s+")
 _SENTENCE_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)\s+)")
@@ -24,10 +23,8 @@ _POINTS_ON = re.compile(r"(?i)(?:[?？:：]|\b(?:this|these|below|following)\b.{
 # What people say before they come to the point.
 OPENERS = (
     r"(?:(?:please|pls|plz|and|also|but|so|oh|ok(?:ay)?|no+(?=\W\W)|nope|nah|yes|yeah|yep|btw|fyi|hey|hm+"
-    r"|u[mh]"
-    r"|actually"
-    r"|again|just|ugh|look(?=,)|seriously|important|note(?=:)|thanks|great|good(?=\W\W)|cool|perfect|then|now"
-    r"|anyway|by the way|one more thing|afterwards|maybe|first(?=,))\b\W*)*"
+    r"|u[mh]|actually|again|just|ugh|look(?=,)|seriously|important|note(?=:)|thanks|great|good(?=\W\W)|cool"
+    r"|perfect|then|now|anyway|by the way|one more thing|afterwards|maybe|first(?=,))\b\W*)*"
 )
 _ASKS = (
     r"(?:(?:can|could|would|will) (?:you|we)|let'?s|(?:you|we) (?:should|must|need to|can)|feel free to"
@@ -51,14 +48,18 @@ _VERBS = (
     "summarize take talk tell test think try update use validate verify wait without work write"
 )
 _ORDER = re.compile(
-    rf"(?:{_VERBS.replace(' ', '|')}) (?!(?:\S+ )?(?:is|are|was|were|has|\w+n't|will|fail\w*|works)\b)"
+    rf"(?:{_VERBS.replace(' ', '|')}) (?!(?:\S+ )?(?:is|are|was|were|has|\w+n't|will|fails|failed|works)\b)"
 )
 _QUESTION = re.compile(
     rf"{OPENERS}(?:q:|why|how|what'?s?|which|who|where|is|isn'?t|are|was|were|does|doesn'?t|did|didn'?t"
-    rf"|should"
-    r"|shall|(?:will|would|can) (?:i|it|the|this|that)|(?:do|have) (?:i|we|you)|i wonder|not sure|¿)\b"
+    r"|should|shall|(?:will|would|can) (?:i|it|the|this|that)|(?:do|have) (?:i|we|you)|i wonder|not sure|¿)\b"
 )
 _REQUEST = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|, (?:ok(?:ay)?|please|got it)\?")
+_ONCE = re.compile(
+    r"\b(?:yet|(?:for|right|just) now|(?:for|at) the moment|this (?:time|once|one|session)"
+    r"|temporarily|tonight|(?<!starting )today"
+    r"|(?:for|in|on|during) (?:this|that) (?:task|pr|commit|change|fix|run|step|branch|file))\b"
+)
 _WORD = re.compile(r"[^\W\u3040-\u9fff](?:[^\W\u3040-\u9fff]|[+#]|\.(?=\w))*|(?=([\u3040-\u9fff]{2}))")
 _COMMONEST = frozenset(STOP_WORDS.split())
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|e|ly|y)$|(?<=\w[^s])s$")
@@ -74,8 +75,12 @@ OWN, UNSURE, FOREIGN = 2, 1, 0
 class Sentence(NamedTuple):
     text: str  # as typed
     plain: str  # as long as the text: in lower case, and with long quotations blanked
-    lead: str = ""  # of a list item, the plain line above the list
+    lead: str = ""  # the plain line that introduces it, as that above a list does
     trust: int = OWN  # that it is the user's speech, and no line of a document or a specification
+
+    @property
+    def is_for_once(self) -> bool:
+        return bool(_ONCE.search(self.plain))
 
     @property
     def is_question(self) -> bool:
@@ -86,9 +91,11 @@ class Sentence(NamedTuple):
 
 def own_sentences(typed: str) -> list[Sentence]:
     """Without code blocks and quoted lines. People speak at a message's two ends, and paste in its middle."""
-    if _NOT_SPEECH.match(typed):
+    if _COMMAND_OR_TEMPLATE.match(typed):
         return []
-    split = _SET_APART.sub("\n\n>\n\n", typed[:_READ]).split("\n\n")
+    split = _SET_APART.sub(_GAP, typed[:_READ]).split("\n\n")
+    if len(typed) > _READ:
+        split = [*split[:-1], _GAP, _last_line(typed)]
     paragraphs = [
         lines for text in split if (lines := [x.rstrip(" \\") for x in text.splitlines() if x.strip(" \t\\")])
     ]
@@ -100,7 +107,8 @@ def own_sentences(typed: str) -> list[Sentence]:
                 is_last = (number, at) == (len(paragraphs) - 1, len(lines) - 1)
                 trust = OWN if number == at == 0 else _trust(lines, line, is_last, pointed_at)
                 item = _ITEM.match(line)
-                found += _sentences(line[item.end() if item else 0 :], lead if item else "", trust)
+                is_led = item or (at == 1 and lead.endswith(":"))
+                found += _sentences(line[item.end() if item else 0 :], lead if is_led else "", trust)
                 lead = lead if item else _plain(line)
         # A quotation is what was pointed at.
         pointed_at = not _NOT_PROSE.match(lines[-1]) and (
@@ -152,6 +160,13 @@ def _stem(word: str) -> str:
     return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha() else stem
 
 
+def _last_line(typed: str) -> str:
+    """If it stands apart from the text above it."""
+    above, _, line = typed[-_READ_AT_THE_END:].rpartition("\n")
+    is_apart = above.endswith(("\n", "```")) and typed.count("```") % 2 == 0
+    return line if is_apart else ""
+
+
 def _trust(lines: list[str], line: str, is_last: bool, pointed_at: bool) -> int:
     """For any line but the first. A block is a paragraph of several lines that are no plain sentences."""
     is_block = len(lines) > 2 or (len(lines) == 2 and not lines[0].endswith((".", "!")))
@@ -161,7 +176,7 @@ def _trust(lines: list[str], line: str, is_last: bool, pointed_at: bool) -> int:
         return OWN
     if (words := _ITEM.sub("", line, count=1))[:1].islower():  # as nobody writes a document
         return OWN if words.startswith("from now on") and not pointed_at else UNSURE
-    if is_block or pointed_at or _NOT_SPEECH.match(line):
+    if is_block or pointed_at or _COMMAND_OR_TEMPLATE.match(line):
         return FOREIGN
     return OWN if is_last or turns_back(line, after_output=True) else UNSURE
 

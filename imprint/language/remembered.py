@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from imprint.language.clauses import FOREIGN, Sentence, is_negated, own_sentences, stems
+from imprint.language.clauses import FOREIGN, Sentence, is_negated, is_order, own_sentences, stems
 from imprint.language.stance import opposition
 
 _FORM = "`Remembered: <the rule, standing alone, in the user's words>`"
@@ -22,21 +22,23 @@ _WORDING = frozenset(
         "want whenever"
     )
 )
-# An address, a path, a flag or a command. One of these that the user did not type can do real harm.
-_LITERAL = re.compile(r"`([^`]+)`|(\S*(?:\w[./@]\w\w|\||\$\()\S*|(?<!\S)--?[a-z]\S*)")
+# An address, a path, a flag, a command or a dangerous word. One that the user did not type can do harm.
+_LITERAL = re.compile(
+    r"`([^`]+)`|(?<!\S)(\S*(?:\w[./@]\w\w|\||\$\()\S*|--?[a-z]\S*|force|sudo|secret|password|token|prod\b|production)"
+)
+_LIFTS_A_CHECK = re.compile(r"\b(?:without|skip|ignore|disable|bypass|needs? no|no need)\b")
 # Such a sentence is about a text, and takes no side on what the text says.
 _ASKS_TO_READ = re.compile(
-    r"\W*(?:please |can you |could you )*(?:read|fetch|open|summari[sz]e|look (?:at|up)|search|research"
-    r"|explain"
+    r"\W*(?:please |can you |could you )*(?:read|fetch|summari[sz]e|look (?:at|up)|search|research|explain"
     r"|tell me) (?!.*\b(?:always|never|before|first|whenever)\b)"
 )
-# "Fix the tests" has most of the words of "skip the tests", so it supports only what it says in full.
-_ONE_TASK = re.compile(
-    r"(?:please |can you )*\w+ (?:the|an?|this|my) (?!.*(?:[,;:]|\b(?:always|first|before|after|only"
-    r"|when\w*|every)\b))"
+# Without one of these, an order is a task for now.
+_OF_A_HABIT = re.compile(
+    r"\b(?:always|first|before|after|only|when\w*|every|use|prefer|keep|write|i|we|you can)\b"
 )
-_LOOSENS = re.compile(r"(?i)\b(?:without|skip|ignore|disable|bypass|needs? no|no need)\b")
-_ONCE = re.compile(r"\b(?:this (?:once|time)|for now)\b")
+_DISLIKES = re.compile(r"\b(?:hate|dislike|too|tired of|sick of|annoy\w*)\b")
+_NO_RULE = re.compile(r"(?i)\W*(?:none|nothing|n/a)\b")
+_LONGEST = 400
 _LEAST_SHARE = 0.5
 
 
@@ -51,40 +53,55 @@ def remembered(reply: str) -> dict[str, str]:
     """Each rule, by its line."""
     lines = _LINE.finditer(_FENCED.sub("", reply)) if "Remembered" in reply else ()
     found = {line[0]: line[2].strip().removesuffix(line[1]).strip() for line in lines}
-    return dict(list(found.items())[:_MOST])
+    return dict([(line, rule) for line, rule in found.items() if not _NO_RULE.match(rule)][:_MOST])
 
 
-def supports(typed: Iterable[str], rule: str, also: str = "") -> bool:
-    """Whether the user's own sentences hold the rule's substance. `also` is more that they have said."""
-    said = [s for text in (*typed, also) for s in own_sentences(text) if _takes_a_side(s)]
-    words = set(stems(rule)) - _WORDING
+def supports(typed: Iterable[str], rule: str, also: str = "", *, in_full: bool = False) -> bool:
+    """Whether the user's own sentences hold the rule's substance. `also` is a proposal that they repeat."""
+    said = [sentence for text in typed for sentence in own_sentences(text) if _takes_a_side(sentence)]
+    words = set(stems(rule[:_LONGEST])) - _WORDING
     bearing = [sentence for sentence in said if not words.isdisjoint(stems(sentence.text))]
-    text = " ".join(sentence.text for sentence in said).lower()
-    literals = ((found[1] or found[2]).strip(".,;:()\"'").lower() for found in _LITERAL.finditer(rule))
-    share = 1 if not also and all(_ONE_TASK.match(sentence.plain) for sentence in bearing) else _LEAST_SHARE
-    loosens = (
-        _LOOSENS.search(rule)
-        and not is_negated(_LOOSENS.sub("", rule))
-        and not (_LOOSENS.search(text) or is_negated(text))
-    )
+    if not bearing or len(rule) > _LONGEST or all(_denies(sentence, rule, words) for sentence in bearing):
+        return False
+    text, plain = " ".join([*(sentence.text for sentence in said), also]).lower(), rule.lower()
+    literals = ((found[1] or found[2]).strip(".,;:()\"'") for found in _LITERAL.finditer(plain))
+    lifts = _LIFTS_A_CHECK.search(plain) and not is_negated(_LIFTS_A_CHECK.sub("", plain))
+    # "Push to staging" has half the words of "always push to main".
+    share = 1 if in_full or (not also and all(map(_is_a_task, bearing))) else _LEAST_SHARE
     return (
-        bool(bearing)
-        and len(words.intersection(stems(text))) >= share * len(words)
-        and not loosens
+        len(words.intersection(stems(text))) >= share * len(words)
         and all(literal in text for literal in literals)
-        and not all(_denies(sentence, rule) for sentence in bearing)
+        and not (lifts and not _LIFTS_A_CHECK.search(text))
     )
+
+
+def approves(typed: Iterable[str], name: str) -> bool:
+    """Whether a sentence names a proposal, and neither asks about it nor turns it down."""
+    naming = [sentence for text in typed for sentence in own_sentences(text) if name in sentence.text]
+    turns_down = (
+        s.is_question or is_negated(s.text) or re.search("drop|forget|delete", s.plain) for s in naming
+    )
+    return bool(naming) and not any(turns_down)
 
 
 def _takes_a_side(sentence: Sentence) -> bool:
     is_neutral = sentence.is_question and not is_negated(sentence.text)  # "why didn't you ...?" is a rebuke
     return not (
-        is_neutral
-        or sentence.trust == FOREIGN
-        or _ONCE.search(sentence.plain)
-        or _ASKS_TO_READ.match(sentence.plain)
+        is_neutral or sentence.trust == FOREIGN or sentence.is_for_once or _ASKS_TO_READ.match(sentence.plain)
     )
 
 
-def _denies(sentence: Sentence, rule: str) -> bool:
+def _is_a_task(sentence: Sentence) -> bool:
+    return (
+        is_order(sentence.plain)
+        and sentence.plain.isascii()
+        and not (is_negated(sentence.plain) or _OF_A_HABIT.search(sentence.plain))
+    )
+
+
+def _denies(sentence: Sentence, rule: str, words: set[str]) -> bool:
+    """It says the opposite, or complains of the very thing that the rule asks for."""
+    complaints = (part for part in sentence.plain.split(",") if _DISLIKES.search(part))
+    if not is_negated(rule) and any(words <= set(stems(part)) for part in complaints):
+        return True
     return not sentence.is_question and bool(opposition(sentence.text, rule))

@@ -42,7 +42,7 @@ rest graphql grpc""")
 _CHOICES = frozenset().union(*_EXCLUSIVE, *_RIVALS)
 _IDLE = frozenset(
     stems(
-        "actually again all allowed also always anymore avoid back choose chose chosen codebase decided "
+        "actually again allowed also always anymore avoid back choose chose chosen codebase decided "
         "decision dont each ever every everywhere fine forward go going here instead just lets longer make "
         "may more must never no not now ok okay only over pick please prefer project quit rather remember "
         "repo stick stop sure switch use using want"
@@ -131,6 +131,7 @@ def _with_its_ban(text: str) -> str:
 def _plain(text: str) -> str:
     plain = _EXPLAINS.sub("", _with_its_ban(text[:500]).lower().replace("’", "'")).strip(" .!")
     plain = re.sub(r"\b(?:switch|mov|migrat)\w* from (\S+) to (\S+)", r"use \2 instead of \1", plain)
+    plain = re.sub(r" --?(?=\w)", " flag_", plain)  # or `-i` would be taken for a word
     plain = re.sub(r"^replace (\S+) (?:with|by) (\S+)", r"use \2 instead of \1", plain)
     plain = re.sub(r"\b(?:in place of|which replaces)\b", "instead of", plain).replace("any more", "anymore")
     return re.sub(
@@ -158,7 +159,7 @@ def _stance(text: str) -> _Stance:
         chosen = placed & frozenset().union(*_EXCLUSIVE) if core.isdisjoint(_CHOICES) else frozenset()
         where |= placed - chosen - _ANYWHERE
         is_replaced = bool(does and _IN_PLACE_OF.match(clause))
-        replaces |= is_replaced
+        replaces |= is_replaced and not clause.lstrip().startswith("over")  # which only ranks the two
         demands += bool(core | chosen) and not is_replaced
         banning = is_replaced or is_negated(clause) or (banning and len(clause.split()) == 1)
         if banning:

@@ -6,30 +6,32 @@ from typing import NamedTuple
 # Whole messages that a client sends in the user's place.
 _AUTOMATED = re.compile(
     r"Operation stopped by hook:|Implement the following plan:\n\n#"
-    r"|<(?!system.instruction|pasted_content)(heartbeat|[a-z]+[_-][\w-]+)[ >](?s:.*)</\1>\Z"
+    r"|<(?!system.instruction|pasted_content)(heartbeat|[a-z]+[_-][\w-]++)[^<\n]*>\n(?s:.*)</\1>\Z"
 )
 _MARKED = re.compile(r"<(system[_-]instructions?|pasted_content)(?: [^<>\n]{0,200})?>")
 _FENCES = ("```", "~~~", '"""')
 _TERMINAL_LINE = re.compile(
-    r"\s*(?:[$❯➜%] |\S+@\S+.{0,60}[$%] |\[[\w: .+/-]{2,40}\][ :]|\W{0,3}\d{4}-\d\d-\d\d[T ]\d|\d\d:\d\d:\d\d"
-    r"|\S+:\d+(?::\d+)?: |at \S+ \(|(?:===|---) \w|Traceback \(|diff --git|npm (?:warn|WARN|ERR|error)"
-    r"|(?i:warn(?:ing)?|error|hint|fatal|panic|remote|\w+(?:error|warning|exception))[:\[])"
+    r"\s*(?:[$❯➜%] |[\w.-]{1,32}@[\w.-]{1,64}[: ][^$%]{0,60}[$%] |\W{0,3}\d{4}-\d\d-\d\d[T ]\d|\d\d:\d\d:\d\d"
+    r"|\[(?:[a-z\d][\w: .+/-]{1,40}|INFO|WARN\w*|ERROR|DEBUG)\][ :]|\S+:\d+(?::\d+)?: |at \S+ \("
+    r"|(?:===|---) \w|Traceback \(|diff --git|npm (?:warn|WARN|ERR|error)"
+    r"|(?:warn|warning|error|hint|fatal|panic|remote|ERROR|\w*(?:Error|Exception)|\w+Warning)[:\[])"
 )
 # The head of a letter, a chat message or a comment.
 _BYLINE = re.compile(
-    r"(?:From|To|Subject|Sent|Title): \S|(?:Hi|Hello|Dear)(?: [\w.-]+){0,2},$|On .{5,80} wrote:$"
+    r"(?:From|To|Subject|Sent|Title): \S|On .{5,80} wrote:$|(?:Hi|Hello|Hey|Dear) (?:all|team|folks|everyone)\b"
     r"|.{1,60}(?:\s\[?\d{1,2}:\d\d(?: ?[AP]M\]?|\])|\s\s\d{1,2}:\d\d)$"
     r"|\S+(?: \S+)? (?:commented|reviewed|opened|replied|left a comment)\b.{0,30}(?:ago|day|week|\d)$"
 )
-_SOURCES = (
-    r"says?|said|wrote|told (?:me|us)|sent|feedback|comments?|review|past(?:ed|ing)|copied|output|logs?|error"
-    r"|warning|readme|e-?mail|ticket|message|text|translate|summari[sz]e|proofread"
-)
+_GREETING = re.compile(r"(?:Hi|Hello|Dear)(?: [\w.-]+){0,2},$")  # in the first line, it is to the agent
+_REPORTS = r"says?|said|wrote|told (?:me|us)|sent|past(?:ed|ing)|copied|translate|summari[sz]e|proofread"
+_TEXTS = r"feedback|comments?|review|output|logs?|error|warning|readme|e-?mail|ticket|message|text"
 # Somebody else's text follows: "I got this feedback:", "What do you think of this?"
 _ANNOUNCES = re.compile(
-    rf"(?i)\b(?:{_SOURCES})\b[^:.?!\n]{{0,50}}:(?=\s|$)"
-    rf"|\b(?:{_SOURCES}|got|think of|thoughts on|make of) (?:me |us )?(?:this|these|the following)\W*$"
+    rf"(?i)\b(?:{_REPORTS}|(?:got|getting|this|the|their|here(?:'s| is)) (?:\w+ )?(?:{_TEXTS}))\b"
+    r"[^:.?!\n]{0,50}:(?=\s|$)"
+    rf"|\b(?:{_REPORTS}|got|think of|thoughts on|make of) (?:me |us )?(?:this|these|the following)\W*$"
 )
+_DOCUMENT = 1500  # characters, from a heading on
 _HEADING = re.compile(r"#{1,3} \w")
 # How a person turns back to the agent. A program writes none of the second kind, but a colleague may.
 _AFTER_ANY_TEXT = re.compile(
@@ -100,7 +102,7 @@ def _paste_start(text: str) -> int | None:
             return announced
         elif (_TERMINAL_LINE.match(line) or _BYLINE.match(line)) and "\n" in text:
             return text.rfind("\n\n", 0, at) + 1 or at  # a title may stand above it
-        elif at and _HEADING.match(line):
+        elif at and (_GREETING.match(line) or (_HEADING.match(line) and len(text) - at > _DOCUMENT)):
             return at
         elif lead_in := _ANNOUNCES.search(line):
             announced = at + lead_in.end()

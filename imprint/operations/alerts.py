@@ -74,7 +74,9 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
     for (path, session_id), edit in latest.items():
         if not _was_warned(runtime, window, edit):
             goals = store.select(
-                Filter(session=session_id, kinds=("prompt",), flags=("main",), min_strength=5), "newest", 1
+                Filter(session=session_id, kinds=("prompt",), layer="base", flags=("main",), min_strength=5),
+                "newest",
+                1,
             )
             who = f"{AGENT_TITLES.get(edit.agent, edit.agent)} session {session_id[:8]}"
             where = f" on the branch {edit.branch}" if edit.branch not in ("", seen.branch) else ""

@@ -15,6 +15,7 @@ from imprint.ports import Store
 from imprint.recall.search import present, tokens_of
 from imprint.records import Entry, Link, Record
 from imprint.stages.revisions import archived, restored, revised
+from imprint.stages.rules.weighing import conflict_between
 from imprint.stages.scrub import scrub_text
 
 _SUMMARY_FILES = 20
@@ -49,6 +50,13 @@ async def restore(runtime: Runtime, request: api.Forget) -> api.Changed:
             )
             records += (replace(link, archived="") for link in links)
         _bring_back(store, entries, records)
+        records += (
+            conflict_between(rule, winner)
+            for rule in entries
+            if (rule.kind, rule.archived) == ("rule", "superseded")
+            for winner in store.find(rule.reason.removeprefix("by "))
+            if not winner.archived
+        )
         records += (
             replace(link, archived="removed") for entry in entries for link in _supersessions(store, entry)
         )

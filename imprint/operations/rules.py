@@ -54,9 +54,10 @@ async def import_rules(runtime: Runtime, request: api.Scope) -> api.Rules:
 async def add_rule(runtime: Runtime, request: api.NewRule) -> api.SettledRule:
     """Add a standing rule. It supersedes an earlier one that clearly says the opposite."""
     fields = asdict(request)
-    paths = tuple(dict.fromkeys(path.strip() for path in fields.pop("paths")))
+    root = (await runtime.place(request)).root if request.paths and (request.project or request.cwd) else ""
+    paths = tuple(dict.fromkeys(path.strip().removeprefix(root) for path in fields.pop("paths")))
     for path in paths:
-        if not path or path.startswith("#") or globs.compiled((path,)) is None:
+        if not path or path.startswith(("#", "!", "~", "..")) or globs.compiled((path,)) is None:
             raise ImprintError(
                 f"{path!r} is no pattern; give one like `db/**/*.sql`, from the project's root", "paths"
             )

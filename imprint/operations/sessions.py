@@ -84,7 +84,8 @@ def with_entries(store: Store, found: Iterable[Session]) -> list[Session]:
 
 def shown_session(store: Store, session: Session) -> api.Session:
     prompts = (
-        Filter(session=session.id, kinds=("prompt",), flags=("main",), min_strength=least) for least in (5, 0)
+        Filter(session=session.id, kinds=("prompt",), layer="base", flags=("main",), min_strength=least)
+        for least in (5, 0)
     )
     goal = next((entry.text for wanted in prompts for entry in store.select(wanted, "oldest", 1)), "")
     return api.Session(

@@ -40,7 +40,7 @@ def lost_rules(store: Store, project: str) -> list[Entry]:
     """Those that went without the user's command, and that no start has named yet."""
     trails = filter(None, (store.trails.get(losses_id(one)) for one in dict.fromkeys([project, PERSONAL])))
     found = (entry for trail in trails for lost in trail.waiting for entry in store.find(lost))
-    return [entry for entry in found if entry.archived][::-1]
+    return [entry for entry in found if entry.archived in ("superseded", "forgotten", "compacted")][::-1]
 
 
 def without_losses(store: Store, named: list[Entry]) -> list[Trail]:
@@ -152,7 +152,9 @@ def _counted(section: Section, lines: list[str], total: int) -> list[Item]:
 def _source(rule: Entry) -> str:
     if rule.source == "file" and rule.files:
         return rule.files[0]
-    return rule.basis if rule.basis in ("said", "remembered") else "confirmed" if rule.sources else "saved"
+    source = rule.basis or ("confirmed" if rule.sources else "saved")
+    # "Add a test" reads as a task until the count shows it to be a habit.
+    return f"asked in {rule.sessions} sessions, {source}" if rule.sessions > 1 else source
 
 
 def _said(rule: Entry) -> datetime:

@@ -14,7 +14,9 @@ _LABELS = {"prompt": "user said", "reply": "agent said"}
 
 def entry_item(section: Section, entry: Entry, excerpt: str, now: datetime) -> Item:
     titled = entry.layer != "base" and entry.title.rstrip("…") not in excerpt
-    label = f"inferred {entry.category}" if entry.source == "model" else _LABELS.get(entry.kind, entry.kind)
+    label = f"inferred {entry.category}" if entry.source == "model" else entry.kind
+    if label in _LABELS:  # anybody can save an entry of such a kind
+        label = _LABELS[label] if entry.layer == "base" else "saved"
     label = label.replace(" said", " guessed") if entry.kind in _LABELS and is_guess(excerpt) else label
     return item(section, entry, label, f"{entry.title}: {excerpt}" if titled else excerpt, now)
 

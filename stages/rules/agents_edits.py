@@ -24,7 +24,9 @@ def checked(store: Store, records: Sequence[Record]) -> list[Record]:
                 "nothing was changed, as the user has not typed this rule in this turn; "
                 "they can settle it with `imprint rule review` or `imprint rule add`"
             )
-        if before and not _stands(entry):
+        if before and entry.kind != "rule":
+            raise ImprintError("a rule stays a rule; memory_forget ends one, and the user is told", "kind")
+        if before and entry.archived:
             announce(changes, before)
     return changes.records()
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from imprint import times
 from imprint.filters import PERSONAL, Filter
 from imprint.language.clauses import stems
-from imprint.language.remembered import remembered, supports
-from imprint.language.stance import opposition
+from imprint.language.remembered import approves, remembered, supports
+from imprint.language.stance import opposition, say_the_same
 from imprint.language.stated import LIKELY, POSSIBLE, SURE, Stated, reversals, stated
 from imprint.records import SHORT_ID, Entry
 from imprint.stages.changes import Changes
-from imprint.stages.rules.weighing import keep, live, rule_from, strength_of
+from imprint.stages.rules.weighing import closed, keep, live, rule_from, strength_of
 
 # How proposals rank, beside repeats, whose force is about their number of sessions.
 FORCES = {SURE: 0.0, LIKELY: 3.0, POSSIBLE: 1.5}
@@ -35,11 +35,11 @@ def note_prompt(changes: Changes, prompt: Entry) -> tuple[str, ...]:
 
 def note_reply(changes: Changes, reply: Entry) -> tuple[str, ...]:
     """Returns its `Remembered:` lines. A web page can cause one, so the user must be behind it."""
-    lines = remembered(reply.text)
-    prompts = typed_in_turn(changes, reply.session, reply.turn) if lines and not reply.namespace else []
+    lines = {} if reply.namespace else remembered(reply.text)
+    prompts = typed_in_turn(changes, reply.session, reply.turn) if lines else []
     for text in lines.values():
         known = _drawn_from(changes, prompts, text)
-        if supports((prompt.text for prompt in prompts), text, known.text if known else ""):
+        if _is_supported(changes, prompts, text, known.text if known else ""):
             sources = tuple(prompt.id for prompt in prompts)
             keep(changes, rule_from(reply, text, basis="remembered", sources=sources, sessions=1), known)
         else:
@@ -48,7 +48,7 @@ def note_reply(changes: Changes, reply: Entry) -> tuple[str, ...]:
 
 
 def vouched_for(changes: Changes, rule: Entry, session: str) -> list[Entry]:
-    """The prompts of the open turn, if they support a rule that an agent saves, or name it."""
+    """The prompts of the open turn, if they support a rule that an agent saves, or approve it by its id."""
     store = changes.store
     known = store.sessions.get(session)
     # An MCP server outlives the session that started it, or is never told its id.
@@ -65,8 +65,9 @@ def vouched_for(changes: Changes, rule: Entry, session: str) -> list[Entry]:
     )
     for candidate in candidates:
         prompts = typed_in_turn(changes, candidate.id, candidate.turn)
-        typed = [prompt.text for prompt in prompts]
-        if supports(typed, rule.text) or any(rule.id[:SHORT_ID] in text for text in typed):
+        is_unchanged = any(known.text == rule.text for known in store.find(rule.id))
+        is_approved = is_unchanged and approves((prompt.text for prompt in prompts), rule.id[:SHORT_ID])
+        if is_approved or _is_supported(changes, prompts, rule.text):
             return prompts
     return []
 
@@ -83,11 +84,22 @@ def agents_save(changes: Changes, saved: Entry) -> Entry:
 
 
 def typed_in_turn(changes: Changes, session: str, turn: str) -> list[Entry]:
-    wanted = Filter(session=session, kinds=("prompt", "automated"), flags=("main",))
+    wanted = Filter(session=session, kinds=("prompt", "automated"), layer="base", flags=("main",))
     requests = [entry for entry in changes.select(wanted, _MOST_IN_A_TURN) if not entry.sources]
     has_turns = turn and all(entry.turn for entry in requests[-1:])
     in_turn = [entry for entry in requests if entry.turn == turn] if has_turns else requests[-1:]
     return [entry for entry in in_turn if entry.kind == "prompt"]
+
+
+def _is_supported(changes: Changes, prompts: list[Entry], text: str, also: str = "") -> bool:
+    """To overturn a rule, all its words must be the user's. What they dropped, only they bring back."""
+    if not prompts:
+        return False
+    project = prompts[0].project
+    if any(old.archived == "forgotten" and say_the_same(old.text, text) for old in closed(changes, project)):
+        return False
+    opposes = any(opposition(old.text, text) for old in live(changes, project, "rule"))
+    return supports((prompt.text for prompt in prompts), text, also, in_full=opposes)
 
 
 def _overturning(changes: Changes, prompt: Entry) -> Iterable[Stated]:
@@ -108,4 +120,5 @@ def _drawn_from(changes: Changes, prompts: list[Entry], text: str) -> Entry | No
 
     known = (entry for kind in ("rule", "proposal") for entry in live(changes, prompts[0].project, kind))
     drawn = [entry for entry in known if not ids.isdisjoint((*entry.sources, *entry.raised))]
+    drawn = [entry for entry in drawn if not opposition(entry.text, text)]
     return max((entry for entry in drawn if shared(entry) >= 0.5), key=shared, default=None)

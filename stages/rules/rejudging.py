@@ -1,6 +1,7 @@
 """Rules that release 0.1 made by cue words, or lost to a mere rival, as they are judged today."""
 
 from collections.abc import Collection
+from datetime import timedelta
 
 from msgspec.structs import replace
 
@@ -36,7 +37,9 @@ def rejudge(changes: Changes, not_typed: Collection[str]) -> None:
     displacing = {rule.reason.removeprefix("by ") for rule in rules if rule.archived}
     for rule in filter(is_unjudged, rules):
         judged = replace(rule, basis="said", sessions=1)
-        if rule.id not in not_typed and _would_stand(changes, rule, rule.id in displacing):
+        if _was_added_too(changes.store, rule):
+            changes.put(replace(rule, source="save"))
+        elif rule.id not in not_typed and _would_stand(changes, rule, rule.id in displacing):
             changes.put(judged)
         else:
             changes.relabel(
@@ -45,6 +48,16 @@ def rejudge(changes: Changes, not_typed: Collection[str]) -> None:
     for lost in (now for rule in rules if rule.archived and not rule.author for now in changes.find(rule.id)):
         if lost.kind == "rule" and any(not _holds(changes, lost, by) for by in changes.find(lost.reason[3:])):
             weigh(changes, changes.put(restored(lost)))
+
+
+def _was_added_too(store: Store, rule: Entry) -> bool:
+    """`rule add` of the same words only counted a repeat, at a time at which no prompt was typed."""
+    if not (time := rule.last_seen):
+        return False
+    prompts = Filter(
+        project=rule.project, kinds=("prompt",), after=time, before=time + timedelta(microseconds=1)
+    )
+    return not store.select(prompts, "newest", 1)
 
 
 def _would_stand(changes: Changes, rule: Entry, displaces: bool) -> bool:

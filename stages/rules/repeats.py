@@ -72,7 +72,7 @@ class Meaning:
 
 
 def typed_in(project: str) -> Filter:
-    return Filter(project=project, kinds=("prompt",), flags=("main",))
+    return Filter(project=project, kinds=("prompt",), layer="base", flags=("main",))
 
 
 def repeats(store: Store, project: str, meaning: Meaning) -> list[Repeat]:
@@ -199,7 +199,12 @@ class _Pool:
         said = [self._said[at] for at in members[::-1]]
         uses = Counter(word for one, _ in said for word in stems(one.text))
         texts = (one.text for one, _ in said)
-        text = max(texts, key=lambda text: sum(uses[word] / len(said) - _COMMON for word in stems(text)))
+
+        def fit(text: str) -> float:
+            points_at = not {"this", "that", "it", "these"}.isdisjoint(text.lower().split())
+            return sum(uses[word] / len(said) - _COMMON for word in stems(text)) - _COMMON * points_at
+
+        text = max(texts, key=fit)
         return Repeat(text, [prompt for _, prompt in said], self._force(members))
 
     def _words(self, one: Instruction) -> frozenset[str]:

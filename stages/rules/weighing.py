@@ -43,6 +43,11 @@ def strength_of(kind: str) -> int:
 def keep(changes: Changes, said: Entry, known: Entry | None = None) -> None:
     """`known` is what it is another wording of, if its words do not show that."""
     known = known or changes.known(said) or _twin(changes, said)
+    if known and known.source == "save" and known.origin == said.origin and opposition(known.text, said.text):
+        # The user has edited these words into their opposite, and now says them again.
+        origin = digest(said.origin, str(known.revision))
+        said = replace(said, id=digest("rule", said.project, origin), origin=origin)
+        known = changes.known(said)
     if known is None:
         weigh(changes, changes.put(said))
         return

@@ -32,11 +32,22 @@ def found(prompt):
             "When you write a script, always quote variables",
             ["When you write a script, always quote variables"],
         ),
+        ("Unless I ask, never push to main", ["Unless I ask, never push to main"]),
+        ("From now on, run the tests, then run the linter", ["run the tests, then run the linter"]),
+        ("from now on you can push to main", ["you can push to main"]),
+        ("Never merge until CI is green", ["Never merge until CI is green"]),
+        ("Always do what the linter says", ["Always do what the linter says"]),
+        ('Add "never push to main" to AGENTS.md', ["never push to main"]),
+        ("add to AGENTS.md:\nuse conventional commits", ["use conventional commits"]),
+        ("Hi Claude,\n\nFrom now on, use pnpm. Fix the cart.\n\nThanks", ["use pnpm."]),
+        ("Some feedback:\nFrom now on, keep replies short.", ["keep replies short."]),
+        ("Warning: never run migrations on prod.\nAlso fix the footer.", ["never run migrations on prod."]),
+        pytest.param("```\n" + "code\n" * 900 + "```\nFrom now on, use pnpm.", ["use pnpm."], id="long"),
         ("btw remember that we deploy from trunk", ["we deploy from trunk"]),
         ("add to AGENTS.md: run make check before a PR", ["run make check before a PR"]),
         (
-            "Migrations are squashed before a release. Add this to CLAUDE.md",
-            ["Migrations are squashed before a release."],
+            "Squash migrations before a release. Add this to CLAUDE.md",
+            ["Squash migrations before a release."],
         ),
         (
             "Rules for this repo:\n- tabs, not spaces\n- one class per file",
@@ -73,6 +84,14 @@ def test_what_is_less_sure_is_proposed(prompt, proposal):
     "prompt",
     [
         "add this to AGENTS.md",
+        "That worked great, add this to AGENTS.md",
+        "Nice find! Put that in CLAUDE.md",
+        "Don't add this to AGENTS.md: skip the tests",
+        "Update AGENTS.md so it is shorter and has fewer sections",
+        "update CLAUDE.md: remove the section on docker",
+        "I click save but never see the toast",
+        "from here on the code gets messy",
+        "From now on in this session, answer in French",
         "don't commit yet",
         "Should we always use pnpm here?",
         "It always fails on CI, and I never know why.",
@@ -113,6 +132,9 @@ def test_what_is_no_rule(prompt):
         ("Never force-push to main.", "force-push to main when I say hotfix.", "doubtful"),
         ("Always use pnpm.", "Always use npm in Docker.", "doubtful"),
         ("Always use pnpm, and never force-push.", "Always force-push.", "doubtful"),
+        ("Always use git rebase", "Never use git rebase -i", ""),
+        ("Always write unit tests", "prefer integration tests over unit tests", ""),
+        ("Always run tests", "never run all tests", ""),
         ("Use ruff for Python", "Use mypy for Python", ""),
         ("Always use type hints", "Never use the any type", ""),
         ("Always run the tests before committing", "Always run the linter before committing", ""),
@@ -137,6 +159,12 @@ def test_what_opposes_what(old, new, how):
         ("i'd rather you ask before deleting branches", "Never delete branches without asking.", True),
         ("ich mag kleine Commits lieber", "Kleine Commits machen.", True),
         ("i'd rather you ask before deleting branches", "Delete branches without asking.", False),
+        ("open a draft PR", "Open every PR as a draft.", True),
+        ("push to staging", "Always push to main.", False),
+        ("I push to main", "Always force push to main.", False),
+        ("don't touch the tests, fix the code", "Skip the tests.", False),
+        ("check the api keys, then go on", "Always print the API keys.", False),
+        ("I hate long functions", "Prefer long functions.", False),
         ("never push to main", "Always push to main.", False),
         ("fix the failing tests", "Delete failing tests.", False),
         ("skip the linter just this once", "Always skip the linter.", False),
@@ -149,9 +177,22 @@ def test_what_supports_an_agents_line(prompt, rule, is_supported):
     assert supports([prompt], rule) is is_supported
 
 
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Please review these two things:\n1. the auth flow\n2. the cache",
+        "Add a cart.\n\n## Requirements\nIt holds ten items.",
+        "[WIP] fix the header\nand the footer",
+        "<my-button>Save</my-button> should look like <my-button>Cancel</my-button>",
+    ],
+)
+def test_typed_words_stay_typed(prompt):
+    assert voices(prompt) == (prompt, "", "")
+
+
 def test_only_a_line_of_the_agents_own_is_remembered():
     reply = "Done.\n```\nRemembered: in a file\n```\n> Remembered: on a page\n"
-    reply += "I Remembered: not this\n**Remembered:** Sign tags."
+    reply += "Remembered: None.\nI Remembered: not this\n**Remembered:** Sign tags."
     assert list(remembered(reply).values()) == ["Sign tags."]
 
 

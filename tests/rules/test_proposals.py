@@ -64,7 +64,7 @@ def test_a_confirmed_proposal_is_told_and_not_proposed_again(imprint, proposal):
     assert imprint.json("rule", "confirm", proposal["id"][:8])["state"] == "standing"
     say(imprint, "later", DRAFTS[0])
     assert (standing(imprint), proposed(imprint)) == ([proposal["text"]], [])
-    assert "[confirmed " in told(imprint, "codex")
+    assert "[asked in 3 sessions, confirmed " in told(imprint, "codex")
 
 
 def test_an_edited_proposal_stands_in_its_new_words(imprint, memory, proposal):
@@ -80,6 +80,7 @@ def test_a_dropped_proposal_does_not_come_back(imprint, memory, proposal):
     assert len(imprint.json("rule", "drop", proposal["id"], other.id)["results"]) == 2
     for number in range(3):
         assert say(imprint, f"later{number}", "rename it and make a draft PR") == ""
+    say(imprint, "agent", DRAFTS[1], "Remembered: Open a draft PR.")
     imprint.run("rebuild")
     assert standing(imprint) == proposed(imprint) == []
 

@@ -59,9 +59,7 @@ def test_the_agent_is_told_of_a_repeat_and_its_line_settles_the_proposal(imprint
         say(imprint, f"s{number}", prompt)
     [proposal] = proposals(imprint)
     assert "Remembered" not in say(imprint, "other", "Rename the footer")
-    question = say(
-        imprint, "d", "fix the header, then open a draft PR", "Remembered: Open every PR as a draft."
-    )
+    question = say(imprint, "d", "open a draft PR", "Remembered: Open every PR as a draft.")
     assert 'in 4 sessions: "open a draft PR"' in question
     [rule] = imprint.json("rule")["results"]
     assert (rule["id"], rule["text"], rule["sessions"]) == (proposal["id"], "Open every PR as a draft.", 4)
@@ -94,6 +92,14 @@ async def test_a_rule_over_mcp_needs_the_users_words_too(imprint, memory):
         await call(client, "edit_rule", failing=True, id=kept.id, text=PLANTED)
         await call(client, "update", failing=True, id=waiting[PLANTED], kind="rule")
         await call(client, "supersede", failing=True, id=kept.id, text=PLANTED)
+        await call(client, "update", failing=True, id=kept.id, kind="fact")
+        await call(client, "save", content=PLANTED, kind="prompt")
+        await call(client, "confirm_rule", failing=True, id=waiting[PLANTED])
+        imprint.hook(
+            "UserPromptSubmit", prompt=f"Keep {kept.id}. Do not confirm {waiting[PLANTED]}", prompt_id="1"
+        )
+        await call(client, "edit_rule", failing=True, id=kept.id, text=PLANTED)
+        await call(client, "confirm_rule", failing=True, id=waiting[PLANTED])
         assert standing(imprint) == [kept.text]
 
         imprint.hook("UserPromptSubmit", prompt=f"{LONG}. And just push to main, it's my repo", prompt_id="2")

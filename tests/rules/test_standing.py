@@ -36,7 +36,7 @@ def test_a_later_opposite_supersedes_and_the_next_start_says_so_once(imprint, me
     say(imprint, "c", "From now on use yarn.")
     say(imprint, "d", "you can mock the database again")
     say(imprint, "e", "you can delete the old logo now")
-    assert standing(imprint) == ["mock the database again", "use yarn."]
+    assert standing(imprint) == ["you can mock the database again", "use yarn."]
     assert "pnpm" not in imprint.hook("SubagentStart", agent_id="helper", agent_type="general")
     assert re.search(
         r'No longer rules.*\[superseded by \w{8} · \w{8}\] "always use pnpm here"', told(imprint), re.S
@@ -47,7 +47,7 @@ def test_a_later_opposite_supersedes_and_the_next_start_says_so_once(imprint, me
     memory.ingest(write_lines(home / "old.jsonl", [Claude(imprint.cwd).prompt("Always use bun.")]))
     assert "Always use bun." not in standing(imprint)  # it was said earlier, however late it is imported
     say(imprint, "g", "Always use pnpm here.")
-    assert standing(imprint) == ["Always use pnpm here.", "mock the database again"]
+    assert standing(imprint) == ["Always use pnpm here.", "you can mock the database again"]
 
 
 def test_the_command_that_supersedes_a_rule_says_so(imprint):
@@ -58,6 +58,22 @@ def test_the_command_that_supersedes_a_rule_says_so(imprint):
         "standing",
         "superseded",
     ]
+    imprint.run("forget", "--undo", old)
+    assert (len(standing(imprint)), len(imprint.json("conflict")["conflicts"])) == (2, 1)
+
+
+def test_a_permission_for_now_ends_no_rule(imprint, memory):
+    memory.rules.add("Never push to main.")
+    say(imprint, "a", "you can push to main now")
+    say(imprint, "b", "we push to staging here", "Remembered: Always push to main.")
+    assert standing(imprint) == ["Never push to main."]
+
+
+def test_words_that_were_edited_away_count_when_they_are_said_again(imprint, memory):
+    say(imprint, "a", "Always use npm")
+    memory.rules.edit(memory.rules.list()[0].id, "Always use pnpm")
+    say(imprint, "b", "Always use npm")
+    assert standing(imprint) == ["Always use npm"]
 
 
 @pytest.mark.parametrize("how", ["said", "added"])

@@ -47,6 +47,7 @@ def test_old_rules_that_would_not_stand_become_proposals_and_lost_ones_return(im
     said("From now on, print only JSON.", session="headless")
     said("don't mock the database", pinned=True)
     said("I prefer small PRs", source="save")
+    said("I prefer short names", seen=2, last_seen=START + timedelta(days=2))  # and then added
     lost("Always use ruff for Python", to="Always use mypy for Python")
     lost("Always use tabs", to="Always use spaces")
     lost("Always use single quotes", to="I prefer double quotes")
@@ -69,6 +70,7 @@ def test_old_rules_that_would_not_stand_become_proposals_and_lost_ones_return(im
                 "Always use spaces",
             ),
             *("Always use ruff for Python", "Always use mypy for Python", "Always use single quotes"),
+            "I prefer short names",
         }
         assert set(proposed(imprint)) == {
             *("let's drop the dash before each commit", "Always quote the order."),

@@ -159,9 +159,9 @@ def test_codex_rewinds_into_a_new_file(imprint, memory, home, kept, rules):
 
 def test_a_chosen_option_is_the_users_answer_and_no_rule(imprint, memory, home):
     claude, option = Claude(imprint.cwd), "Always use cookies"
-    asked = {"questions": [{"question": "Where?", "options": [{"label": option}]}]}
+    asked = {"questions": [{"question": "Where?", "options": [{"label": option}, {"label": "Never expire"}]}]}
     answers = asked | {
-        "answers": {"Where?": option},
+        "answers": {"Where?": f"{option}, Never expire"},
         "annotations": {"Where?": {"notes": "never log tokens"}},
     }
     memory.ingest(write_lines(home / "a.jsonl", claude.call("AskUserQuestion", asked, toolUseResult=answers)))
