@@ -29,8 +29,8 @@ _CONDITION = re.compile(
     r"|[^,:]*\bonly:)"
 )
 _TASK = re.compile(
-    rf"{CLAUSE}(?:can you |could you |let's )?(?:fix|add|implement|refactor|write|create|update|build|change"
-    r"|rename|make|generate|design|i need) (?:an?|the|this|that|me)\b"
+    rf"{CLAUSE}(?:can you |could you |let's )?(?:fix|add|implement|refactor|write|create|update"
+    r"|build|change|rename|make|generate|design|i need) (?:an?|the|this|that|me)\b"
 )
 # Beside a task, these say what its program must do.
 _OF_A_PROGRAM = re.compile(
@@ -40,7 +40,8 @@ _OF_A_PROGRAM = re.compile(
 _SET_OFF = re.compile(r"\W*(?:also|btw|by the way|oh|one more thing)\b")
 _REPORTED = re.compile(
     rf"(?!{OPENERS}(?:always|never|from now on|add|remember)\b).*"
-    r"\b(?:says|(?<!i )(?<!we )said|claims|wrote|told (?:me|us)|according to|used to|(?:text|label|title) to:)"
+    r"\b(?:says|(?<!i )(?<!we )said|claims|wrote|told (?:me|us)|according to|used to"
+    r"|(?:text|label|title) to:)"
 )
 _LEANS_ON_CONTEXT = re.compile(r"(?i)(?:\S+ ){1,3}(?:it|them|that|those|this|these)\W*(?:again|way|too)?\W*$")
 _OBLIGES = re.compile(r"(?i)\b(?:should|must|always|never|only|i want|we use)\b")

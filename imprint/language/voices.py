@@ -18,7 +18,8 @@ _TERMINAL_LINE = re.compile(
 )
 # The head of a letter, a chat message or a comment.
 _BYLINE = re.compile(
-    r"(?:From|To|Subject|Sent|Title): \S|On .{5,80} wrote:$|(?:Hi|Hello|Hey|Dear) (?:all|team|folks|everyone)\b"
+    r"(?:From|To|Subject|Sent|Title): \S|On .{5,80} wrote:$"
+    r"|(?:Hi|Hello|Hey|Dear) (?:all|team|folks|everyone)\b"
     r"|.{1,60}(?:\s\[?\d{1,2}:\d\d(?: ?[AP]M\]?|\])|\s\s\d{1,2}:\d\d)$"
     r"|\S+(?: \S+)? (?:commented|reviewed|opened|replied|left a comment)\b.{0,30}(?:ago|day|week|\d)$"
 )

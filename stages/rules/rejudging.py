@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from imprint.filters import Filter
 from imprint.language.stance import opposition
-from imprint.language.stated import LIKELY, SURE, reversals, stated
+from imprint.language.stated import POSSIBLE, SURE, reversals, stated
 from imprint.language.voices import voices
 from imprint.ports import Store
 from imprint.records import Entry, digest
@@ -43,7 +43,7 @@ def rejudge(changes: Changes, not_typed: Collection[str]) -> None:
             changes.put(judged)
         else:
             changes.relabel(
-                replace(judged, kind="proposal", strength=strength_of("proposal"), force=FORCES[LIKELY])
+                replace(judged, kind="proposal", strength=strength_of("proposal"), force=FORCES[POSSIBLE])
             )
     for lost in (now for rule in rules if rule.archived and not rule.author for now in changes.find(rule.id)):
         if lost.kind == "rule" and any(not _holds(changes, lost, by) for by in changes.find(lost.reason[3:])):
