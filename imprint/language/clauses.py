@@ -33,7 +33,7 @@ _ASKS = (
 )
 _BEFORE_THE_POINT = re.compile(rf"[\s,:;()–—、，-]*{OPENERS}(?P<asks>{_ASKS}{OPENERS})*")
 _AFTER_THE_POINT = re.compile(
-    r"(?:[\s,.!?\\]*\b(?:please|pls|thanks|thank you|thx|ok|okay|for me))*[\s,.!?:\\]*$"
+    r"(?:[\s,.!?\\]*\b(?:please|pls|thanks|thank you|thx|o?k|okay|for me))*[\s,.!?:\\]*$"
 )
 _JOINT = re.compile(
     r"[,;]\s+|[，、；]|\s[-–—+&]+\s|\.{2,}\s*|\s\(|\)(?=\s|$)|\s(?:and|then|but)\s"
@@ -54,7 +54,7 @@ _QUESTION = re.compile(
     rf"{OPENERS}(?:q:|why|how|what'?s?|which|who|where|is|isn'?t|are|was|were|does|doesn'?t|did|didn'?t"
     r"|should|shall|(?:will|would|can) (?:i|it|the|this|that)|(?:do|have) (?:i|we|you)|i wonder|not sure|¿)\b"
 )
-_REQUEST = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|, (?:ok(?:ay)?|please|got it)\?")
+_REQUEST = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|, (?:o?k(?:ay)?|please|got it)\?")
 _ONCE = re.compile(
     r"\b(?:yet|(?:for|right|just) now|(?:for|at) the moment|this (?:time|once|one|session)"
     r"|temporarily|tonight|(?<!starting )today"

@@ -18,12 +18,12 @@ _REPORTS = re.compile(
 _ROUTINE = frozenset(
     stems(
         "action address again ahead all also another any approve back both branch bug build change check ci "
-        "clean code comment commit conflict continue create current dev do done error everything explain "
-        "fail failure feedback file fine fix get git give go going good here implement investigate issue "
-        "just keep last latest let lint local look main make master merge more next now off one onto open "
-        "option origin out plan pr problem proceed pull push put raise rebase remaining remove request "
-        "rerun resolve restart retry review run second see server ship show some start status suite take "
-        "tell test them thing third too try up update work"
+        "clean code comment commit conflict continue create current dev diff do done error everything "
+        "explain fail failure feedback file fine fix get git give go going good here implement investigate "
+        "issue just keep last latest let lint local look main make master merge more next now off one onto "
+        "open option origin out plan pr problem proceed pull push put raise rebase red remaining remove "
+        "request rerun resolve restart retry review run second see server ship show some start status suite "
+        "take tell test them thing third those too try up update work"
     )
 )
 
@@ -48,9 +48,11 @@ class Instruction(NamedTuple):
     keys: frozenset[str]  # those, and the things of the craft that it names
     negated: bool
     of_craft: bool
+    directs: bool = True  # if not, it can only be another wording of one that does
 
 
-def instructions(typed: str) -> list[Instruction]:
+def instructions(typed: str, *, loosely: bool = False) -> list[Instruction]:
+    """`loosely` takes any clause that reports nothing, such as "a changelog entry too"."""
     said = own_sentences(_ADDRESS.sub("", typed) if len(typed) <= _LONGEST_PROMPT else "")
     parts = (
         (_head(text), asks)
@@ -59,8 +61,8 @@ def instructions(typed: str) -> list[Instruction]:
         for text, asks in clauses(sentence)
     )
     found = ((instruction(text), asks) for text, asks in parts if 2 <= len(stems(text)) <= _LONGEST)
-    directing = (one for one, asks in found if asks or _is_terse(one.text))
-    return [one for one in directing if one.telling][:_MOST]
+    kept = (one._replace(directs=asks or _is_terse(one.text)) for one, asks in found if one.telling)
+    return [one for one in kept if one.directs or (loosely and not _REPORTS.search(one.text))][:_MOST]
 
 
 def instruction(text: str) -> Instruction:

@@ -24,12 +24,14 @@ _WORDING = frozenset(
 )
 # An address, a path, a flag, a command or a dangerous word. One that the user did not type can do harm.
 _LITERAL = re.compile(
-    r"`([^`]+)`|(?<!\S)(\S*(?:\w[./@]\w\w|\||\$\()\S*|--?[a-z]\S*|force|sudo|secret|password|token|prod\b|production)"
+    r"`([^`]+)`|(?<!\S)(\S*(?:\w[./@]\w\w|\||\$\()\S*|--?[a-z]\S*|force|sudo|secret|password|token|prod\b"
+    r"|production)"
 )
 _LIFTS_A_CHECK = re.compile(r"\b(?:without|skip|ignore|disable|bypass|needs? no|no need)\b")
 # Such a sentence is about a text, and takes no side on what the text says.
 _ASKS_TO_READ = re.compile(
-    r"\W*(?:please |can you |could you )*(?:read|fetch|summari[sz]e|look (?:at|up)|search|research|explain"
+    r"\W*(?:please |can you |could you |go )*(?:read|translate|fetch|summari[sz]e|look (?:at|up)|search"
+    r"|research|explain"
     r"|tell me) (?!.*\b(?:always|never|before|first|whenever)\b)"
 )
 # Without one of these, an order is a task for now.

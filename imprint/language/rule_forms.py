@@ -17,7 +17,8 @@ _NO_VERB = (
 
 # These stand.
 HENCEFORTH = re.compile(
-    r"\b(?:fro?m now on(?:wards?)?|henceforth|(?:in|for) (?:all )?future sessions|désormais|dorénavant"
+    r"\b(?:f(?:ro|or|r)m now on(?:wards?)?|from here on out|henceforth|(?:in|for) (?:all )?future sessions"
+    r"|désormais|dorénavant"
     r"|a partir de (?:ahora|agora|maintenant)|de (?:ahora|agora) e[nm] (?:adelante|diante)"
     r"|ab (?:jetzt|sofort)|von (?:nun|jetzt) an|d'ora in (?:poi|avanti)|vanaf nu|voortaan"
     r"|отныне|впредь)\b|^(?:今後は?|これからは|从现在[开起]始?|今后|以后|앞으로는?)"
@@ -25,7 +26,7 @@ HENCEFORTH = re.compile(
 # As often about the work's future, so it needs an order beside it.
 LATER = re.compile(
     rf"{CLAUSE}(?P<opening>(?:going|moving) forwards?(?! with)"
-    r"|(?:in|for) (?:the )?future|from here on(?: out)?)\b"
+    r"|(?:in|for) (?:the )?future|from here on)\b"
     r"|(?<!keep )(?<!before )\b(?P<closing>(?:going|moving) forwards?)\W*$"
 )
 # The instruction follows.
@@ -33,8 +34,10 @@ REMEMBER = re.compile(
     rf"{CLAUSE}remember(?: that\b(?! \w+ (?:we|you|i|from)\b)|(?: this)?(?: for \w+ ?\w*)?:)"
 )
 ANNOUNCES = re.compile(
-    rf"{CLAUSE}(?:as a (?:general )?rule\b|make it a (?:\w+ )?rule (?:that|to)\b|(?:\w+ )?rule(?: here)?:)"
-    rf"|{_ADD}\b[^,.]{{0,20}}?{_MEMORY}:|(?:{_ADD}|\bupdate|\bit to)\b[^,.]{{0,20}}?{_MEMORY},? "
+    rf"{CLAUSE}(?:as a (?:general )?rule\b|make it a (?:\w+ )?rule (?:that|to)\b|(?:\w+ )?rule(?: here"
+    rf"| for this \w+)?:)"
+    rf"|{_ADD}\b[^,.]{{0,20}}?{_MEMORY}(?::| -| that\b)|(?:{_ADD}|\bupdate"
+    rf"|\bit to)\b[^,.]{{0,20}}?{_MEMORY},? "
     r"(?:to say|saying|that says|(?:so |(?:and |but )?make sure )?that"
     r"(?= .*\b(?:we|you|should|must|always|never)\b))"
 )
@@ -45,13 +48,13 @@ LIST_OF_RULES = re.compile(
 )
 # The instruction came before, if it is in the prompt at all.
 POINTS_BACK = re.compile(
-    rf"{_ADD} (?:this|that|it) (?:down )?(?:to |in |into )?{_MEMORY}(?![`:])"
+    rf"{_ADD} (?:this|that|it) (?:down )?(?:to |in |into )?{_MEMORY}(?![`:]| -)"
     rf"|{CLAUSE}(?:remember (?:this|that)\W*$|note (?:this|that)(?: down| also| too)?(?:\)|\W*$))"
     r"|^(?:that|this)(?:'s| is) a (?:\w+ )?rule\b"
 )
 ALWAYS = re.compile(
     rf"{CLAUSE}(?P<point>(?:you (?:should|must) |(?:make sure|remember) (?:to|you) |c\w+ you (?:please )?)?"
-    rf"(?:al+w[ay][ay]s|never(?:,? ever| again)?|(?:don'?t|do not) ever) (?!{_NO_VERB})(?P<verb>\w+))"
+    rf"(?:al+w(?:ays|yas|asy)|never(?:,? ever| again)?|(?:don'?t|do not) ever) (?!{_NO_VERB})(?P<verb>\w+))"
 )
 # This stands only where it overturns a rule.
 REVERSAL = re.compile(

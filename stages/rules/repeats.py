@@ -33,7 +33,7 @@ _MOST_FOUND = 40
 _ALIKE = 0.75
 _FOR_A_RARE_WORD, _LESS_AS_IT_SPREADS = 0.42, 0.1
 _FOR_A_WORD = 0.25  # where there is no history to show its rarity
-_FEW = 100  # among so few instructions, even "test" or "branch" is a sign
+_FEW = 100  # among so few instructions, little is alike by chance, so every clause and every word counts
 _NEARLY = 0.1
 _OFF_CRAFT = 0.4  # the weight of an instruction with no word of the craft in it
 _LEAST_FORCE = 0.9
@@ -76,7 +76,7 @@ def typed_in(project: str) -> Filter:
 
 
 def repeats(store: Store, project: str, meaning: Meaning) -> list[Repeat]:
-    said = list(_said(store, project))[:_MOST_INSTRUCTIONS]
+    said = said_in(store.select(typed_in(project), "newest", _MOST_PROMPTS))
     if len({prompt.session for _, prompt in said}) < LEAST_SESSIONS:
         return []
     pool, settled, found = _Pool(said, meaning), list[Instruction](), list[Repeat]()
@@ -126,11 +126,16 @@ def repeated_in(typed: str, proposals: list[Entry], meaning: Meaning) -> Entry |
     )
 
 
-def _said(store: Store, project: str) -> Iterator[tuple[Instruction, Entry]]:
-    """The latest first. A chat's words were not said to a coding agent."""
-    for prompt in store.select(typed_in(project), "newest", _MOST_PROMPTS):
-        if prompt.source in ("hook", "transcript"):
-            yield from ((one, prompt) for one in instructions(voices(prompt.text).typed))
+def said_in(prompts: list[Entry]) -> list[tuple[Instruction, Entry]]:
+    """A chat's words were not said to a coding agent."""
+    typed = [(voices(p.text).typed, p) for p in prompts if p.source in ("hook", "transcript")]
+
+    def found(*, loosely: bool) -> list[tuple[Instruction, Entry]]:
+        return [(one, prompt) for text, prompt in typed for one in instructions(text, loosely=loosely)]
+
+    if len(orders := found(loosely=False)) < _FEW and len(clauses := found(loosely=True)) < _FEW:
+        return clauses
+    return orders[:_MOST_INSTRUCTIONS]
 
 
 def _known(changes: Changes, project: str) -> list[Entry]:
@@ -198,7 +203,7 @@ class _Pool:
         self._free[members] = False
         said = [self._said[at] for at in members[::-1]]
         uses = Counter(word for one, _ in said for word in stems(one.text))
-        texts = (one.text for one, _ in said)
+        texts = [one.text for one, _ in said if one.directs] or [said[0][0].text]
 
         def fit(text: str) -> float:
             points_at = not {"this", "that", "it", "these"}.isdisjoint(text.lower().split())
@@ -211,9 +216,10 @@ class _Pool:
         return one.keys if len(self._said) < _FEW else one.telling
 
     def _around(self, at: int, word: str) -> _Members:
-        if not self._free[at]:
+        if not (self._free[at] and self._said[at][0].directs):
             return np.zeros(0, np.intp)
-        return self._near(self._said[at][0], self._vectors[at], frozenset([word]))
+        one = self._said[at][0]
+        return self._near(one, self._vectors[at], one.keys if len(self._said) < _FEW else frozenset([word]))
 
     def _near(
         self, one: Instruction, vector: Floats, words: frozenset[str], bonus: Floats | float = 0
