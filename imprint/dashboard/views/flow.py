@@ -87,8 +87,7 @@ def _box(stage: api.Stage, status: api.Status) -> Box:
 def _wire(start: Box, end: Box) -> Wire:
     x, y, to_x, to_y = start.x + WIDTH, start.y + HEIGHT / 2, end.x, end.y + HEIGHT / 2
     if start.stage.name == _MODEL[-1]:  # back up into the journal
-        middle = end.x + WIDTH / 2
-        path = f"M{x} {y}H{middle - 12}q12 0 12 -12V{end.y + HEIGHT}"
+        path = f"M{start.x + WIDTH / 2} {start.y}L{end.x + WIDTH / 2} {end.y + HEIGHT}"
     else:
         path = f"M{x} {y}C{to_x} {y} {x} {to_y} {to_x} {to_y}"
     if end.state in ("pressed", "stalled"):
