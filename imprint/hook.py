@@ -38,11 +38,23 @@ def ask(agent: str, payload: bytes, seconds: float) -> bool:
     return answer[9:10] in (b"2", b"4")
 
 
+def finish_alone(*_: object) -> None:
+    """Time is up, as on a starved machine. The agent goes on, and a child gets the event to disk."""
+    if posix.fork():
+        posix._exit(0)
+    posix.setsid()
+    for stream in (0, 1, 2):  # Codex waits for whoever holds these
+        posix.dup2(posix.open("/dev/null", posix.O_RDWR), stream)
+    _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
+    _signal.setitimer(_signal.ITIMER_REAL, 30)
+
+
 if __name__ == "__main__":
     try:
         _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
         _signal.setitimer(_signal.ITIMER_REAL, 2.8)
         payload = b"".join(iter(lambda: posix.read(0, 1 << 20), b""))
+        _signal.signal(_signal.SIGALRM, finish_alone)
         if posix.environ.get(b"IMPRINT_DISABLE") != b"1" and not ask(sys.argv[1], payload, 1.0):
             import site
 

@@ -164,3 +164,18 @@ def test_the_hook_needs_nothing_from_its_environment_and_can_be_switched_off(imp
     eventually(lambda: imprint.client.status().ready)
     imprint.call("drain")
     assert [entry["text"] for entry in imprint.entries()] == ["bare"]
+
+
+def test_a_hook_that_runs_out_of_time_lets_the_agent_go_and_still_keeps_its_event(imprint):
+    imprint.up()
+    imprint.run("flow", "down")
+    marker = imprint.data / "store.json"
+    content = marker.read_bytes()
+    marker.unlink()
+    os.mkfifo(marker)  # whoever reads it waits, as on a disk that has stalled
+    assert imprint.hook("UserPromptSubmit", prompt="Feed the walrus.") == ""
+    with open(os.open(marker, os.O_WRONLY | os.O_NONBLOCK), "wb") as stalled:
+        (whole := marker.with_name("whole")).write_bytes(content)
+        whole.replace(marker)
+        stalled.write(content)
+    assert eventually(lambda: imprint.found("walrus")) == ["Feed the walrus."]

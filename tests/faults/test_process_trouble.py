@@ -49,9 +49,9 @@ def test_racing_hooks_at_a_dead_socket_start_one_service_and_signal_nobody(impri
         with ThreadPoolExecutor(len(said)) as pool:
             list(pool.map(fire, said))
         pid = eventually(lambda: (status := imprint.client.status()).ready and status.pid)
+        eventually(lambda: [process.pid for process in processes(home)] == [pid])
         settle(imprint)
         assert sorted(texts(imprint, limit=100)) == sorted(said)
-        eventually(lambda: [process.pid for process in processes(home)] == [pid])
         assert imprint.client.data.log.read_text().count("service started") == 2
         assert psutil.Process(pid).cmdline()[0] == sys.executable
         imprint.kill()
