@@ -19,8 +19,8 @@ async def upgrade_rules(capture: Capture, live: Live) -> None:
         records += changes.records()
 
     rules = stored_rules(live)
-    not_typed = await trio.to_thread.run_sync(_not_typed, live, list(filter(is_unjudged, rules)))
     if any(rule.archived or is_unjudged(rule) for rule in rules):
+        not_typed = await trio.to_thread.run_sync(_not_typed, live, list(filter(is_unjudged, rules)))
         await capture.edit(change)
 
 

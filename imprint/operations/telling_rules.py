@@ -25,12 +25,12 @@ _MOST_COMPARED = 25
 
 async def rules_here(runtime: Runtime, place: Place, *, everywhere: bool = False) -> list[Entry]:
     """The project's rules, with those of this checkout's files and of no other's."""
-    return _of_checkout(runtime, place, await _checkout(runtime, place, (), everywhere))
+    return _of_checkout(runtime, place, await _checkout(runtime, place, everywhere=everywhere))
 
 
 async def start_up_rules(runtime: Runtime, place: Place, agent: str, window: Window) -> list[Entry]:
     """One for some paths waits until such a path is at hand."""
-    checkout = await _checkout(runtime, place, (), False)
+    checkout = await _checkout(runtime, place, everywhere=False)
     rules = [rule for rule in _of_checkout(runtime, place, checkout) if not rule.paths]
     return standing.not_loaded(rules, _loaded(place, agent, window, checkout))
 
@@ -81,12 +81,10 @@ async def question_on_a_repeat(runtime: Runtime, prompt: Entry, window: Window) 
     return repeat_notice(quoted(prose.shorten(proposal.text, 200)), sessions), proposal
 
 
-async def _checkout(
-    runtime: Runtime, place: Place, touched: Iterable[str], everywhere: bool
-) -> CheckoutRules:
+async def _checkout(runtime: Runtime, place: Place, *, everywhere: bool) -> CheckoutRules:
     keep, found = runtime.settings.import_rules, CheckoutRules()
     with suppress(UnavailableError):
-        found = await runtime.checkouts.read(place, touched, everywhere=everywhere, keep=keep)
+        found = await runtime.checkouts.read(place, (), everywhere=everywhere, keep=keep)
         if keep:
             await runtime.checkouts.mirror(place, found)
     return found
