@@ -6,6 +6,7 @@ import pytest
 from tests.conftest import ROOT
 from tests.support.bytes_on_disk import has_hidden_rows, holders
 from tests.support.product import Imprint, eventually, git, make_repo
+from tests.support.records import Claude, write_lines
 from tests.support.refining_model import work
 from tests.support.seaweed import SECRET, Seaweed
 
@@ -228,3 +229,23 @@ def test_an_erasure_reaches_rows_not_yet_pulled_and_the_task_that_repeats_a_hand
     assert converge(first, second)[0] == []
     first.run("save", "Elsewhere.", "--project", "other")
     assert "is shared" in first.run("project", "merge", "clone-first", "other", code=1).stderr
+
+
+def test_a_proposal_stays_here_and_a_rule_that_is_one_again_ends_everywhere(machines, home):
+    first, second = machines("first"), machines("second")
+    for machine in (first, second):
+        machine.run("sync", home / "shared")
+    claude = Claude(first.cwd)
+    records = [claude.prompt("we only ship patch releases"), done := claude.reply("Done.")]
+
+    def standing_there_after(*more):
+        records.extend(more)
+        first.run("ingest", write_lines(home / "session.jsonl", records))
+        for machine in (first, second):
+            machine.run("sync")
+        return [rule["text"] for rule in second.json("rule")["results"]]
+
+    assert standing_there_after() == second.entries(layer="refined") == []
+    stating = claude.prompt("From now on, we only ship patch releases", parentUuid=done["uuid"])
+    assert standing_there_after(stating) == ["we only ship patch releases"]
+    assert standing_there_after(claude.prompt("Add a cart.", parentUuid=done["uuid"])) == []

@@ -113,6 +113,13 @@ def test_what_a_scheduled_prompts_hook_gave_is_taken_back(imprint, repo, home):
     )
 
 
+def test_the_line_after_a_notification_is_no_prompt(imprint, repo):
+    payload = json.loads((CASES / "06-notification-tail.hook.json").read_text())
+    imprint.raw_hook(json.dumps(payload | {"cwd": str(repo)}).encode())
+    say(imprint, payload["session_id"], "Did the linter pass?")
+    assert [entry["text"] for entry in imprint.entries()] == ["Did the linter pass?", "Understood."]
+
+
 def test_a_rule_that_a_rewound_turn_overturned_comes_back_and_a_compaction_is_no_rewind(
     imprint, memory, home
 ):
