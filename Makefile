@@ -35,6 +35,7 @@ docs: install
 bench: install
 	$(BIN)/python -m bench --write
 	$(BIN)/python -m bench.recall
+	$(BIN)/python -m bench.briefing
 	$(BIN)/python -m bench.latency
 	$(BIN)/python -m bench.dashboard
 	$(BIN)/python -m bench.refining

@@ -69,7 +69,7 @@ class Boundaries:
                 projects = {session.project for session in sessions} if part[-1] is sessions[-1] else set()
                 made = await trio.to_thread.run_sync(self._by_rule, part, projects)
                 await runtime.edit(partial(self._keep, made, part))
-                runtime.repeats.count_soon(projects)
+                runtime.counting.count_soon(projects)
 
     async def credit(self, sessions: list[str]) -> None:
         """Write down which of these sessions' injections their later work has met."""

@@ -20,6 +20,7 @@ from imprint.flows.capture import Capture
 from imprint.flows.checkout_rules import Checkouts
 from imprint.flows.code_watch import CodeWatch
 from imprint.flows.commits import import_commits
+from imprint.flows.counting import Counting
 from imprint.flows.documents import Documents
 from imprint.flows.embedding import Embedding
 from imprint.flows.gauges import Gauges
@@ -28,15 +29,14 @@ from imprint.flows.imports import import_files
 from imprint.flows.lane import Batch
 from imprint.flows.maintenance import Maintenance
 from imprint.flows.refining import Refining
-from imprint.flows.repeats import Repeats
 from imprint.flows.retention import keep_retention
-from imprint.flows.rule_upgrade import upgrade_rules
 from imprint.flows.slimming import keep_slim
 from imprint.flows.stores import Stores
 from imprint.flows.syncing import Syncing
 from imprint.flows.tallies import Imported
 from imprint.flows.transcripts import Transcripts
 from imprint.flows.updates import check_for_updates
+from imprint.flows.upgrade import upgrade
 from imprint.flows.web import Web
 from imprint.operations.checking import check_ahead
 from imprint.operations.runtime import ClusterNames, Report
@@ -91,7 +91,7 @@ class Flow:
         self._embedding = Embedding(data, stores, lambda: self.settings)
         self._graphs = Graphs()
         self.checkouts = Checkouts(self._capture, stores.live)
-        self.repeats = Repeats(self, self._embedding.loaded)
+        self.counting = Counting(self, self._embedding.loaded)
         self.code = CodeWatch()
         self._written = Bell()
         stores.listeners.append(self._written.ring)
@@ -115,7 +115,7 @@ class Flow:
                     sources.start_soon(self._graphs.run)
                     sources.start_soon(self.code.run)
                     sources.start_soon(self.refining.run)
-                    sources.start_soon(run_as, "boundary", self.repeats.run)
+                    sources.start_soon(run_as, "boundary", self.counting.run)
                     sources.start_soon(run_as, "sync", self.syncing.run)
                     sources.start_soon(keep_retention, self)
                     sources.start_soon(keep_slim, self._stores.close_writer)
@@ -191,7 +191,9 @@ class Flow:
 
     async def ingest(self, paths: list[str], project: str, dry_run: bool, report: Report) -> api.Ingested:
         result = await import_files(self._transcripts, self._documents, paths, project, dry_run, report)
-        self.repeats.count_soon(list(self.store.projects) if result.prompts and not dry_run else ())
+        if result.new and not dry_run:
+            await self.counting.count_commands(list(self.store.projects))
+            self.counting.count_soon(list(self.store.projects))
         return result
 
     async def read_transcripts(self, paths: Iterable[str]) -> None:
@@ -296,7 +298,7 @@ class Flow:
         await self.settle()
         if embed:
             self._stores.hold.refuse()
-            await self.repeats.count(list(self.store.projects))
+            await self.counting.count(list(self.store.projects))
             await self.refining.drain()
             await self.searchable()
             await self._embedding.drain()
@@ -333,12 +335,12 @@ class Flow:
             log.warning("project not loaded", cause=describe(error))
         self._embedding.notify()
 
-    async def upgrade_rules(self) -> None:
-        await upgrade_rules(self._capture, self._stores.live)
+    async def upgrade(self) -> None:
+        await upgrade(self._capture, self._stores.live)
 
     async def _tick(self) -> None:
         with suppress(UnavailableError):  # the next start tries again
-            await self.upgrade_rules()
+            await self.upgrade()
         while True:
             if self._stores.must_reopen:
                 self.reopen_next = True

@@ -44,7 +44,7 @@ class Refining:
 
     async def consolidate(self, sessions: list[Session], projects: list[str]) -> int:
         await self._boundaries.pass_now(sessions)
-        await self._runtime.repeats.count(projects)
+        await self._runtime.counting.count(projects)
         await self._refinery.consolidate(sessions, projects)
         return await self._boundaries.decay()
 

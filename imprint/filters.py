@@ -38,7 +38,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     max_strength: int = 0
     # All of: main (no subagent's, and not rewound), shared (not personal), final, telling, saved, derived,
     # listed (refined, but no session's summary and no proposal), pinned, review, archived, scoped (to paths),
-    # reverses (it may take earlier words back).
+    # reverses (it may take earlier words back), lasting, exchange (a prompt, a closing reply or a
+    # commit), commits (a command that does), unjudged (a fix of an earlier release).
     flags: tuple[str, ...] = ()
     every_revision: bool = False
     as_of: datetime | None = None  # valid at that time; without it, the current versions
@@ -57,6 +58,11 @@ def is_telling(entry: Entry) -> bool:
     if entry.layer != "base" or entry.kind in ("commit", "note"):
         return True
     return entry.kind in ("prompt", "reply") and entry.strength >= (5 if entry.final else 7)
+
+
+def is_lasting(entry: Entry) -> bool:
+    """Whether somebody wrote it to stand alone: a save, a note, a finding of the agent's or of a model's."""
+    return is_telling(entry) and entry.source != "derived" and (entry.layer != "base" or entry.kind == "note")
 
 
 def rank(entry: Entry) -> int:
@@ -100,6 +106,10 @@ def tags(entry: Entry) -> list[str]:
         "expires": can_expire(entry),
         "derived": entry.source in DERIVED,
         "reverses": entry.kind in _STATEMENTS and is_main and may_take_back(entry.text),
+        "commits": entry.kind == "command" and "git commit" in entry.text[:1300],
+        "exchange": is_main and (entry.kind in ("prompt", "commit") or entry.final) and entry.layer == "base",
+        "lasting": is_lasting(entry),
+        "unjudged": entry.kind == "fix" and not (entry.basis or entry.pinned or entry.source == "save"),
         "pinned": entry.pinned,
         "scoped": entry.paths,
         "review": entry.confidence < SURE_FILING,

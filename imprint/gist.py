@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 from imprint import prose
-from imprint.doubts import is_hedged
 
 _READ = 8000
 _OFFERS = (
@@ -41,45 +40,6 @@ def gist(text: str, length: int, about: tuple[str, ...] = (), asked: tuple[str, 
         if worth(at) > 0 and len(_joined(found, [*chosen, at])) <= length:
             chosen.append(at)
     return _joined(found, chosen) or prose.shorten(text, length)
-
-
-@lru_cache(maxsize=512)
-def finding(text: str, length: int) -> str:
-    """The passage that gives a cause, a reason or a decision; empty if it has none, or only guesses."""
-    if len(text) <= length:
-        return (
-            gist(text, length)
-            if len(text) >= 20
-            and prose.insight(text) >= 2
-            and not text.endswith(("?", ":"))
-            and not is_guess(text)
-            else ""
-        )
-    found = _statements(text, length)
-    insights = [
-        0
-        if len(said) < 40 or said[-1] == "?" or said.startswith(("but ", "and ", "`")) or is_hedged(said)
-        else prose.insight(said, whole=False)
-        for said in found
-    ]
-    if max(insights, default=0) < 2:
-        return ""
-    best = insights.index(max(insights))
-    chosen = [best]
-    # What follows usually says what was done about it. What comes before is needed only if it is referred to.
-    refers_back = found[best].startswith(("This ", "That", "It ", "It'", "They ", "So "))
-    for at in (best - 1, best + 1) if refers_back else (best + 1,):
-        if 0 <= at < len(found) and len(_joined(found, [*chosen, at])) <= length:
-            chosen.append(at)
-    return _joined(found, chosen)
-
-
-def is_guess(text: str) -> bool:
-    """Whether it gives a cause or a reason, and every one with a doubt."""
-    if not is_hedged(text):
-        return False
-    explaining = [said for said in prose.sentences(text[:_READ]) if prose.insight(said, whole=False) >= 2]
-    return bool(explaining) and all(map(is_hedged, explaining))
 
 
 def _statements(text: str, length: int) -> list[str]:

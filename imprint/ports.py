@@ -130,3 +130,9 @@ class Store(Protocol):
         """Those of a session, or of a project, or all; oldest first, as far as they are indexed."""
 
     def ledger(self, since: datetime | None) -> Iterator[LedgerLine]: ...
+
+
+def newest_time(store: Store, project: str, now: datetime, not_session: str = "") -> datetime:
+    """Of a project's newest entry, from which its ages count."""
+    newest = store.select(Filter(project=project, not_session=not_session), "newest", 1)
+    return min([now, *(entry.valid_from for entry in newest)])

@@ -52,6 +52,16 @@ def losses_id(project: str) -> str:
     return digest("lost rules", project)
 
 
+def commands_id(project: str) -> str:
+    """Of the trail of runs that show how to build, test and lint, each as `entry id/its run's number`."""
+    return digest("commands", project)
+
+
+def traps_id(project: str) -> str:
+    """Of the trail of fixes whose errors keep coming back, each as `entry id/number of sessions`."""
+    return digest("traps", project)
+
+
 def turn_mark(turn: str) -> str:
     """Short, since a transcript's cursor holds many."""
     return digest(turn)[:6]
@@ -111,6 +121,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     quoted: tuple[str, ...] = ()  # its sentences that became rules, or only echo them
     symptom: str = ""  # of a command that may have failed: the line that says why
     command_lines: int = 1  # of a command: how many lines of the text are the command
+    folder: str = ""  # of a command: where it started, from the repository's root
     commit: str = ""  # HEAD when it was written; "-" outside a repository, and empty if that is unknown
     anchors: tuple[str, ...] = ()  # its files, and `file#symbol`, that existed then
     category: str = ""  # of an observation or a memory: bug, decision and so on
@@ -118,7 +129,9 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     author: str = ""  # who wrote it, if it came from a shared store
     last_used: datetime | None = None  # when work last met it after it was injected
     rewound: bool = False  # of a message: the user took its turn back
-    basis: str = ""  # of a rule or a proposal that nobody saved: said, repeated, or remembered by the agent
+    # Of a rule or a proposal that nobody saved: said, repeated, or remembered by the agent.
+    # Of a fix: edit or command, whichever mended it.
+    basis: str = ""
     sessions: int = 0  # of a rule or a proposal: in how many the user asked for it
     paths: tuple[str, ...] = ()  # of a rule: the `.gitignore` patterns to which it is limited
     raised: tuple[str, ...] = ()  # of a proposal: the prompts at which the agent was asked about it
@@ -275,7 +288,7 @@ class Conflict(_Record, frozen=True, kw_only=True, tag="conflict"):
 class Trail(_Record, frozen=True, kw_only=True, tag="trail"):
     """Records that wait for a later event: failures for a pass, fixes for a reply, actions for their end.
 
-    Rules that were lost wait for a session's start, which says so.
+    Rules that were lost wait for a session's start, as do a project's commands and traps.
     """
 
     id: str
@@ -298,6 +311,7 @@ class Session(_Record, frozen=True, kw_only=True, tag="session"):
     ruling: bool = False  # the turn's prompt only gave rules, so its reply only echoes them
     ended: bool = False  # it said so, and did not just go quiet
     live_since: datetime | None = None  # all that came before is imported history
+    root: str = ""  # the checkout that it works in
 
 
 class Activity(_Record, frozen=True, kw_only=True, tag="activity"):
@@ -322,22 +336,30 @@ class Injection(_Record, frozen=True, kw_only=True, tag="injection"):
     entries: tuple[str, ...]
     session: str = ""
     namespace: str = ""
-    files: tuple[str, ...] = ()  # of those entries, as are the concepts
+    text: str = ""  # as it was told; any erasure empties it
+    pointed: tuple[str, ...] = ()  # the files of a task's briefing
+    files: tuple[str, ...] = ()  # of those entries, as are the concepts; neither is written any more
     concepts: tuple[str, ...] = ()
-    ahead_of: tuple[str, ...] = ()  # the files of the tool call that brought it on, if that had yet to run
+    ahead_of: tuple[str, ...] = ()  # the files that the prompt or the tool call which brought it on had named
 
 
 class Use(_Record, frozen=True, kw_only=True, tag="use"):
-    """Later work met an injected entry."""
+    """Whether later work met an injected line."""
 
     id: str
     time: datetime
     project: str
     session: str
     injection: str
-    entry: str
-    met: tuple[str, ...]  # files and concepts
-    saved: int  # tokens, as an estimate
+    entry: str  # empty for the files of a task's briefing
+    met: tuple[str, ...]  # files
+    saved: int  # tokens, as an estimate, if it is used
+    chance: float = SURE  # that the same work meets a line picked at random
+    missed: bool = False
+
+    @property
+    def beyond_chance(self) -> float:
+        return (not self.missed) - self.chance
 
 
 class Call(_Record, frozen=True, kw_only=True, tag="call"):

@@ -1,17 +1,20 @@
 """Which commands are runs of the same thing, and whether one that passed answers one that failed."""
 
 import re
+import shlex
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
-from os.path import basename
+from os.path import basename, join, normpath
 from typing import NamedTuple
 
 from imprint import shell
 from imprint.records import Entry, digest
 
+OUTSIDE = ("/", "~", "$", "..")
 _LAUNCHERS = re.compile(
-    r"(?:(?:uv|poetry|pipx|pipenv|pdm|hatch) run|(?:bundle|pnpm"
-    r"|npm) exec|mise exec .*?--|npx|bunx|python[\d.]* -m) "
+    r"(?:\S+ (?:run|exec|x)(?: -[\w-]\S*(?: [^\s-]\S*)?| \S+@\S+)* --|(?:uv|poetry|pipx|pipenv|pdm|hatch) run"
+    r"|(?:bundle|pnpm|npm) exec|npx|bunx|python[\d.]* -m) "
 )
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _INTERPRETERS = frozenset({"python", "node", "bash", "sh", "zsh", "ruby", "perl", "php", "tsx", "deno"})
@@ -35,6 +38,8 @@ _WITH_VERBS = frozenset(
     | {"poetry", "kubectl", "terraform", "ruff", "golangci-lint", "rake", "mix", "swift", "alembic", "prisma"}
     | _SCRIPT_RUNNERS
 )
+_RUN_IS_THE_VERB = ("go", "cargo", "docker", "golangci-lint")
+_SCOPES = ("--filter", "--workspace", "--prefix", "--cwd", "--dir", "-C")  # the verb may follow their value
 _EVERYTHING = frozenset({".", "./...", "...", "./"})
 _A_COUNT = re.compile(r"\d*[smh]?")
 _INTERRUPTED = (130, 137, 143)
@@ -53,6 +58,9 @@ class Run(NamedTuple):
     targets: frozenset[str]
     is_check: bool
     only_shows: bool  # it lists, explains or rehearses the work, and does not do it
+    step: shell.Step
+    head: str  # its program and verb as they were typed, such as `bun run test`
+    launcher: str  # such as `uv run`
 
 
 def command_of(entry: Entry) -> str:
@@ -91,6 +99,19 @@ def answers(later: Entry, failure: Entry) -> bool:
     return failed is not None and any(_covers(run, failed, " ".join(failure.errors)) for run in same)
 
 
+def folder_of(entry: Entry, run: Run, roots: Iterable[str]) -> str:
+    """Where it ran, from the repository's root. Elsewhere, it starts with one of OUTSIDE."""
+    folder = run.step.folder
+    folder = normpath(folder if folder.startswith(("~", "$")) else join(entry.folder, folder))
+    inside = (folder[len(root) + 1 :] for root in roots if f"{folder}/".startswith(f"{root}/"))
+    return min(inside, key=len, default="" if folder == "." else folder)
+
+
+def written(run: Run, folder: str) -> str:
+    """As it can be run again from the repository's root."""
+    return " ".join([*[f"cd {shlex.quote(folder)} &&"] * bool(folder), *run.step.setting, *run.step.words])
+
+
 def only_shows(step: shell.Step) -> bool:
     """As `pytest --collect-only` does, or `make -n`."""
     words = [shell.unquote(word) for word in step.words]
@@ -99,6 +120,7 @@ def only_shows(step: shell.Step) -> bool:
         or word in _SHOWS_IN.get(step.program, ())
         or (word in _SHOWS_WITHOUT_VALUE and following.startswith("-"))
         or (word, following) == ("vitest", "list")
+        or (word, following) == (words[0], "version")
         for word, following in pairwise([*words, "-"])
     )
 
@@ -125,20 +147,18 @@ def _paths(run: Run) -> tuple[str, ...]:
 
 
 def _run(step: shell.Step, command: str) -> Run:
-    words = [shell.unquote(word) for word in step.words]
-    if launcher := _LAUNCHERS.match(" ".join([basename(words[0]), *words[1:8]]) + " "):
-        words = words[len(launcher[0].split()) :] or words
+    words, launcher = [shell.unquote(word) for word in step.words], ""
+    if found := _LAUNCHERS.match(" ".join([basename(words[0]), *words[1:10]]) + " "):
+        words, launcher = words[len(found[0].split()) :] or words, found[0].strip()
     program = basename(words[0]).rstrip("0123456789.") or words[0]
-    operands = [word for word in words[1:] if not word.startswith("-")]
+    head, operands = [words[0]], _operands(words[1:])
     if program in _INTERPRETERS and (not operands or {"-c", "-e", "-"} & set(words)):
-        return Run(f"{program} {digest(command)}", frozenset(), False, False)  # a script of its own
+        return Run(f"{program} {digest(command)}", frozenset(), False, False, step, program, launcher)
     if operands and (program in _INTERPRETERS or program in _WITH_VERBS):
-        operands = (
-            operands[1:]
-            if operands[0] == "run" and program not in ("go", "cargo", "docker") and operands[1:]
-            else operands
-        )
-        program = f"{'npm' if program in _SCRIPT_RUNNERS else program} {basename(operands.pop(0))}"
+        if operands[0] == "run" and program not in _RUN_IS_THE_VERB and operands[1:]:
+            head.append(operands.pop(0))
+        head.append(operands.pop(0))
+        program = f"{'npm' if program in _SCRIPT_RUNNERS else program} {basename(head[-1])}"
     targets = (
         part.removeprefix("./").removesuffix("/...").rstrip("/")
         for word in operands
@@ -146,4 +166,9 @@ def _run(step: shell.Step, command: str) -> Run:
         for part in word.split("|")
     )
     named = frozenset(target for target in targets if not _A_COUNT.fullmatch(target))
-    return Run(program, named, step.is_check, only_shows(step))
+    is_check = step.is_check or (bool(launcher) and step._replace(words=tuple(words)).is_check)
+    return Run(program, named, is_check, only_shows(step), step, " ".join(head), launcher)
+
+
+def _operands(words: list[str]) -> list[str]:
+    return [word for before, word in pairwise(["", *words]) if word[:1] != "-" and before not in _SCOPES]

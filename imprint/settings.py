@@ -47,7 +47,17 @@ class Settings(Struct, frozen=True, kw_only=True):
     import_rules: bool = True
     """Read a repository's rule files at a session's start."""
     ask_agent: bool = True
-    """Ask the agent, in an interactive session, to say `Remembered:` when you state a lasting preference."""
+    """Ask the agent, in an interactive session, for its `Remembered:` and `Learned:` lines."""
+    inject_on_start: bool = True
+    """Tell a new session the rules, the brief, the open work and the last session."""
+    inject_on_prompt: bool = True
+    """Answer a prompt with a task's briefing and with what was saved or learned."""
+    inject_on_file: bool = True
+    """Answer a touched file with its rules and findings, and with word of another session's edit."""
+    inject_on_error: bool = True
+    """Answer an error with its earlier fix."""
+    inject_on_subagent: bool = True
+    """Tell a subagent the rules and the commands."""
     check_code: bool = True
     """Check entries against the checkout, and mark the stale ones."""
     default_project: str = ""
@@ -143,7 +153,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     decay_min_strength: Annotated[int, Meta(ge=0, le=10)] = 3
     """A refined entry of this strength or less can decay."""
     decay_max_age_days: Annotated[float, Meta(ge=0, le=36_500)] = 30
-    """Days without use after which it does."""
+    """Days without use after which it does, counted back from its project's newest entry."""
 
     @property
     def provider_names(self) -> list[str]:
@@ -154,6 +164,10 @@ VARIABLES = {
     "session_idle_min": "IMPRINT_SESSION_IDLE_MIN",
     "opt_in": "IMPRINT_OPT_IN",
     "ask_agent": "IMPRINT_ASK_AGENT",
+    **{
+        f"inject_on_{trigger}": f"IMPRINT_INJECT_ON_{trigger.upper()}"
+        for trigger in ("start", "prompt", "file", "error", "subagent")
+    },
     "lazy_inject_max": "LAZY_INJECT_MAX",
     "max_injection_tokens": "IMPRINT_MAX_INJECTION_TOKENS",
     "blast_radius_depth": "BLAST_RADIUS_DEPTH",

@@ -1,8 +1,6 @@
 """One project's entries as columns in memory: all that ranking needs to know, and none of the text."""
 
-import re
 import threading
-import zlib
 from array import array
 from bisect import insort
 from collections import Counter, defaultdict
@@ -24,21 +22,21 @@ Slots = NDArray[np.intp]
 FOREVER = 2**63 - 1
 NONE = -1
 _STRETCH = 50  # entries; a long session moves from subject to subject, so each stretch counts as one
-_LABEL = re.compile(r"\[(\w{2,30})\]|(\w{2,30})(?:[/(][\w)/.-]{1,30})?: ")
 _COLUMNS = {
     "row": np.int64,
     "since": np.int64,
     "until": np.int64,
     "key": np.int64,  # of its content; 0 if it gets no vector
     "group": np.int32,  # its vectors
-    "session": np.int32,
+    "session": np.int32,  # its stretch
     "before": np.int32,  # the slots of the neighbouring messages
     "after": np.int32,
     "length": np.int32,
     "files": np.int16,
     "strength": np.int8,
     "cited_as": np.int32,
-    "label": np.uint32,
+    "turn": np.int32,
+    "whole_session": np.int32,
     "asks": np.bool_,
     "is_call": np.bool_,
 }
@@ -58,6 +56,10 @@ class Shelf:
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(64, kind) for name, kind in _COLUMNS.items()}
         self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
         self._messages: defaultdict[str, list[int]] = defaultdict(list)  # of each session, in order
+        self.paths: dict[str, int] = {}  # each file that was read or changed, and its number
+        self._touches = array("i")  # a slot, then the number of a path that it read or changed
+        self._turns: dict[tuple[str, str], int] = {}
+        self._sessions: dict[str, int] = {}
         self._stretches: dict[tuple[str, int], int] = {}
         self._sorted_times: NDArray[np.int64] | None = None
         self._last_mask: tuple[Filter, NDArray[np.bool_]] | None = None
@@ -105,6 +107,11 @@ class Shelf:
         if len(found) > 1:
             return np.unique(np.concatenate(found))
         return found[0] if found else np.zeros(0, np.intp)
+
+    def touches(self) -> tuple[Slots, Slots]:
+        """For each time that a file was read or changed: the slot, and the file's number."""
+        pairs = np.array(self._touches, np.intp)
+        return pairs[::2], pairs[1::2]
 
     def slots_of(self, rows: Set[int]) -> Slots:
         """Of those that are on this shelf."""
@@ -205,11 +212,15 @@ class Shelf:
         own = citation(entry.refs[0] if entry.kind == "commit" and entry.refs else entry.id)
         columns["cited_as"][slot] = own
         columns["is_call"][slot] = bool(entry.tool)
-        label = _LABEL.match(entry.text)
-        columns["label"][slot] = word_number(label[1] or label[2]) if label else 0
         columns["asks"][slot] = _asks(entry)
         if entry.refs and not entry.tool:
             self.citations.update({citation(ref) for ref in entry.refs} - {own, NONE})
+        session = entry.session or entry.id * (entry.kind == "commit")  # a commit is a piece of work too
+        columns["whole_session"][slot] = self._sessions.setdefault(session, len(self._sessions))
+        columns["turn"][slot] = self._turns.setdefault((session, entry.turn), len(self._turns))
+        if entry.kind in ("edit", "read", "commit") and entry.layer == "base":
+            for path in (path for path in entry.files if not path.startswith(("/", "~", "..", ".git/"))):
+                self._touches.extend((slot, self.paths.setdefault(path, len(self.paths))))
         if not entry.session:
             return
         stretch = (entry.session, (len(self._postings[f"s:{entry.session}"]) - 1) // _STRETCH)
@@ -249,10 +260,6 @@ def _asks(entry: Entry) -> bool:
     if entry.layer == "base":
         return entry.kind in REQUESTS and not filters.is_telling(entry)
     return entry.text[-20:].rstrip().endswith(("?", "？"))
-
-
-def word_number(word: str) -> int:
-    return zlib.crc32(word.lower().encode())
 
 
 def citation(ref: str) -> int:

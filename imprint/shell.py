@@ -1,5 +1,6 @@
 """A rough reading of a shell command line: which programs it runs and what they do to files."""
 
+import posixpath
 import re
 from functools import lru_cache
 from typing import NamedTuple
@@ -25,7 +26,7 @@ _ROLES = {
     "base64 Get-Content",
     "search": "rg grep egrep fgrep ag ack",
     "look": "ls lsd find fd tree pwd wc stat file which du df diff date whoami ps",
-    "filler": "cd pushd popd echo printf true set export source uniq tr sleep for done fi } test [ [[ :",
+    "filler": "cd pushd popd echo printf true set export source . uniq tr sleep for done fi } test [ [[ :",
 }
 _ROLE_OF = {program: role for role, programs in _ROLES.items() for program in programs.split()}
 _GIT_ROLES = {"grep": "search", "blame": "read", "cat-file": "read"} | dict.fromkeys(
@@ -38,6 +39,8 @@ class Step(NamedTuple):
     role: str  # read, search, look, write, filler or run
     writes: tuple[str, ...]
     reads: tuple[str, ...]
+    setting: tuple[str, ...] = ()  # what it runs with: `source x &&`, and then its variables
+    folder: str = ""  # where the `cd`s before it lead
 
     @property
     def program(self) -> str:
@@ -73,14 +76,21 @@ def is_check(command: str) -> bool:
 def _steps(command: str) -> tuple[Step, ...]:
     found: list[Step] = []
     words: list[str] = []
-    piped = False
+    piped, folder, setting = False, "", tuple[str, ...]()
     for token in [*_TOKEN.findall(_HEREDOC.sub(r"\2", command).replace("\\\n", " ")), ";"]:
         if token not in _SEPARATORS:
             words.append(token)
             continue
         if step := _step(words, piped):
+            step = step._replace(setting=(*setting, *step.setting), folder=folder)
             inner = _inner_command(step)
             found += _steps(inner) if inner else [step]
+            if step.program == "cd":
+                folder = posixpath.join(folder, unquote(step.words[-1]) if step.words[1:] else "~")
+            elif step.program == "export":
+                setting += step.words[1:]
+            elif step.words[0] in ("source", "."):
+                setting = (f"{' '.join(step.words)} &&", *setting)
         words, piped = [], token == "|"
     return tuple(found)
 
@@ -105,7 +115,9 @@ def _inner_command(step: Step) -> str:
 
 def _step(typed: list[str], piped: bool) -> Step | None:
     words, writes, reads = _without_redirections(typed)
-    wrapped = False
+    if words[:2] == ["command", "-v"]:
+        words[:2] = ["which"]
+    wrapped, variables = False, list[str]()
     while words and (
         words[0] in _WRAPPERS
         or words[0] in _KEYWORDS
@@ -114,7 +126,7 @@ def _step(typed: list[str], piped: bool) -> Step | None:
     ):
         wrapped = wrapped or words[0] in _WRAPPERS
         piped = piped and words[0] != "xargs"
-        del words[0]
+        variables += filter(_ASSIGNMENT.match, [words.pop(0)])
     if not words or words[0].startswith("#"):
         return None
     program = words[0].rpartition("/")[2]
@@ -131,7 +143,7 @@ def _step(typed: list[str], piped: bool) -> Step | None:
         role = "filler"  # it only filters the previous step's output
     elif role == "read":
         reads += operands[1:] if program in ("sed", "awk", "jq", "yq") else operands
-    return Step(tuple(words), role, tuple(writes), tuple(reads))
+    return Step(tuple(words), role, tuple(writes), tuple(reads), tuple(variables))
 
 
 def _role(program: str, words: list[str], operands: list[str]) -> str:

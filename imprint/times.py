@@ -66,3 +66,18 @@ def age(time: datetime, at: datetime) -> str:
         if seconds >= length:
             return f"{int(seconds // length)}{unit}"
     return "now"
+
+
+def ago(time: datetime, at: datetime) -> str:
+    """In words, such as "3 days ago"."""
+    seconds = (at - time).total_seconds()
+    for unit, length in (
+        ("year", 365 * 86400),
+        ("month", 30 * 86400),
+        ("day", 86400),
+        ("hour", 3600),
+        ("minute", 60),
+    ):
+        if count := int(max(seconds, 0) // length):
+            return f"{count} {unit}{'s' * (count > 1)} ago"
+    return "just now"

@@ -6,7 +6,6 @@ SIGNALS = {
     "verbatim": "it holds a searched phrase exactly",
     "cosine": "closeness in meaning, by the nearest passage",
     "distinctness": "how unlike the project's average entry it is; a bland one is close to every query",
-    "label": "the query names the label that it opens with, such as `cmake:` or a speaker",
     "symbols": "share of the identifiers in the query that it names, rare ones counting more",
     "files": "share of the query's files that it is about, rare files counting more",
     "file_recency": "how near it is to being the latest entry about those files",
@@ -53,7 +52,6 @@ BY_JUDGEMENT = {
 QUESTION = BY_JUDGEMENT | {
     "cosine": 1.61,
     "distinctness": 0.2,
-    "label": 0.26,
     "before_bm25": 0.24,
     "after_bm25": 0.15,
     "before_cosine": 0.7,

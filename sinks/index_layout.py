@@ -17,7 +17,7 @@ from imprint.records import Action, Call, Entry, LedgerLine, Record, digest
 from imprint.sinks import terms
 from imprint.times import micros
 
-LAYOUT = 8  # raise it when documents change shape; the index is then rebuilt
+LAYOUT = 9  # raise it when documents change shape; the index is then rebuilt
 _FOREVER = 2**63 - 1
 
 

@@ -31,9 +31,9 @@ _OPENING = re.compile(rf"<({'|'.join(_WRAPPED)})(?: [^<>\n]{{0,200}})?>")
 # What is left of Imprint's own output when its frame was cut, or a line of it is quoted.
 _OWN_LINE = re.compile(
     r"^(?:<imprint-memory>\nQuoted from earlier sessions(?s:.*)"
-    r"|- \[[^\]\n]{1,40} [★i]\d\d? · \w{1,5} · [0-9a-f]{8}[^\]\n]{0,40}\] .*"
+    r"|- \[[^\]\n]{1,100} · (?:id )?[0-9a-f]{8}[^\]\n]{0,40}\] .*"
     r"|Imprint's \w+ is failing \(.{0,400}`imprint doctor`\.$"
-    r"|Imprint: .{0,600}`Remembered: <.{0,200}$)\n?",
+    r"|Imprint: .{0,600}`Remembered: <.{0,400}$)\n?",
     re.M,
 )
 _INLINE_FILE = re.compile(r"data:(\w{1,20})/[\w.+-]{1,60};base64,[A-Za-z0-9+/=]{200,}")

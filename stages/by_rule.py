@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from imprint import prose
 from imprint.filters import Filter
-from imprint.gist import finding, gist
+from imprint.history.work_done import work_done
+from imprint.language.conclusions import finding
 from imprint.ports import Store
 from imprint.records import Entry, digest, summary_id
 from imprint.reversals import reversals_in
@@ -22,27 +23,19 @@ _MOST_MEMORIES = 12
 
 
 def summary(store: Store, session: str) -> Iterator[Entry]:
-    """The goal, the findings, the files changed and the ending."""
-    said = Filter(session=session, layer="base", flags=("main",), kinds=("reply",))
-    prompts = store.select(replace(said, kinds=("prompt",)), "oldest", 20)
-    goal = sorted((entry for entry in prompts if entry.own_text), key=lambda entry: entry.strength < 5)[:1]
-    ending = [entry for entry in store.select(said, "newest", 1) if entry.own_text]
-    strongest = store.select(replace(said, min_strength=_EXPLAINS), "strongest", 3)
-    findings = [entry for entry in strongest if entry not in ending and finding(entry.own_text, 240)]
-    findings = [entry for entry in findings if not reversals_in(store, entry.project).of(entry)]
-    edits = store.select(Filter(session=session, kinds=("edit",), min_strength=5), "newest", 20)
-    if not (edits or (goal and ending)):
+    """What was done, the goal, the findings and the files changed."""
+    wanted = Filter(session=session, layer="base")
+    done = work_done(store, wanted)
+    if not (done.edits or done.evidence):
         return
-    files = united(edit.files for edit in edits)
-    lines = [
-        *(f"Asked: {gist(entry.own_text, 240)}" for entry in goal),
-        *(f"Found: {finding(entry.own_text, 240)}" for entry in findings),
-        *([f"Changed: {', '.join(files)}"] if files else []),
-        *(f"Ended with: {gist(entry.own_text, 400)}" for entry in ending),
-    ]
-    title = f"Session: {gist(goal[0].own_text, 70) if goal else edits[0].title}"
-    evidence, own = [*goal, *findings, *edits, *ending], {"kind": "summary", "strength": 5, "files": files}
-    yield made_from(evidence, title, "\n".join(lines), id=summary_id(session), source="derived", **own)
+    said = replace(wanted, flags=("main", "final"), min_strength=_EXPLAINS)
+    findings = [e for e in store.select(said, "strongest", 3) if finding(e.own_text) not in ("", done.title)]
+    findings = [entry for entry in findings if not reversals_in(store, entry.project).of(entry)]
+    files = united([done.changed])
+    text = done.summary([finding(entry.own_text) for entry in findings])
+    evidence = [*filter(None, [done.goal, done.evidence]), *findings, *done.edits[:20], *done.commits[:3]]
+    own = {"id": summary_id(session), "kind": "summary", "source": "derived", "strength": 5, "files": files}
+    yield made_from(evidence, f"Session: {done.title}", text, **own)
 
 
 def lessons(store: Store, project: str) -> Iterator[Entry]:
@@ -68,7 +61,7 @@ def memories(store: Store, project: str) -> Iterator[Entry]:
     by_subject: dict[str, dict[str, Entry]] = {}
     later = reversals_in(store, project)
     for entry in store.select(said, "newest", _MOST_FINDINGS):
-        if (words := finding(entry.own_text, 240)) and not later.of(entry):
+        if (words := finding(entry.own_text)) and not later.of(entry):
             for subject in entry.files[:1] or entry.concepts[:1]:
                 by_subject.setdefault(subject, {}).setdefault(words, entry)
     groups = [(subject, found) for subject, found in by_subject.items() if len(found) >= _LEAST_FINDINGS]

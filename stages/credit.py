@@ -1,9 +1,12 @@
-"""Which injected entries later work met, the estimated saving, and how use strengthens them."""
+"""Whether later work met what was injected, against chance; the estimated saving; and how use strengthens."""
+
+from collections import Counter
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from imprint import prose
-from imprint.filters import Filter, is_telling
+from imprint.filters import Filter, is_lasting
 from imprint.ports import Store
 from imprint.records import Entry, Injection, Use, digest
 from imprint.stages.changes import Changes
@@ -13,58 +16,75 @@ _WORK = ("edit", "command", "read", "search", "tool")
 _MOST_SAVED, _MOST_FOR_A_NOTE = 2000, 60
 _MOST_SOURCES = 12
 _STRONGEST_BY_USE = 9
+_DRAWN_FROM = 300  # entries
+_LEAST_FILES = 10  # among fewer, chance cannot be told
 
 
 def new_uses(store: Store, session: str) -> list[Use]:
-    """A file or a concept earns credit once in a session, so injecting more about it can only cost."""
-    injections, known = store.injections(session), store.uses(session)
-    if not injections:
-        return []
-    wanted = Filter(session=session, layer="base", kinds=_WORK, after=injections[0].time)
-    work = [(call, _names(call)) for call in store.select(wanted, "oldest", MOST_IN_A_SESSION)]
-    credited = {name for use in known for name in (use.entry, *use.met)}
-    found = []
-    for injection in (
-        one for one in injections if not one.trigger.endswith(":overlap")
-    ):  # a warning saves no reading
-        later = _later_work(injection, work)
-        for entry in (entry for entry_id in injection.entries for entry in store.find(entry_id)):
-            names = set() if entry.id in credited else _names(entry) - credited
-            if met := next(((call, shared) for call, its in later if (shared := names & its)), None):
-                credited |= {entry.id, *met[1]}
-                found.append(
-                    Use(
-                        id=digest("use", injection.id, entry.id),
-                        time=met[0].valid_from,
-                        project=injection.project,
-                        session=session,
-                        injection=injection.id,
-                        entry=entry.id,
-                        met=tuple(sorted(met[1])),
-                        saved=_saving(store, entry),
-                    )
+    known = set(store.uses(session))
+    return [use for use in uses_in(store, session) if use not in known]
+
+
+def uses_in(store: Store, session: str) -> Iterator[Use]:
+    """One for each line that names a file which was new to the session. Of other lines, nothing can be known.
+
+    A file counts for the first line that names it, so to inject more about it can only cost.
+    """
+    if not (injections := store.injections(session)):
+        return
+    work = store.select(Filter(session=session, layer="base", kinds=_WORK), "oldest", MOST_IN_A_SESSION)
+    pool, named = _files_of_any_line(store, injections[0]), set[str]()
+    if len(pool) < _LEAST_FILES:
+        return
+    for injection in injections:
+        own = [call for call in work if call.namespace == injection.namespace]
+        named.update(injection.ahead_of, *(call.files for call in own if call.valid_from <= injection.time))
+        later = {path for call in own if call.valid_from > injection.time for path in call.files}
+        open_ = {path: count for path, count in pool.items() if path not in named}
+        by_chance = sum(open_[path] for path in later & open_.keys()) / max(sum(open_.values()), 1)
+        for entry, files in _lines(store, injection):
+            if new := set(files) - named:
+                named |= new
+                yield Use(
+                    id=digest("use", injection.id, entry.id if entry else ""),
+                    time=injection.time,
+                    project=injection.project,
+                    session=session,
+                    injection=injection.id,
+                    entry=entry.id if entry else "",
+                    met=tuple(sorted(new & later)),
+                    missed=new.isdisjoint(later),
+                    saved=_saving(store, entry) if entry else 0,
+                    chance=round(1 - (1 - by_chance) ** len(new), 2),
                 )
-    return found
 
 
 def keep_use(changes: Changes, use: Use) -> None:
     changes.keep(use)
-    for entry in changes.find(use.entry):
-        if entry.layer == "refined" and is_telling(entry) and not entry.archived:
-            strength = entry.strength + (entry.strength < _STRONGEST_BY_USE and entry.source != "derived")
+    for entry in changes.find(use.entry) if use.entry and use.beyond_chance > 0.5 else ():
+        if (
+            entry.layer == "refined"
+            and is_lasting(entry)
+            and not entry.archived
+            and entry.last_used != use.time
+        ):
+            strength = entry.strength + (entry.strength < _STRONGEST_BY_USE)
             changes.put(replace(entry, strength=strength, last_used=use.time))
 
 
-def _later_work(injection: Injection, work: list[tuple[Entry, set[str]]]) -> list[tuple[Entry, set[str]]]:
-    later = [
-        one for one in work if one[0].valid_from > injection.time and one[0].namespace == injection.namespace
-    ]
-    trigger = next((call for call, _ in later if set(call.files) & set(injection.ahead_of)), None)
-    return [one for one in later if one[0] is not trigger]
+def _lines(store: Store, injection: Injection) -> Iterator[tuple[Entry | None, tuple[str, ...]]]:
+    """Each with the files that it is about. A command, or a warning of an edit, sends the agent to none."""
+    entries = (entry for entry_id in injection.entries for entry in store.find(entry_id))
+    yield from ((entry, entry.files) for entry in entries if not entry.tool and entry.kind != "rule")
+    yield None, injection.pointed
 
 
-def _names(entry: Entry) -> set[str]:
-    return {*entry.files, *map(str.lower, entry.concepts)}
+def _files_of_any_line(store: Store, first: Injection) -> Counter[str]:
+    """What a line picked at random would be about: the files of the project's recent turns and memories."""
+    earlier = Filter(project=first.project, not_session=first.session, before=first.time)
+    wanted = replace(earlier, kinds=("edit", "commit")), replace(earlier, flags=("lasting",))
+    entries = (entry for one in wanted for entry in store.select(one, "newest", _DRAWN_FROM))
+    return Counter(path for _, path in {(e.turn or e.id, path) for e in entries for path in e.files})
 
 
 def _saving(store: Store, entry: Entry) -> int:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from imprint.filters import SHOWN_APART, Filter
-from imprint.ports import Store
+from imprint.ports import Store, newest_time
 from imprint.records import Action, Entry
 from imprint.settings import Settings
 
@@ -13,16 +13,21 @@ _FOLLOW_UPS_KEPT = timedelta(days=14)
 
 
 def fading(store: Store, settings: Settings, now: datetime) -> list[Entry]:
-    limit = now - timedelta(days=settings.decay_max_age_days)
-    wanted = Filter(layer="refined", before=limit, max_strength=settings.decay_min_strength)
-    old = store.select(wanted, "oldest", store.count(wanted) + 100) if settings.decay_min_strength else []
-    return [
-        entry
-        for entry in old
-        if not entry.pinned
-        and entry.kind not in SHOWN_APART
-        and all(time < limit for time in (entry.last_used, entry.last_seen) if time)
-    ]
+    """Age counts from each project's newest entry, so a holiday forgets nothing."""
+    found: list[Entry] = []
+    for project in list(store.projects) if settings.decay_min_strength else ():
+        limit = newest_time(store, project, now) - timedelta(days=settings.decay_max_age_days)
+        wanted = Filter(
+            project=project, layer="refined", before=limit, max_strength=settings.decay_min_strength
+        )
+        found += (
+            entry
+            for entry in store.select(wanted, "oldest", store.count(wanted) + 100)
+            if not entry.pinned
+            and entry.kind not in SHOWN_APART
+            and all(time < limit for time in (entry.last_used, entry.last_seen) if time)
+        )
+    return found
 
 
 def lapsed_follow_ups(store: Store, now: datetime) -> list[Action]:
@@ -30,5 +35,5 @@ def lapsed_follow_ups(store: Store, now: datetime) -> list[Action]:
         replace(action, status="dropped", updated=now)
         for action in list(store.actions.values())
         if (action.kind, action.status) == ("follow_up", "pending")
-        and now - action.updated > _FOLLOW_UPS_KEPT
+        and newest_time(store, action.project, now) - action.updated > _FOLLOW_UPS_KEPT
     ]

@@ -67,16 +67,19 @@ class Plan(Struct, kw_only=True):
     blank: set[str] = set()  # these stay, without the names that they hold
     vectors: set[int] = set()
     tombstones: list[r.Erasure] = []
+    untold: datetime | None = None  # what was injected until then loses its text, which may quote anything
 
     def cleaned(self, record: Record) -> Record | None:
         if (key := record_key(record)) in self.drop:
             return None
         if isinstance(record, r.Injection) and (key in self.blank or self.takes(*record.entries)):
-            return replace(record, files=(), concepts=(), ahead_of=())
+            return replace(record, files=(), concepts=(), ahead_of=(), pointed=(), text="")
+        if isinstance(record, r.Injection) and record.text and self.untold and record.time <= self.untold:
+            return replace(record, text="")
         if isinstance(record, r.Use) and (key in self.blank or self.takes(record.entry)):
             return replace(record, met=())
         if isinstance(record, r.Session) and key in self.blank:
-            return replace(record, changed=(), branch="", transcripts=())
+            return replace(record, changed=(), branch="", transcripts=(), root="")
         if isinstance(record, r.Task) and self.takes(record.handoff, record.checkpoint):
             return replace(record, handoff="", checkpoint="", next_step="", questions=(), risks=())
         return record
@@ -105,6 +108,7 @@ class Survey:
         self._find_entries(journal)
         self._find_the_rest(journal)
         self._make_tombstones()
+        self.plan.untold = target.time if self.plan.drop and target.how != "purge" else None
 
     @property
     def counts(self) -> Counter[str]:

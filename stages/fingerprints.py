@@ -14,8 +14,8 @@ _COMPLAINT = re.compile(
     r"|unbound|undefined|unexpected|unknown|not (?:set|defined|running)|locked|in use"
 )
 _CHATTER = re.compile(
-    r"(?i)exit (?:status|code)|task failed|command failed|^(?:finished"
-    r"|done) in |^FAIL\b|^make.*\*\*\*|^[\W\d]*$"
+    r"(?i)exit (?:status|code)|exited (?:with code [12]\b|\([12]\))|task failed|command failed|^(?:finished"
+    r"|done) in |^FAIL\b|^ok\s|^Sibling tool call|^make.*\*\*\*|^[\W\d]*$"
 )
 # What is missing is the whole point of these, so its name stays.
 _MISSING = re.compile(
@@ -46,7 +46,7 @@ _STOCK = re.compile(
     r"(?i)see above|complete log of this run|fixable with|lifecycle script|to rerun pass|aborting due to"
     r"|could not compile .* due to|^found \d+ errors?\b|^ran all test suites|test suite failed to run"
     r"|^npm (?:ERR!|error) (?:command|workspace|location|Failed at|This is probably)|too many warnings"
-    r"|^\d+ files? would be reformatted"
+    r"|^\d+ files? would be reformatted|^failed: +\S+#\S+"
 )
 # A failed comparison reads the same in every test, once its numbers are gone.
 _ASSERTION = re.compile(r"(?:E +)?(?:assert\b|[\w.]*Assertion\w*|(?:Error: )?expect\(|Failed: DID NOT)")
@@ -97,6 +97,11 @@ def error_keys_in(text: str) -> list[str]:
     """For output that was pasted into a prompt."""
     errors = telling_errors(text := text[:_MOST_SCANNED], _MOST_LINES, certain_only=False)
     return _keys(_cause(text, errors), errors, "")
+
+
+def is_a_failed_test(line: str) -> bool:
+    """Whether a symptom says only which test or comparison failed, and not why."""
+    return line.startswith(("FAILED ", "● ", "--- FAIL", "not ok", "✗", "×")) or bool(_ASSERTION.match(line))
 
 
 def fingerprint(line: str) -> str:

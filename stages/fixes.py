@@ -1,40 +1,28 @@
 """Fixes: when a failed command passes, what happened in between is kept under the error's fingerprint."""
 
-import re
-from datetime import timedelta
-from os.path import basename
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from imprint import prose, runs, shell
+from imprint import prose, runs
 from imprint.filters import Filter
-from imprint.gist import finding, gist
+from imprint.language.conclusions import finding
 from imprint.records import Entry, digest, key_mark
+from imprint.stages import remedies
 from imprint.stages.changes import Changes
 from imprint.stages.fingerprints import error_keys
+from imprint.stages.revisions import archived
 
 _LONGEST_WAIT = timedelta(hours=24)
+_LONGEST_TURN = timedelta(hours=1)
 _MOST_FAILURES = 30
 _MOST_READ = 400
-_MOST_STEPS = 3
 _STRENGTH = 6
-_SAID = "The agent said: "
-_SAID_LENGTH = 300
-_REMEDY = re.compile(
-    r"(?:^|[\s/:_-])(?:install|uninstall|add|get|tidy|up|start|restart"
-    r"|migrate|upgrade|update|generate|gen|seed|setup|init|sync"
-    r"|clean|prune|rebuild|ci|fix|reset|revert|restore|checkout"
-    r"|stash|pull|login|rm|mkdir|chmod|chown|cp|mv|ln"
-    r"|touch|kill|pkill|createdb|venv|download|config)(?:$|[\s.:_-])"
-)
-_FORMATS = re.compile(r"fmt\b|format|--write")
-_HARMLESS = re.compile(
-    r"git (?:add|commit|push|fetch|diff|status)|gh |curl|echo|sleep|.*--(?:help|version)"
-    r"|\S+ (?:mod )?(?:doc|list|view|show|env|version|ps|logs|graph|why|info|tree)\b"
-)
+_SAID = "\nThe agent said: "
 
 
-def note_command(changes: Changes, entry: Entry) -> list[Entry]:
+def note_command(changes: Changes, entry: Entry, roots: Sequence[str]) -> list[Entry]:
     """For a command whose outcome has just become known. Returns the fixes that it proves."""
     command = runs.command_of(entry)
     if runs.has_failed(entry) and (run := runs.main_run(command)):
@@ -51,7 +39,7 @@ def note_command(changes: Changes, entry: Entry) -> list[Entry]:
                 if f.valid_from <= entry.valid_from and f.branch == entry.branch and runs.answers(entry, f)
             ]
             changes.set_waiting(trail, (failure.id for failure in recent if failure not in answered))
-            fixes += _fixes(changes, sorted(answered, key=lambda failure: failure.valid_from), entry)
+            fixes += _fixes(changes, sorted(answered, key=lambda failure: failure.valid_from), entry, roots)
     return fixes
 
 
@@ -60,24 +48,51 @@ def note_reply(changes: Changes, reply: Entry) -> None:
     if waiting := changes.waiting(trail := _unexplained(reply)):
         changes.set_waiting(trail, ())
         for fix in (fix for fix_id in waiting for fix in changes.find(fix_id) if fix.turn == reply.turn):
-            changes.put(_explained(fix, reply, is_last=fix.id == waiting[-1]))
+            changes.put(_explained(fix, reply))
+
+
+def rejudge(changes: Changes, old: Entry, now: datetime) -> None:
+    """A fix that an earlier release made is made again from its evidence, or archived."""
+    evidence = [entry for source in old.sources for entry in changes.find(source)]
+    commands = [entry for entry in evidence if entry.kind == "command"]
+    roots, fix = changes.store.projects[old.project].paths, None
+    if len(commands) < 2 or commands[0].id != old.sources[0]:  # retention has taken the evidence
+        fix = replace(old, basis="edit")
+    else:
+        failure, passed = commands[0], commands[-1]
+        work = _work(changes, [failure], passed)
+        if fix := _fix(old.key, [failure], passed, passed, work, roots):
+            fix = replace(old, text=fix.text, files=fix.files, symbols=fix.symbols, basis=fix.basis)
+    changes.relabel(
+        fix or archived(replace(old, basis="none"), "demoted", "it does not bear on its error", now)
+    )
 
 
 def _failures(entry: Entry, family: str) -> str:
     return digest("failures", entry.project, family)
 
 
+def _passing(project: str, key: str) -> str:
+    """Of the trail that marks an error as one that goes by itself."""
+    return digest("passing", project, key)
+
+
 def _unexplained(entry: Entry) -> str:
     return digest("unexplained", entry.session, entry.namespace)
 
 
-def _fixes(changes: Changes, failures: list[Entry], passed: Entry) -> list[Entry]:
+def _work(changes: Changes, failures: list[Entry], passed: Entry) -> list[Entry]:
+    """From well before the first failure, which the turn's own edits may have brought about."""
+    since = Filter(kinds=("edit", "command", "reply"), after=failures[0].valid_from - _LONGEST_TURN)
+    sessions = {passed.session, *(failure.session for failure in failures)}
+    work = (entry for name in sessions for entry in changes.select(replace(since, session=name), _MOST_READ))
+    return sorted(work, key=lambda entry: entry.valid_from)
+
+
+def _fixes(changes: Changes, failures: list[Entry], passed: Entry, roots: Sequence[str]) -> list[Entry]:
     if not failures:
         return []
-    since = Filter(kinds=("edit", "command", "reply"), after=failures[0].valid_from)
-    sessions = {passed.session, *(failure.session for failure in failures)}
-    work = [entry for name in sessions for entry in changes.select(replace(since, session=name), _MOST_READ)]
-    work.sort(key=lambda entry: entry.valid_from)
+    work = _work(changes, failures, passed)
     by_error: dict[str, list[Entry]] = {}
     for failure in failures:
         for key in error_keys(failure)[:1]:  # none if it said only that it failed
@@ -86,39 +101,36 @@ def _fixes(changes: Changes, failures: list[Entry], passed: Entry) -> list[Entry
     for key, same in by_error.items():
         # It is gone by the next run, whether that passed or met another error.
         gone = next((other for other in failures if other.valid_from > same[-1].valid_from), passed)
-        if fix := _fix(key, same, gone, passed, work):
+        if gone is passed and remedies.went_by_itself(same[-1], passed, work):
+            changes.set_waiting(_passing(passed.project, key), [same[-1].id])
+            for old in changes.find(key_mark(passed.project, "", key)):
+                if not (old.archived or old.pinned):
+                    changes.relabel(archived(old, "demoted", "its error goes by itself", passed.valid_from))
+        elif not changes.waiting(_passing(passed.project, key)) and (
+            fix := _fix(key, same, gone, passed, work, roots)
+        ):
             made += _stored(changes, fix, work, passed)
     return made
 
 
-def _fix(key: str, failures: list[Entry], gone: Entry, passed: Entry, work: list[Entry]) -> Entry | None:
+def _fix(
+    key: str, failures: list[Entry], gone: Entry, passed: Entry, work: list[Entry], roots: Sequence[str]
+) -> Entry | None:
     first, last = failures[0], failures[-1]
-    helped, tried = _steps(work, last, gone), _steps(work, first, last)
-    failed, rerun = runs.command_of(last), runs.command_of(gone)
-    cure = _listed(helped) or (
-        f"running `{prose.shorten(rerun, 160)}` instead" if _differs(failed, rerun) else ""
-    )
-    if not cure or (not helped and gone is not passed):
-        return None  # it went away by itself
-    said = [
-        e
-        for e in work
-        if e.kind == "reply" and not e.final and last.valid_from < e.valid_from <= gone.valid_from
-    ]
-    reason = max(said, key=lambda reply: prose.insight(reply.text), default=None)
+    remedy = remedies.remedy(failures, gone, work, roots)
+    if not remedy:
+        return None
+    tried = remedies.bearing(work, first, last)
     error = prose.shorten(last.symptom.removeprefix("E "), 200)
+    failed = runs.main_run(runs.command_of(last))
+    assert failed
     lines = [
-        f"`{prose.shorten(failed, 120)}` failed: {error}",
-        f"Fixed by: {cure}",
-        *([f"Did not help: {_listed(tried)}"] if tried else []),
-        *(
-            [_SAID + (finding(reason.text, _SAID_LENGTH) or gist(reason.text, _SAID_LENGTH))]
-            if reason
-            else []
-        ),
+        f"`{prose.shorten(runs.written(failed, runs.folder_of(last, failed, roots)), 120)}` failed: {error}",
+        f"Fixed by: {remedy.words}",
+        *([f"Did not help: {remedies.listed(tried)}"] if tried else []),
     ]
-    edits = [step for step in helped if step.kind == "edit"]
-    return Entry(
+    edits = [step for step in remedy.steps if step.kind == "edit"]
+    fix = Entry(
         id=digest("fix", key, first.id),
         kind="fix",
         layer="refined",
@@ -130,12 +142,17 @@ def _fix(key: str, failures: list[Entry], gone: Entry, passed: Entry, work: list
         files=tuple(dict.fromkeys(path for edit in edits for path in edit.files))[:10],
         symbols=tuple(dict.fromkeys(name for edit in edits for name in edit.symbols))[:10],
         errors=(error,),
-        sources=tuple(entry.id for entry in (last, *tried, *helped, *said, passed))[:40],
+        basis="edit" if edits else "command",
+        sources=tuple(entry.id for entry in (last, *tried[:10], *remedy.steps[:10], passed)),
         **{
             name: getattr(passed, name)
             for name in ("project", "source", "agent", "session", "turn", "branch")
         },
     )
+    for reply in work:
+        if reply.kind == "reply" and last.valid_from < reply.valid_from <= gone.valid_from:
+            fix = _explained(fix, reply)
+    return fix
 
 
 def _stored(changes: Changes, fix: Entry, work: list[Entry], passed: Entry) -> list[Entry]:
@@ -147,7 +164,7 @@ def _stored(changes: Changes, fix: Entry, work: list[Entry], passed: Entry) -> l
     # Codex's closing reply can arrive before the transcript tells that the command passed.
     closing = (e for e in work if e.final and e.valid_from > passed.valid_from and _same_turn(e, passed))
     reply = next(closing, None)
-    fix = _explained(fix, reply, is_last=True) if reply else fix
+    fix = _explained(fix, reply) if reply else fix
     fix = changes.revise(known, fix) if known else changes.put(fix)
     if not reply:
         changes.set_waiting(_unexplained(passed), (*changes.waiting(_unexplained(passed)), fix.id)[-10:])
@@ -158,93 +175,9 @@ def _same_turn(one: Entry, other: Entry) -> bool:
     return (one.session, one.namespace, one.turn) == (other.session, other.namespace, other.turn)
 
 
-def _steps(work: list[Entry], after: Entry, until: Entry) -> list[Entry]:
-    """What changed the code or its surroundings between two runs."""
-    between = [
-        e
-        for e in work
-        if after.valid_from < e.valid_from < until.valid_from and e.outcome in ("ok", "unknown")
-    ]
-    edits = [entry for entry in between if entry.kind == "edit"]
-    commands = [
-        entry
-        for entry in between
-        if entry.kind == "command" and _acts(entry, after, beside_edits=bool(edits))
-    ]
-    return [entry for entry in between if entry in edits or entry in commands]
-
-
-def _acts(entry: Entry, failure: Entry, *, beside_edits: bool) -> bool:
-    if runs.answers(entry, failure) or entry.errors:
-        return False
-    steps = [
-        step
-        for step in shell.steps(runs.command_of(entry))
-        if step.role == "run" and not runs.only_shows(step)
-    ]
-    lines = {
-        " ".join(step.words): step.is_check for step in steps if not _HARMLESS.match(" ".join(step.words))
-    }
-    if not beside_edits and any(map(_FORMATS.search, lines)):
-        return True
-    return any(
-        _REMEDY.search(line[:80]) or not (is_check or beside_edits) for line, is_check in lines.items()
-    )
-
-
-def _differs(failed: str, rerun: str) -> bool:
-    """In how it is run. Other targets, or other flags for its output, mend nothing."""
-
-    def ways(command: str) -> set[str]:
-        targets = {target for run in runs.runs(command) for target in run.targets}
-        words = {
-            word for word in command.partition("|")[0].split() if not re.fullmatch(r"-[vqxs]+|2>&1", word)
-        }
-        return {
-            word
-            for word in words
-            if not any(target in word for target in targets) and word not in (".", "./...")
-        }
-
-    return ways(failed) != ways(rerun)
-
-
-def _listed(steps: list[Entry]) -> str:
-    found = list(dict.fromkeys(_described(step, brief=len(steps) > _MOST_STEPS) for step in steps))
-    more = f"; and {len(found) - _MOST_STEPS} more" if len(found) > _MOST_STEPS else ""
-    return "; ".join(found[:_MOST_STEPS]) + more
-
-
-def _described(step: Entry, *, brief: bool) -> str:
-    if step.text.startswith("$ "):
-        return f"`{prose.shorten(runs.command_of(step), 120)}`"
-    lines = step.text.splitlines()
-    gone, come = ([line[1:].strip() for line in lines if line[:1] == sign] for sign in "-+")
-    old, new = (
-        prose.shorten(" ".join(line for line in ours if line not in theirs), 90)
-        for ours, theirs in ((gone, come), (come, gone))
-    )
-    change = f"`{old}` to `{new}`" if old and new else f"added `{new}`" if new else f"removed `{old}`"
-    return (
-        step.title
-        if brief or not (old or new) or step.title.startswith("Write")
-        else f"{step.title} ({change})"
-    )
-
-
-def _explained(fix: Entry, reply: Entry, *, is_last: bool) -> Entry:
-    """A long reply is about the whole task, so it must name the error, or be a diagnosis, to count."""
-    asked = tuple(prose.subject_words(" ".join(fix.errors))[:8])
-    is_short = len(reply.text) <= 2 * _SAID_LENGTH
-    said = (
-        gist(reply.text, _SAID_LENGTH, tuple(map(basename, fix.files)), asked)
-        if is_short
-        else finding(reply.text, _SAID_LENGTH)
-    )
-    names_it = sum(word in said.lower() for word in asked) >= 2
-    head, _, earlier = fix.text.partition(f"\n{_SAID}")
-    fits = names_it or (is_last and (is_short or prose.insight(said) == 3))
-    if not said or not fits or prose.is_filler(said) or (earlier and prose.insight(said) < 2):
+def _explained(fix: Entry, reply: Entry) -> Entry:
+    """A reply is about the whole task, so its finding must name something of the error's or the fix's."""
+    said = finding(reply.text)
+    if _SAID in fix.text or not remedies.names_in(said) & remedies.names_in(" ".join(fix.errors + fix.files)):
         return fix
-    both = f"{earlier} … {said}" if prose.insight(earlier) >= 2 else said
-    return replace(fix, text=f"{head}\n{_SAID}{both}", sources=(*fix.sources, reply.id))
+    return replace(fix, text=f"{fix.text}{_SAID}{said}", sources=(*fix.sources, reply.id))

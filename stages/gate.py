@@ -5,7 +5,8 @@ from os.path import basename
 from msgspec.structs import replace
 
 from imprint import prose, shell
-from imprint.events import Event, Facts, Note, Observation, ToolCall, is_unique
+from imprint.events import Event, Facts, Note, Observation, Place, ToolCall, is_unique
+from imprint.language.remembered import learned
 from imprint.language.voices import voices
 from imprint.records import SURE, Entry, digest, text_digest, words_mark
 from imprint.stages.error_lines import telling_errors
@@ -13,6 +14,7 @@ from imprint.stages.extract import extract, shows_output
 from imprint.stages.fingerprints import symptom
 from imprint.stages.keys import normal_key
 from imprint.stages.learnings import key_learnings
+from imprint.stages.paths import in_project
 from imprint.stages.titles import TITLE_LENGTH, call_title, prose_title
 from imprint.stages.trim import call_text, command_text
 
@@ -48,6 +50,8 @@ def gate(seen: Observation) -> Observation:
         return _by_voice(seen, entry_id)
     entry = _message(seen, entry_id, event.kind, event.text)
     found = key_learnings(event.text) if event.kind == "reply" else []
+    if event.kind == "reply" and event.final and not event.namespace:
+        found += learned(event.text).values()
     return replace(seen, entry=entry, parts=tuple(_learning(seen, entry, text) for text in found))
 
 
@@ -130,11 +134,17 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
     output = call.output if shows_output(call) else ""
     return replace(
         entry,
+        folder=_folder(seen),
         command_lines=command_text(call).count("\n") + 1,
         symptom=symptom(output, facts.errors or telling_errors(call.output, 1, False))
         if may_have_failed
         else "",
     )
+
+
+def _folder(seen: Observation) -> str:
+    folder = in_project(".", seen.event.cwd, Place(seen.project, seen.root))
+    return "" if folder in (".", seen.root) else folder
 
 
 def _call_kind(call: ToolCall) -> str:

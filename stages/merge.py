@@ -44,6 +44,7 @@ _KEPT_IN_AN_AMENDMENT = (
     *("session", "project", "valid_from", "source"),
     *("pinned", "topic", "valid_to", "archived", "reason"),  # the user's edits
 )
+_FOCUSED_FILES = 4
 _OTHER_SOURCE = {"hook": "transcript", "transcript": "hook"}
 
 
@@ -86,11 +87,11 @@ class Merge:
             changed = self._changes.count > before
         if entry and changed:
             entry = self._follow_up(entry, seen, new)
-            for part in seen.parts if new or entry.kind in REQUESTS else ():
-                self._keep_part(replace(part, project=entry.project, sources=(entry.id,)), seen)
+            for part in seen.parts if new or entry.final or entry.kind in REQUESTS else ():
+                self._keep_part(replace(part, project=entry.project, sources=(entry.id,)), seen, session)
         if event.session and event.source in ("hook", "transcript") and event.time > self._active_since:
             actions.note_event(self._changes, event, project.id, entry, new=new)
-        if new or event.source == "hook":
+        if new or event.source == "hook" or (changed and event.final):
             if self._store.projects.get(project.id) != project and (not entry or entry.project == project.id):
                 self._projects[project.id] = project
             if event.session and event.source != "save":
@@ -150,7 +151,7 @@ class Merge:
         elif entry.kind == "instructions":
             from_files.note_file(changes, entry)
         elif entry.kind == "command":
-            for fix in fixes.note_command(changes, entry):
+            for fix in fixes.note_command(changes, entry, seen.project.paths):
                 changes.put(self._anchored(fix, seen))
         elif entry.kind in ("prompt", "reply") and not (entry.archived or entry.rewound):
             entry = self._with_its_rules(entry, seen, new) if entry.source != "export" else entry
@@ -170,10 +171,14 @@ class Merge:
         rest = message_strength(replace(seen.event, text=entry.own_text), seen.facts)
         return self._changes.put(replace(entry, strength=min(rest, 3) if is_only_rules(entry) else rest))
 
-    def _keep_part(self, part: Entry, seen: Observation) -> None:
+    def _keep_part(self, part: Entry, seen: Observation, session: Session | None) -> None:
         changes = self._changes
         if part.kind == "learning":
             if not changes.known(part) and not changes.find(words_mark(part.project, part.text)):
+                # A finding seldom names its file, so it is filed under the few that its turn changed.
+                changed = session.changed if session and session.turn == part.turn else ()
+                if len(changed) <= _FOCUSED_FILES:
+                    part = replace(part, files=_with_changed(part.files, changed))
                 changes.put(self._anchored(part, seen))
         elif not changes.known(part := replace(part, id=digest(part.kind, *part.sources))):
             changes.put(part)
@@ -236,7 +241,12 @@ def _about_changes(entry: Entry, session: Session | None) -> Entry:
         return entry
     if entry.turn and session.turn and entry.turn != session.turn:
         return entry
-    named = [
-        path for path in entry.files if not any(f"/{known}".endswith(f"/{path}") for known in session.changed)
-    ]
-    return replace(entry, files=(*session.changed, *named), strength=min(entry.strength + 1, 10))
+    files = _with_changed(entry.files, session.changed)
+    return replace(entry, files=files, strength=min(entry.strength + 1, 10))
+
+
+def _with_changed(named: tuple[str, ...], changed: tuple[str, ...]) -> tuple[str, ...]:
+    return (
+        *changed,
+        *(path for path in named if not any(f"/{known}".endswith(f"/{path}") for known in changed)),
+    )

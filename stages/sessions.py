@@ -26,6 +26,7 @@ def advance(
             started=event.time,
             last_seen=event.time,
             state="completed",
+            root=seen.root,
         )
     if event.time >= session.last_seen:
         is_open = event.kind != "session_end" and event.time > active_since
@@ -33,6 +34,8 @@ def advance(
         session = replace(
             session, last_seen=event.time, state=state, branch=branch, ended=event.kind == "session_end"
         )
+        if not event.namespace and seen.project.id == session.project:
+            session = replace(session, root=seen.root)
     elif event.time < session.started:
         session = replace(session, started=event.time)
     is_live = event.source == "hook" or (event.source == "transcript" and event.time > active_since)

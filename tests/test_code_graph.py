@@ -124,7 +124,7 @@ def test_commits_become_entries_incrementally(imprint, repo, home):
     )
     assert hit["text"].endswith("API_KEY=[REDACTED]")
     assert hit["signals"]["backlinks"] > 0
-    assert "Tidy up" in imprint.hook("SessionStart", source="startup")
+    assert imprint.hook("SessionStart", source="startup") == ""  # the agent can read the log itself
     touched = imprint.hook("PreToolUse", session="s2", tool_name="Read", tool_input={"file_path": "cart.py"})
     assert "int() truncates" in touched
     assert "Tidy up" not in touched

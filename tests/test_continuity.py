@@ -63,7 +63,7 @@ def test_the_last_session_is_the_last_on_this_branch(imprint, repo):
     git(repo, "checkout", "-b", "logo")
     imprint.kill()
     imprint.up()
-    assert "another branch main" in imprint.hook("SessionStart", session="s2")
+    assert "Last session" not in imprint.hook("SessionStart", session="s2")
     imprint.hook(
         "UserPromptSubmit", session="s2", prompt="Redraw the logo so that it works on a dark background."
     )
@@ -146,12 +146,12 @@ def test_a_replay_tells_what_would_have_been_injected_and_leaves_nothing(imprint
     start, error = (
         next(told for told in played["injections"] if told["trigger"] == name) for name in ("start", "error")
     )
-    assert "2d ago" in start["context"]
-    assert (start["time"][:10], start["met"], error["met"]) == ("2026-01-08", ["load.py"], ["load.py"])
+    assert "2 days ago" in start["context"]
+    assert (start["time"][:10], "Edit load.py" in error["context"]) == ("2026-01-08", True)
     assert played["injected_tokens"] == sum(
         prose.estimate_tokens(told["context"]) for told in played["injections"]
     )
-    assert "met afterwards" in imprint.run("replay", home / "past").stdout
+    assert "cannot be told from chance" in imprint.run("replay", home / "past").stdout
     assert not imprint.data.exists()
     assert list((tmp_path / "tmp").iterdir()) == []
 

@@ -127,7 +127,7 @@ def test_the_story_has_every_kind_of_data(imprint, tmp_path, monkeypatch, has_gi
     economy = imprint.call("economy")
     assert set(economy["by_project"]) == {"shop", "warehouse"}
     assert len(economy["by_day"]) >= 8
-    assert economy["saldo_tokens"] > 0
+    assert economy["estimated_saved_tokens"] > 0
     records = [record for line in all_lines(imprint.client.data.journal) for record in line.put]
     assert any(isinstance(r, Injection) and r.trigger.endswith(":fix") for r in records)
     yesterday = datetime.now(UTC) - timedelta(days=1)

@@ -1,4 +1,7 @@
+import re
+
 import httpx
+import pytest
 
 from imprint import times
 from tests.support.product import make_repo
@@ -12,36 +15,40 @@ def touch(imprint, file, session="s1"):
     return told + imprint.tool("Read", call, {"file": {"content": "x"}}, session=session)
 
 
-def test_only_later_work_earns_credit_and_junk_lowers_the_saldo(imprint):
-    imprint.run("save", "Totals are rounded half up, never truncated.", "--file", "cart.py")
-    assert "half up" in touch(imprint, "cart.py")
+def notes(memory, count):
+    texts = [
+        f"Page {number} must keep its walrus, which marketing asked for in the spring."
+        for number in range(count)
+    ]
+    memory.add_many({"text": text, "files": [f"{number}.md"]} for number, text in enumerate(texts))
+
+
+def test_where_use_cannot_be_known_the_cost_is_shown_and_no_saving_is_claimed(imprint, memory):
+    notes(memory, 20)
+    for _ in range(3):  # the file that brought a line on proves nothing
+        touch(imprint, "3.md")
     told = imprint.json("economy")
-    assert (told["estimated_saved_tokens"], told["spent_tokens"], told["paused"]) == (0, 0, False)
+    assert (told["used_entries"], told["estimated_saved_tokens"], told["measured_lines"]) == (0, 0, 0)
     assert told["saldo_tokens"] == -told["injected_tokens"] < 0
+    assert "none is claimed" in imprint.run("economy").stdout
 
-    touch(imprint, "cart.py")
-    touch(imprint, "cart.py")
-    used = imprint.json("economy")
-    assert (used["used_entries"], used["estimated_saved_tokens"]) == (1, 11)
-    assert told["saldo_tokens"] < used["saldo_tokens"] < 0  # a bare note never earns more than it costs
 
-    imprint.run("save", "The cart was once called basket.", "--file", "cart.py")
-    imprint.run("save", "The logo is blue.", "--file", "logo.py")
-    assert touch(imprint, "cart.py")
-    assert touch(imprint, "logo.py")
-    touch(imprint, "cart.py")
-    junk = imprint.json("economy")
-    assert junk["saldo_tokens"] == used["saldo_tokens"] - (junk["injected_tokens"] - used["injected_tokens"])
+@pytest.mark.parametrize(("opened", "used"), [("those told", 3), ("all", 0), ("others", 0)])
+def test_a_line_counts_as_used_only_beyond_chance(imprint, memory, opened, used):
+    notes(memory, 40)
+    told = re.findall(r"Page (\d+)", imprint.hook("SessionStart", source="startup"))
+    others = [number for number in map(str, range(40)) if number not in told]
+    imprint.run("config", "set", "inject_on_file", "false")
+    imprint.client.status()
+    for number in {"those told": told[:4], "all": told + others, "others": others[:4]}[opened]:
+        imprint.tool("Read", {"file_path": f"{number}.md"}, {})
+    found = imprint.json("economy")
+    assert (found["used_entries"], found["estimated_saved_tokens"] > 0) == (used, bool(used))
     imprint.run("rebuild")
-    assert imprint.json("economy") == junk
-    assert "an estimate: 1 of 3 injected entries used" in imprint.run("economy").stdout
-
-
-def test_a_long_finding_that_is_injected_short_and_used_gains(imprint):
-    work(imprint, "s1", "the root cause is that int() truncates. " + "Each total was checked by hand. " * 150)
-    assert "truncates" in touch(imprint, "cart.py", "s2")
-    touch(imprint, "cart.py", "s2")
-    assert imprint.json("economy")["saldo_tokens"] > 500
+    assert imprint.json("economy") == found
+    assert (f"4 of {len(told)} lines met later, 3 beyond chance" in imprint.run("economy").stdout) == bool(
+        used
+    )
 
 
 def test_spend_is_given_by_project_and_day_in_money_or_as_breathing_room(imprint, model, home, monkeypatch):

@@ -1,8 +1,13 @@
 from uuid import uuid4
 
 import pytest
+from msgspec.structs import replace
 
-from imprint.stages.fingerprints import fingerprint
+from imprint.datadir import DataDir
+from imprint.records import Entry
+from imprint.sinks.journal import Journal, all_lines
+from imprint.stages.fingerprints import error_keys, fingerprint
+from tests.support.product import eventually
 from tests.support.records import Claude, Codex, write_lines
 
 WHY = "The importer crashed because old rows have no sku column, so it now falls back to the name."
@@ -33,7 +38,8 @@ def fixes(imprint):
 def fixed(imprint):
     imprint.up()
     run(imprint, "pytest -q", traceback())
-    edit(imprint, "config.py", "strict = True", "strict = False")
+    edit(imprint, "load.py", "strict = True", "strict = False")
+    edit(imprint, "README.md", "Hello", "Welcome")
     run(imprint, "pytest -q", traceback(line=14))
     run(imprint, "git status", output="modified: config.py")
     edit(imprint, "cart.py", "row['sku']", "row.get('sku', name)")
@@ -48,7 +54,7 @@ def test_a_fix_has_what_helped_what_did_not_and_why_and_comes_back_with_its_erro
     assert fixes(fixed) == [
         "`pytest -q` failed: KeyError: 'sku'\n"
         "Fixed by: Edit cart.py (`row['sku']` to `row.get('sku', name)`)\n"
-        "Did not help: Edit config.py (`strict = True` to `strict = False`)\n"
+        "Did not help: Edit load.py (`strict = True` to `strict = False`)\n"
         f"The agent said: {WHY}"
     ]
     assert run(fixed, "pytest", traceback(key="price"), session="s2") == ""
@@ -201,12 +207,6 @@ UNUSED = "'x' is assigned a value but never used  no-unused-vars"
             jest("GET /orders › works", TO_BE) + "\nnpm ERR! Test failed.  See above for more details.",
         ),
         (
-            "npx eslint .",
-            eslint(UNUSED),
-            eslint(UNUSED, "/y/b.js", 40),
-            eslint("Unexpected console statement  no-console"),
-        ),
-        (
             "pytest",
             pytest_failure("tests/test_a.py::test_login", 404, 200),
             pytest_failure("api/test_a.py::test_login", 403, 200),
@@ -218,21 +218,15 @@ UNUSED = "'x' is assigned a value but never used  no-unused-vars"
             unittest_failure("test_login", 403),
             unittest_failure("test_upload", 500),
         ),
-        (
-            "ruff check .",
-            "a.py:1:8: F401 [*] `os` imported but unused\nFound 1 error.",
-            "lib/b.py:7:8: F401 [*] `os` imported but unused\nFound 1 error.",
-            "a.py:9:1: E722 Do not use bare `except`\nFound 1 error.",
-        ),
     ],
-    ids=["jest error", "jest assertion", "eslint", "pytest", "unittest", "ruff"],
+    ids=["jest error", "jest assertion", "pytest", "unittest"],
 )
 def test_a_fix_comes_back_for_its_own_error_and_not_for_its_summary(
     imprint, command, error, again, unrelated
 ):
     imprint.up()
     run(imprint, command, error)
-    edit(imprint, "cart.py", "a", "b")
+    run(imprint, "make seed")
     run(imprint, command)
     assert len(fixes(imprint)) == 1
     assert "fixed before" not in run(imprint, command, unrelated, session="s2")
@@ -275,12 +269,12 @@ def test_an_assertion_that_names_no_test_is_known_by_what_was_run(imprint):
 def test_a_run_that_only_lists_or_rehearses_is_no_pass_and_no_cure(imprint, command, flags):
     imprint.up()
     run(imprint, command, traceback())
-    edit(imprint, "cart.py", "a", "b")
+    edit(imprint, "load.py", "a", "b")
     for flag in flags:
         run(imprint, f"{command} {flag}")
     assert fixes(imprint) == []
     run(imprint, command)
-    assert fixes(imprint) == [f"`{command}` failed: KeyError: 'sku'\nFixed by: Edit cart.py (`a` to `b`)"]
+    assert fixes(imprint) == [f"`{command}` failed: KeyError: 'sku'\nFixed by: Edit load.py (`a` to `b`)"]
 
 
 def test_a_listing_that_failed_is_answered_by_one_that_passes(imprint):
@@ -289,3 +283,75 @@ def test_a_listing_that_failed_is_answered_by_one_that_passes(imprint):
     run(imprint, "createdb -h localhost shop")
     run(imprint, "pytest --collect-only")
     assert [text.splitlines()[1] for text in fixes(imprint)] == ["Fixed by: `createdb -h localhost shop`"]
+
+
+LOCKED = "fatal: Unable to create '/work/.git/index.lock': File exists."
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "name"),
+    [
+        ("git commit -m x", LOCKED, "cart.py"),
+        ("pytest", traceback(), "README.md"),
+        ("npx eslint .", eslint(UNUSED), "a.js"),
+        ("ruff check .", "a.py:1:8: F401 [*] `os` imported but unused\nFound 1 error.", "a.py"),
+        ("go build ./...", "cart.go:11:2: undefined: errors", "cart.go"),
+        ("pytest", traceback().replace("KeyError: 'sku'", "NameError: name 'os' is not defined"), "load.py"),
+        ("pytest", pytest_failure("tests/test_cart.py::test_total", 1, 2), "tests/test_cart.py"),
+    ],
+    ids=["a lock", "another file", "eslint", "ruff", "go import", "python import", "only the test"],
+)
+def test_an_edit_is_no_fix_unless_it_bears_on_an_error_that_does_not_explain_itself(
+    imprint, command, error, name
+):
+    imprint.up()
+    run(imprint, command, error)
+    edit(imprint, name, "a", "b")
+    run(imprint, command)
+    assert fixes(imprint) == []
+
+
+def test_nor_is_the_remedy_that_the_error_gives_or_the_mending_of_half_written_code(imprint):
+    imprint.up()
+    run(imprint, "go test ./...", "go: updates to go.mod needed, failed; to update it:\n\tgo mod tidy")
+    run(imprint, "go mod tidy")
+    run(imprint, "go test ./...")
+    edit(imprint, "load.py", "a", "b")
+    run(imprint, "pytest", traceback())
+    edit(imprint, "load.py", "b", "c")
+    run(imprint, "pytest")
+    assert fixes(imprint) == []
+
+
+def test_an_error_that_is_seen_to_go_by_itself_loses_its_fix_and_gets_no_other(imprint):
+    imprint.up()
+    for session, remedy in (
+        ("s1", "rm -f .git/index.lock"),
+        ("s2", "git status"),
+        ("s3", "rm .git/index.lock"),
+    ):
+        for command, error in (("git commit -m x", LOCKED), (remedy, None), ("git commit -m x", None)):
+            run(imprint, command, error, session=session)
+        assert len(fixes(imprint)) == (session == "s1")
+
+
+def test_the_fixes_of_an_earlier_release_are_judged_again(imprint):
+    imprint.up()
+    for command, error, name in (("git commit -m x", LOCKED, "cart.py"), ("pytest", traceback(), "load.py")):
+        run(imprint, command, error, session=name)
+        edit(imprint, name, "a", "b", session=name)
+        run(imprint, command, session=name)
+    imprint.run("flow", "down")
+    data = DataDir(imprint.data)
+    stored = [record for line in all_lines(data.journal) for record in line.put if isinstance(record, Entry)]
+    good = replace(next(entry for entry in stored if entry.kind == "fix"), basis="")
+    evidence = [entry for entry in stored if entry.session == "cart.py"]
+    sources, key = tuple(entry.id for entry in evidence), error_keys(evidence[0])[0]
+    bad = replace(good, id="b" * 16, key=key, sources=sources, text="It failed.\nFixed by: Edit cart.py")
+    journal = Journal(data.journal, data.claim())
+    journal.append([(good,), (bad,)], good.valid_from)
+    journal.close()
+    imprint.up()
+    eventually(lambda: fixes(imprint) == [good.text])
+    assert imprint.json("show", bad.id)["archived"] == "demoted"
+    assert run(imprint, "git commit -m x", LOCKED, session="s3") == ""

@@ -68,7 +68,6 @@ def test_every_kind_of_claude_code_event_leaves_a_record(imprint):
         "plan",
         "task",
         "summary",
-        "fix",
     }
     assert stats["kinds"]["task"] == 2
     assert set(stats["activity"]) == {

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from imprint import prose
-from imprint.gist import finding, gist
+from imprint.gist import gist
+from imprint.language.conclusions import finding
 from imprint.language.remembered import REQUEST
 
 WHY = "total() truncated because int() drops the fraction, so it now rounds."
@@ -40,48 +41,32 @@ def test_a_new_session_gets_the_essentials_and_where_the_last_one_stopped(worked
     worked.client.data.identity.write_text("Prefers short answers.")
     worked.hook("UserPromptSubmit", session="greeting", prompt="hi")
     context = worked.hook("SessionStart", session="s2", agent="codex", source="startup")
-    assert re.sub(r" · \w+ · \w{8}\]|, (just now|\w+ ago), still open", "", context).splitlines()[2:-1] == [
+    assert re.sub(r"(, [\d-]+)? · id \w{8}|, (just now|\w+ \w+ ago), still open", "", context).splitlines()[
+        2:-1
+    ] == [
         "About the user:",
         "Prefers short answers.",
-        "Essentials:",
-        "- [decision ★7 Prices are integer cents.",
-        "Last session (Claude Code, branch main):",
-        "- [asked i5 Totals are a cent too low after a discount. Fix it.",
-        f"- [ended with i8 {WHY}",
-        "- [last asked i3 now the refunds",
-        "- [changed i7 cart.py",
-        "- [left failing i7 pytest refunds failed: KeyError: 'tax'",
+        "Findings:",
+        "- [saved decision] Prices are integer cents.",
+        "Last session (Claude Code):",
+        f'- [asked] "Totals are a cent too low after a discount. Fix it." It ended: {WHY} Changed: cart.py',
+        "- [not answered] now the refunds",
+        "- [left failing] pytest refunds failed: KeyError: 'tax'",
     ]
     assert WHY in worked.json("context")["context"]
 
 
-def test_an_explanation_outlives_later_sessions_and_a_passing_check_clears_the_failure(worked):
+def test_a_passing_check_clears_the_failure_and_a_later_session_takes_the_place(worked):
     worked.tool("Bash", {"command": "pytest refunds"}, {"stdout": "3 passed"})
     assert "left failing" not in worked.hook("SessionStart", session="s2")
-    worked.hook(
-        "UserPromptSubmit", session="s3", prompt="Please reword the introduction of the manual for newcomers."
-    )
+    worked.hook("UserPromptSubmit", session="s3", prompt="Please reword the introduction of the manual.")
     context = worked.hook("SessionStart", session="s4")
-    assert (
-        context.index("Last session")
-        < context.index("reword")
-        < context.index("Earlier session")
-        < context.index(WHY)
-    )
-    worked.tool("Write", {"file_path": "manual.md", "content": "Welcome."}, session="s3")
-    context = worked.hook("SessionStart", session="s5")
-    assert (
-        context.index("Essentials")
-        < context.index(WHY)
-        < context.index("Last session")
-        < context.index("Other recent")
-    )
+    assert ("reword" in context, WHY in context) == (True, False)
 
 
-def test_compaction_and_subagents_are_told_again_but_a_resume_is_not(worked):
+def test_a_compacted_session_is_told_again_but_a_resume_is_not(worked):
     assert WHY in worked.hook("SessionStart", session="s2", source="startup")
     assert worked.hook("SessionStart", session="s2", source="resume") == ""
-    assert WHY in worked.hook("SubagentStart", session="s2", agent_id="helper", agent_type="general")
     assert WHY in worked.hook("SessionStart", session="s2", source="compact")
     assert worked.hook("SessionStart", session="s1", source="resume") == ""
     own = worked.hook("SessionStart", session="s1", source="compact")
@@ -99,7 +84,7 @@ def test_an_empty_project_gets_nothing_and_a_large_one_fits_the_budget(imprint):
         "save", items=[{"text": "The pinned one.", "project": "shop", "pinned": True, "strength": 1}, *items]
     )
     context = imprint.hook("SessionStart", session="s2", source="startup")
-    assert 600 < prose.estimate_tokens(context) <= 900
+    assert 200 < prose.estimate_tokens(context) <= 350
     assert "The pinned one." in context.splitlines()[3]
     assert 0 < prose.estimate_tokens(touch(imprint, "a.py", "s3")) <= 400
     imprint.client.data.config.write_text("max_injection_tokens = 100")
@@ -120,7 +105,6 @@ def test_touching_a_file_brings_what_is_known_about_it_once(worked, repo):
     assert touch(worked, repo / "other/cart.py", "s2") == ""
     assert WHY in touch(worked, repo / "cart.py", "s2")
     assert touch(worked, repo / "cart.py", "s2") == ""
-    assert WHY in touch(worked, repo / "cart.py", "s2", agent_id="helper")
     assert WHY in worked.hook(
         "PreToolUse",
         session="s3",
@@ -159,10 +143,10 @@ def test_a_long_reply_is_cut_to_what_it_explains():
     reply = (
         f"Done! Here's a summary:\n\n```\ncode because code\n```\n{steps}\n\n{cause}\n\nWant me to commit?"
     )
-    assert finding(reply, 200) == cause
+    assert finding(reply) == cause
     assert cause in gist(reply, 200)
     assert len(gist(reply, 200)) <= 200
-    assert finding(steps, 200) == ""
+    assert finding(steps) == ""
 
 
 def test_every_injection_is_logged_and_none_is_repeated_after_a_restart(worked, repo):
@@ -183,7 +167,7 @@ def test_every_injection_is_logged_and_none_is_repeated_after_a_restart(worked, 
     )
 
 
-def test_no_layer_can_starve_another_and_a_quick_question_hides_no_work(worked):
+def test_no_layer_can_starve_another_and_a_chore_hides_no_work(worked):
     worked.call(
         "save",
         items=[
@@ -191,16 +175,12 @@ def test_no_layer_can_starve_another_and_a_quick_question_hides_no_work(worked):
         ],
     )
     worked.client.data.identity.write_text("I like it brief. " * 200)
-    worked.hook(
-        "UserPromptSubmit", session="s2", prompt="What time is it in Tokyo when it is noon in Lisbon?"
-    )
     worked.hook("UserPromptSubmit", session="s3", prompt="run the tests again")
     told = worked.json("context")
     blocks = {block["label"].partition(" (")[0]: block["content"] for block in told["blocks"]}
     assert told["tokens"] <= 900
     assert len(blocks["About the user"]) <= 400
-    assert "Rule 29" in blocks["Essentials"]
-    assert "left failing" in blocks["Earlier session"]
-    assert "Tokyo" in blocks["Last session"]
+    assert "Rule 29" in blocks["Findings"]
+    assert "left failing" in blocks["Last session"]
     assert "tests again" not in told["context"]
     assert worked.json("context", "--project", "empty")["context"] == ""

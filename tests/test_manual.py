@@ -113,10 +113,14 @@ def test_no_example_hides_under_another_language_and_the_settings_shown_are_vali
 
 def test_the_readme_shows_what_the_demo_prints(imprint):
     def without_ids(text):
-        return re.sub(r"· [0-9a-f]{8}\]", "]", text)
+        return re.sub(r"(, [\d-]{10})? · id [0-9a-f]{8}\]", "]", text)
 
-    [shown] = [block.text for block in blocks("README.md") if block.text.startswith("<imprint-memory>")]
-    assert without_ids(shown) in without_ids(imprint.run("demo").stdout)
+    start, briefing = [
+        block.text for block in blocks("README.md") if block.text.startswith("<imprint-memory>")
+    ]
+    printed = without_ids(imprint.run("demo").stdout)
+    assert without_ids(start) in printed
+    assert briefing in printed
 
 
 def test_the_reference_is_current():

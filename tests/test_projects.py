@@ -108,9 +108,8 @@ def test_a_namesake_never_leaks_in_or_crowds_out(imprint, repo, home):
     touch = imprint.hook(
         "PreToolUse", session="s3", tool_name="Read", tool_input={"file_path": f"{repo}/cart.py"}
     )
-    for context in (start, touch):
-        assert "half-even" in context
-        assert "foreign" not in context
+    assert "half-even" in touch
+    assert "foreign" not in start + touch
 
 
 def test_a_name_saved_under_is_taken_up_by_the_folder_of_that_name(imprint, home):

@@ -48,7 +48,7 @@ def test_a_session_is_refined_in_a_few_calls_and_never_paid_for_twice(imprint, m
     assert memory.projects.profile().description == "A project."
     assert "Round the tax too" in [action.title for action in memory.tasks.actions()]
     assert memory.kg.query("looked")[0].types == ["concept", "concept"]
-    assert "[inferred decision" in imprint.hook("SessionStart", session="s2")
+    assert "[a model inferred this decision" in imprint.hook("SessionStart", session="s2")
 
     for restart in (lambda: None, imprint.kill, lambda: imprint.run("rebuild")):
         restart()
@@ -247,6 +247,7 @@ def test_weak_old_unused_memories_decay_and_use_strengthens(imprint, memory):
     memory.add("The staging host is slow.", pinned=True, **old)
     memory.add("Deploys need a ticket.", **old | {"strength": 4})
     memory.add("The new banner is red.", strength=1)
+    memory.add_many({"text": f"Page {n} is fine.", "files": [f"{n}.md"], "strength": 1} for n in range(10))
     assert used.text in imprint.hook("SessionStart")
     work(imprint, "s1", WORDS)
     imprint.call("drain")

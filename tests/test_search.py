@@ -119,7 +119,7 @@ def test_the_commands_print_stored_text_as_text(imprint):
     assert hit["signals"]["bm25"] == 1
     assert text in imprint.run("search", "-auth0").stdout
     assert "1 entry" in imprint.run("stats").stdout
-    short_id = re.search(r"· (\w{8})\]", imprint.run("context").stdout)[1]
+    short_id = re.search(r"· id (\w{8})\]", imprint.run("context").stdout)[1]
     assert text in imprint.run("show", short_id).stdout
     assert "no entry has the id" in imprint.run("show", "nothing", code=1).stderr
     assert imprint.run("search", "x", "--limit", "0", code=2).stdout == ""

@@ -35,7 +35,8 @@ def test_an_entry_whose_file_is_gone_is_marked_and_ranks_lower(imprint, memory, 
     assert marks(memory, "discount rule") == [("", ""), ("pricing.py is gone", "")]
     assert "(stale: pricing.py is gone)" in imprint.run("search", "tenth").stdout
     assert "stale -1.50" in imprint.run("search", "tenth", "--explain").stdout
-    lines = imprint.hook("SessionStart").splitlines()
+    assert "tenth" not in imprint.hook("SessionStart")
+    lines = imprint.hook("UserPromptSubmit", prompt="Bring back pricing.py").splitlines()
     assert lines[-2].endswith("(stale: pricing.py is gone)")
     git(repo, "checkout", "pricing.py")
     assert marks(memory) == [("", "")] * 2

@@ -184,7 +184,7 @@ def test_a_rule_that_contradicts_a_file_or_only_narrows_another_is_a_conflict(im
         imprint.hook("UserPromptSubmit", prompt=prompt, prompt_id=str(number))
     narrowed, against_file = memory.conflicts.list()
     assert '"Always use npm."' in against_file.summary
-    assert "[rule ·" in imprint.hook("SessionStart", session="s2")
+    assert "[rule conflict ·" in imprint.hook("SessionStart", session="s2")
     memory.conflicts.resolve(narrowed.id, summary="An exception.")
     (repo / "AGENTS.md").write_text("- Always use pnpm.\n")
     assert "conflict" not in imprint.hook("SessionStart", session="s3")

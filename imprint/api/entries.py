@@ -70,6 +70,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     category: str = ""
     force: float = 0.0  # of an intuition, or of a proposal
     rewound: bool = False  # the user took its turn back
+    conclusion: str = ""  # of a prompt that a search found: how its turn ended
 
     @property
     def label(self) -> str:

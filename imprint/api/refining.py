@@ -80,7 +80,9 @@ class Totals(Struct, kw_only=True):
     injections: int = 0
     injected_entries: int = 0
     injected_tokens: int = 0
-    used_entries: int = 0
+    measured_lines: int = 0  # those that name a file which was new to their session
+    met_lines: int = 0
+    used_entries: int = 0  # the met lines, less those that chance explains
     estimated_saved_tokens: int = 0
     saldo_tokens: int = 0
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from imprint.api.briefing import Trigger
 from imprint.api.entries import Entry, Label, Limit, Offset, Scope
 from imprint.api.projects import Skipped
 from imprint.api.tasks import Action
@@ -26,6 +27,7 @@ class Session(Struct, frozen=True, kw_only=True):
     last_seen: str
     goal: str
     size: int = 0  # its entries
+    title: str = ""  # what was done
 
 
 class Sessions(Struct, frozen=True):
@@ -59,16 +61,18 @@ class WouldInject(Struct, frozen=True, kw_only=True):
     time: str
     session: str
     project: str
-    trigger: Literal["start", "prompt", "file", "error", "overlap"]
+    trigger: Trigger
     tokens: int
     context: str
-    met: list[str]  # its files and errors that the session met afterwards
+    met: list[str]  # its files that were new to the session, and that it met afterwards
 
 
 class TriggerTotals(Struct, frozen=True):
     injections: int
     tokens: int
-    relevant: int  # those that the session met something of afterwards
+    relevant: int  # lines that the session went on to meet, less those that chance explains
+    lines: int = 0  # those that name a file which was new to the session; of others nothing can be known
+    met: int = 0
 
 
 class Played(Struct, frozen=True, kw_only=True):

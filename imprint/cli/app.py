@@ -11,7 +11,7 @@ from imprint import __version__
 _GROUPS = {
     "Start": "setup.setup dashboard.dashboard demo.demo sessions.replay doctor.doctor",
     "Read": "search.search refining.recall search.timeline entries.show entries.list_ entries.context "
-    "entries.stats",
+    "briefing.brief briefing.why briefing.digest briefing.told entries.stats",
     "Write": "adding.save editing.edit editing.pin editing.supersede editing.forget adding.ingest",
     "Tidy": "tidying.key tidying.duplicate tidying.stale tidying.compact projects.review",
     "Refine": "refining.consolidate refining.enrich refining.intuition economy.economy",

@@ -22,6 +22,7 @@ from imprint.settings import VARIABLES
 
 _SETTINGS = 'embedder = "off"\nport = 0\n'  # no download, and not the real one's port
 _NEVER_IDLE = "session_idle_min = 525600\n"  # the story's live sessions stay so while the dashboard is open
+_NEXT_TASK = "Refunds are sometimes paid twice when the gateway is slow."
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -80,25 +81,28 @@ def _end(*_: object) -> NoReturn:
 
 def _show_next_session(json: bool) -> None:
     with _throw_away(_SETTINGS) as (client, folder):
-        os.mkdir(project := f"{folder}/shop")
+        project = f"{folder}/shop"
+        for name in ("billing/charge.py", "tests/test_charge.py"):
+            Path(project, name).parent.mkdir(parents=True)
+            Path(project, name).touch()
         for line in files("imprint.cli").joinpath("demo_session.jsonl").read_text("utf-8").splitlines():
             _hook(client, "claude-code", {"session_id": "first", "cwd": project, **json_text.loads(line)})
-        start = {
-            "session_id": "second",
-            "cwd": project,
-            "hook_event_name": "SessionStart",
-            "source": "startup",
-        }
-        answer = _hook(client, "codex", start)
-        entries = client.call("search", api.Search(query="", detail="summary"), api.Results).results[::-1]
-    if not answer:
+        entries = client.call("search", api.Search(query="", detail="summary", limit=20), api.Results).results
+        second = {"session_id": "second", "cwd": project}
+        answers = [
+            _hook(client, "codex", second | {"hook_event_name": "SessionStart", "source": "startup"}),
+            _hook(client, "codex", second | {"hook_event_name": "UserPromptSubmit", "prompt": _NEXT_TASK}),
+        ]
+    if not all(answers):
         raise ImprintError("the hook gave the next session no context; check that `sh` and this Python work")
-    context = json_text.loads(answer)["hookSpecificOutput"]["additionalContext"]
+    context, briefing = (json_text.loads(one)["hookSpecificOutput"]["additionalContext"] for one in answers)
+    entries = [entry for entry in reversed(entries) if entry.source != "derived"]
     lines = ["A Claude Code session fixes a bug. Its hooks leave these entries:", ""]
     lines += [f"  {entry.kind:<8} {entry.title}" for entry in entries]
     lines += ["", "Then Codex starts in the same folder, and is told:", "", context]
+    lines += ["", f'It is asked "{_NEXT_TASK}" and is told:', "", briefing]
     lines += ["", "`imprint demo --dashboard` shows two weeks of such work in your browser."]
-    emit({"entries": entries, "context": context}, json, lambda _: "\n".join(lines))
+    emit({"entries": entries, "context": context, "briefing": briefing}, json, lambda _: "\n".join(lines))
 
 
 def _hook(client: Client, agent: str, payload: dict[str, Any]) -> bytes:

@@ -62,5 +62,6 @@ def _injections(story: Story, session: Session, ids: dict[str, str], dice: Rando
                 injection=injection.id,
                 entry=ids[name],
                 met=memory.files,
+                chance=0.1,
                 saved=dice.randint(1100, 2000),
             )

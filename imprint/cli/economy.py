@@ -28,11 +28,14 @@ def _words(found: api.Economy) -> str:
     calls = counted(found.calls, "call") + f", {found.failed_calls:,} failed" * bool(found.failed_calls)
     calls += f", ${found.cost_usd:,.4f}" * (found.plan == "api")
     calls += f"; perhaps {found.unconfirmed_tokens:,} more, unreported" * bool(found.unconfirmed_tokens)
-    used = f"{found.used_entries:,} of {found.injected_entries:,} injected entries used"
+    used = "none is claimed, since no line's use can be told from chance"
+    if found.measured_lines:
+        lines_met = f"{found.met_lines:,} of {counted(found.measured_lines, 'line')} met later"
+        used = f"an estimate: {lines_met}, {found.used_entries:,} beyond chance"
     rows = {
         "Spent": (found.spent_tokens, f"measured: {calls}"),
         "Injected": (found.injected_tokens, f"measured: {counted(found.injections, 'injection')}"),
-        "Saved": (found.estimated_saved_tokens, f"an estimate: {used}"),
+        "Saved": (found.estimated_saved_tokens, used),
         "Saldo": (found.saldo_tokens, f"an estimate: {worth}"),
     }
     period = f"the last {counted(found.days, 'day')}" if found.days else "all time"

@@ -26,6 +26,7 @@ def ran_plain_search(arguments: list[str]) -> bool:
 
 def entry_lines(entry: api.Entry, with_project: bool = False) -> list[str]:
     body = [] if entry.text == entry.title else entry.text.splitlines()
+    body += [f"It ended: {entry.conclusion}"] * bool(entry.conclusion)
     return [entry_line(entry, with_project), *(f"    {line}" for line in body)]
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from cyclopts import App
 
-from imprint import api
+from imprint import api, prose
 from imprint.cli.options import AllProjects, Json, Project
 from imprint.cli.output import call, counted, emit, entry_line, here, local_time, progress_bar, skipped_lines
 from imprint.cli.tasks import action_line
@@ -117,7 +117,8 @@ def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) 
 
 def _session_line(found: api.Session) -> str:
     where = " ".join(filter(None, [found.agent, found.project, found.branch]))
-    return f"{found.id}  {local_time(found.last_seen)}  {found.state:<9}  {where}  {found.goal}".rstrip()
+    title = prose.shorten(found.title, 120)
+    return f"{found.id}  {local_time(found.last_seen)}  {found.state:<9}  {where}  {title}".rstrip()
 
 
 def _played_words(played: api.Played, verbose: bool) -> str:
@@ -129,10 +130,17 @@ def _played_words(played: api.Played, verbose: bool) -> str:
         )
         first = next((line for line in told.context.splitlines() if line.startswith("- ")), "")
         lines += (f"    {line}" for line in (told.context.splitlines()[2:-1] if verbose else [first[:140]]))
-    lines += ["", f"{'trigger':<9}{'injections':>11}{'tokens':>9}{'met later':>11}"] * bool(played.injections)
-    for name, totals in played.by_trigger.items():
-        share = totals.relevant / totals.injections
-        lines.append(f"{name:<9}{totals.injections:>11,}{totals.tokens:>9,}{share:>11.0%}")
+    heading = (
+        f"{'trigger':<9}{'injections':>11}{'tokens':>9}{'lines':>7}{'met later':>11}{'beyond chance':>15}"
+    )
+    lines += ["", heading] * bool(played.injections)
+    for name, t in played.by_trigger.items():
+        lines.append(f"{name:<9}{t.injections:>11,}{t.tokens:>9,}{t.lines:>7,}{t.met:>11,}{t.relevant:>15,}")
+    used = (
+        f"Of the lines that name a new file, {played.relevant_share:.0%} were met afterwards beyond chance."
+    )
+    if not any(totals.lines for totals in played.by_trigger.values()):
+        used = "Their use cannot be told from chance."
     found = [
         counted(played.sessions, "session"),
         counted(played.prompts, "prompt"),
@@ -144,8 +152,7 @@ def _played_words(played: api.Played, verbose: bool) -> str:
             f"Played {', '.join(found)}.",
             f"Found {counted(played.rules, 'rule')} and {counted(played.fixes, 'fix', 'fixes')}.",
             f"{counted(len(played.injections), 'injection')} cost "
-            f"{counted(played.injected_tokens, 'token')}. "
-            f"{played.relevant_share:.0%} concerned a file or an error that the session met afterwards.",
+            f"{counted(played.injected_tokens, 'token')}. {used}",
             *skipped_lines(played.skipped),
         ]
     )

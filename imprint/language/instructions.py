@@ -15,7 +15,7 @@ _REPORTS = re.compile(
     r"|\w+[^e]ed)\b|^\W"
 )
 # The words of chores, such as "commit this and push", and of steering, such as "go ahead with the second".
-_ROUTINE = frozenset(
+ROUTINE = frozenset(
     stems(
         "action address again ahead all also another any approve back both branch bug build change check ci "
         "clean code comment commit conflict continue create current dev diff do done error everything "
@@ -72,8 +72,8 @@ def instruction(text: str) -> Instruction:
     )
     return Instruction(
         text,
-        words - _ROUTINE,
-        words - (_ROUTINE - _CRAFT),
+        words - ROUTINE,
+        words - (ROUTINE - _CRAFT),
         negated,
         negated or "`" in text or not words.isdisjoint(_CRAFT),
     )

@@ -1,4 +1,4 @@
-"""The agent's `Remembered:` line: asking for it, finding it, and testing it against what the user typed."""
+"""The agent's `Remembered:` and `Learned:` lines: asking for them, finding them, and testing a rule."""
 
 import re
 from collections.abc import Iterable
@@ -9,10 +9,13 @@ from imprint.language.stance import opposition
 _FORM = "`Remembered: <the rule, standing alone, in the user's words>`"
 REQUEST = (
     "Imprint: if the user states a lasting preference or convention, one that they would otherwise have to "
-    f"repeat in later sessions, end your reply with {_FORM}. Never for a one-off request."
+    f"repeat in later sessions, end your reply with {_FORM}. Never for a one-off request. If you found "
+    "a cause, a decision or a trap that a later session would need and the code does not show, end it with "
+    "`Learned: <one sentence, standing alone>`. Never for progress."
 )
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.S | re.M)
 _LINE = re.compile(r"^(?:[-*] )?([*_`]{0,2})Remembered[*_]{0,2}:[*_]{0,2} +([^<\s].{2,400})$", re.M)
+_LEARNED = re.compile(_LINE.pattern.replace("Remembered", "Learned").replace("2,400", "14,600"), re.M)
 _MOST = 5
 # What an agent adds to make a rule of a remark.
 _WORDING = frozenset(
@@ -39,7 +42,7 @@ _OF_A_HABIT = re.compile(
     r"\b(?:always|first|before|after|only|when\w*|every|use|prefer|keep|write|i|we|you can)\b"
 )
 _DISLIKES = re.compile(r"\b(?:hate|dislike|too|tired of|sick of|annoy\w*)\b")
-_NO_RULE = re.compile(r"(?i)\W*(?:none|nothing|n/a)\b")
+_NO_RULE = re.compile(r"(?i)\W*(?:none|nothing|n/a)\b.{0,40}$")
 _LONGEST = 400
 _LEAST_SHARE = 0.5
 
@@ -53,9 +56,27 @@ def repeat_notice(text: str, sessions: int) -> str:
 
 def remembered(reply: str) -> dict[str, str]:
     """Each rule, by its line."""
-    lines = _LINE.finditer(_FENCED.sub("", reply)) if "Remembered" in reply else ()
-    found = {line[0]: line[2].strip().removesuffix(line[1]).strip() for line in lines}
-    return dict([(line, rule) for line, rule in found.items() if not _NO_RULE.match(rule)][:_MOST])
+    return _marked(_LINE, reply) if "Remembered" in reply else {}
+
+
+def learned(reply: str) -> dict[str, str]:
+    """Each finding, by its line."""
+    return _marked(_LEARNED, reply) if "Learned" in reply else {}
+
+
+def _marked(pattern: re.Pattern[str], reply: str) -> dict[str, str]:
+    lines = pattern.finditer(_FENCED.sub("", reply))
+    found = {line[0]: _unwrapped(line[2].strip(), line[1], line[0]) for line in lines}
+    return dict([(line, said) for line, said in found.items() if not _NO_RULE.match(said)][:_MOST])
+
+
+def _unwrapped(said: str, mark: str, line: str) -> str:
+    """A mark that opened before the label closes at the end, unless it has closed after the label."""
+    return (
+        said.removesuffix(mark).strip()
+        if mark and mark not in line[: line.index(said)].lstrip("-* `_")
+        else said
+    )
 
 
 def supports(typed: Iterable[str], rule: str, also: str = "", *, in_full: bool = False) -> bool:

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from imprint import prose
+from imprint.language.brief_block import without_block
 
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)^---$", re.S | re.M)
 # Not read as YAML, since Cursor writes `globs: **/*.ts`, which is none.
@@ -103,7 +104,7 @@ class _Block(NamedTuple):
 def rules_in_file(text: str) -> FileRules:
     if (paths := paths_in_file(text)) is None:
         return FileRules([], ())
-    found = _statements(_without_title(_blocks(_FRONT_MATTER.sub("", _trimmed(text)))))
+    found = _statements(_without_title(_blocks(_FRONT_MATTER.sub("", _trimmed(without_block(text))))))
     statements = [said.translate(_SHOW) for said in found if len(said) >= 8 and not said.endswith(_COLONS)]
     rules = (said for said in dict.fromkeys(statements) if len(statements) <= _FEW or _directs(said))
     return FileRules([prose.shorten(said, _LONGEST) for said in islice(rules, _MOST)], paths)

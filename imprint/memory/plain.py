@@ -190,6 +190,24 @@ class Memory(Editing, Refining, Custody):
         """What a new session would be told; empty for a project that holds nothing."""
         return self._client.call("context", in_project(project), api.Context).context
 
+    def brief(self, project: PathLike | None = None) -> str:
+        """The project's rules, commands, traps and findings, as Markdown."""
+        return self._call("brief", api.Brief, **in_project(project)).text
+
+    def why(self, file: PathLike, *, project: PathLike | None = None, limit: int = 10) -> list[api.Change]:
+        """The sessions that changed a file, or wrote `file:line`, with what was asked and concluded."""
+        return self._call("why", api.Reasons, file=file, limit=limit, **in_project(project)).results
+
+    def digest(
+        self, since: Time | None = None, *, project: PathLike | None = None, limit: int = 100
+    ) -> list[api.Worked]:
+        """What each session did, by day and branch. Without `since`, in the last seven days of work."""
+        return self._call("digest", api.Digest, since=since, limit=limit, **in_project(project)).sessions
+
+    def told(self, session: str | None = None, *, project: PathLike | None = None) -> list[api.Injected]:
+        """What a session, or else the last one, was told, and why."""
+        return self._call("told", api.Told, session=session, **in_project(project)).injections
+
     def ingest(
         self, *paths: PathLike, project: PathLike | None = None, dry_run: bool = False, git: bool = False
     ) -> api.Ingested:

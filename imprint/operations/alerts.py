@@ -5,6 +5,7 @@ from datetime import timedelta
 from imprint import prose, runs, shell, times
 from imprint.events import Observation, Place
 from imprint.filters import Filter
+from imprint.language.requests import opening
 from imprint.operations.checking import verdicts
 from imprint.operations.injecting import capped, told
 from imprint.operations.runtime import Runtime
@@ -41,7 +42,7 @@ async def earlier_fix(runtime: Runtime, trigger: str, seen: Observation, entry: 
         return ""
     [verdict] = await verdicts(runtime, [fix], place, 0)
     first, *rest = (prose.shorten(line, _LINE_LENGTH) for line in fix.text.splitlines())
-    lines = [noted(item(_FIX, fix, "fix", first, times.now()), verdict.note)]
+    lines = [noted(item(_FIX, fix, "fixed", first, times.now()), verdict.note)]
     lines += (Item(_FIX, f"  {quoted(line)}") for line in rest)
     return (
         await told(runtime, f"{trigger}:fix", place, window, frame(lines, [_FIX], capped(runtime, 420)))
@@ -67,7 +68,9 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
     latest: dict[tuple[str, str], Entry] = {}
     for edit in store.select(wanted, "newest", 10):
         session = store.sessions.get(edit.session)
-        if session and session.state == "active" and edit.outcome in ("ok", "unknown"):
+        # Another checkout has its own copy of the file.
+        is_here = session and session.state == "active" and session.root in ("", seen.root)
+        if is_here and edit.branch in ("", seen.branch or edit.branch) and edit.outcome in ("ok", "unknown"):
             for path in set(edit.files) & set(files):
                 latest.setdefault((path, edit.session), edit)
     lines = []
@@ -79,9 +82,8 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
                 1,
             )
             who = f"{AGENT_TITLES.get(edit.agent, edit.agent)} session {session_id[:8]}"
-            where = f" on the branch {edit.branch}" if edit.branch not in ("", seen.branch) else ""
-            why = "".join(f", which was asked: {prose.shorten(goal.own_text, 120)}" for goal in goals)
-            lines.append(item(OVERLAP, edit, "edit", f"{path}, by the {who}{where}{why}", now))
+            why = "".join(f", which was asked: {opening(goal.own_text, 120)}" for goal in goals)
+            lines.append(item(OVERLAP, edit, "edited", f"{path}, by the {who}{why}", now))
     framed = frame(lines[:3], [OVERLAP], capped(runtime, 240))
     window.answered.update(map(_warning, framed.entries))
     return (await told(runtime, _OVERLAP_TRIGGER, Place(seen.project, seen.root), window, framed)).context

@@ -10,7 +10,7 @@ from imprint import api, times
 from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.providers import choice
-from imprint.records import Call, Injection, LedgerLine, heir
+from imprint.records import Call, Injection, Use, heir
 from imprint.stages.budget import day_of
 from imprint.stages.sessions import boundary_is_due
 from imprint.stages.watermarks import watermark
@@ -31,13 +31,19 @@ async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
     by_project, by_day, by_stage = (defaultdict[str, api.Totals](api.Totals) for _ in range(3))
 
     def add_up() -> None:
+        uses_of: dict[int, tuple[api.Totals, list[Use]]] = {}
         for line in store.ledger(today - timedelta(days=request.days - 1) if request.days else None):
             known = store.projects.get(project := heir(store.projects, line.project))
             name = known.name if known else "(not stored)"
             if not place or project == place.project.id:
                 stage = [by_stage[line.stage]] if isinstance(line, Call) else []
                 for totals in (whole, by_project[name], by_day[f"{line.time:%Y-%m-%d}"], *stage):
-                    _add(totals, line)
+                    if isinstance(line, Use):
+                        uses_of.setdefault(id(totals), (totals, []))[1].append(line)
+                    else:
+                        _add(totals, line)
+        for totals, uses in uses_of.values():
+            _add_uses(totals, uses)
 
     await trio.to_thread.run_sync(add_up)
     # A session that has all its work done is not held up, however little room it has left.
@@ -90,7 +96,7 @@ async def model_calls(runtime: Runtime, request: api.Hours) -> api.ModelCalls:
     return api.ModelCalls(hours)
 
 
-def _add(totals: api.Totals, line: LedgerLine) -> None:
+def _add(totals: api.Totals, line: Call | Injection) -> None:
     if isinstance(line, Call):
         totals.calls += 1
         totals.failed_calls += line.outcome not in ("ok", "sent")
@@ -99,11 +105,18 @@ def _add(totals: api.Totals, line: LedgerLine) -> None:
         totals.spent_tokens += line.input_tokens + line.output_tokens
         totals.unconfirmed_tokens += line.unconfirmed
         totals.cost_usd = round(totals.cost_usd + line.cost, 9)
-    elif isinstance(line, Injection):
+    else:
         totals.injections += 1
         totals.injected_entries += len(line.entries)
         totals.injected_tokens += line.tokens
-    else:
-        totals.used_entries += 1
-        totals.estimated_saved_tokens += line.saved
-    totals.saldo_tokens = totals.estimated_saved_tokens - totals.spent_tokens - totals.injected_tokens
+    totals.saldo_tokens = -totals.spent_tokens - totals.injected_tokens
+
+
+def _add_uses(totals: api.Totals, uses: list[Use]) -> None:
+    """A line that was missed takes back what a lucky one gained, so noise adds up to nothing."""
+    measured = [use for use in uses if use.chance < 1]
+    totals.measured_lines, totals.met_lines = len(measured), sum(not use.missed for use in measured)
+    totals.used_entries = max(round(sum(use.beyond_chance for use in measured)), 0)
+    saved = max(round(sum(use.beyond_chance * use.saved for use in measured)), 0)
+    totals.estimated_saved_tokens = saved if totals.used_entries else 0
+    totals.saldo_tokens += totals.estimated_saved_tokens

@@ -101,7 +101,7 @@ async def import_store(runtime: Runtime, request: api.ImportStore, report: Repor
             await edit(runtime, partial(change, part))
             await report(api.Progress(file.bytes_read(), size))
     if not request.dry_run:
-        await runtime.upgrade_rules()
+        await runtime.upgrade()
     reasons = {
         "were erased here, and stay so": taking.erased,
         "name a project that the file lacks": taking.homeless,

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime
+from os.path import basename
 
 import trio
 
@@ -9,9 +10,10 @@ from imprint import prose
 from imprint.errors import ImprintError, UnavailableError
 from imprint.events import Observation, Place, Receipt
 from imprint.language.remembered import REQUEST
+from imprint.language.voices import voices
 from imprint.notices import capture_failing, failing, hook_output
 from imprint.operations.alerts import earlier_fix, overlap
-from imprint.operations.injecting import capped, start_up_context, told, window_of
+from imprint.operations.injecting import branch_at, capped, start_up_context, told, window_of
 from imprint.operations.lazy_injecting import Need, lazy_context
 from imprint.operations.runtime import Runtime
 from imprint.operations.telling_rules import question_on_a_repeat, scoped_rules
@@ -19,6 +21,8 @@ from imprint.origin import update_notice
 from imprint.recall.framing import FRAME_LENGTH, followed_by, frame
 from imprint.recall.standing import rule_items
 from imprint.recall.startup import START_UP_TOKENS
+from imprint.recall.window import Window
+from imprint.records import Entry
 from imprint.sources.hook_payload import parse_hook
 from imprint.stages.consent import injects
 
@@ -68,30 +72,32 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime, ent
 
 
 async def context_for(runtime: Runtime, name: str, receipt: Receipt, seconds: float = _LAZY_SECONDS) -> str:
-    seen, entry = receipt.observation, receipt.entry
-    event, place, files = seen.event, Place(seen.project, seen.root), seen.facts.files
+    seen, entry, settings = receipt.observation, receipt.entry, runtime.settings
+    event, parts = seen.event, list[str]()
+    if event.namespace and not settings.inject_on_subagent:
+        return ""
     if name in ("SessionStart", "SubagentStart"):
         return await _at_the_start(runtime, name, seen)
     is_prompt = name == "UserPromptSubmit" and event.kind == "prompt"
-    if not is_prompt and not (name in _TOUCH_FILES and (files or (entry and entry.symptom))):
+    if not is_prompt and not (name in _TOUCH_FILES and (seen.facts.files or (entry and entry.symptom))):
         return ""
-    window, parts = window_of(runtime, event.session, event.namespace), list[str]()
+    window = window_of(runtime, event.session, event.namespace)
+    is_on = settings.inject_on_prompt if is_prompt else settings.inject_on_file
     with trio.move_on_after(seconds), suppress(UnavailableError):  # late context is not worth a slow agent
-        if rules := await scoped_rules(runtime, seen, window):
-            items = rule_items(rules, _SCOPED_TOKENS * 4 - FRAME_LENGTH, "Rules for these files")
-            framed = frame(items, [items[0].section], capped(runtime, _SCOPED_TOKENS))
-            parts.append((await told(runtime, name, place, window, framed)).context)
-        if name == "PreToolUse":
-            parts.append(await overlap(runtime, seen, window))
-        elif entry and (is_prompt or entry.symptom):
+        if is_on:
+            parts.append(await _rules_for_files(runtime, name, seen, window))
+        if event.namespace:  # a subagent gets the rules and the commands alone
+            return "".join(parts)
+        if entry and (is_prompt or entry.symptom) and settings.inject_on_error:
             parts.append(await earlier_fix(runtime, name, seen, entry, window))
-        need = Need(place, text=event.text, named=files) if is_prompt else Need(place, touched=files)
-        parts.append((await lazy_context(runtime, name, need, window, hurried=True)).context)
-        is_typed = entry and entry.kind == "prompt" and _may_ask(runtime, seen)
-        if entry and is_typed and (question := await question_on_a_repeat(runtime, entry, window)):
+        if is_on and name == "PreToolUse":
+            parts.append(await overlap(runtime, seen, window))
+        if is_on:
             parts.append(
-                (await told(runtime, name, place, window, followed_by(frame([], [], 0), *question))).context
+                (await lazy_context(runtime, name, _need(seen, is_prompt), window, hurried=True)).context
             )
+        if is_on and entry and entry.kind == "prompt" and _may_ask(runtime, seen):
+            parts.append(await _question(runtime, name, seen, entry, window))
     return "\n".join(filter(None, parts))
 
 
@@ -102,14 +108,42 @@ async def _at_the_start(runtime: Runtime, name: str, seen: Observation) -> str:
     is_fresh = event.text not in ("resume", "fork")
     window = window_of(runtime, event.session, event.namespace, fresh=is_fresh)
     window.started_in = event.cwd
+    if name == "SessionStart" and not runtime.settings.inject_on_start:
+        return ""
     is_watched = name == "SessionStart" and not (event.automated or event.namespace)
     tokens, asking = capped(runtime, START_UP_TOKENS), prose.estimate_tokens(REQUEST) + 1
     asks = is_watched and is_fresh and _may_ask(runtime, seen) and tokens >= 3 * asking
     budget = tokens - asking if asks else tokens
-    framed = await start_up_context(runtime, place, window, event.agent, budget, is_watched=is_watched)
-    return (
-        await told(runtime, name, place, window, followed_by(framed, REQUEST) if asks else framed)
-    ).context
+    framed = await start_up_context(
+        runtime, place, window, event.agent, budget, is_watched=is_watched, branch=event.branch
+    )
+    framed = followed_by(framed, REQUEST) if asks else framed
+    return (await told(runtime, name, place, window, framed)).context
+
+
+def _need(seen: Observation, is_prompt: bool) -> Need:
+    place, event = Place(seen.project, seen.root), seen.event
+    if not is_prompt:
+        return Need(place, touched=seen.facts.files)
+    typed, pasted, _ = voices(event.text)  # an app's wrapper says nothing of the task
+    text = "\n".join(filter(None, [typed, pasted]))
+    named = tuple(path for path in seen.facts.files if basename(path) in text)
+    return Need(place, text=text, named=named, branch=event.branch or branch_at(place), asked=event.time)
+
+
+async def _rules_for_files(runtime: Runtime, name: str, seen: Observation, window: Window) -> str:
+    if not (rules := await scoped_rules(runtime, seen, window)):
+        return ""
+    items = rule_items(rules, _SCOPED_TOKENS * 4 - FRAME_LENGTH, "Rules for these files")
+    framed = frame(items, [items[0].section], capped(runtime, _SCOPED_TOKENS))
+    return (await told(runtime, name, Place(seen.project, seen.root), window, framed)).context
+
+
+async def _question(runtime: Runtime, name: str, seen: Observation, prompt: Entry, window: Window) -> str:
+    if not (question := await question_on_a_repeat(runtime, prompt, window)):
+        return ""
+    framed = followed_by(frame([], [], 0), *question)
+    return (await told(runtime, name, Place(seen.project, seen.root), window, framed)).context
 
 
 def _may_ask(runtime: Runtime, seen: Observation) -> bool:

@@ -2,24 +2,28 @@
 
 from contextlib import suppress
 
+import trio
+
 from imprint import api, prose, times
 from imprint.errors import UnavailableError
 from imprint.events import Place
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
 from imprint.operations.runtime import Runtime
 from imprint.operations.telling_rules import start_up_rules
+from imprint.recall.brief import Check
 from imprint.recall.framing import Framed
-from imprint.recall.staleness import Verdict
+from imprint.recall.last_session import Where
+from imprint.recall.staleness import Checker, Verdict
 from imprint.recall.standing import lost_rules, without_losses
 from imprint.recall.startup import START_UP_TOKENS, Start, start_up
 from imprint.recall.window import Window
-from imprint.records import Entry, Injection, digest
+from imprint.records import Injection, commands_id, digest
 from imprint.reversals import reversals_in
 from imprint.stages.checkout import find_checkout
 from imprint.stages.scrub import scrub_text
 
 _HOOK_WAITS_FOR_GIT = 0.25  # once for each checkout
-_MOST_LOGGED = 40
+_HOOK_WAITS_FOR_A_COUNT = 0.2
 
 
 async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
@@ -32,6 +36,7 @@ async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
     window = window_of(runtime, request.session, "", fresh=True)
     window.started_in = "" if request.project else request.cwd
     await checker_at(runtime, place, SEARCH_PATIENCE)
+    await runtime.counting.count_commands([place.project.id])
     framed = await start_up_context(runtime, place, window, request.agent, request.budget)
     return await told(runtime, "context", place, window, framed) if request.session else framed.context
 
@@ -41,31 +46,41 @@ def window_of(runtime: Runtime, session: str, namespace: str, *, fresh: bool = F
 
 
 async def start_up_context(
-    runtime: Runtime, place: Place, window: Window, agent: str, budget: int = 0, *, is_watched: bool = True
+    runtime: Runtime,
+    place: Place,
+    window: Window,
+    agent: str,
+    budget: int = 0,
+    *,
+    is_watched: bool = True,
+    branch: str = "",
 ) -> Framed:
     """`is_watched` by a person, who can be told of a lost rule."""
-    rules = await start_up_rules(runtime, place, agent, window)
+    rules, loaded = await start_up_rules(runtime, place, agent, window)
+    if commands_id(place.project.id) not in runtime.store.trails:  # a young project, which is quickly counted
+        with trio.move_on_after(_HOOK_WAITS_FOR_A_COUNT), suppress(UnavailableError):
+            await runtime.counting.count_commands([place.project.id])
     lost = lost_rules(runtime.store, place.project.id) if is_watched else []
     checker = await checker_at(runtime, place, _HOOK_WAITS_FOR_GIT, first_only=True)
-    session = runtime.store.sessions.get(window.session)
-    if checker:
-        branch = checker.branch
-    else:
-        checkout = find_checkout(place.root) if place.root and not (session and session.branch) else None
-        branch = checkout.branch if checkout else session.branch if session else ""
-    start = Start(place.project.id, window, times.now(), _identity(runtime), branch, rules, lost)
+    where = Where(place.project.id, branch or branch_at(place), place.root)
+    start = Start(where, window, times.now(), _identity(runtime), rules, lost, loaded)
     minimal = runtime.refining.gate.is_paused(window.session)
     start = start._replace(most_intuitions=runtime.settings.intuition_max_active, minimal=minimal)
     tokens = capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
-    later = reversals_in(runtime.store, place.project.id)
-
-    def check(entry: Entry) -> Verdict:
-        return (checker.verdict(entry) if checker else Verdict()).after(later.of(entry))
-
-    framed = start_up(runtime.store, start._replace(check=check), tokens)
+    framed = start_up(runtime.store, start._replace(check=checking(runtime, place, checker)), tokens)
     if checker:
         runtime.code.ask(checker)
     return framed
+
+
+def checking(runtime: Runtime, place: Place, checker: Checker | None) -> Check:
+    later = reversals_in(runtime.store, place.project.id)
+    return lambda entry: (checker.verdict(entry) if checker else Verdict()).after(later.of(entry))
+
+
+def branch_at(place: Place) -> str:
+    checkout = find_checkout(place.root) if place.root else None
+    return checkout.branch if checkout else ""
 
 
 async def told(
@@ -90,10 +105,8 @@ async def told(
             session=window.session,
             namespace=window.namespace,
             ahead_of=ahead_of,
-            files=tuple(dict.fromkeys(path for entry in entries for path in entry.files[:5]))[:_MOST_LOGGED],
-            concepts=tuple(dict.fromkeys(name for entry in entries for name in entry.concepts[:5]))[
-                :_MOST_LOGGED
-            ],
+            text=framed.context.context,
+            pointed=framed.pointed,
         )
         await runtime.record(injection)
     if lost := [entry for entry in entries if entry.archived]:

@@ -1,6 +1,9 @@
-"""Lazy injection: the few entries that bear on a prompt or a file, for hooks and direct requests alike."""
+"""Lazy injection: the little that bears on a prompt or a file, for hooks and direct requests alike."""
 
 import math
+import os
+import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,25 +13,34 @@ from msgspec.structs import replace
 from imprint import api, times
 from imprint.events import Place
 from imprint.filters import PERSONAL, Filter, file_tags
+from imprint.language.requests import subject_of
 from imprint.operations.access import caught_up
 from imprint.operations.capturing import capture_query
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
-from imprint.operations.injecting import capped, place_of, told, window_of
+from imprint.operations.injecting import branch_at, capped, place_of, told, window_of
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
+from imprint.ports import Store
 from imprint.recall import lazy
 from imprint.recall.blast_radius import blast_radius
-from imprint.recall.framing import Framed
+from imprint.recall.earlier_turns import Recalled, about_a_file, most_like, newness
+from imprint.recall.framing import Framed, Item, Section, frame, noted, quoted
+from imprint.recall.likely_files import MATCHED, MOST_LIKELY, MOST_MATCHES, Task, likely_files
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit
-from imprint.recall.search import present_hit, with_verdict
+from imprint.recall.search import present, present_hit, with_verdict
 from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
+from imprint.records import Entry
+from imprint.shelf import Shelf
 from imprint.stages.extract import files_named, symbols_named
 from imprint.stages.paths import in_project
+from imprint.vectors import Floats
 
 _HOOK_WAITS_FOR_GRAPH = 0.25
+_ADDRESS = re.compile(r"https?://\S+")
 _MOST_FILES = 100
+_MOST_FINDINGS = 2  # from plain history, on touched files, in one context window
 
 
 class Need(NamedTuple):
@@ -40,10 +52,22 @@ class Need(NamedTuple):
     named: tuple[str, ...] = ()  # paths as a person wrote them, perhaps only their last parts
     concepts: tuple[str, ...] = ()
     as_of: datetime | None = None
+    branch: str = ""
+    asked: datetime | None = None  # when a hook's prompt was sent
 
     @property
     def paths(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*self.touched, *self.named]))
+
+
+class _Picked(NamedTuple):
+    hits: Sequence[Hit] = ()  # saved, learned, or a model's
+    turns: Sequence[Recalled] = ()
+    files: Sequence[str] = ()
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [*(hit.entry for hit in self.hits), *(turn.entry for turn in self.turns)]
 
 
 async def inject_lazy(runtime: Runtime, request: api.Lazy) -> api.Context:
@@ -54,14 +78,13 @@ async def inject_lazy(runtime: Runtime, request: api.Lazy) -> api.Context:
 
 async def relevant(runtime: Runtime, request: api.Lazy, *, capture: bool = True) -> api.Results:
     """What lazy injection would put into a new context window. Nothing is injected."""
-    need = await _need(runtime, request)
-    hits = await _pick(runtime, need, Window(request.session), hurried=False)
-    checked = await _verdicts(runtime, need, hits, hurried=False)
-    shown = {
-        hit.entry.id: with_verdict(present_hit(hit, need.text, runtime.store.projects, "full"), verdict)
-        for hit, verdict in zip(hits, checked, strict=True)
-    }
-    results = [shown[entry.id] for entry in _framed(runtime, need, hits, checked).entries]
+    need, window, projects = await _need(runtime, request), Window(request.session), runtime.store.projects
+    picked = await _pick(runtime, need, window, hurried=False)
+    checked = await _verdicts(runtime, need, picked.entries, hurried=False)
+    found = [present_hit(hit, need.text, projects, "full") for hit in picked.hits]
+    found += (present(told.entry, projects, "full", told.words) for told in picked.turns)
+    shown = {entry.id: with_verdict(entry, verdict) for entry, verdict in zip(found, checked, strict=True)}
+    results = [shown[entry.id] for entry in _framed(runtime, need, picked, checked, window).entries]
     if capture:
         await _capture(runtime, "relevant", need, "", [entry.id for entry in results])
     return api.Results(total=len(results), results=results)
@@ -71,18 +94,13 @@ async def lazy_context(
     runtime: Runtime, trigger: str, need: Need, window: Window, *, hurried: bool
 ) -> api.Context:
     paused = runtime.refining.gate.is_paused(window.session)
-    hits = [] if paused else await _pick(runtime, need, window, hurried=hurried)
-    checked = await _verdicts(runtime, need, hits, hurried=hurried)
+    picked = _Picked() if paused else await _pick(runtime, need, window, hurried=hurried)
+    checked = await _verdicts(runtime, need, picked.entries, hurried=hurried)
     with trio.CancelScope(shield=True):  # from here on, the hook's deadline must not leave the log half true
-        if need.text or hits:
-            await _capture(runtime, trigger, need, window.session, [hit.entry.id for hit in hits])
-        # Checked only now, since the agent's parallel calls may have been answered meanwhile.
-        untold = [
-            (hit, verdict) for hit, verdict in zip(hits, checked, strict=True) if not window.holds(hit.entry)
-        ]
-        framed = _framed(runtime, need, [hit for hit, _ in untold], [verdict for _, verdict in untold])
-        has_run = trigger.startswith("PostToolUse")
-        await told(runtime, trigger, need.place, window, framed, () if has_run else need.touched)
+        if need.text or picked.entries:
+            await _capture(runtime, trigger, need, window.session, [entry.id for entry in picked.entries])
+        framed = _framed(runtime, need, picked, checked, window)
+        await told(runtime, trigger, need.place, window, framed, need.paths)
     return framed.context
 
 
@@ -96,70 +114,152 @@ async def _need(runtime: Runtime, request: api.Lazy) -> Need:
         named=tuple(in_project(path, place.root, place) for path in files_named(request.text)),
         concepts=tuple(concept.lower() for concept in request.concepts[:_MOST_FILES]),
         as_of=times.optional_time(request.as_of, "as_of"),
+        branch=branch_at(place),
     )
 
 
-async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) -> list[Hit]:
+async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) -> _Picked:
     """A hook is `hurried`: it uses the vectors and the code graph that are ready, and waits for neither."""
-    text, settings = real_question(need.text), runtime.settings
-    text = text if lazy.says_enough(text) else ""
+    store, most, text = runtime.store, runtime.settings.lazy_inject_max, real_question(need.text)
+    text = text if subject_of(text) else ""
     wanted = Filter(
         project=need.place.project.id,
-        with_personal=PERSONAL in runtime.store.projects,
-        flags=("telling",),
+        with_personal=PERSONAL in store.projects,
         as_of=need.as_of,
         not_session="" if window.since or window.namespace else window.session,
     )
-    if not (text or need.paths or need.concepts) or not (projects := projects_of(runtime, wanted)):
-        return []
+    if not (most and (text or need.paths or need.concepts)) or not (projects := projects_of(runtime, wanted)):
+        return _Picked()
     shelves = await runtime.shelves(projects, with_vectors=bool(text) and not hurried)
-    related: tuple[tuple[str, float], ...] = ()
-    if need.paths and settings.blast_radius_depth:
-        graph = await runtime.graph(need.place.root, _HOOK_WAITS_FOR_GRAPH if hurried else math.inf)
-        related = blast_radius(
-            graph, lazy.in_graph(graph, need.touched, need.named), settings.blast_radius_depth
+    query = await _query(runtime, need, text, replace(wanted, flags=("lasting",)), shelves, hurried=hurried)
+    history = next((shelf for shelf in shelves if shelf.project == wanted.project), None)
+    starts = newness(store, text, window, need.asked) if text else ""
+    past = replace(wanted, with_personal=False, not_session=window.session)
+
+    def pick() -> _Picked:
+        hits, vector = _lasting(runtime, shelves, query, need, window)
+        turns: list[Recalled | None] = []
+        asked = _ADDRESS.sub("", text)  # any two addresses of one site look alike
+        if (
+            starts
+            and len(subject_of(asked)) >= 2
+            and any(shelf.count_tagged("exchange") for shelf in shelves)
+        ):
+            like = Query(asked, replace(past, flags=("exchange",)), vector if asked == text else None)
+            turns.append(most_like(store, rank(runtime, shelves, like, most, searching=False), asked))
+        # Later in a session the agent knows its way about, so only work that the history knows is briefed.
+        is_briefed = starts == "first" or any(turns)
+        if (
+            history
+            and history.count_tagged("exchange")
+            and window.findings < _MOST_FINDINGS
+            and (starts or not need.text)
+        ):
+            turns += (
+                _about(store, history, past, tags, Window() if text else window)
+                for tags in query.files[:_MOST_FINDINGS]
+            )
+        told = [one for one in filter(None, turns) if not _repeats(one, hits, window)][
+            : min(most - len(hits), 1)
+        ]
+        files = (
+            _likely(runtime, history, need, text, past) if history and history.paths and is_briefed else []
         )
+        return _Picked(hits, told, [path for path in files if path not in window.pointed][:MOST_LIKELY])
+
+    if text:
+        return await trio.to_thread.run_sync(pick, abandon_on_cancel=True)
+    tags = [tag for choice in query.files for tag in choice] + [f"f:{path}" for path, _ in query.related]
+    if not need.concepts and not any(shelf.count_tagged(tag) for shelf in shelves for tag in tags):
+        return _Picked()
+    # An agent touches the same files again and again, and mostly nothing new has been learned in between.
+    counts = (shelf.count_tagged(tag) for shelf in shelves for tag in ("lasting", "exchange"))
+    if (state := hash((*tags, *need.concepts, *counts, len(window.subjects)))) in window.answered:
+        return _Picked()
+    if len((picked := pick()).entries) < most:
+        window.answered.add(state)
+    return picked
+
+
+async def _query(
+    runtime: Runtime, need: Need, text: str, wanted: Filter, shelves: list[Shelf], *, hurried: bool
+) -> Query:
+    depth, related = runtime.settings.blast_radius_depth, tuple[tuple[str, float], ...]()
+    if need.paths and depth and any(shelf.count_tagged("saved") for shelf in shelves):
+        graph = await runtime.graph(need.place.root, _HOOK_WAITS_FOR_GRAPH if hurried else math.inf)
+        related = blast_radius(graph, lazy.in_graph(graph, need.touched, need.named), depth)
     files = tuple(file_tags(path, by_ending=path not in need.touched) for path in need.paths)
     if need.paths and (checker := await checker_at(runtime, need.place, 0 if hurried else SEARCH_PATIENCE)):
         former = ([f"f:{old}" for old in checker.facts.former_names(path)] for path in need.paths)
         files = tuple((*tags, *more) for tags, more in zip(files, former, strict=True))
-    query = Query(text, wanted, None, files, related, need.concepts, symbols_named(text))
-
-    def pick() -> list[Hit]:
-        most, saved = settings.lazy_inject_max, None
-        if (files or need.concepts) and any(shelf.count_tagged("l:refined") for shelf in shelves):
-            # A model writes too many memories for each to come with its file, unless concepts are asked for.
-            refined = replace(wanted, layer="refined", flags=("telling", *["saved"] * (not need.concepts)))
-            saved = rank(runtime, shelves, query._replace(text="", wanted=refined), most, searching=False)
-        # With no text to match, only captured entries that explain something can be chosen.
-        others = query if text else query._replace(wanted=replace(wanted, min_strength=6))
-        return lazy.relevant(
-            rank(runtime, shelves, others, most, searching=False), saved, need.paths, window, most
-        )
-
-    if text:
-        return await trio.to_thread.run_sync(pick, abandon_on_cancel=True)
-    tags = [tag for choice in files for tag in choice] + [f"f:{path}" for path, _ in related]
-    if not need.concepts and not any(shelf.count_tagged(tag) for shelf in shelves for tag in tags):
-        return []
-    # An agent touches the same files again and again, and mostly nothing new has been learned in between.
-    state = hash((*tags, *need.concepts, *(shelf.count_tagged("telling") for shelf in shelves)))
-    if state in window.answered:
-        return []
-    if len(hits := pick()) < settings.lazy_inject_max:
-        window.answered.add(state)
-    return hits
+    return Query(text, wanted, None, files, related, need.concepts, symbols_named(text))
 
 
-async def _verdicts(runtime: Runtime, need: Need, hits: list[Hit], *, hurried: bool) -> list[Verdict]:
-    if need.as_of:
-        return [Verdict()] * len(hits)
-    return await verdicts(runtime, [hit.entry for hit in hits], need.place, 0 if hurried else SEARCH_PATIENCE)
+def _lasting(
+    runtime: Runtime, shelves: list[Shelf], query: Query, need: Need, window: Window
+) -> tuple[list[Hit], Floats | None]:
+    """With the text's vector, if it took one."""
+    if not any(shelf.count_tagged("lasting") for shelf in shelves):
+        return [], None
+    most, saved = runtime.settings.lazy_inject_max, None
+    if query.files or need.concepts:
+        # A model writes too many memories for each to come with its file, unless concepts are asked for.
+        refined = replace(query.wanted, layer="refined", flags=("lasting", *["saved"] * (not need.concepts)))
+        saved = rank(runtime, shelves, query._replace(text="", wanted=refined), most, searching=False)
+    ranking = rank(runtime, shelves, query, most, searching=False)
+    return lazy.relevant(ranking, saved, need.paths, window, most), ranking.vector
 
 
-def _framed(runtime: Runtime, need: Need, hits: list[Hit], checked: list[Verdict]) -> Framed:
+def _about(
+    store: Store, shelf: Shelf, past: Filter, tags: tuple[str, ...], window: Window
+) -> Recalled | None:
+    """A name that fits several files stands for none."""
+    with shelf.lock:
+        paths = [tag[2:] for tag in tags if tag.startswith("f:") and shelf.count_tagged(tag)]
+        endings = tuple(f"/{tag[2:]}" for tag in tags if tag.startswith("e:"))
+        fitting = [path for path in shelf.paths if path.endswith(endings)] if endings else []
+    paths = paths or fitting * (len(fitting) == 1)
+    return about_a_file(store, past, tuple(paths), window) if paths else None
+
+
+def _repeats(told: Recalled, hits: list[Hit], window: Window) -> bool:
+    """A turn's `Learned:` line says it better."""
+    return window.holds(told.entry) or any(told.entry.id in hit.entry.sources for hit in hits)
+
+
+def _likely(runtime: Runtime, shelf: Shelf, need: Need, text: str, past: Filter) -> list[str]:
+    matches = runtime.store.match(text, replace(past, kinds=MATCHED), MOST_MATCHES)
+    found = likely_files(shelf, Task(text, past, matches, need.branch, need.paths))
+    root = need.place.root
+    checks = runtime.settings.check_code and not need.as_of and os.path.isdir(root)
+    return [path for path in found[: 3 * MOST_LIKELY] if not checks or os.path.isfile(f"{root}/{path}")]
+
+
+async def _verdicts(runtime: Runtime, need: Need, entries: list[Entry], *, hurried: bool) -> list[Verdict]:
+    if need.as_of or not entries:
+        return [Verdict()] * len(entries)
+    return await verdicts(runtime, entries, need.place, 0 if hurried else SEARCH_PATIENCE)
+
+
+def _framed(runtime: Runtime, need: Need, picked: _Picked, checked: list[Verdict], window: Window) -> Framed:
+    """The window is asked only now, since the agent's parallel calls may have been answered meanwhile."""
     now, tokens = need.as_of or times.now(), capped(runtime, lazy.LAZY_TOKENS)
-    return lazy.framed(hits, checked, need.text, need.paths, now, tokens)
+    about_files = bool(need.paths and not need.text)
+    known = Section(
+        f"Known about {', '.join(need.paths[:3])[:200]}" if about_files else "May be relevant", tokens
+    )
+    earlier = known if about_files else Section("Earlier work like this", tokens)
+    likely = Section("Files that such work changed (a guess from the history)", tokens)
+    verdict = dict(zip((entry.id for entry in picked.entries), checked, strict=True))
+    hits = [hit for hit in picked.hits if not window.holds(hit.entry)]
+    items = lazy.items(known, hits, [verdict[hit.entry.id] for hit in hits], need.text, need.paths, now)
+    turns = [one for one in picked.turns if not (window.holds(one.entry) or verdict[one.entry.id].stale)]
+    items += (noted(one.item(earlier, now), verdict[one.entry.id].note) for one in turns)
+    window.findings += len(turns) * about_files
+    window.pointed.update(picked.files)
+    if picked.files:
+        items.append(Item(likely, quoted(f"- {', '.join(picked.files)}"), pointed=tuple(picked.files)))
+    return frame(items, list(dict.fromkeys([known, earlier, likely])), tokens)
 
 
 async def _capture(runtime: Runtime, source: str, need: Need, session: str, ids: list[str]) -> None:

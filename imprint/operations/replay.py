@@ -2,35 +2,27 @@
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import Literal
 
 import trio
 from msgspec.structs import replace
 
-from imprint import api, prose, runs, times
+from imprint import api, times
 from imprint.errors import ImprintError, NotFoundError
 from imprint.events import Event, Receipt
 from imprint.filters import Filter
-from imprint.operations.alerts import OVERLAP
+from imprint.operations.briefing import trigger_of
 from imprint.operations.hooks import context_for
-from imprint.operations.injecting import window_of
 from imprint.operations.runtime import Report, Runtime
-from imprint.records import Entry
+from imprint.ports import Store
+from imprint.records import Use
 from imprint.sources.history import History
 from imprint.sources.transcript import transcripts_in
-from imprint.stages.fingerprints import error_keys
+from imprint.stages.credit import uses_in
 
 _READ_AHEAD = 64
-
-
-@dataclass
-class _Told:
-    injection: api.WouldInject
-    about: dict[str, str]  # files and error keys, each with its name for people
-    met: dict[str, str] = field(default_factory=dict)
 
 
 async def replay(runtime: Runtime, request: api.Replay, report: Report) -> api.Played:
@@ -38,111 +30,88 @@ async def replay(runtime: Runtime, request: api.Replay, report: Report) -> api.P
     if runtime.store.projects:
         raise ImprintError("a replay needs an empty store; `imprint replay` makes one of its own")
     paths = await trio.to_thread.run_sync(_transcripts, request.paths)
-    history, told = History(paths), dict[str, list[_Told]]()
+    history, started = History(paths), set[tuple[str, str]]()
     events = history.events()
     try:
         while part := await trio.to_thread.run_sync(_next_events, events):
             await report(api.Progress(history.files_begun, len(paths)))
             for event in part:
-                await _play(runtime, event, told)
+                await _play(runtime, event, started)
     finally:
         times.set_clock(None)
-    await runtime.searchable()
-    injections = [
-        replace(one.injection, met=list(one.met.values())) for found in told.values() for one in found
-    ]
-    by_trigger: dict[str, list[api.WouldInject]] = {}
-    for injection in injections:
-        by_trigger.setdefault(injection.trigger, []).append(injection)
+    await runtime.settle()
+    told = await trio.to_thread.run_sync(_told, runtime.store, {session for session, _ in started})
+    by_trigger = defaultdict[str, list[tuple[api.WouldInject, list[Use]]]](list)
+    for one in told:
+        by_trigger[one[0].trigger].append(one)
+    whole = _totals(told)
     return api.Played(
         sessions=len(history.found.sessions),
         prompts=history.found.prompts,
         tool_calls=history.found.tool_calls,
         rules=runtime.store.count(Filter(kinds=("rule",))),
         fixes=runtime.store.count(Filter(kinds=("fix",))),
-        injected_tokens=sum(injection.tokens for injection in injections),
-        relevant_share=round(
-            sum(bool(injection.met) for injection in injections) / max(len(injections), 1), 3
-        ),
-        by_trigger={
-            name: api.TriggerTotals(
-                len(found), sum(one.tokens for one in found), sum(bool(one.met) for one in found)
-            )
-            for name, found in by_trigger.items()
-        },
-        injections=sorted(injections, key=lambda injection: times.parse_time(injection.time)),
+        injected_tokens=whole.tokens,
+        relevant_share=round(whole.relevant / max(whole.lines, 1), 3),
+        by_trigger={name: _totals(found) for name, found in by_trigger.items()},
+        injections=[injection for injection, _ in told],
         skipped=history.skipped,
     )
 
 
-async def _play(runtime: Runtime, event: Event, told: dict[str, list[_Told]]) -> None:
+async def _play(runtime: Runtime, event: Event, started: set[tuple[str, str]]) -> None:
+    async def ask_before(hook: str, blank: Event) -> None:
+        await context_for(runtime, hook, Receipt(await runtime.draft(blank), None, False), math.inf)
+
     times.set_clock(event.time)
-    if event.session not in told:
-        told[event.session] = []
-        start = replace(event, kind="touch", text="", files=(), call=None, namespace="")
-        await _ask(runtime, "SessionStart", Receipt(await runtime.draft(start), None, False), told)
+    for namespace in dict.fromkeys(["", event.namespace]):
+        if (event.session, namespace) not in started:
+            started.add((event.session, namespace))
+            await runtime.counting.count_commands(list(runtime.store.projects))
+            start = replace(event, kind="touch", text="", files=(), call=None, namespace=namespace)
+            await ask_before("SubagentStart" if namespace else "SessionStart", start)
     if event.call and event.call.action == "edit":
-        await _ask(
-            runtime,
-            "PreToolUse",
-            Receipt(await runtime.draft(replace(event, kind="touch")), None, False),
-            told,
-        )
+        await ask_before("PreToolUse", replace(event, kind="touch"))
     for receipt in await runtime.capture([replace(event, imported=True)]):
-        if not (receipt.entry and receipt.new):
-            continue
-        if event.call:
-            met = {
-                *receipt.entry.files,
-                *(error_keys(receipt.entry) if runs.has_failed(receipt.entry) else ()),
-            }
-            for one in told[event.session]:
-                one.met |= {name: one.about[name] for name in met & one.about.keys()}
-            await _ask(runtime, "PostToolUse", receipt, told)
-        elif event.kind == "prompt":
+        if receipt.new and event.call:
+            await context_for(runtime, "PostToolUse", receipt, math.inf)
+        elif receipt.new and event.kind == "prompt":
             await runtime.searchable()
             await runtime.embedded()
-            await _ask(runtime, "UserPromptSubmit", receipt, told)
+            await context_for(runtime, "UserPromptSubmit", receipt, math.inf)
 
 
-async def _ask(runtime: Runtime, hook: str, receipt: Receipt, told: dict[str, list[_Told]]) -> None:
-    seen = receipt.observation
-    event, window = seen.event, window_of(runtime, seen.event.session, seen.event.namespace)
-    before = set(window.injected)
-    if not (context := await context_for(runtime, hook, receipt, math.inf)):
-        return
-    injected = window_of(runtime, event.session, event.namespace).injected - before
-    entries = [entry for entry_id in injected for entry in runtime.store.find(entry_id)]
-    # The file that brought it on was met already, so it proves nothing.
-    about = {
-        name: label for entry in entries for name, label in _subjects(entry) if name not in seen.facts.files
-    }
-    injection = api.WouldInject(
-        time=times.iso(event.time),
-        session=event.session,
-        project=seen.project.name,
-        trigger="overlap" if OVERLAP.label in context else _trigger(hook, entries),
-        tokens=prose.estimate_tokens(context),
-        context=context,
-        met=[],
+def _told(store: Store, sessions: set[str]) -> list[tuple[api.WouldInject, list[Use]]]:
+    uses = defaultdict[str, list[Use]](list)
+    for use in (use for session in sessions for use in uses_in(store, session)):
+        uses[use.injection].append(use)
+    injections = sorted((one for s in sessions for one in store.injections(s)), key=lambda one: one.time)
+    return [
+        (
+            api.WouldInject(
+                time=times.iso(one.time),
+                session=one.session,
+                project=store.projects[one.project].name,
+                trigger=trigger_of(one),
+                tokens=one.tokens,
+                context=one.text,
+                met=[path for use in uses[one.id] for path in use.met],
+            ),
+            uses[one.id],
+        )
+        for one in injections
+    ]
+
+
+def _totals(told: list[tuple[api.WouldInject, list[Use]]]) -> api.TriggerTotals:
+    uses = [use for _, found in told for use in found]
+    return api.TriggerTotals(
+        injections=len(told),
+        tokens=sum(injection.tokens for injection, _ in told),
+        relevant=max(round(sum(use.beyond_chance for use in uses)), 0),
+        lines=len(uses),
+        met=sum(not use.missed for use in uses),
     )
-    told[event.session].append(_Told(injection, about))
-
-
-def _trigger(hook: str, entries: list[Entry]) -> Literal["start", "prompt", "file", "error"]:
-    if hook == "SessionStart":
-        return "start"
-    if any(entry.kind == "fix" for entry in entries):
-        return "error"
-    if hook == "UserPromptSubmit":
-        return "prompt"
-    return "file"
-
-
-def _subjects(entry: Entry) -> Iterator[tuple[str, str]]:
-    yield from ((path, path) for path in entry.files)
-    for key in [entry.key] if entry.kind == "fix" else error_keys(entry):
-        yield key, entry.symptom or entry.errors[0]
 
 
 def _next_events(events: Iterator[Event]) -> list[Event]:

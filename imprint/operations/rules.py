@@ -31,7 +31,7 @@ async def rules(runtime: Runtime, request: api.ListRules) -> api.Rules:
     await caught_up(runtime)
     if request.proposed:
         with suppress(UnavailableError):
-            await runtime.repeats.count([project] if project else list(store.projects))
+            await runtime.counting.count([project] if project else list(store.projects))
         found = proposals_of(store, project)
     elif place and project in store.projects:
         found = await rules_here(runtime, place, everywhere=True)

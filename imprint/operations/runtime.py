@@ -77,14 +77,17 @@ class Syncing(Protocol):
     ) -> None: ...
 
 
-class Repeats(Protocol):
+class Counting(Protocol):
     @property
     def meaning(self) -> Meaning: ...
 
     def count_soon(self, projects: Iterable[str]) -> None: ...
 
     async def count(self, projects: Iterable[str]) -> None:
-        """Bring the proposals up to date with the prompts."""
+        """Bring the proposals, the commands and the traps up to date."""
+
+    async def count_commands(self, projects: Iterable[str]) -> None:
+        """Only the commands and the traps, which need no embedder."""
 
 
 class CheckoutRules(NamedTuple):
@@ -125,7 +128,7 @@ class Runtime(Protocol):
     def refining(self) -> Refining: ...
 
     @property
-    def repeats(self) -> Repeats: ...
+    def counting(self) -> Counting: ...
 
     @property
     def checkouts(self) -> Checkouts: ...
@@ -148,8 +151,8 @@ class Runtime(Protocol):
     async def successor(self) -> "Runtime":
         """This one while it is open, and else the next."""
 
-    async def upgrade_rules(self) -> None:
-        """Judge again the rules that an earlier release made."""
+    async def upgrade(self) -> None:
+        """Judge again the rules and fixes that an earlier release made."""
 
     async def read_transcripts(self, paths: Iterable[str]) -> None:
         """Journal their new lines now."""

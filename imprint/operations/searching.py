@@ -8,14 +8,20 @@ from itertools import islice
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
+from imprint import api, prose, times
 from imprint.events import Place
 from imprint.filters import PERSONAL, Filter, file_tags
+from imprint.gist import gist
+from imprint.history.turns import ending_of
+from imprint.history.work_done import sessions_in, work_done
+from imprint.language.conclusions import without_directives
 from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.capturing import capture_query
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.runtime import Runtime
+from imprint.ports import Store
 from imprint.providers.scripts import can_read
+from imprint.recall.dates import asks_what_was_done, period_named
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit, Ranking
 from imprint.recall.search import (
@@ -28,12 +34,14 @@ from imprint.recall.search import (
     within,
 )
 from imprint.recall.staleness import Verdict
+from imprint.records import REQUESTS
 from imprint.shelf import Shelf
 from imprint.stages.extract import symbols_named
 from imprint.stages.paths import in_project
 
 _SEARCHED, _GLANCED = 300, 100  # keyword candidates for a search, and for an injection
 _SPARE, _CHECKED = 10, 60  # hits that can take stale ones' places; hits that are checked against the code
+_CONCLUSION_LENGTH = 400
 _QUERY_THREADS = ThreadPoolExecutor(2)
 
 
@@ -57,11 +65,13 @@ async def search(runtime: Runtime, request: api.Search, *, capture: bool = True)
             wanted, files=(*wanted.files, *(old for path in wanted.files for old in former(path)))
         )
     query = Query(text, wanted, files=tags, symbols=symbols_named(text), looks_up=True)
-    found = (
-        await _ranked(runtime, request, query, shelves, place)
-        if shelves
-        else api.Results(total=0, results=[])
-    )
+    found = api.Results(total=0, results=[])
+    if asks_what_was_done(text) and not (
+        files or wanted.files or wanted.kinds or wanted.layer or wanted.session
+    ):
+        found = await trio.to_thread.run_sync(_what_was_done, runtime.store, request, wanted)
+    if shelves and not found.total:
+        found = await _ranked(runtime, request, query, shelves, place)
     if capture:
         scoped = replace(
             request, project=wanted.project, cwd="", files=list(files), only_files=list(wanted.files)
@@ -106,7 +116,7 @@ def rank(runtime: Runtime, shelves: list[Shelf], query: Query, most: int, *, sea
     has_vectors = query.text and any(shelf.vectors and shelf.vectors.group_of for shelf in shelves)
     limit = max(most, _SEARCHED if searching else _GLANCED)
     match = partial(store.match, query.text, query.wanted, limit, in_depth=searching)
-    if embedder and has_vectors and can_read(embedder, query.text):
+    if query.vector is None and embedder and has_vectors and can_read(embedder, query.text):
         match = partial(_QUERY_THREADS.submit(match).result)
         query = query._replace(vector=embedder.embed(query.text))
     return Ranking(store, shelves, query, match(), runtime.settings, most)
@@ -140,8 +150,7 @@ async def _ranked(
     ranked = reranked(hits, checked + [Verdict()] * (len(hits) - len(checked)), ranking.weights)
     ranked = _successors_first(ranked)[: request.limit]
     shown = (
-        with_verdict(present_hit(hit, query.text, store.projects, request.detail), found)
-        for hit, found in ranked
+        with_verdict(_with_conclusion(store, hit, query.text, request.detail), found) for hit, found in ranked
     )
     results = (
         within(shown, request.max_tokens)
@@ -158,6 +167,36 @@ async def _ranked(
         fusion=runtime.settings.fusion,
         semantic=ranking.semantic,
     )
+
+
+def _with_conclusion(store: Store, hit: Hit, query: str, detail: str) -> api.Entry:
+    """A prompt only shows that the question came up."""
+    shown, entry = present_hit(hit, query, store.projects, detail), hit.entry
+    is_asked = entry.kind in REQUESTS and entry.layer == "base" and entry.session and detail != "summary"
+    if not (ending := is_asked and not entry.rewound and ending_of(store, entry)):
+        return shown
+    asked = tuple(prose.subject_words(query)[:12])
+    return replace(shown, conclusion=gist(without_directives(ending.text), _CONCLUSION_LENGTH, (), asked))
+
+
+def _what_was_done(store: Store, request: api.Search, wanted: Filter) -> api.Results:
+    """One result for each session of the period, those that changed the most first."""
+    if not (period := period_named(request.query, wanted.as_of or times.now())):
+        return api.Results(total=0, results=[])
+    since, until = max(period[0], wanted.after or period[0]), min(period[1], wanted.before or period[1])
+    then = Filter(project=wanted.project, after=since, before=min(until, wanted.as_of or until))
+    sessions = [replace(then, session=latest.session) for latest in sessions_in(store, then)]
+    sessions.sort(key=lambda session: -store.count(replace(session, kinds=("edit",))))
+    shown = []
+    for done in (work_done(store, session) for session in sessions[: request.limit]):
+        if entry := done.evidence or done.goal or next(iter(done.edits), None):
+            told = replace(
+                entry, title=prose.shorten(done.title, 200), text=done.summary(), files=tuple(done.changed)
+            )
+            shown.append(replace(present(told, store.projects, request.detail), kind="summary"))
+    results = within(shown, request.max_tokens)
+    total = len(shown) + len(sessions[request.limit :])
+    return api.Results(total=total, results=results, tokens=sum(map(tokens_of, results)))
 
 
 def _successors_first(ranked: list[tuple[Hit, Verdict]]) -> list[tuple[Hit, Verdict]]:

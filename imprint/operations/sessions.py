@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from imprint import api, prose, times
 from imprint.filters import Filter
+from imprint.history.work_done import work_done
 from imprint.operations.access import by_id, caught_up, place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.operations.tasks import latest_actions, shown_action
@@ -97,5 +98,6 @@ def shown_session(store: Store, session: Session) -> api.Session:
         started=times.iso(session.started),
         last_seen=times.iso(session.last_seen),
         goal=prose.shorten(goal, 120),
+        title=work_done(store, Filter(session=session.id)).title,
         size=store.count(Filter(session=session.id)),
     )

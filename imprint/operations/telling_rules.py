@@ -9,6 +9,7 @@ from imprint import globs, prose
 from imprint.errors import UnavailableError
 from imprint.events import Observation, Place
 from imprint.filters import PERSONAL, Filter
+from imprint.language.brief_block import lines_in_block
 from imprint.language.remembered import repeat_notice
 from imprint.operations.runtime import CheckoutRules, Runtime
 from imprint.recall import standing
@@ -28,11 +29,15 @@ async def rules_here(runtime: Runtime, place: Place, *, everywhere: bool = False
     return _of_checkout(runtime, place, await _checkout(runtime, place, everywhere=everywhere))
 
 
-async def start_up_rules(runtime: Runtime, place: Place, agent: str, window: Window) -> list[Entry]:
-    """One for some paths waits until such a path is at hand."""
+async def start_up_rules(
+    runtime: Runtime, place: Place, agent: str, window: Window
+) -> tuple[list[Entry], set[str]]:
+    """With the lines of any brief that the agent loads from a file. A rule for some paths waits for those."""
     checkout = await _checkout(runtime, place, everywhere=False)
     rules = [rule for rule in _of_checkout(runtime, place, checkout) if not rule.paths]
-    return standing.not_loaded(rules, _loaded(place, agent, window, checkout))
+    loaded = _loaded(place, agent, window, checkout)
+    written = {line for file in checkout.files if file.name in loaded for line in lines_in_block(file.text)}
+    return standing.not_loaded(rules, loaded), written
 
 
 async def scoped_rules(runtime: Runtime, seen: Observation, window: Window) -> list[Entry]:
@@ -66,7 +71,7 @@ async def question_on_a_repeat(runtime: Runtime, prompt: Entry, window: Window) 
     # A proposal that the user's words are not behind must not reach the agent as theirs.
     waiting = [p for p in waiting if p.basis != "remembered" and len(p.raised) < _MOST_RAISED]
     waiting = [p for p in waiting if p.id not in window.injected and p.sources != (prompt.id,)]
-    proposal = waiting and repeated_in(prompt.text, waiting[:_MOST_COMPARED], runtime.repeats.meaning)
+    proposal = waiting and repeated_in(prompt.text, waiting[:_MOST_COMPARED], runtime.counting.meaning)
     if not proposal:
         return None
     cited = {found.session for source in proposal.sources for found in store.find(source)}

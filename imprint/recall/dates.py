@@ -4,6 +4,10 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from imprint.errors import ImprintError
+from imprint.language.clauses import stems
+from imprint.times import parse_time
+
 Period = tuple[datetime, datetime]
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -25,6 +29,15 @@ _NEAR_DAY = re.compile(rf"\b(today|yesterday)\b|\b(?:on|last) ({'|'.join(_WEEKDA
 _OPEN_ENDED = re.compile(
     rf"\b(since|after|before|until) (?:{_YEAR}|{_MONTH}|yesterday|last (?:week|month|year))"
 )
+_UNIT_HOURS = {"h": 1, "d": 24, "w": 7 * 24}
+_SPAN = re.compile(r"(\d{1,4}) ?([hdw])(?:ours?|ays?|eeks?)?")
+_OF_A_PERIOD = frozenset(
+    stems(
+        f"{_MONTH_NAMES} {' '.join([*_MONTHS, *_WEEKDAYS, *_NUMBERS, *_UNIT_DAYS])} today yesterday "
+        "last past ago since during before after until done doing work happen change get got up accomplish "
+        "progress recap summary summarize summarise show tell give all everything project repo here whats"
+    )
+)
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 _IN_YEAR = re.compile(rf"\b(?:in|during|of) {_YEAR}")
 
@@ -43,6 +56,22 @@ def period_named(query: str, now: datetime) -> Period | None:
             )
         return period
     return None
+
+
+def start_named(text: str, now: datetime) -> datetime:
+    """For a time, a span such as `7d`, or words such as `yesterday` and `last week`."""
+    with suppress(ImprintError):
+        return parse_time(text)
+    if span := _SPAN.fullmatch(text.strip().lower()):
+        return now - timedelta(hours=int(span[1]) * _UNIT_HOURS[span[2]])
+    if period := period_named(f"since {text.strip()}", now) or period_named(f"on {text.strip()}", now):
+        return period[0]
+    raise ImprintError(f"{text[:40]!r} is no time; write it like 2026-01-05, yesterday or 7d", "since")
+
+
+def asks_what_was_done(query: str) -> bool:
+    """Whether it has no subject but its period, as in "what did we do last week?"."""
+    return all(word in _OF_A_PERIOD or word[0].isdigit() for word in stems(query[:300]))
 
 
 def _calendar(text: str, today: datetime) -> Period | None:

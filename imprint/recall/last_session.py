@@ -1,184 +1,127 @@
-"""Where the last session stopped: its goal, its findings and changes, what failed, and what was next."""
+"""Where the last session on this branch and in this checkout stopped."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Iterator
 from datetime import datetime, timedelta
-from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from imprint import prose, runs
 from imprint.filters import Filter
-from imprint.gist import finding, gist
-from imprint.ports import Store
-from imprint.recall.framing import Item, Section, item, length_of, noted
+from imprint.history.turns import changed_by, ending_of, listed, stands_alone
+from imprint.history.work_done import Done, work_done
+from imprint.language.requests import opening
+from imprint.ports import Store, newest_time
+from imprint.recall.brief import Check
+from imprint.recall.framing import Item, Section, quoted
 from imprint.recall.next_step import left_failing, next_step
-from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
-from imprint.records import Entry, Session
-from imprint.times import age
+from imprint.records import SHORT_ID, Entry, Session
+from imprint.times import ago
 
-Check = Callable[[Entry], Verdict]
 AGENT_TITLES = {"claude-code": "Claude Code", "codex": "Codex"}
-_WORK = ("prompt", "reply", "edit", "command")
-_SUBSTANTIAL = 5
-_WORKED = 6
-_SESSIONS = 3
-_WORK_TOKENS = 255  # 300 with the frame
-_TALK_TOKENS = 120
-_OTHERS = Section("Other recent sessions", 80)
-_MOST_FILES = 8
+_TOKENS = 255  # 300 with the frame
+_RECENT = timedelta(days=1)  # before the project's newest entry
 _SURELY_CLOSED = timedelta(hours=4)  # a service that was down has not finished it yet
-_CLOSING = ("changed", "left failing", "next")
-_FINDING_LENGTH = 330
+_LOOKED_AT = 5
+_MOST_FILES = 4
 
 
-def last_sessions(
-    store: Store, project: str, branch: str, window: Window, now: datetime, check: Check
-) -> list[Item]:
-    """The last session, the last that did some work if that is another, and a line each for the rest.
+class Where(NamedTuple):
+    project: str
+    branch: str = ""
+    root: str = ""
 
-    Those on this branch come first. After a compaction, the last session is this one.
-    """
-    work = Filter(project=project, kinds=_WORK, layer="base")
-    own = window.since is not None and not window.namespace
-    mine = store.select(replace(work, session=window.session), "newest", 1) if own else []
-    others = replace(work, not_session=window.session)
+    def shares_checkout(self, session: Session) -> bool:
+        """One that was moved or removed has left its work to the others."""
+        return not self.root or session.root in ("", self.root) or not os.path.isdir(session.root)
+
+
+def last_session(store: Store, where: Where, window: Window, now: datetime, check: Check) -> list[Item]:
+    """After a compaction, the last session is this one."""
+    own = [store.sessions[window.session]] if window.since else []
+    found = next(_with_work(store, [*own, *_earlier(store, where, window.session, now)]), None)
+    if found is None:
+        return []
+    session, latest, done = found
+    wanted = Filter(session=session.id, layer="base")
+    failing, step = left_failing(store, wanted), next_step(store, wanted)
+    # Stores of earlier releases mark many imported sessions as working, whose last turn did end.
+    is_cut = session.working and not latest.final and bool(latest.tool or stands_alone(latest))
+    is_recent = newest_time(store, where.project, now, window.session) - latest.valid_from <= _RECENT
+    if not (is_recent or is_cut or failing or step):
+        return []
+    title = (
+        "This session, before compaction"
+        if session in own
+        else f"Last session ({_details(session, latest, is_cut, now)})"
+    )
+    section = Section(title, _TOKENS)
+    asked = store.select(replace(wanted, kinds=("prompt",), flags=("main",)), "newest", 1)
+    unanswered = [p for p in asked if p != done.goal and stands_alone(p) and not ending_of(store, p)]
+    lines = [
+        *_summary(section, done, check),
+        *(_line(section, "not answered", p, opening(p.own_text, 140)) for p in unanswered),
+        *([_line(section, "left failing", failing, _failure(failing))] if failing else []),
+        *([_line(section, "next step", *step)] if step else []),
+    ]
+    return [line for line in lines if not (line.entry and window.holds(line.entry))]
+
+
+def _earlier(store: Store, where: Where, this: str, now: datetime) -> list[Session]:
+    found = (
+        session
+        for session in list(store.sessions.values())
+        if session.project == where.project and session.id != this
+        if session.branch in ("", where.branch) or not where.branch
+    )
     # What a clock that was far ahead dated would stay the last session for good.
-    tomorrow = now.replace(minute=0, second=0, microsecond=0) + timedelta(days=1)  # the same query all hour
-    recent = _latest_of_each(store, replace(others, before=tomorrow)) or _latest_of_each(store, others)
-    if branch and any(latest.branch != branch for latest in recent):
-        here = [
-            latest
-            for latest in _latest_of_each(store, replace(others, branch=branch, before=tomorrow))
-            if latest.strength >= _SUBSTANTIAL
-        ]
-        recent = [
-            *here,
-            *(latest for latest in recent if all(latest.session != other.session for other in here)),
-        ]
-    sessions = mine + recent[: _SESSIONS + 1]
-    items: list[Item] = []
-    work_shown = False
-    for latest in sessions:
-        session = replace(work, session=latest.session, branch=branch if latest.branch == branch else "")
-        # A quick question must not hide the work before it.
-        worked = not work_shown and store.select(replace(session, min_strength=_WORKED), "newest", 1)
-        if worked or not items:
-            title = "This session, before compaction" if latest in mine else "Last session"
-            title = "Earlier session" if items else title
-            details = _details(
-                latest, None if latest in mine else store.sessions.get(latest.session), branch, now
-            )
-            section = Section(f"{title} ({details})", _WORK_TOKENS if worked else _TALK_TOKENS)
-            lines = _items(store, session, section, now, check)  # none for a review that only subagents made
-            items += lines
-            work_shown = work_shown or bool(worked and lines)
-        else:
-            goals = _goal(store, session, _SUBSTANTIAL)
-            label = "asked" if latest.branch in ("", branch) or not branch else f"asked on {latest.branch}"
-            items += [item(_OTHERS, goal, label, gist(goal.own_text, 130), now) for goal in goals]
-    return [line for line in items if not (line.entry and window.holds(line.entry))]
+    ahead = now + timedelta(days=1)
+    latest = sorted(found, key=lambda session: (session.last_seen < ahead, session.last_seen), reverse=True)
+    return list(filter(where.shares_checkout, latest[: 10 * _LOOKED_AT]))
 
 
-def _details(latest: Entry, session: Session | None, branch: str, now: datetime) -> str:
-    when = age(latest.valid_from, now)
-    where = (
-        f"{'another ' * (branch not in ('', latest.branch))}branch {latest.branch}" if latest.branch else ""
-    )
-    state = ""
-    if session and session.state == "active" and now - session.last_seen < _SURELY_CLOSED:
-        state = "still open"
-    elif session and session.working:
-        state = "stopped in mid-turn"
-    details = [
-        AGENT_TITLES.get(latest.agent, latest.agent),
-        where,
-        "just now" if when == "now" else f"{when} ago",
+def _with_work(store: Store, sessions: list[Session]) -> Iterator[tuple[Session, Entry, Done]]:
+    """Those that did more than start, say hello or run a chore."""
+    filled = 0
+    for session in sessions:
+        wanted = Filter(session=session.id, layer="base")
+        for latest in store.select(wanted, "newest", 1) if filled < _LOOKED_AT else ():
+            done, filled = work_done(store, wanted), filled + 1
+            if done.goal or done.edits or done.evidence:
+                yield session, latest, done
+
+
+def _details(session: Session, latest: Entry, is_cut: bool, now: datetime) -> str:
+    is_open = session.state == "active" and now - session.last_seen < _SURELY_CLOSED
+    state = "still open" if is_open else "stopped in mid-turn" * is_cut
+    details = [AGENT_TITLES.get(session.agent, session.agent), ago(latest.valid_from, now), state]
+    return prose.shorten(", ".join(filter(None, details)), 110)
+
+
+def _summary(section: Section, done: Done, check: Check) -> list[Item]:
+    evidence = done.evidence if done.evidence and not check(done.evidence).stale else None
+    # What was committed is in the log, and is no longer the work at hand.
+    committed = max((commit.valid_from for commit in done.commits), default=None) if evidence else None
+    changed = changed_by([edit for edit in done.edits if not committed or edit.valid_from > committed])
+    asked = done.request if evidence and done.request and stands_alone(done.request) else done.goal
+    parts = [
+        f'"{opening(asked.own_text, 150)}"' if asked else "",
+        f"{'Committed' if evidence.tool else 'It ended'}: {done.title.rstrip('.')}." if evidence else "",
+        f"Changed: {listed(changed, _MOST_FILES)}" if changed else "",
     ]
-    return prose.shorten(", ".join(filter(None, [*details, state])), 110)
-
-
-def _latest_of_each(store: Store, wanted: Filter) -> list[Entry]:
-    """The newest entry of each of the last few sessions that said more than hello."""
-    substantial = replace(wanted, min_strength=_SUBSTANTIAL)
-    found: dict[str, Entry] = {}
-    for _ in range(_SESSIONS):
-        newest = store.select(substantial, "newest", 1)
-        if not newest:
-            break
-        found.setdefault(newest[0].session, newest[0])
-        session = store.sessions.get(newest[0].session)
-        began = min(session.started, newest[0].valid_from) if session else newest[0].valid_from
-        substantial = replace(substantial, before=began)
-    return list(found.values()) or store.select(wanted, "newest", 1)
-
-
-def _goal(store: Store, session: Filter, least_strength: int) -> list[Entry]:
-    return store.select(
-        replace(session, kinds=("prompt",), flags=("main",), min_strength=least_strength), "oldest", 1
+    entry = next(filter(None, [evidence, asked, *done.edits]), None)
+    return (
+        [_line(section, "asked" if asked else "did", entry, " ".join(filter(None, parts)))] if entry else []
     )
 
 
-def _items(store: Store, session: Filter, section: Section, now: datetime, check: Check) -> list[Item]:
-    """Within the section's budget, the lines that a successor needs most get room first."""
-    said = replace(session, kinds=("reply",), flags=("main",))
-    goal = _goal(store, session, _SUBSTANTIAL) or _goal(store, session, 0)
-    last_asked = [
-        e
-        for e in store.select(replace(session, kinds=("prompt",), flags=("main",)), "newest", 1)
-        if e not in goal
-    ]
-    last_said = store.select(said, "newest", 1)
-    strongest = (e for e in store.select(replace(said, min_strength=6), "strongest", 3) if e not in last_said)
-    findings = [e for e in strongest if finding(e.text, _FINDING_LENGTH) and not check(e).overturned][:1]
-    edits = store.select(replace(session, kinds=("edit",), min_strength=_SUBSTANTIAL), "newest", 30)
-    failing = left_failing(store, session)
-    planner, step = next_step(store, session, next(iter(last_said), None))
-
-    chosen: dict[str, Item] = {}
-
-    def add(label: str, entry: Entry, words: Callable[[int], str], longest: int, least: int = 60) -> None:
-        bare = noted(item(section, entry, label, "", now), check(entry).note if entry.kind == "reply" else "")
-        room = min(longest, section.tokens * 4 - length_of([*chosen.values(), bare]) - 1)
-        if room >= least and (text := words(room)):
-            note = bare.line[len(item(section, entry, label, "", now).line) :]
-            chosen[label] = Item(section, item(section, entry, label, text, now).line + note, entry)
-
-    for entry in goal:
-        add("asked", entry, partial(gist, entry.own_text), 200)
-    if edits:
-        add("changed", edits[0], partial(_changed, edits), 170)
-    if failing:
-        add("left failing", failing, partial(_failure, failing), 170)
-    for entry in [planner or goal[0]] if step and (planner or goal) else []:
-        add("next", entry, partial(prose.shorten, step), 160)
-    for entry in (e for e in last_asked if not last_said or e.valid_from > last_said[0].valid_from):
-        add("last asked", entry, partial(gist, entry.own_text), 140)  # unanswered, so it is the work at hand
-    for entry in last_said:
-        rest = entry.own_text.replace(step, "") if "next" in chosen else entry.own_text
-        add("ended with" if entry.final else "was at", entry, partial(gist, rest), 360 if findings else 560)
-    for entry in findings:
-        add("found", entry, partial(finding, entry.text), _FINDING_LENGTH, 120)
-    for entry in last_asked if "last asked" not in chosen else []:
-        add("last asked", entry, partial(gist, entry.own_text), 140)
-    told = [chosen[label] for label in chosen if label not in _CLOSING]
-    told.sort(key=lambda line: line.entry.valid_from if line.entry else now)
-    return told + [chosen[label] for label in _CLOSING if label in chosen]
+def _line(section: Section, label: str, entry: Entry, text: str) -> Item:
+    return Item(section, quoted(f"- [{label} · id {entry.id[:SHORT_ID]}] {text}"), entry)
 
 
-def _changed(edits: list[Entry], length: int) -> str:
-    files = list(dict.fromkeys(path for edit in edits for path in edit.files if not path.startswith("/")))
-    for count in range(min(len(files), _MOST_FILES), 0, -1):
-        listed = ", ".join(files[:count]) + (f" and {len(files) - count} more" if count < len(files) else "")
-        if len(listed) <= length or count == 1:
-            return prose.shorten(listed, length)
-    return ""
-
-
-def _failure(entry: Entry, length: int) -> str:
-    """The command whole, where the title has cut it, so that it can be run again."""
-    command = prose.shorten(runs.command_of(entry), length * 2 // 3)
-    cut = "…" in entry.title.partition(" failed")[0] and entry.symptom
-    return prose.shorten(
-        f"{command} failed: {entry.symptom.removeprefix('E ')}" if cut else entry.title, length
-    )
+def _failure(entry: Entry) -> str:
+    """The command whole, so that it can be run again."""
+    command = prose.shorten(runs.command_of(entry), 110)
+    return prose.shorten(f"{command} failed: {entry.symptom.removeprefix('E ')}", 220)

@@ -1,4 +1,4 @@
-"""Lazy injection: the few entries that matter to a prompt or a file, or nothing. Wrong context does harm."""
+"""Of what was saved or learned, the few entries that bear on a prompt or a file. Wrong context does harm."""
 
 from datetime import datetime
 from itertools import islice
@@ -7,12 +7,11 @@ from os.path import basename
 from imprint import prose
 from imprint.gist import gist
 from imprint.recall.blast_radius import Graph
-from imprint.recall.framing import Framed, Section, frame, noted
+from imprint.recall.framing import Item, Section, noted
 from imprint.recall.ranker import Hit, Ranking, Sighting
 from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
-from imprint.records import DERIVED, Entry
 
 LAZY_TOKENS = 400
 # A match's evidence is its cosine plus this share of its keyword coverage. bench/fit.py sets the threshold.
@@ -22,15 +21,9 @@ _LEAST_COVERAGE_ALONE = 0.6  # with no vector, most of the prompt's rare words m
 _BEHIND_THE_BEST = 0.1
 _CONSIDERED = 12
 _CONSIDERED_WITH_FILES = 30
-_MOST_CAPTURED = 2  # for a file alone; saved entries have no such limit
+_MOST_INFERRED = 2  # for a file alone; saved entries have no such limit
 _FOCUSED_FILES = 4  # an entry about more files than this says little about each one
-_EXPLAINS = 7
 _CHUNKS_IN_A_GIST = 8  # a gist reads this far; a match beyond it is quoted from its own chunk
-
-
-def says_enough(text: str) -> bool:
-    """Whether a prompt has a subject of its own. "Yes" and "run the tests again" have none."""
-    return bool(prose.subject_words(text)) or (not text.isascii() and len(text) >= 8)
 
 
 def evidence(cosine: float | None, coverage: float) -> float:
@@ -49,68 +42,50 @@ def in_graph(graph: Graph, touched: tuple[str, ...], named: tuple[str, ...]) -> 
 def relevant(
     ranking: Ranking, saved: Ranking | None, paths: tuple[str, ...], window: Window, most: int
 ) -> list[Hit]:
-    """Matches for the text, then what was saved about the files, then what was said about them.
+    """Matches for the text, then what was saved or learned about the files, then a model's memories of them.
 
-    `saved` ranks the saved entries alone, so that no number of captured ones can crowd them out.
+    `saved` ranks the saved and learned entries alone, so that no number of others can crowd them out.
     """
     leading = list(ranking.leading(_CONSIDERED_WITH_FILES if paths else _CONSIDERED))
-    bar = max(LEAST_EVIDENCE, max(map(_evidence, leading), default=0) - _BEHIND_THE_BEST)
-    chosen = list(islice(ranking.hits([seen for seen in leading if _evidence(seen) >= bar]), most))
+    bar = max(LEAST_EVIDENCE, max(map(evidence_of, leading), default=0) - _BEHIND_THE_BEST)
+    chosen = list(islice(ranking.hits([seen for seen in leading if evidence_of(seen) >= bar]), most))
     if saved:
-        untold = (
-            hit
-            for hit in saved.hits(list(saved.leading(_CONSIDERED_WITH_FILES)))
-            if not window.holds(hit.entry)
-        )
-        chosen += islice(untold, most)
-    about_files = ranking.hits(
-        [seen for seen in leading if seen.signals["files"] or seen.signals["related_files"]]
-    )
+        hits = saved.hits(list(saved.leading(_CONSIDERED_WITH_FILES)))
+        chosen += islice((hit for hit in hits if not window.holds(hit.entry)), most)
+    about_files = ranking.hits([seen for seen in leading if seen.signals["files"]])
     # Those already told still take their places, so that a repeat is not replaced by something weaker.
-    chosen += islice(
-        (hit for hit in about_files if _was_not_saved(hit.entry) and _tells_of_file(hit, paths)),
-        _MOST_CAPTURED,
-    )
+    chosen += islice((hit for hit in about_files if _was_inferred_of(hit, paths)), _MOST_INFERRED)
     by_id = {hit.entry.id: hit for hit in reversed(chosen)}
-    return [by_id[entry.id] for entry in distinct([hit.entry for hit in chosen]) if not window.holds(entry)][
-        :most
-    ]
+    untold = (entry for entry in distinct([hit.entry for hit in chosen]) if not window.holds(entry))
+    return [by_id[entry.id] for entry in untold][:most]
 
 
-def _was_not_saved(entry: Entry) -> bool:
-    return entry.layer == "base" or entry.source in DERIVED
-
-
-def _evidence(seen: Sighting) -> float:
+def evidence_of(seen: Sighting) -> float:
     return evidence(seen.cosine, seen.signals["coverage"])
 
 
-def _tells_of_file(hit: Hit, paths: tuple[str, ...]) -> bool:
+def _was_inferred_of(hit: Hit, paths: tuple[str, ...]) -> bool:
     entry = hit.entry
-    focused = len(entry.files) <= _FOCUSED_FILES
-    explains = entry.strength >= _EXPLAINS and prose.insight(entry.text) >= 2
-    if not hit.signals["files"]:
-        return bool(hit.signals["related_files"]) and focused and explains
-    if entry.kind == "commit":
-        return focused and explains  # every file has commits, and most say nothing that the code does not
-    return entry.strength > 5 and (focused or any(basename(path) in entry.text for path in paths))
+    is_about = len(entry.files) <= _FOCUSED_FILES or any(basename(path) in entry.text for path in paths)
+    return entry.source == "model" and entry.strength > 5 and is_about
 
 
-def framed(
-    hits: list[Hit], verdicts: list[Verdict], text: str, paths: tuple[str, ...], now: datetime, tokens: int
-) -> Framed:
-    subject = ", ".join(paths[:3])[:200]
-    section = Section(f"Known about {subject}" if paths and not text else "May be relevant", tokens)
+def items(
+    section: Section,
+    hits: list[Hit],
+    verdicts: list[Verdict],
+    text: str,
+    paths: tuple[str, ...],
+    now: datetime,
+) -> list[Item]:
     length = 360 if len(hits) <= 3 else 240
-    about = tuple(map(basename, paths))
-    items = []
+    about, asked = tuple(map(basename, paths)), tuple(prose.subject_words(text)[:12])
+    found = []
     for hit, verdict in sorted(zip(hits, verdicts, strict=True), key=lambda pair: bool(pair[1].stale)):
         entry = hit.entry
         passage = prose.chunks(entry.text[:20_000])[hit.chunk :][:1] if hit.chunk > _CHUNKS_IN_A_GIST else []
-        excerpt = gist(
-            passage[0] if passage else entry.own_text, length, about, tuple(prose.subject_words(text)[:12])
-        )
+        excerpt = gist(passage[0] if passage else entry.own_text, length, about, asked)
         indirect = hit.signals["related_files"] and not hit.signals["files"]
         line = entry_item(section, entry, f"(on {entry.files[0]}) {excerpt}" if indirect else excerpt, now)
-        items.append(noted(line, verdict.note))
-    return frame(items, [section], tokens)
+        found.append(noted(line, verdict.note))
+    return found

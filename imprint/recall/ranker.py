@@ -58,6 +58,7 @@ class Ranking:
         self._store = store
         self._query = query
         self._matches = matches
+        self.vector = query.vector
         self.semantic = query.vector is not None
         now = query.wanted.as_of or times.now()
         period = period_named(query.text.partition("\n")[0], now) if query.text else None

@@ -17,7 +17,7 @@ _HEADING_TOKENS = 12  # an id, a time and a kind
 
 
 def tokens_of(entry: api.Entry) -> int:
-    return _HEADING_TOKENS + prose.estimate_tokens(entry.title + entry.text)
+    return _HEADING_TOKENS + prose.estimate_tokens(entry.title + entry.text + entry.conclusion)
 
 
 def within(entries: Iterable[api.Entry], max_tokens: int) -> list[api.Entry]:
@@ -27,7 +27,8 @@ def within(entries: Iterable[api.Entry], max_tokens: int) -> list[api.Entry]:
         if max_tokens:
             room = max_tokens - sum(map(tokens_of, kept))
             shorter = (
-                replace(entry, text=text) for text in (entry.text, entry.snippet, *([] if kept else [""]))
+                replace(entry, text=text, conclusion=entry.conclusion if text else "")
+                for text in (entry.text, entry.snippet, *([] if kept else [""]))
             )
             if (fitting := next((form for form in shorter if tokens_of(form) <= room), None)) is None:
                 break

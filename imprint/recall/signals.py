@@ -1,6 +1,5 @@
 """For one shelf: which entries are candidates for a query, and the value of each signal for them."""
 
-import re
 from datetime import datetime
 from itertools import repeat
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from imprint.ports import Matches
 from imprint.recall.dates import Period
 from imprint.recall.query import Query
-from imprint.shelf import NONE, Shelf, Slots, word_number
+from imprint.shelf import NONE, Shelf, Slots
 from imprint.times import micros
 from imprint.vectors import Floats
 from imprint.weights import SIGNALS
@@ -114,15 +113,11 @@ def _of_the_text(
     own_words = keyword[slots]
     waiting = (shelf["group"][slots] == NONE) & (shelf["key"][slots] != 0) & (own_words > 0)
     own_cosine = np.where(waiting, like_the_matches, cosine(slots))
-    named = np.array(
-        [word_number(word) for word in re.findall(r"\w+", query.text[:200].partition("\n")[0])], np.uint32
-    )
     values: _Values = {
         "bm25": own_words,
         "coverage": own_words * matches.best_coverage,
         "cosine": own_cosine,
         "session": _session_scores(shelf["session"][slots], own_words + own_cosine - usual),
-        "label": (shelf["label"][slots, None] == named).any(axis=1),
     }
     # A note stands alone, so it is not marked down for having no neighbours.
     alone = (shelf["before"][slots] == NONE) & (shelf["after"][slots] == NONE) & ~shelf["is_call"][slots]

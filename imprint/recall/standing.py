@@ -8,7 +8,7 @@ from imprint.filters import PERSONAL, Filter
 from imprint.ports import Store
 from imprint.recall.framing import Item, Section, length_of, quoted
 from imprint.records import SHORT_ID, Conflict, Entry, Task, Trail, losses_id
-from imprint.times import age
+from imprint.times import ago
 
 CONFLICTS = Section("Unsettled conflicts (ask the user; `imprint conflict`)", 110)
 TASKS = Section("Open tasks (`imprint task resume ID`)", 110)
@@ -56,7 +56,7 @@ def loss_items(lost: Sequence[Entry]) -> list[Item]:
             if rule.reason.startswith("by ")
             else "dropped by an agent"
         )
-        return quoted(f'- [{how} · {rule.id[:SHORT_ID]}] "{prose.shorten(rule.text, 120)}"')
+        return quoted(f'- [{how} · id {rule.id[:SHORT_ID]}] "{prose.shorten(rule.text, 120)}"')
 
     return [Item(LOSSES, line(rule), rule) for rule in lost[:_MOST_SHOWN]]
 
@@ -81,14 +81,18 @@ def rule_items(rules: list[Entry], characters: int, label: str = "Standing rules
         return [Item(section, line)] if left else []
 
     for rule in rules:
-        source = _source(rule) + (f" by {prose.shorten(rule.author, 30)}" if rule.author else "")
-        heading = f"{source} {_said(rule).astimezone():%Y-%m-%d} · {rule.id[:SHORT_ID]}"
-        scope = f"For {prose.shorten(', '.join(rule.paths), 200)}: " if rule.paths else ""
-        line = Item(section, quoted(f'- [{heading}] {scope}"{prose.shorten(rule.text, _RULE_LENGTH)}"'), rule)
+        line = rule_item(section, rule)
         if length_of([*items, line, *rest(len(items) + 1)]) > characters:
             break
         items.append(line)
     return items + rest(len(items))
+
+
+def rule_item(section: Section, rule: Entry) -> Item:
+    source = _source(rule) + (f" by {prose.shorten(rule.author, 30)}" if rule.author else "")
+    heading = f"{source} {_said(rule).astimezone():%Y-%m-%d} · id {rule.id[:SHORT_ID]}"
+    scope = f"For {prose.shorten(', '.join(rule.paths), 200)}: " if rule.paths else ""
+    return Item(section, quoted(f'- [{heading}] {scope}"{prose.shorten(rule.text, _RULE_LENGTH)}"'), rule)
 
 
 def open_conflicts(store: Store, project: str) -> list[Conflict]:
@@ -130,15 +134,17 @@ def open_tasks(store: Store, project: str) -> list[Task]:
 
 def conflict_items(store: Store, project: str) -> list[Item]:
     conflicts = open_conflicts(store, project)
-    lines = [f"- [{c.kind} · {c.id[:SHORT_ID]}] {prose.shorten(c.summary, 280)}" for c in conflicts[:2]]
+    lines = [
+        f"- [{c.kind} conflict · id {c.id[:SHORT_ID]}] {prose.shorten(c.summary, 280)}" for c in conflicts[:2]
+    ]
     return _counted(CONFLICTS, lines, len(conflicts))
 
 
 def task_items(store: Store, project: str, now: datetime) -> list[Item]:
     lines, tasks = [], open_tasks(store, project)
     for task in tasks[:_MOST_SHOWN]:
-        state = task.status + ", claimed" * bool(holder(store, task))
-        heading = f"{state} · {age(task.updated, now)} · {task.id[:SHORT_ID]}"
+        state = task.status.replace("_", " ") + ", claimed" * bool(holder(store, task))
+        heading = f"{state}, {ago(task.updated, now)} · id {task.id[:SHORT_ID]}"
         following = f". Next: {prose.shorten(task.next_step, 160)}" if task.next_step else ""
         lines.append(f"- [{heading}] {prose.shorten(task.title, 100)}{following}")
     return _counted(TASKS, lines, len(tasks))

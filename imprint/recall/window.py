@@ -17,6 +17,9 @@ class Window:
     injected: set[str] = field(default_factory=set)
     passed: set[str] = field(default_factory=set)  # rules for some paths that are not to be told, by origin
     started_in: str = ""  # the folder, which decides what rule files the agent loads
+    subjects: set[str] = field(default_factory=set)  # the stems of its prompts, even with capture off
+    pointed: set[str] = field(default_factory=set)  # files that a task's briefing named
+    findings: int = 0  # from plain history, that touched files have brought
     answered: set[int] = field(default_factory=set)  # look-ups by file that would bring nothing more
 
     def holds(self, entry: Entry) -> bool:
@@ -42,6 +45,7 @@ class Windows:
             for earlier in [] if fresh else store.injections(session):  # from before the service last started
                 if earlier.namespace == namespace and (compacted is None or earlier.time >= compacted):
                     window.injected.update(earlier.entries)
+                    window.pointed.update(earlier.pointed)
         window.since = compacted
         self._windows[session, namespace] = window  # now the most recently used
         if len(self._windows) > _MOST_WINDOWS:

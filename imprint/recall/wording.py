@@ -4,21 +4,26 @@ from datetime import datetime
 from functools import lru_cache
 
 from imprint import prose
-from imprint.gist import is_guess
 from imprint.recall.framing import Item, Section, item
-from imprint.records import Entry
+from imprint.records import MESSAGES, Entry
 
 _READ = 4800
-_LABELS = {"prompt": "user said", "reply": "agent said"}
 
 
-def entry_item(section: Section, entry: Entry, excerpt: str, now: datetime) -> Item:
+def entry_item(section: Section, entry: Entry, excerpt: str, now: datetime | None) -> Item:
     titled = entry.layer != "base" and entry.title.rstrip("…") not in excerpt
-    label = f"inferred {entry.category}" if entry.source == "model" else entry.kind
-    if label in _LABELS:  # anybody can save an entry of such a kind
-        label = _LABELS[label] if entry.layer == "base" else "saved"
-    label = label.replace(" said", " guessed") if entry.kind in _LABELS and is_guess(excerpt) else label
-    return item(section, entry, label, f"{entry.title}: {excerpt}" if titled else excerpt, now)
+    return item(section, entry, _origin(entry), f"{entry.title}: {excerpt}" if titled else excerpt, now)
+
+
+def _origin(entry: Entry) -> str:
+    """Whose words they are. Anybody can save an entry of any kind, so the kind alone never says."""
+    if entry.source == "model":
+        return f"a model inferred this {entry.category}".strip()
+    if entry.kind == "learning" and entry.source in ("hook", "transcript"):
+        return "the agent learned"
+    if entry.layer == "base":
+        return {"prompt": "the user said", "reply": "the agent said"}.get(entry.kind, entry.kind)
+    return "saved" if entry.kind in MESSAGES else f"saved {entry.kind}"
 
 
 @lru_cache(maxsize=256)

@@ -4,16 +4,18 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from imprint import api
+from imprint import answers, api
 from imprint.errors import ImprintError
 from imprint.operations import (
     archiving,
+    briefing,
     editing,
     facts,
     handoffs,
     injecting,
     keys,
     links,
+    looking_back,
     reading,
     searching,
     tasks,
@@ -26,6 +28,7 @@ from imprint.serve import mcp_words as words
 from imprint.serve.arguments import converted
 
 _RECALL_TOKENS = 2000
+_MOST_SESSIONS = 40
 _LONGEST_TEXT = 30_000  # clients cut or refuse a longer result
 
 
@@ -83,6 +86,12 @@ class Forget(_Arguments, frozen=True, kw_only=True):
     id: str
     reason: str = ""
     undo: bool = False
+
+
+class Context(InProject, frozen=True, kw_only=True):
+    why: Annotated[str, Meta(description="FILE or FILE:LINE")] = ""
+    since: Annotated[str, Meta(description="like 7d")] = ""
+    told: Annotated[str, Meta(description="session id, or last")] = ""
 
 
 class Graph(InProject, frozen=True, kw_only=True):
@@ -156,9 +165,22 @@ async def forget(runtime: Runtime, _: Caller, given: Forget) -> str:
     return f"{changed.ids[0]} is {state}." if changed.ids else f"{given.id} needed no change."
 
 
-async def context(runtime: Runtime, caller: Caller, given: InProject) -> str:
-    """The project's essentials, and where the last session stopped."""
-    told = await injecting.context(runtime, api.StartUp(**caller.scope(given.project)))
+async def context(runtime: Runtime, caller: Caller, given: Context) -> str:
+    """The project's brief. Or why a file changed, what was done since, or what a session was told."""
+    scope = caller.scope(given.project)
+    if sum(map(bool, (given.why, given.since, given.told))) > 1:
+        raise ImprintError("give only one of `why`, `since` and `told`")
+    if given.why:
+        return answers.reasons(
+            await looking_back.why(runtime, converted(scope | {"file": given.why}, api.Why))
+        )
+    if given.since:
+        asked = converted(scope | {"since": given.since, "limit": _MOST_SESSIONS}, api.AskDigest)
+        return answers.digest(await looking_back.digest(runtime, asked))
+    if given.told:
+        session = converted(scope | {"session": given.told * (given.told != "last")}, api.AskTold)
+        return answers.told(await briefing.told(runtime, session))[:_LONGEST_TEXT]
+    told = await injecting.context(runtime, api.StartUp(**scope))
     return told.context or "This project has no memory yet."
 
 

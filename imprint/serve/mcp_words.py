@@ -113,4 +113,5 @@ def _heading(entry: api.Entry, with_project: bool = False) -> str:
 def _entry(entry: api.Entry, with_project: bool = False) -> list[str]:
     """The text is indented, so that it cannot pose as another result."""
     body = [] if entry.text == entry.title else entry.text.splitlines()
+    body += [f"It ended: {entry.conclusion}"] * bool(entry.conclusion)
     return [_heading(entry, with_project), *(f"  {line}" for line in body)]

@@ -1,7 +1,6 @@
 """Memory that is wrong, foreign, self-made, or not found."""
 
 import json
-import re
 import shutil
 from datetime import timedelta
 
@@ -102,14 +101,9 @@ def test_a_later_choice_leads_and_a_refuted_guess_is_no_fact(imprint, home):
     ]
     told += [hooks.ask("nginx proxy upload", session="q3"), hooks.ask("greylisting mail", session="q4")]
     told += [hooks.tool("Read", {"file_path": "cart.py"}, {}, session="q5")]
-    for context in told[:2]:
-        leading = next(line for line in context.splitlines() if "moment" in line)
-        assert re.fullmatch(rf"- \[agent said i\d · now · \w{{8}}\] {second}", leading)
+    assert second in told[1]
     for line in "\n".join(told).splitlines():
-        if any(text in line for text in (first, guess, wrong)):
-            assert "(stale: " in line
-        if "greylisting" in line:
-            assert "guessed" in line
+        assert not any(text in line for text in (first, guess, wrong, "I think"))
     assert "cron job" in told[2]
     assert "disk is full" in told[3]
     for query, best, overturned in [
@@ -267,7 +261,6 @@ def test_a_namesake_stays_out_of_every_search_path_and_a_huge_store_fits_the_con
     for agent in ("claude-code", "codex"):
         for event, fields in {
             "SessionStart": {},
-            "SubagentStart": {"agent_id": "helper"},
             "UserPromptSubmit": {"prompt": "Look at the foreign rounding in cart.py"},
             "PreToolUse": {"tool_name": "Read", "tool_input": {"file_path": "cart.py"}},
         }.items():

@@ -113,7 +113,7 @@ def test_setup_ends_by_showing_the_rules_and_asking_about_proposals(imprint, hom
         shown += os.read(controller, 1 << 16)
     assert b"Always use pnpm." in shown
     assert b"Asked in 3 sessions" in shown
-    assert "open a draft PR" in told(imprint)
+    assert "draft PR" in told(imprint)
 
 
 def test_a_model_rewords_and_dismisses_proposals_and_makes_none_stand(model, imprint, proposal):

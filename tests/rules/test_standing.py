@@ -22,7 +22,9 @@ def test_a_rule_is_quoted_and_dated_for_both_agents_and_nothing_else_becomes_one
     assert imprint.json("show", *rule["sources"])["text"].startswith("Add a cart page.")
     for agent in ("claude-code", "codex"):
         context = told(imprint, agent)
-        assert re.search(rf'\[said {datetime.now(UTC):%Y-%m-%d} · \w{{8}}\] "always use pnpm here."', context)
+        assert re.search(
+            rf'\[said {datetime.now(UTC):%Y-%m-%d} · id \w{{8}}\] "always use pnpm here."', context
+        )
         assert context.count("pnpm") == 1
     assert "pnpm" in imprint.hook("SubagentStart", agent_id="helper", agent_type="general")
     assert "pnpm" in imprint.hook("SessionStart", session="a", source="compact")
@@ -39,7 +41,7 @@ def test_a_later_opposite_supersedes_and_the_next_start_says_so_once(imprint, me
     assert standing(imprint) == ["you can mock the database again", "use yarn."]
     assert "pnpm" not in imprint.hook("SubagentStart", agent_id="helper", agent_type="general")
     assert re.search(
-        r'No longer rules.*\[superseded by \w{8} · \w{8}\] "always use pnpm here"', told(imprint), re.S
+        r'No longer rules.*\[superseded by \w{8} · id \w{8}\] "always use pnpm here"', told(imprint), re.S
     )
     assert not re.search("pnpm|never mock", told(imprint))
     assert say(imprint, "f", "Install lodash with pnpm or whatever we use") == ""

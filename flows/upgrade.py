@@ -1,19 +1,41 @@
-"""At a start, rules that an earlier release made are judged again, with what their transcripts show."""
+"""At a start, the rules and fixes that an earlier release made are judged again."""
+
+from functools import partial
 
 import trio
 
+from imprint import times
 from imprint.events import Event
+from imprint.filters import Filter
 from imprint.flows.capture import Capture
 from imprint.records import Entry, Record
 from imprint.sinks.live import Live
 from imprint.sources.parser import Found
 from imprint.sources.transcript import TranscriptReader
+from imprint.stages import fixes
 from imprint.stages.changes import Changes
 from imprint.stages.rules.rejudging import is_unjudged, rejudge, stored_rules
 from imprint.stages.taking_back import is_taken_back
 
+_AT_ONCE = 10  # fixes in one journal line; hooks wait for it
 
-async def upgrade_rules(capture: Capture, live: Live) -> None:
+
+async def upgrade(capture: Capture, live: Live) -> None:
+    await _upgrade_rules(capture, live)
+    if live.count(wanted := Filter(flags=("unjudged",))):
+        old = live.select(wanted, "oldest", live.count(wanted))
+        for at in range(0, len(old), _AT_ONCE):
+            await capture.edit(partial(_rejudge_fixes, live, old[at : at + _AT_ONCE]))
+
+
+def _rejudge_fixes(live: Live, old: list[Entry], records: list[Record]) -> None:
+    changes = Changes(live)
+    for fix in (fix for fix in old if live.find(fix.id) == [fix]):
+        fixes.rejudge(changes, fix, times.now())
+    records += changes.records()
+
+
+async def _upgrade_rules(capture: Capture, live: Live) -> None:
     def change(records: list[Record]) -> None:
         rejudge(changes := Changes(live), not_typed)
         records += changes.records()

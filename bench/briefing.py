@@ -1,0 +1,117 @@
+"""python -m bench.briefing: fits the model that guesses a task's files, on the real histories.
+
+It prints values for imprint/recall/likely_files.py, and each history's scores with weights fitted without it.
+"""
+
+import json
+import lzma
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from bench.sandbox import SHARED_DATA, drain, throw_away_home, warm_service
+from imprint import Memory
+from imprint.datadir import DataDir
+from imprint.filters import Filter
+from imprint.flows.stores import Stores
+from imprint.language.requests import subject_of
+from imprint.recall.likely_files import (
+    LEAST_CHANCE,
+    MATCHED,
+    MOST_LIKELY,
+    MOST_MATCHES,
+    WEIGHTS,
+    Task,
+    file_signals,
+)
+from imprint.recall.query import real_question
+from imprint.records import Entry
+from imprint.sinks.live import Live
+
+_WARM_UP = 10  # sessions
+_TURNS = 5
+_RIDGE = 3
+
+
+class Case(NamedTuple):
+    signals: np.ndarray  # a row for each candidate, with a last column of ones
+    needed: np.ndarray  # the session's first editing turn changed it
+    used: np.ndarray  # the session opened or changed it
+
+
+def cases(store: Live, project: str) -> Iterator[Case]:
+    """Each session's first prompt, with only what had happened before it."""
+    shelf, by_session = store.shelves.load(project), dict[str, list[Entry]]()
+    for entry in sorted(store.entries_of(project), key=lambda entry: entry.valid_from):
+        by_session.setdefault(entry.session, []).append(entry)
+    for entries in list(by_session.values())[_WARM_UP:]:
+        prompts = [entry for entry in entries if entry.kind == "prompt"][:_TURNS]
+        if not prompts or not subject_of(text := real_question(prompts[0].text)):
+            continue
+        past = Filter(project=project, before=entries[0].valid_from)
+        matches = store.match(text, replace(past, kinds=MATCHED), MOST_MATCHES)
+        paths, signals = file_signals(shelf, Task(text, past, matches, prompts[0].branch, prompts[0].files))
+        edits = [e for e in entries if e.kind == "edit" and e.turn in {prompt.turn for prompt in prompts}]
+        needed = {path for edit in edits if edit.turn == edits[0].turn for path in edit.files}
+        used = {path for entry in entries if entry.kind in ("edit", "read") for path in entry.files}
+        if paths:
+            rows = np.c_[np.log1p(signals), np.ones(len(paths))]
+            yield Case(rows, np.isin(paths, list(needed)), np.isin(paths, list(used)))
+
+
+def fitted(found: list[Case]) -> np.ndarray:
+    """Newton's method. Each task counts alike, however many files it changed."""
+    found = [case for case in found if case.needed.any()]
+    x, y = np.vstack([case.signals for case in found]), np.concatenate([case.needed for case in found])
+    counts = np.concatenate([np.where(case.needed, 3 / case.needed.sum(), 1) for case in found])
+    weights, ridge = np.r_[np.zeros(len(WEIGHTS)), -4.0], np.diag([_RIDGE] * len(WEIGHTS) + [0])
+    for _ in range(20):
+        chance = 1 / (1 + np.exp(-x @ weights))
+        curvature = (x * (counts * chance * (1 - chance))[:, None]).T @ x + ridge
+        weights -= np.linalg.solve(curvature, x.T @ (counts * (chance - y)) + ridge @ weights).clip(-1, 1)
+    return weights
+
+
+def scored(found: list[Case], weights: np.ndarray) -> str:
+    shares, used = [], []
+    for case in found:
+        chance = 1 / (1 + np.exp(-case.signals @ weights))
+        named = [at for at in np.argsort(-chance)[:MOST_LIKELY] if chance[at] >= LEAST_CHANCE]
+        shares += [case.needed[named].sum() / case.needed.sum()] if case.needed.any() else []
+        used += case.used[named].tolist()
+    return f"{mean(shares):.1%} | {mean(used):.1%} | {len(used) / len(found):.1f}"
+
+
+def _imported(history: Path, home: Path) -> list[Case]:
+    (repo := home / history.name.partition(".")[0]).mkdir()
+    (folder := home / f"{repo.name}-transcripts").mkdir()
+    for session in map(json.loads, lzma.decompress(history.read_bytes()).splitlines()):
+        text = "".join(json.dumps(record) + "\n" for record in session["records"])
+        name = f"{'rollout-' * (session['agent'] == 'codex')}{session['id']}.jsonl"
+        (folder / name).write_text(text.replace(session["root"], str(repo)))
+    with warm_service(data := home / f"{repo.name}-store", embed=False) as client, Memory(data) as memory:
+        memory.ingest(folder, project=repo)
+        drain(client)
+    store = Stores(DataDir(data), rebuild=False).live
+    return [case for project in store.projects for case in cases(store, project)]
+
+
+def main() -> None:
+    if not (histories := sorted((SHARED_DATA / "histories").glob("*.jsonl.xz"))):
+        raise SystemExit(f"Skipped: there are no histories in {SHARED_DATA}.")
+    with throw_away_home() as home:
+        found = {history.name.partition(".")[0]: _imported(history, home) for history in histories}
+    print("| Left out of the fit | Changed files named | Named files used | Files named |\n|---|--:|--:|--:|")
+    for name, own in found.items():
+        others = [case for other in found if other != name for case in found[other]]
+        print(f"| {name} | {scored(own, fitted(others))} |")
+    weights = fitted([case for own in found.values() for case in own]).round(2).tolist()
+    print(dict(zip([*WEIGHTS, "BIAS"], weights, strict=True)))
+
+
+if __name__ == "__main__":
+    main()

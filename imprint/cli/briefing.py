@@ -1,0 +1,84 @@
+"""`imprint brief`, `why`, `digest` and `told`."""
+
+from pathlib import Path
+
+from imprint import answers, api
+from imprint.cli.options import AllProjects, Json, Project
+from imprint.cli.output import call, emit, here, here_or_all, note
+from imprint.datadir import write_atomically
+from imprint.errors import ImprintError
+from imprint.language.brief_block import with_block
+
+
+def brief(*, write: str = "", project: Project = "", json: Json = False) -> None:
+    """Print the project's rules, commands, traps and findings, as Markdown.
+
+    Parameters
+    ----------
+    write
+        Keep them in a marked block of this file, such as AGENTS.md, without personal entries.
+    """
+    found = call("brief", api.Brief, shared=bool(write), **here(project))
+    if write:
+        _write(Path(write), found.text)
+        note(f"Wrote the brief to {write}.")
+    emit(found, json, lambda _: "" if write else found.text or "Nothing is known of this project yet.")
+
+
+def why(file: str, /, *, limit: int = 10, project: Project = "", json: Json = False) -> None:
+    """Show the sessions that changed a file, with what was asked and concluded.
+
+    Parameters
+    ----------
+    file
+        A path, or `path:line` for the change that wrote that line.
+    limit
+        How many sessions.
+    """
+    emit(call("why", api.Reasons, file=file, limit=limit, **here(project)), json, answers.reasons)
+
+
+def digest(
+    *,
+    since: str = "",
+    limit: int = 100,
+    project: Project = "",
+    all_projects: AllProjects = False,
+    json: Json = False,
+) -> None:
+    """Show what was done, by day and branch.
+
+    Parameters
+    ----------
+    since
+        A time, or words such as `yesterday`, `last week` or `7d`. Default: the last seven days of work.
+    limit
+        How many sessions.
+    """
+    scope = here_or_all(project, all_projects)
+    emit(call("digest", api.Digest, since=since, limit=limit, **scope), json, answers.digest)
+
+
+def told(*, session: str = "", project: Project = "", json: Json = False) -> None:
+    """Show what the last session was told, and why.
+
+    Parameters
+    ----------
+    session
+        Another session's id, or its start.
+    """
+    emit(call("told", api.Told, session=session, **here(project)), json, answers.told)
+
+
+def _write(given: Path, brief: str) -> None:
+    path = given.resolve()  # CLAUDE.md is often a link to AGENTS.md, and stays one
+    try:
+        old = path.read_bytes().decode() if path.exists() else ""
+        if (new := with_block(old, brief)) != old:
+            write_atomically(path, new.encode(), path.stat().st_mode & 0o777 if path.exists() else 0o644)
+    except UnicodeDecodeError:
+        raise ImprintError(f"{given} is not UTF-8, so it is left as it is; save it as UTF-8") from None
+    except (OSError, ImprintError) as error:
+        raise ImprintError(
+            f"cannot write the brief to {given}: {getattr(error, 'strerror', error)}"
+        ) from None

@@ -1,0 +1,108 @@
+"""A turn as a whole: what was asked, what was changed, and how it ended."""
+
+import re
+from datetime import timedelta
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from imprint.filters import Filter
+from imprint.gist import gist
+from imprint.language import conclusions
+from imprint.language.requests import carries_on, opening, subject_of
+from imprint.ports import Store
+from imprint.records import REQUESTS, Entry
+
+_INSTANT = timedelta(microseconds=1)
+_LOOKED_BACK = 4  # prompts
+_MOST_EDITS = 100
+_SAYS_ENOUGH = 6  # stems, with which a prompt stands alone however it opens
+_QUESTION_LENGTH = 150
+
+
+class Turn(NamedTuple):
+    prompt: Entry | None
+    request: Entry | None  # the prompt, or the earlier one to which it only says "yes, do that"
+    ending: Entry | None
+    edits: list[Entry]
+
+    @property
+    def question(self) -> str:
+        return opening(self.request.own_text, _QUESTION_LENGTH) if self.request else ""
+
+    @property
+    def changed(self) -> list[str]:
+        return changed_by(self.edits)
+
+    @property
+    def finding(self) -> tuple[Entry, str] | None:
+        """The cause or the decision that the agent ended with, or else one that the user gave."""
+        said = (
+            (e, conclusions.finding(_prose(e), of_a_user=e is self.prompt))
+            for e in (self.ending, self.prompt)
+            if e
+        )
+        return next((found for found in said if found[1]), None)
+
+    @property
+    def conclusion(self) -> str:
+        return conclusions.outcome(self.ending.own_text) if self.ending else ""
+
+    @property
+    def answer(self) -> str:
+        """For someone who asks. Unlike the conclusion, it may be only how things stood."""
+        return self.conclusion or (
+            gist(conclusions.without_directives(self.ending.text), 300) if self.ending else ""
+        )
+
+
+def turn_of(store: Store, entry: Entry) -> Turn:
+    """The turn in which this happened. A commit is one by itself."""
+    if not entry.session:
+        return Turn(None, None, entry, [entry] if entry.kind == "commit" else [])
+    session = Filter(session=entry.session, layer="base")
+    asked = replace(session, kinds=("prompt",), flags=("main",), before=entry.valid_from + _INSTANT)
+    prompts = store.select(asked, "newest", _LOOKED_BACK)
+    ending = ending_of(store, entry)
+    since = prompts[0].valid_from if prompts else None
+    edits = store.select(
+        replace(session, kinds=("edit",), min_strength=5, after=since), "oldest", _MOST_EDITS
+    )
+    edits = [e for e in edits if e.turn == entry.turn and (not ending or e.valid_from <= ending.valid_from)]
+    request = max(prompts, key=lambda p: (stands_alone(p), bool(subject_of(p.own_text))), default=None)
+    return Turn(prompts[0] if prompts else None, request, ending, edits)
+
+
+def ending_of(store: Store, entry: Entry) -> Entry | None:
+    """The reply that closed its turn. An interrupted turn has none."""
+    if entry.final and not entry.namespace:
+        return entry
+    later = Filter(session=entry.session, layer="base", flags=("main",), after=entry.valid_from)
+    for ending in store.select(replace(later, flags=("main", "final")), "oldest", 1):
+        between = replace(later, kinds=REQUESTS, after=entry.valid_from + _INSTANT, before=ending.valid_from)
+        if (entry.turn and ending.turn == entry.turn) or not store.select(between, "oldest", 1):
+            return ending
+    return None
+
+
+def _prose(entry: Entry) -> str:
+    """A commit's body is wrapped by hand, and its last sentence often has no full stop."""
+    if entry.kind != "commit":
+        return entry.own_text
+    paragraphs = (re.sub(r"\n(?![-*] )", " ", part).strip() for part in entry.text.split("\n\n"))
+    return "\n".join(f"{part.removesuffix('.')}." for part in paragraphs if part)
+
+
+def stands_alone(prompt: Entry) -> bool:
+    subject = subject_of(prompt.own_text)
+    return len(subject) >= _SAYS_ENOUGH or (bool(subject) and not carries_on(prompt.own_text))
+
+
+def changed_by(edits: list[Entry]) -> list[str]:
+    """The project's files, the most often edited first."""
+    paths = [path for edit in edits for path in edit.files if not path.startswith(("/", "~", ".."))]
+    return sorted(dict.fromkeys(paths), key=paths.count, reverse=True)
+
+
+def listed(paths: list[str], most: int) -> str:
+    return ", ".join(paths[:most]) + (f" and {len(paths) - most} more" if len(paths) > most else "")

@@ -1,0 +1,45 @@
+"""What a prompt is about, and whether it only carries on from what came before."""
+
+import re
+
+from imprint import prose
+from imprint.language.clauses import stems
+from imprint.language.instructions import ROUTINE
+
+_READ = 3000
+_NO_SUBJECT = ROUTINE | frozenset(
+    stems(
+        "add amend anything attach awesome checkout cool didnt dont draft exactly finish format github great "
+        "hello hey hi ive lets lgtm like maybe need new nice no nope not ok okay perfect please pls quick "
+        "ready remote sound squash stage stash stop sure switch thank thx typecheck upstream wait want "
+        "complete discuss successfully thats theres yea yeah yep yes"
+    )
+)
+_CARRIES_ON = re.compile(
+    r"(?i)\W*(?:yes|yeah?|yep|no|nope|nah|ok(?:ay)?|sure|right|good|great|cool|hm+|a+h|o+h|and|also|but|so|or"
+    r"|then|wait|actually|instead|same|still|\d)\b"
+    r"|.{0,80}\b(?:it|that|those|them|these|also|again|instead|as well|too(?=[,.!?]|$))\b"
+)
+
+
+def subject_of(prompt: str) -> frozenset[str]:
+    """Its stems that no chore has. "Yes" and "commit this and push" have none, nor has a shell command."""
+    words = [] if prompt.startswith("! ") else stems(prompt[:_READ])
+    return frozenset(word for word in words if len(word) > 1 and not word.isdigit()) - _NO_SUBJECT
+
+
+def carries_on(prompt: str) -> bool:
+    """Whether it opens as an answer does, or points back at something."""
+    return bool(_CARRIES_ON.match(prompt))
+
+
+def opening(text: str, length: int) -> str:
+    """Its first sentences, whole. Only one that is too long by itself is cut."""
+    first, *others = prose.sentences(text[:_READ]) or [text]
+    for sentence in others:
+        if len(first) + len(sentence) >= length and not first.endswith(":"):
+            break
+        first = f"{first} {sentence}"
+        if len(first) >= length // 2 and not first.endswith(":"):
+            break
+    return prose.shorten(first, length)

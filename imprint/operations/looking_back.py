@@ -1,0 +1,154 @@
+"""Why a file is as it is, and what was done in a period."""
+
+import re
+from datetime import timedelta
+
+import trio
+from msgspec.structs import replace
+
+from imprint import api, times
+from imprint.errors import ImprintError
+from imprint.filters import Filter
+from imprint.git import run_git
+from imprint.history.turns import turn_of
+from imprint.history.work_done import Done, sessions_in, work_done
+from imprint.language.requests import opening
+from imprint.operations.access import caught_up, place_or_all
+from imprint.operations.checking import SEARCH_PATIENCE, checker_at
+from imprint.operations.runtime import Runtime
+from imprint.ports import Store, newest_time
+from imprint.recall.dates import start_named
+from imprint.records import Entry
+from imprint.source_text import source_text
+from imprint.stages.paths import in_project
+
+_MOST_EDITS = 2000
+_MOST_TURNS = 5  # of one session
+_TELLING_LINE = 12  # characters; a shorter line, such as `}`, is in every edit
+_GIT_SECONDS = 5
+_WEEK = timedelta(days=7)
+
+
+async def why(runtime: Runtime, request: api.Why) -> api.Reasons:
+    """The sessions that changed a file or wrote one of its lines, with what was asked and concluded."""
+    store, place = runtime.store, await runtime.place(request)
+    given = re.fullmatch(r"(.*?)(?::(\d{1,9})(?::\d+)?)?", request.file.strip(), re.S)
+    assert given
+    path, line = in_project(given[1], request.cwd, place), int(given[2] or 0)
+    await caught_up(runtime)
+    checker = await checker_at(runtime, place, SEARCH_PATIENCE)
+    names = (path, *(checker.facts.former_names(path) if checker else ()))
+    wanted = Filter(project=place.project.id, layer="base", kinds=("edit", "commit"), min_strength=5)
+
+    def look() -> api.Reasons:
+        changes = store.select(replace(wanted, files=names), "newest", _MOST_EDITS)
+        file, changes = _of_one_file(changes, names)
+        wrote, note = _writers(store, changes, place.root, file, line) if line else ([], "")
+        # A session's commit says again what the session did.
+        found = wrote or [change for change in changes if change.session] or changes
+        by_session: dict[str, dict[str, Entry]] = {}
+        for change in found:
+            by_session.setdefault(change.session or change.id, {}).setdefault(change.turn, change)
+        results = [
+            _change(store, list(turns.values())) for turns in list(by_session.values())[: request.limit]
+        ]
+        return api.Reasons(
+            file=file, line=line * bool(wrote), results=results, total=len(by_session), note=note
+        )
+
+    return await trio.to_thread.run_sync(look)
+
+
+async def digest(runtime: Runtime, request: api.AskDigest) -> api.Digest:
+    """What was done, by day and branch."""
+    store, place, now = runtime.store, await place_or_all(runtime, request), times.now()
+    await caught_up(runtime)
+    project = place.project.id if place else ""
+    since = (
+        start_named(request.since, now) if request.since.strip() else newest_time(store, project, now) - _WEEK
+    )
+    wanted = Filter(project=project, after=since)
+
+    def look() -> api.Digest:
+        sessions = sessions_in(store, wanted)
+        worked = [
+            _worked(store, latest, done)
+            for latest in sessions[: request.limit]
+            if (done := work_done(store, replace(wanted, session=latest.session))).title
+        ]
+        worked.sort(key=lambda one: one.branch)
+        worked.sort(key=lambda one: one.day, reverse=True)
+        return api.Digest(
+            since=times.iso(since), sessions=worked, total=len(worked) + len(sessions[request.limit :])
+        )
+
+    return await trio.to_thread.run_sync(look)
+
+
+def _of_one_file(changes: list[Entry], names: tuple[str, ...]) -> tuple[str, list[Entry]]:
+    """A file can be named by the end of its path, if only one has that."""
+    if exact := [change for change in changes if not set(names).isdisjoint(change.files)]:
+        return names[0], exact
+    fitting = sorted({path for change in changes for path in change.files if path.endswith(f"/{names[0]}")})
+    if len(fitting) > 1:
+        raise ImprintError(f"{names[0]} can be {' or '.join(fitting[:5])}; give more of its path", "file")
+    return next(iter(fitting), names[0]), changes
+
+
+def _writers(store: Store, changes: list[Entry], root: str, path: str, line: int) -> tuple[list[Entry], str]:
+    """The changes that wrote the line as it stands, by its words or else by git's blame; or why none did."""
+    lines = (source_text(root, path) or "").splitlines() if root else []
+    if line > len(lines):
+        return [], f"{path} has no line {line} here, so these are the changes to all of it."
+    words = lines[line - 1].strip()
+    if len(words) >= _TELLING_LINE and (wrote := [change for change in changes if _adds(change, words)]):
+        return wrote, ""
+    blamed = run_git(root, "blame", "--porcelain", f"-L{line},{line}", "--", path, seconds=_GIT_SECONDS)
+    commit = blamed[1][:40] if blamed and blamed[0] == 0 and changes else ""
+    made = (
+        store.select(Filter(project=changes[0].project, flags=("commits",)), "newest", _MOST_EDITS)
+        if commit
+        else []
+    )
+    for command in (c for c in made if any(len(ref) >= 7 and commit.startswith(ref) for ref in c.refs)):
+        before = [c for c in changes if c.session == command.session and c.valid_from < command.valid_from]
+        return before[:1], ""
+    wrote = [change for change in changes if change.kind == "commit" and change.refs[:1] == (commit,)]
+    return (
+        wrote,
+        "" if wrote else f"No known change wrote line {line}, so these are the changes to all of {path}.",
+    )
+
+
+def _adds(edit: Entry, words: str) -> bool:
+    marks = {line[:1] for line in edit.text.splitlines() if words in line}
+    return edit.kind == "edit" and bool(marks) and not marks & {"-", " "}
+
+
+def _change(store: Store, edits: list[Entry]) -> api.Change:
+    """Of a session's turns on the file, the one that explains the most."""
+    turns = [(edit, turn_of(store, edit)) for edit in edits[:_MOST_TURNS]]
+    edit, turn = max(reversed(turns), key=lambda pair: (bool(pair[1].finding), bool(pair[1].conclusion)))
+    return api.Change(
+        id=(turn.ending or edit).id,
+        session=edit.session,
+        time=times.iso(edit.valid_from),
+        agent=edit.agent,
+        branch=edit.branch,
+        asked=opening(turn.request.own_text, 300) if turn.request else "",
+        concluded=edit.title if edit.kind == "commit" else turn.answer,
+        files=turn.changed,
+    )
+
+
+def _worked(store: Store, latest: Entry, done: Done) -> api.Worked:
+    return api.Worked(
+        id=latest.session,
+        project=store.projects[latest.project].name,
+        day=f"{latest.valid_from.astimezone():%Y-%m-%d}",
+        branch=latest.branch,
+        agent=latest.agent,
+        title=done.title,
+        asked=opening(done.goal.own_text, 150) if done.goal else "",
+        files=done.changed,
+    )

@@ -1,0 +1,74 @@
+"""A project's brief: the commands that pass there, its traps, and what was saved or learned."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from imprint import runs
+from imprint.filters import PERSONAL, Filter
+from imprint.gist import gist
+from imprint.ports import Store
+from imprint.recall.framing import Item, Section, length_of, noted, quoted
+from imprint.recall.staleness import Verdict
+from imprint.recall.wording import distinct, entry_item
+from imprint.records import SHORT_ID, Entry, commands_id, traps_id
+
+BRIEF_TOKENS = 250
+COMMANDS = Section("Commands that pass here", 110)
+TRAPS = Section("Traps", 100)
+FINDINGS = Section("Findings", BRIEF_TOKENS)
+_INFERRED_STRENGTH = 7
+_MOST_INFERRED = 3
+_MOST_CONSIDERED = 20
+_FINDING_LENGTH = 300
+
+Check = Callable[[Entry], Verdict]
+
+
+def brief(store: Store, project: str, check: Check, is_known: Callable[[Item], bool]) -> list[Item]:
+    """What `is_known` to the reader takes no room. With no ages in it, it reads the same each day."""
+    items = [line for line in command_items(store, project) if not is_known(line)]
+    traps = (line for line in _traps(store, project, check) if not is_known(line))
+    findings = (line for line in _findings(store, project, check) if not is_known(line))
+    # The first of each always has its place.
+    items += filter(None, [next(traps, None), next(findings, None)])
+    for line in (*traps, *findings):
+        if length_of([*items, line]) <= BRIEF_TOKENS * 4:
+            items.append(line)
+    return sorted(items, key=lambda line: (COMMANDS, TRAPS, FINDINGS).index(line.section))
+
+
+def command_items(store: Store, project: str) -> list[Item]:
+    found = {
+        runs.written(run, runs.folder_of(entry, run, store.projects[project].paths)): entry
+        for entry, number in _counted(store, commands_id(project), project)
+        for run in runs.runs(runs.command_of(entry))[number : number + 1]
+    }
+    line = quoted("- " + ", ".join(f"`{form}`" for form in found))
+    return [Item(COMMANDS, line, next(iter(found.values())))] if found else []
+
+
+def _traps(store: Store, project: str, check: Check) -> Iterator[Item]:
+    for fix, sessions in _counted(store, traps_id(project), project):
+        if not check(fix).stale:
+            said = ". ".join(line.rstrip(".") for line in fix.text.splitlines()[:2])
+            yield Item(TRAPS, quoted(f"- [met in {sessions} sessions · id {fix.id[:SHORT_ID]}] {said}"), fix)
+
+
+def _findings(store: Store, project: str, check: Check) -> Iterator[Item]:
+    mine = Filter(project=project, with_personal=PERSONAL in store.projects)
+    saved = store.select(replace(mine, flags=("saved", "lasting")), "strongest", _MOST_CONSIDERED)
+    by_model = replace(mine, flags=("derived", "lasting"), min_strength=_INFERRED_STRENGTH)
+    for entry in distinct([*saved, *store.select(by_model, "strongest", _MOST_INFERRED)]):
+        if not entry.pinned and not (verdict := check(entry)).stale:
+            yield noted(
+                entry_item(FINDINGS, entry, gist(entry.own_text, _FINDING_LENGTH), None), verdict.note
+            )
+
+
+def _counted(store: Store, trail_id: str, project: str) -> Iterator[tuple[Entry, int]]:
+    """Without what was forgotten or moved since the count."""
+    trail = store.trails.get(trail_id)
+    for entry_id, _, number in (held.partition("/") for held in (trail.waiting if trail else ())):
+        found = (entry for entry in store.find(entry_id) if not entry.archived and entry.project == project)
+        yield from ((entry, int(number)) for entry in found)

@@ -1,0 +1,106 @@
+"""What plain history may tell: the turn that is most like a task, and a finding about a file."""
+
+from datetime import datetime
+from os.path import basename
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from imprint.filters import Filter
+from imprint.history.turns import Turn, turn_of
+from imprint.language.requests import carries_on, subject_of
+from imprint.ports import Store
+from imprint.recall.framing import Item, Section, item
+from imprint.recall.lazy import evidence_of
+from imprint.recall.ranker import Ranking, Sighting
+from imprint.recall.window import Window
+from imprint.records import Entry
+from imprint.reversals import reversals_in
+
+LIKE_A_TASK = 0.7  # the evidence that a turn needs; a saved entry needs less
+_SURELY_LIKE = 0.9  # even if the told line has none of the prompt's words
+_AS_ALIKE = 0.08
+_A_ROUTINE = 3  # sessions
+_OPENING = 400  # characters
+_CONSIDERED = 12
+_TRIED = 3
+_NEW_SUBJECTS, _NEW_SHARE = 3, 0.75
+_LATEST_CHANGES = 2  # sessions; what a file was like before them may no longer be so
+_FOCUSED_FILES = 2
+_EXPLAINS = 7
+_ON_THE_SUBJECT = 0.4  # of a finding's words
+
+
+class Recalled(NamedTuple):
+    turn: Turn
+    entry: Entry  # whose words these are
+    words: str
+
+    def item(self, section: Section, now: datetime) -> Item:
+        turn = self.turn
+        if self.entry.kind == "commit" or self.entry is turn.request or not turn.question:
+            label = {"commit": "commit", "prompt": "the user said"}.get(self.entry.kind, "the agent said")
+            return item(section, self.entry, label, self.words, now)
+        ending = "The user said" if self.entry.kind == "prompt" else "It ended"
+        return item(section, self.entry, "asked", f'"{turn.question}" {ending}: {self.words}', now)
+
+
+def newness(store: Store, prompt: str, window: Window, before: datetime | None) -> str:
+    """`first` or `later` for a prompt that starts a piece of work, and nothing for a follow-up or a chore."""
+    subject = subject_of(prompt)
+    own = Filter(session=window.session, flags=("exchange",), after=window.since, before=before)
+    said = store.select(own, "newest", 12) if window.session and subject else []
+    has_begun = window.subjects or any(e.files if e.final else subject_of(e.text) for e in said)
+    new = subject.difference(window.subjects, *(subject_of(entry.text) for entry in said))
+    window.subjects |= subject
+    if subject and not has_begun:
+        return "first"
+    return "later" * (len(new) >= max(_NEW_SUBJECTS, _NEW_SHARE * len(subject)) and not carries_on(prompt))
+
+
+def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:
+    """Only a turn that found something out or changed something has an ending that is worth telling."""
+    subject, seen = subject_of(prompt), list(ranking.leading(_CONSIDERED))
+
+    def likeness(one: Sighting, entry: Entry) -> float:
+        """In a young project most words are unheard of, which coverage holds against every match."""
+        shared = len(subject & subject_of(entry.text[:_OPENING]))
+        return max(evidence_of(one), min(shared / len(subject), LIKE_A_TASK) if shared >= 2 else 0)
+
+    scored = [(likeness(one, hit.entry), hit.entry) for one in seen for hit in ranking.hits([one])]
+    least = max(LIKE_A_TASK, max((strength for strength, _ in scored), default=0) - _AS_ALIKE)
+    alike = sorted((pair for pair in scored if pair[0] >= least), key=lambda pair: -pair[0])
+    # Much the same was asked again and again, so how one of those turns ended says nothing of this one.
+    if len({entry.session for _, entry in alike if entry.kind == "prompt"}) >= _A_ROUTINE:
+        return None
+    for strength, entry in alike[:_TRIED]:
+        turn = turn_of(store, entry)
+        ended = (turn.ending, turn.conclusion) if turn.ending and turn.changed and turn.question else None
+        if (found := turn.finding or ended) and not reversals_in(store, entry.project).of(found[0]):
+            answer, question = (subject & subject_of(text) for text in (found[1], turn.question))
+            if found[1] and (strength >= _SURELY_LIKE or (answer and len(answer | question) >= 2)):
+                return Recalled(turn, *found)
+    return None
+
+
+def about_a_file(store: Store, wanted: Filter, paths: tuple[str, ...], window: Window) -> Recalled | None:
+    """A cause or a decision from the last sessions that dealt with a file. `paths` are all its names.
+
+    A large file has had many findings, so one must also be on the session's subject, if that is known.
+    """
+    wanted = replace(wanted, layer="base", files=paths)
+    changes = store.select(replace(wanted, kinds=("edit", "commit"), min_strength=5), "newest", 30)
+    said = store.select(replace(wanted, flags=("main", "final"), min_strength=_EXPLAINS), "newest", _TRIED)
+    turns = {
+        (e.session or e.id, e.turn): e
+        for e in sorted(changes + said, key=lambda e: e.valid_from, reverse=True)
+    }
+    latest = list(dict.fromkeys(session for session, _ in turns))[:_LATEST_CHANGES]
+    for entry in [entry for (session, _), entry in turns.items() if session in latest][:_TRIED]:
+        turn = turn_of(store, entry)
+        is_focused = len(turn.changed) <= _FOCUSED_FILES and not set(paths).isdisjoint(turn.changed)
+        if (found := turn.finding) and (is_focused or any(basename(path) in found[1] for path in paths)):
+            words = subject_of(found[1])
+            if not window.subjects or len(words & window.subjects) >= _ON_THE_SUBJECT * len(words):
+                return Recalled(turn, *found)
+    return None
