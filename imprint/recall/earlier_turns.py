@@ -78,7 +78,8 @@ def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:
         ended = (turn.ending, turn.conclusion) if turn.ending and turn.changed and turn.question else None
         if (found := turn.finding or ended) and not reversals_in(store, entry.project).of(found[0]):
             answer, question = (subject & subject_of(text) for text in (found[1], turn.question))
-            if found[1] and (strength >= _SURELY_LIKE or (answer and len(answer | question) >= 2)):
+            is_on_it = answer and (turn.finding or len(answer | question) >= 2)
+            if found[1] and (strength >= _SURELY_LIKE or is_on_it):
                 return Recalled(turn, *found)
     return None
 
