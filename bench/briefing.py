@@ -20,6 +20,7 @@ from imprint.filters import Filter
 from imprint.flows.stores import Stores
 from imprint.language.requests import subject_of
 from imprint.recall.likely_files import (
+    LEAST_BEST_CHANCE,
     LEAST_CHANCE,
     MATCHED,
     MOST_LIKELY,
@@ -81,6 +82,7 @@ def scored(found: list[Case], weights: np.ndarray) -> str:
     for case in found:
         chance = 1 / (1 + np.exp(-case.signals @ weights))
         named = [at for at in np.argsort(-chance)[:MOST_LIKELY] if chance[at] >= LEAST_CHANCE]
+        named *= bool(chance.max() >= LEAST_BEST_CHANCE)
         shares += [case.needed[named].sum() / case.needed.sum()] if case.needed.any() else []
         used += case.used[named].tolist()
     return f"{mean(shares):.1%} | {mean(used):.1%} | {len(used) / len(found):.1f}"

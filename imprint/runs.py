@@ -13,8 +13,9 @@ from imprint.records import Entry, digest
 
 OUTSIDE = ("/", "~", "$", "..")
 _LAUNCHERS = re.compile(
-    r"(?:\S+ (?:run|exec|x)(?: -[\w-]\S*(?: [^\s-]\S*)?| \S+@\S+)* --|(?:uv|poetry|pipx|pipenv|pdm|hatch) run"
-    r"|(?:bundle|pnpm|npm) exec|npx|bunx|python[\d.]* -m) "
+    r"(?:\S+ (?:run|exec|x)(?: -[\w-]\S*(?: [^\s-]\S*)?| \S+@\S+)* --"
+    r"|(?:uv|poetry|pipx|pipenv|pdm|hatch) run(?: --(?:extra|group|with|package|python|project) \S+| -\S+)*"
+    r"|docker[ -]compose (?:run|exec)(?: -\S+)* \S+|(?:bundle|pnpm|npm) exec|npx|bunx|python[\d.]* -m) "
 )
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _INTERPRETERS = frozenset({"python", "node", "bash", "sh", "zsh", "ruby", "perl", "php", "tsx", "deno"})
@@ -46,18 +47,25 @@ _INTERRUPTED = (130, 137, 143)
 _ONLY_SHOWS = re.compile(
     r"--(?:help|co|collect-?only|list|list-?tests|dry-?run|no-run|just-print|fixtures|markers"
     r"|setup-(?:plan|only)|(?:show|print)-?config|show-(?:files|settings))(?:=(?!false|none).*)?"
-    r"|-list(?:=.*)?|-help",
+    r"|-list(?:=.*)?|-help|--(?:ignore|deselect|exclude|skip|update-?snapshot)(?!-scripts).*|-D.*skip.*",
     re.I,
 )
 _SHOWS_WITHOUT_VALUE = ("-h", "-V", "--version", "-version")  # unlike `psql -h HOST`
-_SHOWS_IN = {"make": ("-n", "-q"), "go": ("-n", "-c"), "gradle": ("-m",), "gradlew": ("-m",), "tox": ("-l",)}
+_SHOWS_IN = {
+    "make": ("-n", "-q"),
+    "go": ("-n", "-c"),
+    "gradle": ("-m",),
+    "gradlew": ("-m",),
+    "tox": ("-l",),
+    "jest": ("-u",),
+}
 
 
 class Run(NamedTuple):
     family: str  # such as `go test`, or `python manage.py`
     targets: frozenset[str]
     is_check: bool
-    only_shows: bool  # it lists, explains or rehearses the work, and does not do it
+    only_shows: bool  # it lists, explains, rehearses or skips the work
     step: shell.Step
     head: str  # its program and verb as they were typed, such as `bun run test`
     launcher: str  # such as `uv run`
@@ -117,7 +125,7 @@ def only_shows(step: shell.Step) -> bool:
     words = [shell.unquote(word) for word in step.words]
     return any(
         _ONLY_SHOWS.fullmatch(word)
-        or word in _SHOWS_IN.get(step.program, ())
+        or any(word in _SHOWS_IN.get(program, ()) for program in (step.program, *words[1:2]))
         or (word in _SHOWS_WITHOUT_VALUE and following.startswith("-"))
         or (word, following) == ("vitest", "list")
         or (word, following) == (words[0], "version")

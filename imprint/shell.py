@@ -12,6 +12,9 @@ _TOKEN = re.compile(
     r"""\|\||&&|[|;\n&()]|(?:[^\s|;&()'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=[<>])&)+""", re.S
 )
 _ASSIGNMENT = re.compile(r"\w+=")
+_FOR_DISPLAY = re.compile(
+    r"(?:\w*COLORS?|TERM|COLUMNS|\w*PAGER|\w*DEBUG|\w*_LOG|RUST_BACKTRACE|PYTHONUNBUFFERED)="
+)
 _REDIRECT = re.compile(r"(\d?)(>>?|<)(.*)", re.S)
 _SED_SCRIPT = re.compile(r"s([|/#,@]).*\1.*\1[gIip]*$")
 _SEPARATORS = frozenset({"||", "&&", "|", ";", "\n", "&", "(", ")"})
@@ -41,6 +44,7 @@ class Step(NamedTuple):
     reads: tuple[str, ...]
     setting: tuple[str, ...] = ()  # what it runs with: `source x &&`, and then its variables
     folder: str = ""  # where the `cd`s before it lead
+    decides: bool = True  # no `;` or `||` follows, which would hide its exit code
 
     @property
     def program(self) -> str:
@@ -76,23 +80,42 @@ def is_check(command: str) -> bool:
 def _steps(command: str) -> tuple[Step, ...]:
     found: list[Step] = []
     words: list[str] = []
-    piped, folder, setting = False, "", tuple[str, ...]()
+    outer: list[Step] = []  # the state outside each open subshell
+    state, left, before = Step((), "", (), ()), "", ";"
     for token in [*_TOKEN.findall(_HEREDOC.sub(r"\2", command).replace("\\\n", " ")), ";"]:
         if token not in _SEPARATORS:
             words.append(token)
             continue
-        if step := _step(words, piped):
-            step = step._replace(setting=(*setting, *step.setting), folder=folder)
-            inner = _inner_command(step)
-            found += _steps(inner) if inner else [step]
-            if step.program == "cd":
-                folder = posixpath.join(folder, unquote(step.words[-1]) if step.words[1:] else "~")
+        if step := _step(words, before == "|"):
+            if before in (";", "\n", "||", "&"):
+                found = [earlier._replace(decides=False) for earlier in found]
+            for one in _steps(inner) if (inner := _inner_command(step)) else [step]:
+                folder = posixpath.join(state.folder, one.folder).rstrip("/") or one.folder
+                found.append(one._replace(setting=(*state.setting, *one.setting), folder=folder))
+            if step.program in ("cd", "pushd", "popd"):
+                to = unquote(step.words[-1]) if step.words[1:] else "~" * (step.program == "cd")
+                back = to in ("-", "")
+                state, left = (
+                    state._replace(folder=left if back else posixpath.join(state.folder, to)),
+                    state.folder,
+                )
             elif step.program == "export":
-                setting += step.words[1:]
+                state = state._replace(setting=(*state.setting, *filter(_matters, step.words[1:])))
             elif step.words[0] in ("source", "."):
-                setting = (f"{' '.join(step.words)} &&", *setting)
-        words, piped = [], token == "|"
+                state = state._replace(setting=(f"{' '.join(step.words)} &&", *state.setting))
+        if token == "(":
+            outer.append(state)
+        elif token == ")" and outer:
+            state = outer.pop()
+        if step or token not in ("\n", "("):
+            before = token
+        words = []
     return tuple(found)
+
+
+def _matters(word: str) -> bool:
+    """Whether it sets a variable that does more than change how the output looks."""
+    return bool(_ASSIGNMENT.match(word)) and not _FOR_DISPLAY.match(word)
 
 
 def _inner_command(step: Step) -> str:
@@ -126,7 +149,7 @@ def _step(typed: list[str], piped: bool) -> Step | None:
     ):
         wrapped = wrapped or words[0] in _WRAPPERS
         piped = piped and words[0] != "xargs"
-        variables += filter(_ASSIGNMENT.match, [words.pop(0)])
+        variables += filter(_matters, [words.pop(0)])
     if not words or words[0].startswith("#"):
         return None
     program = words[0].rpartition("/")[2]

@@ -120,6 +120,8 @@ def _cause(output: str, errors: Sequence[str]) -> str:
     specific = (found[0].strip() for found in _SPECIFIC.finditer(output))
     lines = chain(errors[:1], specific, errors[1:])
     cause = next((line for line in lines if not _CHATTER.search(line) and not _is_summary(line)), "")
+    if "panicked at" in cause and cause.endswith(":"):  # Rust gives the message on the next line
+        cause = f"{cause} {''.join(output.partition(cause)[2].strip().splitlines()[:1])}"
     if not cause or _ASSERTION.match(cause):
         names = (mark + found[1] for pattern, mark in _TEST_NAMES if (found := pattern.search(output)))
         cause = " ".join(next(names, cause).split())

@@ -106,9 +106,10 @@ def _fixes(changes: Changes, failures: list[Entry], passed: Entry, roots: Sequen
             for old in changes.find(key_mark(passed.project, "", key)):
                 if not (old.archived or old.pinned):
                     changes.relabel(archived(old, "demoted", "its error goes by itself", passed.valid_from))
-        elif not changes.waiting(_passing(passed.project, key)) and (
+        elif (len(same) > 1 or not changes.waiting(_passing(passed.project, key))) and (
             fix := _fix(key, same, gone, passed, work, roots)
         ):
+            changes.set_waiting(_passing(passed.project, key), ())  # this time it outlasted a rerun
             made += _stored(changes, fix, work, passed)
     return made
 

@@ -1,6 +1,6 @@
 """The importance gate: turns an observation into an entry, with a title and a strength from 1 to 10."""
 
-from os.path import basename
+from os.path import basename, normpath
 
 from msgspec.structs import replace
 
@@ -134,7 +134,7 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
     output = call.output if shows_output(call) else ""
     return replace(
         entry,
-        folder=_folder(seen),
+        folder=_folder(seen, call),
         command_lines=command_text(call).count("\n") + 1,
         symptom=symptom(output, facts.errors or telling_errors(call.output, 1, False))
         if may_have_failed
@@ -142,8 +142,12 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
     )
 
 
-def _folder(seen: Observation) -> str:
-    folder = in_project(".", seen.event.cwd, Place(seen.project, seen.root))
+def _folder(seen: Observation, call: ToolCall) -> str:
+    event = seen.event
+    folder = in_project(".", event.cwd, Place(seen.project, seen.root))
+    if (event.source, event.agent) == ("hook", "claude-code"):  # its hook has the folder after the command
+        for last in shell.steps(f"{call.subject[:4000]}\n:")[-1:]:
+            folder = f"/{folder}".removesuffix(f"/{normpath(last.folder)}")[1:] if last.folder else folder
     return "" if folder in (".", seen.root) else folder
 
 

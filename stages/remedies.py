@@ -25,7 +25,9 @@ _SETS_UP = re.compile(
     r"(?:^|[\s/:_-])(?:install|uninstall|add|get|tidy|up|start|restart|migrate|upgrade|update|generate|gen"
     r"|seed|setup|init|sync|clean|prune|build|rebuild|ci|reset|login|trust|rm|mkdir|chmod|chown|cp|ln|touch"
     r"|kill|pkill|createdb|venv|download|config)(?:$|[\s.:_-])"
+    r"|^(?:(?:npm|pnpm|bun) i\b|yarn$|docker run\b|(?:make|just) (?!\S*(?:test|lint|check|fmt|format))\w)"
 )
+_ON_A_FILE = re.compile(r"(?:rm|mkdir|chmod|chown|cp|ln|touch) (?!.*(?:cache|node_modules|\.env))")
 _MOVES_CODE = re.compile(r"(?:git (?!config|submodule|lfs)|gh |go build|cargo build)")
 _ONLY_SELECTS = re.compile(
     r"-[vqxskt]+|--?(?:run|count|verbose|quiet|tb|filter|test-?name\S*|\d+|)(?:=.*)?", re.I
@@ -48,7 +50,9 @@ def remedy(failures: list[Entry], gone: Entry, work: list[Entry], roots: Sequenc
     last = failures[-1]
     steps = bearing(work, last, gone)
     edits = [step for step in steps if step.kind == "edit"]
-    is_told_how = _DIAGNOSTIC.search(last.symptom) or _LINTS.search(f"{last.title[:40]} {last.symptom}")
+    is_told_how = (_DIAGNOSTIC.search(last.symptom) and "panicked" not in last.symptom) or _LINTS.search(
+        f"{last.title[:40]} {last.symptom}"
+    )
     if is_told_how and (not steps or _edits(work, last, gone)):
         return None
     if edits:
@@ -66,7 +70,10 @@ def went_by_itself(failure: Entry, passed: Entry, work: list[Entry]) -> bool:
         (failure.session, failure.turn, failure.folder) == (passed.session, passed.turn, passed.folder)
         and runs.command_of(failure) == runs.command_of(passed)
         and passed.valid_from - failure.valid_from < _AT_ONCE
-        and not any(entry.kind == "edit" or _setting_up(entry) for entry in _between(work, failure, passed))
+        and not any(
+            entry.kind == "edit" or runs.runs(runs.command_of(entry))
+            for entry in _between(work, failure, passed)
+        )
     )
 
 
@@ -78,7 +85,8 @@ def bearing(work: list[Entry], failure: Entry, until: Entry) -> list[Entry]:
         if step.kind == "edit":
             return _edit_bears(step, failure)
         line = "" if step.errors or runs.answers(step, failure) else _setting_up(step)
-        return bool(line and (not edits or names_in(line) & names_in(failure.symptom)))
+        is_general = not edits and not all(_ON_A_FILE.match(part) for part in line.split(" && "))
+        return bool(line and (is_general or names_in(line) & names_in(failure.symptom)))
 
     return list(filter(bears, _between(work, failure, until)))
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from imprint import runs
 from imprint.filters import Filter
+from imprint.language.purposes import purpose_of
 from imprint.ports import Store
 from imprint.records import Entry, Trail, commands_id, key_mark, traps_id
 from imprint.stages.fingerprints import error_keys, is_a_failed_test
@@ -18,25 +19,16 @@ _LONGEST = 120
 _LEAST_SESSIONS = 2
 _CLEAN_SESSIONS = 3  # after so many in which the command simply passed, its trap is gone
 _LASTS = 5  # sessions, for each one that met the trap
+_RECENT, _AT_HAND = 10, 0.3  # sessions, and the share of them that ran a trap's command
+_UNUSED = 15  # sessions, after which a command has gone out of use
 _OLD = 40  # sessions
-# In the order in which they are told, which then stays the same from one session to the next.
-_PURPOSES = tuple(
-    re.compile(purpose)
-    for purpose in (
-        r"^(?:npm|pnpm|yarn|bun|bundle|poetry|uv|make|just|mise)(?: run)? (?:install|ci|sync|setup)$",
-        r"fmt\b|\b(?:format|black|prettier)\b",
-        r"lint|\b(?:vet|ruff|clippy|flake8|rubocop|biome)\b",
-        r"typecheck|\b(?:tsc|mypy|pyright)\b",
-        r"\b(?:build|compile|assemble)\b|^make$",
-        r"test\b|\b(?:tests|jest|rspec|tox|nox|mocha|phpunit|e2e)\b",
-        r"\b(?:check|verify|ci)\b",
-    )
-)
 _NO_LONGER = re.compile(
     r"(?i)missing script|no rule to make|script not found|no task .* found|unknown (?:command|task|recipe)"
     r"|command not found|does not contain recipe"
 )
-_NOT_THERE = re.compile(rf"{_NO_LONGER.pattern}|ENOENT|no such file|could not find|not found")
+_NOT_THERE = re.compile(r"(?i)ENOENT|no such file|could not find|not found")
+_NARROWS = re.compile(r"[./:]\w|[A-Z_]")  # a target that is a path or a test's name, and no verb
+_Name = tuple[int, str, str]  # a command's purpose, its name, and its folder if it needs one
 
 
 class _Use(NamedTuple):
@@ -45,7 +37,7 @@ class _Use(NamedTuple):
     form: str
     how: tuple[str, ...]  # its folder, then its variables and launcher
     is_narrow: bool  # it names files or tests
-    passed: bool | None  # a chain that failed says nothing of its other steps
+    passed: bool | None
 
 
 def counted(store: Store, project: str) -> list[Trail]:
@@ -58,51 +50,66 @@ def counted(store: Store, project: str) -> list[Trail]:
 
 
 def _commands(commands: list[Entry], ages: dict[str, int], roots: tuple[str, ...]) -> tuple[str, ...]:
-    uses: defaultdict[str, list[_Use]] = defaultdict(list)  # by head, the newest first
-    for entry in commands:
-        command = runs.command_of(entry)
-        for number, run in enumerate(runs.runs(command)):
-            folder = runs.folder_of(entry, run, roots)
-            if _purpose(run.head) >= 0 and not (run.only_shows or folder.startswith(runs.OUTSIDE)):
-                failed = runs.has_failed(entry) and run == runs.main_run(command)
-                passed = True if runs.has_passed(entry) else False if failed else None
-                how = (folder, *run.step.setting, run.launcher)
-                uses[run.head].append(
-                    _Use(entry, number, runs.written(run, folder), how, bool(run.targets), passed)
-                )
+    uses = _uses(commands, roots)
     weights = {
-        head: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in {use.entry.session for use in found})
-        for head, found in uses.items()
+        name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in {use.entry.session for use in found})
+        for name, found in uses.items()
+        if ages[found[0].entry.session] < _UNUSED
     }
-    top = max(weights.values(), default=0)
-    shown: list[tuple[str, _Use]] = []
-    for head in sorted(uses, key=lambda head: -weights[head]):
-        use = _passing_form(uses[head], ages) if weights[head] >= _LEAST_SHARE * top else None
+    top, shown = max(weights.values(), default=0), dict[_Name, _Use]()
+    for name in sorted(weights, key=lambda name: -weights[name]):
+        use = _passing_form(uses[name], ages) if weights[name] >= _LEAST_SHARE * top else None
         # One occasion's files are worth telling only as the example of a command that much work needs.
-        if use and len(shown) < _MOST_COMMANDS and (not use.is_narrow or weights[head] >= _MAIN_SHARE * top):
-            shown.append((head, use))
-    shown.sort(key=lambda found: (_purpose(found[0]), found[0]))
-    return tuple(f"{use.entry.id}/{use.number}" for _, use in shown)
+        if use and len(shown) < _MOST_COMMANDS and (not use.is_narrow or weights[name] >= _MAIN_SHARE * top):
+            shown[name] = use
+    return tuple(f"{shown[name].entry.id}/{shown[name].number}" for name in sorted(shown))
 
 
-def _purpose(head: str) -> int:
-    name = head if head.startswith("./") or " " in head else head.rpartition("/")[2]
-    is_tool = not head.startswith(("git ", "gh ", "docker ", "/", "~"))
-    return next((at for at, purpose in enumerate(_PURPOSES) if is_tool and purpose.search(name)), -1)
+def _uses(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Use]]:
+    """The newest first. A command that never passes at the root is another one in each folder."""
+    found: list[tuple[tuple[int, str], _Use]] = []
+    for entry in commands:
+        for number, run in enumerate(runs.runs(runs.command_of(entry))):
+            folder = runs.folder_of(entry, run, roots)
+            if (name := purpose_of(run)) and not (run.only_shows or folder.startswith(runs.OUTSIDE)):
+                how, is_narrow = (
+                    (folder, *run.step.setting, run.launcher),
+                    any(map(_NARROWS.search, run.targets)),
+                )
+                found.append(
+                    (
+                        name,
+                        _Use(entry, number, runs.written(run, folder), how, is_narrow, _passed(entry, run)),
+                    )
+                )
+    at_the_root, uses = {name for name, use in found if use.passed and not use.how[0]}, defaultdict(list)
+    for name, use in found:
+        uses[(*name, "" if name in at_the_root else use.how[0])].append(use)
+    return uses
+
+
+def _passed(entry: Entry, run: runs.Run) -> bool | None:
+    """None if the command's outcome does not tell this step's."""
+    if runs.has_passed(entry) and not _NO_LONGER.search(_output(entry)):
+        return run.step.decides or None
+    return (
+        False if entry.outcome in ("ok", "failed") and run == runs.main_run(runs.command_of(entry)) else None
+    )
+
+
+def _output(entry: Entry) -> str:
+    return entry.text.split("\n", entry.command_lines)[-1]
 
 
 def _passing_form(uses: list[_Use], ages: dict[str, int]) -> _Use | None:
     """The one that most sessions ran with success, but for a way to run it that has stopped working."""
-    known = [use for use in uses if use.passed is not None]
-    last = {use.how: use for use in reversed(known)}
-    if not known or (not known[0].passed and _NO_LONGER.search(known[0].entry.symptom)):
+    if (newest := next((use for use in uses if use.passed), None)) is None:
         return None
-    newest = next((use for use in known if use.passed), known[0])
-    blamed = {how for how, use in last.items() if _is_to_blame(use, newest)}
-    passing = [use for use in known if use.passed and use.how not in blamed and _can_be_told(use.form)]
-    sessions = Counter(
-        form for form, session in {(u.form, u.entry.session) for u in passing} if ages[session] < _OLD
-    )
+    last = {use.how: use for use in reversed(uses) if use.passed is not None}
+    blamed = {how for how, use in last.items() if not use.passed and _is_to_blame(use, newest)}
+    passing = [use for use in uses if use.passed and use.how not in blamed and _can_be_told(use.form)]
+    ran = {(use.form, use.entry.session) for use in passing if ages[use.entry.session] < _OLD}
+    sessions = Counter(form for form, _ in ran)
 
     def worth(use: _Use) -> tuple[float, int]:
         return sessions[use.form] * (0.2 if use.is_narrow else 1) * (0.5 if use.how[0] else 1), -len(use.form)
@@ -110,11 +117,12 @@ def _passing_form(uses: list[_Use], ages: dict[str, int]) -> _Use | None:
     return max(reversed(passing), key=worth, default=None)
 
 
-def _is_to_blame(last: _Use, passed: _Use) -> bool:
-    """Tests fail all the time. A way to run them is at fault only if another way has passed since."""
-    if last.passed or last.entry.valid_from >= passed.entry.valid_from:
-        return False
-    return last.how[1:] != passed.how[1:] or bool(_NOT_THERE.search(last.entry.symptom))
+def _is_to_blame(failed: _Use, passed: _Use) -> bool:
+    """Tests fail all the time. A way to run them is at fault if it is gone, or another has passed since."""
+    if _NO_LONGER.search(_output(failed.entry)):
+        return True
+    is_other_way = failed.how[1:] != passed.how[1:] or bool(_NOT_THERE.search(failed.entry.symptom))
+    return is_other_way and failed.entry.valid_from < passed.entry.valid_from
 
 
 def _can_be_told(form: str) -> bool:
@@ -135,9 +143,25 @@ def _traps(store: Store, commands: list[Entry], ages: dict[str, int]) -> tuple[s
                 repeatable = fix.basis == "command" or (
                     fix.revision > 1 and not is_a_failed_test(last.symptom)
                 )
-                if repeatable and not fix.archived and not _has_stopped(last, fix, commands):
+                is_live = repeatable and not fix.archived and _is_at_hand(last, commands, ages)
+                if is_live and not _has_stopped(last, fix, commands):
                     found.append((-sessions, fix.id))
     return tuple(f"{fix_id}/{-sessions}" for sessions, fix_id in sorted(found)[:_MOST_TRAPS])
+
+
+def _is_at_hand(failure: Entry, commands: list[Entry], ages: dict[str, int]) -> bool:
+    """The trap of a command that is seldom run waits for its error."""
+    failed = runs.main_run(runs.command_of(failure))
+    recent = (entry for entry in commands if ages[entry.session] < _RECENT)
+    ran = {
+        entry.session
+        for entry in recent
+        if any(
+            failed and (run.family, run.launcher) == (failed.family, failed.launcher)
+            for run in runs.runs(runs.command_of(entry))
+        )
+    }
+    return len(ran) >= _AT_HAND * min(len(ages), _RECENT)
 
 
 def _has_stopped(last: Entry, fix: Entry, commands: list[Entry]) -> bool:

@@ -101,6 +101,11 @@ def test_an_edit_that_the_hand_over_listed_is_still_warned_of_once(imprint, repo
     assert "column_11.py" in handoff(imprint.hook("SessionStart", session="s2", source="startup"))
     assert "Another live session" in about_to_edit()
     assert about_to_edit() == ""
+    imprint.tool(
+        "Read", {"file_path": f"{repo}/importer/column_3.py"}, {}, session="s2"
+    )  # it has seen that one
+    given = {"file_path": f"{repo}/importer/column_3.py"}
+    assert imprint.hook("PreToolUse", session="s2", tool_name="Edit", tool_input=given) == ""
     imprint.run("flow", "down")
     imprint.up()
     assert about_to_edit() == ""

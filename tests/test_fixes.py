@@ -335,6 +335,30 @@ def test_an_error_that_is_seen_to_go_by_itself_loses_its_fix_and_gets_no_other(i
         assert len(fixes(imprint)) == (session == "s1")
 
 
+@pytest.mark.parametrize(
+    ("error", "between", "rerun", "cure"),
+    [
+        ("FAILED tests/test_pay.py::test_card", "", "pytest --ignore=tests/test_pay.py", None),
+        ("Error: getaddrinfo EAI_AGAIN registry", "mkdir -p docs", "pytest", None),
+        (traceback(), "", "NO_COLOR=1 pytest", None),
+        ("Error: Cannot find module 'dayjs'", "npm i", "pytest", "`npm i`"),
+        ("OperationalError: could not connect to server", "make db", "pytest", "`make db`"),
+        (
+            "thread 'main' panicked at src/db.rs:10:5:\nDATABASE_URL must be set",
+            "",
+            "URL=x pytest",
+            "`URL=x pytest`",
+        ),
+    ],
+)
+def test_a_command_is_a_cure_if_it_changes_what_the_run_needs(imprint, error, between, rerun, cure):
+    imprint.up()
+    run(imprint, "pytest", error)
+    run(imprint, between or "ls")
+    run(imprint, rerun)
+    assert [cure in text.splitlines()[1] for text in fixes(imprint)] == [True] * bool(cure)
+
+
 def test_the_fixes_of_an_earlier_release_are_judged_again(imprint):
     imprint.up()
     for command, error, name in (("git commit -m x", LOCKED, "cart.py"), ("pytest", traceback(), "load.py")):

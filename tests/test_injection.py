@@ -50,7 +50,6 @@ def test_a_new_session_gets_the_essentials_and_where_the_last_one_stopped(worked
         "- [saved decision] Prices are integer cents.",
         "Last session (Claude Code):",
         f'- [asked] "Totals are a cent too low after a discount. Fix it." It ended: {WHY} Changed: cart.py',
-        "- [not answered] now the refunds",
         "- [left failing] pytest refunds failed: KeyError: 'tax'",
     ]
     assert WHY in worked.json("context")["context"]

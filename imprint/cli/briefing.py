@@ -22,7 +22,7 @@ def brief(*, write: str = "", project: Project = "", json: Json = False) -> None
     if write:
         _write(Path(write), found.text)
         note(f"Wrote the brief to {write}.")
-    emit(found, json, lambda _: "" if write else found.text or "Nothing is known of this project yet.")
+    emit(found, json, lambda _: found.text or "Nothing is known of this project yet.")
 
 
 def why(file: str, /, *, limit: int = 10, project: Project = "", json: Json = False) -> None:

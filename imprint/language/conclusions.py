@@ -10,7 +10,9 @@ from imprint.language.requests import subject_of
 _READ = 6000
 _SHORTEST = 20  # bytes
 _LONGEST = 300
-_DIRECTIVE = re.compile(r"::[\w-]{2,40}\{[^\n]*\}")  # for the client, such as ::git-stage{cwd="."}
+_DIRECTIVE = re.compile(r"(?<!\S)::[a-z][\w-]{1,40}\{[^{}\n]{0,1000}\}")  # such as ::git-stage{cwd="."}
+# These are entries of their own, which may since have been forgotten.
+_KEPT_APART = re.compile(r"^\W{0,8}(?:\d+\W{1,6})?(?:Learned|Remembered)\W{0,3}[:：].*", re.M)
 _LABEL = re.compile(
     r"(?i:(?:done|fixed|yes|yeah|no|ok(?:ay)?|good catch|found it)(?:[.!,:]| ?[-–—]) ?)+(?=\S)"
 )
@@ -19,7 +21,8 @@ _ENDS = (".", "!", "。", "！")
 _STATUS = re.compile(
     r"\b(?:tests?|checks?|lint\w*|builds?|ci|suites?|everything|all)\b[^.]{0,60}\b(?:pass\w*|green|clean)\b"
     r"|\b\d+ (?:\w+ )?(?:tests?|pass\w*|fail\w*|issues?|errors?|commits?|files?|comments?|findings?)\b"
-    r"|\b(?:committed|pushed|(?:un)?staged|uncommitted|rebased|merged|amended|stashed|resolved|replied)\b"
+    r"|\b(?:committed|pushed|(?:un)?staged|uncommitted|rebased|merged|amended|stashed|replied)\b"
+    r"|\b(?:i (?:stopped|skipped|left)|(?:is|are) down)\b"
     r"|\b(?:working tree|worktree is|sandbox\w*|up to date|pre-?existing|unrelated|conflicts?|ready)\b"
     r"|\b(?=[0-9a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b|https?://|#\d|\b(?:options?|points?|phase|step) \d"
     r"|\b(?:pr|pull request|landed|implemented (?:in|on)|complete|changeset|likely)\b"
@@ -92,7 +95,7 @@ def without_directives(text: str) -> str:
 
 
 def _sentences(text: str) -> list[str]:
-    found = prose.sentences(without_directives(text[:_READ]))
+    found = prose.sentences(_KEPT_APART.sub("", without_directives(text[:_READ])))
     return [_capital(said[label.end() :]) if (label := _LABEL.match(said)) else said for said in found]
 
 

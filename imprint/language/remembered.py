@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from imprint.language.clauses import FOREIGN, Sentence, is_negated, is_order, own_sentences, stems
+from imprint.language.conclusions import without_directives
 from imprint.language.stance import opposition
 
 _FORM = "`Remembered: <the rule, standing alone, in the user's words>`"
@@ -15,7 +16,13 @@ REQUEST = (
 )
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.S | re.M)
 _LINE = re.compile(r"^(?:[-*] )?([*_`]{0,2})Remembered[*_]{0,2}:[*_]{0,2} +([^<\s].{2,400})$", re.M)
-_LEARNED = re.compile(_LINE.pattern.replace("Remembered", "Learned").replace("2,400", "14,600"), re.M)
+_LEARNED = re.compile(
+    r"^(?:[-*] |\d+\. )?([*_`]{0,2})Learned[*_]{0,2}[:：][*_]{0,2} *(?!<one sentence)(\S.{5,1000})$", re.M
+)
+_NO_FINDING = re.compile(
+    r"(?i)\W*(?:none|nothing|n/a|no)"
+    r"(?: (?:new|notable|lasting|findings?|today|here|(?:to|in this|this) \w+))*\W*$"
+)
 _MOST = 5
 # What an agent adds to make a rule of a remark.
 _WORDING = frozenset(
@@ -42,7 +49,7 @@ _OF_A_HABIT = re.compile(
     r"\b(?:always|first|before|after|only|when\w*|every|use|prefer|keep|write|i|we|you can)\b"
 )
 _DISLIKES = re.compile(r"\b(?:hate|dislike|too|tired of|sick of|annoy\w*)\b")
-_NO_RULE = re.compile(r"(?i)\W*(?:none|nothing|n/a)\b.{0,40}$")
+_NO_RULE = re.compile(r"(?i)\W*(?:none|nothing|n/a)\b")
 _LONGEST = 400
 _LEAST_SHARE = 0.5
 
@@ -56,18 +63,18 @@ def repeat_notice(text: str, sessions: int) -> str:
 
 def remembered(reply: str) -> dict[str, str]:
     """Each rule, by its line."""
-    return _marked(_LINE, reply) if "Remembered" in reply else {}
+    return _marked(_LINE, _NO_RULE, reply) if "Remembered" in reply else {}
 
 
 def learned(reply: str) -> dict[str, str]:
     """Each finding, by its line."""
-    return _marked(_LEARNED, reply) if "Learned" in reply else {}
+    return _marked(_LEARNED, _NO_FINDING, without_directives(reply)) if "Learned" in reply else {}
 
 
-def _marked(pattern: re.Pattern[str], reply: str) -> dict[str, str]:
+def _marked(pattern: re.Pattern[str], empty: re.Pattern[str], reply: str) -> dict[str, str]:
     lines = pattern.finditer(_FENCED.sub("", reply))
     found = {line[0]: _unwrapped(line[2].strip(), line[1], line[0]) for line in lines}
-    return dict([(line, said) for line, said in found.items() if not _NO_RULE.match(said)][:_MOST])
+    return dict([(line, said) for line, said in found.items() if not empty.match(said)][:_MOST])
 
 
 def _unwrapped(said: str, mark: str, line: str) -> str:

@@ -9,10 +9,11 @@ from imprint.language.instructions import ROUTINE
 _READ = 3000
 _NO_SUBJECT = ROUTINE | frozenset(
     stems(
-        "add amend anything attach awesome checkout cool didnt dont draft exactly finish format github great "
-        "hello hey hi ive lets lgtm like maybe need new nice no nope not ok okay perfect please pls quick "
-        "ready remote sound squash stage stash stop sure switch thank thx typecheck upstream wait want "
-        "complete discuss successfully thats theres yea yeah yep yes"
+        "add afternoon amend anything attach awesome checkout complete cool delete didnt discuss dont draft "
+        "evening exactly finish format github great hello hey hi ive lets lgtm like maybe message morning "
+        "need new nice no nope not ok okay perfect please pls quick ready remote revert sound squash stage "
+        "stash stop successfully sure switch thank thats theres thx typecheck undo upstream wait want whats "
+        "yea yeah yep yes"
     )
 )
 _CARRIES_ON = re.compile(
@@ -26,6 +27,11 @@ def subject_of(prompt: str) -> frozenset[str]:
     """Its stems that no chore has. "Yes" and "commit this and push" have none, nor has a shell command."""
     words = [] if prompt.startswith("! ") else stems(prompt[:_READ])
     return frozenset(word for word in words if len(word) > 1 and not word.isdigit()) - _NO_SUBJECT
+
+
+def words_of_subject(prompt: str) -> list[str]:
+    """The words, as they were typed, that give it its subject."""
+    return [word for word in dict.fromkeys(prompt[:_READ].split()) if subject_of(word)]
 
 
 def carries_on(prompt: str) -> bool:

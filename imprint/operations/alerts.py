@@ -75,7 +75,8 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
                 latest.setdefault((path, edit.session), edit)
     lines = []
     for (path, session_id), edit in latest.items():
-        if not _was_warned(runtime, window, edit):
+        since = Filter(session=event.session, kinds=("read", "edit"), files=(path,), after=edit.valid_from)
+        if not (_was_warned(runtime, window, edit) or store.select(since, "newest", 1)):
             goals = store.select(
                 Filter(session=session_id, kinds=("prompt",), layer="base", flags=("main",), min_strength=5),
                 "newest",

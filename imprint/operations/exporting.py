@@ -11,13 +11,14 @@ from typing import IO
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from imprint import api
 from imprint.errors import ImprintError, NotFoundError, describe
 from imprint.operations import writing
 from imprint.operations.access import edit, place_or_all
 from imprint.operations.runtime import Report, Runtime
-from imprint.records import FORMAT_VERSION, Entry, Project, Record, heir, record_key, storable
+from imprint.records import FORMAT_VERSION, Entry, Injection, Project, Record, heir, record_key, storable
 from imprint.sinks import export_file
 from imprint.sinks.export_file import Exported
 from imprint.sinks.export_markdown import write_markdown
@@ -66,7 +67,8 @@ async def exporter(runtime: Runtime, scope: api.Scope, form: str) -> Callable[[I
     def counted() -> Iterator[Record]:
         for record in export_file.last_states(journal, wanted):
             counts[isinstance(record, Entry) and record.is_latest] += 1
-            yield record
+            # An injection's text quotes personal entries and the identity too.
+            yield replace(record, text="") if isinstance(record, Injection) else record
 
     def write(file: IO[bytes]) -> Counter[bool]:
         (write_markdown if form == "markdown" else export_file.write_ndjson)(file, counted())

@@ -1,8 +1,6 @@
 """Lazy injection: the little that bears on a prompt or a file, for hooks and direct requests alike."""
 
 import math
-import os
-import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -17,15 +15,14 @@ from imprint.language.requests import subject_of
 from imprint.operations.access import caught_up
 from imprint.operations.capturing import capture_query
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
+from imprint.operations.from_history import History
 from imprint.operations.injecting import branch_at, capped, place_of, told, window_of
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
-from imprint.ports import Store
 from imprint.recall import lazy
 from imprint.recall.blast_radius import blast_radius
-from imprint.recall.earlier_turns import Recalled, about_a_file, most_like, newness
+from imprint.recall.earlier_turns import Recalled, newness
 from imprint.recall.framing import Framed, Item, Section, frame, noted, quoted
-from imprint.recall.likely_files import MATCHED, MOST_LIKELY, MOST_MATCHES, Task, likely_files
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit
 from imprint.recall.search import present, present_hit, with_verdict
@@ -38,9 +35,7 @@ from imprint.stages.paths import in_project
 from imprint.vectors import Floats
 
 _HOOK_WAITS_FOR_GRAPH = 0.25
-_ADDRESS = re.compile(r"https?://\S+")
 _MOST_FILES = 100
-_MOST_FINDINGS = 2  # from plain history, on touched files, in one context window
 
 
 class Need(NamedTuple):
@@ -100,7 +95,7 @@ async def lazy_context(
         if need.text or picked.entries:
             await _capture(runtime, trigger, need, window.session, [entry.id for entry in picked.entries])
         framed = _framed(runtime, need, picked, checked, window)
-        await told(runtime, trigger, need.place, window, framed, need.paths)
+        await told(runtime, trigger, need.place, window, framed, _among(need.paths, framed.entries))
     return framed.context
 
 
@@ -132,40 +127,22 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
         return _Picked()
     shelves = await runtime.shelves(projects, with_vectors=bool(text) and not hurried)
     query = await _query(runtime, need, text, replace(wanted, flags=("lasting",)), shelves, hurried=hurried)
-    history = next((shelf for shelf in shelves if shelf.project == wanted.project), None)
+    own = next((shelf for shelf in shelves if shelf.project == wanted.project), None)
+    history = own and History(runtime, own, replace(wanted, with_personal=False, not_session=window.session))
     starts = newness(store, text, window, need.asked) if text else ""
-    past = replace(wanted, with_personal=False, not_session=window.session)
 
     def pick() -> _Picked:
         hits, vector = _lasting(runtime, shelves, query, need, window)
-        turns: list[Recalled | None] = []
-        asked = _ADDRESS.sub("", text)  # any two addresses of one site look alike
-        if (
-            starts
-            and len(subject_of(asked)) >= 2
-            and any(shelf.count_tagged("exchange") for shelf in shelves)
-        ):
-            like = Query(asked, replace(past, flags=("exchange",)), vector if asked == text else None)
-            turns.append(most_like(store, rank(runtime, shelves, like, most, searching=False), asked))
+        if not history or (need.text and not starts):
+            return _Picked(hits)
+        like = history.like(query._replace(vector=vector)) if starts else None
+        turn = like or history.about(query, window)
+        turns = [turn] if turn and len(hits) < most and not _repeats(turn, hits, window) else []
         # Later in a session the agent knows its way about, so only work that the history knows is briefed.
-        is_briefed = starts == "first" or any(turns)
-        if (
-            history
-            and history.count_tagged("exchange")
-            and window.findings < _MOST_FINDINGS
-            and (starts or not need.text)
-        ):
-            turns += (
-                _about(store, history, past, tags, Window() if text else window)
-                for tags in query.files[:_MOST_FINDINGS]
-            )
-        told = [one for one in filter(None, turns) if not _repeats(one, hits, window)][
-            : min(most - len(hits), 1)
-        ]
-        files = (
-            _likely(runtime, history, need, text, past) if history and history.paths and is_briefed else []
-        )
-        return _Picked(hits, told, [path for path in files if path not in window.pointed][:MOST_LIKELY])
+        if starts != "first" and not like:
+            return _Picked(hits, turns)
+        files = history.files(text, need.branch, need.paths, need.place.root)
+        return _Picked(hits, turns, [path for path in files if path not in window.pointed])
 
     if text:
         return await trio.to_thread.run_sync(pick, abandon_on_cancel=True)
@@ -210,29 +187,15 @@ def _lasting(
     return lazy.relevant(ranking, saved, need.paths, window, most), ranking.vector
 
 
-def _about(
-    store: Store, shelf: Shelf, past: Filter, tags: tuple[str, ...], window: Window
-) -> Recalled | None:
-    """A name that fits several files stands for none."""
-    with shelf.lock:
-        paths = [tag[2:] for tag in tags if tag.startswith("f:") and shelf.count_tagged(tag)]
-        endings = tuple(f"/{tag[2:]}" for tag in tags if tag.startswith("e:"))
-        fitting = [path for path in shelf.paths if path.endswith(endings)] if endings else []
-    paths = paths or fitting * (len(fitting) == 1)
-    return about_a_file(store, past, tuple(paths), window) if paths else None
+def _among(paths: tuple[str, ...], entries: list[Entry]) -> tuple[str, ...]:
+    """Those that the entries name. An injection is journalled, and the others may be off the record."""
+    known = (path for entry in entries for path in entry.files)
+    return tuple(dict.fromkeys(path for path in known if f"/{path}".endswith(tuple(f"/{p}" for p in paths))))
 
 
 def _repeats(told: Recalled, hits: list[Hit], window: Window) -> bool:
     """A turn's `Learned:` line says it better."""
     return window.holds(told.entry) or any(told.entry.id in hit.entry.sources for hit in hits)
-
-
-def _likely(runtime: Runtime, shelf: Shelf, need: Need, text: str, past: Filter) -> list[str]:
-    matches = runtime.store.match(text, replace(past, kinds=MATCHED), MOST_MATCHES)
-    found = likely_files(shelf, Task(text, past, matches, need.branch, need.paths))
-    root = need.place.root
-    checks = runtime.settings.check_code and not need.as_of and os.path.isdir(root)
-    return [path for path in found[: 3 * MOST_LIKELY] if not checks or os.path.isfile(f"{root}/{path}")]
 
 
 async def _verdicts(runtime: Runtime, need: Need, entries: list[Entry], *, hurried: bool) -> list[Verdict]:
@@ -245,9 +208,8 @@ def _framed(runtime: Runtime, need: Need, picked: _Picked, checked: list[Verdict
     """The window is asked only now, since the agent's parallel calls may have been answered meanwhile."""
     now, tokens = need.as_of or times.now(), capped(runtime, lazy.LAZY_TOKENS)
     about_files = bool(need.paths and not need.text)
-    known = Section(
-        f"Known about {', '.join(need.paths[:3])[:200]}" if about_files else "May be relevant", tokens
-    )
+    subject = ", ".join(_among(need.paths, picked.entries)[:3])[:200] or "files nearby"
+    known = Section(f"Known about {subject}" if about_files else "May be relevant", tokens)
     earlier = known if about_files else Section("Earlier work like this", tokens)
     likely = Section("Files that such work changed (a guess from the history)", tokens)
     verdict = dict(zip((entry.id for entry in picked.entries), checked, strict=True))

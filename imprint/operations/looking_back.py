@@ -1,6 +1,7 @@
 """Why a file is as it is, and what was done in a period."""
 
 import re
+from collections.abc import Iterator
 from datetime import timedelta
 
 import trio
@@ -32,9 +33,11 @@ _WEEK = timedelta(days=7)
 async def why(runtime: Runtime, request: api.Why) -> api.Reasons:
     """The sessions that changed a file or wrote one of its lines, with what was asked and concluded."""
     store, place = runtime.store, await runtime.place(request)
-    given = re.fullmatch(r"(.*?)(?::(\d{1,9})(?::\d+)?)?", request.file.strip(), re.S)
+    given = re.fullmatch(r"(.*?)(?::(\d{1,9})(?:[:-]\d+)?)?", request.file.strip(), re.S)
     assert given
     path, line = in_project(given[1], request.cwd, place), int(given[2] or 0)
+    if place.root and await trio.Path(place.root, path).is_dir():
+        raise ImprintError(f"{given[1]} is a folder; name a file", "file")
     await caught_up(runtime)
     checker = await checker_at(runtime, place, SEARCH_PATIENCE)
     names = (path, *(checker.facts.former_names(path) if checker else ()))
@@ -71,11 +74,7 @@ async def digest(runtime: Runtime, request: api.AskDigest) -> api.Digest:
 
     def look() -> api.Digest:
         sessions = sessions_in(store, wanted)
-        worked = [
-            _worked(store, latest, done)
-            for latest in sessions[: request.limit]
-            if (done := work_done(store, replace(wanted, session=latest.session))).title
-        ]
+        worked = [one for latest in sessions[: request.limit] for one in _days(store, wanted, latest)]
         worked.sort(key=lambda one: one.branch)
         worked.sort(key=lambda one: one.day, reverse=True)
         return api.Digest(
@@ -139,6 +138,17 @@ def _change(store: Store, edits: list[Entry]) -> api.Change:
         concluded=edit.title if edit.kind == "commit" else turn.answer,
         files=turn.changed,
     )
+
+
+def _days(store: Store, period: Filter, latest: Entry) -> Iterator[api.Worked]:
+    """What a session did on each day on which it worked, from its newest entry back."""
+    session, found = replace(period, session=latest.session, layer="base"), [latest]
+    while found:
+        midnight = found[0].valid_from.astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
+        day = replace(session, after=max(midnight, period.after or midnight))
+        if (done := work_done(store, day)).title:
+            yield _worked(store, found[0], done)
+        found = store.select(session := replace(session, before=midnight), "newest", 1)
 
 
 def _worked(store: Store, latest: Entry, done: Done) -> api.Worked:

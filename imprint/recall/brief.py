@@ -1,6 +1,7 @@
 """A project's brief: the commands that pass there, its traps, and what was saved or learned."""
 
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 
 from msgspec.structs import replace
 
@@ -19,7 +20,7 @@ TRAPS = Section("Traps", 100)
 FINDINGS = Section("Findings", BRIEF_TOKENS)
 _INFERRED_STRENGTH = 7
 _MOST_INFERRED = 3
-_MOST_CONSIDERED = 20
+_MOST_CONSIDERED = 30
 _FINDING_LENGTH = 300
 
 Check = Callable[[Entry], Verdict]
@@ -56,10 +57,15 @@ def _traps(store: Store, project: str, check: Check) -> Iterator[Item]:
 
 
 def _findings(store: Store, project: str, check: Check) -> Iterator[Item]:
-    mine = Filter(project=project, with_personal=PERSONAL in store.projects)
-    saved = store.select(replace(mine, flags=("saved", "lasting")), "strongest", _MOST_CONSIDERED)
-    by_model = replace(mine, flags=("derived", "lasting"), min_strength=_INFERRED_STRENGTH)
-    for entry in distinct([*saved, *store.select(by_model, "strongest", _MOST_INFERRED)]):
+    """The project's own and the user's personal ones take turns, so that neither crowds out the other."""
+    saved = Filter(project=project, flags=("saved", "lasting"))
+    by_model = Filter(project=project, flags=("derived", "lasting"), min_strength=_INFERRED_STRENGTH)
+    own, personal = (
+        store.select(replace(saved, project=one), "strongest", _MOST_CONSIDERED)
+        for one in (project, PERSONAL)
+    )
+    in_turns = (entry for pair in zip_longest(own, personal) for entry in pair if entry)
+    for entry in distinct([*in_turns, *store.select(by_model, "strongest", _MOST_INFERRED)]):
         if not entry.pinned and not (verdict := check(entry)).stale:
             yield noted(
                 entry_item(FINDINGS, entry, gist(entry.own_text, _FINDING_LENGTH), None), verdict.note

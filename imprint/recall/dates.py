@@ -25,6 +25,10 @@ _NAMED = re.compile(
 _AGO = re.compile(
     rf"\b(?:(\d{{1,3}}|{'|'.join(_NUMBERS)}) (day|week|month|year)s? ago|(last|this) (week|month|year))\b"
 )
+_UP_TO_NOW = re.compile(
+    rf"\b(?:last|past) (\d{{1,3}}|{'|'.join(_NUMBERS)}) (day|week|month)s?\b"
+    r"|\b(?:the last|past) ()(week|month)\b|\b(?:recently|lately)\W*$"
+)
 _NEAR_DAY = re.compile(rf"\b(today|yesterday)\b|\b(?:on|last) ({'|'.join(_WEEKDAYS)})\b")
 _OPEN_ENDED = re.compile(
     rf"\b(since|after|before|until) (?:{_YEAR}|{_MONTH}|yesterday|last (?:week|month|year))"
@@ -35,7 +39,8 @@ _OF_A_PERIOD = frozenset(
     stems(
         f"{_MONTH_NAMES} {' '.join([*_MONTHS, *_WEEKDAYS, *_NUMBERS, *_UNIT_DAYS])} today yesterday "
         "last past ago since during before after until done doing work happen change get got up accomplish "
-        "progress recap summary summarize summarise show tell give all everything project repo here whats"
+        "recently lately been progress recap summary summarize summarise "
+        "show tell give all everything project repo here whats"
     )
 )
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
@@ -100,6 +105,11 @@ def _relative(text: str, today: datetime) -> Period | None:
     if found := _NEAR_DAY.search(text):
         back = (today.weekday() - _WEEKDAYS.index(found[2])) % 7 or 7 if found[2] else found[1] == "yesterday"
         return today - timedelta(days=back), today - timedelta(days=back - 1)
+    if found := _UP_TO_NOW.search(text):
+        number, unit = found[1] or found[3] or "1", found[2] or found[4] or "week"
+        return today - timedelta(
+            days=(_NUMBERS.get(number) or int(number)) * _UNIT_DAYS[unit]
+        ), today + timedelta(days=1)
     if not (found := _AGO.search(text)):
         return None
     number, unit, which, calendar_unit = found.groups()

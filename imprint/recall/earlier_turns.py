@@ -1,5 +1,6 @@
 """What plain history may tell: the turn that is most like a task, and a finding about a file."""
 
+from collections.abc import Set
 from datetime import datetime
 from os.path import basename
 from typing import NamedTuple
@@ -84,7 +85,7 @@ def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:
     return None
 
 
-def about_a_file(store: Store, wanted: Filter, paths: tuple[str, ...], window: Window) -> Recalled | None:
+def about_a_file(store: Store, wanted: Filter, paths: tuple[str, ...], subjects: Set[str]) -> Recalled | None:
     """A cause or a decision from the last sessions that dealt with a file. `paths` are all its names.
 
     A large file has had many findings, so one must also be on the session's subject, if that is known.
@@ -102,6 +103,6 @@ def about_a_file(store: Store, wanted: Filter, paths: tuple[str, ...], window: W
         is_focused = len(turn.changed) <= _FOCUSED_FILES and not set(paths).isdisjoint(turn.changed)
         if (found := turn.finding) and (is_focused or any(basename(path) in found[1] for path in paths)):
             words = subject_of(found[1])
-            if not window.subjects or len(words & window.subjects) >= _ON_THE_SUBJECT * len(words):
+            if not subjects or len(words & subjects) >= _ON_THE_SUBJECT * len(words):
                 return Recalled(turn, *found)
     return None

@@ -1,8 +1,10 @@
 """Where the last session on this branch and in this checkout stopped."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import chain, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -22,9 +24,10 @@ from imprint.times import ago
 
 AGENT_TITLES = {"claude-code": "Claude Code", "codex": "Codex"}
 _TOKENS = 255  # 300 with the frame
-_RECENT = timedelta(days=1)  # before the project's newest entry
+_RECENT = timedelta(days=3)  # before the project's newest entry
 _SURELY_CLOSED = timedelta(hours=4)  # a service that was down has not finished it yet
 _LOOKED_AT = 5
+_MANY, _MOST_ON_A_TRUNK = 10, 0.67
 _MOST_FILES = 4
 
 
@@ -33,15 +36,21 @@ class Where(NamedTuple):
     branch: str = ""
     root: str = ""
 
-    def shares_checkout(self, session: Session) -> bool:
-        """One that was moved or removed has left its work to the others."""
-        return not self.root or session.root in ("", self.root) or not os.path.isdir(session.root)
+    def had(self, session: Session) -> bool:
+        """A checkout that was moved or removed has left its branch to the others."""
+        is_here = not self.root or session.root in ("", self.root)
+        if self.branch and session.branch:
+            return self.branch == session.branch and (is_here or not os.path.isdir(session.root))
+        return is_here
 
 
 def last_session(store: Store, where: Where, window: Window, now: datetime, check: Check) -> list[Item]:
     """After a compaction, the last session is this one."""
     own = [store.sessions[window.session]] if window.since else []
-    found = next(_with_work(store, [*own, *_earlier(store, where, window.session, now)]), None)
+    others = [
+        s for s in list(store.sessions.values()) if s.project == where.project and s.id != window.session
+    ]
+    found = next(_with_work(store, chain(own, filter(where.had, _latest_first(others, now)))), None)
     if found is None:
         return []
     session, latest, done = found
@@ -50,7 +59,9 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     # Stores of earlier releases mark many imported sessions as working, whose last turn did end.
     is_cut = session.working and not latest.final and bool(latest.tool or stands_alone(latest))
     is_recent = newest_time(store, where.project, now, window.session) - latest.valid_from <= _RECENT
-    if not (is_recent or is_cut or failing or step):
+    if not (
+        session in own or (is_recent and not _is_a_trunk(where.branch, others)) or is_cut or failing or step
+    ):
         return []
     title = (
         "This session, before compaction"
@@ -59,7 +70,12 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     )
     section = Section(title, _TOKENS)
     asked = store.select(replace(wanted, kinds=("prompt",), flags=("main",)), "newest", 1)
-    unanswered = [p for p in asked if p != done.goal and stands_alone(p) and not ending_of(store, p)]
+    # An open session is still at its last prompt.
+    unanswered = [
+        p
+        for p in asked
+        if not _is_open(session, now) and p != done.goal and stands_alone(p) and not ending_of(store, p)
+    ]
     lines = [
         *_summary(section, done, check),
         *(_line(section, "not answered", p, opening(p.own_text, 140)) for p in unanswered),
@@ -69,23 +85,22 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     return [line for line in lines if not (line.entry and window.holds(line.entry))]
 
 
-def _earlier(store: Store, where: Where, this: str, now: datetime) -> list[Session]:
-    found = (
-        session
-        for session in list(store.sessions.values())
-        if session.project == where.project and session.id != this
-        if session.branch in ("", where.branch) or not where.branch
-    )
-    # What a clock that was far ahead dated would stay the last session for good.
+def _latest_first(sessions: list[Session], now: datetime) -> list[Session]:
+    """What a clock that was far ahead dated would stay the last session for good."""
     ahead = now + timedelta(days=1)
-    latest = sorted(found, key=lambda session: (session.last_seen < ahead, session.last_seen), reverse=True)
-    return list(filter(where.shares_checkout, latest[: 10 * _LOOKED_AT]))
+    return sorted(sessions, key=lambda session: (session.last_seen < ahead, session.last_seen), reverse=True)
 
 
-def _with_work(store: Store, sessions: list[Session]) -> Iterator[tuple[Session, Entry, Done]]:
+def _is_a_trunk(branch: str, sessions: list[Session]) -> bool:
+    """Where much work gets a branch of its own, sessions on the common one seldom continue each other."""
+    [(commonest, count)] = Counter(session.branch for session in sessions).most_common(1) or [("", 0)]
+    return branch == commonest and _MANY <= count <= len(sessions) * _MOST_ON_A_TRUNK
+
+
+def _with_work(store: Store, sessions: Iterable[Session]) -> Iterator[tuple[Session, Entry, Done]]:
     """Those that did more than start, say hello or run a chore."""
     filled = 0
-    for session in sessions:
+    for session in islice(sessions, 10 * _LOOKED_AT):
         wanted = Filter(session=session.id, layer="base")
         for latest in store.select(wanted, "newest", 1) if filled < _LOOKED_AT else ():
             done, filled = work_done(store, wanted), filled + 1
@@ -93,9 +108,12 @@ def _with_work(store: Store, sessions: list[Session]) -> Iterator[tuple[Session,
                 yield session, latest, done
 
 
+def _is_open(session: Session, now: datetime) -> bool:
+    return session.state == "active" and now - session.last_seen < _SURELY_CLOSED
+
+
 def _details(session: Session, latest: Entry, is_cut: bool, now: datetime) -> str:
-    is_open = session.state == "active" and now - session.last_seen < _SURELY_CLOSED
-    state = "still open" if is_open else "stopped in mid-turn" * is_cut
+    state = "still open" if _is_open(session, now) else "stopped in mid-turn" * is_cut
     details = [AGENT_TITLES.get(session.agent, session.agent), ago(latest.valid_from, now), state]
     return prose.shorten(", ".join(filter(None, details)), 110)
 

@@ -32,7 +32,8 @@ BIAS = -6.37
 MATCHED = ("prompt", "pasted", "reply", "edit", "commit")
 MOST_MATCHES = 100
 MOST_LIKELY = 6
-LEAST_CHANCE = 0.05
+LEAST_CHANCE, LEAST_BEST_CHANCE = 0.045, 0.1
+_OF_THE_TASK = ("name", "branch", "together")
 _VOTERS = 20
 _SURE_COVERAGE, _SURE_SCORE = 0.4, 20
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
@@ -45,17 +46,18 @@ class Task(NamedTuple):
     matches: Matches
     branch: str = ""
     named: Sequence[str] = ()  # files, perhaps only by the ends of their paths
+    is_known: bool = True  # the history has a word of the prompt's subject
 
 
 def likely_files(shelf: Shelf, task: Task) -> list[str]:
     """The likeliest first. None that the prompt names, or that the session has already met."""
     paths, signals = file_signals(shelf, task)
     odds = np.log1p(signals) @ np.array(list(WEIGHTS.values())) + BIAS
-    return [
-        paths[at]
-        for at in np.argsort(-odds, kind="stable")
-        if odds[at] >= math.log(LEAST_CHANCE / (1 - LEAST_CHANCE))
-    ]
+    chances, of_the_task = 1 / (1 + np.exp(-odds)), [list(WEIGHTS).index(name) for name in _OF_THE_TASK]
+    # What is merely recent or frequent would be told on any prompt at all.
+    if not (task.is_known or signals[:, of_the_task].any()) or chances.max(initial=0) < LEAST_BEST_CHANCE:
+        return []
+    return [paths[at] for at in np.argsort(-chances, kind="stable") if chances[at] >= LEAST_CHANCE]
 
 
 def file_signals(shelf: Shelf, task: Task) -> tuple[list[str], _Values]:

@@ -83,6 +83,7 @@ def test_a_search_for_a_period_gives_its_sessions_and_a_prompt_comes_with_its_en
     )
     titles = {hit.session: hit.title for hit in memory.search("what did we do last week?")}
     assert titles[then.session] == "The logo is now a blue walrus."
+    assert past[1] in [hit.session for hit in memory.search("What did we do in the last 3 days?")]
     [hit] = memory.search("draw logo", kind="prompt")
     assert hit.conclusion == "The logo is now a blue walrus."
     assert "It ended: The logo is now" in imprint.run("search", "draw logo", "--prompts").stdout
@@ -103,6 +104,10 @@ def test_told_shows_each_injection_with_its_reason_until_an_erasure(imprint, mem
     assert len(memory.told("new-s")) == 2
     assert "walrus" in mcp(imprint, told="new-session")
     assert "no session has the id" in imprint.run("told", "--session", "nobody", code=1).stderr
+    memory.add("My own editor is vim.", scope="personal")
+    assert "vim" in start(imprint, "third")
+    imprint.run("export", "--out", imprint.cwd.parent / "shop.ndjson")
+    assert "editor is vim" not in (imprint.cwd.parent / "shop.ndjson").read_text()
     imprint.run("erase", note.id, "--yes")
     assert b"walrus" not in imprint.stored_bytes()
     assert "no longer kept" in imprint.run("told", "--session", "new-session").stdout

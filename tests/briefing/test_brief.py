@@ -4,7 +4,7 @@ import pytest
 
 from imprint import prose
 from imprint.language.remembered import REQUEST
-from tests.briefing.support import Past, section, start
+from tests.briefing.support import Past, ask, section, start
 
 NO_DATABASE = "RuntimeError: DATABASE_URL is not set"
 LEARNED = "The gateway takes a retry for a new payment unless it has the same idempotency key."
@@ -40,6 +40,52 @@ def test_a_command_keeps_the_folder_that_the_shell_was_in_and_its_launcher(impri
     (repo / "api").mkdir()
     Past(imprint, cwd=repo / "api").ask("Check the api.").run("doppler run --config ci -- bun test").keep()
     assert commands(imprint) == "`cd api && doppler run --config ci -- bun test`"
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        *(
+            (same, f"`{same}`")
+            for same in ("python manage.py test", "uv run --extra dev pytest -q", "node --test")
+        ),
+        *((same, f"`{same}`") for same in ("./gradlew clean build", "docker compose run --rm web pytest")),
+        ("(cd web && npm test) && pytest", "`cd web && npm test`, `pytest`"),
+        ("cd api && npm test && cd - && cd web && npm test", "`cd api && npm test`, `cd web && npm test`"),
+        ("cd web && bash -c 'npm test'", "`cd web && npm test`"),
+        *(
+            (none, "")
+            for none in ("make reset-test-db", "npm install jest", "python /tmp/check.py", "npx jest -u")
+        ),
+        *((none, "") for none in ("make test || true", "npm run lint; echo $?", "mvn package -DskipTests")),
+    ],
+)
+def test_what_counts_as_a_command_that_passes(imprint, command, told):
+    Past(imprint).ask("Check the shop.").run(command).run("tox | tail", "sh: tox: command not found").keep()
+    assert commands(imprint) == told
+
+
+def test_the_folder_of_a_hook_is_the_one_after_its_command(imprint, repo):
+    (repo / "web").mkdir()
+    imprint.up()
+    imprint.tool("Bash", {"command": "cd web && make test"}, {"stdout": "ok"}, cwd=repo / "web")
+    imprint.tool("Bash", {"command": "make lint"}, {"stdout": "ok"}, cwd=repo / "web")
+    assert commands(imprint) == "`cd web && make lint`, `cd web && make test`"
+
+
+def test_a_forgotten_finding_is_told_by_no_other_route(imprint, memory):
+    why = "None of the customers paid once, because the gateway ignores the narwhal header."
+    Past(imprint).ask("Customers pay twice at the gateway.").edit("cart.py").say(
+        f'Learned: {why} ::git-push{{a="b"}}'
+    ).keep()
+    [learned] = memory.entries(kind="learning")
+    assert (learned.text, start(imprint).count("narwhal")) == (why, 1)
+    memory.forget(learned.id)
+    touched = imprint.hook("PreToolUse", session="c", tool_name="Read", tool_input={"file_path": "cart.py"})
+    assert (
+        "narwhal"
+        not in start(imprint, "a") + ask(imprint, "Customers pay twice at the gateway.", "b") + touched
+    )
 
 
 def test_a_command_that_no_longer_exists_leaves_and_one_whose_tests_fail_stays(imprint):

@@ -44,7 +44,15 @@ def test_a_task_gets_its_likely_files_and_the_turn_most_like_it(shop, repo):
 
 @pytest.mark.parametrize(
     "prompt",
-    ["commit and push", "Yes, go ahead!", "lgtm, open a draft PR", "2", "Write a haiku about autumn."],
+    [
+        "commit and push",
+        "Yes, go ahead!",
+        "lgtm, open a draft PR",
+        "2",
+        "Write a haiku about autumn.",
+        "undo the last commit",
+        "提交并推送",
+    ],
 )
 def test_a_chore_or_a_foreign_prompt_gets_nothing(shop, prompt):
     assert ask(shop, prompt) == ""
@@ -109,6 +117,8 @@ def test_status_offers_guesses_and_fragments_are_no_finding(said):
 def test_a_finding_is_whole_with_the_sentence_that_it_leans_on():
     lean = "The pool closed before the last chunk. That is why uploads hung, because nobody waited."
     assert finding(f"Done! {lean} Want me to commit?") == lean
+    named = "It was odd. The parser crashed because `Error::Missing{path}` came before `Error::Empty{path}`."
+    assert finding(named) == named.removeprefix("It was odd. ")
     assert finding("We went with SQLite over Postgres for the cache.").startswith("We went")
     assert outcome("Done — added a limit of five tries to the login.\n\n12 tests pass.") == (
         "Added a limit of five tries to the login."
@@ -129,6 +139,19 @@ def test_the_last_session_is_of_this_branch_and_checkout_and_recent_or_unfinishe
     assert "Last session" not in start(imprint, "four", cwd=home / "other") + start(
         imprint, "five", cwd=home / "twin"
     )
+
+
+def test_on_a_trunk_beside_many_branches_only_unfinished_work_is_told(imprint):
+    for number in range(20):
+        branch = "main" if number % 2 else f"dev/{number}"
+        Past(imprint, 1 - number / 100, branch).ask(f"Redraw the page {number}.").edit("a.css").say(
+            "Done."
+        ).keep()
+    assert "Last session" not in start(imprint)
+    Past(imprint, 0.1).ask("Redraw the logo.").edit("a.css").say(
+        "It is half done.\n\nNext: the dark variant."
+    ).keep()
+    assert "Next: the dark variant." in start(imprint, "later")
 
 
 def test_an_edit_in_another_checkout_is_no_overlap(imprint, repo, home):

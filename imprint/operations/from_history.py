@@ -1,0 +1,62 @@
+"""What plain history brings to a prompt or a touched file: one earlier turn, and a task's likely files."""
+
+import os
+import re
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from imprint.filters import Filter
+from imprint.language.requests import subject_of, words_of_subject
+from imprint.operations.runtime import Runtime
+from imprint.operations.searching import rank
+from imprint.recall.earlier_turns import Recalled, about_a_file, most_like
+from imprint.recall.likely_files import MATCHED, MOST_LIKELY, MOST_MATCHES, Task, likely_files
+from imprint.recall.query import Query
+from imprint.recall.window import Window
+from imprint.shelf import Shelf
+
+_ADDRESS = re.compile(r"https?://\S+")
+_MOST_FINDINGS = 2  # on touched files, in one context window
+
+
+class History(NamedTuple):
+    """Each method blocks for a few milliseconds."""
+
+    runtime: Runtime
+    shelf: Shelf
+    past: Filter
+
+    def like(self, query: Query) -> Recalled | None:
+        asked = _ADDRESS.sub("", query.text)  # any two addresses of one site look alike
+        if len(subject_of(asked)) < 2 or not self.shelf.count_tagged("exchange"):
+            return None
+        vector = query.vector if asked == query.text else None
+        like = Query(asked, replace(self.past, flags=("exchange",)), vector)
+        return most_like(
+            self.runtime.store, rank(self.runtime, [self.shelf], like, 1, searching=False), asked
+        )
+
+    def about(self, query: Query, window: Window) -> Recalled | None:
+        """A file that a prompt names is its subject. A name that fits several files stands for none."""
+        if window.findings >= _MOST_FINDINGS or not self.shelf.count_tagged("exchange"):
+            return None
+        for tags in query.files[:_MOST_FINDINGS]:
+            endings = tuple(f"/{tag[2:]}" for tag in tags if tag.startswith("e:"))
+            with self.shelf.lock:
+                paths = [tag[2:] for tag in tags if tag.startswith("f:") and self.shelf.count_tagged(tag)]
+                fitting = [path for path in self.shelf.paths if path.endswith(endings)] if endings else []
+            paths, subjects = paths or fitting * (len(fitting) == 1), set() if query.text else window.subjects
+            if paths and (found := about_a_file(self.runtime.store, self.past, tuple(paths), subjects)):
+                return found
+        return None
+
+    def files(self, text: str, branch: str, named: tuple[str, ...], root: str) -> list[str]:
+        store, wanted = self.runtime.store, replace(self.past, kinds=MATCHED)
+        if not self.shelf.paths:
+            return []
+        is_known = bool(store.match(" ".join(words_of_subject(text)), wanted, 1).found)
+        task = Task(text, self.past, store.match(text, wanted, MOST_MATCHES), branch, named, is_known)
+        checks = self.runtime.settings.check_code and not self.past.as_of and os.path.isdir(root)
+        found = likely_files(self.shelf, task)[: 3 * MOST_LIKELY]
+        return [path for path in found if not checks or os.path.isfile(f"{root}/{path}")][:MOST_LIKELY]
