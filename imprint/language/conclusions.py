@@ -28,6 +28,7 @@ _STATUS = re.compile(
     r"|\b(?:pr|pull request|landed|implemented (?:in|on)|complete|changeset|likely)\b"
     r"|\b(?:current\w*|remaining|outstanding|right now|for now|so far|still|yet|already|today)\b"
     r"|\b(?:above|below|here|waiting|addressed)\b|^\W*(?:critical|high|medium|low|minor|nit|p\d)\b.{0,12}:"
+    r"|^(?:bug|issue|problem):(?!.*\b(?:was|were|did|had)(?:n't)?\b)"
     r"|\b(?:this|the|my) (?:branch|commit|diff|patch|review\w*|session|run|plan|last change)\b"
     r"|^api error|^no response"
 )

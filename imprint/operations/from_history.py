@@ -46,7 +46,8 @@ class History(NamedTuple):
             with self.shelf.lock:
                 paths = [tag[2:] for tag in tags if tag.startswith("f:") and self.shelf.count_tagged(tag)]
                 fitting = [path for path in self.shelf.paths if path.endswith(endings)] if endings else []
-            paths, subjects = paths or fitting * (len(fitting) == 1), set() if query.text else window.subjects
+            paths = paths or fitting * (len(fitting) == 1)
+            subjects = window.subjects if window.was_prompted and not query.text else None
             if paths and (found := about_a_file(self.runtime.store, self.past, tuple(paths), subjects)):
                 return found
         return None

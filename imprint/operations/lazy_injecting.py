@@ -117,6 +117,7 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     """A hook is `hurried`: it uses the vectors and the code graph that are ready, and waits for neither."""
     store, most, text = runtime.store, runtime.settings.lazy_inject_max, real_question(need.text)
     text = text if subject_of(text) else ""
+    window.was_prompted |= bool(need.text)
     wanted = Filter(
         project=need.place.project.id,
         with_personal=PERSONAL in store.projects,

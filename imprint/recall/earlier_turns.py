@@ -29,7 +29,7 @@ _NEW_SUBJECTS, _NEW_SHARE = 3, 0.75
 _LATEST_CHANGES = 2  # sessions; what a file was like before them may no longer be so
 _FOCUSED_FILES = 2
 _EXPLAINS = 7
-_ON_THE_SUBJECT = 0.4  # of a finding's words
+_ON_THE_SUBJECT = 0.5  # of a finding's words
 
 
 class Recalled(NamedTuple):
@@ -85,7 +85,9 @@ def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:
     return None
 
 
-def about_a_file(store: Store, wanted: Filter, paths: tuple[str, ...], subjects: Set[str]) -> Recalled | None:
+def about_a_file(
+    store: Store, wanted: Filter, paths: tuple[str, ...], subjects: Set[str] | None
+) -> Recalled | None:
     """A cause or a decision from the last sessions that dealt with a file. `paths` are all its names.
 
     A large file has had many findings, so one must also be on the session's subject, if that is known.
@@ -103,6 +105,6 @@ def about_a_file(store: Store, wanted: Filter, paths: tuple[str, ...], subjects:
         is_focused = len(turn.changed) <= _FOCUSED_FILES and not set(paths).isdisjoint(turn.changed)
         if (found := turn.finding) and (is_focused or any(basename(path) in found[1] for path in paths)):
             words = subject_of(found[1])
-            if not subjects or len(words & subjects) >= _ON_THE_SUBJECT * len(words):
+            if subjects is None or len(words & subjects) >= _ON_THE_SUBJECT * len(words):
                 return Recalled(turn, *found)
     return None

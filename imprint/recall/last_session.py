@@ -39,7 +39,7 @@ class Where(NamedTuple):
     def had(self, session: Session) -> bool:
         """A checkout that was moved or removed has left its branch to the others."""
         is_here = not self.root or session.root in ("", self.root)
-        if self.branch and session.branch:
+        if self.branch:
             return self.branch == session.branch and (is_here or not os.path.isdir(session.root))
         return is_here
 
@@ -59,9 +59,8 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     # Stores of earlier releases mark many imported sessions as working, whose last turn did end.
     is_cut = session.working and not latest.final and bool(latest.tool or stands_alone(latest))
     is_recent = newest_time(store, where.project, now, window.session) - latest.valid_from <= _RECENT
-    if not (
-        session in own or (is_recent and not _is_a_trunk(where.branch, others)) or is_cut or failing or step
-    ):
+    needs = all if _is_a_trunk(where.branch, others) else any
+    if session not in own and not needs([is_recent, is_cut or failing or step]):
         return []
     title = (
         "This session, before compaction"

@@ -18,6 +18,7 @@ class Window:
     passed: set[str] = field(default_factory=set)  # rules for some paths that are not to be told, by origin
     started_in: str = ""  # the folder, which decides what rule files the agent loads
     subjects: set[str] = field(default_factory=set)  # the stems of its prompts, even with capture off
+    was_prompted: bool = False
     pointed: set[str] = field(default_factory=set)  # files that a task's briefing named
     findings: int = 0  # from plain history, that touched files have brought
     answered: set[int] = field(default_factory=set)  # look-ups by file that would bring nothing more

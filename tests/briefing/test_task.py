@@ -14,7 +14,7 @@ TASK = "Refunds get paid twice when the webhook is retried."
 
 @pytest.fixture
 def shop(imprint):
-    refunds = Past(imprint, 9).ask("Refunds are paid twice when the webhook is retried.")
+    refunds = Past(imprint, 8.5).ask("Refunds are paid twice when the webhook is retried.")
     refunds.edit("billing/refund.py", "billing/webhook.py")
     refunds.say(
         f'All 12 tests pass. {CAUSE} Committed as 1a2b3c4.\n\nWant me to push?\n::git-stage{{cwd="."}}'
