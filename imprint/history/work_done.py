@@ -30,7 +30,7 @@ class Done(NamedTuple):
     goal: Entry | None  # the first prompt with a subject
     edits: list[Entry]
     commits: Sequence[Entry] = ()
-    request: Entry | None = None  # which the title answers
+    request: Entry | None = None  # of the turn that the title is from
 
     @property
     def changed(self) -> list[str]:
@@ -67,11 +67,12 @@ def work_done(store: Store, session: Filter) -> Done:
     by_turn = {edit.turn: edit for edit in edits}
     largest = [by_turn[turn] for turn, _ in Counter(edit.turn for edit in edits).most_common(3)]
     endings = store.select(replace(session, flags=("main", "final")), "newest", 1)
-    for turn in (turn_of(store, entry) for entry in largest or filter(None, [goal, *endings])):
+    turns = [turn_of(store, entry) for entry in largest or filter(None, [goal, *endings])]
+    for turn in turns:
         if turn.ending and turn.conclusion:
             return Done(turn.conclusion, turn.ending, goal, edits, request=turn.request)
     if edits:
-        return Done(f"Changed {listed(changed_by(edits), 3)}", None, goal, edits)
+        return Done(f"Changed {listed(changed_by(edits), 3)}", None, goal, edits, request=turns[0].request)
     asked = goal or next((prompt for prompt in prompts if prompt.own_text), None)
     return Done(f"Asked: {opening(asked.own_text, 120)}" if asked else "", None, goal, edits)
 

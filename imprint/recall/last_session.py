@@ -13,7 +13,7 @@ from imprint import prose, runs
 from imprint.filters import Filter
 from imprint.history.turns import changed_by, ending_of, listed, stands_alone
 from imprint.history.work_done import Done, work_done
-from imprint.language.requests import opening
+from imprint.language.requests import opening, subject_of
 from imprint.ports import Store, newest_time
 from imprint.recall.brief import Check
 from imprint.recall.framing import Item, Section, quoted
@@ -28,6 +28,7 @@ _RECENT = timedelta(days=3)  # before the project's newest entry
 _SURELY_CLOSED = timedelta(hours=4)  # a service that was down has not finished it yet
 _LOOKED_AT = 5
 _MANY, _MOST_ON_A_TRUNK = 10, 0.67
+_SAYS_WHAT = 3  # stems, with which a prompt means something without its session
 _MOST_FILES = 4
 
 
@@ -73,7 +74,10 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     unanswered = [
         p
         for p in asked
-        if not _is_open(session, now) and p != done.goal and stands_alone(p) and not ending_of(store, p)
+        if not _is_open(session, now)
+        and p != done.goal
+        and len(subject_of(p.own_text)) >= _SAYS_WHAT
+        and not ending_of(store, p)
     ]
     lines = [
         *_summary(section, done, check),
@@ -122,7 +126,7 @@ def _summary(section: Section, done: Done, check: Check) -> list[Item]:
     # What was committed is in the log, and is no longer the work at hand.
     committed = max((commit.valid_from for commit in done.commits), default=None) if evidence else None
     changed = changed_by([edit for edit in done.edits if not committed or edit.valid_from > committed])
-    asked = done.request if evidence and done.request and stands_alone(done.request) else done.goal
+    asked = done.request if done.request and stands_alone(done.request) else done.goal
     parts = [
         f'"{opening(asked.own_text, 150)}"' if asked else "",
         f"{'Committed' if evidence.tool else 'It ended'}: {done.title.rstrip('.')}." if evidence else "",

@@ -122,7 +122,7 @@ def test_a_legacy_code_page_accents_and_half_a_surrogate_lose_nothing(imprint, h
     imported = json.loads(run("ingest", path, "--json").decode())
     assert (imported["new"], imported["skipped"]) == (4, [])
     assert "half ? an emoji" in run("search", "menu").decode("cp1252")
-    assert "apr\ufffds" in imprint.hook("SessionStart", cwd=folder)
+    assert "avant" in imprint.hook("SessionStart", cwd=folder)
     assert why.replace("\ud83d", "\ufffd") in [entry["text"] for entry in imprint.entries()]
     assert [project["name"] for project in imprint.call("projects")["projects"]] == ["café été"]
 
