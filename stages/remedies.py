@@ -33,6 +33,8 @@ _ONLY_SELECTS = re.compile(
     r"-[vqxskt]+|--?(?:run|count|verbose|quiet|tb|filter|test-?name\S*|\d+|)(?:=.*)?", re.I
 )
 _QUOTED = re.compile(r"['\"`]([\w@./-]{3,60})['\"`]")
+# Without a name in it, an error such as "deadline exceeded" has another cause each time.
+_SPECIFIC = re.compile(rf"{_QUOTED.pattern}|[a-z][A-Z]|\w[_.]\w")
 _PARTS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])")
 _OF_ANY_ERROR = frozenset(
     f"{prose.STOP_WORDS} error errors exception fail failed failure test tests spec src lib index main "
@@ -57,7 +59,12 @@ def remedy(failures: list[Entry], gone: Entry, work: list[Entry], roots: Sequenc
         return None
     if edits:
         only_tests = is_a_failed_test(last.symptom) and all(_TEST.search(" ".join(e.files)) for e in edits)
-        return None if only_tests or _is_of_own_making(failures[0], work) else Remedy(listed(steps), steps)
+        is_vague = not (is_a_failed_test(last.symptom) or _SPECIFIC.search(last.symptom))
+        return (
+            None
+            if only_tests or is_vague or _is_of_own_making(failures[0], work)
+            else Remedy(listed(steps), steps)
+        )
     if other_way := _other_way(last, gone, roots, beside_others=bool(steps or _edits(work, last, gone))):
         return Remedy(f"running `{prose.shorten(other_way, 160)}` instead")
     is_clear = 0 < len(steps) <= _MOST_COMMANDS and not _was_advised(steps, last)

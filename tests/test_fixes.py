@@ -293,13 +293,14 @@ LOCKED = "fatal: Unable to create '/work/.git/index.lock': File exists."
     [
         ("git commit -m x", LOCKED, "cart.py"),
         ("pytest", traceback(), "README.md"),
+        ("go test", "cart.go line 3\nError: context deadline exceeded", "cart.go"),
         ("npx eslint .", eslint(UNUSED), "a.js"),
         ("ruff check .", "a.py:1:8: F401 [*] `os` imported but unused\nFound 1 error.", "a.py"),
         ("go build ./...", "cart.go:11:2: undefined: errors", "cart.go"),
         ("pytest", traceback().replace("KeyError: 'sku'", "NameError: name 'os' is not defined"), "load.py"),
         ("pytest", pytest_failure("tests/test_cart.py::test_total", 1, 2), "tests/test_cart.py"),
     ],
-    ids=["a lock", "another file", "eslint", "ruff", "go import", "python import", "only the test"],
+    ids=["a lock", "another file", "vague", "eslint", "ruff", "go import", "python import", "only the test"],
 )
 def test_an_edit_is_no_fix_unless_it_bears_on_an_error_that_does_not_explain_itself(
     imprint, command, error, name

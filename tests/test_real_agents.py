@@ -66,6 +66,17 @@ def test_one_agent_explains_a_fix_and_the_other_is_told(ask, imprint, repo, firs
     assert imprint.stage("hook_socket").failed == 0
 
 
+def test_what_claude_ran_in_a_folder_and_learned_is_in_the_brief_that_codex_gets(ask, imprint, repo):
+    (repo / "web").mkdir()
+    (repo / "web/Makefile").write_text("test:\n\t@echo fine\n")
+    learned = "The front end's tests need no server."
+    ask("claude", "Check the front end.", ("Bash", {"command": "cd web && make test"}), f"Learned: {learned}")
+    imprint.run("flow", "drain")
+    [request, *_] = ask("codex", "What should I work on?", "Nothing is open.")
+    assert "`cd web && make test`" in request
+    assert learned in request
+
+
 def test_a_patch_sent_through_codexs_shell_is_one_entry(ask, imprint):
     ask("codex", "Round the totals.", ("exec_command", {"cmd": f"apply_patch <<'EOF'\n{PATCH}EOF"}), "Done.")
     imprint.call("drain")
@@ -143,7 +154,7 @@ def test_the_context_of_a_large_store_reaches_each_agents_model_whole(ask, impri
 def test_an_error_that_comes_back_gets_its_fix_in_either_agent(ask, repo, first, second):
     # Nothing in the output marks it as an error, so in Codex only the transcript's exit code does.
     (repo / "check.sh").write_text(
-        'grep -q round cart.py && exit; echo "$PWD: totals off by $$ cents"; exit 3'
+        'grep -q round cart.py && exit; echo "cart.py: totals off by $$ cents"; exit 3'
     )
 
     def checking(program, step):

@@ -217,6 +217,8 @@ def _framed(runtime: Runtime, need: Need, picked: _Picked, checked: list[Verdict
     hits = [hit for hit in picked.hits if not window.holds(hit.entry)]
     items = lazy.items(known, hits, [verdict[hit.entry.id] for hit in hits], need.text, need.paths, now)
     turns = [one for one in picked.turns if not (window.holds(one.entry) or verdict[one.entry.id].stale)]
+    # What another branch did to a file is not so of the copy at hand.
+    turns = [one for one in turns if not (about_files and verdict[one.entry.id].unmerged)]
     items += (noted(one.item(earlier, now), verdict[one.entry.id].note) for one in turns)
     window.findings += len(turns) * about_files
     window.pointed.update(picked.files)
