@@ -7,7 +7,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from imprint.filters import Filter
-from imprint.gist import gist
 from imprint.language import conclusions
 from imprint.language.requests import carries_on, opening, subject_of
 from imprint.ports import Store
@@ -52,7 +51,7 @@ class Turn(NamedTuple):
     def answer(self) -> str:
         """For someone who asks. Unlike the conclusion, it may be only how things stood."""
         return self.conclusion or (
-            gist(conclusions.without_directives(self.ending.text), 300) if self.ending else ""
+            opening(conclusions.without_directives(self.ending.text), 300) if self.ending else ""
         )
 
 

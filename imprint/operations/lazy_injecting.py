@@ -117,6 +117,7 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     """A hook is `hurried`: it uses the vectors and the code graph that are ready, and waits for neither."""
     store, most, text = runtime.store, runtime.settings.lazy_inject_max, real_question(need.text)
     text = text if subject_of(text) else ""
+    starts = newness(store, text, window, need.asked) if text else ""
     window.was_prompted |= bool(need.text)
     wanted = Filter(
         project=need.place.project.id,
@@ -130,7 +131,6 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     query = await _query(runtime, need, text, replace(wanted, flags=("lasting",)), shelves, hurried=hurried)
     own = next((shelf for shelf in shelves if shelf.project == wanted.project), None)
     history = own and History(runtime, own, replace(wanted, with_personal=False, not_session=window.session))
-    starts = newness(store, text, window, need.asked) if text else ""
 
     def pick() -> _Picked:
         hits, vector = _lasting(runtime, shelves, query, need, window)

@@ -54,7 +54,7 @@ def newness(store: Store, prompt: str, window: Window, before: datetime | None) 
     has_begun = window.subjects or any(e.files if e.final else subject_of(e.text) for e in said)
     new = subject.difference(window.subjects, *(subject_of(entry.text) for entry in said))
     window.subjects |= subject
-    if subject and not has_begun:
+    if subject and not has_begun and not ((window.was_prompted or said) and carries_on(prompt)):
         return "first"
     return "later" * (len(new) >= max(_NEW_SUBJECTS, _NEW_SHARE * len(subject)) and not carries_on(prompt))
 

@@ -59,6 +59,7 @@ def test_a_chore_or_a_foreign_prompt_gets_nothing(shop, prompt):
 
 
 def test_a_follow_up_gets_nothing_and_new_work_does(shop):
+    assert ask(shop, "git pull", "chores") == ask(shop, "Also redraw that logo.", "chores") == ""
     assert ask(shop, "git pull") == ""
     assert files(ask(shop, "Redraw the logo with a larger font."))[0] == "web/logo.css"
     assert ask(shop, "Do the same for the footer too, on dark screens.") == ""
