@@ -37,12 +37,15 @@ class Where(NamedTuple):
     branch: str = ""
     root: str = ""
 
-    def had(self, session: Session) -> bool:
-        """A checkout that was moved or removed has left its branch to the others."""
+    def had(self, session: Session, since: datetime | None) -> bool:
+        """A removed checkout has left its branch to the others.
+
+        A session with no known branch counts only `since` the last work on a known one.
+        """
         is_here = not self.root or session.root in ("", self.root)
-        if self.branch:
+        if self.branch and session.branch:
             return self.branch == session.branch and (is_here or not os.path.isdir(session.root))
-        return is_here
+        return is_here and (not self.branch or since is None or session.last_seen > since)
 
 
 def last_session(store: Store, where: Where, window: Window, now: datetime, check: Check) -> list[Item]:
@@ -51,7 +54,9 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     others = [
         s for s in list(store.sessions.values()) if s.project == where.project and s.id != window.session
     ]
-    found = next(_with_work(store, chain(own, filter(where.had, _latest_first(others, now)))), None)
+    since = max((s.last_seen for s in others if s.branch and s.turn), default=None)
+    here = (session for session in _latest_first(others, now) if where.had(session, since))
+    found = next(_with_work(store, chain(own, here)), None)
     if found is None:
         return []
     session, latest, done = found

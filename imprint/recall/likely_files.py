@@ -34,6 +34,7 @@ MOST_MATCHES = 100
 MOST_LIKELY = 6
 LEAST_CHANCE, LEAST_BEST_CHANCE = 0.045, 0.1
 _OF_THE_TASK = ("name", "branch", "together")
+_FEW_FILES = 30
 _VOTERS = 20
 _SURE_COVERAGE, _SURE_SCORE = 0.4, 20
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
@@ -53,6 +54,8 @@ def likely_files(shelf: Shelf, task: Task) -> list[str]:
     """The likeliest first. None that the prompt names, or that the session has already met."""
     paths, signals = file_signals(shelf, task)
     odds = np.log1p(signals) @ np.array(list(WEIGHTS.values())) + BIAS
+    # The fit is on projects of many files. Among a few, each is likelier.
+    odds += max(math.log(_FEW_FILES / max(len(paths), 1)), 0) / 2
     chances, of_the_task = 1 / (1 + np.exp(-odds)), [list(WEIGHTS).index(name) for name in _OF_THE_TASK]
     # What is merely recent or frequent would be told on any prompt at all.
     if not (task.is_known or signals[:, of_the_task].any()) or chances.max(initial=0) < LEAST_BEST_CHANCE:

@@ -142,6 +142,13 @@ def test_the_last_session_is_of_this_branch_and_checkout_and_recent_or_unfinishe
     )
 
 
+def test_a_session_on_no_branch_is_the_last_one_only_until_other_work_follows(imprint, repo):
+    Past(imprint, 1, "").ask("Rebase the importer onto the new format.").edit("load.py").keep()
+    assert "importer" in start(imprint, "one")
+    Past(imprint, 0.5, "logo").ask("Redraw the logo.").edit("logo.svg").say("Done.").keep()
+    assert "Last session" not in start(imprint, "two")
+
+
 def test_on_a_trunk_beside_many_branches_only_unfinished_work_is_told(imprint):
     for number in range(20):
         branch = "main" if number % 2 else f"dev/{number}"
