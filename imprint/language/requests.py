@@ -9,11 +9,11 @@ from imprint.language.instructions import ROUTINE
 _READ = 3000
 _NO_SUBJECT = ROUTINE | frozenset(
     stems(
-        "add afternoon amend anything attach awesome checkout complete cool delete didnt discuss dont draft "
-        "evening exactly finish format github great hello hey hi ive lets lgtm like maybe message morning "
-        "need new nice no nope not ok okay perfect please pls quick ready remote revert sound squash stage "
-        "stash stop successfully sure switch thank thats theres thx typecheck undo upstream wait want whats "
-        "yea yeah yep yes"
+        "add afternoon amend anything ask attach awesome checkout complete cool delete didnt discuss dont "
+        "draft evening exactly finish format github great hello hey hi ive lets lgtm like maybe message "
+        "morning need new nice no nope not ok okay perfect please pls quick ready remote revert sound "
+        "squash stage stash stop successfully sure switch thank thats theres thx typecheck undo upstream "
+        "wait want whats yea yeah yep yes"
     )
 )
 _CARRIES_ON = re.compile(
