@@ -56,7 +56,13 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     ]
     since = max((s.last_seen for s in others if s.branch and s.turn), default=None)
     here = (session for session in _latest_first(others, now) if where.had(session, since))
-    found = next(_with_work(store, chain(own, here)), None)
+    found = None
+    for one in _with_work(store, chain(own, here)):
+        # One that is over, and neither changed nor concluded anything, must not hide the work before it.
+        if one[2].edits or one[2].evidence or one[0] in own or _is_open(one[0], now):
+            found = one
+            break
+        found = found or one
     if found is None:
         return []
     session, latest, done = found

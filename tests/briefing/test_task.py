@@ -128,6 +128,7 @@ def test_a_finding_is_whole_with_the_sentence_that_it_leans_on():
 
 def test_the_last_session_is_of_this_branch_and_checkout_and_recent_or_unfinished(imprint, repo, home):
     Past(imprint, 9).ask("Move the importer to the new format.").edit("load.py").say("Done.").keep()
+    Past(imprint, 8.9).ask("Take your time with the walrus.").keep()  # it came to nothing
     assert "importer" in start(imprint, "one")
     Past(imprint, 2, "logo").ask("Redraw the logo.").edit("logo.svg").say("Done.").keep()
     assert "Last session" not in start(imprint, "two")
