@@ -39,7 +39,7 @@ _CRAFT = frozenset(
 )
 # What follows one of these is the occasion's own detail.
 _DETAIL = re.compile(r"(?i) (?:to|so|that|because|since|which|as|about|->) ")
-_ADDRESS = re.compile(r"https?://\S+")
+ADDRESS = re.compile(r"https?://\S+")
 
 
 class Instruction(NamedTuple):
@@ -53,7 +53,7 @@ class Instruction(NamedTuple):
 
 def instructions(typed: str, *, loosely: bool = False) -> list[Instruction]:
     """`loosely` takes any clause that reports nothing, such as "a changelog entry too"."""
-    said = own_sentences(_ADDRESS.sub("", typed) if len(typed) <= _LONGEST_PROMPT else "")
+    said = own_sentences(ADDRESS.sub("", typed) if len(typed) <= _LONGEST_PROMPT else "")
     parts = (
         (_head(text), asks)
         for sentence in said

@@ -1,12 +1,12 @@
 """What plain history brings to a prompt or a touched file: one earlier turn, and a task's likely files."""
 
 import os
-import re
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from imprint.filters import Filter
+from imprint.language.instructions import ADDRESS
 from imprint.language.requests import subject_of, words_of_subject
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import rank
@@ -16,7 +16,6 @@ from imprint.recall.query import Query
 from imprint.recall.window import Window
 from imprint.shelf import Shelf
 
-_ADDRESS = re.compile(r"https?://\S+")
 _MOST_FINDINGS = 2  # on touched files, in one context window
 
 
@@ -28,7 +27,7 @@ class History(NamedTuple):
     past: Filter
 
     def like(self, query: Query) -> Recalled | None:
-        asked = _ADDRESS.sub("", query.text)  # any two addresses of one site look alike
+        asked = ADDRESS.sub("", query.text)  # any two addresses of one site look alike
         if len(subject_of(asked)) < 2 or not self.shelf.count_tagged("exchange"):
             return None
         vector = query.vector if asked == query.text else None
