@@ -29,13 +29,12 @@ from imprint.records import Project, Record
 from imprint.settings import Settings
 from imprint.sinks.side_log import append_line
 from imprint.stages.anchors import Anchoring
-from imprint.stages.consent import consent
+from imprint.stages.consent import Consent
 from imprint.stages.derived import following
 from imprint.stages.extract import extract
 from imprint.stages.finishing import finishing
 from imprint.stages.gate import gate
 from imprint.stages.merge import Merge
-from imprint.stages.own_calls import OwnCalls
 from imprint.stages.resolve import Resolver
 from imprint.stages.scrub import scrub
 
@@ -58,12 +57,12 @@ class Capture:
         self.failures_in_a_row = 0  # events set aside since the last one that was stored
         self._closed = False
         self._flush_seconds = _QUICK_FLUSH_SECONDS  # the slowest lately; a disk has to prove itself quick
-        self.own_calls = OwnCalls()
         self.resolver = Resolver(stores.live.projects, stores.live.sessions)
+        self.consent = Consent(data, settings, self.resolver.sites, stores.live.projects)
         stages = [
             Stage(Meter("scrub"), scrub),
             Stage(Meter("resolve"), self.resolver.resolve, self.resolver.is_quick),
-            Stage(Meter("consent"), lambda seen: consent(seen, stores.live, settings(), self.own_calls)),
+            Stage(Meter("consent"), self.consent.judge),
             Stage(Meter("extract"), extract),
             Stage(Meter("gate"), gate),
         ]
@@ -233,7 +232,11 @@ class Capture:
         self.failures_in_a_row += 1
         log.warning("event set aside", stage=meter.name, cause=describe(error))
         event = item.event if isinstance(item, Observation) else item
-        scrubbed = None if meter.name == "scrub" else event
+        scrubbed = None
+        with suppress(Exception):  # without a verdict, the event is not kept
+            is_judged = meter.name not in ("resolve", "consent")
+            if meter.name != "scrub" and not (item.withheld if is_judged else self.consent.withholds(event)):
+                scrubbed = event
         append_line(
             self._data.set_aside,
             {"time": times.now(), "stage": meter.name, "cause": describe(error), "event": scrubbed},

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import structlog
 import trio
 
-from imprint import api
+from imprint import api, times
 from imprint.actor import acting, run_as
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError, UnavailableError, describe
@@ -39,6 +39,7 @@ from imprint.flows.updates import check_for_updates
 from imprint.flows.upgrade import upgrade
 from imprint.flows.web import Web
 from imprint.operations.checking import check_ahead
+from imprint.operations.regrouping import part
 from imprint.operations.runtime import ClusterNames, Report
 from imprint.ports import Store, Tally
 from imprint.providers.embedder import Embedder
@@ -48,6 +49,7 @@ from imprint.records import Injection, Project, Record
 from imprint.settings import Settings, load_settings, unknown_settings
 from imprint.shelf import Shelf
 from imprint.sources.spool import next_spooled, read_spool
+from imprint.stages.consent import config_time
 from imprint.stages.echoes import Echoes
 
 log = structlog.get_logger()
@@ -82,8 +84,9 @@ class Flow:
         self._echoes = Echoes()
         self._settings_problem = ""
         self._settings_read = Bell()
+        self._config_time: datetime | None = None
         self._capture = Capture(data, stores, lambda: self.settings)
-        self.own_calls = self._capture.own_calls
+        self.consent = self._capture.consent
         self._transcripts = Transcripts(self._capture.bulk, stores.live, self._watched_folders)
         self._documents = Documents(
             self._capture.bulk, stores.live, lambda: self.settings, self._capture.resolver.holds
@@ -104,6 +107,7 @@ class Flow:
 
     async def run(self) -> None:
         """After `close`, sources stop first, then the lanes drain, then tantivy catches up."""
+        self.reload_settings()
         async with trio.open_nursery() as views:
             views.start_soon(self._stores.run)
             async with trio.open_nursery() as lanes:
@@ -174,6 +178,8 @@ class Flow:
 
     async def capture(self, events: list[Event]) -> list[Receipt]:
         await self._spool_first()
+        if config_time(self.data) != self._config_time:  # what was just switched off must not wait for a tick
+            self.reload_settings()
         return await self._journal_hooks(events)
 
     async def _journal_hooks(self, events: list[Event]) -> list[Receipt]:
@@ -292,7 +298,16 @@ class Flow:
             with acting("transcript"):
                 await self._transcripts.read_all()
         await self._lanes_empty()
+        await self._follow_parted()
         await self.searchable()
+
+    async def _follow_parted(self) -> None:
+        """A checkout that has left its project takes its sessions along."""
+        parted = self._capture.resolver.parted
+        while parted and not self.held:
+            folder, old = parted.popitem()
+            if old in self.store.projects:
+                await part(self, old, (await self.place(api.Scope(cwd=folder))).project)
 
     async def drain(self, embed: bool) -> None:
         await self.settle()
@@ -352,6 +367,7 @@ class Flow:
                     await self.take_spool()
                 finally:
                     self._spool_tried.set()
+                await self._follow_parted()
                 if self._capture.idle_sessions():
                     with acting("transcript"):  # a finished session's files are no longer followed
                         await self._transcripts.read_named()
@@ -359,10 +375,12 @@ class Flow:
             await trio.sleep(_TICK_SECONDS)
 
     def reload_settings(self) -> None:
+        self._config_time = config_time(self.data)
         try:
             self.settings, self._settings_problem = load_settings(self.data), unknown_settings(self.data)
         except ImprintError as error:
             self._settings_problem = str(error)
+        self.consent.note_opt_in(times.now())
         self._embedding.notify()
         self.refining.notify()
         self._web.configure(self.settings)

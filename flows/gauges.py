@@ -18,7 +18,6 @@ from imprint.operations.runtime import Runtime
 from imprint.records import MESSAGES
 from imprint.settings import overridden
 from imprint.sources.spool import spooled
-from imprint.stages.consent import open_pause
 
 log = structlog.get_logger()
 
@@ -63,6 +62,8 @@ class Gauges:
         meters += [stores.tantivy.meter, stores.lancedb.meter, embedding.meter, *self._refining.meters]
         model = self._refining.status()
         problems = [trouble for meter in meters if (trouble := meter.trouble())]
+        is_paused = capture.consent.switches.is_on("pause")
+        problems += filter(None, [capture.consent.switches.problem])
         stalls = problems or [model.cause] * (model.state == "failing")
         events = sum(batch.count for batch in capture.in_flight()) + len(spooled(data.spool))
         return api.Status(
@@ -71,7 +72,7 @@ class Gauges:
             pid=os.getpid(),
             socket=str(data.socket()),
             url=url,
-            paused=open_pause(stores.live, "") is not None,
+            paused=is_paused,
             overridden=overridden(),
             health=health(
                 stalls, events + stores.tantivy.lag, capture.last_capture or self._opened, times.now()

@@ -204,7 +204,7 @@ class ModelGate:
 
     async def _sent(self, provider: Provider, ask: Ask) -> Reply:
         seconds = self._runtime.settings.llm_timeout_s
-        self._runtime.own_calls.note(ask.text)
+        self._runtime.consent.own_calls.note(ask.text)
         with trio.move_on_after(seconds):
             try:
                 return await provider.send(ask)

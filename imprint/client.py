@@ -27,6 +27,8 @@ _ERRORS = {404: NotFoundError, 409: ConflictError, 408: TimedOutError, 503: Unav
 
 
 class Client:
+    typed = False  # whether a person gave the arguments, who may have mistyped a project's name
+
     def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
         self.data = DataDir(data_dir)
         # Asking for the path also renews the short link that a long one needs.
@@ -128,7 +130,8 @@ class Client:
                 del body[:end]
 
         accept = "application/x-ndjson" if on_progress else "application/json"
-        status = self._connections.post(f"/imprint/op/{name}", _encode(arguments), accept, timeout, take)
+        path = f"/imprint/op/{name}" + "?typed=1" * self.typed
+        status = self._connections.post(path, _encode(arguments), accept, timeout, take)
         if body.startswith(b'{"error"'):
             said = json.loads(body)
             raise _ERRORS.get(status, ImprintError)(said["error"], said.get("field"))

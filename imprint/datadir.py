@@ -22,6 +22,8 @@ class DataDir:
         self.path = Path(os.path.abspath(os.path.expanduser(chosen)))
         self.config = self.path / "config.toml"
         self.identity = self.path / "identity.txt"
+        self.switches = self.path / "switches.json"
+        self.withheld = self.path / "withheld"
         self.installed = self.path / "installed.json"
         self.manifest = self.path / "store.json"
         self.secret = self.path / "secret"

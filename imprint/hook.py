@@ -38,6 +38,17 @@ def ask(agent: str, payload: bytes, seconds: float) -> bool:
     return answer[9:10] in (b"2", b"4")
 
 
+def note_disabled(payload: bytes) -> None:
+    """So that this session's transcript stays out too. `stages/withheld_sessions.py` reads the note."""
+    session = payload.partition(b'"session_id"')[2].split(b'"', 2)[1]
+    posix.chdir(sys.argv[2])
+    try:
+        posix.mkdir("withheld", 0o700)
+    finally:
+        name = f"withheld/{session[:100].hex()}.disabled"
+        posix.write(posix.open(name, posix.O_WRONLY | posix.O_CREAT, 0o600), b"%d" % FIRED)
+
+
 def finish_alone(*_: object) -> None:
     """Time is up, as on a starved machine. The agent goes on, and a child gets the event to disk."""
     if posix.fork():
@@ -55,7 +66,9 @@ if __name__ == "__main__":
         _signal.setitimer(_signal.ITIMER_REAL, 2.8)
         payload = b"".join(iter(lambda: posix.read(0, 1 << 20), b""))
         _signal.signal(_signal.SIGALRM, finish_alone)
-        if posix.environ.get(b"IMPRINT_DISABLE") != b"1" and not ask(sys.argv[1], payload, 1.0):
+        if posix.environ.get(b"IMPRINT_DISABLE") == b"1":
+            note_disabled(payload)
+        elif not ask(sys.argv[1], payload, 1.0):
             import site
 
             site.main()

@@ -16,9 +16,9 @@ from imprint.notices import capture_failing, hook_output
 from imprint.settings import Settings, load_settings
 from imprint.sources.hook_payload import parse_hook
 from imprint.sources.spool import write_spool
-from imprint.stages.checkout import find_checkout
-from imprint.stages.private_paths import is_private
+from imprint.stages.consent import Consent
 from imprint.stages.scrub import scrub
+from imprint.switches import Switches
 
 # The whole hook has 3 s, or 10 s at a session's start. The fast path's timer covers the first case.
 _EXTRA_FOR_SESSION_START = 6.8
@@ -43,21 +43,22 @@ def deliver_late(agent: str, data_dir: str, payload: bytes, fired: int, entrypoi
             os.write(1, hook_output(name, capture_failing(cause)))
     data.prepare()
     try:
-        write_spool(data.spool, [scrub(event) for event in _not_private(data, events)])
+        if events := _consented(data, events):
+            write_spool(data.spool, list(map(scrub, events)))
     finally:
         if not wants_context:
             start_service(data)
 
 
-def _not_private(data: DataDir, events: list[Event]) -> list[Event]:
+def _consented(data: DataDir, events: list[Event]) -> list[Event]:
     """The service would withhold the others too, but they must not wait on disk for it."""
-    settings = Settings()
+    settings = Settings(opt_in=Switches(data).is_on("opt_in"))
     with suppress(ImprintError):
         settings = load_settings(data)
-    cwd = events[0].cwd
-    checkout = find_checkout(cwd) if os.path.isabs(cwd) else None
-    root = checkout.root if checkout else cwd
-    return [event for event in events if not is_private(event, root, settings.never_capture)]
+    consent = Consent(data, lambda: settings)
+    if settings.opt_in:  # the service alone ends it, as its environment may differ from this one
+        consent.note_opt_in(events[0].time)
+    return [event for event in events if not consent.withholds(event)]
 
 
 def _ask_once_started(data: DataDir, ask: Callable[[float], bool], seconds: float) -> bool:

@@ -11,11 +11,11 @@ from imprint.records import (
     Action,
     Call,
     Conflict,
+    Cursor,
     Entry,
     Injection,
     LedgerLine,
     Link,
-    Pause,
     Project,
     Session,
     Share,
@@ -65,7 +65,7 @@ class Store(Protocol):
     def sessions(self) -> Mapping[str, Session]: ...
 
     @property
-    def pauses(self) -> Mapping[str, Pause]: ...
+    def cursors(self) -> Mapping[str, Cursor]: ...
 
     @property
     def tasks(self) -> Mapping[str, Task]: ...

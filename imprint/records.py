@@ -188,14 +188,22 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
         return marks
 
 
+class Sighting(Struct, frozen=True, gc=False):
+    """A checkout as it was last seen, which shows a changed remote, and a folder that was made anew."""
+
+    path: str
+    origin: str  # its remote, or the folder that it was cloned from
+    inode: int
+    changed: int  # the latest change time among what it held, in nanoseconds
+
+
 class Project(_Record, frozen=True, kw_only=True, tag="project"):
     id: str
     name: str
     paths: tuple[str, ...] = ()
     remotes: tuple[str, ...] = ()
     root_commits: tuple[str, ...] = ()
-    opted_in: bool = False
-    inject: bool = True
+    sightings: tuple[Sighting, ...] = ()
     merged_into: str = ""  # it is then empty, and only its name lives on
 
 
@@ -207,7 +215,7 @@ def heir(projects: Mapping[str, Project], project: str) -> str:
 
 
 class Pause(_Record, frozen=True, kw_only=True, tag="pause"):
-    """A time from which nothing is captured, however late its transcript is read."""
+    """Format 1 kept these in the journal. Only the migration to `switches.json` reads them."""
 
     id: str
     since: datetime

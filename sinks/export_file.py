@@ -30,7 +30,7 @@ def last_states(
             projects[record.id] = record
         elif isinstance(record, Entry) and record.revision > 1:
             revised.add(record.id)
-    yield from filter(wanted, projects.values())
+    yield from map(portable, filter(wanted, projects.values()))
     revisions: defaultdict[str, dict[int, Entry]] = defaultdict(dict)
     for number, record in enumerate(_records(journal)):
         is_last = last[r.record_key(record)] == number
@@ -43,7 +43,10 @@ def last_states(
 
 
 def portable(record: Exported) -> Exported:
-    """Without what is true only on this machine: which files are followed, and what a model may read."""
+    """Without what is true only on this machine: its folders' inodes, the files that are followed,
+    and what a model may read."""
+    if isinstance(record, r.Project):
+        return replace(record, sightings=())
     return replace(record, transcripts=(), live_since=None) if isinstance(record, r.Session) else record
 
 

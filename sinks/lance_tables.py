@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,7 @@ def _schema(kind: type[Record]) -> Any:
     return pa.schema(
         pa.field(name, _COLUMN_TYPES[held], metadata=_PACKED if held is str else None)
         for name, held in columns.items()
+        if name != "sightings"  # only the resolver reads them
     )
 
 
@@ -157,7 +159,7 @@ class LanceTables:
 
     def _upsert(self, name: str, records: dict[str, Record]) -> None:
         schema = _SCHEMAS[name]
-        columns = [list(records), *zip(*map(msgspec.structs.astuple, records.values()), strict=True)]
+        columns = [list(records), *zip(*map(attrgetter(*schema.names[1:]), records.values()), strict=True)]
         rows = pa.table(
             [pa.array(values, field.type) for values, field in zip(columns, schema, strict=True)],
             schema=schema,

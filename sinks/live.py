@@ -24,7 +24,6 @@ from imprint.records import (
     LedgerLine,
     Line,
     Link,
-    Pause,
     Project,
     Record,
     Session,
@@ -50,7 +49,6 @@ class Live:
         self.projects: dict[str, Project] = {}
         self.sessions: dict[str, Session] = {}
         self.cursors: dict[str, Cursor] = {}
-        self.pauses: dict[str, Pause] = {}
         self.tasks: dict[str, Task] = {}
         self.conflicts: dict[str, Conflict] = {}
         self.trails: dict[str, Trail] = {}
@@ -237,8 +235,6 @@ class Live:
                 self.trails[record.id] = record
                 if not record.waiting:
                     del self.trails[record.id]
-            elif isinstance(record, Pause):
-                self.pauses[record.id] = record
             elif isinstance(record, Watermark):
                 self.watermarks[record.id] = record
             elif isinstance(record, Stamp):

@@ -1,66 +1,194 @@
 """Consent: withholds what the user does not want captured. A withheld event can still be given context."""
 
-from datetime import datetime, timedelta
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from imprint import times
-from imprint.events import Observation
-from imprint.ports import Store
-from imprint.records import Pause, Project
-from imprint.settings import Settings
+from imprint.datadir import DataDir
+from imprint.errors import UnavailableError
+from imprint.events import Event, Observation, Place
+from imprint.records import Project, heir
+from imprint.settings import Settings, overridden
 from imprint.stages.own_calls import OwnCalls
 from imprint.stages.private_paths import is_private
+from imprint.stages.sites import Site, Sites, folders_above, lies_in
+from imprint.stages.withheld_sessions import WithheldSessions
+from imprint.switches import Flip, Switches
 
-_JUST_NOW = timedelta(minutes=5)
-
-
-def consent(
-    seen: Observation, store: Store, settings: Settings, own_calls: OwnCalls | None = None
-) -> Observation:
-    event = seen.event
-    if event.source == "save":
-        return seen
-    # A note's or a commit's time is when it was written, which was no capture.
-    live = event.source in ("hook", "transcript")
-    project = store.projects.get(seen.project.id, seen.project)
-    if (
-        not captures(project, store, settings)
-        or (live and _is_paused(store, project.id, seen.root, event.time))
-        or (own_calls and own_calls.made(event))
-        or is_private(event, seen.root, settings.never_capture)
-    ):
-        return replace(seen, withheld=True)
-    return seen
+OfProject = Literal["capture", "inject"]
 
 
-def captures(project: Project, store: Store, settings: Settings) -> bool:
-    return (project.opted_in or not settings.opt_in) and not open_pause(store, project.id)
+class _Where(NamedTuple):
+    site: Site
+    ids: frozenset[str]  # of the projects that it is known to count as
+    remote: str = ""  # of a folder that is gone
 
 
-def injects(project: Project, store: Store, settings: Settings) -> bool:
-    project = store.projects.get(project.id, project)
-    return project.inject and (project.opted_in or not settings.opt_in) and not open_pause(store, "")
+class Consent:
+    """It needs no store, so a hook that finds the service down decides the same way."""
+
+    def __init__(
+        self,
+        data: DataDir,
+        settings: Callable[[], Settings],
+        sites: Sites | None = None,
+        projects: Mapping[str, Project] | None = None,
+    ) -> None:
+        self.switches = Switches(data)
+        self.sessions = WithheldSessions(data)
+        self.own_calls = OwnCalls()
+        self._data = data
+        self._settings = settings
+        self._sites = sites or Sites()
+        self._projects = {} if projects is None else projects
+
+    def judge(self, seen: Observation) -> Observation:
+        withheld = self.withholds(seen.event, Place(seen.project, seen.root))
+        return replace(seen, withheld=True) if withheld else seen
+
+    def withholds(self, event: Event, place: Place | None = None) -> bool:
+        """`place` is where it would be stored, if that is known."""
+        if event.source == "save":
+            return False
+        if self.own_calls.made(event):
+            return True
+        is_live = event.source in ("hook", "transcript")
+        if event.source == "hook":
+            self.sessions.note_hook(event)
+        withheld = self._is_off(event, place, is_live) or (is_live and self._is_of_a_gap(event))
+        patterns = self._settings().never_capture
+        withheld = withheld or is_private(
+            event, place.root if place else self._sites.at(event.cwd).root, patterns
+        )
+        if withheld and is_live and not event.trial and event.kind in ("prompt", "reply", "tool", "task"):
+            self.sessions.note(event.session, has_gap=True)
+        return withheld
+
+    def captures(self, place: Place) -> bool:
+        """As the project's own switches stand now, whether or not all is paused."""
+        return self._allows(self._deciding("capture", self._at(place), None), None)
+
+    def injects(self, place: Place, cwd: str = "", session: str = "") -> bool:
+        """As the project's own switches stand now. To opt in to capture is to opt in to this too."""
+        if not self.switches.flips:
+            return not self._settings().opt_in
+        where = self._at(place, cwd, session)
+        if flip := self._deciding("inject", where, None):
+            return bool(flip.on)
+        chosen = (flip.time for flip in self.switches.until("capture", None) if flip.on)
+        return not self._settings().opt_in or any(
+            flip.on for time in chosen if (flip := self._deciding("capture", where, time))
+        )
+
+    def state(self, switch: OfProject, place: Place) -> bool | None:
+        """None where nobody has set it."""
+        flip = self._deciding(switch, self._at(place), None)
+        return flip.on if flip else None
+
+    def last_withheld(self) -> datetime | None:
+        """The last time at which something may have stayed out on purpose."""
+        flips = [flip for flip in self.switches.flips if flip.switch != "inject"]
+        last = {(flip.switch, flip.project and flip.project.id): flip for flip in flips}
+        if any(flip.on is (flip.switch != "capture") for flip in last.values()):
+            return times.now()
+        return max(filter(None, [self.sessions.last_noted(), *(flip.time for flip in flips)]), default=None)
+
+    def note_opt_in(self, noticed: datetime) -> None:
+        """The setting says how things are, and the switches keep how they were."""
+        if (on := self._settings().opt_in) != self.switches.is_on("opt_in"):
+            since = None if "opt_in" in overridden() else config_time(self._data)
+            since = max([since or noticed, *(flip.time for flip in self.switches.until("opt_in", None))])
+            with suppress(UnavailableError):  # the next look at the settings tries again
+                self.switches.set("opt_in", on, min(since, noticed))
+
+    def _is_off(self, event: Event, place: Place | None, is_live: bool) -> bool:
+        if not self.switches.flips:
+            return self._settings().opt_in
+        # A note's or a commit's time is when it was written, which was no capture.
+        if place and event.source != "hook" and not self.captures(place):
+            return True
+        if not is_live:
+            return False
+        if self.switches.is_on("pause", event.time):
+            return True
+        # A transcript is judged by where it happened, whichever project it is imported into.
+        is_moved = event.project and event.source == "transcript"
+        where = self._at(None if is_moved else place, event.cwd, event.session)._replace(remote=event.remote)
+        flip = self._deciding("capture", where, event.time)
+        if flip and flip.project and not flip.on and not event.trial:
+            self.sessions.note(event.session, project=flip.project.id)
+        return not self._allows(flip, event.time)
+
+    def _is_of_a_gap(self, event: Event) -> bool:
+        if event.kind == "summary":  # it retells the whole session
+            return self.sessions.of(event.session).has_gap
+        return event.source == "transcript" and self.sessions.was_disabled(event)
+
+    def _allows(self, flip: Flip | None, time: datetime | None) -> bool:
+        if flip:
+            return bool(flip.on)
+        return not (self.switches.is_on("opt_in", time) if time else self._settings().opt_in)
+
+    def _at(self, place: Place | None, cwd: str = "", session: str = "") -> _Where:
+        site = self._sites.at(cwd or (place.root if place else ""))
+        # An agent that changes into a plain folder is still working on its session's project.
+        left = self.sessions.of(session).project if session and not site.checkout else ""
+        return _Where(site, frozenset({place.project.id if place else "", left} - {""}))
+
+    def _deciding(self, switch: OfProject, where: _Where, time: datetime | None) -> Flip | None:
+        """Any flip that turned off this project or a folder around it, unless a later one turned on a folder
+        inside that. Otherwise the one that turned it on, if any."""
+        if not (flips := self.switches.until(switch, time)):
+            return None
+        site = where.site
+        marks = [flip.project or Project(id="", name="") for flip in flips]
+        by_folder = {path: at for at, project in enumerate(marks) for path in project.paths if path}
+        inside = dict.fromkeys([site.folder, *site.paths])
+        folders = dict.fromkeys([*inside, *(above for path in inside for above in folders_above(path))])
+        set_here = [(folder, by_folder[folder]) for folder in folders if folder in by_folder]
+        set_elsewhere = [
+            (one.site.root, at)
+            for one in self._with_those_around(where)
+            for at in [at for at, project in enumerate(marks) if self._is(project, one)][-1:]
+        ]
+        turned_on = [(folder, at) for folder, at in set_here if flips[at].on]
+        for folder, at in set_here + set_elsewhere:
+            is_lifted = any(
+                later > at and (lies_in(inner, folder) or inner in site.paths) for inner, later in turned_on
+            )
+            if flips[at].on is False and not is_lifted:
+                return flips[at]
+        # A folder with switches of its own keeps their history, whichever project it has joined since.
+        ever = (flip.project for flip in self.switches.until(switch, None))
+        has_own = any(project and site.main_root in project.paths for project in ever)
+        own = [at for folder, at in turned_on if folder in site.paths or not site.checkout]
+        own += [at for folder, at in set_elsewhere if folder == site.root and flips[at].on and not has_own]
+        return flips[max(own)] if own else None
+
+    def _with_those_around(self, where: _Where) -> Iterator[_Where]:
+        """A submodule lies in another repository."""
+        yield where
+        site = where.site
+        while site.checkout and (above := next(folders_above(site.root), "")):
+            site = self._sites.at(above)
+            yield _Where(site, frozenset())
+
+    def _is(self, project: Project, where: _Where) -> bool:
+        if project.id in where.ids or not project.paths:  # one that was only a name is taken up by its folder
+            name = os.path.basename(where.site.main_root)
+            return project.id in where.ids or project.name.casefold() == name.casefold() != ""
+        is_another = (
+            where.ids and project.id in self._projects and heir(self._projects, project.id) not in where.ids
+        )
+        return not is_another and self._sites.is_repository_of(project, where.site, where.remote)
 
 
-def open_pause(store: Store, project: str) -> Pause | None:
-    return next((pause for pause in _pauses(store, project) if pause.until is None), None)
-
-
-def _is_paused(store: Store, project: str, root: str, time: datetime) -> bool:
-    return any(
-        _covers(pause, time)
-        for pause in _pauses(store, "", project)
-        if not pause.paths or root in pause.paths
-    )
-
-
-def _covers(pause: Pause, time: datetime) -> bool:
-    """Once the clock has been put back, the switch decides about the present, and not the pause's times."""
-    if times.is_ahead(pause.until or pause.since) and abs(times.now() - time) < _JUST_NOW:
-        return pause.until is None
-    return pause.since <= time and (pause.until is None or time < pause.until)
-
-
-def _pauses(store: Store, *projects: str) -> list[Pause]:
-    return [pause for pause in list(store.pauses.values()) if pause.project in projects]
+def config_time(data: DataDir) -> datetime | None:
+    with suppress(OSError):
+        return times.from_micros(data.config.stat().st_mtime_ns // 1000)
+    return None

@@ -5,73 +5,49 @@ is gone, is known by its path.
 """
 
 import os
-import re
 import threading
-import time
-from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
 from imprint.errors import ImprintError
 from imprint.events import Event, Observation, Place
 from imprint.filters import PERSONAL, PERSONAL_NAME
-from imprint.records import Project, Session, digest, storable
-from imprint.stages.checkout import Checkout, find_checkout, lacks_commit, root_commits
+from imprint.records import Project, Session, Sighting, digest
+from imprint.stages.checkout import find_checkout, lacks_commit
 from imprint.stages.scrub import scrub_text
+from imprint.stages.sites import Site, Sites, folders_above, lies_in
 
-_FRESH_SECONDS = 1.0
-_MOST_CACHED = 4096
-_WIDE_FOLDER = re.compile(r"/|/(?:private/)?tmp|/(?:home|Users)/[^/]+")
-T = TypeVar("T")
-
-
-class _Site(NamedTuple):
-    """A folder, with all that could identify its project."""
-
-    folder: str
-    checkout: Checkout | None
-    root_commits: tuple[str, ...]
-    looked_at: float
-
-    @property
-    def root(self) -> str:
-        return storable(self.checkout.root) if self.checkout else self.folder
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        main_root = storable(self.checkout.main_root) if self.checkout else self.folder
-        return tuple(dict.fromkeys([main_root, self.root]))
+_MOST_SESSIONS = 4096
 
 
 class Resolver:
     """Shared by the lanes' threads. A project is only remembered here until the journal has it."""
 
     def __init__(self, projects: Mapping[str, Project], sessions: Mapping[str, Session]) -> None:
+        self.sites = Sites()
+        self.parted: dict[str, str] = {}  # checkouts whose sessions still wait in the project that they left
         self._projects = dict(projects)
         self._by_path = {path: project.id for project in projects.values() for path in project.paths}
         self._sessions = sessions
-        self._session_places: dict[str, Place] = {}
-        self._sites: dict[str, _Site] = {}
-        self._root_commits: dict[tuple[str, int], tuple[str, ...]] = {}
+        self._session_projects: dict[str, str] = {}
         self._lock = threading.RLock()
 
     def is_quick(self, event: Event) -> bool:
         """Whether resolving this event needs no `git` process."""
-        site = self._sites.get(event.cwd)
-        return (
-            not event.project and site is not None and time.monotonic() - site.looked_at < _FRESH_SECONDS / 2
-        )
+        return not event.project and self.sites.is_at_hand(event.cwd)
 
     def resolve(self, event: Event) -> Observation:
         if event.project:
             place, branch = self.named(event.project, event.cwd, remember=not event.trial), ""
         else:
-            site = self._site(event.cwd)
+            site = self.sites.at(event.cwd)
             place = self._session_place(event, site) or self._place(site, event.remote, not event.trial)
             branch = site.checkout.branch if site.checkout and event.source != "transcript" else ""
-            if event.session and not event.trial and event.session not in self._session_places:
-                _remember(self._session_places, event.session, place)
+            if event.session and not event.trial:
+                if len(self._session_projects) >= _MOST_SESSIONS:
+                    self._session_projects.clear()
+                self._session_projects.setdefault(event.session, place.project.id)
         return Observation(event=event, project=place.project, root=place.root, branch=event.branch or branch)
 
     def named(self, name: str, cwd: str, *, remember: bool = False) -> Place:
@@ -81,27 +57,27 @@ class Resolver:
             raise ImprintError("no project is named; give `project` a name or a path", "project")
         if "\0" in name + cwd:
             raise ImprintError("a project name or path cannot hold a NUL character", "project")
-        if name == PERSONAL_NAME:
-            return Place(Project(id=PERSONAL, name=name), "")
+        if name.casefold() == PERSONAL_NAME:
+            return Place(Project(id=PERSONAL, name=PERSONAL_NAME), "")
         if known := self.known(name, cwd):
             return known
         path = os.path.join(cwd or "/", os.path.expanduser(name))
         is_path = name in ("", ".", "..") or name.startswith(("/", "./", "../", "~"))
         is_path = is_path or os.path.exists(path if "/" in name else f"{path}/.git")
         if is_path:
-            return self._place(self._site(path), "", remember)
+            return self._place(self.sites.at(path), "", remember)
         with self._lock:
             name = scrub_text(name)
             project = self._by_name(name) or Project(id=self._free_id(digest("name", name)), name=name)
             if remember:
                 self._projects.setdefault(project.id, project)
-        return Place(project, _holding(project, cwd) or next(iter(project.paths), ""))
+        return _usual_place(project, cwd)
 
     def known(self, name: str, cwd: str) -> Place | None:
         """The project with this name or id. It never touches the disk."""
         with self._lock:
             project = self._by_name(name) or self._heir(self._projects.get(name))
-        return Place(project, _holding(project, cwd) or next(iter(project.paths), "")) if project else None
+        return _usual_place(project, cwd) if project else None
 
     def latest(self, project: Project) -> Project:
         return self._heir(self._projects.get(project.id)) or project
@@ -120,117 +96,91 @@ class Resolver:
         return known or find_checkout(folder) is not None
 
     def identify(self, folder: str) -> Project:
-        """What marks this folder's project, whichever that is."""
-        site = self._site(folder)
-        remotes = (site.checkout.remote,) if site.checkout and site.checkout.remote else ()
-        return Project(id="", name="", paths=site.paths, remotes=remotes, root_commits=site.root_commits)
+        """The project that this folder would be on its own."""
+        site = self.sites.at(folder)
+        marks = _grown(Project(id="", name=""), site, site.remote)
+        with self._lock:
+            new = self._new(site, site.remote, marks.root_commits)
+        return replace(marks, id=new.id, name=new.name)
 
-    def _site(self, cwd: str) -> _Site:
-        site, moment = self._sites.get(cwd), time.monotonic()
-        if site is None or moment - site.looked_at > _FRESH_SECONDS:
-            folder = os.path.realpath(cwd) if os.path.isabs(cwd) else cwd.replace("\\", "/")
-            checkout = find_checkout(folder) if os.path.isabs(folder) else None
-            site = _Site(storable(folder), checkout, self._roots_of(checkout) if checkout else (), moment)
-            _remember(self._sites, cwd, site)
-        return site
-
-    def _roots_of(self, checkout: Checkout) -> tuple[str, ...]:
-        try:
-            # A repository made anew at the same path has a new config file.
-            key = (checkout.root, os.stat(f"{checkout.git_dir}/config").st_ctime_ns)
-        except OSError:
-            return ()
-        if key not in self._root_commits and (found := root_commits(checkout)) is not None:
-            self._root_commits[key] = found
-        return self._root_commits.get(key, ())
-
-    def _session_place(self, event: Event, site: _Site) -> Place | None:
+    def _session_place(self, event: Event, site: Site) -> Place | None:
         """An agent that changes into a plain folder is still working on its session's project."""
         if site.checkout:
             return None
-        session, place = self._sessions.get(event.session), self._session_places.get(event.session)
-        project = self._heir(
-            self._projects.get(place.project.id if place else session.project if session else "")
-        )
+        session = self._sessions.get(event.session)
+        started = session.project if session else self._session_projects.get(event.session, "")
+        project = self._heir(self._projects.get(started))
         if project is None or self._by_path.get(site.folder, project.id) != project.id:
             return None
-        return Place(project, _holding(project, site.folder) or next(iter(project.paths), site.folder))
+        return Place(project, _usual_place(project, site.folder).root or site.folder)
 
-    def _place(self, site: _Site, remote: str, remember: bool) -> Place:
-        checkout = site.checkout
-        remote = checkout.remote if checkout else remote
-        paths = site.paths
-        at_path = self._at_path(site, paths[0], remote)
+    def _place(self, site: Site, remote: str, remember: bool) -> Place:
+        remote = site.remote if site.checkout else remote
+        holder = self._at_path(site, remote)
+        leaving = self._diverged(holder, site) if holder and site.checkout else []
+        project = holder
+        if not holder or site.main_root in leaving:
+            others = (other for other in list(self._projects.values()) if other is not holder)
+            project = next((one for one in others if self.sites.is_repository_of(one, site, remote)), None)
+        roots = site.root_commits  # not under the lock, as it may run git
         with self._lock:
-            project = at_path or self._same_repository(site, remote)
-            if (
-                project is None
-                and not checkout
-                and not remote
-                and (enclosing := self._enclosing(site.folder))
-            ):
+            if not (project or site.checkout or remote) and (enclosing := self._enclosing(site.folder)):
                 return enclosing
-            if project is None and checkout and checkout.cloned_from:
-                project = self._projects.get(self._by_path.get(checkout.cloned_from, ""))
-            project = (
-                self._projects.get(project.id, project) if project else self._new(paths[0], site, remote)
-            )
-            grown = replace(
-                project,
-                paths=_union(project.paths, paths) or paths,
-                remotes=_union(project.remotes, (remote,)),
-                root_commits=_union(project.root_commits, site.root_commits),
-            )
+            if holder and leaving and remember:
+                self.adopt(without(self._projects[holder.id], leaving))
+                self.parted |= dict.fromkeys(leaving, holder.id)
+            project = self._projects.get(project.id, project) if project else self._new(site, remote, roots)
+            grown = _grown(project, site, remote)
             if remember:
                 self._projects[grown.id] = grown
-                self._by_path.update(dict.fromkeys(paths, grown.id))
+                self._by_path.update(dict.fromkeys(site.paths, grown.id))
         return Place(grown, site.root)
 
-    def _at_path(self, site: _Site, path: str, remote: str) -> Project | None:
+    def _at_path(self, site: Site, remote: str) -> Project | None:
         """The project last seen at this path, unless another repository has taken its place."""
-        project = self._projects.get(self._by_path.get(path, ""))
-        if not project or remote in project.remotes or set(site.root_commits) & set(project.root_commits):
+        project = self._projects.get(self._by_path.get(site.main_root, ""))
+        if not project or remote in project.remotes:
             return project
+        if site.has_taken_the_place_of(project):
+            return None
+        if site.shares_history(project) or (site.checkout and site.is_folder_of(site.sighting(project))):
+            return project  # whatever was done to its history or its remote
         if not (site.checkout and site.root_commits and project.root_commits):
-            return None if _named_otherwise(project, remote) else project
+            names = {os.path.basename(known) for known in project.remotes}  # a new owner alone is no news
+            return None if remote and names and os.path.basename(remote) not in names else project
         # An amended first commit and an orphan branch leave the old root in the repository.
         return (
             None if all(lacks_commit(site.checkout, commit) for commit in project.root_commits) else project
         )
 
-    def _same_repository(self, site: _Site, remote: str) -> Project | None:
-        projects = self._projects.values()
-        if found := next((project for project in projects if remote in project.remotes), None):
-            return found
-        for project in projects:
-            # Repositories made from one template share a root commit. A fork also keeps its name.
-            if set(site.root_commits) & set(project.root_commits) and not _named_otherwise(project, remote):
-                return project
-        return None
+    def _diverged(self, project: Project, site: Site) -> list[str]:
+        """Clones that get remotes of their own were made from a template. The oldest keeps the project."""
+        was = _origin_before(project, site)
+        if not was or was == site.origin or site.origin in (*project.remotes, *project.paths):
+            return []
+        there = self.sites.checkouts_of(project)
+        kin = [one for one in there if was in (_origin_before(project, one), one.main_root)]
+        return [one.main_root for one in kin[1:] if not one.addresses & kin[0].addresses]
 
     def _enclosing(self, folder: str) -> Place | None:
         """The nearest project above a folder that has no repository of its own."""
-        home = os.path.realpath(os.path.expanduser("~"))
-        while (parent := os.path.dirname(folder)) != folder:
-            folder = parent
-            project = self._projects.get(self._by_path.get(folder, ""))
-            # A session that once ran in a home or a top-level folder must not claim all that lies below.
-            too_wide = f"{home}/".startswith(f"{folder}/") or _WIDE_FOLDER.fullmatch(folder)
-            if project and not too_wide:
-                return Place(project, folder)
+        for above in folders_above(folder):
+            if project := self._projects.get(self._by_path.get(above, "")):
+                return Place(project, above)
         return None
 
-    def _new(self, path: str, site: _Site, remote: str) -> Project:
-        name = os.path.basename(path) or ("root" if path else "unfiled")
+    def _new(self, site: Site, remote: str, roots: tuple[str, ...]) -> Project:
+        name = os.path.basename(site.main_root) or ("root" if site.main_root else "unfiled")
         namesake = self._by_name(name)
         if namesake and not namesake.paths:
             return namesake  # so far it was only a name that someone saved under
-        project_id = self._free_id(digest(remote or "".join(site.root_commits) or path))
+        project_id = self._free_id(digest(remote or "".join(roots) or site.main_root))
         return Project(id=project_id, name=f"{name}-{project_id[:6]}" if namesake else name)
 
     def _by_name(self, name: str) -> Project | None:
-        named = [project for project in self._projects.values() if project.name == name]
-        return self._heir(min(named, key=lambda project: project.merged_into, default=None))
+        """In any letter case. A store may hold two that differ in nothing else."""
+        named = [project for project in self._projects.values() if project.name.casefold() == name.casefold()]
+        return self._heir(min(named, key=lambda one: (one.name != name, one.merged_into), default=None))
 
     def _heir(self, project: Project | None) -> Project | None:
         while project and project.merged_into:
@@ -243,21 +193,42 @@ class Resolver:
         return project_id
 
 
-def _named_otherwise(project: Project, remote: str) -> bool:
-    """Whether the remote's repository has another name than the project's. A new owner alone is no news."""
-    names = {os.path.basename(known) for known in project.remotes}
-    return bool(remote and names) and os.path.basename(remote) not in names
+def without(project: Project, paths: Collection[str]) -> Project:
+    """It also gives up the remotes that only those checkouts had."""
+    kept = tuple(seen for seen in project.sightings if seen.path not in paths)
+    left = replace(project, paths=tuple(path for path in project.paths if path not in paths))
+    return _with_sightings(left, kept)
 
 
-def _holding(project: Project, folder: str) -> str:
-    return max((path for path in project.paths if f"{folder}/".startswith(f"{path}/")), key=len, default="")
+def _grown(project: Project, site: Site, remote: str) -> Project:
+    grown = replace(
+        project,
+        paths=_union(project.paths, site.paths) or site.paths,
+        remotes=_union(project.remotes, (remote,)),
+        root_commits=_union(project.root_commits, site.root_commits),
+    )
+    return _with_sightings(grown, site.sighted(project))
+
+
+def _with_sightings(project: Project, sightings: tuple[Sighting, ...]) -> Project:
+    """A remote that was given up may be a template's, whose next clone is another project."""
+    given_up = {seen.origin for seen in project.sightings} - {seen.origin for seen in sightings}
+    remotes = tuple(remote for remote in project.remotes if remote not in given_up)
+    return replace(project, remotes=remotes, sightings=sightings)
+
+
+def _origin_before(project: Project, site: Site) -> str:
+    if seen := site.sighting(project):
+        return seen.origin
+    return (
+        project.remotes[0] if project.remotes and site.remote not in ("", *project.remotes) else site.origin
+    )
+
+
+def _usual_place(project: Project, folder: str) -> Place:
+    holding = max((path for path in project.paths if lies_in(folder, path)), key=len, default="")
+    return Place(project, holding or next(iter(project.paths), ""))
 
 
 def _union(known: tuple[str, ...], seen: tuple[str, ...]) -> tuple[str, ...]:
     return known + tuple(item for item in seen if item and item not in known)
-
-
-def _remember(cache: dict[str, T], key: str, value: T) -> None:
-    if len(cache) >= _MOST_CACHED:
-        cache.clear()
-    cache[key] = value

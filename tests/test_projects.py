@@ -45,7 +45,7 @@ def test_one_remote_is_one_project_however_it_is_spelt(project_of, home):
     assert project_of(first) == project_of(second) == project_of("/gone", remote="example.test/team/shop")
 
 
-def test_repositories_from_one_template_stay_apart_but_a_fork_does_not(project_of, home):
+def test_a_first_commit_alone_joins_no_two_repositories(project_of, home):
     template = make_repo(home / "template", "https://example.test/team/starter")
     for name, remote in {
         "app": "https://example.test/team/app",
@@ -53,7 +53,34 @@ def test_repositories_from_one_template_stay_apart_but_a_fork_does_not(project_o
     }.items():
         git(home, "clone", template, name)
         git(home / name, "remote", "set-url", "origin", remote)
-    assert project_of(template) == project_of(home / "fork") != project_of(home / "app")
+    copies = [shutil.copytree(make_repo(home / "bare/a"), home / "bare/b"), home / "bare/a"]
+    folders = [template, home / "fork", home / "app", *copies]
+    assert len({project_of(folder) for folder in folders}) == len(folders)
+
+
+def test_a_template_is_forgotten_once_its_clone_has_a_remote_of_its_own(project_of, home):
+    blog = make_repo(home / "blog", "https://example.test/team/starter")
+    store, shop = (shutil.copytree(blog, home / name) for name in ("store", "shop"))
+    first = project_of(blog)
+    git(blog, "remote", "set-url", "origin", "https://example.test/team/blog")
+    assert project_of(store) != first == project_of(blog)
+    assert project_of(shop) == project_of(store)
+
+
+def test_a_clone_that_takes_the_remote_of_its_source_stays(project_of, home):
+    shop = make_repo(home / "shop", "https://example.test/team/shop")
+    git(home, "clone", shop, "copy")
+    assert project_of(shop) == project_of(home / "copy")
+    git(home / "copy", "remote", "set-url", "origin", "git@example.test:team/shop.git")
+    assert project_of(home / "copy") == project_of(shop)
+
+
+def test_another_clients_clone_at_the_same_path_is_another_project(project_of, home):
+    api = make_repo(home / "api", "https://example.test/acme/api")
+    spare, first = shutil.copytree(api, home / "spare"), project_of(api)
+    shutil.rmtree(api)
+    git(shutil.copytree(spare, api), "remote", "set-url", "origin", "https://example.test/client/api")
+    assert project_of(api) != first
 
 
 def test_a_path_keeps_its_project_until_another_repository_takes_its_place(project_of, home):

@@ -35,7 +35,9 @@ def _ran_unparsed(arguments: list[str]) -> bool:
             mcp(tools="all" if "all" in arguments else "default")
         case ["search", *rest]:
             from imprint.cli.searching import ran_plain_search
+            from imprint.client import Client
 
+            Client.typed = True
             return ran_plain_search(rest)
         case ["--plugin", "mcp", agent]:
             from imprint.cli.mcp import for_plugin
@@ -55,7 +57,9 @@ def _parse_and_run() -> None:
     from cyclopts import CycloptsError
 
     from imprint.cli.app import build_app
+    from imprint.client import Client
 
+    Client.typed = True
     try:
         build_app("".join(sys.argv[1:2]))()
     except CycloptsError:

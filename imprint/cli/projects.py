@@ -11,7 +11,7 @@ from imprint.cli.output import call, counted, emit, here
 project = App(name="project", help="Show and change projects, and switch capture or injection off.")
 review = App(name="review", help="Check where notes and chats were filed.")
 Named = Annotated[str, Parameter(help="A project's name or path.")]
-Switch = Annotated[Literal["on", "off"], Parameter(help="Turning it on also opts the project in.")]
+Switch = Annotated[Literal["on", "off"], Parameter(help="It holds for all that lies in its folders.")]
 
 
 @project.default
@@ -76,8 +76,22 @@ def rename(project: Named, name: str, /, *, json: Json = False) -> None:
 
 @project.command
 def merge(project: Named, into: Named, /, *, json: Json = False) -> None:
-    """Move all that a project holds into another, which takes over its folders. It cannot be undone."""
+    """Move all that a project holds into another, which takes over its folders."""
     emit(call("merge_project", api.Project, into=into, **here(project)), json, _project_words)
+
+
+@project.command
+def split(name: str, path: str, /, *, json: Json = False) -> None:
+    """Make a folder a project of its own, with the sessions that worked in it.
+
+    Parameters
+    ----------
+    name
+        The project that it leaves, and the new one is then named after the folder. Or a name for the new one.
+    path
+        A repository, or a plain folder.
+    """
+    emit(call("split_project", api.Project, path=path, **here(name)), json, _project_words)
 
 
 @project.command

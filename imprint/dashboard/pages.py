@@ -13,6 +13,7 @@ from imprint.dashboard.page import Filled, Page
 from imprint.dashboard.views import economy, flow, graph, history, memories, recall, refined, settings, work
 from imprint.dashboard.wording import FILTERS
 from imprint.errors import ImprintError, NotFoundError
+from imprint.operations.projects import refuse_near_misses
 from imprint.operations.runtime import Runtime
 from imprint.serve.arguments import failure
 from imprint.serve.browser import page_headers
@@ -64,6 +65,7 @@ async def answer_page(runtime: Runtime, request: Request) -> Response:
         return asset
     page, view, status = Page(runtime, request.path, request.query), _PAGES.get(request.path), 200
     try:
+        await refuse_near_misses(runtime, page)
         if request.path == "/export":
             return await download(page)
         if view is None:

@@ -117,6 +117,7 @@ class AsyncProjects:
         self.patterns = _in_thread(part.patterns)
         self.rename = _in_thread(part.rename)
         self.merge = _in_thread(part.merge)
+        self.split = _in_thread(part.split)
         self.relocate = _in_thread(part.relocate)
         self.switch = _in_thread(part.switch)
 

@@ -37,6 +37,10 @@ class Projects(Part):
         """Move all that `project` holds into the other, which is returned."""
         return self._call("merge_project", api.Project, into=into, **in_project(project))
 
+    def split(self, project: PathLike, path: PathLike) -> api.Project:
+        """Make a folder of `project` a project of its own, which is returned."""
+        return self._call("split_project", api.Project, path=path, **in_project(project))
+
     def relocate(self, project: PathLike, path: PathLike) -> api.Project:
         """Bind a project to the folder that it has moved to."""
         return self._call("relocate_project", api.Project, path=path, **in_project(project))

@@ -6,6 +6,7 @@ import msgspec
 import trio
 
 from imprint import api, times
+from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.records import digest
 from imprint.sinks.side_log import append_line
@@ -22,7 +23,10 @@ async def capture_query(
     request: api.Search | api.Lazy,
     ids: list[str],
 ) -> None:
-    if not runtime.settings.eval_capture:
+    if not runtime.settings.eval_capture or runtime.consent.switches.is_on("pause"):
+        return
+    place = await place_or_all(runtime, request)
+    if place and not await trio.to_thread.run_sync(runtime.consent.captures, place):
         return
     arguments: dict[str, Any] = {
         name: value for name, value in msgspec.structs.asdict(request).items() if value

@@ -20,7 +20,6 @@ from imprint.sources.file_text import Problems, modified_at
 from imprint.sources.foreign import read_foreign
 from imprint.sources.foreign_items import Foreign
 from imprint.stages.changes import Changes, keeping
-from imprint.stages.consent import consent
 from imprint.stages.prompt_injection import flag_injections
 from imprint.stages.revisions import archived
 from imprint.stages.scrub import scrub_text
@@ -110,7 +109,7 @@ async def _store(
     drafted: list[tuple[Foreign, Entry]] = []
     for item in items:
         seen = await runtime.draft(_event(item, project, place, modified))
-        if seen.entry and (item.personal or not consent(seen, store, runtime.settings).withheld):
+        if seen.entry and (item.personal or not runtime.consent.judge(seen).withheld):
             entry = _entry(item, replace(seen.entry, project=place.project.id))
             drafted += [] if store.tombstones.covers(entry, importing=True) else [(item, entry)]
 

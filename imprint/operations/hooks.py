@@ -24,7 +24,6 @@ from imprint.recall.startup import START_UP_TOKENS
 from imprint.recall.window import Window
 from imprint.records import Entry
 from imprint.sources.hook_payload import parse_hook
-from imprint.stages.consent import injects
 
 _PARSED_INLINE = 64 << 10
 _LAZY_SECONDS = 0.6
@@ -61,7 +60,7 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime, ent
             [Receipt(await runtime.draft(events[0]), None, False)],
             "" if runtime.held else str(error),
         )
-    if not receipts or not injects(receipts[0].observation.project, runtime.store, runtime.settings):
+    if not receipts or not may_inject(runtime, receipts[0].observation):
         return b""
     notices = []
     if starting:
@@ -69,6 +68,11 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime, ent
         notices = [trouble and capture_failing(trouble), update_notice(runtime.data, runtime.settings)]
         notices += [failing("model", cause)] if (cause := runtime.refining.gate.trouble()) else []
     return hook_output(name, *notices, await context_for(runtime, name, receipts[0]))
+
+
+def may_inject(runtime: Runtime, seen: Observation) -> bool:
+    consent, place = runtime.consent, Place(seen.project, seen.root)
+    return not consent.switches.is_on("pause") and consent.injects(place, seen.event.cwd, seen.event.session)
 
 
 async def context_for(runtime: Runtime, name: str, receipt: Receipt, seconds: float = _LAZY_SECONDS) -> str:

@@ -1,186 +1,175 @@
-"""Listing and changing projects, and the switches for capture and injection."""
+"""Listing, naming and moving projects."""
 
 import os
+import re
 from collections.abc import Iterable
-from functools import partial
+from typing import TypeVar
 
 import trio
 from msgspec.structs import replace
 
 from imprint import api, times
 from imprint.errors import ImprintError, NotFoundError
+from imprint.events import Place
 from imprint.filters import PERSONAL, PERSONAL_NAME, Filter
-from imprint.operations.access import caught_up, edit
-from imprint.operations.filing import moved
+from imprint.operations.access import caught_up
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
-from imprint.records import Action, Conflict, Link, Pause, Project, Record, Session, Task, digest
-from imprint.stages.consent import captures, open_pause
+from imprint.records import Project, Record
+from imprint.stages.consent import OfProject
 from imprint.stages.scrub import scrub_text
+from imprint.switches import Flip
 
-_MOVED_AT_ONCE = 200  # hooks wait for the journal meanwhile
+T = TypeVar("T")
+_SHORT_NAME = 3  # among so few letters, one that differs makes another word
 
 
 async def projects(runtime: Runtime, _: api.Nothing) -> api.Projects:
     """Every project, with its number of entries."""
     await caught_up(runtime)
-    found = [
-        _shown(runtime, known) for known in list(runtime.store.projects.values()) if not known.merged_into
-    ]
-    return api.Projects(sorted(found, key=lambda shown: (-shown.entries, shown.name)))
+    listed = [Place(known, "") for known in list(runtime.store.projects.values()) if not known.merged_into]
+    found = await trio.to_thread.run_sync(lambda: [_shown(runtime, place) for place in listed])
+    return api.Projects(sorted(found, key=lambda one: (-one.entries, one.name)))
 
 
 async def project(runtime: Runtime, request: api.Scope) -> api.Project:
     """One project: its folders, its size and its switches."""
     await caught_up(runtime)
-    return _shown(runtime, await _placed(runtime, request))
+    return await shown(runtime, await placed(runtime, request))
 
 
 async def rename(runtime: Runtime, request: api.Rename) -> api.Project:
     """Give a project another name."""
-    known, name = await _stored(runtime, request), scrub_text(request.name).strip()
-    if name in ("", ".", "..", PERSONAL_NAME) or name.startswith(("/", "./", "../", "~")):
-        raise ImprintError(f"{name!r} would be taken for a path or a scope; choose a plain name", "name")
+    place, name = await stored(runtime, request), plain_name(request.name, "name")
 
     def change(records: list[Record]) -> None:
-        others = (other for other in runtime.store.projects.values() if other.id != known.id)
-        if any(other.name == name and not other.merged_into for other in others):
+        others = (other for other in runtime.store.projects.values() if other.id != place.project.id)
+        if any(other.name.casefold() == name.casefold() and not other.merged_into for other in others):
             raise ImprintError(
                 f"a project is named {name} already; `imprint project merge` joins two", "name"
             )
-        records.append(replace(runtime.store.projects[known.id], name=name))
+        records.append(replace(runtime.store.projects[place.project.id], name=name))
 
     await runtime.edit(change)
-    return _shown(runtime, known)
-
-
-async def merge(runtime: Runtime, request: api.MergeProject) -> api.Project:
-    """Move all that a project holds into another, which takes over its folders and its name."""
-    store, source = runtime.store, await _stored(runtime, request)
-    target = await _stored(runtime, api.Scope(project=request.into, cwd=request.cwd), "into")
-    if source.id == target.id:
-        raise ImprintError(f"both name the project {source.name}; name two", "into")
-
-    if (share := store.shares.get(source.id)) and share.uri:
-        fix = f"merge the other into it, or first run `imprint sync --off --project {source.name}`"
-        raise ImprintError(f"{source.name} is shared; {fix}", "project")
-
-    def remaining() -> list[str]:
-        return list(dict.fromkeys(entry.id for entry in store.entries_of(source.id)))
-
-    def move(ids: list[str], records: list[Record]) -> None:
-        records += (version for entry_id in ids for version in moved(store, entry_id, target.id))
-
-    def finish(records: list[Record]) -> None:
-        old, new = store.projects[source.id], store.projects[target.id]
-        if old.merged_into or new.merged_into:
-            raise ImprintError("one of the two was merged meanwhile; see `imprint project list`")
-        move(remaining(), records)
-        held: list[Session | Link | Task | Action | Conflict] = [
-            *store.sessions.values(),
-            *store.links.values(),
-        ]
-        held += [*store.tasks.values(), *store.actions.values(), *store.conflicts.values()]
-        records += (replace(item, project=new.id) for item in held if item.project == old.id)
-        for pause in (pause for pause in store.pauses.values() if pause.project == old.id and old.paths):
-            until, paths = pause.until or times.now(), pause.paths or old.paths
-            records.append(replace(pause, project=new.id, until=until, paths=paths))
-        records += [Project(id=old.id, name=old.name, merged_into=new.id), _joined(new, old)]
-
-    # Entries go first, so that a merge which a crash cut short can simply be run again.
-    ids = await trio.to_thread.run_sync(remaining)
-    for start in range(0, len(ids), _MOVED_AT_ONCE):
-        await edit(runtime, partial(move, ids[start : start + _MOVED_AT_ONCE]))
-    await edit(runtime, finish)
-    return _shown(runtime, target)
+    return await shown(runtime, place)
 
 
 async def relocate(runtime: Runtime, request: api.Relocate) -> api.Project:
     """Bind a project to the folder that it has moved to. Folders that are gone are dropped."""
-    store, known = runtime.store, await _stored(runtime, request)
-    folder = os.path.join(request.cwd, await trio.to_thread.run_sync(os.path.expanduser, request.path))
-    if not os.path.isabs(folder) or not await trio.to_thread.run_sync(os.path.isdir, folder):
-        raise NotFoundError(
-            f"{folder[:200]!r} is not a folder; give the path that the project has now", "path"
-        )
-    site = await runtime.identify(folder)
+    store, known = runtime.store, (await stored(runtime, request)).project
+    site = await runtime.identify(await folder_named(request))
+    for other in list(store.projects.values()):
+        if other.id != known.id and set(other.paths) & set(site.paths):
+            fix = f"run `imprint project merge {known.name} {other.name}`"
+            raise ImprintError(f"that folder is the project {other.name} already; {fix}", "path")
 
     def change(records: list[Record]) -> None:
-        for other in store.projects.values():
-            if other.id != known.id and set(other.paths) & set(site.paths):
-                fix = f"run `imprint project merge {known.name} {other.name}`"
-                raise ImprintError(f"that folder is the project {other.name} already; {fix}", "path")
         current = store.projects[known.id]
         paths = _union(site.paths, filter(os.path.isdir, current.paths))
-        records.append(_joined(replace(current, paths=paths), site))
+        sightings = tuple(seen for seen in current.sightings if seen.path in paths[len(site.paths) :])
+        records.append(joined(replace(current, paths=paths, sightings=sightings), site))
 
+    await carry_switches(runtime, known, replace(site, id=known.id))
     await runtime.edit(change)
-    return _shown(runtime, known)
+    return await shown(runtime, Place(known, ""))
 
 
-async def switch(runtime: Runtime, request: api.Switch) -> api.Project:
-    """Turn capture or injection on or off for a project. Turning either on opts it in."""
-    store, known = runtime.store, await _placed(runtime, request)
-
-    def change(records: list[Record]) -> None:
-        current = store.projects.get(known.id, known)
-        inject = current.inject if request.inject is None else request.inject
-        opted_in = bool(current.opted_in or request.capture or request.inject)
-        records.append(replace(current, inject=inject, opted_in=opted_in))
-        records += [] if request.capture is None else _switched(store, known.id, on=request.capture)
-
-    await runtime.edit(change)
-    return _shown(runtime, known)
-
-
-async def pause(runtime: Runtime, request: api.Paused) -> api.Paused:
-    """Pause or resume capture and injection everywhere."""
-    await runtime.edit(lambda records: records.extend(_switched(runtime.store, "", on=not request.paused)))
-    return request
+async def refuse_near_misses(runtime: Runtime, request: object) -> None:
+    """For a name that a person typed. A program that names a new project means it."""
+    for scope in request.items if isinstance(request, api.Save) else [request]:
+        for field in ("project", "into"):
+            if isinstance(name := getattr(scope, field, ""), str) and name.strip():
+                meant = (await runtime.place(api.Scope(project=name, cwd=getattr(scope, "cwd", "")))).project
+                known = runtime.store.projects
+                for other in list(known.values()) if meant.id not in known and not meant.paths else ():
+                    if _is_near(meant.name, other.name):
+                        raise NotFoundError(
+                            f"no project is named {meant.name!r}; did you mean {other.name}?", field
+                        )
 
 
-def _switched(store: Store, project_id: str, *, on: bool) -> list[Pause]:
-    now, running = times.now(), open_pause(store, project_id)
-    if on:
-        return [replace(running, until=now)] if running else []
-    return [] if running else [Pause(id=digest(project_id, now.isoformat()), since=now, project=project_id)]
+def _is_near(name: str, other: str) -> bool:
+    """One letter more, less or other, or two swapped. Names that differ in their digits are meant to."""
+    first, second = sorted((name.casefold(), other.casefold()), key=len)
+    if re.findall(r"\d+", first) != re.findall(r"\d+", second):
+        return False
+    if re.sub(r"[\W_]", "", first) == re.sub(r"[\W_]", "", second) != "":
+        return True
+    same = next((at for at, letter in enumerate(first) if letter != second[at]), len(first))
+    short, long = first[same:], second[same:]
+    is_replaced = short[1:] == long[1:] and len(first) > _SHORT_NAME
+    return len(second) >= _SHORT_NAME and (short in (long[1:], long[1::-1] + long[2:]) or is_replaced)
 
 
-async def _placed(runtime: Runtime, scope: api.Scope, field: str = "project") -> Project:
+async def carry_switches(runtime: Runtime, known: Project, folders: Project) -> None:
+    """For folders that join or leave a project: off on either side stays off, and their past is their own."""
+
+    def carry() -> None:
+        consent, switches = runtime.consent, list[OfProject](("capture", "inject"))
+        for switch in (switch for switch in switches if consent.switches.until(switch, None)):
+            states = [consent.state(switch, _at_home(Place(one, ""))) for one in (known, folders)]
+            on = False if False in states else states[0] or states[1]
+            consent.switches.add([Flip(switch, on, times.now(), folders)] if folders.paths else [])
+
+    await trio.to_thread.run_sync(carry)
+
+
+async def placed(runtime: Runtime, scope: api.Scope, field: str = "project") -> Place:
     """A folder's project exists before anything is stored in it. An unknown name is a typing error."""
-    known = (await runtime.place(scope)).project
-    if known.id not in runtime.store.projects and not known.paths:
+    place = await runtime.place(scope)
+    if (known := place.project).id not in runtime.store.projects and not known.paths:
         raise NotFoundError(f"no project is named {known.name[:80]!r}; see `imprint project list`", field)
-    return known
+    return place
 
 
-async def _stored(runtime: Runtime, scope: api.Scope, field: str = "project") -> Project:
-    known = await _placed(runtime, scope, field)
-    if known.id == PERSONAL:
+async def stored(runtime: Runtime, scope: api.Scope, field: str = "project") -> Place:
+    place = await placed(runtime, scope, field)
+    if place.project.id == PERSONAL:
         raise ImprintError(f"{PERSONAL_NAME} is a scope and no project; name another", field)
-    if known.id not in runtime.store.projects:
-        raise NotFoundError(f"{known.paths[0]} has no memory yet; see `imprint project list`", field)
-    return known
+    if place.project.id not in runtime.store.projects:
+        raise NotFoundError(f"{place.project.paths[0]} has no memory yet; see `imprint project list`", field)
+    return place
 
 
-def _joined(kept: Project, other: Project) -> Project:
-    marks = ("paths", "remotes", "root_commits")
+async def folder_named(request: api.Relocate) -> str:
+    folder = os.path.join(request.cwd, await trio.to_thread.run_sync(os.path.expanduser, request.path))
+    if not os.path.isabs(folder) or not await trio.to_thread.run_sync(os.path.isdir, folder):
+        raise NotFoundError(f"{folder[:200]!r} is not a folder; give the path that it has now", "path")
+    return folder
+
+
+def plain_name(given: str, field: str) -> str:
+    name = scrub_text(given).strip()
+    if name.casefold() in ("", ".", "..", PERSONAL_NAME) or name.startswith(("/", "./", "../", "~")):
+        raise ImprintError(f"{name!r} would be taken for a path or a scope; choose a plain name", field)
+    return name
+
+
+def joined(kept: Project, other: Project) -> Project:
+    marks = ("paths", "remotes", "root_commits", "sightings")
     return replace(kept, **{name: _union(getattr(kept, name), getattr(other, name)) for name in marks})
 
 
-def _union(first: Iterable[str], second: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*first, *second]))
+async def shown(runtime: Runtime, place: Place) -> api.Project:
+    return await trio.to_thread.run_sync(_shown, runtime, place)
 
 
-def _shown(runtime: Runtime, known: Project) -> api.Project:
-    store, settings = runtime.store, runtime.settings
-    known = store.projects.get(known.id, known)
+def _shown(runtime: Runtime, place: Place) -> api.Project:
+    known = runtime.store.projects.get(place.project.id, place.project)
+    place = _at_home(Place(known, place.root))
     return api.Project(
         id=known.id,
         name=known.name,
-        entries=store.count(Filter(project=known.id)),
+        entries=runtime.store.count(Filter(project=known.id)),
         paths=list(known.paths),
         remotes=list(known.remotes),
-        capture=captures(known, store, settings),
-        inject=known.inject and (known.opted_in or not settings.opt_in),
+        capture=runtime.consent.captures(place),
+        inject=runtime.consent.injects(place),
     )
+
+
+def _at_home(place: Place) -> Place:
+    return Place(place.project, place.root or next(iter(place.project.paths), ""))
+
+
+def _union(first: Iterable[T], second: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys([*first, *second]))

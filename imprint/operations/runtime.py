@@ -19,8 +19,8 @@ from imprint.settings import Settings
 from imprint.shelf import Shelf
 from imprint.sources.checkout_rules import RuleFile
 from imprint.stages.budget import Budget
+from imprint.stages.consent import Consent
 from imprint.stages.jobs import Job
-from imprint.stages.own_calls import OwnCalls
 from imprint.stages.rules.repeats import Meaning
 
 T = TypeVar("T")
@@ -115,7 +115,7 @@ class Runtime(Protocol):
     data: DataDir
     settings: Settings
     windows: Windows
-    own_calls: OwnCalls
+    consent: Consent
     cluster_names: ClusterNames
 
     @property
@@ -185,7 +185,7 @@ class Runtime(Protocol):
         """Run `change` with no other write going on. The records that it adds make one journal line."""
 
     async def identify(self, folder: str) -> Project:
-        """The paths, remote and root commits that mark this folder's project."""
+        """The project that this folder would be on its own."""
 
     async def reimport(self) -> api.Ingested:
         """Read the imported notes and rule files again."""

@@ -54,8 +54,7 @@ async def checkup(runtime: Runtime, _: api.Nothing) -> api.Checkup:
     compaction = next((entry for entry in summaries if entry.sources), None)
     tidied = [mark.settled for mark in list(store.watermarks.values()) if mark.settled]
     tidied += [compaction.valid_from] if compaction else []
-    withheld = [pause.until or times.now() for pause in list(store.pauses.values())]
-    withheld += [times.now()] * runtime.settings.opt_in
+    withheld = runtime.consent.last_withheld()
     return api.Checkup(
         indexed=store.count(Filter()),
         stored=stored,
@@ -64,7 +63,7 @@ async def checkup(runtime: Runtime, _: api.Nothing) -> api.Checkup:
         last_capture=times.iso(captured[0].valid_from) if captured else None,
         last_consolidation=times.iso(max(tidied)) if tidied else None,
         last_compaction=times.iso(compaction.valid_from) if compaction else None,
-        withheld_until=times.iso(max(withheld)) if withheld else None,
+        withheld_until=times.iso(withheld) if withheld else None,
         capture_trouble=runtime.capture_trouble(),
         stale=len(await trio.to_thread.run_sync(stale_entries, store, "", STALE_DAYS)),
     )

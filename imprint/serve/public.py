@@ -11,17 +11,17 @@ from msgspec.structs import asdict, replace
 
 from imprint import __version__, api, times
 from imprint.errors import ImprintError
-from imprint.events import Event
+from imprint.events import Event, Observation
 from imprint.filters import Filter
 from imprint.operations import editing, evals, injecting, lazy_injecting, refining, searching, writing
 from imprint.operations.access import caught_up, project_to_write
+from imprint.operations.hooks import may_inject
 from imprint.operations.runtime import Runtime
 from imprint.origin import running_commit
 from imprint.recall.search import present
 from imprint.serve import public_shapes as shapes
 from imprint.sources.hook_payload import hook_events
 from imprint.sources.lenient_json import embedded
-from imprint.stages.consent import injects
 from imprint.stages.scrub import scrub_text
 
 _AGENT = "http"
@@ -94,10 +94,11 @@ async def start_session(runtime: Runtime, request: shapes.Where) -> shapes.Start
     """Open a session, and get what it should be told."""
     session = scrub_text(request.session_id) or str(uuid4())
     event = _event(runtime, "session_start", replace(request, session_id=session))
-    project = (await runtime.place(api.Scope(project=event.project, cwd=event.cwd))).project
+    place = await runtime.place(api.Scope(project=event.project, cwd=event.cwd))
+    project = place.project
     await runtime.capture([event])
     start_up = api.StartUp(project=event.project, cwd=event.cwd, session=session)
-    wanted = injects(project, runtime.store, runtime.settings)
+    wanted = may_inject(runtime, Observation(event=event, project=project, root=place.root))
     return shapes.Started(
         shapes.Session(
             id=session, project=project.name, cwd=event.cwd, started_at=times.iso(event.time), status="active"

@@ -15,6 +15,7 @@ from imprint.actor import ACTOR
 from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.notices import capture_failing, hook_output
 from imprint.operations.hooks import hook
+from imprint.operations.projects import refuse_near_misses
 from imprint.operations.runtime import Runtime
 from imprint.serve.arguments import converted, failure
 from imprint.serve.browser import is_page
@@ -96,7 +97,10 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
         if send_line and "x-ndjson" in request.headers.get("accept", ""):
             await send_line(msgspec.json.encode({"progress": progress}))
 
-    result = await route.run(await host.runtime(math.inf), *arguments, *[report] * route.reports_progress)
+    runtime = await host.runtime(math.inf)
+    if door == "dashboard" or "typed" in request.query:
+        await refuse_near_misses(runtime, arguments[0])
+    result = await route.run(runtime, *arguments, *[report] * route.reports_progress)
     if route.lines:
         lines = msgspec.json.Encoder().encode_lines(result)
         return Response(200, lines, (("content-type", "application/x-ndjson"),))

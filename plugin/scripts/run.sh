@@ -1,6 +1,5 @@
 #!/bin/sh
 # run.sh hook|start|mcp AGENT. The data directory's `program` file names the Python that has Imprint.
-[ "$1" != mcp ] && [ "${IMPRINT_DISABLE-}" = 1 ] && exit 0
 data=${IMPRINT_DATA_DIR:-$HOME/.imprint}
 case $data in "~/"*) data=$HOME/${data#??} ;; esac
 
@@ -9,6 +8,7 @@ is_known() {
 }
 
 if ! is_known; then
+  [ "$1" != mcp ] && [ "${IMPRINT_DISABLE-}" = 1 ] && exit 0
   python3 -I -B "${0%/*}/install.py" "$1" "$data" </dev/null
   is_known || exit 1
 fi

@@ -213,7 +213,9 @@ def test_the_gate_never_overruns_through_races_failures_restarts_and_clock_jumps
 
         for _ in range(4):
             gate = ModelGate(
-                SimpleNamespace(store=ledger, settings=settings, edit=edit, own_calls=OwnCalls())
+                SimpleNamespace(
+                    store=ledger, settings=settings, edit=edit, consent=SimpleNamespace(own_calls=OwnCalls())
+                )
             )
             gate._chain = [(_Provider(chance), Breaker()) for _ in range(chance.randint(1, 2))]
             with trio.move_on_after(chance.choice([3, 20, 9999])):

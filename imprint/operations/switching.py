@@ -1,0 +1,46 @@
+"""The switches for capture and injection."""
+
+from datetime import timedelta
+
+import trio
+
+from imprint import api, times
+from imprint.errors import ImprintError
+from imprint.events import Place
+from imprint.filters import PERSONAL, PERSONAL_NAME
+from imprint.operations.access import if_new
+from imprint.operations.projects import placed, shown
+from imprint.operations.runtime import Runtime
+from imprint.stages.consent import OfProject
+from imprint.switches import Flip
+
+_MAY_GO_ON = timedelta(days=7)  # a session that is resumed later starts in its project again
+
+
+async def switch(runtime: Runtime, request: api.Switch) -> api.Project:
+    """Turn capture or injection on or off for a project, and for all that lies in its folders."""
+    place = await placed(runtime, request)
+    if place.project.id == PERSONAL:
+        fix = "`imprint forget` takes an entry out of it"
+        raise ImprintError(f"{PERSONAL_NAME} is a scope and has no switches; {fix}", "project")
+    await runtime.edit(lambda records: records.extend(if_new(runtime.store, place.project)))
+    wanted: dict[OfProject, bool | None] = {"capture": request.capture, "inject": request.inject}
+    flips = [Flip(name, on, times.now(), place.project) for name, on in wanted.items() if on is not None]
+    await trio.to_thread.run_sync(runtime.consent.switches.add, flips)
+    if request.capture is False:
+        await trio.to_thread.run_sync(_note_open_sessions, runtime, place)
+    return await shown(runtime, place)
+
+
+async def pause(runtime: Runtime, request: api.Paused) -> api.Paused:
+    """Pause or resume capture and injection everywhere."""
+    await trio.to_thread.run_sync(runtime.consent.switches.set, "pause", request.paused, times.now())
+    return request
+
+
+def _note_open_sessions(runtime: Runtime, place: Place) -> None:
+    """One that has changed into a plain folder is known by nothing else while the service is down."""
+    for session in list(runtime.store.sessions.values()):
+        is_open = session.live_since and not session.ended and times.now() - session.last_seen < _MAY_GO_ON
+        if is_open and session.project == place.project.id:
+            runtime.consent.sessions.note(session.id, project=session.project)
