@@ -90,6 +90,13 @@ class Consent:
         flip = self._deciding(switch, self._at(place), None)
         return flip.on if flip else None
 
+    def narrowed(self, place: Place, cwd: str) -> Place:
+        """A folder that was switched as a project of its own may since have become a part of another."""
+        switched = {path for flip in self.switches.flips if flip.project for path in flip.project.paths}
+        folder = self._sites.at(cwd).folder
+        inner = (one for one in (folder, *folders_above(folder)) if place.root and lies_in(one, place.root))
+        return Place(place.project, next((one for one in inner if one in switched), place.root))
+
     def last_withheld(self) -> datetime | None:
         """The last time at which something may have stayed out on purpose."""
         flips = [flip for flip in self.switches.flips if flip.switch != "inject"]
@@ -166,7 +173,7 @@ class Consent:
         # A folder with switches of its own keeps their history, whichever project it has joined since.
         ever = (flip.project for flip in self.switches.until(switch, None))
         has_own = any(project and site.main_root in project.paths for project in ever)
-        own = [at for folder, at in turned_on if folder in site.paths or not site.checkout]
+        own = [at for folder, at in turned_on if folder in inside or not site.checkout]
         own += [at for folder, at in set_elsewhere if folder == site.root and flips[at].on and not has_own]
         return flips[max(own)] if own else None
 

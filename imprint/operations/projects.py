@@ -34,7 +34,7 @@ async def projects(runtime: Runtime, _: api.Nothing) -> api.Projects:
 async def project(runtime: Runtime, request: api.Scope) -> api.Project:
     """One project: its folders, its size and its switches."""
     await caught_up(runtime)
-    return await shown(runtime, await placed(runtime, request))
+    return await shown(runtime, await switched_at(runtime, request))
 
 
 async def rename(runtime: Runtime, request: api.Rename) -> api.Project:
@@ -119,6 +119,14 @@ async def placed(runtime: Runtime, scope: api.Scope, field: str = "project") -> 
     if (known := place.project).id not in runtime.store.projects and not known.paths:
         raise NotFoundError(f"no project is named {known.name[:80]!r}; see `imprint project list`", field)
     return place
+
+
+async def switched_at(runtime: Runtime, scope: api.Scope) -> Place:
+    """Its root is the folder whose switches are meant: one inside the project, if that has had its own."""
+    place = await placed(runtime, scope)
+    folder = os.path.join(scope.cwd, await trio.to_thread.run_sync(os.path.expanduser, scope.project))
+    is_a_name = scope.project.casefold() in (place.project.name.casefold(), place.project.id)
+    return place if is_a_name else await trio.to_thread.run_sync(runtime.consent.narrowed, place, folder)
 
 
 async def stored(runtime: Runtime, scope: api.Scope, field: str = "project") -> Place:

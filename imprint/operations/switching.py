@@ -9,8 +9,9 @@ from imprint.errors import ImprintError
 from imprint.events import Place
 from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.operations.access import if_new
-from imprint.operations.projects import placed, shown
+from imprint.operations.projects import shown, switched_at
 from imprint.operations.runtime import Runtime
+from imprint.records import Project
 from imprint.stages.consent import OfProject
 from imprint.switches import Flip
 
@@ -19,13 +20,15 @@ _MAY_GO_ON = timedelta(days=7)  # a session that is resumed later starts in its 
 
 async def switch(runtime: Runtime, request: api.Switch) -> api.Project:
     """Turn capture or injection on or off for a project, and for all that lies in its folders."""
-    place = await placed(runtime, request)
+    place = await switched_at(runtime, request)
     if place.project.id == PERSONAL:
         fix = "`imprint forget` takes an entry out of it"
         raise ImprintError(f"{PERSONAL_NAME} is a scope and has no switches; {fix}", "project")
     await runtime.edit(lambda records: records.extend(if_new(runtime.store, place.project)))
     wanted: dict[OfProject, bool | None] = {"capture": request.capture, "inject": request.inject}
-    flips = [Flip(name, on, times.now(), place.project) for name, on in wanted.items() if on is not None]
+    is_part = place.root and place.root not in place.project.paths
+    marks = Project(id="", name="", paths=(place.root,)) if is_part else place.project
+    flips = [Flip(name, on, times.now(), marks) for name, on in wanted.items() if on is not None]
     await trio.to_thread.run_sync(runtime.consent.switches.add, flips)
     if request.capture is False:
         await trio.to_thread.run_sync(_note_open_sessions, runtime, place)

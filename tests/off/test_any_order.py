@@ -91,7 +91,7 @@ class User:
 
     def purge(self):
         with suppress(NotFoundError):
-            self._imprint.call("purge", cwd=str(self._random.choice(self._folders)), confirm=True)
+            self._imprint.call("purge", project=str(self._random.choice(self._folders)), confirm=True)
 
     def reset(self):
         self._imprint.call("reset", confirm=True)
