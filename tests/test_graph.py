@@ -88,7 +88,7 @@ def test_facts_stay_in_their_project_unless_they_are_personal_or_about_a_project
 def test_bad_times_are_named(memory):
     memory.kg.add("a", "b", "c", "2026-05-01")
     for call, field in (
-        (lambda: memory.kg.add("a", "b", "c", "last May"), "valid_from"),
+        (lambda: memory.kg.add("a", "b", "c", "some day"), "valid_from"),
         (lambda: memory.kg.add("a", "b", "c", "2026-05-01", "2026-04-01"), "valid_to"),
         (lambda: memory.kg.invalidate("a", "b", "c", "2026-04-01"), "ended"),
         (lambda: memory.kg.add(" ", "b", "c"), "subject"),

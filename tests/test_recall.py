@@ -2,12 +2,10 @@
 
 import shutil
 import threading
-from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from imprint.recall.dates import period_named
 from imprint.recall.query import real_question
 from tests.support.product import eventually
 from tests.support.records import Claude, write_lines
@@ -312,32 +310,6 @@ def test_length_alone_is_no_pollution_and_the_cut_is_shown(imprint):
     printed = imprint.run("search", SYSTEM + "Why did we drop Redis?").stdout
     assert printed.startswith("Searched for: Why did we drop Redis?")
     assert "helpful" not in printed
-
-
-@pytest.mark.parametrize(
-    ("query", "start", "days"),
-    [
-        ("on 7 May, 2023", "2023-05-07", 1),
-        ("May 7th 2023", "2023-05-07", 1),
-        ("2025-02-03", "2025-02-03", 1),
-        ("in June", "2025-06-01", 30),
-        ("february 2024", "2024-02-01", 29),
-        ("in 2022", "2022-01-01", 365),
-        ("yesterday", "2026-03-10", 1),
-        ("on Monday", "2026-03-09", 1),
-        ("last week", "2026-03-02", 7),
-        ("3 days ago", "2026-03-08", 1),
-        ("since February", "2026-02-01", 39),
-        ("this may march on", None, 0),
-        ("step 2 may fail in dec function", None, 0),
-        ("on 31 February", None, 0),
-    ],
-)
-def test_dates_in_a_query(query, start, days):
-    period = period_named(query, datetime(2026, 3, 11, 12, tzinfo=UTC))
-    assert (
-        period and (period[0].date().isoformat(), round((period[1] - period[0]).total_seconds() / 86400))
-    ) == (start and (start, days))
 
 
 @pytest.mark.parametrize("refusal", [401, 403])

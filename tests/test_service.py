@@ -264,7 +264,7 @@ def test_bad_requests_get_an_error_that_names_the_cause(imprint):
         ("/imprint/inject/lazy", b"{", 400, "not JSON"),
         ("/imprint/inject/lazy", {"files": "a.py"}, 400, "files"),
         ("/imprint/inject/lazy", {"files": ["a.py"]}, 400, "project"),
-        ("/imprint/op/search", {"query": "x", "as_of": "yesterday"}, 400, "as_of"),
+        ("/imprint/op/search", {"query": "x", "as_of": "soon"}, 400, "as_of"),
     ]:
         answer = imprint.post(path, body)
         assert (answer.status_code, cause in answer.json()["error"]) == (status, True), path

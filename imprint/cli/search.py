@@ -59,7 +59,7 @@ def search(
     explain
         Show what each signal added to each score.
     as_of
-        Only what was valid at this ISO 8601 time.
+        Only what was valid at this time.
     kind
         Only this kind, such as decision, reply or commit.
     prompts
@@ -77,9 +77,9 @@ def search(
     only_file
         Only entries about this file.
     since
-        Only entries from this time on.
+        Only entries from this time on, such as 2026-01-05, yesterday or 7d.
     until
-        Only entries before this time.
+        Only entries up to this time. A day or a month is included whole.
     """
     request = api.Search(
         query=" ".join([query, *more]),

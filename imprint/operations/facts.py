@@ -12,6 +12,7 @@ from imprint.operations.access import if_new, place_or_all, place_to_write
 from imprint.operations.links import normal_predicate
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
+from imprint.recall.dates import time_named
 from imprint.records import Link, Record, digest
 from imprint.stages.scrub import scrub_text
 from imprint.stages.secret_values import REDACTED
@@ -23,8 +24,8 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
     """Record a fact. One that is known for an overlapping period is widened, and never doubled."""
     store, project = runtime.store, (await place_to_write(runtime, request, request.session)).project
-    until = times.optional_time(request.valid_to, "valid_to")
-    since = times.optional_time(request.valid_from, "valid_from") or times.now()
+    until = time_named(request.valid_to, "valid_to")
+    since = time_named(request.valid_from, "valid_from") or times.now()
     if until and until <= since:
         raise ImprintError("`valid_to` must be after `valid_from`, which defaults to now", "valid_to")
     subject, predicate, object = _triple(request)
@@ -56,7 +57,7 @@ async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
 async def end_fact(runtime: Runtime, request: api.EndFact) -> api.Ended:
     """End a fact. It stays in the timeline."""
     store, project = runtime.store, (await place_to_write(runtime, request)).project
-    ended = times.optional_time(request.ended, "ended") or times.now()
+    ended = time_named(request.ended, "ended") or times.now()
 
     def change(records: list[Record]) -> bool:
         known = _stating(store, request, project.id)
@@ -73,7 +74,7 @@ async def end_fact(runtime: Runtime, request: api.EndFact) -> api.Ended:
 
 async def facts(runtime: Runtime, request: api.FactsAt) -> api.Facts:
     """The facts about an entity, as subject or object, that hold now or held at a time."""
-    moment = times.optional_time(request.as_of, "as_of") or times.now()
+    moment = time_named(request.as_of, "as_of") or times.now()
     found = await _history(runtime, request)
     return api.Facts(
         [_shown(fact, runtime.store) for fact in found if fact.valid_from <= moment < _end(fact)]

@@ -21,6 +21,7 @@ from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
 from imprint.recall import lazy
 from imprint.recall.blast_radius import blast_radius
+from imprint.recall.dates import time_named
 from imprint.recall.earlier_turns import Recalled, newness
 from imprint.recall.framing import Framed, Item, Section, frame, noted, quoted
 from imprint.recall.query import Query, real_question
@@ -108,7 +109,7 @@ async def _need(runtime: Runtime, request: api.Lazy) -> Need:
         touched=tuple(in_project(path, request.cwd, place) for path in request.files[:_MOST_FILES]),
         named=tuple(in_project(path, place.root, place) for path in files_named(request.text)),
         concepts=tuple(concept.lower() for concept in request.concepts[:_MOST_FILES]),
-        as_of=times.optional_time(request.as_of, "as_of"),
+        as_of=time_named(request.as_of, "as_of"),
         branch=branch_at(place),
     )
 

@@ -18,7 +18,7 @@ from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store, newest_time
-from imprint.recall.dates import start_named
+from imprint.recall.dates import time_named
 from imprint.records import Entry
 from imprint.source_text import source_text
 from imprint.stages.paths import in_project
@@ -67,9 +67,7 @@ async def digest(runtime: Runtime, request: api.AskDigest) -> api.Digest:
     store, place, now = runtime.store, await place_or_all(runtime, request), times.now()
     await caught_up(runtime)
     project = place.project.id if place else ""
-    since = (
-        start_named(request.since, now) if request.since.strip() else newest_time(store, project, now) - _WEEK
-    )
+    since = time_named(request.since.strip(), "since") or newest_time(store, project, now) - _WEEK
     wanted = Filter(project=project, after=since)
 
     def look() -> api.Digest:

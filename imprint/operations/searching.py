@@ -21,7 +21,7 @@ from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.providers.scripts import can_read
-from imprint.recall.dates import asks_what_was_done, period_named
+from imprint.recall.dates import asks_what_was_done, period_named, time_named, window_named
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit, Ranking
 from imprint.recall.search import (
@@ -219,8 +219,8 @@ def _newest(runtime: Runtime, request: api.Search, wanted: Filter) -> api.Result
 
 
 def _filter(runtime: Runtime, request: api.Search, place: Place | None) -> Filter:
-    given = {"as_of": request.as_of, "since": request.since, "until": request.until}
-    as_of, since, until = (times.optional_time(text, name) for name, text in given.items())
+    as_of = time_named(request.as_of, "as_of")
+    since, until = window_named(request.since, request.until, as_of or times.now())
     return Filter(
         project=PERSONAL if request.scope == PERSONAL else place.project.id if place else "",
         with_personal=not request.scope and PERSONAL in runtime.store.projects,

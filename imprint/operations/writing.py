@@ -14,6 +14,7 @@ from imprint.events import Event, Note
 from imprint.operations.access import project_to_write, written
 from imprint.operations.foreign import import_foreign
 from imprint.operations.runtime import Report, Runtime
+from imprint.recall.dates import time_named
 from imprint.recall.search import present
 from imprint.sources.foreign import is_foreign
 from imprint.sources.listing import listed
@@ -98,7 +99,7 @@ def save_event(runtime: Runtime, item: api.NewEntry, prefix: str = "") -> Event:
         raise ImprintError(f"{prefix}the text is empty; give the words to remember", "text")
     if "\0" in item.project + item.cwd:
         raise ImprintError(f"{prefix}a project name or path cannot hold a NUL character", "project")
-    time = times.parse_time(item.time, f"{prefix}time") if item.time else times.now()
+    time = time_named(item.time, f"{prefix}time") or times.now()
     return Event(
         kind="note",
         source="save",

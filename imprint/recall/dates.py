@@ -1,77 +1,92 @@
-"""The period that a query names: "on 7 May 2023", "in June", "2026-01-05", "yesterday", "three weeks ago"."""
+"""Every time that a person types: the period that a query names, and the value of a flag or a field."""
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
+from imprint import times
 from imprint.errors import ImprintError
 from imprint.language.clauses import stems
-from imprint.times import parse_time
+from imprint.recall.date_terms import DATE_WORDS, Span, Term, local, shifted, terms, whole
 
 Period = tuple[datetime, datetime]
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:3]: number for number, name in enumerate(_MONTH_NAMES.split(), 1)}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
-_UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-_MONTH = rf"({_MONTH_NAMES.replace(' ', '|')}|sept|{'|'.join(_MONTHS)})\b\.?"
-_DAY, _YEAR = r"(\d{1,2})(?:st|nd|rd|th)?\b", r"((?:19|20)\d\d)\b"
-_ISO = re.compile(rf"\b{_YEAR}-(\d\d)(?:-(\d\d))?\b")
-_NAMED = re.compile(
-    rf"(\b(?:in|on|during|since|after|before|until|of|last) )?"
-    rf"(?:\b{_DAY} (?:of )?)?\b{_MONTH}(?: {_DAY})?(?:,? ?{_YEAR})?"
+_LONG_AGO = datetime(1970, 1, 3, tzinfo=UTC)
+_LEAD = re.compile(
+    r"\b(?:(?P<since>since|starting(?: from| on| in)?|on or after)|(?P<after>after|(?:newer|later) than)"
+    r"|(?P<until>until|till|through|up to|on or before)|(?P<before>before|prior to|(?:older|earlier) than)"
+    r"|(?P<between>between)|(?P<within>in|on|during|of|from|over|around)) $",
+    re.I,
 )
-_AGO = re.compile(
-    rf"\b(?:(\d{{1,3}}|{'|'.join(_NUMBERS)}) (day|week|month|year)s? ago|(last|this) (week|month|year))\b"
+_LONGEST_LEAD = 16
+_JOINT = re.compile(r",? ?(?:and |but )?(?:[-–]|\.\.|(?:up )?(?:to|until|till)|through|before) ?", re.I)
+_ONWARD = re.compile(r" (?:onwards?\b|on\W*$|(?:to|until|till) now\b)", re.I)
+# "10 to 12 May" and "May 10-12" are written out as two dates.
+_TO = r"( ?[-–] ?| (?:to|and|until|through) (?:the )?)"
+_DAY, _MONTH = r"(\d\d?(?:st|nd|rd|th)?)", r"((?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*)"
+_DAYS_FIRST = re.compile(rf"(?<![\w.-]){_DAY}{_TO}{_DAY} (?:of )?{_MONTH}", re.I)
+_DAYS_LAST = re.compile(rf"\b{_MONTH} {_DAY}{_TO}{_DAY}\b(?! (?:of )?{_MONTH})", re.I)
+_NAMES_A_THING = re.compile(r"\b(?:version|release|port|build|rfc|issue|id)[:=\"' ]{1,3}$", re.I)
+_QUANTITY = re.compile(
+    r" ?(?:ms|s|px|[kmg]i?b|(?:milli)?sec(?:ond)?s|minutes|hours|days|bytes|bits|char(?:acter)?s|words|tokens"
+    r"|lines|rows|records|items|entries|files|users|requests|calls|times|retries|steps|iterations|tests)\b",
+    re.I,
 )
-_UP_TO_NOW = re.compile(
-    rf"\b(?:last|past) (\d{{1,3}}|{'|'.join(_NUMBERS)}) (day|week|month)s?\b"
-    r"|\b(?:the last|past) ()(week|month)\b|\b(?:recently|lately)\W*$"
+_ALSO_A_WORD = re.compile(r"(?:\d+ )?(?:may|mar|jan|sep|oct|dec)")
+_AFTER_A_DATE = re.compile(
+    r"\W*$|[,;:?!.)–-]| (?:and|or|but|to|until|till|through|about|on|onwards?|in|at|for|with|when|what|which"
+    r"|that|we|i|the|did|was|were)\b",
+    re.I,
 )
-_NEAR_DAY = re.compile(rf"\b(today|yesterday)\b|\b(?:on|last) ({'|'.join(_WEEKDAYS)})\b")
-_OPEN_ENDED = re.compile(
-    rf"\b(since|after|before|until) (?:{_YEAR}|{_MONTH}|yesterday|last (?:week|month|year))"
-)
-_UNIT_HOURS = {"h": 1, "d": 24, "w": 7 * 24}
-_SPAN = re.compile(r"(\d{1,4}) ?([hdw])(?:ours?|ays?|eeks?)?")
 _OF_A_PERIOD = frozenset(
     stems(
-        f"{_MONTH_NAMES} {' '.join([*_MONTHS, *_WEEKDAYS, *_NUMBERS, *_UNIT_DAYS])} today yesterday "
-        "last past ago since during before after until done doing work happen change get got up accomplish "
-        "recently lately been progress recap summary summarize summarise "
-        "show tell give all everything project repo here whats"
+        f"{DATE_WORDS} today tonight night morning afternoon evening weekend q1 q2 q3 q4 last past previous "
+        "ago since during before after between until till through onwards early mid late start beginning end "
+        "done doing work happen change get got up accomplish recently lately been progress recap summary "
+        "summarize summarise show tell give all everything project repo here whats"
     )
 )
-_LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
-_IN_YEAR = re.compile(rf"\b(?:in|during|of) {_YEAR}")
 
 
 def period_named(query: str, now: datetime) -> Period | None:
-    """Days are local, and a date without a year is the last one before `now`."""
-    text = query[:1000].lower()
-    today = now.astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
-    with suppress(ValueError, OverflowError):  # such as 31 February
-        period = _calendar(text, today) or _relative(text, today)
-        if period and (side := _OPEN_ENDED.search(text)):
-            return (
-                (period[0], today + timedelta(days=1))
-                if side[1] in ("since", "after")
-                else (_LONG_AGO, period[0])
-            )
-        return period
+    text, now = _written_out(query[:1000]), local(now)
+    found = terms(text, now)
+    for term, following in zip(found, [*found[1:], None], strict=False):
+        before = _LEAD.search(text, max(term.at - _LONGEST_LEAD, 0), term.at)
+        lead = before.lastgroup or "" if before else ""
+        joint = text[term.to : following.at].lower() if following else ""
+        is_range = _JOINT.fullmatch(joint) or (joint == " and " and lead == "between")
+        with suppress(ValueError, OverflowError, OSError):
+            if following and is_range and _is_range(term, following, text, lead, now):
+                first, last = _in_order(term, following, now)
+                start, end = (first.end if lead == "after" else first.start), last.end
+                end = last.start if "before" in joint else end
+                if start < end:
+                    return _utc(start), _utc(end)
+            if _is_date(term, text, lead, now):
+                start, end = _bounded(term, "since" if _ONWARD.match(text, term.to) and before else lead, now)
+                return _utc(start), _utc(end)
     return None
 
 
-def start_named(text: str, now: datetime) -> datetime:
-    """For a time, a span such as `7d`, or words such as `yesterday` and `last week`."""
-    with suppress(ImprintError):
-        return parse_time(text)
-    if span := _SPAN.fullmatch(text.strip().lower()):
-        return now - timedelta(hours=int(span[1]) * _UNIT_HOURS[span[2]])
-    if period := period_named(f"since {text.strip()}", now) or period_named(f"on {text.strip()}", now):
-        return period[0]
-    raise ImprintError(f"{text[:40]!r} is no time; write it like 2026-01-05, yesterday or 7d", "since")
+def time_named(text: str | None, field: str) -> datetime | None:
+    """A day or a longer period stands for its start."""
+    return _utc(_typed(text, field, times.now()).span(local(times.now())).start) if text else None
+
+
+def window_named(
+    since: str | None, until: str | None, now: datetime
+) -> tuple[datetime | None, datetime | None]:
+    """From the start of one to the end of the other, so a day is meant whole."""
+    first, last = since and _typed(since, "since", now), until and _typed(until, "until", now)
+    if first and last:
+        with suppress(ValueError):  # 29 February, moved to another year
+            start, end = _in_order(first, last, local(now))
+            return _utc(start.start), _utc(end.end)
+    return (
+        _utc(first.span(local(now)).start) if first else None,
+        _utc(last.span(local(now)).end) if last else None,
+    )
 
 
 def asks_what_was_done(query: str) -> bool:
@@ -79,46 +94,65 @@ def asks_what_was_done(query: str) -> bool:
     return all(word in _OF_A_PERIOD or word[0].isdigit() for word in stems(query[:300]))
 
 
-def _calendar(text: str, today: datetime) -> Period | None:
-    if found := _ISO.search(text):
-        return _span(today, int(found[1]), int(found[2]), int(found[3] or 0))
-    for found in _NAMED.finditer(text):
-        preposition, day_first, name, day_last, year = found.groups()
-        month, day = _MONTHS[name[:3]], int(day_first or day_last or 0)
-        # "Step 2 may fail" and "in dec function" name no date.
-        in_full = len(name) > 3 or (name == "may" and not day_first)
-        if year or (in_full and (preposition or day)) or (day and (preposition or day_last)):
-            passed = (month, day) <= (today.month, today.day)
-            return _span(today, int(year) if year else today.year - (not passed), month, day)
-    if found := _IN_YEAR.search(text):
-        start = today.replace(year=int(found[1]), month=1, day=1)
-        return start, start.replace(year=start.year + 1)
-    return None
+def _typed(given: str, field: str, now: datetime) -> Term:
+    text = re.sub(r"(?i)^(?:since|until|from|in|on) ", "", " ".join(given[:100].split()))
+    with suppress(ImprintError):
+        time = local(times.parse_time(text))
+        is_day = len(text) <= len("2026-01-05")
+        span = whole("week" if re.fullmatch(r"\d{4}-?W\d\d", text) else "day", time)
+        return Term(0, len(text), lambda _: span if is_day else Span(time, time), "sure")
+    for term in terms(text, local(now)):
+        if (term.at, term.to) == (0, len(text)):
+            return term
+    raise ImprintError(
+        f"{field} is no time: {given[:40]!r}; write it like 2026-01-05, 2026-01-05T10:00Z, yesterday or 7d",
+        field.rpartition(" ")[2],
+    )
 
 
-def _span(today: datetime, year: int, month: int, day: int) -> Period:
-    start = today.replace(year=year, month=month, day=day or 1)
-    return start, start + timedelta(days=1) if day else (start + timedelta(days=32)).replace(day=1)
+def _written_out(text: str) -> str:
+    text = _DAYS_FIRST.sub(r"\1 \4\2\3 \4", re.sub(r"[ \t]+", " ", text))
+    return _DAYS_LAST.sub(r"\1 \2\3\1 \4", text)
 
 
-def _relative(text: str, today: datetime) -> Period | None:
-    if found := _NEAR_DAY.search(text):
-        back = (today.weekday() - _WEEKDAYS.index(found[2])) % 7 or 7 if found[2] else found[1] == "yesterday"
-        return today - timedelta(days=back), today - timedelta(days=back - 1)
-    if found := _UP_TO_NOW.search(text):
-        number, unit = found[1] or found[3] or "1", found[2] or found[4] or "week"
-        return today - timedelta(
-            days=(_NUMBERS.get(number) or int(number)) * _UNIT_DAYS[unit]
-        ), today + timedelta(days=1)
-    if not (found := _AGO.search(text)):
-        return None
-    number, unit, which, calendar_unit = found.groups()
-    if number:
-        days = _UNIT_DAYS[unit]
-        middle = today - timedelta(days=(_NUMBERS.get(number) or int(number)) * days - 0.5)
-        return middle - timedelta(days=days / 2), middle + timedelta(days=days / 2)
-    into = {"week": today.weekday(), "month": today.day - 1, "year": today.timetuple().tm_yday - 1}
-    start = today - timedelta(days=into[calendar_unit])
-    if which == "this":
-        return start, today + timedelta(days=1)
-    return start - timedelta(days=_UNIT_DAYS[calendar_unit]), start
+def _is_date(term: Term, text: str, lead: str, now: datetime) -> bool:
+    words = text[term.at : term.to]
+    if term.evidence != "weak":
+        is_label = words[0].isdigit() and _NAMES_A_THING.search(text, max(term.at - 12, 0), term.at)
+        return not is_label and (term.evidence == "sure" or (lead == "since" and words.lower() != "now"))
+    if words.isdigit():
+        return bool(lead) and 1970 <= int(words) <= now.year + 1 and not _QUANTITY.match(text, term.to)
+    return bool(lead) and bool(not _ALSO_A_WORD.fullmatch(words) or _AFTER_A_DATE.match(text, term.to))
+
+
+def _is_range(first: Term, last: Term, text: str, lead: str, now: datetime) -> bool:
+    is_led = lead not in ("before", "until") and first.evidence != "alone"
+    ends = (_is_date(term, text, "within", now) for term in (first, last))
+    return is_led and all(ends) and bool(lead or "sure" in (first.evidence, last.evidence))
+
+
+def _in_order(first: Term, last: Term, now: datetime) -> tuple[Span, Span]:
+    """An end that names no year or week takes it from the other."""
+    start, end = first.span(now), last.span(now)
+    if end.recurs:
+        latest = shifted(start.start, 1, end.recurs)
+        next_one = last.span(latest if end.recurs == "week" else shifted(latest, -1, "day"))
+        return start, next_one if start.recurs or end.end <= start.start or end.recurs == "year" else end
+    return first.span(min(now, shifted(end.end, -1, "minute"))) if start.recurs else start, end
+
+
+def _bounded(term: Term, lead: str, now: datetime) -> Period:
+    span, tonight = term.span(now), whole("day", now).end
+    if lead == "after" and span.recurs and span.end > now:  # nothing is after the one that is not over
+        span = term.span(shifted(span.start, -1, "day"))
+    if lead in ("since", "after"):
+        start = span.start if lead == "since" else span.end
+        return start, max(start, tonight)
+    if lead in ("before", "until"):
+        return _LONG_AGO, span.start if lead == "before" else span.end
+    start, end = span.around or span[:2]
+    return start, min(end, tonight) if start < tonight else end
+
+
+def _utc(time: datetime) -> datetime:
+    return time.astimezone(UTC)

@@ -1,25 +1,18 @@
 """Three ways to look back: entries by their time, the live feed, and the journal's writes."""
 
-from datetime import timedelta
-
-from imprint import times
 from imprint.dashboard.page import Filled, Page
 
 _ON_A_PAGE = 50
 
 
 async def timeline(page: Page) -> Filled:
-    until = page.get("until")
-    if len(until) == len("2026-01-05"):  # a day is meant whole
-        day = times.parse_time(until, "until").astimezone().date()
-        until = (day + timedelta(days=1)).isoformat()  # not 24 hours on, as the clocks may change
     found = await page.call(
         "list",
         layer="",
         kinds=page.items("kind"),
         files=list(filter(None, [page.get("file")])),
         since=page.get("since") or None,
-        until=until or None,
+        until=page.get("until") or None,
         detail="summary",
         **page.window(_ON_A_PAGE),
     )
