@@ -1,23 +1,31 @@
-"""Claude.ai and ChatGPT exports, plain or zipped."""
+"""Claude.ai and ChatGPT exports."""
 
-import zipfile
-import zlib
+import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from imprint import times
-from imprint.errors import ImprintError
 from imprint.events import Event
 from imprint.records import digest
-from imprint.sources.file_text import LARGEST_EXPORT, SNIFFED, Problems, head_text, whole_text
-from imprint.sources.formats import CHAT_KEYS, json_format
+from imprint.sources import chat_messages
+from imprint.sources.chat_messages import UNKNOWN_SENDER
+from imprint.sources.file_text import Problems
 from imprint.sources.json_items import JsonItems
-from imprint.sources.lenient_json import Json, block_text, mapping, mappings, moment, string
+from imprint.sources.lenient_json import Json, moment, string
 
-_KINDS = {"human": "prompt", "user": "prompt", "assistant": "reply", "system": "", "tool": ""}
-_UNKNOWN = "unknown"
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
+_READERS = {
+    "mapping": chat_messages.chatgpt_messages,
+    "chat_messages": chat_messages.claude_messages,
+    "messages": chat_messages.claude_messages,
+    "prompt_template": chat_messages.claude_project,
+    "docs": chat_messages.claude_project,
+    "conversations_memory": chat_messages.claude_memory,
+    "project_memories": chat_messages.claude_memory,
+}
+_NEXT_OBJECT = re.compile(r"\}[ \t\r\n]*\n\{")
+_IDS = ("uuid", "conversation_id", "id", "account_uuid")
 
 
 class Document(NamedTuple):
@@ -27,54 +35,19 @@ class Document(NamedTuple):
     text: str
 
 
-def zipped_conversations(path: str, modified: datetime, problems: Problems) -> Iterator[Document]:
-    try:
-        archive = zipfile.ZipFile(path)
-    except _ZIP_FAULTS:
-        raise ImprintError("the zip file is damaged or cut short; download it again") from None
-    room = LARGEST_EXPORT  # for all its files together, since a small archive can unpack to any size
-    with archive:
-        for member in archive.infolist():
-            inside = problems.inside(member.filename)
-            try:
-                if raw := _export_in(archive, member, room):
-                    room -= len(raw)
-                    yield from conversations(whole_text(raw, inside), modified, inside)
-            except (*_ZIP_FAULTS, OSError):  # a damaged offset can lie before the file's start
-                inside.add(None, "it is damaged, or packed by a method that is not supported")
-            except ImprintError as error:
-                inside.add(None, str(error))
-    if room == LARGEST_EXPORT and not problems.found:
-        raise ImprintError("the zip file holds no Claude.ai or ChatGPT conversations")
-
-
-def _export_in(archive: zipfile.ZipFile, member: zipfile.ZipInfo, room: int) -> bytes:
-    """Nothing, if the member is no export."""
-    if member.flag_bits & 1:
-        raise ImprintError("it is locked with a password; unzip it first")
-    # The other methods unpack all that they are fed, however little is asked for.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise NotImplementedError
-    with archive.open(member) as file:
-        head = file.read(SNIFFED)
-        if json_format(head_text(head)) != "export":
-            return b""
-        if member.file_size > room:
-            raise ImprintError(f"the export unpacks to over {LARGEST_EXPORT >> 20} MB; unzip and split it")
-        return head + file.read(member.file_size)
-
-
 def conversations(text: str, modified: datetime, problems: Problems) -> Iterator[Document]:
+    left_out = Counter[str]()
     for line, chat in _chats(text, problems):
-        agent, read = ("chatgpt", _chatgpt) if "mapping" in chat else ("claude-ai", _claude)
-        said = [message for message in read(chat) if message.text and message.kind]
-        messages = [message for message in said if message.kind != _UNKNOWN]
-        if left_out := len(said) - len(messages):
-            problems.add(line, f"{left_out} of the conversation's messages name no known sender")
+        key = next(key for key in _READERS if key in chat)
+        agent = "chatgpt" if key == "mapping" else "claude-ai"
+        said = [message for message in _READERS[key](chat, left_out) if message.text and message.kind]
+        messages = [message for message in said if message.kind != UNKNOWN_SENDER]
+        if unknown := len(said) - len(messages):
+            problems.add(line, f"{unknown} of the conversation's messages name no known sender")
         if not messages:
             continue
-        session = string(chat.get("uuid") or chat.get("conversation_id") or chat.get("id"))
-        session = session or digest(agent, *(message.id for message in messages[:1]), messages[0].text)
+        session = string(next(filter(None, map(chat.get, _IDS)), ""))
+        session = session or digest(agent, messages[0].id, messages[0].text)
         events: list[Event] = []
         for number, message in enumerate(messages):
             time = min(moment(message.stamp) or (events[-1].time if events else modified), times.now())
@@ -94,50 +67,29 @@ def conversations(text: str, modified: datetime, problems: Problems) -> Iterator
             )
         title = string(chat.get("name") or chat.get("title"))
         yield Document(events, "\n".join([title, *(message.text for message in messages)]))
+    if counts := [f"{what} ({count})" for what, count in left_out.items() if count]:
+        problems.give_up(None, f"left out: {'; '.join(counts)}")
 
 
 def _chats(text: str, problems: Problems) -> Iterator[tuple[int | None, Json]]:
     def is_chat(value: Json) -> bool:
-        return any(key in value for key in CHAT_KEYS)
+        return any(key in value for key in _READERS)
 
+    if text[:100].lstrip().startswith("{") and _NEXT_OBJECT.search(text):  # one on each line
+        text = f"[{text}]"
     export = JsonItems(text, ("conversations",), problems, is_chat)
     for item in export:
-        if is_chat(item.fields):
-            yield item.line, item.fields
-        else:
+        if not is_chat(item.fields):
             problems.add(item.line, "the conversation has no list of messages")
+        elif _has_another_shape(item.fields):
+            problems.add(item.line, "the conversation's messages are in a shape that is not known")
+        else:
+            yield item.line, item.fields
     if is_chat(export.fields):  # one conversation, saved by itself
         yield None, export.fields
 
 
-class _Message(NamedTuple):
-    id: str
-    kind: str  # empty for neither a prompt nor a reply
-    text: str
-    stamp: Any
-
-
-def _kind(sender: Any) -> str:
-    return _KINDS.get(string(sender).strip().lower(), _UNKNOWN)
-
-
-def _claude(chat: Json) -> Iterator[_Message]:
-    for message in mappings(chat.get("chat_messages") or chat.get("messages")):
-        kind = _kind(message.get("sender"))
-        text = block_text(message.get("content")) or string(message.get("text"))
-        yield _Message(string(message.get("uuid")), kind, text.strip(), message.get("created_at"))
-
-
-def _chatgpt(chat: Json) -> Iterator[_Message]:
-    """The conversation is a tree. The branch that was on screen leads to `current_node`."""
-    nodes, branch = mapping(chat.get("mapping")), dict[str, Json]()
-    at = string(chat.get("current_node")) or next(reversed(nodes), "")
-    while at in nodes and at not in branch:
-        branch[at] = mapping(mapping(nodes[at]).get("message"))
-        at = string(mapping(nodes[at]).get("parent"))
-    for node_id, message in reversed(branch.items()):
-        hidden = mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
-        parts = mapping(message.get("content")).get("parts")
-        if not hidden and message.get("recipient", "all") == "all" and isinstance(parts, list):
-            kind = _kind(mapping(message.get("author")).get("role"))
-            yield _Message(node_id, kind, "\n".join(map(string, parts)).strip(), message.get("create_time"))
+def _has_another_shape(chat: Json) -> bool:
+    if "mapping" in chat:
+        return not isinstance(chat["mapping"], dict)
+    return not isinstance(chat.get("chat_messages") or chat.get("messages") or [], list)

@@ -10,8 +10,9 @@ from imprint.api import Skipped
 from imprint.errors import ImprintError
 from imprint.events import Event
 from imprint.records import storable
+from imprint.sources.chat_zips import zipped_exports
 from imprint.sources.chats import Document as Document
-from imprint.sources.chats import conversations, zipped_conversations
+from imprint.sources.chats import conversations
 from imprint.sources.claude_memory import memory_in
 from imprint.sources.file_text import LARGEST_EXPORT, Problems, head_bytes, head_text, modified_at, read_text
 from imprint.sources.formats import file_format
@@ -34,7 +35,11 @@ def read_documents(path: str, skipped: list[Skipped] | None = None) -> list[Docu
     if kind in ("", "other-json"):
         raise ImprintError(_why_unknown(path) if kind else "it is no longer a note")
     if kind == "zip":
-        found = list(zipped_conversations(path, modified, problems))
+        found = [
+            chat
+            for text, inside in zipped_exports(path, problems)
+            for chat in conversations(text, modified, inside)
+        ]
     elif kind == "export":
         found = list(conversations(read_text(path, LARGEST_EXPORT, problems), modified, problems))
     else:

@@ -1,9 +1,12 @@
 """The text of a file to import, and the list of what was wrong with it."""
 
+import gzip
 import json
 import os
+import zlib
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import IO
 
 from imprint import times
 from imprint.api import Skipped
@@ -13,6 +16,7 @@ from imprint.records import storable
 SNIFFED = 256 << 10
 LARGEST_EXPORT = 1 << 30
 _MOST_LISTED = 20
+_GZIP = b"\x1f\x8b"
 
 
 class Problems:
@@ -42,8 +46,10 @@ class Problems:
 
 def head_bytes(path: str) -> bytes:
     if os.path.isfile(path):  # opening a pipe would block
-        with suppress(OSError), open(path, "rb") as file:
-            return file.read(SNIFFED)
+        with suppress(OSError, zlib.error), open(path, "rb") as file:
+            raw = file.read(SNIFFED)
+            # Unlike `gzip`, this gives what there is of a file that is cut short.
+            return zlib.decompressobj(wbits=31).decompress(raw, SNIFFED) if raw.startswith(_GZIP) else raw
     return b""
 
 
@@ -64,10 +70,24 @@ def whole_text(raw: bytes, problems: Problems) -> str:
 
 
 def read_text(path: str, largest: int, problems: Problems) -> str:
-    if os.path.getsize(path) > largest:
-        raise ImprintError(f"it is over {largest >> 20} MB; split it")
-    with open(path, "rb") as file:
-        return whole_text(file.read(), problems)
+    if os.path.getsize(path) <= largest:
+        with open(path, "rb") as file:
+            raw = _unpacked(file, largest) if file.peek(2).startswith(_GZIP) else file.read()
+        if len(raw) <= largest:
+            return whole_text(raw, problems)
+    raise ImprintError(f"it is over {largest >> 20} MB; split it")
+
+
+def _unpacked(file: IO[bytes], largest: int) -> bytes:
+    """It stops once there is more than `largest`."""
+    raw = bytearray()
+    try:
+        with suppress(EOFError), gzip.open(file) as packed:  # a cut is the reader's to tell
+            while len(raw) <= largest and (piece := packed.read1(SNIFFED)):
+                raw += piece
+    except (zlib.error, gzip.BadGzipFile):
+        raise ImprintError("the compressed data is damaged") from None
+    return bytes(raw)
 
 
 def modified_at(path: str) -> datetime:

@@ -1,31 +1,43 @@
 """Another memory tool's export or database, sent to the reader of its format."""
 
+import os
+from collections.abc import Sequence
+
 from imprint.errors import ImprintError
 from imprint.sources.file_text import LARGEST_EXPORT, Problems, read_text
-from imprint.sources.foreign_claude_mem import read_claude_mem
+from imprint.sources.foreign_claude_mem import read_claude_mem, read_claude_mem_database
 from imprint.sources.foreign_go import read_go_imprint
-from imprint.sources.foreign_hoofy import read_hoofy
-from imprint.sources.foreign_items import Foreign
+from imprint.sources.foreign_hoofy import read_hoofy, read_hoofy_database
+from imprint.sources.foreign_items import Foreign, Tie
 from imprint.sources.foreign_memorize import read_memorize
 from imprint.sources.foreign_mnemon import read_mnemon
+from imprint.sources.foreign_sqlite import database_owner
 from imprint.sources.formats import file_format
 
 _READERS = {
     "go-imprint": read_go_imprint,
-    "hoofy": read_hoofy,
+    "claude-mem": read_claude_mem,
     "mnemon": read_mnemon,
     "memorize": read_memorize,
 }
 
 
 def is_foreign(path: str) -> bool:
-    return file_format(path) in (*_READERS, "sqlite")
+    return file_format(path) in (*_READERS, "hoofy", "sqlite")
 
 
-def read_foreign(path: str, problems: Problems) -> list[Foreign]:
+def read_foreign(path: str, problems: Problems) -> Sequence[Foreign | Tie]:
     """What is wrong with an item goes into `problems`, and what is wrong with the whole is raised."""
+    found: Sequence[Foreign | Tie]
     if (kind := file_format(path)) == "sqlite":
-        found = read_claude_mem(path, problems)
+        if not (tool := database_owner(path)):
+            raise ImprintError("it is an SQLite database, but not claude-mem's, Engram's or Hoofy's")
+        found = (read_hoofy_database if tool == "hoofy" else read_claude_mem_database)(path, problems)
+    elif kind == "hoofy":
+        repository, is_chunk, _ = os.path.realpath(path).rpartition("/.engram/chunks/")
+        found = read_hoofy(read_text(path, LARGEST_EXPORT, problems), problems, repository)
+        if is_chunk:  # it may hold nothing but sessions
+            return found
     elif kind in _READERS:
         found = _READERS[kind](read_text(path, LARGEST_EXPORT, problems), problems)
     else:

@@ -1,15 +1,10 @@
-"""claude-mem's SQLite database. Columns have come and been renamed over time, so each one is optional."""
+"""claude-mem's database and export. Columns have come and been renamed over time, so each is optional."""
 
-import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from imprint.errors import ImprintError
 from imprint.sources.file_text import Problems
 from imprint.sources.foreign_items import (
     Foreign,
@@ -18,40 +13,41 @@ from imprint.sources.foreign_items import (
     label,
     labels,
     paragraphs,
+    report_unread,
     row_id,
     time_in,
     words,
 )
-from imprint.sources.json_items import Item
+from imprint.sources.foreign_sqlite import rows_of
+from imprint.sources.json_items import Item, JsonItems
 from imprint.sources.lenient_json import Json, moment
 
 _TOOL = "claude-mem"
 _SESSIONS = "sdk_sessions"
 _RENAMED = {"claude_session_id": "content_session_id", "sdk_session_id": "memory_session_id"}
+_EXPORTED = {
+    "sessions": _SESSIONS,
+    "prompts": "user_prompts",
+    "observations": "observations",
+    "summaries": "session_summaries",
+}
 _SUMMARY_PARTS = ("request", "investigated", "learned", "completed", "next_steps", "notes")
 _STRENGTHS = {"decision": 7, "bugfix": 7}
 
 
-def is_claude_mem(path: str) -> bool:
-    try:
-        with closing(_opened(path)) as database:
-            return _SESSIONS in _tables(database)
-    except (sqlite3.Error, UnicodeError):
-        return False
+def read_claude_mem_database(path: str, problems: Problems) -> list[Foreign]:
+    return _read(rows_of(path, _READERS, problems), problems)
 
 
-def read_claude_mem(path: str, problems: Problems) -> list[Foreign]:
-    try:
-        with closing(_opened(path)) as database:
-            database.execute("BEGIN")  # one state of all tables, while claude-mem goes on writing
-            if _SESSIONS not in (tables := _tables(database)):
-                raise ImprintError("it is an SQLite database, but not claude-mem's")
-            rows = [row for table in _READERS if table in tables for row in _rows(database, table, problems)]
-    except sqlite3.Error as error:
-        fix = "stop claude-mem, or import a copy with its `-wal` file"
-        raise ImprintError(f"the database cannot be read ({error}); {fix}") from None
-    except UnicodeError:  # in a name, or in SQLite's own complaint
-        raise ImprintError("the database cannot be read, as its schema is damaged") from None
+def read_claude_mem(text: str, problems: Problems) -> list[Foreign]:
+    export = JsonItems(text, _EXPORTED, problems)
+    rows = [item._replace(group=_EXPORTED[item.group]) for item in export]
+    report_unread(export, problems)
+    return _read(rows, problems)
+
+
+def _read(rows: list[Item], problems: Problems) -> list[Foreign]:
+    rows = [row._replace(fields={_RENAMED.get(k, k): v for k, v in row.fields.items()}) for row in rows]
     sessions = {
         (column, label(row.fields[column])): row.fields
         for row in rows
@@ -75,29 +71,6 @@ def read_claude_mem(path: str, problems: Problems) -> list[Foreign]:
             )
 
     return converted(rows, convert, problems)
-
-
-def _opened(path: str) -> sqlite3.Connection:
-    real = os.path.realpath(path)
-    # With no log beside it nobody has it open, and a plain reader would create one in the user's folder.
-    in_use = any(os.path.exists(real + ending) for ending in ("-wal", "-journal"))
-    database = sqlite3.connect(f"{Path(real).as_uri()}?mode=ro&immutable={int(not in_use)}", uri=True)
-    database.text_factory = lambda raw: raw.decode(errors="replace")
-    return database
-
-
-def _tables(database: sqlite3.Connection) -> set[str]:
-    return {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-
-
-def _rows(database: sqlite3.Connection, table: str, problems: Problems) -> Iterator[Item]:
-    try:
-        cursor = database.execute(f"SELECT * FROM {table}")
-        names = [_RENAMED.get(column[0], column[0]) for column in cursor.description]
-        for row in cursor:
-            yield Item(table, None, dict(zip(names, row, strict=True)))
-    except sqlite3.DatabaseError as error:
-        problems.give_up(None, f"the rest of the table {table} cannot be read ({error})")
 
 
 def _time(row: Json, name: str) -> datetime | None:

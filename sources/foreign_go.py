@@ -17,6 +17,7 @@ from imprint.sources.foreign_items import (
     labels,
     number,
     paragraphs,
+    report_unread,
     strength,
     time_in,
     words,
@@ -33,6 +34,7 @@ def read_go_imprint(text: str, problems: Problems) -> list[Foreign]:
     items = list(export)
     if (number(export.fields.get("schemaVersion")) or 1) > 1:
         raise ImprintError("it is a Go Imprint export of a `schemaVersion` above 1, which is not supported")
+    report_unread(export, problems)
     # A file that is cut short may have lost its own `project`.
     named = (
         export.fields.get("project"),

@@ -1,17 +1,18 @@
 """The one shape into which every other memory tool's records are read. Nothing in it is scrubbed yet."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from imprint.errors import ImprintError
 from imprint.records import digest
 from imprint.sources.file_text import Problems
-from imprint.sources.json_items import Item
-from imprint.sources.lenient_json import Json, embedded, moment, string
+from imprint.sources.json_items import Item, JsonItems
+from imprint.sources.lenient_json import Json, embedded, mappings, moment, string
 
 
 class Foreign(Struct, frozen=True, kw_only=True):
@@ -19,6 +20,7 @@ class Foreign(Struct, frozen=True, kw_only=True):
     agent: str  # the tool that it comes from
     kind: str
     text: str
+    alias: str = ""  # a mark that is the same on each of the tool's machines
     layer: str = "refined"
     title: str = ""
     project: str = ""  # a name or a path; empty if the file does not say
@@ -44,21 +46,45 @@ class Foreign(Struct, frozen=True, kw_only=True):
     replaces: tuple[str, ...] = ()
 
 
+class Tie(Struct, frozen=True, kw_only=True):
+    """What a tool says about entries that may come from another file. Its ends are their ids or aliases."""
+
+    id: str
+    agent: str
+    source: str
+    predicate: str  # DELETED, with no target; empty while the tool has no verdict, or has withdrawn it
+    target: str = ""
+    note: str = ""
+    time: datetime | None = None
+
+
+DELETED = "was deleted"
+Read = TypeVar("Read", bound=Foreign | Tie)
+
+
 def converted(
-    items: Iterable[Item], convert: Callable[[str, Json], Iterable[Foreign]], problems: Problems
-) -> list[Foreign]:
+    items: Iterable[Item], convert: Callable[[str, Json], Iterable[Read]], problems: Problems
+) -> list[Read]:
     """`convert` takes a list's name and an item, and raises ImprintError for one that it cannot use."""
-    found: list[Foreign] = []
+    found: list[Read] = []
     for item in items:
         try:
             for one in convert(item.group, item.fields):
-                if not one.text.strip():
+                if isinstance(one, Foreign) and not one.text.strip():
                     raise ImprintError("has no text")
                 found.append(one)
         except ImprintError as error:
             number = f" {item.fields['id']}" if type(item.fields.get("id")) is int else ""
             problems.add(item.line, f"item{number} of {item.group or 'the list'} {error}")
     return found
+
+
+def report_unread(export: JsonItems, problems: Problems) -> None:
+    """A later version of the tool may export lists that its reader does not know."""
+    for name, value in export.fields.items():
+        if count := len(mappings(value)):
+            named = f"the list `{name}`" if re.fullmatch(r"[A-Za-z_]{1,24}", name) else "a list"
+            problems.add(None, f"left out: {named} ({count}), which is not known")
 
 
 def foreign_id(tool: str, group: str, own_id: Any, *more: str) -> str:

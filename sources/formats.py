@@ -9,7 +9,9 @@ from imprint.sources.file_text import Problems, head_bytes, head_text
 from imprint.sources.json_items import JsonItems
 
 NOTE_SUFFIXES = (".md", ".markdown", ".txt")
-CHAT_KEYS = ("chat_messages", "mapping", "messages")
+CONVERSATIONS_FILE = re.compile(r"(?:^|/)conversations(?:[-_ ]\(?\d+\)?)?\.jsonl?$", re.I)
+_CHAT_KEYS = {"chat_messages", "mapping", "messages", "conversations"}
+_CLAUDE_MEMORY = {"conversations_memory", "project_memories"}
 _RULE_FILE = re.compile(
     r"(?:^|/)(?:(?:CLAUDE(?:\.local)?|AGENTS|GEMINI)\.md|\.cursorrules|\.cursor/rules/.+\.mdc?)$"
 )
@@ -20,12 +22,14 @@ _JSON_LINE = re.compile(r'^\{"', re.M)
 _RECORD_KEYS = {"sessionId", "payload", "message"}
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _LISTS = ("memories", "intuitions", "compressed", "observations", "exchanges", "items", "conversations")
+_ENGRAM_LISTS = {"sessions", "observations", "prompts", "mutations", "relations"}
 
 
 def file_format(path: str) -> str:
     """Empty for a transcript and for what is unknown. Otherwise one of:
 
-    note, instructions, memory, export, zip, sqlite, go-imprint, hoofy, mnemon, memorize, other-json
+    note, instructions, memory, export, zip, sqlite, go-imprint, hoofy, engram-manifest, claude-mem,
+    mnemon, memorize, other-json
     """
     raw = head_bytes(path)
     if raw.startswith(b"SQLite format 3\0"):
@@ -52,7 +56,7 @@ def json_format(head: str) -> str:
     is_list = head.lstrip().startswith("[")
     # A transcript's tool calls can hold any key at all, so an object is judged by its own members.
     top = set() if is_list else _members(head)
-    if not is_list and not top & {*_LISTS, *CHAT_KEYS, "exported_at"}:
+    if not is_list and not top & {*_LISTS, *_CHAT_KEYS, *_CLAUDE_MEMORY, *_ENGRAM_LISTS, "docs", "chunks"}:
         return ""
     keys = set(_KEY.findall(head))
     if (is_list or top & {"items", "memories"}) and keys >= {"text", "salience"}:
@@ -61,17 +65,25 @@ def json_format(head: str) -> str:
         "memories" in top and keys & {"isLatest", "schemaVersion", "total"}
     ):
         return "go-imprint"
-    if "exported_at" in top and top & {"sessions", "observations", "prompts"}:
+    is_chunk = top <= _ENGRAM_LISTS and keys & {"directory", "session_id", "sync_id", "entity_key"}
+    if top & _ENGRAM_LISTS and ("exported_at" in top or is_chunk):
         return "hoofy"
+    if top == {"version", "chunks"} and "created_by" in keys:
+        return "engram-manifest"
+    if top >= {"exportedAt", "totalObservations", "totalSessions"}:
+        return "claude-mem"
     if "exchanges" in top:
         return "mnemon"
-    if (is_list or top & {*CHAT_KEYS, "conversations"}) and keys & {"chat_messages", "mapping", "sender"}:
+    if (is_list or top & _CHAT_KEYS) and keys & {"chat_messages", "mapping", "sender"}:
+        return "export"
+    own = keys if is_list else top
+    if own & _CLAUDE_MEMORY or (own >= {"uuid", "docs"} and own & {"prompt_template", "is_starter_project"}):
         return "export"
     return ""
 
 
 def may_be_transcript(path: str) -> bool:
-    return not path.endswith(".jsonl") or _has_records(head_text(head_bytes(path)))
+    return path.endswith(".zst") or (not file_format(path) and _has_records(head_text(head_bytes(path))))
 
 
 def _has_records(head: str) -> bool:

@@ -3,17 +3,20 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from imprint.api import Skipped
-from imprint.errors import NotFoundError
+from imprint.errors import ImprintError, NotFoundError
 from imprint.records import storable
 from imprint.sources.claude_folders import owning_folder
-from imprint.sources.foreign_claude_mem import is_claude_mem
-from imprint.sources.formats import NOTE_SUFFIXES, file_format, may_be_transcript
+from imprint.sources.file_text import head_bytes, head_text
+from imprint.sources.foreign_sqlite import database_owner
+from imprint.sources.formats import CONVERSATIONS_FILE, NOTE_SUFFIXES, file_format, may_be_transcript
 from imprint.sources.transcript import transcripts_in
 
-_PASSED_BY = re.compile(r"node_modules|__pycache__|venv|\.(?!cursor$).*")
-_OPENED = (*NOTE_SUFFIXES, ".json", ".mdc", ".cursorrules", ".zip", ".db", ".sqlite", ".sqlite3")
+_PASSED_BY = re.compile(r"node_modules|tool-results|__pycache__|venv|\.(?!cursor$).*")
+_STORES = (".json", ".json.gz", ".zip", ".db", ".sqlite", ".sqlite3")
+_OPENED = (*NOTE_SUFFIXES, ".mdc", ".cursorrules", *_STORES)
 
 
 def listed(paths: list[str], skipped: list[Skipped]) -> dict[str, int]:
@@ -22,7 +25,9 @@ def listed(paths: list[str], skipped: list[Skipped]) -> dict[str, int]:
     for path in paths:
         if not os.path.exists(path):
             raise NotFoundError(f"{storable(path)} does not exist; check the path", "paths")
-        inside = _inside(path) if os.path.isdir(path) else [path]
+        folder = os.path.dirname(path) if file_format(path) == "engram-manifest" else path
+        inside = _inside(folder) if os.path.isdir(folder) else [path]
+        skipped += _missing_chunks(folder)
         files |= {file: os.path.getsize(file) if os.path.isfile(file) else 0 for file in inside}
         if not inside:
             reason = "the folder holds no .jsonl transcript, chat export or note"
@@ -41,13 +46,32 @@ def _inside(folder: str) -> list[str]:
         for name in names
         if name.endswith(".md") and owning_folder(os.path.join(parent, name))
     )
-    return [*transcripts, *sorted(memories)]
+    stores = documents_in(folder, _STORES)
+    return [*transcripts, *sorted(memories), *stores]
 
 
-def documents_in(folder: str) -> Iterator[str]:
+def documents_in(folder: str, endings: tuple[str, ...] = _OPENED) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not _PASSED_BY.fullmatch(name))
-        for path in (os.path.join(parent, name) for name in sorted(names) if name.lower().endswith(_OPENED)):
-            found = file_format(path)
-            if is_claude_mem(path) if found == "sqlite" else found not in ("", "other-json"):
-                yield path
+        paths = (os.path.join(parent, name) for name in sorted(names) if name.lower().endswith(endings))
+        yield from filter(_is_wanted, paths)
+
+
+def _is_wanted(path: str) -> bool:
+    if (found := file_format(path)) == "sqlite":
+        with suppress(ImprintError):
+            return bool(database_owner(path))
+        return False
+    # An export that cannot be read must be reported.
+    return found not in ("", "other-json", "engram-manifest") or bool(CONVERSATIONS_FILE.search(path))
+
+
+def _missing_chunks(folder: str) -> Iterator[Skipped]:
+    for manifest in (os.path.join(folder, name) for name in ("manifest.json", ".engram/manifest.json")):
+        if file_format(manifest) == "engram-manifest":
+            chunks = os.path.join(os.path.dirname(manifest), "chunks")
+            for chunk in re.findall(r'"id"\s*:\s*"(\w+)"', head_text(head_bytes(manifest))):
+                if not os.path.exists(path := f"{chunks}/{chunk}.jsonl.gz"):
+                    yield Skipped(
+                        path=storable(path), line=None, reason="the manifest names it, but it is missing"
+                    )

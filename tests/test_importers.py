@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from imprint.sources import chats
+from imprint.sources import chat_zips
 from imprint.sources.documents import read_documents
 from imprint.sources.file_text import Problems
 from imprint.sources.foreign import is_foreign, read_foreign
@@ -341,7 +341,7 @@ def test_zipped_exports_give_what_plain_ones_do(imprint, home):
 
 def test_a_zip_is_read_up_to_a_total_size(home, monkeypatch):
     export = sample("claude-ai.json")
-    monkeypatch.setattr(chats, "LARGEST_EXPORT", len(json.dumps(export)) + 10)
+    monkeypatch.setattr(chat_zips, "LARGEST_EXPORT", len(json.dumps(export)) + 10)
     (path := home / "big.zip").write_bytes(zipped({"a.json": export, "b.json": export}))
     found, [skipped] = read(path)
     assert (len(found), skipped.path, "unpacks to over" in skipped.reason) == (6, f"{path}/b.json", True)

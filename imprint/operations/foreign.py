@@ -1,4 +1,4 @@
-"""Importing what other memory tools hold. `_store` is the only way from there into the journal."""
+"""Importing what other memory tools hold."""
 
 import ntpath
 from collections.abc import Iterator
@@ -13,12 +13,13 @@ from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.events import Event, Note, Place
 from imprint.filters import PERSONAL_NAME, Filter
 from imprint.operations.access import every
+from imprint.operations.foreign_ties import import_ties
 from imprint.operations.runtime import Report, Runtime
 from imprint.ports import Store
 from imprint.records import Entry, Project, Record, Session, digest, text_digest
 from imprint.sources.file_text import Problems, modified_at
 from imprint.sources.foreign import read_foreign
-from imprint.sources.foreign_items import Foreign
+from imprint.sources.foreign_items import Foreign, Tie
 from imprint.stages.changes import Changes, keeping
 from imprint.stages.prompt_injection import flag_injections
 from imprint.stages.revisions import archived
@@ -35,15 +36,20 @@ async def import_foreign(
 ) -> api.Ingested:
     skipped: list[api.Skipped] = []
     new, sessions = set[str](), set[str]()
+    ties: list[tuple[Tie, Problems]] = []
+    marks: set[str] = set()
     prompts = done = 0
     for path, size in sizes.items():
         problems = Problems(path, skipped)
         try:
             modified = modified_at(path)
-            items = await trio.to_thread.run_sync(read_foreign, path, problems)
+            read = await trio.to_thread.run_sync(read_foreign, path, problems)
         except (ImprintError, OSError) as error:
             problems.give_up(None, describe(error))
-            items = []
+            read = []
+        items = [item for item in read if isinstance(item, Foreign)]
+        ties += [(tie, problems) for tie in read if isinstance(tie, Tie)]
+        marks.update(mark for item in items for mark in (item.id, item.alias) if mark)
         prompts += sum(item.kind == "prompt" for item in items)
         sessions.update(item.session for item in items if item.session)
         stored = withheld = 0
@@ -63,6 +69,7 @@ async def import_foreign(
                 None, f"{withheld} withheld: capture is off for the project, or they were erased"
             )
         done += size
+    await import_ties(runtime, ties, marks, request.dry_run)
     return api.Ingested(
         files=len(sizes),
         sessions=len(sessions),
@@ -124,7 +131,7 @@ async def _store(
             isinstance(record, Entry) and record.project == place.project.id for record in changes.records()
         ):
             records += _project(store, place.project)
-        records += [*changes.records(), *_sessions(store, [(i, changes.find(e.id)[0]) for i, e in added])]
+        records += [*changes.records(), *_sessions(store, [(i, _known(changes, e) or e) for i, e in added])]
         return {entry.id for _, entry in added}
 
     new = await (trio.to_thread.run_sync(partial(change, [])) if dry_run else runtime.edit(change))
@@ -164,6 +171,7 @@ def _entry(item: Foreign, drafted: Entry) -> Entry:
     entry = replace(
         drafted,
         id=item.id,
+        alias="" if item.alias == item.id else item.alias,
         layer=item.layer,
         # An observation may quote a tool's output.
         text=flag_injections(drafted.text) if item.kind == "observation" else drafted.text,
@@ -187,22 +195,30 @@ def _entry(item: Foreign, drafted: Entry) -> Entry:
     return replace(entry, origin=digest(item.id, repr((*state, item.sources))))
 
 
+def _known(changes: Changes, entry: Entry) -> Entry | None:
+    return next(iter(changes.find(entry.id) or (changes.find(entry.alias) if entry.alias else ())), None)
+
+
 def _merge(changes: Changes, entry: Entry, replaces: tuple[str, ...]) -> bool:
     """Whether the entry is new, or a new revision."""
-    known = next(iter(changes.find(entry.id)), None)
+    known = _known(changes, entry)
     if known is None:
         for old in (old for old_id in replaces for old in changes.find(old_id) if not old.archived):
             changes.put(archived(old, "superseded", f"by {entry.id}", entry.valid_from))
         changes.put(_beside_rivals(changes, entry))
         return True
+    if entry.alias and known.id == entry.id and not known.alias:
+        known = changes.put(replace(known, alias=entry.alias))
     changed = max(filter(None, (entry.valid_from, entry.last_seen, entry.valid_to)))
     if known.archived or known.origin == entry.origin or changed < (known.last_seen or known.valid_from):
+        return False
+    if known.id != entry.id and changed == (known.last_seen or known.valid_from):  # another machine's copy
         return False
     if known.source != "import" and changed <= known.valid_from:  # it was edited here since
         return False
     is_revised = (known.title, known.text) != (entry.title, entry.text)
     if is_revised:
-        kept = keeping(entry, known, "project", "topic", "key")
+        kept = keeping(entry, known, "project", "topic", "key", "alias")
         latest = changes.revise(known, replace(kept, valid_from=entry.last_seen or entry.valid_from))
     else:
         latest = changes.put(replace(keeping(known, entry, *_STANDING), pinned=known.pinned or entry.pinned))

@@ -1,0 +1,73 @@
+"""Another tool's relations and deletions. They come last, since their entries may be in any of its files."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from imprint import times
+from imprint.events import Event, Note
+from imprint.operations.links import relation
+from imprint.operations.runtime import Runtime
+from imprint.records import Entry, Record
+from imprint.sources.file_text import Problems
+from imprint.sources.foreign_items import DELETED, Tie
+from imprint.stages.changes import Changes
+from imprint.stages.consent import consent
+from imprint.stages.revisions import archived
+
+_CHUNK = 200
+
+
+async def import_ties(
+    runtime: Runtime, ties: list[tuple[Tie, Problems]], read: set[str], dry_run: bool
+) -> None:
+    """`read` has the marks of the import's entries, stored or not."""
+    now, store = times.now(), runtime.store
+    latest = {tie.id: (tie, problems) for tie, problems in sorted(ties, key=lambda pair: pair[0].time or now)}
+    allowed: list[Tie] = []
+    for tie, problems in latest.values():
+        if not tie.predicate:
+            continue
+        ends = [tie.source] if tie.predicate == DELETED else [tie.source, tie.target]
+        found = [store.find(end)[:1] if end else [] for end in ends]
+        if all(found) and not dry_run and not await _is_withheld(runtime, tie, found[0][0]):
+            allowed.append(replace(tie, time=min(tie.time or now, now)))
+        elif tie.predicate != DELETED and not all(f or e in read for f, e in zip(found, ends, strict=True)):
+            problems.add(None, "a relation is left out, as one of its two notes is missing")
+    for start in range(0, len(allowed), _CHUNK):
+        await runtime.edit(partial(_change, runtime, allowed[start : start + _CHUNK]))
+
+
+async def _is_withheld(runtime: Runtime, tie: Tie, source: Entry) -> bool:
+    time = min(tie.time or times.now(), times.now())
+    event = Event(kind="note", source="import", time=time, project=source.project, text=tie.note, note=Note())
+    return consent(await runtime.draft(event), runtime.store, runtime.settings).withheld
+
+
+def _change(runtime: Runtime, ties: list[Tie], records: list[Record]) -> None:
+    changes = Changes(runtime.store)
+    for tie in ties:
+        for source in changes.find(tie.source)[:1]:
+            if tie.predicate == DELETED:
+                _forget(changes, tie, source)
+            elif (targets := changes.find(tie.target)) and targets[0].id != source.id:
+                _relate(changes, tie, source, targets[0])
+    records += changes.records()
+
+
+def _forget(changes: Changes, tie: Tie, entry: Entry) -> None:
+    """What was changed after its deletion, there or here, stays."""
+    if not entry.archived and (time := tie.time or times.now()) >= (entry.last_seen or entry.valid_from):
+        changes.put(archived(entry, "forgotten", f"in {tie.agent}", time))
+
+
+def _relate(changes: Changes, tie: Tie, source: Entry, target: Entry) -> None:
+    """Only a link that is new has any effect, so that a repeat undoes nothing that the user has done."""
+    store, time = changes.store, tie.time or times.now()
+    link = replace(relation(source, tie.predicate, target, tie.note, ""), valid_from=time)
+    if link.id in store.links or store.tombstones.cover(time, [link.id], importing=True):
+        return
+    changes.keep(link)
+    stands = source.archived != "forgotten" and source.reason != f"by {target.id}"
+    if link.predicate == "supersedes" and stands and not target.archived:
+        changes.put(archived(target, "superseded", f"by {source.id}", time))
