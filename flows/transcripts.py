@@ -21,7 +21,7 @@ from imprint.flows.tallies import Imported
 from imprint.records import Cursor, storable
 from imprint.sinks.live import Live
 from imprint.sources.parser import Found
-from imprint.sources.transcript import PORTION_EVENTS, Portion, TranscriptReader, transcripts_in
+from imprint.sources.transcript import PORTION_EVENTS, Portion, TranscriptReader, stamp_of, transcripts_in
 
 log = structlog.get_logger()
 
@@ -33,6 +33,9 @@ _AT_WORK_SECONDS = 300  # after a hook, more are expected
 _MOST_WARNINGS = 10
 _NO_MESSAGES = "it holds no prompt, reply or tool call"
 _MOST_CHARACTERS_IN_FLIGHT = 8 << 20
+# Only a read of all of a file shows every rewrite, so a large one that grows gets that at a bounded pace.
+_ALWAYS_CHECKED = 1 << 20
+_CHECKED_A_SECOND = 256 << 10
 _SCAN_SHARE = 1 / 400  # of one core, however many files are watched
 
 
@@ -47,7 +50,8 @@ class Transcripts:
         self._last_hook = -math.inf
         self._bell = Bell()
         self._reading: dict[str, trio.Event] = {}
-        self._unreadable: dict[str, int] = {}  # a path, and its size when it could not be read
+        self._unreadable: dict[str, tuple[int, ...]] = {}  # a path, and its stamp when it could not be read
+        self._trusted_until: dict[str, float] = {}  # by path; only large files are here
         self._barren: set[str] = set()  # files that have given no event since their first line
 
     def poke(self, paths: Iterable[str]) -> None:
@@ -85,7 +89,8 @@ class Transcripts:
             events = [replace(e, project=project, trial=dry_run, imported=True) for e in portion.events]
             return Batch(events, self._moved(portion.cursor), dry_run=dry_run)
 
-        reader = TranscriptReader(path, None, tally.found, settle=True)
+        cursor = self._live.cursors.get(storable(path))
+        reader = TranscriptReader(path, cursor, tally.found, settle=True, whole=True)
         await self._feed(reader, prepare, partial(tally.count, path))
         tally.skipped += reader.skipped
 
@@ -119,7 +124,7 @@ class Transcripts:
     def _moved(self, cursor: Cursor) -> tuple[Cursor, ...]:
         """The cursor, if it says more than the stored one. A second import then writes nothing."""
         stored = self._live.cursors.get(cursor.id)
-        behind = stored and stored.head == cursor.head and not cursor.size and cursor.end <= stored.end
+        behind = stored and not cursor.size and cursor.end <= stored.end
         return () if cursor == stored or behind else (cursor,)
 
     async def _follow_hooks(self) -> None:
@@ -162,9 +167,10 @@ class Transcripts:
     async def _read_new_lines(self, path: str) -> None:
         if (state := self._unread(path)) is None:
             return
-        size, quiet = state
+        stat, quiet = state
         name = storable(path)
-        reader = TranscriptReader(path, self._live.cursors.get(name), Found(), settle=quiet)
+        cursor = self._live.cursors.get(name)
+        reader = TranscriptReader(path, cursor, Found(), settle=quiet, trusting=self._is_trusted(path))
         if name not in self._live.cursors:
             self._barren.add(name)
 
@@ -176,7 +182,11 @@ class Transcripts:
 
         await self._feed(reader, prepare, lambda _: None)
         if not reader.reached_end:
-            self._unreadable[path] = size
+            self._unreadable[path] = stamp_of(stat)
+        if stat.st_size > _ALWAYS_CHECKED and not reader.was_trusted:
+            self._trusted_until[path] = time.monotonic() + stat.st_size / _CHECKED_A_SECOND
+        if reader.was_rewritten:
+            self.warnings.pop(name, None)
         # A file that is followed is first read before it is quiet, when it is too early to tell.
         barren = quiet and name in self._barren and name not in self.warnings
         if reason := reader.skipped[0].reason if reader.skipped else _NO_MESSAGES * barren:
@@ -187,16 +197,24 @@ class Transcripts:
         started = time.thread_time()
         return [path for path in paths() if self._unread(path)], time.thread_time() - started
 
-    def _unread(self, path: str) -> tuple[int, bool] | None:
-        """The file's size and whether it is quiet, if there is anything to read in it."""
+    def _is_trusted(self, path: str) -> bool:
+        return time.monotonic() < self._trusted_until.get(path, 0)
+
+    def _unread(self, path: str) -> tuple[os.stat_result, bool] | None:
+        """The file's status and whether it is quiet, if there is anything to read or to check in it."""
         try:
             stat = os.stat(path)
         except OSError:
             return None  # a session's first hooks name a file that does not exist yet
-        cursor, size = self._live.cursors.get(storable(path)), stat.st_size
+        cursor, stamp = self._live.cursors.get(storable(path)), stamp_of(stat)
         quiet = abs(time.time() - stat.st_mtime) > _QUIET_SECONDS
-        unread = cursor is None or cursor.size != size or (quiet and not cursor.settled)
-        return (size, quiet) if unread and size and self._unreadable.get(path) != size else None
+        unread = (
+            cursor is None
+            or (cursor.size, cursor.stamp) != (stat.st_size, stamp)
+            or (quiet and not cursor.settled)
+            or (cursor.unchecked and not self._is_trusted(path))
+        )
+        return (stat, quiet) if unread and stat.st_size and self._unreadable.get(path) != stamp else None
 
     def _named(self) -> list[str]:
         return [path for session in list(self._live.sessions.values()) for path in session.transcripts]

@@ -64,7 +64,7 @@ class Filing(Struct, frozen=True):
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    # prompt, reply, summary, task, commit, tool, note, instructions, rewind, touch, or of ACTIVITY_KINDS
+    # prompt, pasted, reply, summary, task, commit, tool, note, instructions, rewind, touch, or an activity's
     kind: str
     source: str  # hook, transcript, git, save, export or file
     time: datetime
@@ -91,6 +91,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     route: str = ""  # of a hook: setup or plugin
     payload: str = ""  # of a hook: a digest of its name and ids, which is the same by either route
     imported: bool = False  # the user asked for it as history, however recent it is
+    rewritten: bool = False  # its transcript has changed in the part that was read before
     trial: bool = False  # part of a dry run, so it must leave no trace
 
     @property

@@ -3,8 +3,10 @@
 import codecs
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -13,6 +15,7 @@ import zstandard
 from imprint.errors import ImprintError
 
 LONGEST_LINE = 64 << 20
+_TAIL = 4096
 
 
 class RawLine(NamedTuple):
@@ -44,6 +47,10 @@ class LineFile:
     def bytes_read(self) -> int:
         return self._file.tell()
 
+    def before(self, end: int) -> bytes:
+        """The last few bytes up to there, in a seekable file."""
+        return os.pread(self._file.fileno(), min(end, _TAIL), max(end - _TAIL, 0)) if self.seekable else b""
+
     def lines(self, start: int = 0) -> Iterator[RawLine]:
         if self.seekable:
             self._file.seek(start)
@@ -65,6 +72,17 @@ class LineFile:
                     yield piece
         except (zstandard.ZstdError, zlib.error, EOFError, gzip.BadGzipFile):
             raise ImprintError("the compressed data is damaged or cut short") from None
+
+
+def checksum_of(path: Path, end: int) -> int | None:
+    """Of the lines up to there, if the file has as many."""
+    checksum = 0
+    with closing(LineFile(path)) as file, suppress(ImprintError):
+        for line in file.lines():
+            checksum = zlib.crc32((line.content or b"")[: end - line.start], checksum)
+            if line.end >= end:
+                return checksum
+    return None
 
 
 def _wide_encoding(magic: bytes) -> str:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from imprint import times
 from imprint.events import ACTIVITY_KINDS, Event, Observation, Receipt
 from imprint.filters import is_telling
+from imprint.language.citations import without_citations
 from imprint.ports import Store
 from imprint.prose import shorten
 from imprint.records import (
@@ -28,7 +29,7 @@ from imprint.records import (
     words_mark,
 )
 from imprint.settings import Settings
-from imprint.stages import actions, fixes
+from imprint.stages import actions, fixes, rewrites
 from imprint.stages.anchors import Anchoring
 from imprint.stages.changes import Changes, keeping
 from imprint.stages.gate import message_strength
@@ -65,6 +66,7 @@ class Merge:
         self._anchoring = Anchoring()
         self._checks_code = settings.check_code
         self._activities: list[Activity] = []
+        self._reread: set[str] = set()
 
     def add(self, seen: Observation) -> Receipt:
         if seen.event.kind == "rewind":  # it adds nothing, so it counts even in a pause
@@ -84,6 +86,8 @@ class Merge:
         if seen.entry:
             before = self._changes.count
             entry, new = self._merged(self._prepared(seen.entry, seen), event, session)
+            if event.rewritten:
+                entry, new = self._rewritten(entry, seen.entry, new)
             changed = self._changes.count > before
         if entry and changed:
             entry = self._follow_up(entry, seen, new)
@@ -199,6 +203,8 @@ class Merge:
             return self._changes.revise(known, labelled), True
         if _CERTAINTY.get(entry.outcome, 2) > _CERTAINTY.get(known.outcome, 2):
             return self._changes.put(keeping(entry, known, *_KEPT_IN_AN_AMENDMENT)), False
+        if _is_corrected(known, entry, event) and rewrites.is_as_captured(known):
+            return self._changes.relabel(keeping(entry, known, *_KEPT_IN_AN_AMENDMENT, "confidence")), False
         if known.kind == "prompt" and entry.kind in REQUESTS and _says_less(entry, known):
             amended = self._changes.relabel(keeping(known, entry, "kind", "title", "text", "strength"))
             if entry.kind != "prompt":
@@ -209,6 +215,14 @@ class Merge:
                 _about_changes(replace(known, final=True, strength=entry.strength), session)
             ), False
         return known, False
+
+    def _rewritten(self, stored: Entry, read: Entry, new: bool) -> tuple[Entry, bool]:
+        self._reread.add(stored.id)
+        if stored.reason == rewrites.REWRITTEN:
+            stored, new = rewrites.bring_back(self._changes, stored), True
+        if new:
+            rewrites.supersede_former(self._changes, read, self._reread, self._now)
+        return stored, new
 
     def _claim_twin(self, entry: Entry) -> Entry | None:
         """Pair a message with the other source's copy. The two share no id that a fork would keep."""
@@ -222,6 +236,16 @@ class Merge:
         )
         turn = entry.turn if entry.source == "transcript" else ""  # a rewind names it as the transcript does
         return self._changes.put(replace(nearest, alias=entry.id, turn=turn or nearest.turn))
+
+
+def _is_corrected(known: Entry, entry: Entry, event: Event) -> bool:
+    """Other words alone show nothing, since two sources or two releases may word one record differently."""
+    if entry.text == known.text:
+        return False
+    if entry.source == "export":
+        return without_citations(known.text) == entry.text
+    is_as_sure = _CERTAINTY.get(entry.outcome, 2) == _CERTAINTY.get(known.outcome, 2)
+    return event.rewritten and event.kind == "tool" and is_as_sure
 
 
 def _says_less(entry: Entry, known: Entry) -> bool:
