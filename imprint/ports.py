@@ -50,6 +50,7 @@ class Tally:
     outcomes: Counter[str] = field(default_factory=Counter)
     projects: Counter[str] = field(default_factory=Counter)
     activity: Counter[str] = field(default_factory=Counter)
+    sessions: Counter[str] = field(default_factory=Counter)  # by state
     text_bytes: int = 0
     injections: int = 0
     injected_tokens: int = 0

@@ -146,6 +146,8 @@ class LanceTables:
             tally.text_bytes += pc.sum(pc.binary_length(batch["text"])).as_py() or 0
         for batch in self._scan("activity", "project", "kind"):
             tally.activity.update(_counts(_of_project(batch, project)["kind"]))
+        for batch in self._scan("sessions", "project", "state"):
+            tally.sessions.update(_counts(_of_project(batch, project)["state"]))
         for batch in self._scan("injections", "project", "tokens"):
             tokens = _of_project(batch, project)["tokens"]
             tally.injections += len(tokens)

@@ -1,6 +1,7 @@
 """One entry, its timeline, and counts."""
 
 import os
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -73,20 +74,25 @@ async def stats(runtime: Runtime, request: api.Scope) -> api.Stats:
     place = await place_or_all(runtime, request)
     project = place.project.id if place else ""
     await runtime.searchable()
-    tally = await runtime.tally(project)
-    sessions = [session for session in store.sessions.values() if project in ("", session.project)]
-    names = {known.id: known.name for known in store.projects.values()}
+    # The tally is of one journal line. The index's own count holds only if no line has come since.
+    line, tally = runtime.last_line, await runtime.tally(project)
+    await runtime.searchable()
+    indexed = store.count(Filter(project=project))
+    searchable = indexed if runtime.last_line == line else tally.kinds.total()
+    projects = Counter[str]()
+    for known, count in tally.projects.items():
+        projects[store.projects[known].name if known in store.projects else known] += count
     folders = (data.journal, data.tantivy, data.lancedb, data.vectors)
     return api.Stats(
         project=place.project.name if place else None,
         entries=tally.kinds.total(),
-        searchable=store.count(Filter(project=project)),
-        sessions=len(sessions),
-        active_sessions=sum(session.state == "active" for session in sessions),
+        searchable=searchable,
+        sessions=tally.sessions.total(),
+        active_sessions=tally.sessions["active"],
         failed_tool_calls=tally.outcomes["failed"],
         kinds=dict(tally.kinds.most_common()),
         agents=dict(tally.agents.most_common()),
-        projects={names.get(known, known): count for known, count in tally.projects.most_common()},
+        projects=dict(projects.most_common()),
         activity=dict(tally.activity.most_common()),
         injections=tally.injections,
         injected_tokens=tally.injected_tokens,
