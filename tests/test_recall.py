@@ -226,7 +226,7 @@ def test_filters(memory, imprint):
         ({"namespace": "helper"}, "helper"),
         ({"session": "live"}, "prompt"),
         ({"only_files": ["z.py"]}, "helper"),
-        ({"since": "2026-02-10", "until": "2026-03-10"}, "helper"),
+        ({"since": "2026-02-10", "until": "2026-03-09"}, "helper"),
         ({"as_of": "2026-02-01"}, "decision"),
         ({"topic": "none"}, ""),
     ]:
