@@ -31,7 +31,14 @@ def days(period):
 
 
 PERIODS = {
-    "2023-05-07 2023-05-07": ["on 7 May, 2023", "May 7th 2023", "7 may 2023", "2023-05-07", "2023/5/7"],
+    "2023-05-07 2023-05-07": [
+        "on 7 May, 2023",
+        "May 7th 2023",
+        "7 may 2023",
+        "2023-05-07",
+        "2023/5/7",
+        "last Friday, on 7 May 2023",
+    ],
     "10-10 11-19": [
         *("since 10 October", "since Oct 10", "since the 10th of October?", "since 2026-10-10"),
         *("from 10 October on", "after 9 October", "from 10 Oct to now", "port 2026 since 10 October"),
@@ -101,7 +108,14 @@ def test_what_only_looks_like_a_date_is_none():
             "build with -march=native",
         ),
         *("version 2023-06-01", "retry after 3 days", "a 3d model", "the q3 quantisation", "the end of file"),
-        *("steps 1-3 may fail", "it may 2x the cost", "fix it now", "see cart.py:10:30", "monday.com boards"),
+        *(
+            "steps 1-3 may fail",
+            "it may 2x the cost",
+            "fix it now",
+            "ship it next week",
+            "see cart.py:10:30",
+            "monday.com boards",
+        ),
         *("the last day of the month", "round to the end of the month", "cron runs every Monday"),
     ]
     assert [query for query in queries if period_named(query, NOW)] == []

@@ -9,7 +9,7 @@ from calendar import monthrange
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -26,7 +26,10 @@ _UNITS = {name: name for name in (*_SECONDS, *_DAYS, *_IN_MONTHS)}
 _UNITS |= {"min": "minute", "h": "hour", "hr": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
 _NEAR_DAYS = {"yesterday": -1, "tomorrow": 1}
 DATE_WORDS = " ".join([_MONTH_NAMES, *_MONTHS, *_WEEKDAYS, *_NUMBERS, *_ORDINALS, *_UNITS, *_NEAR_DAYS])
+_FIRST_WORDS = {*DATE_WORDS.split(), "sept", "the", "this", "last", "past", "previous", "next", "now"}
+_FIRST_WORDS |= {"today", "tonight", "recently", "lately"}
 
+_WORD = re.compile(r"([qQ]?\d\w*)|\w+")
 _MONTH = rf"(?P<month>{_MONTH_NAMES.replace(' ', '|')}|sept|{'|'.join(_MONTHS)})\b(?:\.(?= \d))?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
@@ -99,8 +102,9 @@ def whole(unit: str, time: datetime) -> Span:
 
 
 def _candidates(text: str) -> Iterator[Term]:
-    for pattern, read, evidence in _FORMS:
-        for match in pattern.finditer(text):
+    starts = [word.start() for word in _WORD.finditer(text) if word[1] or word[0].lower() in _FIRST_WORDS]
+    for pattern, read, evidence in _FORMS if starts else ():
+        for match in filter(None, map(partial(_form(pattern).match, text), starts)):
             found = _groups(match)
             is_sure = evidence == "weak" and _is_plainly_a_date(found, match)
             yield Term(*match.span(), partial(read, found), "sure" if is_sure else evidence)
@@ -239,37 +243,35 @@ def _calendar(found: _Found, now: datetime) -> Span:
     return whole(found["unit"], shifted(now, step, found["unit"]))
 
 
+@cache  # and not at import, which would slow the service's start
 def _form(pattern: str) -> re.Pattern[str]:
     """Not as a part of a name, a path, an option or a version."""
     return re.compile(rf"(?<![\w:#=/$])(?<![^.]\.)(?<!\W-)(?:{pattern})(?![\w%=(]|[.,:]\d|\.\w)", re.I)
 
 
-_FORMS: list[tuple[re.Pattern[str], Callable[[_Found, datetime], Span], str]] = [
-    (_form(pattern), read, evidence)
-    for pattern, read, evidence in (
-        (r"(?P<iso>\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)", _instant, "sure"),
-        (rf"{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)", _date, "sure"),
-        (rf"(?<!-){_YEAR}-(?P<month>\d\d)", _date, "sure"),
-        (rf"(?:{_WEEKDAY},? )?(?:the )?{_DAY} (?:of )?{_MONTH}{_OF_YEAR}", _date, "weak"),
-        (rf"(?:{_WEEKDAY},? )?{_MONTH} (?:the )?{_DAY}{_OF_YEAR}", _date, "weak"),
-        (rf"(?:(?P<which>last|this) )?{_MONTH}{_OF_YEAR}", _date, "weak"),
-        (rf"Q(?P<quarter>[1-4]){_OF_YEAR}", _date, "weak"),
-        (rf"{_YEAR}[ -]?Q(?P<quarter>[1-4])", _date, "sure"),
-        (rf"the (?P<quarter>{'|'.join(_ORDINALS)}) quarter{_OF_YEAR}", _date, "weak"),
-        (_YEAR, _date, "weak"),
-        (r"(?P<name>today|yesterday|tomorrow|tonight|this (?:morning|afternoon|evening))", _near_day, "sure"),
-        (r"last night", _last_night, "sure"),
-        (rf"(?:(?P<which>last|this) )?{_WEEKDAY}", _weekday, "weak"),
-        (rf"{_WEEKDAY} (?:of )?(?P<which_week>last|this) week", _weekday, "sure"),
-        (r"(?:the|(?P<which>last|this)) weekend", _weekday, "weak"),
-        (rf"{_COUNT} ago", _ago, "sure"),
-        (rf"(?:the )?(?:last|past) {_COUNT}", _up_to_now, "sure"),
-        (rf"(?:the last|(?:the |this )?past|last(?= hour)) {_UNIT}(?! of)", _up_to_now, "sure"),
-        (r"(?:recently|lately)(?=\W*$)", _up_to_now, "sure"),
-        (rf"(?P<which>last|previous|this|next) {_CALENDAR_UNIT}(?! of)", _calendar, "sure"),
-        (rf"(?<=of )the {_CALENDAR_UNIT}", _calendar, "alone"),
-        (_COUNT, _length, "alone"),
-        (_CLOCK, lambda found, now: _at(whole("day", now), found), "alone"),
-        (r"now", lambda _, now: Span(now, now), "alone"),
-    )
+_FORMS: list[tuple[str, Callable[[_Found, datetime], Span], str]] = [
+    (r"(?P<iso>\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)", _instant, "sure"),
+    (rf"{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)", _date, "sure"),
+    (rf"(?<!-){_YEAR}-(?P<month>\d\d)", _date, "sure"),
+    (rf"(?:{_WEEKDAY},? )?(?:the )?{_DAY} (?:of )?{_MONTH}{_OF_YEAR}", _date, "weak"),
+    (rf"(?:{_WEEKDAY},? )?{_MONTH} (?:the )?{_DAY}{_OF_YEAR}", _date, "weak"),
+    (rf"(?:(?P<which>last|this) )?{_MONTH}{_OF_YEAR}", _date, "weak"),
+    (rf"Q(?P<quarter>[1-4]){_OF_YEAR}", _date, "weak"),
+    (rf"{_YEAR}[ -]?Q(?P<quarter>[1-4])", _date, "sure"),
+    (rf"the (?P<quarter>{'|'.join(_ORDINALS)}) quarter{_OF_YEAR}", _date, "weak"),
+    (_YEAR, _date, "weak"),
+    (r"(?P<name>today|yesterday|tomorrow|tonight|this (?:morning|afternoon|evening))", _near_day, "sure"),
+    (r"last night", _last_night, "sure"),
+    (rf"(?:(?P<which>last|this) )?{_WEEKDAY}", _weekday, "weak"),
+    (rf"{_WEEKDAY} (?:of )?(?P<which_week>last|this) week", _weekday, "sure"),
+    (r"(?:the|(?P<which>last|this)) weekend", _weekday, "weak"),
+    (rf"{_COUNT} ago", _ago, "sure"),
+    (rf"(?:the )?(?:last|past) {_COUNT}", _up_to_now, "sure"),
+    (rf"(?:the last|(?:the |this )?past|last(?= hour)) {_UNIT}(?! of)", _up_to_now, "sure"),
+    (r"(?:recently|lately)(?=\W*$)", _up_to_now, "sure"),
+    (rf"(?P<which>last|previous|this|next) {_CALENDAR_UNIT}(?! of)", _calendar, "sure"),
+    (rf"(?<=of )the {_CALENDAR_UNIT}", _calendar, "alone"),
+    (_COUNT, _length, "alone"),
+    (_CLOCK, lambda found, now: _at(whole("day", now), found), "alone"),
+    (r"now", lambda _, now: Span(now, now), "alone"),
 ]

@@ -1,6 +1,7 @@
 """Every time that a person types: the period that a query names, and the value of a flag or a field."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -49,24 +50,11 @@ _OF_A_PERIOD = frozenset(
 
 
 def period_named(query: str, now: datetime) -> Period | None:
-    text, now = _written_out(query[:1000]), local(now)
-    found = terms(text, now)
-    for term, following in zip(found, [*found[1:], None], strict=False):
-        before = _LEAD.search(text, max(term.at - _LONGEST_LEAD, 0), term.at)
-        lead = before.lastgroup or "" if before else ""
-        joint = text[term.to : following.at].lower() if following else ""
-        is_range = _JOINT.fullmatch(joint) or (joint == " and " and lead == "between")
-        with suppress(ValueError, OverflowError, OSError):
-            if following and is_range and _is_range(term, following, text, lead, now):
-                first, last = _in_order(term, following, now)
-                start, end = (first.end if lead == "after" else first.start), last.end
-                end = last.start if "before" in joint else end
-                if start < end:
-                    return _utc(start), _utc(end)
-            if _is_date(term, text, lead, now):
-                start, end = _bounded(term, "since" if _ONWARD.match(text, term.to) and before else lead, now)
-                return _utc(start), _utc(end)
-    return None
+    """The first, but one with a year goes before others, as in "last Friday, on 23 January 2022"."""
+    found = list(_periods(_written_out(query[:1000]), local(now)))
+    dated = (period for words, period in found if re.search(r"\d{4}", words))
+    begun = (period for _, period in found if period[0] <= now)  # "do it tomorrow" asks for no period
+    return next(dated, None) or next(begun, None)
 
 
 def time_named(text: str | None, field: str) -> datetime | None:
@@ -115,6 +103,20 @@ def _written_out(text: str) -> str:
     return _DAYS_LAST.sub(r"\1 \2\3\1 \4", text)
 
 
+def _periods(text: str, now: datetime) -> Iterator[tuple[str, Period]]:
+    """Each with the words that name it."""
+    found = terms(text, now)
+    for term, following in zip(found, [*found[1:], None], strict=False):
+        before = _LEAD.search(text, max(term.at - _LONGEST_LEAD, 0), term.at)
+        lead = (before and before.lastgroup) or ""
+        with suppress(ValueError, OverflowError, OSError):
+            if following and (period := _range(term, following, text, lead, now)):
+                yield text[term.at : following.to], period
+            elif _is_date(term, text, lead, now):
+                start, end = _bounded(term, "since" if lead and _ONWARD.match(text, term.to) else lead, now)
+                yield text[term.at : term.to], (_utc(start), _utc(end))
+
+
 def _is_date(term: Term, text: str, lead: str, now: datetime) -> bool:
     words = text[term.at : term.to]
     if term.evidence != "weak":
@@ -125,10 +127,18 @@ def _is_date(term: Term, text: str, lead: str, now: datetime) -> bool:
     return bool(lead) and bool(not _ALSO_A_WORD.fullmatch(words) or _AFTER_A_DATE.match(text, term.to))
 
 
-def _is_range(first: Term, last: Term, text: str, lead: str, now: datetime) -> bool:
-    is_led = lead not in ("before", "until") and first.evidence != "alone"
-    ends = (_is_date(term, text, "within", now) for term in (first, last))
-    return is_led and all(ends) and bool(lead or "sure" in (first.evidence, last.evidence))
+def _range(first: Term, last: Term, text: str, lead: str, now: datetime) -> Period | None:
+    joint = text[first.to : last.at].lower()
+    if "before" in joint and lead not in ("since", "after"):  # "on the Sunday before 25 October"
+        return None
+    is_joined = _JOINT.fullmatch(joint) or (joint == " and " and lead == "between")
+    is_led = lead not in ("before", "until") and (lead or "sure" in (first.evidence, last.evidence))
+    if not (is_joined and is_led and all(_is_date(term, text, "within", now) for term in (first, last))):
+        return None
+    opening, closing = _in_order(first, last, now)
+    start = opening.end if lead == "after" else opening.start
+    end = closing.start if "before" in joint else closing.end
+    return (_utc(start), _utc(end)) if start < end else None
 
 
 def _in_order(first: Term, last: Term, now: datetime) -> tuple[Span, Span]:
