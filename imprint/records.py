@@ -418,6 +418,10 @@ class Cursor(_Record, frozen=True, kw_only=True, tag="cursor"):
     resume: int = 0  # parsing restarts here, before any call that still waits for its result
     context: dict[str, str] = {}  # what the parser knew at `resume`
     settled: bool = False  # the file was quiet, so its open calls were recorded as unfinished
+    stamp: tuple[int, ...] = ()  # the file's inode, and the times of its last changes
+    checksum: int | None = None  # of the lines up to `end`
+    tail: int | None = None  # of the last few bytes before `end`
+    unchecked: bool = False  # the file has changed since `checksum` was compared with it
 
 
 class Erasure(_Record, frozen=True, kw_only=True, tag="erasure"):

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from imprint import prose, shell
 from imprint.events import Event, Facts, Note, Observation, Place, ToolCall, is_unique
+from imprint.language.citations import without_citations
 from imprint.language.remembered import learned
 from imprint.language.voices import voices
 from imprint.records import SURE, Entry, digest, text_digest, words_mark
@@ -18,7 +19,7 @@ from imprint.stages.paths import in_project
 from imprint.stages.titles import TITLE_LENGTH, call_title, prose_title
 from imprint.stages.trim import call_text, command_text
 
-_MESSAGES = ("prompt", "reply", "summary", "task")
+_MESSAGES = ("prompt", "pasted", "reply", "summary", "task")
 _ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
 _SAVED_STRENGTH = 7
 _NOTE_STRENGTH = 6
@@ -48,6 +49,9 @@ def gate(seen: Observation) -> Observation:
     entry_id = digest(event.kind, source, event.position, text_digest(words))
     if event.kind == "prompt" and event.source != "export":
         return _by_voice(seen, entry_id)
+    # Only now, so that the id is the same however many kinds of marks are known.
+    if event.source == "export" and (plain := without_citations(event.text)) not in ("", event.text):
+        seen = extract(replace(seen, event=(event := replace(event, text=plain))))
     entry = _message(seen, entry_id, event.kind, event.text)
     found = key_learnings(event.text) if event.kind == "reply" else []
     if event.kind == "reply" and event.final and not event.namespace:

@@ -18,6 +18,7 @@ from imprint.operations.access import caught_up, project_to_write
 from imprint.operations.hooks import may_inject
 from imprint.operations.runtime import Runtime
 from imprint.origin import running_commit
+from imprint.recall.dates import time_named
 from imprint.recall.search import present
 from imprint.serve import public_shapes as shapes
 from imprint.sources.hook_payload import hook_events
@@ -167,13 +168,13 @@ async def remember(runtime: Runtime, request: shapes.Remember) -> shapes.OneMemo
 
 async def memories(runtime: Runtime, request: shapes.ListMemories) -> shapes.Memories:
     """List saved memories, newest first."""
-    times.optional_time(request.before, "before")
+    before = time_named(request.before, "before")
     listing = api.Listing(
         project=request.project,
         kinds=[request.type] if request.type else [],
         limit=request.limit,
         offset=request.offset,
-        until=request.before,
+        until=times.iso(before) if before else None,
     )
     found = await searching.listing(runtime, listing)
     return shapes.Memories([_memory(runtime, entry) for entry in found.results], found.total)
