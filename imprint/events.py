@@ -84,6 +84,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     turns: tuple[str, ...] = ()  # of a rewind: the marks of the turns that it takes back
     since: datetime | None = None  # of a rewind that names no turns: it takes back all from then on
     call: ToolCall | None = None
+    answered: datetime | None = None  # of a transcript's call: the time of its result
     note: Note | None = None
     todos: tuple[Todo, ...] = ()
     filing: Filing | None = None

@@ -69,7 +69,7 @@ class Parser(ABC):
         self.events = []
         self._note_time(record.get("timestamp"))
         self.read(record)
-        return self.events
+        return [replace(e, answered=self.time) if e.call and e.call.output else e for e in self.events]
 
     def held_marks(self) -> list[Mark]:
         marks = [call.mark for call in self.open_calls.values()]

@@ -60,7 +60,7 @@ class Consent:
         is_live = event.source in ("hook", "transcript")
         if event.source == "hook":
             self.sessions.note_hook(event)
-        withheld = self._is_off(event, place, is_live) or (is_live and self._is_of_a_gap(event))
+        withheld = self._is_off(event, place) or (is_live and self._is_of_a_gap(event))
         patterns = self._settings().never_capture
         withheld = withheld or is_private(
             event, place.root if place else self._sites.at(event.cwd).root, patterns
@@ -113,23 +113,23 @@ class Consent:
             with suppress(UnavailableError):  # the next look at the settings tries again
                 self.switches.set("opt_in", on, min(since, noticed))
 
-    def _is_off(self, event: Event, place: Place | None, is_live: bool) -> bool:
+    def _is_off(self, event: Event, place: Place | None) -> bool:
         if not self.switches.flips:
             return self._settings().opt_in
-        # A note's or a commit's time is when it was written, which was no capture.
         if place and event.source != "hook" and not self.captures(place):
             return True
-        if not is_live:
+        if not _is_an_agents_work(event):
             return False
-        if self.switches.is_on("pause", event.time):
-            return True
         # A transcript is judged by where it happened, whichever project it is imported into.
         is_moved = event.project and event.source == "transcript"
         where = self._at(None if is_moved else place, event.cwd, event.session)._replace(remote=event.remote)
-        flip = self._deciding("capture", where, event.time)
+        return any(self._was_off(event, where, time) for time in (event.time, event.answered) if time)
+
+    def _was_off(self, event: Event, where: _Where, time: datetime) -> bool:
+        flip = self._deciding("capture", where, time)
         if flip and flip.project and not flip.on and not event.trial:
             self.sessions.note(event.session, project=flip.project.id)
-        return not self._allows(flip, event.time)
+        return self.switches.is_on("pause", time) or not self._allows(flip, time)
 
     def _is_of_a_gap(self, event: Event) -> bool:
         if event.kind == "summary":  # it retells the whole session
@@ -193,6 +193,13 @@ class Consent:
             where.ids and project.id in self._projects and heir(self._projects, project.id) not in where.ids
         )
         return not is_another and self._sites.is_repository_of(project, where.site, where.remote)
+
+
+def _is_an_agents_work(event: Event) -> bool:
+    """Also its memory files, and what another tool captured. A note's or a commit's time is no capture's."""
+    if event.source == "file":
+        return event.note is not None
+    return event.source in ("hook", "transcript") or (event.source == "import" and bool(event.session))
 
 
 def config_time(data: DataDir) -> datetime | None:

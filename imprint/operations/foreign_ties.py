@@ -12,7 +12,6 @@ from imprint.records import Entry, Record
 from imprint.sources.file_text import Problems
 from imprint.sources.foreign_items import DELETED, Tie
 from imprint.stages.changes import Changes
-from imprint.stages.consent import consent
 from imprint.stages.revisions import archived
 
 _CHUNK = 200
@@ -41,7 +40,7 @@ async def import_ties(
 async def _is_withheld(runtime: Runtime, tie: Tie, source: Entry) -> bool:
     time = min(tie.time or times.now(), times.now())
     event = Event(kind="note", source="import", time=time, project=source.project, text=tie.note, note=Note())
-    return consent(await runtime.draft(event), runtime.store, runtime.settings).withheld
+    return runtime.consent.judge(await runtime.draft(event)).withheld
 
 
 def _change(runtime: Runtime, ties: list[Tie], records: list[Record]) -> None:

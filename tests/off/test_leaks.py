@@ -171,6 +171,19 @@ def test_a_transcript_is_judged_by_where_it_happened(imprint, home, chat):
     assert imprint.json("ingest", session.path, "--project", "elsewhere")["new"] == 0
 
 
+def test_a_result_and_a_memory_file_from_a_pause_stay_out(imprint, home, chat, stored):
+    session = chat().say("badger")
+    call, result = session.call("Bash", {"command": "make zoo"}, "The walrus is fed.")
+    imprint.run("pause")
+    write_lines(session.path, [call, result | {"timestamp": session.now()}], "a")
+    (memories := session.path.parent / "memory").mkdir()
+    (memories / "feeding.md").write_text("The narwhal is fed at noon.")
+    imprint.run("resume")
+    imprint.run("flow", "drain")  # a file's clock is coarse
+    (memories / "washing.md").write_text("The otter washes itself.")
+    assert stored("walrus", "narwhal", "otter") == ["otter"]
+
+
 def test_a_disabled_sessions_transcript_stays_out_and_its_later_turns_do_not(imprint, home, chat, stored):
     session = chat().say("badger")
     imprint.run("flow", "up", "--watch", home / ".claude/projects")
