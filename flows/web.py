@@ -13,7 +13,7 @@ from imprint.errors import UnavailableError, describe
 from imprint.flows.bell import Bell
 from imprint.serve.asgi import as_app
 from imprint.serve.guard import refusal
-from imprint.serve.sign_in import SIGN_IN, Tickets
+from imprint.serve.sign_in import SIGN_IN, SignIns
 from imprint.settings import Settings, exposure
 from imprint.sources.hook_socket import Request, Response
 
@@ -34,7 +34,7 @@ class Web:
         self._answer = answer
         self._settings = Settings()
         self._secret = ""
-        self._tickets = Tickets()
+        self._sign_ins = SignIns(data)
         self._listener: socket.socket | None = None
         self._serving = trio.CancelScope()
         self._bound = Bell()
@@ -60,7 +60,7 @@ class Web:
     def sign_in_link(self) -> str:
         if not self.url:
             raise UnavailableError(self.warning)
-        return f"{self.url}{SIGN_IN}?ticket={self._tickets.issue()}"
+        return f"{self.url}{SIGN_IN}?ticket={self._sign_ins.tickets.issue()}"
 
     async def run(self) -> None:
         while True:
@@ -78,10 +78,29 @@ class Web:
         server = await trio.to_thread.run_sync(importlib.import_module, "imprint.serve.tcp_server")
         app_for = partial(
             as_app,
-            lambda request: refusal(request, self._settings, self._secret, self._tickets),
-            self._answer,
+            lambda request: refusal(request, self._settings, self._secret, self._sign_ins),
+            self._answer_while_signed_in,
         )
         await server.serve_tcp(listener.dup(), app_for)
+
+    async def _answer_while_signed_in(self, request: Request) -> Response:
+        """A stream would otherwise outlast its session."""
+        has_session = partial(self._sign_ins.has_session, request)
+        had_session, response = has_session(self._secret), await self._answer(request)
+        if not (had_session and (whole := response.stream)):
+            return response
+
+        async def stream(send: Callable[[bytes], Awaitable[None]]) -> None:
+            async def send_or_end(part: bytes) -> None:
+                if not has_session(self._secret):
+                    sending.cancel()
+                    await trio.lowlevel.checkpoint()
+                await send(part)
+
+            with trio.CancelScope() as sending:
+                await whole(send_or_end)
+
+        return response._replace(stream=stream)
 
     def _bind(self, host: str, port: int) -> None:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET

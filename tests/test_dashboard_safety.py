@@ -1,13 +1,12 @@
 """Who gets into the dashboard, and that stored text stays text."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlencode
 
 import httpx
 import pytest
 
+from tests.support.listener import Listener
 from tests.support.product import eventually
 
 MARKUP = """"'></textarea></pre></option><img src=x class=planted onerror=alert(1)><script class=planted>"""
@@ -62,19 +61,8 @@ def test_the_command_opens_the_users_browser(imprint, home, monkeypatch):
 
 @pytest.fixture
 def other_site():
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("content-type", "text/html")
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with Listener() as server:
         yield server.server_port
-        server.shutdown()
 
 
 def test_another_site_reads_and_changes_nothing(browser, imprint, memory, other_site):
@@ -92,8 +80,10 @@ def test_another_site_reads_and_changes_nothing(browser, imprint, memory, other_
         page.goto(f"http://{host}:{other_site}/")
         assert page.evaluate(attempts, [browser.base, entry.id]) == "refused"
         assert "walrus" not in page.frames[1].content()
-        page.evaluate("address => location.assign(address)", f"{browser.base}/recall?q=walrus")
-        browser.shows("body", "Another site led here")
+        for base in (browser.base, imprint.up().url):
+            page.goto(f"http://{host}:{other_site}/")
+            page.evaluate("address => location.assign(address)", f"{base}/recall?q=walrus")
+            browser.shows("body", "Another site led here")
     assert not memory.get(entry.id).archived
 
     page.context.clear_cookies()

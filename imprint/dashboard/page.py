@@ -24,8 +24,9 @@ class Pager(NamedTuple):
 
 
 class Page:
-    def __init__(self, runtime: Runtime, path: str, query: dict[str, str]) -> None:
+    def __init__(self, runtime: Runtime, root: str, path: str, query: dict[str, str]) -> None:
         self.runtime = runtime
+        self.root = root  # what every address starts with, for the cookie to be sent
         self.path = path
         self.query = query
         self.project = self.get("project")
@@ -61,7 +62,7 @@ class Page:
     def link(self, path: str, /, **query: object) -> str:
         """To another view, in the same project."""
         kept = {name: value for name, value in ({"project": self.project} | query).items() if value}
-        return f"{path}?{urlencode(kept, safe=',')}" if kept else path
+        return self.root + (f"{path}?{urlencode(kept, safe=',')}" if kept else path)
 
     def changed(self, **query: object) -> str:
         """To this view with other filters, from its first page."""

@@ -17,7 +17,7 @@ from imprint.operations.projects import refuse_near_misses
 from imprint.operations.runtime import Runtime
 from imprint.serve.arguments import failure
 from imprint.serve.browser import page_headers
-from imprint.serve.sign_in import cookies, signed_out
+from imprint.serve.sign_in import cookies, root_of
 from imprint.sources.hook_socket import Request, Response
 
 
@@ -57,13 +57,12 @@ _templates.filters.update(FILTERS)
 
 
 async def answer_page(runtime: Runtime, request: Request) -> Response:
-    if (request.method, request.path) == ("POST", "/sign-out"):
-        return signed_out(request)
     if request.method != "GET":
         return failure(405, "pages take GET; the operations are under /imprint/op", None, ("allow", "GET"))
     if asset := _assets().get(request.path):
         return asset
-    page, view, status = Page(runtime, request.path, request.query), _PAGES.get(request.path), 200
+    page = Page(runtime, root_of(request), request.path, request.query)
+    view, status = _PAGES.get(request.path), 200
     try:
         await refuse_near_misses(runtime, page)
         if request.path == "/export":

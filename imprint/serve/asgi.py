@@ -7,6 +7,7 @@ import trio
 
 from imprint.errors import ImprintError
 from imprint.serve.arguments import failure
+from imprint.serve.sign_in import without_root
 from imprint.sources import hook_socket
 from imprint.sources.connections import Connection
 from imprint.sources.hook_socket import Request, Response, check_size
@@ -35,7 +36,7 @@ def as_app(
             await send({"type": "websocket.close"})
             return
         target = scope["raw_path"] + b"?" + scope["query_string"]
-        request = Request.of(scope["method"], target, scope["headers"], b"")
+        request = without_root(Request.of(scope["method"], target, scope["headers"], b""))
         body = _Body(receive, connection)
         try:
             response = (

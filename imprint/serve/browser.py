@@ -3,10 +3,11 @@
 from base64 import b64encode
 from hashlib import sha256
 
-from imprint.sources.hook_socket import Response
+from imprint.sources.hook_socket import Request, Response
 
+PRIVATE_PATH = "^/b-[0-9a-f]{20}(?=/)"
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src {styles}; img-src 'self' data:; connect-src 'self'; "
+    "default-src 'none'; script-src {scripts}; style-src {styles}; img-src 'self' data:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _LOCKED_STYLE = (
@@ -14,27 +15,44 @@ _LOCKED_STYLE = (
     "body{max-width:30rem;margin:22vh auto;padding:0 1rem}h1{font-size:1.2rem}"
     "code{padding:.2em .5em;border-radius:6px;background:#8882}"
 )
+# A typed address or an old bookmark lacks the private path. The pages keep it where only this port reads it.
+_TO_PRIVATE_PATH = (
+    'const root=localStorage.getItem("imprint-root"),{pathname,search,hash}=location;'
+    "if(root&&!pathname.startsWith(root))"
+    f'location.replace(root+pathname.replace(RegExp("{PRIVATE_PATH}"),"")+search+hash)'
+)
 
 
 def is_page(path: str) -> bool:
     return path.split("/")[1:2] not in (["imprint"], ["mcp"])
 
 
-def page_headers(media: str, styles: str = "'self'") -> tuple[tuple[str, str], ...]:
+def is_from_elsewhere(request: Request) -> bool:
+    """A browser sends no Origin with a link or an image, and to it another port is the same site."""
+    return request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+
+
+def page_headers(media: str, styles: str = "'self'", scripts: str = "'self'") -> tuple[tuple[str, str], ...]:
     return (
         ("content-type", media),
-        ("content-security-policy", _POLICY.format(styles=styles)),
+        ("content-security-policy", _POLICY.format(styles=styles, scripts=scripts)),
         ("referrer-policy", "same-origin"),
         ("cross-origin-resource-policy", "same-origin"),
         ("cross-origin-opener-policy", "same-origin"),
     )
 
 
-def locked_page(why: str, status: int = 401) -> Response:
+def locked_page(request: Request, why: str, status: int = 401) -> Response:
     page = (
         '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
         f'<title>Sign in · Imprint</title><link rel="icon" href="data:,"><style>{_LOCKED_STYLE}</style>'
         f"<h1>Sign in to Imprint</h1><p>{why} To open the dashboard, run <code>imprint dashboard</code></p>"
     )
-    styles = f"'sha256-{b64encode(sha256(_LOCKED_STYLE.encode()).digest()).decode()}'"
-    return Response(status, page.encode(), page_headers("text/html; charset=utf-8", styles))
+    if status == 401 and "sec-fetch-site" in request.headers:  # or another site could be leading it on
+        page += f"<script>{_TO_PRIVATE_PATH}</script>"
+    headers = page_headers("text/html; charset=utf-8", _hashed(_LOCKED_STYLE), _hashed(_TO_PRIVATE_PATH))
+    return Response(status, page.encode(), headers)
+
+
+def _hashed(inline: str) -> str:
+    return f"'sha256-{b64encode(sha256(inline.encode()).digest()).decode()}'"

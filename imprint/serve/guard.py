@@ -9,9 +9,9 @@ from contextlib import suppress
 import structlog
 
 from imprint.serve.arguments import failure
-from imprint.serve.browser import is_page, locked_page
+from imprint.serve.browser import is_from_elsewhere, is_page, locked_page
 from imprint.serve.route_table import LIVEZ
-from imprint.serve.sign_in import SIGN_IN, Tickets, has_cookie, signed_in
+from imprint.serve.sign_in import SIGN_IN, SIGN_OUT, SignIns
 from imprint.settings import LOOPBACK, Settings
 from imprint.sources.hook_socket import Request, Response
 
@@ -20,8 +20,8 @@ log = structlog.get_logger()
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?", re.A)
 
 
-def refusal(request: Request, settings: Settings, secret: str, tickets: Tickets) -> Response | None:
-    """The response, if the request goes no further. A sign-in ends here too."""
+def refusal(request: Request, settings: Settings, secret: str, sign_ins: SignIns) -> Response | None:
+    """The response, if the request goes no further. Signing in and out end here too."""
     host = _AUTHORITY.fullmatch(request.headers.get("host", "").lower())
     if not host or not _is_ours(host[1] or host[2], settings.host):
         return failure(403, "the Host header names another machine; use 127.0.0.1 or localhost", "Host")
@@ -30,36 +30,31 @@ def refusal(request: Request, settings: Settings, secret: str, tickets: Tickets)
     if "origin" in request.headers and request.headers["origin"].lower() not in own:
         return _foreign()
     if request.path == SIGN_IN and request.method == "GET":
-        if tickets.redeem(request.query.get("ticket", "")) or _is_signed_in(request, secret):
-            return signed_in(request, secret)
-        return locked_page("This link has been used, or has run out.")
+        return sign_ins.sign_in(request, secret)
+    if request.path == SIGN_OUT and request.method == "POST" and not is_from_elsewhere(request):
+        return sign_ins.sign_out(request, secret)
     if request.path == LIVEZ or _has_secret(request, secret):
         return None
-    if _is_foreign(request):
-        return locked_page("Another site led here.", 403) if is_page(request.path) else _foreign()
-    if settings.auth_mode == "disabled" or _is_signed_in(request, secret):
+    if is_from_elsewhere(request):
+        return locked_page(request, "Another site led here.", 403) if is_page(request.path) else _foreign()
+    if settings.auth_mode == "disabled" or _is_signed_in(request, secret, sign_ins):
         return None
     if settings.auth_mode == "permissive":
         log.warning("request allowed without the secret")
         return None
     if is_page(request.path) and "text/html" in request.headers.get("accept", ""):
-        return locked_page("This browser is not signed in.")
+        return locked_page(request, "This browser is not signed in.")
     message = "the secret is missing or wrong; send `Authorization: Bearer` with `imprint config get secret`"
     return failure(401, message, "Authorization", ("www-authenticate", 'Bearer realm="imprint"'))
-
-
-def _is_foreign(request: Request) -> bool:
-    """A browser sends no Origin with a link or an image, and to it another port is the same site."""
-    return request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
 
 
 def _foreign() -> Response:
     return failure(403, "pages of another origin may not call Imprint", "Origin")
 
 
-def _is_signed_in(request: Request, secret: str) -> bool:
+def _is_signed_in(request: Request, secret: str, sign_ins: SignIns) -> bool:
     """The cookie changes something only beside an Origin, which has been checked."""
-    return has_cookie(request, secret) and (request.method == "GET" or "origin" in request.headers)
+    return sign_ins.has_session(request, secret) and (request.method == "GET" or "origin" in request.headers)
 
 
 def _is_ours(name: str, bound: str) -> bool:

@@ -11,7 +11,7 @@ from imprint import times
 from imprint.datadir import DataDir
 from imprint.flows.hold import Hold
 from imprint.serve import sign_in
-from imprint.sources.hook_socket import Request
+from imprint.serve.sessions import Sessions
 from tests.support.product import eventually
 
 YEARS = 3 * 365 * 24
@@ -109,11 +109,11 @@ def test_a_hold_lasts_its_length(hours, monkeypatch):
 
 
 @pytest.mark.parametrize(("hours", "signed_in"), [(5, True), (-5, True), (YEARS, False), (-YEARS, False)])
-def test_no_jump_makes_a_cookie_or_a_link_last_much_longer(hours, signed_in, monkeypatch):
-    request, tickets, now = Request("GET", "/", {}, b"", {}), sign_in.Tickets(), time.time()
-    cookie, ticket = dict(sign_in.signed_in(request, "dummy").headers)["set-cookie"], tickets.issue()
+def test_no_jump_makes_a_cookie_or_a_link_last_much_longer(hours, signed_in, monkeypatch, home):
+    sessions, tickets, now = Sessions(DataDir(home)), sign_in.Tickets(), time.time()
+    token, ticket = sessions.start("dummy"), tickets.issue()
     monkeypatch.setattr(time, "time", lambda: now + hours * 3600)
-    assert sign_in.has_cookie(request._replace(headers={"cookie": cookie}), "dummy") == signed_in
+    assert sessions.holds([token], "dummy") == signed_in
     assert not tickets.redeem(ticket)
 
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 from contextlib import contextmanager
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -31,9 +31,11 @@ class Browser:
         """Signs in on first use, so that a test can change the service's environment before."""
         if not self.base:
             link = self._imprint.call("sign_in_link")["url"]
+            private = self.page.request.get(link, max_redirects=0, headers={"sec-fetch-site": "none"})
+            link = urljoin(link, private.headers["location"])
             self.base = link.partition("/sign-in")[0]
             self.page.request.get(link, max_redirects=0)
-        self.page.goto(self.base + path)
+        self.page.goto(urljoin(self.base, path) if path.startswith("/b-") else self.base + path)
         return self.page
 
     def press(self, name, within="body"):

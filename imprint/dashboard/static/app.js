@@ -2,10 +2,13 @@ import "./filters.js";
 import "./operations.js";
 import "./search.js";
 import { follow } from "./live.js";
+import { report } from "./notices.js";
+import { ROOT, signOut } from "./service.js";
 
 const root = document.documentElement;
 const { stream, poll } = document.querySelector("main").dataset;
 if (stream || poll) follow({ stream, poll });
+if (ROOT) localStorage.setItem("imprint-root", ROOT); // for the page that asks to sign in
 
 // In a cookie, so that the next page arrives in its theme and does not flash.
 document.getElementById("theme").addEventListener("click", () => {
@@ -15,9 +18,8 @@ document.getElementById("theme").addEventListener("click", () => {
   document.cookie = `imprint-theme=${theme}; Path=/; SameSite=Strict; Max-Age=${theme === system ? 0 : 31536000}`;
 });
 
-document.getElementById("sign-out")?.addEventListener("click", async () => {
-  await fetch("/sign-out", { method: "POST" });
-  location.assign("/");
+document.getElementById("sign-out")?.addEventListener("click", () => {
+  signOut().then(() => location.assign(`${ROOT}/`), report);
 });
 
 // At a narrow width the navigation is one row, which scrolls.

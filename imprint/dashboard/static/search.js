@@ -1,6 +1,6 @@
 // The search that `/` opens over any view.
 import { element } from "./notices.js";
-import { fetchPart } from "./service.js";
+import { fetchPart, ROOT } from "./service.js";
 
 const dialog = document.getElementById("search");
 const input = dialog.querySelector("input");
@@ -20,7 +20,7 @@ async function search() {
   await new Promise((resume) => setTimeout(resume, input.value ? 90 : 0));
   if (mine !== latest) return;
   const project = new URLSearchParams(location.search).get("project") ?? "";
-  const address = `/search?${new URLSearchParams({ project, q: input.value })}`;
+  const address = `${ROOT}/search?${new URLSearchParams({ project, q: input.value })}`;
   const hits = await fetchPart(address, "#hits").catch((error) => element("p", error.message, "empty"));
   if (mine !== latest) return;
   results.replaceChildren(hits);

@@ -1,4 +1,5 @@
 // Talking to the service. Stored text only ever arrives as escaped HTML or is set as text.
+export const ROOT = document.documentElement.dataset.root;
 const SIGNED_OUT = "This browser is signed out. Run `imprint dashboard`.";
 
 async function send(address, options) {
@@ -11,11 +12,16 @@ async function send(address, options) {
 
 /** Run an operation. A failure carries the service's own words, and the field that it names. */
 export async function call(operation, args) {
-  const response = await send(`/imprint/op/${operation}`, { method: "POST", body: JSON.stringify(args) });
+  const response = await send(`${ROOT}/imprint/op/${operation}`, { method: "POST", body: JSON.stringify(args) });
   if (response.status === 401) throw new Error(SIGNED_OUT);
   const result = await response.json();
   if (!response.ok) throw Object.assign(new Error(result.error), { field: result.field });
   return result;
+}
+
+export async function signOut() {
+  const response = await send(`${ROOT}/sign-out`, { method: "POST" });
+  if (!response.ok) throw new Error("This browser is still signed in. Try again.");
 }
 
 /** One element of a page, as the service draws it now. */
