@@ -16,7 +16,7 @@ from imprint.flows.stores import Stores
 from imprint.flows.transcripts import Transcripts
 from imprint.operations.runtime import Runtime
 from imprint.records import MESSAGES
-from imprint.settings import overridden
+from imprint.settings import overridden, withheld_keys
 from imprint.sources.spool import spooled
 
 log = structlog.get_logger()
@@ -60,7 +60,7 @@ class Gauges:
         stores, capture, embedding, data = self._stores, self._capture, self._embedding, runtime.data
         meters = [self._hooks, self.spool, self._transcripts.meter, *capture.meters]
         meters += [stores.tantivy.meter, stores.lancedb.meter, embedding.meter, *self._refining.meters]
-        model = self._refining.status()
+        model, warnings = self._refining.status(), [*warnings, *withheld_keys(data)]
         problems = [trouble for meter in meters if (trouble := meter.trouble())]
         is_paused = capture.consent.switches.is_on("pause")
         problems += filter(None, [capture.consent.switches.problem])
@@ -73,7 +73,7 @@ class Gauges:
             socket=str(data.socket()),
             url=url,
             paused=is_paused,
-            overridden=overridden(),
+            overridden=overridden(runtime.settings),
             health=health(
                 stalls, events + stores.tantivy.lag, capture.last_capture or self._opened, times.now()
             ),

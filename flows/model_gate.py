@@ -60,7 +60,7 @@ class ModelGate:
         if (chosen_by := choice.provider_settings(settings)) != self._chosen_by:
             found = {name: choice.provider(name, settings) for name in choice.chosen(settings)}
             self._chain = [(provider, Breaker()) for provider in found.values() if provider]
-            self._missing = [f"{name} needs {choice.NEEDS[name]}" for name in found if not found[name]]
+            self._missing = [choice.lack(name) for name in found if not found[name]]
             if settings.provider_names and not found:
                 self._missing = ["`auto` found no key and no address"]
             self._chosen_by, self.fresh_chance = chosen_by, times.now()

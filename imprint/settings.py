@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from imprint import key_bindings
+from imprint.credentials import PROVIDER_KEYS, SYNC, USUAL_ADDRESSES, address_setting, endpoints
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError
 from imprint.weights import SIGNALS
@@ -16,7 +18,6 @@ Filled = Annotated[str, Meta(pattern=r"\S")]
 Count = Annotated[int, Meta(ge=0)]
 Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
 PROVIDERS = ("anthropic", "openai", "openrouter", "llamacpp", "claude-cli", "codex-cli")
-SECRETS = ("secret", "sync_options", "anthropic_api_key", "openai_api_key", "openrouter_api_key")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -106,7 +107,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     """Seconds to wait for a model's answer."""
     anthropic_api_key: str = ""
     """The key for `anthropic`."""
-    anthropic_base_url: str = "https://api.anthropic.com"
+    anthropic_base_url: str = USUAL_ADDRESSES["anthropic"]
     """The address for `anthropic`."""
     anthropic_model: Filled = "claude-haiku-5-5"
     """The model for `anthropic`."""
@@ -120,7 +121,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The reasoning effort that `openai` is asked for."""
     openrouter_api_key: str = ""
     """The key for `openrouter`."""
-    openrouter_base_url: str = "https://openrouter.ai/api/v1"
+    openrouter_base_url: str = USUAL_ADDRESSES["openrouter"]
     """The address for `openrouter`."""
     openrouter_model: Filled = "openai/gpt-6-luna"
     """The model for `openrouter`."""
@@ -196,10 +197,16 @@ VARIABLES = {
 
 
 def load_settings(data: DataDir) -> Settings:
-    values = checked(read_config(data), str(data.config))
-    for name in overridden():
-        values |= checked({name: os.environ[VARIABLES[name]]}, VARIABLES[name])
-    return msgspec.convert(values, Settings, strict=False)
+    file, environment = checked(read_config(data), str(data.config)), from_environment()
+    for name in (name for name in VARIABLES if name in environment):
+        checked({name: environment[name]}, VARIABLES[name])
+    return msgspec.convert(key_bindings.in_force(data, file, environment), Settings, strict=False)
+
+
+def from_environment() -> dict[str, Any]:
+    """With the cloud's endpoints, which LanceDB reads by itself."""
+    values = {name: value for name, variable in VARIABLES.items() if (value := os.environ.get(variable))}
+    return values | {SYNC: endpoints(os.environ)}
 
 
 def unknown_settings(data: DataDir) -> str:
@@ -208,9 +215,27 @@ def unknown_settings(data: DataDir) -> str:
     return f"{data.config} has no setting {', '.join(names)}; `imprint config` lists them" if names else ""
 
 
-def overridden() -> list[str]:
-    """The settings that this process's environment decides."""
-    return [name for name, variable in VARIABLES.items() if os.environ.get(variable)]
+def withheld_keys(data: DataDir) -> list[str]:
+    """A warning for each key in the file that is not sent, unless a variable takes its place."""
+    try:
+        keys = key_bindings.misdirected(data, read_config(data), environment := from_environment())
+    except ImprintError:  # a broken file has its own warning
+        return []
+    return [
+        f"{'.'.join(key)} is not sent, since it was set for another address than the service uses; "
+        f"give `imprint config set` {address_setting(key)} and then the key, or unset the key"
+        for key in keys
+        if key[0] == SYNC or key[0] not in environment
+    ]
+
+
+def overridden(settings: Settings) -> list[str]:
+    """The settings that this process's environment decides. A key for another address decides nothing."""
+    return [
+        name
+        for name, value in from_environment().items()
+        if name in VARIABLES and (name not in PROVIDER_KEYS or value == getattr(settings, name))
+    ]
 
 
 def exposure(settings: Settings) -> str:

@@ -2,8 +2,10 @@
 
 import difflib
 import json as json_text
+import os
 import tomllib
 from contextlib import suppress
+from functools import reduce
 from typing import Annotated, Any
 
 import msgspec
@@ -13,9 +15,10 @@ from imprint.cli.options import Json, Text
 from imprint.cli.output import emit, note
 from imprint.client import Client
 from imprint.config_file import change_setting
+from imprint.credentials import HIDDEN, PROVIDER_KEYS, SECRETS, shown
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError
-from imprint.settings import SECRETS, VARIABLES, Settings, exposure, load_settings, overridden
+from imprint.settings import VARIABLES, Settings, exposure, load_settings, overridden
 
 config = App(name="config", help="Get and set the settings. A change applies at once.")
 Name = Annotated[str, Parameter(help="A setting, such as port or weights.recency, or its variable.")]
@@ -35,13 +38,15 @@ def list_settings(*, json: Json = False) -> None:
 
 @config.command
 def get(name: Name, /, *, json: Json = False) -> None:
-    """Print one setting."""
+    """Print one setting. Of a key, it says only whether one is set."""
     data, path = DataDir(), _path(name)
-    value = _at(data, path)
-    if path == ["secret"] and not value:
+    value = _at(_values(data), path)
+    if path == ["secret"]:
         data.prepare()
-        value = data.generated_secret()
+        value = load_settings(data).secret or data.generated_secret()
     words = value if isinstance(value, str) else json_text.dumps(value)
+    if path[0] in PROVIDER_KEYS or value == HIDDEN:
+        words = "A key is set." if value else "No key is set for the address in use."
     emit({"name": ".".join(path), "value": value}, json, lambda _: words)
 
 
@@ -68,23 +73,30 @@ def _change(path: list[str], value: Any, as_json: bool) -> None:
     client, name = Client(), ".".join(path)
     if path[0] in ("host", "auth_mode") and isinstance(value, str):
         _refuse_exposure(client.data, path[0], value)
-    change_setting(client.data, path, value)
-    status = client.status()  # which makes a running service read the file
-    if path[0] in (status.overridden if status.running else overridden()):
+    for removed in change_setting(client.data, path, value):
+        note(f"Removed {'.'.join(removed)}, which was for the old address. Set the key for this one.")
+    status, settings = client.status(), _settings_or_defaults(client.data)  # a service now reads the file
+    if path[0] in (status.overridden if status.running else overridden(settings)):
         note(f"{VARIABLES[path[0]]} is set for the service, and beats the file. Unset it, and restart.")
+    for key in (key for key, address in PROVIDER_KEYS.items() if address == name):
+        if os.environ.get(VARIABLES[key]) and not getattr(settings, key):
+            note(f"{VARIABLES[key]} is not sent to this address. If it needs a key, set {key}.")
     for warning in status.warnings if path[0] in ("host", "port", "auth_mode") else ():
         note(f"Warning: {warning}")
-    shown = "(hidden)" if path[0] in SECRETS else value
-    words = f"{name} is back to its default." if value is None else f"{name} = {json_text.dumps(shown)}"
-    emit({"name": name, "value": shown}, as_json, lambda _: words)
+    echo = value and _at(shown(reduce(lambda held, key: {key: held}, reversed(path), value)), path)
+    words = f"{name} is back to its default." if value is None else f"{name} = {json_text.dumps(echo)}"
+    emit({"name": name, "value": echo}, as_json, lambda _: words)
 
 
 def _refuse_exposure(data: DataDir, name: str, value: str) -> None:
-    current = Settings()
-    with suppress(ImprintError):  # the setting at hand may be the broken one
-        current = load_settings(data)
-    if problem := exposure(msgspec.structs.replace(current, **{name: value})):
+    if problem := exposure(msgspec.structs.replace(_settings_or_defaults(data), **{name: value})):
         raise ImprintError(problem)
+
+
+def _settings_or_defaults(data: DataDir) -> Settings:
+    with suppress(ImprintError):  # a broken file is mended one setting at a time
+        return load_settings(data)
+    return Settings()
 
 
 def _path(name: str) -> list[str]:
@@ -118,12 +130,10 @@ def _parsed(path: list[str], text: str) -> Any:
 
 
 def _values(data: DataDir) -> dict[str, Any]:
-    values: dict[str, Any] = msgspec.to_builtins(load_settings(data))
-    return values
+    return shown(msgspec.to_builtins(load_settings(data)))
 
 
-def _at(data: DataDir, path: list[str]) -> Any:
-    value: Any = _values(data)
+def _at(value: Any, path: list[str]) -> Any:
     for key in path:
         if not isinstance(value, dict) or key not in value:
             raise ImprintError(f"{'.'.join(path)} is not set; `imprint config` lists what is")

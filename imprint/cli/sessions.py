@@ -12,8 +12,9 @@ from imprint.cli.output import call, counted, emit, entry_line, here, local_time
 from imprint.cli.tasks import action_line
 from imprint.client import Client
 from imprint.config_file import change_setting
+from imprint.credentials import SECRETS
 from imprint.datadir import DataDir
-from imprint.settings import SECRETS, read_config
+from imprint.settings import read_config
 
 session = App(name="session", help="List sessions, show what they do, and finish abandoned ones.")
 

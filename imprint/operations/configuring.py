@@ -10,15 +10,14 @@ import trio
 
 from imprint import api, prose
 from imprint.config_file import change_settings
+from imprint.credentials import PROVIDER_KEYS, shown
 from imprint.datadir import write_atomically
 from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.settings import VARIABLES, Settings, checked, load_settings, overridden
 from imprint.stages.scrub import scrub_text
-from imprint.stages.secret_values import REDACTED
 
-_KEYS = {f"{name}_api_key": f"{name}_base_url" for name in ("anthropic", "openai", "openrouter")}
 # These decide who may connect, and what is read or downloaded, so only `imprint config` changes them.
 _LOCAL = (
     "host",
@@ -33,7 +32,6 @@ _LOCAL = (
 )
 _OFFERED = [name for name in Settings.__struct_fields__ if name not in _LOCAL]
 _LONGEST_VALUE = 10_000
-_LOGIN = re.compile(r"(?<=://)[^/]+(?=@)")  # in an address, where it is as good as a key
 _NUMBER = re.compile(r"Expected `(int|float)`(?: ([<>]=?) (\S+))?")
 _BOUNDS = {"<": "below", "<=": "of at most", ">": "above", ">=": "of at least"}
 
@@ -41,28 +39,18 @@ _BOUNDS = {"<": "below", "<=": "of at most", ">": "above", ">=": "of at least"}
 async def settings(runtime: Runtime, _: api.Nothing) -> api.Configuration:
     """The settings that `configure` can change. Of a key, only whether it is set."""
     runtime.reload_settings()
-    values = msgspec.to_builtins(runtime.settings)
-    values |= {name: _LOGIN.sub(REDACTED, values[name]) for name in _OFFERED if name.endswith("_url")}
+    values = shown(msgspec.to_builtins(runtime.settings))
     return api.Configuration(
-        values={name: values[name] for name in _OFFERED if name not in _KEYS},
-        keys={name: bool(values[name]) for name in _KEYS},
-        overridden={name: VARIABLES[name] for name in overridden() if name in _OFFERED},
+        values={name: values[name] for name in _OFFERED if name not in PROVIDER_KEYS},
+        keys={name: bool(values[name]) for name in PROVIDER_KEYS},
+        overridden={name: VARIABLES[name] for name in overridden(runtime.settings) if name in _OFFERED},
     )
 
 
 async def configure(runtime: Runtime, request: api.Configure) -> api.Configuration:
     """Change settings, all or none. They apply at once."""
-    changes = {tuple(name.split(".", 1)): _converted(name, value) for name, value in request.values.items()}
-    current, default = load_settings(runtime.data), Settings()
-    for key, address in _KEYS.items():  # or else the key could be read, by having it sent elsewhere
-        moved = changes.get((address,), getattr(current, address))
-        if moved not in (None, getattr(default, address), getattr(current, address)) and getattr(
-            current, key
-        ):
-            if key in overridden():
-                raise ImprintError(f"{VARIABLES[key]} is set, so use `imprint config set {address}`", address)
-            if (key,) not in changes:
-                raise ImprintError("a new address needs its key; enter the key again", key)
+    locked = overridden(load_settings(runtime.data))
+    changes = {tuple(name.split(".", 1)): _converted(name, v, locked) for name, v in request.values.items()}
     try:
         change_settings(runtime.data, changes)
     except OSError as error:
@@ -100,13 +88,13 @@ async def sign_in_link(runtime: Runtime, request: api.Scope) -> api.SignInLink:
     return api.SignInLink(f"{runtime.sign_in_link()}&{chosen}")
 
 
-def _converted(name: str, value: Any) -> Any:
+def _converted(name: str, value: Any, locked: list[str]) -> Any:
     """A form sends text, and the file should hold the setting's own type."""
     setting, _, part = name.partition(".")
     if setting not in _OFFERED or (part and not isinstance(getattr(Settings(), setting), dict)):
         fix = "`imprint config set` changes it" if setting in _LOCAL else "`imprint config` lists them"
         raise ImprintError(f"{name[:60]!r} is no setting that can be changed from here; {fix}", name[:60])
-    if setting in overridden():
+    if setting in locked:
         raise ImprintError(f"{VARIABLES[setting]} is set for the service, and beats the file", name)
     if value is None:
         return None
@@ -115,8 +103,6 @@ def _converted(name: str, value: Any) -> Any:
     value = value.strip() if isinstance(value, str) else value
     if setting.endswith("_url") and value and not str(value).startswith(("http://", "https://")):
         raise ImprintError(f"{name} must start with http:// or https://", name)
-    if setting.endswith("_url") and REDACTED in str(value):
-        raise ImprintError(f"the login in {name} is hidden here; enter it again in place of {REDACTED}", name)
     given = {setting: {part: value} if part else value}
     try:
         checked(given, name[:60])

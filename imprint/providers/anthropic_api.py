@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from imprint.asking import Ask, Reply
-from imprint.providers.model import disconnected, refused, token_count, without_refused
+from imprint.providers.model import disconnected, foreign_headers, refused, token_count, without_refused
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
@@ -56,9 +56,18 @@ class AnthropicApi:
         )
 
     def _connect(self) -> "AsyncAnthropic":
-        from anthropic import AsyncAnthropic
+        from anthropic import AsyncAnthropic, DefaultAsyncHttpxClient, omit
 
+        headers: dict[str, Any] = dict.fromkeys(foreign_headers("anthropic", self._url), omit)
+        headers |= {name: self._key for name in headers if name.lower() == "x-api-key"}
         # With a key given, the SDK looks for no other credential. The gate times calls and retries them.
-        client = AsyncAnthropic(api_key=self._key, base_url=self._url, max_retries=0, timeout=3600)
+        client = AsyncAnthropic(
+            api_key=self._key,
+            base_url=self._url,
+            max_retries=0,
+            timeout=3600,
+            default_headers=headers,
+            http_client=DefaultAsyncHttpxClient(follow_redirects=False),
+        )
         _ = client.messages  # imported on first use, which must not be on the event loop
         return client

@@ -1,12 +1,14 @@
 """Which providers the settings choose, and what their tokens cost."""
 
+import os
 import shutil
 
+from imprint.credentials import USUAL_ADDRESSES
 from imprint.providers.agent_cli import ClaudeCli, CodexCli
 from imprint.providers.anthropic_api import AnthropicApi
 from imprint.providers.model import Provider
 from imprint.providers.openai_api import OpenAiApi
-from imprint.settings import PROVIDERS, Settings
+from imprint.settings import PROVIDERS, VARIABLES, Settings
 
 NEEDS = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -39,13 +41,13 @@ def usable(settings: Settings) -> list[str]:
 
 def provider(name: str, s: Settings) -> Provider | None:
     """None if it lacks what it needs."""
+    url = getattr(s, f"{name}_base_url", "") or USUAL_ADDRESSES.get(name, "")
     if name == "anthropic" and s.anthropic_api_key:
-        return AnthropicApi(s.anthropic_model, s.anthropic_api_key, s.anthropic_base_url)
+        return AnthropicApi(s.anthropic_model, s.anthropic_api_key, url)
     if name == "openai" and (s.openai_api_key or s.openai_base_url):
-        url = s.openai_base_url or "https://api.openai.com/v1"
         return OpenAiApi(name, s.openai_model, s.openai_api_key, url, s.openai_reasoning_effort)
     if name == "openrouter" and s.openrouter_api_key:
-        return OpenAiApi(name, s.openrouter_model, s.openrouter_api_key, s.openrouter_base_url)
+        return OpenAiApi(name, s.openrouter_model, s.openrouter_api_key, url)
     if name == "llamacpp" and s.llamacpp_url:
         return OpenAiApi(name, s.llamacpp_model, "", s.llamacpp_url.rstrip("/").removesuffix("/v1") + "/v1")
     if name == "claude-cli" and (program := shutil.which("claude")):
@@ -53,6 +55,13 @@ def provider(name: str, s: Settings) -> Provider | None:
     if name == "codex-cli" and (program := shutil.which("codex")):
         return CodexCli(program, s.codex_cli_model)
     return None
+
+
+def lack(name: str) -> str:
+    """Why `provider` gave None."""
+    if os.environ.get(variable := VARIABLES.get(key := f"{name}_api_key", "")):
+        return f"{variable} is not for the address in config.toml; run `imprint config set {key}`"
+    return f"{name} needs {NEEDS[name]}"
 
 
 def provider_settings(settings: Settings) -> list[object]:

@@ -1,6 +1,7 @@
 """What every model provider is, and how a failed HTTP request is read."""
 
 import math
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -8,6 +9,8 @@ from typing import Any, Protocol
 
 from imprint import times
 from imprint.asking import Ask, Reply
+from imprint.credentials import address_for
+from imprint.settings import from_environment
 
 _LONGEST_WAIT = 86_400
 
@@ -24,11 +27,21 @@ class Provider(Protocol):
         """One request, never retried."""
 
 
+def foreign_headers(sdk: str, url: str) -> list[str]:
+    """The SDK adds these from the environment. They can hold a key, which is for the address there."""
+    if url.rstrip("/") == address_for((f"{sdk}_api_key",), from_environment()):
+        return []
+    lines = os.environ.get(f"{sdk.upper()}_CUSTOM_HEADERS", "").split("\n")
+    return [line.partition(":")[0].strip() for line in lines if ":" in line]
+
+
 def refused(status: int, headers: Mapping[str, str]) -> Reply:
     if status == 429:
         outcome, hint = "rate_limited", "a rate limit"
     elif status in (401, 402, 403, 404):
         outcome, hint = "denied", "check the key, the credit, the address and the model's name"
+    elif 300 <= status < 400:
+        outcome, hint = "denied", "a key follows no redirect; set the address that this one leads to"
     else:
         outcome, hint = ("server_error", "a server error") if status >= 500 else ("rejected", "a bad request")
     return Reply(outcome, cause=f"HTTP {status}: {hint}", retry_after=_retry_after(headers))

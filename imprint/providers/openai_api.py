@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from imprint.asking import Ask, Reply
-from imprint.providers.model import disconnected, refused, token_count, without_refused
+from imprint.providers.model import disconnected, foreign_headers, refused, token_count, without_refused
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 _STOPS = {"length": "truncated", "content_filter": "refusal"}
+_NO_KEY = "none"
 
 
 class OpenAiApi:
@@ -19,7 +20,7 @@ class OpenAiApi:
     def __init__(self, name: str, model: str, key: str, url: str, effort: str = "") -> None:
         self.name = name
         self.model = model
-        self._key = key or "none"  # the SDK would otherwise take OpenAI's from the environment
+        self._key = key or _NO_KEY  # the SDK would otherwise take OpenAI's from the environment
         self._url = url
         self._options: dict[str, Any] = {"response_format": None}
         self._options |= {"reasoning_effort": effort} if effort else {}
@@ -49,6 +50,8 @@ class OpenAiApi:
                 self._options = without_refused(self._options, error.message)
                 if self._limit in error.message and "max_tokens" not in error.message:
                     self._limit = "max_tokens"
+            if error.status_code == 401 and self._key == _NO_KEY:
+                return Reply("denied", cause="HTTP 401: no key is set for this address")
             return refused(error.status_code, error.response.headers)
         except openai.APIConnectionError as error:
             return disconnected(error)
@@ -63,8 +66,17 @@ class OpenAiApi:
         return Reply(outcome, str(choice.message.content or ""), read, written)
 
     def _connect(self) -> "AsyncOpenAI":
-        from openai import AsyncOpenAI
+        from openai import AsyncOpenAI, DefaultAsyncHttpxClient, omit
 
-        client = AsyncOpenAI(api_key=self._key, base_url=self._url, max_retries=0, timeout=3600)
+        headers: dict[str, Any] = dict.fromkeys(foreign_headers("openai", self._url), omit)
+        headers |= {name: f"Bearer {self._key}" for name in headers if name.lower() == "authorization"}
+        client = AsyncOpenAI(
+            api_key=self._key,
+            base_url=self._url,
+            max_retries=0,
+            timeout=3600,
+            default_headers=headers,
+            http_client=DefaultAsyncHttpxClient(follow_redirects=False),
+        )
         _ = client.chat.completions  # imported on first use, which must not be on the event loop
         return client
