@@ -261,7 +261,7 @@ def test_the_graph_zooms_pans_fits_and_names_its_clusters(browser, memory):
         seen.append(page.locator("#world").get_attribute("transform"))
     browser.press("Fit")
     assert page.locator("#world").get_attribute("transform") == fitted
-    assert page.evaluate("import('/static/camera.js').then(m => m.span([0, 50, 90, 140, 200, 9000]))") == [
+    assert page.evaluate("import('./static/camera.js').then(m => m.span([0, 50, 90, 140, 200, 9000]))") == [
         0,
         200,
     ]

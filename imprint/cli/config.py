@@ -105,7 +105,7 @@ def _path(name: str) -> list[str]:
     if (first := first.lower().replace("-", "_")) not in Settings.__struct_fields__:
         near = difflib.get_close_matches(first, Settings.__struct_fields__, 1)
         fix = f"did you mean {near[0]}?" if near else "`imprint config list` lists them"
-        raise ImprintError(f"there is no setting {name!r}; {fix}")
+        raise ImprintError(f"there is no setting {name.partition('=')[0]!r}; {fix}")
     return (
         [first, ".".join(rest)] if first == "prices" and rest else [first, *rest]
     )  # a model's name has dots
