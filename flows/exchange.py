@@ -10,6 +10,7 @@ import trio
 from msgspec.structs import replace
 
 from imprint import prose, times
+from imprint.credentials import hidden_in
 from imprint.errors import ImprintError, UnavailableError
 from imprint.flows.embedding import Embedding
 from imprint.operations import offline
@@ -20,6 +21,7 @@ from imprint.stages.convergence import Replica, Shared, Version, born
 from imprint.stages.erasure import Target
 from imprint.stages.scrub import scrub_text
 from imprint.stages.table_names import renamed_writer, same_project
+from imprint.storage_options import storage_options
 from imprint.vectors import content_key
 
 if TYPE_CHECKING:
@@ -54,9 +56,8 @@ class Exchange:
         module = await trio.to_thread.run_sync(
             importlib.import_module, "imprint.sinks.shared_store", abandon_on_cancel=True
         )
-        self._remote = await self._far(
-            module.SharedStore, self.share.uri, self._runtime.settings.sync_options
-        )
+        options = storage_options(self.share.uri, self._runtime.settings.sync_options)
+        self._remote = await self._far(module.SharedStore, self.share.uri, options)
         self.tables = [
             name for name in await self._far(self._remote.tables) if same_project(self.share.table, name)
         ]
@@ -247,9 +248,5 @@ class Exchange:
         except BaseException as error:  # a panic in the native library is no Exception
             await trio.lowlevel.checkpoint_if_cancelled()
             said = getattr(error, "strerror", None) or str(error).partition(", /")[0]
-            for value in filter(
-                None,
-                (v for k, v in self._runtime.settings.sync_options.items() if "key" in k or "token" in k),
-            ):
-                said = said.replace(value, "…")
+            said = hidden_in(said, self._runtime.settings.sync_options)
             raise UnavailableError(prose.shorten(scrub_text(said), 300)) from None

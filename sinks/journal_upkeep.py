@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from imprint import times
 from imprint.datadir import DataDir, sync_folder, write_atomically
+from imprint.keyless_config import keyless_config
 from imprint.sinks.journal import decoded, segments, sound_seq
 
 
@@ -52,14 +53,13 @@ def rewrite(folder: Path, change: Callable[[bytes], bytes]) -> None:
 def back_up(data: DataDir, sizes: dict[Path, int], label: str = "") -> Path:
     """Copy the journal and the settings into a new folder, which appears only once it is whole."""
     folder = data.backups / (times.real_now().strftime("%Y%m%dT%H%M%S.%fZ") + label)
-    small = {
-        path: path.stat().st_size for path in (data.manifest, data.config, data.identity) if path.exists()
-    }
-    copy_whole({path: (path.relative_to(data.path), size) for path, size in (small | sizes).items()}, folder)
+    small = {path: path.stat().st_size for path in (data.manifest, data.identity) if path.exists()}
+    files = {path: (path.relative_to(data.path), size) for path, size in (small | sizes).items()}
+    copy_whole(files, folder, keyless_config(data))
     return folder
 
 
-def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path) -> None:
+def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path, config: bytes = b"") -> None:
     """Each file to its name in the folder, cut to its size."""
     draft = folder.with_name(f"{folder.name}.partial")
     try:
@@ -68,6 +68,8 @@ def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path) -> None:
             with open(shutil.copyfile(path, draft / name), "r+b") as copy:
                 copy.truncate(size)
                 os.fsync(copy.fileno())
+        if config:
+            write_atomically(DataDir(draft).config, config)
         sync_folder(draft / "journal")
         draft.rename(folder)
         sync_folder(folder.parent)

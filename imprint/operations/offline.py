@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from imprint import times
 from imprint.datadir import DataDir, sync_folder, write_atomically
 from imprint.errors import UnavailableError
+from imprint.keyless_config import remove_keys_from_backups
 from imprint.sinks import side_files
 from imprint.sinks.journal import Journal, all_lines, decoded, sealed, segments
 from imprint.sinks.journal_upkeep import back_up, copy_whole, drop_views, rewrite, sizes_of
@@ -22,6 +23,7 @@ _Intent = dict[str, Plan]  # by store: this one as "", and its backups by name
 
 def recover(data: DataDir) -> None:
     """Before the store opens."""
+    remove_keys_from_backups(data)
     _finish_restoring(data)
     migrate(data)
     _finish_erasing(data)
