@@ -13,7 +13,7 @@ from imprint.datadir import DataDir
 from imprint.errors import UnavailableError
 from imprint.events import Event, Observation, Place
 from imprint.records import Project, heir
-from imprint.settings import Settings, overridden
+from imprint.settings import Settings, from_environment
 from imprint.stages.own_calls import OwnCalls
 from imprint.stages.private_paths import is_private
 from imprint.stages.sites import Site, Sites, folders_above, lies_in
@@ -108,7 +108,7 @@ class Consent:
     def note_opt_in(self, noticed: datetime) -> None:
         """The setting says how things are, and the switches keep how they were."""
         if (on := self._settings().opt_in) != self.switches.is_on("opt_in"):
-            since = None if "opt_in" in overridden() else config_time(self._data)
+            since = None if "opt_in" in from_environment() else config_time(self._data)
             since = max([since or noticed, *(flip.time for flip in self.switches.until("opt_in", None))])
             with suppress(UnavailableError):  # the next look at the settings tries again
                 self.switches.set("opt_in", on, min(since, noticed))
