@@ -11,7 +11,7 @@ class Chat(Claude):
     def __init__(self, imprint, home, cwd=None):
         super().__init__(cwd or imprint.cwd)
         self.imprint = imprint
-        self.path = home / ".claude/projects/any" / f"{self.session}.jsonl"
+        self.path = home / ".claude/projects/-any" / f"{self.session}.jsonl"
 
     def now(self):
         return datetime.now(UTC).isoformat()
@@ -26,9 +26,9 @@ class Chat(Claude):
     def say(self, word, *, disabled=False):
         asked, answered = f"Tell me of the {word}.", f"The {word} is an animal."
         with patch.dict(os.environ, {"IMPRINT_DISABLE": "1"} if disabled else {}):
-            write_lines(self.path, [self.prompt(asked)], "a")
+            prompt = self.prompt(asked)  # its time is a little before its hook's, and it is written after
             self.hook("UserPromptSubmit", prompt=asked)
-            write_lines(self.path, [self.reply(answered)], "a")
+            write_lines(self.path, [prompt, self.reply(answered)], "a")
             self.hook("Stop", last_assistant_message=answered)
         return self
 

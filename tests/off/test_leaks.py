@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 from functools import partial
 
 import pytest
@@ -178,9 +179,10 @@ def test_a_result_and_a_memory_file_from_a_pause_stay_out(imprint, home, chat, s
     write_lines(session.path, [call, result | {"timestamp": session.now()}], "a")
     (memories := session.path.parent / "memory").mkdir()
     (memories / "feeding.md").write_text("The narwhal is fed at noon.")
+    os.utime(memories / "feeding.md", (time.time(),) * 2)  # a file's clock is coarse
     imprint.run("resume")
-    imprint.run("flow", "drain")  # a file's clock is coarse
     (memories / "washing.md").write_text("The otter washes itself.")
+    os.utime(memories / "washing.md", (time.time(),) * 2)
     assert stored("walrus", "narwhal", "otter") == ["otter"]
 
 
