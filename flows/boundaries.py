@@ -23,6 +23,7 @@ from imprint.stages.decay import fading, lapsed_follow_ups
 from imprint.stages.derived import keep_derived
 from imprint.stages.revisions import archived
 from imprint.stages.sessions import boundary_is_due, boundary_mark
+from imprint.stages.stays import projects_of
 from imprint.stages.watermarks import moved_mark, watermark
 
 log = structlog.get_logger()
@@ -61,13 +62,16 @@ class Boundaries:
 
     async def pass_now(self, sessions: list[Session]) -> None:
         runtime = self._runtime
+        worked_in: set[str] = set()
         async with self._passing:
             for start in range(0, len(sessions), _AT_ONCE):
                 part = sessions[start : start + _AT_ONCE]
                 await runtime.read_transcripts(path for session in part for path in session.transcripts)
                 await self.credit([session.id for session in part])
-                projects = {session.project for session in sessions} if part[-1] is sessions[-1] else set()
-                made = await trio.to_thread.run_sync(self._by_rule, part, projects)
+                stays = await trio.to_thread.run_sync(self._stays, part)
+                worked_in.update(project for _, project in stays)
+                projects = worked_in if part[-1] is sessions[-1] else set()
+                made = await trio.to_thread.run_sync(self._by_rule, stays, projects)
                 await runtime.edit(partial(self._keep, made, part))
                 runtime.counting.count_soon(projects)
 
@@ -110,9 +114,12 @@ class Boundaries:
         unseen = minutes and session.last_seen > last and times.now() - last >= timedelta(minutes=minutes)
         return bool(unseen) or boundary_is_due(session, settled)
 
-    def _by_rule(self, sessions: list[Session], projects: set[str]) -> list[Entry]:
+    def _stays(self, sessions: list[Session]) -> list[tuple[str, str]]:
+        return [(s.id, project) for s in sessions for project in projects_of(self._runtime.store, s)]
+
+    def _by_rule(self, stays: list[tuple[str, str]], projects: set[str]) -> list[Entry]:
         store = self._runtime.store
-        made = [entry for session in sessions for entry in by_rule.summary(store, session.id)]
+        made = [entry for session, project in stays for entry in by_rule.summary(store, session, project)]
         for project in projects:
             made += by_rule.lessons(store, project)
             made += [] if self._has_model() else by_rule.memories(store, project)

@@ -33,6 +33,7 @@ from imprint.stages.reflect import REFLECT
 from imprint.stages.review import REVIEW
 from imprint.stages.rules.rewording import REWORD
 from imprint.stages.sessions import boundary_is_due, boundary_mark
+from imprint.stages.stays import projects_of
 from imprint.stages.watermarks import moved_mark, open_since, watermark
 
 log = structlog.get_logger()
@@ -115,7 +116,7 @@ class Refinery:
         """Entries that wait for a model."""
         total = 0
         for session in self._unfinished():
-            progress, wanted = self._progress[session.id], passed_the_gate(self._subject(session))
+            progress, wanted = self._progress[session.id], passed_the_gate(self._subject(session, ""))
             if not progress.counted_until or session.last_seen >= progress.counted_until - timedelta(
                 seconds=1
             ):
@@ -200,10 +201,11 @@ class Refinery:
 
             await self._runtime.edit(change)
 
-    def _subject(self, session: Session) -> Subject:
+    def _subject(self, session: Session, project: str) -> Subject:
+        """With no project, all of the session."""
         store = self._runtime.store
         since = open_since(store, session, times.now())
-        return Subject(store, self._runtime.settings, session.project, session.id, since)
+        return Subject(store, self._runtime.settings, project, session.id, since)
 
     async def _take(self, inbox: trio.MemoryReceiveChannel[_Work]) -> None:
         async for work in inbox:
@@ -229,21 +231,34 @@ class Refinery:
         project.reviewed = times.now()
         return [stage for stage in _STAGES if work.session or stage.of_project]
 
+    async def _pass(self, work: _Work, subject: Subject) -> list[Backlog]:
+        """What each stage has left. No call is shown two projects."""
+        left: list[Backlog] = []
+        for stage in self._stages_for(work):
+            run = StageRun(self._runtime, self._gate, self.meters[stage.name], stage, subject)
+            async with self._project_locks[work.project] if stage.of_project else nullcontext():
+                left.append(await run.work(patiently=work.occasion == "interval"))
+            if left[-1].waiting and work.occasion != "interval":
+                break
+        return left
+
     async def _refine(self, work: _Work, progress: _Progress) -> None:
         runtime, store = self._runtime, self._runtime.store
         session, started = store.sessions.get(work.session), times.now()
         progress.seen = session
         await runtime.read_transcripts(session.transcripts if session else ())
-        subject = self._subject(session) if session else Subject(store, runtime.settings, work.project)
-        left: list[Backlog] = []
-        for stage in self._stages_for(work):
-            run = StageRun(runtime, self._gate, self.meters[stage.name], stage, subject)
-            async with self._project_locks[work.project] if stage.of_project else nullcontext():
-                left.append(await run.work(patiently=work.occasion == "interval"))
-            if left[-1].waiting and work.occasion != "interval":
-                break
+        await runtime.searchable()
+        subjects = (
+            [self._subject(session, project) for project in projects_of(store, session)]
+            if session
+            else [Subject(store, runtime.settings, work.project)]
+        )
+        passes = [await self._pass(work._replace(project=one.project), one) for one in subjects]
+        left = [backlog for one in passes for backlog in one]
         progress.counted_until, progress.waiting = started, sum(one.waiting for one in left)
-        retries = [] if left[-1].ready else [one.retry_at for one in left if one.retry_at]
+        retries = (
+            [] if any(one[-1].ready for one in passes) else [one.retry_at for one in left if one.retry_at]
+        )
         progress.retry_at = min(retries, default=None) if work.occasion != "interval" else None
         if not progress.waiting:
             progress.asked = None if work.occasion in ("boundary", progress.asked) else progress.asked
@@ -252,7 +267,7 @@ class Refinery:
             )
             self._projects_asked -= set() if session else {work.project}
         if session:
-            mark: dict[str, object] = {"set_aside": sum(one.set_aside for one in left[:3])}
+            mark: dict[str, object] = {"set_aside": sum(b.set_aside for one in passes for b in one[:3])}
             # What was set aside has a few more tries, which a finished session must stay open for.
             if (
                 work.occasion == "boundary"

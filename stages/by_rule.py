@@ -9,10 +9,11 @@ from imprint.filters import Filter
 from imprint.history.work_done import work_done
 from imprint.language.conclusions import finding
 from imprint.ports import Store
-from imprint.records import Entry, digest, summary_id
+from imprint.records import Entry, digest
 from imprint.reversals import reversals_in
 from imprint.stages.derived import made_from, united
 from imprint.stages.recurrences import recurrences
+from imprint.stages.stays import summary_id_in
 
 _LEAST_TIMES = {"repeated_failure": 3, "changed_together": 5}
 _MOST_LESSONS = 10
@@ -22,9 +23,9 @@ _LEAST_FINDINGS, _MOST_QUOTED = 2, 5
 _MOST_MEMORIES = 12
 
 
-def summary(store: Store, session: str) -> Iterator[Entry]:
-    """What was done, the goal, the findings and the files changed."""
-    wanted = Filter(session=session, layer="base")
+def summary(store: Store, session: str, project: str) -> Iterator[Entry]:
+    """What was done in that project, the goal, the findings and the files changed."""
+    wanted = Filter(session=session, project=project, layer="base")
     done = work_done(store, wanted)
     if not (done.edits or done.evidence):
         return
@@ -34,8 +35,10 @@ def summary(store: Store, session: str) -> Iterator[Entry]:
     files = united([done.changed])
     text = done.summary([finding(entry.own_text) for entry in findings])
     evidence = [*filter(None, [done.goal, done.evidence]), *findings, *done.edits[:20], *done.commits[:3]]
-    own = {"id": summary_id(session), "kind": "summary", "source": "derived", "strength": 5, "files": files}
-    yield made_from(evidence, f"Session: {done.title}", text, **own)
+    own = {"kind": "summary", "source": "derived", "strength": 5, "files": files}
+    yield made_from(
+        evidence, f"Session: {done.title}", text, id=summary_id_in(store, session, project), **own
+    )
 
 
 def lessons(store: Store, project: str) -> Iterator[Entry]:

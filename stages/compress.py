@@ -67,7 +67,12 @@ class _NamingAnswer(Struct):
 def passed_the_gate(subject: Subject) -> Filter:
     least = subject.settings.compress_min_importance * subject.settings.compress_filter
     return Filter(
-        session=subject.session, layer="base", kinds=_KINDS, min_strength=least, after=subject.since
+        session=subject.session,
+        project=subject.project,
+        layer="base",
+        kinds=_KINDS,
+        min_strength=least,
+        after=subject.since,
     )
 
 

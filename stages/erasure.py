@@ -12,6 +12,8 @@ from msgspec.structs import asdict, replace
 from imprint import records as r
 from imprint.records import Entry, Line, Record, record_key
 from imprint.stages.budget import day_of
+from imprint.stages.rules.weighing import OFFERED
+from imprint.stages.stays import stay_mark
 from imprint.tombstones import EXPIRED, begun, can_expire, file_mark, own_marks, session_mark
 from imprint.vectors import content_key
 
@@ -46,7 +48,7 @@ _NO_TEXT = frozenset(
         "tool",
     }
 )
-_SAMPLES = 20
+_SAMPLES, _MOST_OPENINGS = 20, 200
 _CLUE_LENGTH, _LEAST_CLUE = 40, 8
 
 
@@ -68,6 +70,9 @@ class Plan(Struct, kw_only=True):
     vectors: set[int] = set()
     tombstones: list[r.Erasure] = []
     untold: datetime | None = None  # what was injected until then loses its text, which may quote anything
+    homes: dict[
+        str, tuple[str, str]
+    ] = {}  # of each session that also worked elsewhere: that project and branch
 
     def cleaned(self, record: Record) -> Record | None:
         if (key := record_key(record)) in self.drop:
@@ -80,6 +85,15 @@ class Plan(Struct, kw_only=True):
             return replace(record, met=())
         if isinstance(record, r.Session) and key in self.blank:
             return replace(record, changed=(), branch="", transcripts=(), root="")
+        if isinstance(record, r.Session) and record.id in self.homes:
+            project, branch = self.homes[record.id]
+            left = record if record.project == project else replace(record, transcripts=(), root="")
+            return replace(left, project=project, branch=branch, changed=())
+        # What told of both projects goes, so the rest of the session is refined again.
+        if isinstance(record, r.Watermark) and record.id in self.homes:
+            return replace(record, settled=None, enriched=None)
+        if isinstance(record, r.Call) and record.session in self.homes and self.takes(*record.entries):
+            return replace(record, entries=())
         if isinstance(record, r.Task) and self.takes(record.handoff, record.checkpoint):
             return replace(record, handoff="", checkpoint="", next_step="", questions=(), risks=())
         return record
@@ -89,23 +103,28 @@ class Plan(Struct, kw_only=True):
 
 
 class Survey:
-    """Reads the journal twice: for the entries, and then for all that hangs on them."""
+    """Reads the journal for the entries, and then again for all that hangs on them."""
 
     def __init__(self, journal: Journal, target: Target) -> None:
         self.plan = Plan()
         self.samples: dict[str, Entry] = {}
         self.clues: set[str] = {target.text} - {""}  # by which its traces in the side logs are found
+        self.openings: set[str] = set()  # of some of the texts, by which a stray copy is found
         self.others: dict[str, str] = {}  # tasks and facts, in a few words each
         self.files: set[str] = set()  # the user's own, from which some of it was read
         self._named: set[str] = set()
         self._target = target
         self._needle = folded(target.text)
         self._texts: defaultdict[str, list[str]] = defaultdict(list)  # by session
-        self._sessions: set[str] = set()
+        self._sessions: set[str] = set()  # that began in what goes
+        self._places: set[str] = set()  # the ids and folders of the projects that go
+        self._offers: dict[str, Entry] = {}  # teammates' rules, by key
         self._marks: defaultdict[str, set[str]] = defaultdict(set)  # by project, as are the shared ids
         self._shared: defaultdict[str, set[str]] = defaultdict(set)
         self._latest = target.time
         self._find_entries(journal)
+        if target.how == "purge":
+            self._find_homes(journal)
         self._find_the_rest(journal)
         self._make_tombstones()
         self.plan.untold = target.time if self.plan.drop and target.how != "purge" else None
@@ -128,7 +147,10 @@ class Survey:
                     named[key] = None if isinstance(record, Entry) else record
                 elif how != "erase":  # words count in any state, but a pin or a project only in the last
                     named.pop(key, None)
-                if isinstance(record, Entry) and (how != "retention" or _only_retells(record)):
+                if isinstance(record, Entry) and record.basis == OFFERED:
+                    self._offers[key] = record
+                    follows[record.origin].update([key] if how == "erase" else [])
+                elif isinstance(record, Entry) and _goes_with_its_sources(record, how):
                     for source in (*record.sources, *shown * (record.source == "model")):
                         follows[source].add(key)
                         pinned[key] = record.pinned
@@ -146,6 +168,31 @@ class Survey:
             drop |= derived
             waiting += derived
 
+    def _find_homes(self, journal: Journal) -> None:
+        """A session that also worked in a project that stays is that project's from now on."""
+        plan, touched = self.plan, set(self._sessions)
+        homes: dict[str, str] = {}
+        began: dict[str, datetime] = {}  # of each session, its work in what goes
+        staying: dict[
+            str, tuple[str, str, str]
+        ] = {}  # of each captured entry: its session, project and branch
+        for record in (record for line in journal() for record in line.put):
+            if isinstance(record, r.Session) and record.id not in self._sessions:
+                homes[record.id] = record.project
+            elif isinstance(record, Entry) and record.session and record_key(record) in self._named:
+                touched.add(record.session)
+                if record.layer == "base":
+                    began.setdefault(record.session, record.valid_from)
+            elif isinstance(record, Entry) and _retells_all_since(record, began.get(record.session)):
+                plan.drop.add(record_key(record))
+            elif isinstance(record, Entry) and record.layer == "base" and not plan.takes(record.id):
+                staying[record.id] = (record.session, record.project, record.branch)
+        plan.homes = {session: (homes[session], "") for session in touched & homes.keys()}
+        for session, project, branch in staying.values():
+            if session in touched and homes.setdefault(session, project) == project:
+                plan.homes[session] = (project, branch)
+        plan.drop -= {f"session/{session}" for session in plan.homes}
+
     def _is_named(self, record: Record) -> bool:
         target = self._target
         if target.how == "retention":
@@ -161,9 +208,9 @@ class Survey:
             self.plan.drop.add(key)
             if isinstance(record, r.Session):
                 self._sessions.add(record.id)
-                self._marks[record.project].add(session_mark(record.id))
             if isinstance(record, r.Project):
-                self.clues |= {record.id, *record.paths}
+                self._places |= {record.id, *record.paths}
+                self.clues |= self._places
         elif isinstance(record, r.Session):
             self.plan.blank.add(key)
 
@@ -174,6 +221,8 @@ class Survey:
             if isinstance(record, Entry):
                 if key in plan.drop:
                     self._note_entry(record)
+            elif isinstance(record, r.Session) and record.id in self._sessions:
+                self._marks[record.project].update(self._session_marks(record.id))
             elif isinstance(record, r.Injection | r.Use) and self._matches(record):
                 plan.blank.add(key)
             elif isinstance(
@@ -189,7 +238,17 @@ class Survey:
         gone = {key.partition("/")[2] for key in plan.drop}
         for stamp in (stamp for stamp in others.values() if isinstance(stamp, r.Stamp) and stamp.id in gone):
             plan.drop.add(record_key(stamp))
-            self._shared[stamp.project].add(stamp.id)
+            if f"entry/{stamp.id}" not in self._offers:
+                self._shared[stamp.project].add(stamp.id)
+        # To erase a teammate's rule by its id only turns it down.
+        for offer in (offer for key, offer in self._offers.items() if key in self._named):
+            if self._target.how != "erase" or self._matches(offer):
+                self._shared[offer.project].add(offer.origin)
+
+    def _session_marks(self, session: str) -> list[str]:
+        if session in self.plan.homes:
+            return [stay_mark(session, place) for place in self._places]
+        return [session_mark(session)]
 
     def _note_other(self, record: Record) -> None:
         self.plan.drop.add(record_key(record))
@@ -207,10 +266,11 @@ class Survey:
         self.plan.vectors.add(content_key(entry))
         if len(self.samples) < _SAMPLES or entry.id in self.samples:
             self.samples[entry.id] = entry
+        opening = {entry.text[:_CLUE_LENGTH]} if len(entry.text) >= _LEAST_CLUE else set()
+        if len(self.openings) < _MOST_OPENINGS:
+            self.openings |= opening
         if self._target.how in ("erase", "retention"):
-            self.clues |= {entry.id} | {
-                part for part in [entry.text[:_CLUE_LENGTH]] if len(part) >= _LEAST_CLUE
-            }
+            self.clues |= {entry.id, *opening}
         if self._target.how == "erase":
             self._marks[entry.project].update(own_marks(entry))
             self._texts[entry.session].append(folded(entry.text))
@@ -222,8 +282,15 @@ class Survey:
                 self.plan.blank.add(f"session/{entry.session}")
         elif entry.source in ("file", "git"):  # the file is still there, and may be imported anew
             self.plan.drop |= {f"cursor/file:{path}" for path in entry.files[:1]}
+        elif self._target.how == "purge" and entry.project not in self._target.projects:
+            return  # another project's, which may be made anew from what stays
+        elif entry.session in self.plan.homes and entry.source not in r.DERIVED:
+            # By itself too, since what was said in a plain folder is filed under the session's project.
+            self._marks[entry.project].update(own_marks(entry), self._session_marks(entry.session))
         else:
-            self._marks[entry.project].add(session_mark(entry.session) if entry.session else entry.id)
+            self._marks[entry.project].update(
+                self._session_marks(entry.session) if entry.session else [entry.id]
+            )
 
     def _goes(self, record: Record) -> bool:
         """For what is no entry."""
@@ -247,12 +314,15 @@ class Survey:
             case r.Action() | r.Activity():
                 return self._repeats_what_goes(record)
             case r.Watermark():
-                return record.id in self._sessions
+                return record.id in self._sessions and record.id not in plan.homes
             case r.Cursor() if how == "purge":
                 said = {record.id.removeprefix("git:"), *record.context.values()}
-                return os.path.basename(record.id)[-42:-6] in self._sessions or bool(
-                    said & (self.clues | self._sessions)
+                folder = record.context.get("cwd", "")
+                is_inside = record.context.get("session") in plan.homes and any(
+                    folder.startswith(f"{place}/") for place in self._places
                 )
+                said.add(os.path.basename(record.id)[-42:-6])
+                return is_inside or not said.isdisjoint(self._places | self._sessions)
             case r.Cursor():
                 return self._matches(record)
         return how == "reset" and isinstance(record, r.Stamp)
@@ -296,9 +366,17 @@ def folded(text: str) -> str:
     return " ".join(normalize("NFC", text).casefold().split())
 
 
-def _only_retells(entry: Entry) -> bool:
-    """Rules, fixes and a model's memories are what is meant to outlast the captured text."""
-    return entry.source == "derived" or entry.layer == "base"
+def _retells_all_since(entry: Entry, time: datetime | None) -> bool:
+    """A compaction's summary has the whole session so far, in whichever project it is filed."""
+    return (entry.kind, entry.source) == ("summary", "hook") and time is not None and time <= entry.valid_from
+
+
+def _goes_with_its_sources(entry: Entry, how: str) -> bool:
+    if (
+        how == "retention"
+    ):  # rules, fixes and a model's memories are what is meant to outlast the captured text
+        return entry.source == "derived" or entry.layer == "base"
+    return how != "purge" or entry.source in r.DERIVED  # of another project's, only what may quote this one
 
 
 def _texts_of(record: Record) -> Iterator[str]:

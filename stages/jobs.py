@@ -42,7 +42,7 @@ class ModelStage(NamedTuple):
 
 
 def observations(subject: Subject) -> list[Entry]:
-    wanted = Filter(session=subject.session, kinds=("observation",), layer="base")
+    wanted = Filter(session=subject.session, project=subject.project, kinds=("observation",), layer="base")
     return subject.store.select(wanted, "oldest", MOST_IN_A_SESSION)
 
 

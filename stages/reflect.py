@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from imprint import prose, times
 from imprint.asking import Ask
 from imprint.filters import Filter
-from imprint.records import Action, Entry, digest, profile_id, summary_id, words_mark
+from imprint.records import Action, Entry, digest, profile_id, words_mark
 from imprint.stages.changes import Changes
 from imprint.stages.derived import keep_derived, made_from, united
 from imprint.stages.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
 from imprint.stages.model_output import Cited, Names, Score, Sentences, Title, Words, hint, one_of, score
+from imprint.stages.stays import summary_id_in
 
 _TYPES = ("decision", "preference", "architecture", "bug", "workflow", "pattern", "lesson", "insight", "fact")
 _BATCH = 30
@@ -55,14 +56,16 @@ class _Answer(Struct):
 
 def _job(subject: Subject, waiting: list[Entry]) -> Job:
     store, shown = subject.store, waiting[:_BATCH]
+    summary_id = summary_id_in(store, subject.session, subject.project)
     summary, profile = (
         [entry for entry in store.find(entry_id) if _may_go_on(entry)]
-        for entry_id in (summary_id(subject.session), profile_id(subject.project))
+        for entry_id in (summary_id, profile_id(subject.project))
     )
     earlier = [
         action
         for action in list(store.actions.values())
         if (action.session, action.kind, action.status) == (subject.session, "follow_up", "pending")
+        and action.project == subject.project
     ]
     known = [
         *(f"Profile: {entry.text}" for entry in profile),
@@ -79,7 +82,7 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job:
 
         keep_derived(
             changes,
-            continued(summary, answer.title, answer.summary, id=summary_id(subject.session), kind="summary"),
+            continued(summary, answer.title, answer.summary, id=summary_id, kind="summary"),
         )
         about = {"id": profile_id(subject.project), "kind": "profile", "session": "", "files": ()}
         keep_derived(changes, continued(profile, "Project profile", answer.profile, **about))
@@ -128,7 +131,7 @@ def _remember(changes: Changes, found: _Memory, evidence: list[Entry]) -> None:
 
 def _follow_up(subject: Subject, title: str, evidence: list[Entry]) -> Action:
     return Action(
-        id=digest("action", subject.session, "follow_up", title.lower()),
+        id=digest("action", subject.session, "follow_up", subject.project, title.lower()),
         project=subject.project,
         session=subject.session,
         kind="follow_up",

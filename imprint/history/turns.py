@@ -59,7 +59,7 @@ def turn_of(store: Store, entry: Entry) -> Turn:
     """The turn in which this happened. A commit is one by itself."""
     if not entry.session:
         return Turn(None, None, entry, [entry] if entry.kind == "commit" else [])
-    session = Filter(session=entry.session, layer="base")
+    session = Filter(session=entry.session, project=entry.project, layer="base")
     asked = replace(session, kinds=("prompt",), flags=("main",), before=entry.valid_from + _INSTANT)
     prompts = store.select(asked, "newest", _LOOKED_BACK)
     ending = ending_of(store, entry)
@@ -77,7 +77,7 @@ def ending_of(store: Store, entry: Entry) -> Entry | None:
     if entry.final and not entry.namespace:
         return entry
     later = Filter(session=entry.session, layer="base", flags=("main",), after=entry.valid_from)
-    for ending in store.select(replace(later, flags=("main", "final")), "oldest", 1):
+    for ending in store.select(replace(later, project=entry.project, flags=("main", "final")), "oldest", 1):
         between = replace(later, kinds=REQUESTS, after=entry.valid_from + _INSTANT, before=ending.valid_from)
         if (entry.turn and ending.turn == entry.turn) or not store.select(between, "oldest", 1):
             return ending

@@ -82,7 +82,6 @@ def sessions_in(store: Store, period: Filter) -> list[Entry]:
     overlapping = (
         session
         for session in list(store.sessions.values())
-        if period.project in ("", session.project)
         if session.last_seen + _UNWRITTEN >= (period.after or session.last_seen)
         if session.started <= (period.before or session.started)
     )

@@ -19,6 +19,7 @@ from imprint.stages.compress import COMPRESS, expected_length
 from imprint.stages.jobs import Job, Subject
 from imprint.stages.scrub import scrub_text
 from imprint.stages.sessions import boundary_is_due
+from imprint.stages.stays import projects_of, worked_in
 from imprint.stages.watermarks import moved_mark, open_since, watermark
 
 _MADE = ("observation", "summary", "memory", "lesson", "insight", "profile", "intuition")
@@ -124,10 +125,15 @@ async def _in_scope(runtime: Runtime, request: api.Consolidate) -> tuple[list[Se
     await runtime.settle()
     if request.session_id:
         session = by_id(store.sessions, request.session_id, "session", "session")
-        return [session], [session.project]
+        return [session], projects_of(store, session)
     place = await place_or_all(runtime, request)
     projects = [known for known in list(store.projects) if not place or known == place.project.id]
-    return [session for session in list(store.sessions.values()) if session.project in projects], projects
+    sessions = list(store.sessions.values())
+    if place:
+        sessions = await trio.to_thread.run_sync(
+            lambda: [s for s in sessions if worked_in(store, s, place.project.id)]
+        )
+    return sessions, projects
 
 
 def _counts(runtime: Runtime) -> Counter[str]:
@@ -146,7 +152,7 @@ def _unread(runtime: Runtime, sessions: list[Session], *, retry: bool) -> dict[s
                 if call.outcome == "ok"
                 for entry in call.entries
             }
-            entries = COMPRESS.candidates(Subject(store, runtime.settings, session.project, session.id))
+            entries = COMPRESS.candidates(Subject(store, runtime.settings, "", session.id))
             unread = [
                 e for e in entries if e.id not in done and retry == bool(since and e.valid_from >= since)
             ]

@@ -57,7 +57,7 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     since = max((s.last_seen for s in others if s.branch and s.turn), default=None)
     here = (session for session in _latest_first(others, now) if where.had(session, since))
     found = None
-    for one in _with_work(store, chain(own, here)):
+    for one in _with_work(store, where.project, chain(own, here)):
         # One that is over, and neither changed nor concluded anything, must not hide the work before it.
         if one[2].edits or one[2].evidence or one[0] in own or _is_open(one[0], now):
             found = one
@@ -66,7 +66,7 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     if found is None:
         return []
     session, latest, done = found
-    wanted = Filter(session=session.id, layer="base")
+    wanted = Filter(session=session.id, project=where.project, layer="base")
     failing, step = left_failing(store, wanted), next_step(store, wanted)
     # Stores of earlier releases mark many imported sessions as working, whose last turn did end.
     is_cut = session.working and not latest.final and bool(latest.tool or stands_alone(latest))
@@ -111,11 +111,13 @@ def _is_a_trunk(branch: str, sessions: list[Session]) -> bool:
     return branch == commonest and _MANY <= count <= len(sessions) * _MOST_ON_A_TRUNK
 
 
-def _with_work(store: Store, sessions: Iterable[Session]) -> Iterator[tuple[Session, Entry, Done]]:
+def _with_work(
+    store: Store, project: str, sessions: Iterable[Session]
+) -> Iterator[tuple[Session, Entry, Done]]:
     """Those that did more than start, say hello or run a chore."""
     filled = 0
     for session in islice(sessions, 10 * _LOOKED_AT):
-        wanted = Filter(session=session.id, layer="base")
+        wanted = Filter(session=session.id, project=project, layer="base")
         for latest in store.select(wanted, "newest", 1) if filled < _LOOKED_AT else ():
             done, filled = work_done(store, wanted), filled + 1
             if done.goal or done.edits or done.evidence:

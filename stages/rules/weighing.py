@@ -17,6 +17,7 @@ _PROPOSAL_STRENGTH = 4
 _MOST_COMPARED = 500
 _INHERITED = ("project", "valid_from", "source", "agent", "session")
 MOST_SOURCES = 40
+OFFERED = "offered"  # the basis of a proposal that is a teammate's rule
 LAPSED = ("orphaned", "retracted")  # nobody judged it; its evidence went
 
 
@@ -43,8 +44,9 @@ def strength_of(kind: str) -> int:
 def keep(changes: Changes, said: Entry, known: Entry | None = None) -> None:
     """`known` is what it is another wording of, if its words do not show that."""
     known = known or changes.known(said) or _twin(changes, said)
-    if known and known.source == "save" and known.origin == said.origin and opposition(known.text, said.text):
-        # The user has edited these words into their opposite, and now says them again.
+    is_reversed = known and known.origin == said.origin and opposition(known.text, said.text)
+    if known and (known.basis == OFFERED or (known.source == "save" and is_reversed)):
+        # Their id is a teammate's rule's, or the user has edited these words into their opposite.
         origin = digest(said.origin, str(known.revision))
         said = replace(said, id=digest("rule", said.project, origin), origin=origin)
         known = changes.known(said)
@@ -142,7 +144,9 @@ def last_said(entry: Entry) -> datetime:
 def _twin(changes: Changes, said: Entry) -> Entry | None:
     project = said.project
     known = [*live(changes, project, "rule"), *live(changes, project, "proposal"), *closed(changes, project)]
-    others = (other for other in known if other.source != "file" and not other.paths)
+    others = (
+        other for other in known if other.source != "file" and other.basis != OFFERED and not other.paths
+    )
     return next((other for other in others if say_the_same(other.text, said.text)), None)
 
 
