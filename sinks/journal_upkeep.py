@@ -2,13 +2,17 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from imprint import times
 from imprint.datadir import DataDir, sync_folder, write_atomically
 from imprint.sinks.journal import decoded, segments, sound_seq
+
+_COPYING = threading.Lock()  # a backup may still be under way when the store closes
 
 
 class Damage(NamedTuple):
@@ -40,8 +44,6 @@ def sizes_of(data: DataDir) -> dict[Path, int]:
 
 def rewrite(folder: Path, change: Callable[[bytes], bytes]) -> None:
     """Line by line. Each segment is replaced atomically, so after a crash the same change can run again."""
-    for leftover in folder.glob(".*.tmp"):
-        leftover.unlink()
     for segment in segments(folder):
         with segment.open("rb") as file:
             before = list(file)
@@ -59,20 +61,48 @@ def back_up(data: DataDir, sizes: dict[Path, int], label: str = "") -> Path:
     return folder
 
 
+def backups_of(data: DataDir) -> list[DataDir]:
+    """The whole ones, oldest first."""
+    folders = (journal.parent for journal in sorted(data.backups.glob("*/journal")))
+    return [DataDir(folder) for folder in folders if folder.suffix != ".partial"]
+
+
 def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path) -> None:
     """Each file to its name in the folder, cut to its size."""
     draft = folder.with_name(f"{folder.name}.partial")
-    try:
-        (draft / "journal").mkdir(parents=True, exist_ok=True)
-        for path, (name, size) in files.items():
-            with open(shutil.copyfile(path, draft / name), "r+b") as copy:
-                copy.truncate(size)
-                os.fsync(copy.fileno())
-        sync_folder(draft / "journal")
-        draft.rename(folder)
-        sync_folder(folder.parent)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with _COPYING:
+        try:
+            (draft / "journal").mkdir(parents=True)
+            for path, (name, size) in files.items():
+                with open(shutil.copyfile(path, draft / name), "r+b") as copy:
+                    copy.truncate(size)
+                    os.fsync(copy.fileno())
+            sync_folder(draft / "journal")
+            draft.rename(folder)
+            sync_folder(folder.parent)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def remove_drafts(data: DataDir) -> None:
+    """The half-made copies and files that a killed process left. No writer may have the journal open."""
+    with _COPYING:
+        for copy in (*data.path.glob("restoring.partial"), *data.backups.glob("*.partial")):
+            shutil.rmtree(copy)
+    for store in (data, *backups_of(data)):
+        beside = (*store.path.glob(".*.tmp"), *store.spool.glob(".*.tmp"))  # a command or a hook writes these
+        for draft in (*store.journal.glob(".*.tmp"), *filter(_is_abandoned, beside)):
+            draft.unlink(missing_ok=True)
+
+
+def _is_abandoned(draft: Path) -> bool:
+    """Its name ends in its writer's process id."""
+    with suppress(ValueError, OverflowError, PermissionError):
+        try:
+            os.kill(int(draft.stem.rpartition(".")[2]), 0)
+        except ProcessLookupError:
+            return True
+    return False
 
 
 def drop_views(data: DataDir) -> None:

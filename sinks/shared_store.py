@@ -58,7 +58,7 @@ class SharedStore:
     def read(self, name: str, cursor: tuple[int, int]) -> Page:
         """The next rows. A table that has not changed costs one look at its manifest."""
         table, (version, last) = self._open(name), cursor
-        if table.version == version:
+        if table is None or table.version == version:
             return Page([], cursor)
         newer = sorted(_seqs_after(table, last))
         through = newer[:_PAGE][-1] if newer else last
@@ -69,23 +69,30 @@ class SharedStore:
         rows = [Row(row["id"], row["born"], row["body"], row["vectors"]) for row in found]
         return Page(rows, (0 if len(newer) > _PAGE else table.version, through))
 
-    def append(self, name: str, rows: Sequence[Row], last: int, *, exists: bool) -> int:
-        """Returns the last row's number. A push that a crash cut off may have left rows beyond `last`."""
-        table = self._open(name) if exists else None
-        last = max(_seqs_after(table, last), default=last) if table is not None else last
+    def append(self, name: str, rows: Sequence[Row], last: int, *, again: bool) -> int:
+        """Returns the last row's number.
+
+        `again`, after a push that was cut off, there may be rows beyond `last` and files of no version.
+        """
+        if (table := self._open(name)) is None:
+            self._remove_half_made(name)
+            # Made empty, so that no words lie in a table that cannot be opened.
+            table = self._database.create_table(name, schema=_SCHEMA, storage_options=self._options)
+        elif again:
+            lance.vacuum(table, sole_writer=True)
+        last = max(_seqs_after(table, last), default=last)
         columns = [range(last + 1, last + 1 + len(rows)), *zip(*rows, strict=True)]
-        data = pa.table([list(column) for column in columns], schema=_SCHEMA)
-        if table is None:
-            self._database.create_table(name, data, storage_options=self._options)
-        else:
-            table.add(data)
-            if table.version % lance.COMMITS_BETWEEN_UPKEEP == 0:
-                lance.vacuum(table, sole_writer=False)
+        table.add(pa.table([list(column) for column in columns], schema=_SCHEMA))
+        if table.version % lance.COMMITS_BETWEEN_UPKEEP == 0:
+            lance.vacuum(table, sole_writer=False)
         return last + len(rows)
 
-    def erase(self, name: str, ids: Sequence[str], until: int, *, own: bool) -> None:
-        """Another writer's table is touched only if it has such rows."""
-        table, found = self._open(name), False
+    def erase(self, name: str, ids: Sequence[str], until: int, *, own: bool, again: bool) -> None:
+        """Another writer's table is touched only if it has such rows, or `again`, may have had them."""
+        table, found = self._open(name), again
+        if table is None:
+            self._remove_half_made(name)
+            return
         for start in range(0, len(ids), _PAGE):
             wanted = col("id").isin(list(ids[start : start + _PAGE])) & (col("born") <= lit(until))
             if table.search().where(wanted).select(["seq"]).limit(1).to_arrow().num_rows:
@@ -102,7 +109,17 @@ class SharedStore:
             lance.vacuum(table, sole_writer=own)
 
     def _open(self, name: str) -> Any:
-        return self._database.open_table(name, storage_options=self._options)
+        """None if it is missing, or its writer was killed before its first version."""
+        try:
+            return self._database.open_table(name, storage_options=self._options)
+        except ValueError as error:
+            if "was not found" not in str(error):
+                raise
+        return None
+
+    def _remove_half_made(self, name: str) -> None:
+        if name in self.tables():
+            self._database.drop_table(name)
 
 
 def _seqs_after(table: Any, last: int) -> list[int]:

@@ -1,14 +1,17 @@
-"""Finding words in the data directory's other files, and taking the lines that hold them out."""
+"""Finding words in the data directory's files, and taking the lines that hold them out of the side logs."""
 
 import json
 import os
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from imprint.datadir import DataDir
 
 _MOST_CLUES = 2000  # with more, the side logs go whole
 _BLOCK = 8 << 20
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
 
 
 def side_files(data: DataDir) -> list[Path]:
@@ -34,19 +37,36 @@ def clean_side_files(data: DataDir, clues: Collection[str] | None) -> None:
 
 def spellings_of(text: str) -> set[str]:
     """As typed, and as JSON escapes it."""
-    return {
-        form.lower() for form in (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
-    }
+    forms = (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
+    return set(filter(None, map(_folded, forms)))
 
 
 def holds(content: bytes, spellings: Collection[str]) -> bool:
-    lowered = content.decode(errors="replace").lower()
-    return any(form in lowered for form in spellings)
+    folded = _folded(content.decode(errors="replace"))
+    return any(form in folded for form in spellings)
 
 
-def files_holding(text: str, paths: list[Path]) -> Iterator[Path]:
-    spellings = spellings_of(text)
-    for path in paths:
-        with path.open("rb") as file:
-            if any(holds(b"".join(lines), spellings) for lines in iter(lambda: file.readlines(_BLOCK), [])):
-                yield path
+def files_holding(texts: Collection[str], folder: Path, apart_from: Collection[Path]) -> Iterator[Path]:
+    """Of all that lie under the folder, whoever put them there. One that cannot be read may hold them too."""
+    spellings, unread = {form for text in texts for form in spellings_of(text)}, list[OSError]()
+    for parent, folders, names in os.walk(folder, onerror=unread.append) if spellings else ():
+        folders[:] = sorted(name for name in folders if Path(parent, name) not in apart_from)
+        for path in (Path(parent, name) for name in sorted(names)):
+            try:
+                if path not in apart_from and path.is_file() and _file_holds(path, spellings):
+                    yield path
+            except OSError as error:
+                unread.append(error)
+    yield from (
+        Path(error.filename or folder) for error in unread if not isinstance(error, FileNotFoundError)
+    )
+
+
+def _file_holds(path: Path, spellings: Collection[str]) -> bool:
+    with path.open("rb") as file:
+        return any(holds(b"".join(lines), spellings) for lines in iter(lambda: file.readlines(_BLOCK), []))
+
+
+def _folded(text: str) -> str:
+    """As in the journal's records, case, white space and composition do not count."""
+    return " ".join(_ESCAPED_SPACE.sub(" ", normalize("NFC", text)).casefold().split())

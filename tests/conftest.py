@@ -13,7 +13,7 @@ from imprint import Memory
 from imprint.settings import Settings
 from tests.support import fork_server as forking
 from tests.support.agents import Agents
-from tests.support.product import Imprint, make_repo
+from tests.support.product import Imprint, git, make_repo
 from tests.support.refining_model import RefiningModel
 from tests.support.scripted_model import ScriptedModel
 
@@ -88,6 +88,24 @@ def imprint(home, repo):
     product = Imprint(home / ".imprint", repo)
     yield product
     product.kill()
+
+
+@pytest.fixture
+def machines(home, repo, monkeypatch):
+    """Each has a store, a clone under a name of its own, and an author, unless that is given as empty."""
+    monkeypatch.setenv("IMPRINT_SYNC_INTERVAL_MIN", "0")
+    made = []
+
+    def machine(name, author=None):
+        git(home, "clone", repo, home / f"clone-{name}")
+        made.append(Imprint(home / f"store-{name}", home / f"clone-{name}"))
+        if author != "":
+            made[-1].run("config", "set", "author", author or name)
+        return made[-1]
+
+    yield machine
+    for one in made:
+        one.kill()
 
 
 @pytest.fixture

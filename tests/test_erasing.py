@@ -238,3 +238,28 @@ def test_neither_an_import_nor_a_touched_file_brings_an_erased_text_back(imprint
     rules.write_text("- Never skip the tests.\n")
     imprint.hook("SessionStart", session="s3")
     assert [rule.text for rule in memory.rules.list()] == ["Never skip the tests."]
+
+
+@pytest.mark.parametrize("how", ["text", "id", "project"])
+def test_the_check_covers_every_file_in_the_data_directory(imprint, how):
+    saved = imprint.json("save", f"The host is {MARKER}.")["id"]
+    imprint.run("flow", "down")
+    [segment] = (imprint.data / "journal").iterdir()
+    drafts = [
+        "restoring.partial/journal/1.ndjson",
+        "backups/1.partial/journal/1.ndjson",
+        "journal/.1.ndjson.1.tmp",
+    ]
+    drafts.append(f"spool/.1.json.{2**22 + 1}.tmp")  # no process has that id
+    for path in (imprint.data / name for name in [*drafts, "mine/deep/journal.bak"]):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(segment.read_bytes())
+    assert imprint.json("backup", "list")["backups"] == []
+    command = {
+        "text": ["erase", "--matching", f"IS  {MARKER}"],
+        "id": ["erase", saved],
+        "project": ["purge", "--project", "."],
+    }
+    said = imprint.run(*command[how], "--yes").stdout
+    assert f"It is also in {imprint.data}/mine/deep/journal.bak" in said
+    assert ("checked that they are gone" in said, holders(imprint.data, MARKER)) == (False, {"mine"})

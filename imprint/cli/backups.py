@@ -11,6 +11,7 @@ from imprint.cli.options import Json, Yes
 from imprint.cli.output import agreed, call, counted, emit, here, local_time
 from imprint.datadir import DataDir
 from imprint.errors import ImprintError, describe
+from imprint.sinks.journal_upkeep import backups_of
 
 backup = App(name="backup", help="Copy the store, restore a copy, hold it for an outside tool, or check it.")
 
@@ -40,7 +41,7 @@ def make(*, out: str = "", json: Json = False) -> None:
 @backup.command(name="list")
 def list_backups(*, json: Json = False) -> None:
     """List the backups in the data directory, oldest first."""
-    found = [str(path.parent) for path in sorted(DataDir().backups.glob("*/journal"))]
+    found = [str(copy.path) for copy in backups_of(DataDir())]
     emit({"backups": found}, json, lambda _: "\n".join(found) or "There is no backup.")
 
 

@@ -13,8 +13,17 @@ from imprint.datadir import DataDir, sync_folder, write_atomically
 from imprint.errors import UnavailableError
 from imprint.sinks import side_files
 from imprint.sinks.journal import Journal, all_lines, decoded, sealed, segments
-from imprint.sinks.journal_upkeep import back_up, copy_whole, drop_views, rewrite, sizes_of
+from imprint.sinks.journal_upkeep import (
+    back_up,
+    backups_of,
+    copy_whole,
+    drop_views,
+    remove_drafts,
+    rewrite,
+    sizes_of,
+)
 from imprint.sinks.migrations import migrate
+from imprint.sinks.share_ties import note_restore
 from imprint.stages.erasure import Plan, Survey, Target
 
 _Intent = dict[str, Plan]  # by store: this one as "", and its backups by name
@@ -22,13 +31,10 @@ _Intent = dict[str, Plan]  # by store: this one as "", and its backups by name
 
 def recover(data: DataDir) -> None:
     """Before the store opens."""
+    remove_drafts(data)
     _finish_restoring(data)
     migrate(data)
     _finish_erasing(data)
-
-
-def backups_of(data: DataDir) -> list[DataDir]:
-    return [DataDir(path.parent) for path in sorted(data.backups.glob("*/journal"))]
 
 
 def survey(data: DataDir, target: Target) -> Survey:
@@ -36,6 +42,7 @@ def survey(data: DataDir, target: Target) -> Survey:
 
 
 def erase(data: DataDir, target: Target, *, in_backups: bool = False) -> Survey:
+    remove_drafts(data)
     found = survey(data, target)
     intent = {"": found.plan}
     for backup in backups_of(data) if in_backups else ():
@@ -43,9 +50,10 @@ def erase(data: DataDir, target: Target, *, in_backups: bool = False) -> Survey:
         shutil.rmtree(backup.backups, ignore_errors=True)
         intent[backup.path.name] = survey(backup, replace(target, tells_others=False)).plan
     # These steps need the words, which must not be written down, so they come first.
-    side_files.clean_side_files(data, None if target.how == "reset" else found.clues)
+    clues = None if target.how == "reset" else found.clues
     for name in intent:
-        _drop_damaged_lines(_store(data, name), None if target.how == "reset" else found.clues)
+        side_files.clean_side_files(_store(data, name), clues)
+        _drop_damaged_lines(_store(data, name), clues)
     write_atomically(data.erasing, msgspec.json.encode(intent))
     _finish_erasing(data)
     if target.how != "reset" and survey(data, target).plan.drop & found.plan.drop:
@@ -53,15 +61,19 @@ def erase(data: DataDir, target: Target, *, in_backups: bool = False) -> Survey:
     return found
 
 
-def remains(data: DataDir, text: str) -> list[Path]:
-    """The files that still hold these bytes. The views are built anew from those that are searched here."""
-    own = [data.identity, data.config, *data.spool.glob("*.json")]
-    files = [*segments(data.journal), *side_files.side_files(data), *filter(Path.is_file, own)]
-    return list(side_files.files_holding(text, files))
+def remains(data: DataDir, target: Target, found: Survey, named: Collection[Path]) -> list[Path]:
+    """The files that still hold erased words, outside the backups that are `named` for it already."""
+    named = {*named, data.path / "venv"}  # the program, if the plugin installed it
+    if target.text:
+        return list(side_files.files_holding([target.text], data.path, named))
+    # Another entry may say the same, so the journals and the vectors are checked by id.
+    checked = (path for store in (data, *backups_of(data)) for path in segments(store.journal))
+    return list(side_files.files_holding(found.openings, data.path, {*named, *checked, data.vectors}))
 
 
 def restore(data: DataDir, backup: DataDir) -> Path:
     """Returns the backup of what it replaced."""
+    remove_drafts(data)
     small = (path for path in (backup.manifest, backup.identity, backup.config) if path.exists())
     files = {
         path: (path.relative_to(backup.path), path.stat().st_size)
@@ -80,6 +92,7 @@ def _finish_restoring(data: DataDir) -> None:
         drop_views(data)
         shutil.rmtree(data.vectors, ignore_errors=True)
         data.note_format(waiting.format())
+        note_restore(data)
         for copy, own in ((waiting.identity, data.identity), (waiting.config, data.config)):
             if copy.exists() and not own.exists():
                 copy.rename(own)

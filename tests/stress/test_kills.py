@@ -1,26 +1,39 @@
-"""`kill -9` at random moments. IMPRINT_TEST_KILLS sets the number of rounds."""
+"""`kill -9` under load, and in a first sync, a restore and an erasure. IMPRINT_TEST_KILLS sets the rounds."""
 
 import json
 import os
 import random
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
+
+import pytest
 
 from imprint import times
+from imprint.client import Client
+from imprint.datadir import DataDir
+from imprint.errors import ImprintError
+from imprint.operations import offline
 from imprint.records import Entry
 from imprint.sinks.journal import all_lines
 from imprint.sinks.journal_upkeep import damage, sizes_of
+from imprint.stages.erasure import Target
 from tests.stress.rig import exchange, request
+from tests.support.bytes_on_disk import has_hidden_rows, holders
 from tests.support.product import eventually
 from tests.support.records import Claude, write_lines
 
 ROUNDS = int(os.environ.get("IMPRINT_TEST_KILLS", "12"))
 LINES = 300  # of each round's import
+MARKER = "quokka7741"
 
 
 class Sender:
@@ -129,3 +142,135 @@ def test_no_kill_loses_what_was_acknowledged_or_doubles_anything(rig, imprint, h
         f"{ROUNDS} kills, {len(acknowledged())} acknowledged, {len(imported)} whole imports, "
         f"{len(entries)} entries"
     )
+
+
+def files_in(folder):
+    found = (Path(parent, name) for parent, folders, names in os.walk(folder) for name in (*folders, *names))
+    return {path for path in found if path.parent.name != "logs"}
+
+
+def killed_during(machine, folder, changes, operation, **arguments):
+    """Once so many files have come or gone in the folder. False if the operation was quicker."""
+    pid, seen = machine.up().pid, files_in(folder)
+
+    def call():
+        with suppress(ImprintError):
+            Client(machine.data).call(operation, arguments, dict)
+
+    (caller := threading.Thread(target=call)).start()
+    while changes > 0 and caller.is_alive():
+        changes -= len(seen ^ (seen := files_in(folder)))
+    os.kill(pid, signal.SIGKILL)
+    caller.join()
+    machine.kill()
+    return changes <= 0
+
+
+def holding_raw(folder):
+    """Quicker than `holders`, for a store that has no views."""
+    return [path for path in files_in(folder) if path.is_file() and MARKER.encode() in path.read_bytes()]
+
+
+def test_a_first_sync_that_is_killed_blocks_nobody_and_keeps_no_erased_text(machines, home):
+    me, mate, cut_short = machines("me"), machines("mate"), 0
+    for round in range(ROUNDS // 2):
+        folder, project = home / f"team{round}", f"shop{round}"
+        folder.mkdir()
+        mine, theirs = (
+            machine.call("save", items=[{"text": f"{who} host is {MARKER}.", "project": project}])["entries"]
+            for machine, who in ((me, "My"), (mate, "Their"))
+        )
+        where = {"project": project, "uri": str(folder)}
+        cut_short += killed_during(me, folder, 1 + 2 * (round % 6), "sync", **where)
+        assert mate.call("sync", **where)["warnings"] == []
+        mate.call("erase", ids=[theirs[0]["id"]], confirm=True)
+        mate.call("sync", **where)
+        assert holders(folder, f"Their host is {MARKER}") == set()
+        assert me.call("sync", **where)["warnings"] == []
+        mate.call("sync", **where)
+        assert [entry["id"] for entry in mate.entries(project=project)] == [mine[0]["id"]]
+        mate.call("erase", ids=[mine[0]["id"]], confirm=True)
+        cut_short += killed_during(mate, folder, 1 + 3 * (round % 6), "sync", **where)
+        mate.call("sync", **where)  # its author does not come back
+        assert (holders(folder, MARKER), has_hidden_rows(folder)) == (set(), False)
+        for machine in (me, mate):
+            machine.call("sync", project=project, off=True)
+    assert cut_short >= ROUNDS // 2
+
+
+@pytest.fixture
+def backed_up(rig, imprint, home):
+    """A store of several segments and its backup, both with the marker; and an older backup of one."""
+    rig.start({"sinks.journal.SEGMENT_BYTES": 1500})
+    imprint.run("save", "Prices are cents.")
+    imprint.run("backup", "--out", home / "small")
+    for number in range(6):
+        imprint.call("save", items=[{"text": f"Host {number} is {MARKER}.", "project": "shop"}])
+    imprint.run("backup", "--out", home / "big")
+    imprint.run("backup")
+    imprint.run("save", "The port is 80.")
+    imprint.run("flow", "down")
+    assert len(sizes_of(DataDir(home / "big"))) > len(sizes_of(DataDir(home / "small"))) == 1
+
+
+def texts_in(data):
+    assert list(damage(sizes_of(data))) == []
+    return {put.text for line in all_lines(data.journal) for put in line.put if isinstance(put, Entry)}
+
+
+def after_each_step(imprint, out, *job):
+    for view in ("tantivy", "lancedb"):  # one file of each stands for the rest
+        shutil.rmtree(imprint.data / view, ignore_errors=True)
+        (imprint.data / view).mkdir()
+        (imprint.data / view / "part").write_text(MARKER)
+    script = Path(__file__).with_name("every_step.py")
+    subprocess.run([sys.executable, "-P", script, imprint.data, out, *job], check=True)
+    left = sorted(out.iterdir())
+    assert len(left) > 30
+    print(f"{len(left) - 1} kills")
+    for data in map(DataDir, left):
+        offline.recover(data)
+        assert not [path for path in files_in(data.path) if path.suffix in (".tmp", ".partial")]
+        yield data
+
+
+def test_a_restore_that_is_killed_at_any_step_is_whole_or_undone(imprint, backed_up, home):
+    before, big, small = (texts_in(DataDir(path)) for path in (imprint.data, home / "big", home / "small"))
+    outcomes = []
+    for data in after_each_step(imprint, home / "killed", "restore", home / "big"):
+        outcomes.append([before, big].index(texts_in(data)))
+        offline.restore(data, DataDir(home / "small"))
+        assert texts_in(data) == small
+        offline.erase(data, Target(how="erase", time=times.now(), text=MARKER), in_backups=True)
+        assert holding_raw(data.path) == []
+    assert outcomes == sorted(outcomes)
+    assert set(outcomes) == {0, 1}
+
+
+def test_an_erasure_that_is_killed_at_any_step_is_finished_or_not_begun(imprint, backed_up, home):
+    before, finished = texts_in(imprint.client.data), []
+    for data in after_each_step(imprint, home / "killed", "erase", MARKER):
+        finished.append(texts_in(data) != before)
+        if not finished[-1]:
+            offline.erase(data, Target(how="erase", time=times.now(), text=MARKER), in_backups=True)
+        assert (texts_in(data), holding_raw(data.path)) == ({"Prices are cents.", "The port is 80."}, [])
+    assert finished == sorted(finished)
+    assert set(finished) == {False, True}
+
+
+def test_the_service_goes_on_after_a_kill_in_a_restore_and_in_an_erasure(imprint, backed_up, home):
+    chance, cut_short = random.Random(15), 0
+    for _ in range(ROUNDS // 3):
+        restore = {"operation": "backup_restore", "path": str(home / "big")}
+        cut_short += killed_during(imprint, imprint.data, chance.randint(1, 20), **restore)
+        erase = {"operation": "erase", "matching": MARKER, "confirm": True, "backups": True}
+        cut_short += killed_during(imprint, imprint.data, chance.randint(1, 40), **erase)
+        assert (
+            "checked that they are gone"
+            in imprint.run("erase", "--matching", MARKER, "--yes", "--backups").stdout
+        )
+        assert holders(imprint.data, MARKER) == set()
+        imprint.run("backup", "restore", home / "small", "--yes")
+        imprint.run("backup", "check")
+        assert [entry["text"] for entry in imprint.entries()] == ["Prices are cents."]
+    assert cut_short >= ROUNDS // 3
