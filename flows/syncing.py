@@ -13,11 +13,12 @@ from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.flows.embedding import Embedding
 from imprint.flows.exchange import Exchange, StoreClosedError
 from imprint.git import run_git
-from imprint.operations.access import if_new
 from imprint.operations.runtime import Runtime
-from imprint.records import Project, Record, Share
+from imprint.operations.ties import follow_ties, set_tie, tie_of
+from imprint.records import Project, Record
 from imprint.sinks.journal import Journal
-from imprint.stages.table_names import new_table
+from imprint.sinks.share_ties import read_ties
+from imprint.stages.convergence import Person
 
 log = structlog.get_logger()
 
@@ -43,45 +44,42 @@ class Syncing:
     async def run(self) -> None:
         while True:
             await trio.sleep(_TICK_SECONDS)
-            for share in list(self._runtime.store.shares.values()):
-                if share.uri and not self._runtime.held and self._is_due(share.id):
-                    with suppress(ImprintError):  # the status has it, and the work waits in the journal
-                        await self.exchange(share.id)
+            with suppress(ImprintError, OSError):  # until the shares follow their ties, none is exchanged
+                async with self._turn:
+                    await follow_ties(self._runtime)
+                await self._exchange_due()
+
+    async def _exchange_due(self) -> None:
+        for share in list(self._runtime.store.shares.values()):
+            if share.uri and not self._runtime.held and self._is_due(share.id):
+                with suppress(ImprintError):  # the status has it, and the work waits in the journal
+                    await self.exchange(share.id)
 
     async def configure(self, project: Project, uri: str, base: bool | None, *, rejoin: bool = False) -> None:
-        store, home = self._runtime.store, self._journal.folder.stat().st_ino
+        store = self._runtime.store
 
-        def change(records: list[Record]) -> None:
-            share = known = store.shares.get(project.id)
-            if share is None or uri not in (share.uri, ""):
-                share = Share(
-                    id=project.id,
-                    uri=uri,
-                    table=new_table(store.projects.get(project.id, project)),
-                    home=home,
-                )
-            wanted = share.base if base is None else base
-            share = replace(share, uri=uri, base=wanted, scanned=share.scanned * (wanted == share.base))
-            if rejoin:  # with no home it starts afresh, and reads every table again
-                share, local = (
-                    replace(share, home=0),
-                    (e for e in store.tombstones.by_id.values() if not e.shared),
-                )
-                lifted = (e for e in local if e.how == "reset" or (e.how, e.project) == ("purge", project.id))
-                records += (replace(erasure, marks=()) for erasure in lifted)
-            records += [*if_new(store, project), *[share] * (share != known)] if uri else [share]
+        def start_afresh(records: list[Record]) -> None:
+            local = (erasure for erasure in store.tombstones.by_id.values() if not erasure.shared)
+            lifted = (e for e in local if e.how == "reset" or (e.how == "purge" and e.project in ids))
+            records += (replace(erasure, marks=()) for erasure in lifted)
+            records.append(replace(store.shares[project.id], home=0))  # so it reads every table again
 
         async with self._turn:
-            await self._runtime.edit(change)
+            await set_tie(self._runtime, project, uri, base)
+            if rejoin and (tie := tie_of(self._runtime, project)):
+                ids = tie.projects
+                await self._runtime.edit(start_afresh)
 
     async def exchange(self, project: str, *, push: bool = True) -> api.Synced | None:
         async with self._turn:
-            share = self._runtime.store.shares[project]
-            if not share.uri:
+            await follow_ties(self._runtime)
+            share, tie = self._runtime.store.shares[project], read_ties(self._runtime.data).of(project)
+            if not (share.uri and tie and tie.uri):
                 raise ImprintError("sync was turned off meanwhile")
             self._last[project] = (trio.current_time(), self._boundaries(project))
             author = await trio.to_thread.run_sync(self._author, project)
-            exchange = Exchange(self._runtime, self._journal, self._embedding, share, author)
+            person = Person(author, bool(self._runtime.settings.author), tie.writers)
+            exchange = Exchange(self._runtime, self._journal, self._embedding, share, person)
             try:
                 await exchange.run(push=push)
             except StoreClosedError:
@@ -100,6 +98,7 @@ class Syncing:
             pushed=exchange.pushed,
             pulled=exchange.pulled,
             conflicts=exchange.conflicts,
+            proposals=exchange.proposals,
             withheld=exchange.withheld,
             writers=len(exchange.tables),
             warnings=list(dict.fromkeys(exchange.warnings)),

@@ -30,6 +30,12 @@ def same_project(own: str, other: str) -> bool:
     return not both_have_remotes and name == theirs[3]
 
 
+def is_made_for(table: str, project: Project) -> bool:
+    """Stricter than `same_project`, since here nobody has said that the two belong together."""
+    (remote, _, root, name), own = table.split("-")[1:5], _identity(project)
+    return remote == own[0] if _NONE not in (remote, own[0]) else [root, name] == own[2:]
+
+
 def _identity(project: Project) -> list[str]:
     remote = next(iter(project.remotes), "")
     marks = (remote, os.path.basename(remote), min(project.root_commits, default=""), project.name)

@@ -1,33 +1,18 @@
+import os
 import shutil
 
 import lancedb
 import pytest
 
 from tests.conftest import ROOT
+from tests.rules.support import proposed, standing
 from tests.support.bytes_on_disk import has_hidden_rows, holders
-from tests.support.product import Imprint, eventually, git, make_repo
+from tests.support.product import eventually, git, make_repo
 from tests.support.records import Claude, write_lines
 from tests.support.refining_model import work
 from tests.support.seaweed import SECRET, Seaweed
 
 MARKER = "quokka7741"
-
-
-@pytest.fixture
-def machines(home, repo, monkeypatch):
-    """Each has a store, a clone under a name of its own, and an author."""
-    monkeypatch.setenv("IMPRINT_SYNC_INTERVAL_MIN", "0")
-    made = []
-
-    def machine(name):
-        git(home, "clone", repo, home / f"clone-{name}")
-        made.append(Imprint(home / f"store-{name}", home / f"clone-{name}"))
-        made[-1].run("config", "set", "author", name)
-        return made[-1]
-
-    yield machine
-    for one in made:
-        one.kill()
 
 
 @pytest.fixture
@@ -128,7 +113,6 @@ def test_only_refined_memory_of_that_project_leaves_unless_asked(machines, home)
     first.run("sync", home / "shared")
     second.run("sync", f"file://{home}/shared")
     assert [entry["text"] for entry in second.entries()] == ["Always use pnpm here."]
-    assert "said by first" in second.hook("SessionStart")
     assert not holders(home / "shared", MARKER)
 
     first.run("sync", "--base")
@@ -203,7 +187,7 @@ def test_a_copied_store_an_emptied_folder_and_a_purge_are_all_survived(machines,
     assert (third.json("sync")["pulled"], third.entries(), len(converge(first, second)[0])) == (0, [], 3)
     assert third.json("sync", "--rejoin")["pulled"] == 3
     second.run("export", "--out", home / "export")
-    second.run("purge", "--project", ".", "--yes")
+    second.run("purge", "--project", ".", "--everyone", "--yes")
     assert converge(second, first)[0] == []
     assert not holders(home / "shared", "Prices are cents")
     assert second.json("import", home / "export")["new"] == 3
@@ -238,14 +222,78 @@ def test_a_proposal_stays_here_and_a_rule_that_is_one_again_ends_everywhere(mach
     claude = Claude(first.cwd)
     records = [claude.prompt("we only ship patch releases"), done := claude.reply("Done.")]
 
-    def standing_there_after(*more):
+    def offered_there_after(*more):
         records.extend(more)
         first.run("ingest", write_lines(home / "session.jsonl", records))
         for machine in (first, second):
             machine.run("sync")
-        return [rule["text"] for rule in second.json("rule")["results"]]
+        return [rule["text"] for rule in second.json("rule", "--proposed")["results"]]
 
-    assert standing_there_after() == second.entries(layer="refined") == []
+    assert offered_there_after() == second.entries(layer="refined") == []
     stating = claude.prompt("From now on, we only ship patch releases", parentUuid=done["uuid"])
-    assert standing_there_after(stating) == ["we only ship patch releases"]
-    assert standing_there_after(claude.prompt("Add a cart.", parentUuid=done["uuid"])) == []
+    assert offered_there_after(stating) == ["we only ship patch releases"]
+    assert offered_there_after(claude.prompt("Add a cart.", parentUuid=done["uuid"])) == []
+
+
+def is_shared(machine):
+    before = machine.json("save", f"Saved at line {machine.json('backup', 'check')['lines']}.")["id"]
+    done = machine.run_text(
+        machine.command("sync"),
+        env=os.environ | {"IMPRINT_DATA_DIR": str(machine.data)},
+        cwd=machine.cwd,
+        stdin="",
+    )
+    assert done.returncode == 0 or "is not shared" in done.stderr
+    assert bool(holders(machine.data.with_name("shared"), before)) == (done.returncode == 0)
+    return done.returncode == 0
+
+
+def test_sync_stays_as_it_was_last_set_through_a_restore_a_purge_and_a_reset(machines, home):
+    first = machines("first")
+    first.run("save", "Prices are cents.")
+    first.run("backup", "--out", home / "never")
+    first.run("sync", home / "shared")
+    first.run("backup", "--out", home / "on")
+    first.run("backup", "restore", home / "never", "--yes")
+    assert is_shared(first)
+    first.run("reset", "--yes")
+    assert is_shared(first)
+    old_id = first.json("project", "show")["id"]
+    first.run("purge", "--project", ".", "--yes")
+    git(first.cwd, "remote", "set-url", "origin", "https://git.example.com/acme/shop.git")
+    first.run("flow", "down")
+    assert is_shared(first)
+    assert first.json("project", "show")["id"] != old_id
+
+    first.run("sync", "--off")
+    first.run("backup", "--out", home / "off")
+    first.run("backup", "restore", home / "on", "--yes")
+    assert not is_shared(first)
+    first.run("flow", "down")
+    shutil.rmtree(first.data / "journal")
+    first.run("backup", "restore", home / "on", "--yes")
+    assert not is_shared(first)
+    first.run("sync", home / "shared")
+    first.run("backup", "restore", home / "off", "--yes")
+    assert is_shared(first)
+    (first.data / "shares.json").write_text("{")
+    assert is_shared(first)
+
+
+def test_after_each_restore_the_machines_converge_and_my_later_rules_come_back_as_mine(machines, home):
+    first, second = machines("first", ""), machines("second")
+    first.run("save", "Prices are cents.")
+    for machine in (first, second):
+        machine.run("sync", home / "shared")
+    first.run("backup", "--out", home / "old")
+    first.run("rule", "add", "Always use pnpm here.")
+    for number in range(3):
+        first.run("save", f"The port is 80{number}.")
+        first.run("sync")
+        for _ in range(2):  # the second journal may get the first one's inode
+            first.run("backup", "restore", home / "old", "--yes")
+        for machine in (first, second):
+            machine.run("sync")
+        assert [len(machine.entries(kinds=["fact"])) for machine in (first, second)] == [number + 2] * 2
+    assert (standing(first), proposed(first)) == (["Always use pnpm here."], [])
+    assert (standing(second), proposed(second)) == ([], ["Always use pnpm here."])

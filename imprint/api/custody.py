@@ -16,13 +16,14 @@ class Reset(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Purge(Reset, frozen=True, kw_only=True):
     project: Annotated[str, Meta(pattern=r"\S", max_length=4096)]
     cwd: Path = ""
-    local: bool = False  # leave the shared store and the other machines as they are
+    everyone: bool = False  # in the shared store and on the other machines too
+    local: bool = False  # which it is anyway
 
 
 class Erase(Reset, frozen=True, kw_only=True):
     ids: list[Label] = []
     matching: Annotated[str, Meta(max_length=10_000)] = ""
-    local: bool = False
+    local: bool = False  # leave the shared store and the other machines as they are
 
 
 class Erased(Struct, frozen=True, kw_only=True):
@@ -118,7 +119,7 @@ class Sync(Scope, frozen=True, kw_only=True):
     uri: Path = ""  # remembered from then on
     base: bool | None = None  # whether captured entries leave too
     off: bool = False
-    rejoin: bool = False  # take back what a reset or a local purge removed
+    rejoin: bool = False  # take back what a reset or a purge removed
 
 
 class Synced(Struct, frozen=True, kw_only=True):
@@ -128,4 +129,5 @@ class Synced(Struct, frozen=True, kw_only=True):
     conflicts: int
     writers: int
     warnings: list[str]
+    proposals: int = 0  # teammates' rules that have arrived
     withheld: int = 0  # rows of what was erased here

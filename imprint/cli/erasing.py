@@ -43,23 +43,21 @@ def purge(
     yes: Yes = False,
     dry_run: DryRun = False,
     backups: Backups = False,
-    local: Local = False,
+    everyone: bool = False,
+    local: Annotated[bool, Parameter(show=False)] = False,
     json: Json = False,
 ) -> None:
-    """Remove the bytes of all that a project holds. It cannot be undone.
+    """Remove the bytes of all that a project holds on this machine. It cannot be undone.
 
     Parameters
     ----------
     project
         A name or a path.
+    everyone
+        Erase it in the shared store and on the whole team's machines too.
     """
-    _run(
-        "purge",
-        {"project": project, "cwd": current_folder(), "backups": backups, "local": local},
-        yes,
-        dry_run,
-        json,
-    )
+    reach = {"backups": backups, "everyone": everyone, "local": local}
+    _run("purge", {"project": project, "cwd": current_folder(), **reach}, yes, dry_run, json)
 
 
 def reset(*, yes: Yes = False, dry_run: DryRun = False, backups: Backups = False, json: Json = False) -> None:
@@ -84,7 +82,8 @@ def _words(found: api.Erased) -> str:
         f"{kind} {count:,}" for kind, count in sorted(found.records.items()) if kind != "entry"
     )
     what = counted(found.erased, "entry", "entries") + f", with other records ({others})" * bool(others)
-    lines = [f"Erased {what}, and checked that they are gone." if found.done else f"This erases {what}."]
+    checked = "" if found.backups or found.remaining else ", and checked that they are gone"
+    lines = [f"Erased {what}{checked}." if found.done else f"This erases {what}."]
     lines += (f"  {entry_line(entry, True)}" for entry in found.samples)
     lines += [f"  and {found.erased - len(found.samples):,} more"] * (0 < len(found.samples) < found.erased)
     lines += (f"  {said}" for said in found.other_samples)

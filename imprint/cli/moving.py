@@ -74,7 +74,7 @@ def sync(
     off
         Stop syncing. What was exchanged stays on both sides.
     rejoin
-        Take back what a reset, or a purge with --local, removed here.
+        Take back what a reset or a purge removed here.
     """
     done = call("sync", api.Synced, uri=uri, base=base, off=off, rejoin=rejoin, **here(project))
     lines = [
@@ -82,9 +82,11 @@ def sync(
         f"{counted(done.writers, 'writer')}."
     ]
     lines += [f"{counted(done.conflicts, 'new conflict')}; see `imprint conflict`."] * bool(done.conflicts)
-    lines += [f"Left out {done.withheld:,} that were erased here; after a reset, see --rejoin."] * bool(
-        done.withheld
-    )
+    if done.proposals:
+        lines.append(f"{counted(done.proposals, 'rule')} from teammates; see `imprint rule review`.")
+    lines += [
+        f"Left out {done.withheld:,} that were erased here; after a reset or a purge, see --rejoin."
+    ] * bool(done.withheld)
     lines += (f"Warning: {warning}" for warning in done.warnings)
     emit(done, json, lambda _: "Sync is off for this project." if off else "\n".join(lines))
 

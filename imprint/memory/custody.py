@@ -17,12 +17,17 @@ class Custody(Part):
         )
 
     def purge(
-        self, project: PathLike, *, dry_run: bool = False, backups: bool = False, local: bool = False
+        self,
+        project: PathLike,
+        *,
+        dry_run: bool = False,
+        backups: bool = False,
+        everyone: bool = False,
+        local: bool = False,
     ) -> api.Erased:
-        """Remove the bytes of all that a project holds. It cannot be undone."""
-        return self._call(
-            "purge", api.Erased, confirm=not dry_run, backups=backups, local=local, **in_project(project)
-        )
+        """Remove the bytes of all that a project holds, here or for `everyone`. It cannot be undone."""
+        reach = {"backups": backups, "everyone": everyone, "local": local}
+        return self._call("purge", api.Erased, confirm=not dry_run, **reach, **in_project(project))
 
     def reset(self, *, confirm: bool = False, backups: bool = False) -> api.Erased:
         """Remove the bytes of all memory on this machine. Without `confirm`, only say what would go."""

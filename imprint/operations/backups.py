@@ -14,6 +14,7 @@ from imprint.filters import Filter
 from imprint.operations import offline
 from imprint.operations.reading import folder_size
 from imprint.operations.runtime import Runtime
+from imprint.operations.ties import follow_ties
 from imprint.records import FORMAT_VERSION
 from imprint.sinks import journal_upkeep
 from imprint.sinks.journal import segments
@@ -39,8 +40,10 @@ async def restore(runtime: Runtime, request: api.RestoreBackup) -> api.Restored:
         why = "is the store itself" if copy.path == data.path else "is from a newer Imprint; upgrade first"
         raise ImprintError(f"{copy.path} {why}", "path")
     await runtime.settle()
+    await follow_ties(runtime)
     replaced = await runtime.maintain(partial(offline.restore, data, copy))
-    return api.Restored((await runtime.successor()).store.count(Filter()), str(replaced))
+    await follow_ties(runtime := await runtime.successor())
+    return api.Restored(runtime.store.count(Filter()), str(replaced))
 
 
 async def prepare(runtime: Runtime, request: api.Prepare) -> api.Held:

@@ -9,9 +9,11 @@ from imprint.operations import offline
 from imprint.operations.access import entry_named
 from imprint.operations.runtime import Runtime
 from imprint.operations.sharing import pull_all
+from imprint.operations.ties import follow_ties, tie_of
 from imprint.ports import Store
 from imprint.recall.search import present
 from imprint.records import SHORT_ID, heir
+from imprint.sinks.journal_upkeep import backups_of
 from imprint.stages.erasure import Survey, Target, folded
 
 _SHORTEST_TEXT = 3
@@ -35,19 +37,23 @@ async def erase(runtime: Runtime, request: api.Erase) -> api.Erased:
 
 
 async def purge(runtime: Runtime, request: api.Purge) -> api.Erased:
-    """Remove the bytes of all that a project holds."""
+    """Remove the bytes of all that a project holds, on this machine or for `everyone` who shares it."""
+    if request.everyone and request.local:
+        raise ImprintError("give either `everyone` or `local`", "everyone")
     await runtime.settle()
-    known, project = (
-        runtime.store.projects,
-        (await runtime.place(api.Scope(project=request.project, cwd=request.cwd))).project,
-    )
-    if project.id not in known:
+    project = (await runtime.place(api.Scope(project=request.project, cwd=request.cwd))).project
+    if project.id not in runtime.store.projects:
         raise NotFoundError(
             f"no project is named {project.name[:80]!r}; see `imprint project list`", "project"
         )
+    if request.everyone and not ((tie := tie_of(runtime, project)) and tie.uri):
+        fix = "run `imprint sync URI` first, or purge it here alone"
+        raise ImprintError(f"{project.name} is not shared; {fix}", "everyone")
+    runtime, warnings = await pull_all(runtime, project.id) if request.everyone else (runtime, [])
+    known = runtime.store.projects
     whole = frozenset(other for other in list(known) if heir(known, other) == project.id)
-    target = Target(how="purge", time=times.now(), projects=whole, tells_others=not request.local)
-    return await _erased(runtime, target, request)
+    target = Target(how="purge", time=times.now(), projects=whole, tells_others=request.everyone)
+    return replace(await _erased(runtime, target, request), warnings=warnings)
 
 
 async def reset(runtime: Runtime, request: api.Reset) -> api.Erased:
@@ -63,13 +69,14 @@ def _whole_id(store: Store, name: str) -> str:
 
 async def _erased(runtime: Runtime, target: Target, request: api.Reset) -> api.Erased:
     data, store = runtime.data, runtime.store
+    await follow_ties(runtime)
 
     def result(found: Survey) -> api.Erased:
         shares = (
             store.shares.get(tombstone.project) for tombstone in found.plan.tombstones if tombstone.shared
         )
-        holding = (b.path for b in offline.backups_of(data) if offline.survey(b, target).plan.drop)
-        left = offline.remains(data, target.text) if request.confirm and target.text else []
+        holding = [b.path for b in backups_of(data) if offline.survey(b, target).plan.drop]
+        left = offline.remains(data, target, found, holding) if request.confirm else []
         samples = () if request.confirm else found.samples.values()
         return api.Erased(
             erased=found.counts["entry"],

@@ -12,6 +12,7 @@ from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.filters import PERSONAL
 from imprint.operations.access import written
 from imprint.operations.runtime import Runtime
+from imprint.operations.ties import follow_ties, tie_of
 
 _OBJECT_STORE = re.compile(r"(?:s3|gs|az)://[^/@:?\s]+(?:/[^?]*)?")
 
@@ -22,7 +23,7 @@ async def sync(runtime: Runtime, request: api.Sync) -> api.Synced:
     project = (await runtime.place(request)).project
     if project.id == PERSONAL:
         raise ImprintError("personal entries never leave this machine; name a project", "project")
-    known = runtime.store.shares.get(project.id)
+    known = tie_of(runtime, project)
     if not request.uri and not (known and known.uri):
         raise ImprintError(
             f"{project.name} is not shared; run `imprint sync URI` with a folder or a bucket", "uri"
@@ -40,10 +41,11 @@ async def sync(runtime: Runtime, request: api.Sync) -> api.Synced:
     return replace(synced, pulled=synced.pulled + erasures)
 
 
-async def pull_all(runtime: Runtime) -> tuple[Runtime, list[str]]:
-    """So that a text is also met in rows that are not here yet. Returns the runtime now, and warnings."""
+async def pull_all(runtime: Runtime, project: str = "") -> tuple[Runtime, list[str]]:
+    """So that an erasure also meets rows that are not here yet. Returns the runtime now, and warnings."""
     warnings = []
-    for share in [share for share in runtime.store.shares.values() if share.uri]:
+    await follow_ties(runtime)
+    for share in [s for s in runtime.store.shares.values() if s.uri and project in ("", s.id)]:
         try:
             while await runtime.syncing.exchange(share.id, push=False) is None:
                 runtime = await runtime.successor()
