@@ -16,7 +16,8 @@ from imprint.operations import offline
 from imprint.operations.runtime import Runtime
 from imprint.records import FORMAT_VERSION, Conflict, Entry, Erasure, Record, Share, Stamp
 from imprint.sinks.journal import Journal, JournalReader
-from imprint.stages.convergence import Replica, Shared, Version, born
+from imprint.sinks.share_ties import home_of
+from imprint.stages.convergence import Person, Replica, Shared, Version, born
 from imprint.stages.erasure import Target
 from imprint.stages.scrub import scrub_text
 from imprint.stages.table_names import renamed_writer, same_project
@@ -38,16 +39,17 @@ class StoreClosedError(Exception):
 
 class Exchange:
     def __init__(
-        self, runtime: Runtime, journal: Journal, embedding: Embedding, share: Share, author: str
+        self, runtime: Runtime, journal: Journal, embedding: Embedding, share: Share, person: Person
     ) -> None:
-        self.pushed = self.pulled = self.conflicts = self.withheld = 0
+        self.pushed = self.pulled = self.conflicts = self.proposals = self.withheld = 0
         self.tables: list[str] = []
         self.warnings: list[str] = []
         self.share = share
         self._runtime = runtime
         self._journal = journal
         self._embedding = embedding
-        self._author = author
+        self._person = person
+        self._was_cut_off = False  # an earlier push of the same records
         self._remote: SharedStore
 
     async def run(self, *, push: bool) -> None:
@@ -60,10 +62,8 @@ class Exchange:
         self.tables = [
             name for name in await self._far(self._remote.tables) if same_project(self.share.table, name)
         ]
-        home, lost = (
-            self._journal.folder.stat().st_ino,
-            self.share.pushed and self.share.table not in self.tables,
-        )
+        home = home_of(self._runtime.data)
+        lost = self.share.pushed and self.share.table not in self.tables
         if lost or home != self.share.home:  # it starts afresh, and offers all that it has again
             fresh = {"scanned": 0, "pushed": 0, "pulled": {}}
             await self._note(replace(self.share, table=renamed_writer(self.share.table), home=home, **fresh))
@@ -74,7 +74,7 @@ class Exchange:
 
     @property
     def _replica(self) -> Replica:
-        return Replica(self._runtime.store, self.share, self._author, times.now())
+        return Replica(self._runtime.store, self.share, self._person, times.now())
 
     async def _pull(self) -> None:
         waiting, limiter = (
@@ -103,7 +103,7 @@ class Exchange:
             )
             waiting = [
                 *waiting[8 * _READ_SIDE_BY_SIDE :],
-                *(name for name in taken if not pages[name].cursor[0]),
+                *(name for name in taken if pages[name].rows and not pages[name].cursor[0]),
             ]
 
     async def _take(self, name: str, page: "Page") -> bool:
@@ -140,7 +140,7 @@ class Exchange:
                 version = msgspec.convert(raw, Version)
                 if len({(type(r), r.id) for r in version.records}) != 1 or version.time.tzinfo is None:
                     raise ImprintError("it is malformed")
-                found.append((replica.made_local(version), row.vectors))
+                found.append((replica.made_local(version, name), row.vectors))
             except (ValueError, TypeError, ImprintError):
                 self.warnings.append(f"a malformed row of the table {name} was passed over")
         return found
@@ -153,6 +153,10 @@ class Exchange:
             if is_taken and vectors and isinstance(last, Entry):
                 self._embedding.offer(last, version.embedder, vectors)
             self.pulled += is_taken
+            self.proposals += sum(
+                isinstance(r, Entry) and r.kind == "proposal" and bool(r.author) and not r.archived
+                for r in taken
+            )
             self.withheld += replica.is_erased(version)
             self.conflicts += sum(
                 isinstance(r, Conflict) and r.id not in self._runtime.store.conflicts for r in taken
@@ -161,10 +165,10 @@ class Exchange:
 
     async def _erase_here(self, erasure: Erasure, version: Version) -> None:
         runtime, replica = self._runtime, self._replica
-        held = (replica.held(record_id) for record_id in erasure.shared)
+        named = (one for record_id in erasure.shared for one in (record_id, *replica.offers(record_id)))
         ids = frozenset(
             one[0].id
-            for one in held
+            for one in map(replica.held, named)
             if one and one[-1].project == self.share.id and born(one) <= erasure.time
         )
         await self._erase_there(erasure, [self.share.table])
@@ -182,7 +186,7 @@ class Exchange:
 
     async def _erase_there(self, erasure: Erasure, tables: Sequence[str]) -> None:
         for name in (name for name in tables if name in self.tables):
-            erase = partial(self._remote.erase, own=name == self.share.table)
+            erase = partial(self._remote.erase, own=name == self.share.table, again=self._was_cut_off)
             await self._far(erase, name, erasure.shared, times.micros(erasure.time))
 
     async def _push(self, row_type: "type[Row]") -> None:
@@ -209,6 +213,7 @@ class Exchange:
     def _stamp(self, ids: list[str], records: list[Record]) -> list[tuple[Stamp, Version]]:
         replica, stored = self._replica, self._runtime.store.stamps
         stamps = list(filter(None, map(replica.stamp, ids)))
+        self._was_cut_off |= any(not stamp.table for stamp in map(stored.get, ids) if stamp)
         records += (stamp for stamp in stamps if stamp != stored.get(stamp.id))
         return [(stamp, version) for stamp in stamps if (version := replica.outgoing(stamp))]
 
@@ -228,7 +233,7 @@ class Exchange:
             body = msgspec.json.encode(replace(version, embedder=embedder * bool(vectors))).decode()
             rows.append(row_type(version.id, times.micros(version.born), body, vectors))
         pushed = await self._far(
-            partial(self._remote.append, exists=table in self.tables), table, rows, self.share.pushed
+            partial(self._remote.append, again=self._was_cut_off), table, rows, self.share.pushed
         )
         self.tables += [table] * (table not in self.tables)
         self.pushed += len(rows)

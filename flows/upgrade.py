@@ -1,26 +1,32 @@
-"""At a start, the rules and fixes that an earlier release made are judged again."""
+"""At a start, the rules and fixes that an earlier release made or pulled are judged again."""
 
 from functools import partial
 
 import trio
 
 from imprint import times
+from imprint.datadir import DataDir
 from imprint.events import Event
 from imprint.filters import Filter
 from imprint.flows.capture import Capture
 from imprint.records import Entry, Record
+from imprint.sinks.journal import all_lines
 from imprint.sinks.live import Live
 from imprint.sources.parser import Found
 from imprint.sources.transcript import TranscriptReader
 from imprint.stages import fixes
 from imprint.stages.changes import Changes
+from imprint.stages.rules.pulled_before import OwnWrites, as_they_arrive_today, pulled_before
 from imprint.stages.rules.rejudging import is_unjudged, rejudge, stored_rules
 from imprint.stages.taking_back import is_taken_back
 
 _AT_ONCE = 10  # fixes in one journal line; hooks wait for it
 
 
-async def upgrade(capture: Capture, live: Live) -> None:
+async def upgrade(capture: Capture, live: Live, data: DataDir, author: str) -> None:
+    if pulled := {entry.id for entry in pulled_before(live)}:
+        own = await trio.to_thread.run_sync(OwnWrites, all_lines(data.journal), pulled)
+        await capture.edit(lambda records: records.extend(as_they_arrive_today(live, own, author)))
     await _upgrade_rules(capture, live)
     if live.count(wanted := Filter(flags=("unjudged",))):
         old = live.select(wanted, "oldest", live.count(wanted))

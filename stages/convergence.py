@@ -2,11 +2,12 @@
 
 Each record is one register. The version of higher rank wins, and a version outranks all that its writer
 had seen. Clocks show when neither had seen the other; the loser's words are then kept, beside a conflict.
+Rules and pins are each person's own: machines agree on them only if they are the same person's.
 """
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -16,8 +17,11 @@ from imprint import prose
 from imprint.filters import Filter
 from imprint.ports import Store
 from imprint.records import FORMAT_VERSION, Conflict, Entry, Erasure, Link, Record, Share, Stamp, Task, digest
+from imprint.stages.changes import Changes
 from imprint.stages.prompt_injection import flag_injections
+from imprint.stages.rules.offers import is_order, keep_offer, offers_of, was_offered
 from imprint.stages.rules.weighing import at_odds, conflict_between
+from imprint.stages.scrub import scrub_text
 from imprint.stages.vetting import is_id, vetted
 from imprint.tombstones import begun
 
@@ -26,6 +30,16 @@ _OF_THIS_MACHINE = ("project", "author", "strength", "last_used", "seen", "last_
 _TASK_LISTS = ("notes", "acceptance", "questions", "risks")
 _TASK_FIELDS = ("title", "status", "priority", "description", "goal", "next_step")
 _MOST_COMPARED = 500
+_LONGEST_NAME = 200
+_UNNAMED = "a teammate"
+
+
+class Person(NamedTuple):
+    """The user of this machine."""
+
+    name: str
+    is_chosen: bool = False  # strangers can share a login name, or a name in git
+    writers: tuple[str, ...] = ()  # under which this machine has written
 
 
 class Version(Struct, frozen=True, kw_only=True):
@@ -38,6 +52,7 @@ class Version(Struct, frozen=True, kw_only=True):
     clock: dict[str, int]
     records: list[Shared]  # one, or the revisions of an entry
     embedder: str = ""
+    sender: str = ""  # by name; once it is made local, empty unless that is a teammate
 
     @property
     def id(self) -> str:
@@ -51,10 +66,10 @@ class Version(Struct, frozen=True, kw_only=True):
 class Replica:
     """One project on this machine. Its methods read the store, and return the records to write."""
 
-    def __init__(self, store: Store, share: Share, author: str, now: datetime) -> None:
+    def __init__(self, store: Store, share: Share, person: Person, now: datetime) -> None:
         self._store = store
         self._share = share
-        self._author = author
+        self._person = person
         self._now = now
 
     def held(self, record_id: str) -> Sequence[Shared]:
@@ -64,10 +79,13 @@ class Replica:
                 return [kept[record_id]]
         return store.versions(record_id)
 
+    def offers(self, rule_id: str) -> list[str]:
+        return [offer.id for offer in offers_of(Changes(self._store), self._share.id, rule_id)]
+
     def stamp(self, record_id: str) -> Stamp | None:
         """With any change that was made here since it was last stamped."""
         held, stamp = self.held(record_id), self._store.stamps.get(record_id)
-        if not held or not self._may_leave(held[-1]):
+        if not self._may_leave(held):
             return stamp
         if stamp and stamp.content == content_of(held):
             return replace(stamp, project=self._share.id)  # it may have been moved here
@@ -78,14 +96,13 @@ class Replica:
 
     def outgoing(self, stamp: Stamp) -> Version | None:
         held = self.held(stamp.id)
-        if stamp.table == self._share.table or not held or not self._may_leave(held[-1]):
+        if stamp.table == self._share.table or not self._may_leave(held):
             return None
         if not isinstance(held[0], Erasure) and self._store.tombstones.cover(born(held), [stamp.id]):
             return None
         records = list(map(self._for_others, held))
-        return Version(
-            writer=stamp.writer, count=stamp.count, time=stamp.time, clock=stamp.clock, records=records
-        )
+        written = {name: getattr(stamp, name) for name in ("writer", "count", "time", "clock")}
+        return Version(records=records, sender=self._person.name, **written)
 
     def received(self, version: Version) -> Stamp:
         about = {"id": version.id, "project": self._share.id, "content": content_of(version.records)}
@@ -98,13 +115,23 @@ class Replica:
             **about,
         )
 
-    def made_local(self, version: Version) -> Version:
-        """Checked, scrubbed and filed under this project."""
+    def made_local(self, version: Version, table: str) -> Version:
+        """Checked, scrubbed and filed under this project. Only what is a teammate's keeps an author."""
         records = [replace(vetted(record), project=self._share.id) for record in version.records]
         flagged = [replace(r, text=flag_injections(r.text)) if isinstance(r, Entry) else r for r in records]
         if isinstance(erasure := flagged[0], Erasure):  # it may name records, and no marks of wider effect
             flagged = [replace(erasure, marks=(), shared=tuple(filter(is_id, erasure.shared)))]
-        return replace(version, records=flagged)
+        # A row of release 0.1 names no sender, but a first write is its author's.
+        sender = version.sender or (getattr(flagged[-1], "author", "") if version.count == 1 else "")
+        person, sender = self._person, prose.shorten(scrub_text(sender), _LONGEST_NAME) or _UNNAMED
+        if table.rpartition("-")[2] in person.writers or (person.is_chosen and sender == person.name):
+            own = [_unsigned(record, (sender, person.name)) for record in flagged]
+            return replace(version, records=own, sender="")
+        theirs = [
+            replace(r, pinned=False, author=r.author or sender) if isinstance(r, Entry) else r
+            for r in flagged
+        ]
+        return replace(version, records=theirs, sender=sender)
 
     def is_erased(self, version: Version) -> bool:
         first, tombstones = version.records[0], self._store.tombstones
@@ -115,12 +142,32 @@ class Replica:
         )
 
     def take(self, version: Version) -> list[Record]:
+        if self.is_erased(version):
+            return []
+        changes, last = Changes(self._store), version.records[-1]
+        is_offer = isinstance(last, Entry) and bool(last.author) and any(map(is_order, version.records))
+        if isinstance(last, Entry) and is_offer:
+            keep_offer(changes, last, version.time)
+        is_apart = (is_offer and is_order(last)) or (version.sender and self._touches_a_rule(last))
+        return [*changes.records(), *([] if is_apart else self._merged(version))]
+
+    def _touches_a_rule(self, record: Shared) -> bool:
+        match record:
+            case Conflict():
+                named = record.sides
+            case Link():
+                named = (record.subject, record.object) if record.kind == "relation" else ()
+            case _:
+                return any(map(is_order, self.held(record.id)[-1:]))
+        return record.kind == "rule" or any(
+            self.offers(one) or any(map(is_order, self.held(one))) for one in named
+        )
+
+    def _merged(self, version: Version) -> list[Record]:
         ours, theirs = self.held(version.id), version.records
         first = theirs[0]
         stamp = self.stamp(version.id)
-        if self.is_erased(version) or (
-            ours and (not stamp or ours[-1].project != self._share.id or type(ours[0]) is not type(first))
-        ):
+        if ours and (not stamp or ours[-1].project != self._share.id or type(ours[0]) is not type(first)):
             return []
         if not stamp or not ours:
             return [*theirs, self.received(version), *self._rivalries(theirs[-1])]
@@ -131,19 +178,21 @@ class Replica:
             for name in stamp.clock | version.clock
         }
         they_win = _rank(theirs, version) > _rank(ours, stamp)
-        records: list[Record] = [replace(self.received(version) if they_win else stamp, clock=clock)]
+        records: list[Record] = [replace(stamp, clock=clock)]
         if they_win:
-            records += [*theirs[:-1], _keeping_our_own(theirs[-1], ours[-1]), *self._rivalries(theirs[-1])]
+            last = _keeping_our_own(theirs[-1], ours[-1])
+            taken = [*theirs[:-1], _keeping_our_pin(last, ours[-1]) if version.sender else last]
+            records = [self.received(replace(version, records=taken, clock=clock)), *taken]
+            records += self._rivalries(theirs[-1])
         if version.clock.get(stamp.writer, 0) < stamp.count:
-            mine = list(map(self._signed, ours))
-            winner, loser = (theirs, mine) if they_win else (mine, theirs)
+            winner, loser = (theirs, ours) if they_win else (ours, theirs)
             records += self._what_is_kept_of(loser[-1], winner, ours[-1])
         return records
 
-    def _may_leave(self, record: Shared) -> bool:
-        if record.project != self._share.id:
+    def _may_leave(self, held: Sequence[Shared]) -> bool:
+        if not held or held[-1].project != self._share.id or was_offered(held):
             return False
-        match record:
+        match record := held[-1]:
             case Entry() if record.source in ("derived", "file") and record.kind != "note":
                 return False  # each machine makes these from its own sessions and files
             case Entry(kind="proposal"):
@@ -159,11 +208,11 @@ class Replica:
         return True
 
     def _all_may_leave(self, *ids: str) -> bool:
-        return all(held and self._may_leave(held[-1]) for held in map(self.held, ids))
+        return all(map(self._may_leave, map(self.held, ids)))
 
     def _signed(self, record: Shared) -> Shared:
         return (
-            replace(record, author=record.author or self._author)
+            replace(record, author=record.author or self._person.name)
             if isinstance(record, Entry | Link | Task)
             else record
         )
@@ -227,7 +276,8 @@ class Replica:
             others = self._store.select(
                 Filter(project=new.project, kinds=(new.kind,)), "newest", _MOST_COMPARED
             )
-            rivals += (other for other in others if other.author != new.author and at_odds(other, new))
+            # One teammate's own machine has weighed theirs.
+            rivals += (o for o in others if not (o.author and o.author == new.author) and at_odds(o, new))
         pairs = (
             sorted([other, new], key=lambda entry: entry.valid_from) for other in rivals if other.id != new.id
         )
@@ -249,6 +299,21 @@ def born(records: Sequence[Shared]) -> datetime:
 def _rank(records: Sequence[Shared], written: Version | Stamp) -> tuple[int, int, datetime, str]:
     """A new revision outranks a mere pin or label, so that the words that were typed win."""
     return getattr(records[-1], "revision", 0), written.count, written.time, written.writer
+
+
+def _unsigned(record: Shared, names: tuple[str, ...]) -> Shared:
+    return replace(record, author="") if isinstance(record, Entry) and record.author in names else record
+
+
+def _keeping_our_pin(theirs: Shared, ours: Shared) -> Shared:
+    """It vouches for the words that it was put on, and not for a teammate's new ones."""
+    if (
+        isinstance(theirs, Entry)
+        and isinstance(ours, Entry)
+        and (theirs.title, theirs.text) == (ours.title, ours.text)
+    ):
+        return replace(theirs, pinned=ours.pinned, author=ours.author)
+    return theirs
 
 
 def _keeping_our_own(theirs: Shared, ours: Shared) -> Shared:

@@ -2,7 +2,7 @@
 
 import random
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import count, permutations
 
 import msgspec
 from msgspec.structs import replace
@@ -10,15 +10,17 @@ from msgspec.structs import replace
 from imprint.records import Entry, Erasure, Line, Link, Share, Task, digest
 from imprint.sinks.live import Live
 from imprint.sinks.text_index import TextIndex
-from imprint.stages.convergence import Replica, Version, content_of
+from imprint.stages.convergence import Person, Replica, Version, content_of
 from imprint.stages.erasure import Survey, Target
 from imprint.stages.revisions import archived, restored, revised
+from imprint.stages.rules.offers import was_offered
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 class Machine:
-    def __init__(self, name, index, ticks):
+    def __init__(self, name, user, index, ticks):
+        self.person = Person(user, True, (name,))
         self.share = Share(id=f"project of {name}", uri="here", table=f"table-{name}", home=0)
         self.name, self.index, self.ticks = name, index, ticks
         self.store, self.journal, self.table, self.read = Live(index), [], [], {}
@@ -29,7 +31,7 @@ class Machine:
 
     @property
     def replica(self):
-        return Replica(self.store, self.share, self.name, self.now)
+        return Replica(self.store, self.share, self.person, self.now)
 
     @property
     def ids(self):
@@ -60,9 +62,10 @@ class Machine:
         start = self.read.get(other.name, 0)
         for row in other.table[start : start + most]:
             self.read[other.name] = self.read.get(other.name, 0) + 1
-            version = self.replica.made_local(msgspec.json.decode(row, type=Version))
+            version = self.replica.made_local(msgspec.json.decode(row, type=Version), other.share.table)
             if isinstance(erasure := version.records[0], Erasure):
-                if held := [known for known in erasure.shared if self.replica.held(known)]:
+                named = (one for known in erasure.shared for one in (known, *self.replica.offers(known)))
+                if held := [known for known in named if self.replica.held(known)]:
                     self.erase(held, erasure.time, erasure)
                 self.write(erasure, self.replica.received(version))
             else:
@@ -72,6 +75,9 @@ class Machine:
         now, own = self.now, {"project": self.share.id}
         text = f"Words {now:%H%M%S} of {self.name}."
         held = self.replica.held(chance.choice(self.ids))[-1] if self.ids and chance.random() < 0.8 else None
+        if isinstance(held, Entry) and held.kind == "proposal":
+            confirmed = revised(held, replace(held, kind="rule", basis="", valid_from=now))
+            return self.write(*chance.choice([confirmed, [archived(held, "forgotten", "", now)]]))
         if isinstance(held, Entry):
             step = chance.choice(["edit"] * 5 + ["pin", "archive", "erase"])
             if step == "erase":
@@ -99,18 +105,30 @@ class Machine:
         )
         task = Task(title=text, status="todo", created=now, updated=now, **own)
         fact = Link(kind="fact", subject="a", predicate="is", object=text, valid_from=now, **own)
-        return self.write(chance.choice([entry, entry, replace(entry, key="one"), task, fact]))
+        rule = replace(entry, kind="rule")
+        return self.write(chance.choice([entry, entry, replace(entry, key="one"), rule, task, fact]))
 
-    def state(self):
-        held = (self.replica.held(record_id) for record_id in self.ids)
-        return {one[0].id: content_of(one) for one in held if not isinstance(one[0], Erasure)}
+    def state(self, *, of_the_user):
+        """Pins and rules are the user's, and what was made of a teammate's rule is this machine's."""
+        held = [one for one in map(self.replica.held, self.ids) if not was_offered(one)]
+        return {
+            one[0].id: content_of([replace(r, pinned=False) if isinstance(r, Entry) else r for r in one])
+            for one in held
+            if not isinstance(one[0], Erasure) and (getattr(one[-1], "kind", "") == "rule") == of_the_user
+        }
+
+    def foreign_rules(self, team):
+        """Those that stand here in the words of another user, unconfirmed."""
+        others = tuple(f" of {other.name}." for other in team if other.person.name != self.person.name)
+        held = (one for one in map(self.replica.held, self.ids) if not was_offered(one))
+        return [r for *_, r in held if isinstance(r, Entry) and r.kind == "rule" and r.text.endswith(others)]
 
 
-def test_any_order_of_exchange_gives_one_state(tmp_path):
+def test_any_order_of_exchange_gives_one_state_and_each_user_their_own_rules(tmp_path):
     empty = TextIndex(tmp_path / "index", "none", 0)
     for seed in range(60):
         chance, ticks = random.Random(seed), count()
-        team = [Machine(name, empty, ticks) for name in "abcd"[: chance.randint(2, 4)]]
+        team = [Machine(name, chance.choice("xy"), empty, ticks) for name in "abcd"[: chance.randint(2, 4)]]
         for _ in range(70):
             machine, other = chance.sample(team, 2)
             step = chance.choice(["change", "push", "pull"])
@@ -127,4 +145,8 @@ def test_any_order_of_exchange_gives_one_state(tmp_path):
                 for other in chance.sample(team, len(team)):
                     machine.pull(other)
                 machine.push()
-        assert all(machine.state() == team[0].state() for machine in team), f"seed {seed}"
+        for one, other in permutations(team, 2):
+            assert one.state(of_the_user=False) == other.state(of_the_user=False), f"seed {seed}"
+            if one.person.name == other.person.name:
+                assert one.state(of_the_user=True) == other.state(of_the_user=True), f"seed {seed}"
+            assert one.foreign_rules(team) == [], f"seed {seed}"

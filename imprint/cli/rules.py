@@ -116,8 +116,9 @@ def ask_about(proposals: list[api.Rule]) -> None:
         cited = call("lookup", api.Entries, ids=proposal.sources).entries
         for prompt in sorted(cited, key=lambda prompt: len(prompt.text))[:_CITED]:
             note(f"    {local_time(prompt.time)[:10]}  [{prompt.kind}] {prose.shorten(prompt.text, 140)}")
+        origin = _count(proposal)
         question = (
-            f"{_count(proposal).capitalize()}. Tell every session? [y]es, [n]o, [e]dit, [s]kip, [q]uit:"
+            f"{origin[0].upper()}{origin[1:]}. Tell every session? [y]es, [n]o, [e]dit, [s]kip, [q]uit:"
         )
         if (answer := typed(question, at_the_end="q")[:1].lower()) == "q":
             return
@@ -158,6 +159,8 @@ def _for_each(
 
 
 def _count(proposal: api.Rule) -> str:
+    if proposal.author:
+        return f"a rule of {prose.shorten(proposal.author, 40)}"
     return (
         f"asked in {counted(proposal.sessions, 'session')}" if proposal.sessions else "written by the agent"
     )

@@ -7,6 +7,7 @@ import trio
 from imprint import api, prose, times
 from imprint.errors import UnavailableError
 from imprint.events import Place
+from imprint.operations.access import caught_up
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
 from imprint.operations.runtime import Runtime
 from imprint.operations.telling_rules import start_up_rules
@@ -33,6 +34,7 @@ async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
     """
     place = await place_of(runtime, request, request.session)
     await runtime.take_spool()
+    await caught_up(runtime)  # at a start, that is after the stored rules are judged
     window = window_of(runtime, request.session, "", fresh=True)
     window.started_in = "" if request.project else request.cwd
     await checker_at(runtime, place, SEARCH_PATIENCE)

@@ -69,7 +69,9 @@ async def question_on_a_repeat(runtime: Runtime, prompt: Entry, window: Window) 
     store = runtime.store
     waiting = standing.proposals_of(store, prompt.project)
     # A proposal that the user's words are not behind must not reach the agent as theirs.
-    waiting = [p for p in waiting if p.basis != "remembered" and len(p.raised) < _MOST_RAISED]
+    waiting = [
+        p for p in waiting if p.basis != "remembered" and not p.author and len(p.raised) < _MOST_RAISED
+    ]
     waiting = [p for p in waiting if p.id not in window.injected and p.sources != (prompt.id,)]
     proposal = waiting and repeated_in(prompt.text, waiting[:_MOST_COMPARED], runtime.counting.meaning)
     if not proposal:

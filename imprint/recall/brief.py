@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from imprint import runs
 from imprint.filters import PERSONAL, Filter
 from imprint.gist import gist
+from imprint.language.stated import stated
 from imprint.ports import Store
 from imprint.recall.framing import Item, Section, length_of, noted, quoted
 from imprint.recall.staleness import Verdict
@@ -66,7 +67,8 @@ def _findings(store: Store, project: str, check: Check) -> Iterator[Item]:
     )
     in_turns = (entry for pair in zip_longest(own, personal) for entry in pair if entry)
     for entry in distinct([*in_turns, *store.select(by_model, "strongest", _MOST_INFERRED)]):
-        if not entry.pinned and not (verdict := check(entry)).stale:
+        is_an_order = entry.author and (entry.kind == "preference" or stated(entry.text))  # of a teammate's
+        if not (entry.pinned or is_an_order) and not (verdict := check(entry)).stale:
             yield noted(
                 entry_item(FINDINGS, entry, gist(entry.own_text, _FINDING_LENGTH), None), verdict.note
             )

@@ -89,8 +89,7 @@ def rule_items(rules: list[Entry], characters: int, label: str = "Standing rules
 
 
 def rule_item(section: Section, rule: Entry) -> Item:
-    source = _source(rule) + (f" by {prose.shorten(rule.author, 30)}" if rule.author else "")
-    heading = f"{source} {_said(rule).astimezone():%Y-%m-%d} · id {rule.id[:SHORT_ID]}"
+    heading = f"{_source(rule)} {_said(rule).astimezone():%Y-%m-%d} · id {rule.id[:SHORT_ID]}"
     scope = f"For {prose.shorten(', '.join(rule.paths), 200)}: " if rule.paths else ""
     return Item(section, quoted(f'- [{heading}] {scope}"{prose.shorten(rule.text, _RULE_LENGTH)}"'), rule)
 

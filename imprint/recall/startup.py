@@ -89,6 +89,7 @@ def _framed(by_priority: list[Item], tokens: int, in_order: Sequence[Item] = ())
 
 def _intuitions(store: Store, start: Start) -> list[Item]:
     found = store.select(Filter(project=start.where.project, layer="rooted"), "strongest", 50)
+    found = [entry for entry in found if entry.pinned or not entry.author]  # a teammate sets no defaults here
     strongest = sorted(found, key=lambda entry: (not entry.pinned, -entry.force))[: start.most_intuitions]
     return [
         Item(_INTUITIONS, quoted(f"- [intuition · id {e.id[:SHORT_ID]}] {prose.shorten(e.text, 200)}"), e)

@@ -27,7 +27,7 @@ def stored_rules(store: Store) -> list[Entry]:
 
 
 def is_unjudged(rule: Entry) -> bool:
-    """An edit makes a rule a saved one. A teammate's is judged on their machine."""
+    """An edit makes a rule a saved one."""
     return rule.source in ("hook", "transcript") and not (rule.basis or rule.pinned or rule.author)
 
 

@@ -127,8 +127,10 @@ def repeated_in(typed: str, proposals: list[Entry], meaning: Meaning) -> Entry |
 
 
 def said_in(prompts: list[Entry]) -> list[tuple[Instruction, Entry]]:
-    """A chat's words were not said to a coding agent."""
-    typed = [(voices(p.text).typed, p) for p in prompts if p.source in ("hook", "transcript")]
+    """A chat's words were not said to a coding agent, nor a teammate's by the user."""
+    typed = [
+        (voices(p.text).typed, p) for p in prompts if p.source in ("hook", "transcript") and not p.author
+    ]
 
     def found(*, loosely: bool) -> list[tuple[Instruction, Entry]]:
         return [(one, prompt) for text, prompt in typed for one in instructions(text, loosely=loosely)]
@@ -141,7 +143,8 @@ def said_in(prompts: list[Entry]) -> list[tuple[Instruction, Entry]]:
 def _known(changes: Changes, project: str) -> list[Entry]:
     judged = (entry for entry in closed(changes, project) if entry.archived not in LAPSED)
     rules = [*live(changes, project, "rule"), *live(changes, PERSONAL, "rule")]
-    proposals = sorted(live(changes, project, "proposal"), key=lambda entry: (-entry.force, entry.id))
+    own = (entry for entry in live(changes, project, "proposal") if not entry.author)
+    proposals = sorted(own, key=lambda entry: (-entry.force, entry.id))
     return [*rules, *(entry for entry in judged if entry.source != "file"), *proposals]
 
 
