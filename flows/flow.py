@@ -336,7 +336,7 @@ class Flow:
         self._embedding.notify()
 
     async def upgrade(self) -> None:
-        await upgrade(self._capture, self._stores.live)
+        await upgrade(self._capture, self._stores.live, self.data, self.settings.author)
 
     async def _tick(self) -> None:
         with suppress(UnavailableError):  # the next start tries again

@@ -95,7 +95,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     retention_days: Annotated[float, Meta(ge=0, le=36_500)] = 0
     """Erase captured entries that are older; 0 keeps all."""
     author: str = ""
-    """Your name in a shared store. If empty, git's `user.name`, or else the login name."""
+    """Your name in a shared store; else git's or the login name. Machines with the same one share rules."""
     sync_interval_min: Annotated[float, Meta(ge=0, le=525_600)] = 5
     """Minutes between exchanges with a shared store; 0 turns the timer off."""
     sync_options: dict[str, str] = {}

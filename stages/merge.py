@@ -36,6 +36,7 @@ from imprint.stages.rules import from_files, from_turns
 from imprint.stages.rules.weighing import weigh
 from imprint.stages.saves import merge_save
 from imprint.stages.sessions import advance, is_only_rules, rewound, worth_writing
+from imprint.stages.stays import stay_mark
 from imprint.stages.taking_back import rewind, take_back
 from imprint.tombstones import session_mark
 
@@ -130,7 +131,8 @@ class Merge:
         event, tombstones = seen.event, self._store.tombstones
         if event.source == "save" or not tombstones.by_id:
             return False
-        return (
+        stay = (stay_mark(event.session, place) for place in (seen.project.id, seen.root))
+        return tombstones.cover(event.time, stay) or (
             tombstones.covers(seen.entry)
             if seen.entry
             else tombstones.cover(event.time, [session_mark(event.session)])
