@@ -21,7 +21,7 @@ from imprint.sinks.share_ties import home_of
 from imprint.stages.convergence import Person, Replica, Shared, Version, born
 from imprint.stages.erasure import Target
 from imprint.stages.scrub import scrub_text
-from imprint.stages.table_names import renamed_writer, same_project
+from imprint.stages.table_names import may_be_a_fork, renamed_writer, same_project
 from imprint.storage_options import storage_options
 from imprint.vectors import content_key
 
@@ -33,6 +33,7 @@ _AT_ONCE = 100  # records in one journal line; hooks wait for it
 _PUSHED_AT_ONCE = 2000
 _READ_SIDE_BY_SIDE = 8
 _WAIT_FOR_VECTORS = 20
+_PASSED_OVER = "a repository with this history and another remote is left out; if it is a fork, add --forks"
 
 
 class StoreClosedError(Exception):
@@ -54,15 +55,17 @@ class Exchange:
         self._was_cut_off = False  # an earlier push of the same records
         self._remote: SharedStore
 
-    async def run(self, *, push: bool) -> None:
+    async def run(self, *, push: bool, forks: bool) -> None:
         module = await trio.to_thread.run_sync(
             importlib.import_module, "imprint.sinks.shared_store", abandon_on_cancel=True
         )
         options = storage_options(self.share.uri, self._runtime.settings.sync_options)
         self._remote = await self._far(module.SharedStore, self.share.uri, options)
-        self.tables = [
-            name for name in await self._far(self._remote.tables) if same_project(self.share.table, name)
-        ]
+        names = await self._far(self._remote.tables)
+        alike = [name for name in names if may_be_a_fork(self.share.table, name)]
+        self.tables = [name for name in names if same_project(self.share.table, name)] + alike * forks
+        if alike and not forks:
+            self.warnings.append(_PASSED_OVER)
         home = home_of(self._runtime.data)
         lost = self.share.pushed and self.share.table not in self.tables
         if lost or home != self.share.home:  # it starts afresh, and offers all that it has again

@@ -55,7 +55,7 @@ class Syncing:
                 with suppress(ImprintError):  # the status has it, and the work waits in the journal
                     await self.exchange(share.id)
 
-    async def configure(self, project: Project, uri: str, base: bool | None, *, rejoin: bool = False) -> None:
+    async def configure(self, project: Project, uri: str, request: api.Sync) -> None:
         store = self._runtime.store
 
         def start_afresh(records: list[Record]) -> None:
@@ -65,8 +65,8 @@ class Syncing:
             records.append(replace(store.shares[project.id], home=0))  # so it reads every table again
 
         async with self._turn:
-            await set_tie(self._runtime, project, uri, base)
-            if rejoin and (tie := tie_of(self._runtime, project)):
+            await set_tie(self._runtime, project, uri, request.base, request.forks)
+            if request.rejoin and (tie := tie_of(self._runtime, project)):
                 ids = tie.projects
                 await self._runtime.edit(start_afresh)
 
@@ -81,7 +81,7 @@ class Syncing:
             person = Person(author, bool(self._runtime.settings.author), tie.writers)
             exchange = Exchange(self._runtime, self._journal, self._embedding, share, person)
             try:
-                await exchange.run(push=push)
+                await exchange.run(push=push, forks=tie.forks)
             except StoreClosedError:
                 return None
             except Exception as error:

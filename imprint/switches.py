@@ -6,6 +6,7 @@ import heapq
 import os
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -13,11 +14,12 @@ from msgspec import Struct
 
 from imprint import times
 from imprint.datadir import DataDir, write_atomically
-from imprint.errors import UnavailableError, describe
+from imprint.errors import ImprintError, UnavailableError, describe
 from imprint.records import Project
 
 Switch = Literal["capture", "inject", "pause", "opt_in"]
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
+DISABLED = ".disabled"  # hook.py writes such a file, with the time of its last call under IMPRINT_DISABLE
 _JUST_NOW = timedelta(minutes=5)
 
 
@@ -86,6 +88,24 @@ class Switches:
                 os.close(folder)
         except OSError as error:
             raise UnavailableError(f"cannot write {self._path}: {describe(error)}") from None
+
+
+def kept_in_a_backup(data: DataDir) -> dict[Path, bytes]:
+    """Without these, an import on a new machine would bring in all that was withheld."""
+    disabled = data.withheld.glob(f"*{DISABLED}")
+    paths = [data.switches, *(one for path in disabled for one in (path, path.with_suffix(".json")))]
+    return {path.relative_to(data.path): path.read_bytes() for path in paths if path.is_file()}
+
+
+def take_over_from(backup: DataDir, data: DataDir) -> None:
+    flips = (theirs := Switches(backup)).flips
+    if theirs.problem:
+        raise ImprintError(f"{backup.switches} cannot be read; delete it to restore without its switches")
+    Switches(data).take_over(flips)
+    for name, content in kept_in_a_backup(backup).items():
+        if name.parent.name and not (data.path / name).exists():
+            data.withheld.mkdir(mode=0o700, exist_ok=True)
+            write_atomically(data.path / name, content)
 
 
 def _interleaved(others: list[Flip], own: list[Flip]) -> list[Flip]:

@@ -12,6 +12,7 @@ from imprint import times
 from imprint.datadir import DataDir, sync_folder, write_atomically
 from imprint.keyless_config import keyless_config
 from imprint.sinks.journal import decoded, segments, sound_seq
+from imprint.switches import kept_in_a_backup
 
 _COPYING = threading.Lock()  # a backup may still be under way when the store closes
 
@@ -57,7 +58,7 @@ def back_up(data: DataDir, sizes: dict[Path, int], label: str = "") -> Path:
     folder = data.backups / (times.real_now().strftime("%Y%m%dT%H%M%S.%fZ") + label)
     small = {path: path.stat().st_size for path in (data.manifest, data.identity) if path.exists()}
     files = {path: (path.relative_to(data.path), size) for path, size in (small | sizes).items()}
-    copy_whole(files, folder, keyless_config(data))
+    copy_whole(files, folder, {Path(data.config.name): keyless_config(data)} | kept_in_a_backup(data))
     return folder
 
 
@@ -67,8 +68,8 @@ def backups_of(data: DataDir) -> list[DataDir]:
     return [DataDir(folder) for folder in folders if folder.suffix != ".partial"]
 
 
-def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path, config: bytes = b"") -> None:
-    """Each file to its name in the folder, cut to its size."""
+def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path, written: dict[Path, bytes]) -> None:
+    """Each file to its name in the folder, cut to its size, and beside them what is `written`."""
     draft = folder.with_name(f"{folder.name}.partial")
     with _COPYING:
         try:
@@ -77,8 +78,9 @@ def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path, config: bytes 
                 with open(shutil.copyfile(path, draft / name), "r+b") as copy:
                     copy.truncate(size)
                     os.fsync(copy.fileno())
-            if config:
-                write_atomically(DataDir(draft).config, config)
+            for name in filter(written.get, written):
+                (draft / name).parent.mkdir(exist_ok=True)
+                write_atomically(draft / name, written[name])
             sync_folder(draft / "journal")
             draft.rename(folder)
             sync_folder(folder.parent)

@@ -15,6 +15,7 @@ class Tie(Struct, frozen=True, kw_only=True):
     base: bool
     table: str  # the first that it took, whose name says the repository
     projects: tuple[str, ...]  # each id that the project has had
+    forks: bool = False  # whether it meets the same repository at other remotes
     writers: tuple[str, ...] = ()  # each name that this machine has written under
 
 

@@ -18,16 +18,20 @@ def renamed_writer(table: str) -> str:
 
 
 def same_project(own: str, other: str) -> bool:
-    """As clones are told on one machine: by the remote, else the first commit, else the name."""
+    """By the remote. If one has none, by the first commit, else by the name."""
     if not _NAME.fullmatch(other):
         return False
-    (remote, repository, root, name), theirs = own.split("-")[1:5], other.split("-")[1:5]
-    both_have_remotes = _NONE not in (remote, theirs[0])
-    if both_have_remotes and remote == theirs[0]:
-        return True
-    if _NONE not in (root, theirs[2]):  # repositories from one template share it, and a fork keeps its name
-        return root == theirs[2] and (not both_have_remotes or repository == theirs[1])
-    return not both_have_remotes and name == theirs[3]
+    (remote, _, root, name), theirs = own.split("-")[1:5], other.split("-")[1:5]
+    if _NONE not in (remote, theirs[0]):
+        return remote == theirs[0]
+    return root == theirs[2] if _NONE not in (root, theirs[2]) else name == theirs[3]
+
+
+def may_be_a_fork(own: str, other: str) -> bool:
+    """Another remote of the same name, with the same first commit. Another client's copy looks the same."""
+    marks = own.split("-")[2:4]
+    is_alike = _NAME.fullmatch(other) and _NONE not in marks and marks == other.split("-")[2:4]
+    return bool(is_alike) and not same_project(own, other)
 
 
 def is_made_for(table: str, project: Project) -> bool:

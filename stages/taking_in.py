@@ -71,7 +71,10 @@ class TakingIn:
         self._projects[given.id] = heir(stored, project.id)
         if record_key(project) in self._known:
             return []
-        taken = any(other.name == project.name and not other.merged_into for other in stored.values())
+        taken = any(
+            other.name.casefold() == project.name.casefold() and not other.merged_into
+            for other in stored.values()
+        )
         return [
             replace(project, name=f"{project.name}-{project.id[:6]}")
             if taken and not project.merged_into
@@ -86,10 +89,12 @@ class TakingIn:
                 return bool(set(other.root_commits) & set(given.root_commits)) and not (
                     other.remotes and given.remotes
                 )
-            return other.name == given.name and not (other.remotes and given.remotes)
+            return other.name.casefold() == given.name.casefold() and not (other.remotes and given.remotes)
 
         stored = self._store.projects
-        return stored.get(given.id) or next(filter(is_same, list(stored.values())), None)
+        # Projects that the export keeps apart stay apart.
+        free = (other for other in list(stored.values()) if other.id not in self._projects.values())
+        return stored.get(given.id) or next(filter(is_same, free), None)
 
     def _entry(self, revisions: list[Entry]) -> list[Record]:
         store, last = self._store, revisions[-1]

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from imprint import times
 from imprint.datadir import DataDir, write_atomically
 from imprint.events import Event
-
-_DISABLED = ".disabled"  # hook.py writes it, with the time of the last hook under IMPRINT_DISABLE
+from imprint.switches import DISABLED
 
 
 class Noted(Struct, frozen=True, omit_defaults=True):
@@ -43,7 +42,7 @@ class WithheldSessions:
     def note_hook(self, event: Event) -> None:
         """A hook that is not disabled ends the part of a transcript that stays out."""
         if event.kind == "session_start" and event.text == "fork":  # it may copy a disabled session's turns
-            is_cut = any(self._folder.glob(f"*{_DISABLED}"))
+            is_cut = any(self._folder.glob(f"*{DISABLED}"))
         else:
             is_cut = self._disabled_after(event.session, None) < times.micros(event.time)
         if is_cut:
@@ -55,13 +54,13 @@ class WithheldSessions:
         return bool(since and event.time < since) or self._disabled_after(event.session, since) < math.inf
 
     def last_noted(self) -> datetime | None:
-        changed = [path.stat().st_mtime_ns for path in self._folder.glob(f"*{_DISABLED}")]
+        changed = [path.stat().st_mtime_ns for path in self._folder.glob(f"*{DISABLED}")]
         return times.from_micros(max(changed) // 1000) if changed else None
 
     def _disabled_after(self, session: str, since: datetime | None) -> float:
         """The time of the last disabled hook, if none that was enabled has followed; else infinity."""
         try:
-            written = self._path(session, _DISABLED).read_bytes()
+            written = self._path(session, DISABLED).read_bytes()
         except OSError:
             return math.inf
         fired, since = int(written) if written.isdigit() else 0, since or self.of(session).since

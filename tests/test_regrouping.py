@@ -73,6 +73,10 @@ def test_clones_with_one_remote_stay_split_and_have_their_own_switches(imprint, 
     imprint.run("project", "split", "first", second)
     imprint.run("project", "capture", "off", cwd=first)
     Chat(imprint, home, second).say("walrus")
+    imprint.run("export", "--all-projects", "--out", home / "all.ndjson")
+    imprint.run("flow", "down")
+    shutil.rmtree(imprint.data)
+    imprint.run("import", home / "all.ndjson")
     assert [animals(imprint, first), animals(imprint, second)] == [["badger"], ["otter", "walrus"]]
 
 

@@ -13,6 +13,7 @@ from imprint.stages.revisions import archived, revised
 from imprint.stages.rules.weighing import conflict_between
 from tests.rules.support import proposals, proposed, say, standing, told
 from tests.support.bytes_on_disk import holders
+from tests.support.product import git
 
 MARKER = "quokka7741"
 PNPM = "Always use pnpm here."
@@ -251,3 +252,15 @@ def test_a_purge_is_local_on_every_surface_unless_it_is_for_everyone(team, home)
     assert "every machine" in me.run("purge", "--project", ".", "--everyone", "--yes").stdout
     exchange(me, mate)
     assert (mate.entries(), holders(home / "team", MARKER)) == ([], set())
+
+
+def test_a_repository_at_another_remote_shares_nothing_until_it_is_called_a_fork(machines, home):
+    ours, theirs = machines("me"), machines("mate")
+    for machine, remote in ((ours, "git.example.com/acme/api"), (theirs, "code.example.org/client/api")):
+        git(machine.cwd, "config", "remote.origin.url", f"https://{remote}")
+    ours.run("save", "The quota is nine.")
+    joined(home, ours, theirs)
+    assert "add --forks" in theirs.run("sync").stdout
+    assert theirs.found("quota") == []
+    theirs.run("sync", "--forks")
+    assert theirs.found("quota") == ["The quota is nine."]

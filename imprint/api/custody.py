@@ -118,6 +118,7 @@ class AuditLines(Struct, frozen=True):
 class Sync(Scope, frozen=True, kw_only=True):
     uri: Path = ""  # remembered from then on
     base: bool | None = None  # whether captured entries leave too
+    forks: bool | None = None  # whether it meets the same repository at other remotes
     off: bool = False
     rejoin: bool = False  # take back what a reset or a purge removed
 

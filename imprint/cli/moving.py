@@ -58,6 +58,7 @@ def sync(
     /,
     *,
     base: Annotated[bool | None, Parameter(negative="--no-base")] = None,
+    forks: Annotated[bool | None, Parameter(negative="--no-forks")] = None,
     off: bool = False,
     rejoin: bool = False,
     project: Project = "",
@@ -71,12 +72,14 @@ def sync(
         A folder, or s3://, gs:// or az:// with a bucket. Default: the one given last.
     base
         Share captured prompts, replies and tool calls too.
+    forks
+        Also meet clones with another remote, if it has the same name and first commit.
     off
         Stop syncing. What was exchanged stays on both sides.
     rejoin
         Take back what a reset or a purge removed here.
     """
-    done = call("sync", api.Synced, uri=uri, base=base, off=off, rejoin=rejoin, **here(project))
+    done = call("sync", api.Synced, uri=uri, base=base, forks=forks, off=off, rejoin=rejoin, **here(project))
     lines = [
         f"Pushed {done.pushed:,} and pulled {done.pulled:,}; {done.uri} has "
         f"{counted(done.writers, 'writer')}."

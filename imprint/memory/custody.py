@@ -64,12 +64,13 @@ class Custody(Part):
         *,
         project: PathLike | None = None,
         base: bool | None = None,
+        forks: bool | None = None,
         off: bool = False,
         rejoin: bool = False,
     ) -> api.Synced:
         """Exchange a project's memory with a shared store, now and from now on."""
         return self._call(
-            "sync", api.Synced, uri=uri, base=base, off=off, rejoin=rejoin, **in_project(project)
+            "sync", api.Synced, uri=uri, base=base, forks=forks, off=off, rejoin=rejoin, **in_project(project)
         )
 
     def audit(self, id: str = "", *, limit: int = 50, before: int = 0) -> list[api.AuditLine]:

@@ -26,6 +26,7 @@ from imprint.sinks.journal_upkeep import (
 from imprint.sinks.migrations import migrate
 from imprint.sinks.share_ties import note_restore
 from imprint.stages.erasure import Plan, Survey, Target
+from imprint.switches import take_over_from
 
 _Intent = dict[str, Plan]  # by store: this one as "", and its backups by name
 
@@ -82,7 +83,8 @@ def restore(data: DataDir, backup: DataDir) -> Path:
         for path in (*small, *segments(backup.journal))
     }
     replaced = back_up(data, sizes_of(data), "-before-restore")
-    copy_whole(files, data.restoring)
+    take_over_from(backup, data)
+    copy_whole(files, data.restoring, {})
     _finish_restoring(data)
     return replaced
 

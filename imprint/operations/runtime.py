@@ -72,9 +72,7 @@ class Syncing(Protocol):
     async def exchange(self, project: str, *, push: bool = True) -> api.Synced | None:
         """None if the store had to close for an erasure; the next flow's exchange goes on from there."""
 
-    async def configure(
-        self, project: Project, uri: str, base: bool | None, *, rejoin: bool = False
-    ) -> None: ...
+    async def configure(self, project: Project, uri: str, request: api.Sync) -> None: ...
 
 
 class Counting(Protocol):

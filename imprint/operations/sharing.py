@@ -29,11 +29,11 @@ async def sync(runtime: Runtime, request: api.Sync) -> api.Synced:
             f"{project.name} is not shared; run `imprint sync URI` with a folder or a bucket", "uri"
         )
     if request.off:
-        await runtime.syncing.configure(project, "", None)
+        await runtime.syncing.configure(project, "", api.Sync())
         return api.Synced(uri="", pushed=0, pulled=0, conflicts=0, writers=0, warnings=[])
     before = known.uri if known else ""
     uri = await trio.to_thread.run_sync(_address, runtime, request, before) if request.uri else before
-    await runtime.syncing.configure(project, uri, request.base, rejoin=request.rejoin)
+    await runtime.syncing.configure(project, uri, request)
     erasures = 0
     while (synced := await runtime.syncing.exchange(project.id)) is None:
         runtime, erasures = await runtime.successor(), erasures + 1

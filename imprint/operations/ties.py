@@ -11,7 +11,7 @@ from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.records import Project, Record, Share
 from imprint.sinks.share_ties import Tie, Ties, home_of, read_ties, write_ties
-from imprint.stages.table_names import is_made_for, new_table
+from imprint.stages.table_names import is_made_for, may_be_a_fork, new_table
 
 
 async def follow_ties(runtime: Runtime) -> None:
@@ -25,7 +25,9 @@ def tie_of(runtime: Runtime, project: Project) -> Tie | None:
     return _grown(read_ties(runtime.data), runtime.store, project).of(project.id)
 
 
-async def set_tie(runtime: Runtime, project: Project, uri: str, base: bool | None) -> None:
+async def set_tie(
+    runtime: Runtime, project: Project, uri: str, base: bool | None, forks: bool | None
+) -> None:
     """With no `uri`, it is off."""
 
     def change(ties: Ties, records: list[Record]) -> Ties:
@@ -33,6 +35,7 @@ async def set_tie(runtime: Runtime, project: Project, uri: str, base: bool | Non
         first = Tie(uri="", base=False, table=new_table(project), projects=(project.id,))
         known = tie_of(runtime, project) or first
         kept = known.base and uri in (known.uri, "")  # another store is not given captured entries unasked
+        known = replace(known, forks=known.forks and uri in (known.uri, "") if forks is None else forks)
         return ties.having(replace(known, uri=uri, base=kept if base is None else base))
 
     await _change(runtime, change)
@@ -61,8 +64,9 @@ def _grown(ties: Ties, store: Store, *unstored: Project) -> Ties:
             back = (p.id for p in candidates if not ties.of(p.id) and is_made_for(tie.table, p))
             ties = ties.having(replace(tie, projects=(*tie.projects, *list(back)[:1])))
     for share in list(store.shares.values()):
+        forks = any(may_be_a_fork(share.table, table) for table in share.pulled)
         tie = ties.of(share.id) or Tie(
-            uri=share.uri, base=share.base, table=share.table, projects=(share.id,)
+            uri=share.uri, base=share.base, table=share.table, projects=(share.id,), forks=forks
         )
         if share.writer not in tie.writers:
             ties = ties.having(replace(tie, writers=(*tie.writers, share.writer)))

@@ -46,6 +46,7 @@ def test_a_backup_brings_its_switches_to_a_new_machine(imprint, home, chat, stor
     imprint.run("pause")
     chat().say("walrus")
     imprint.run("resume")
+    chat().say("walrus", disabled=True)
     imprint.run("project", "inject", "off")
     imprint.run("backup", "--out", home / "old")
     imprint.run("flow", "down")
