@@ -45,7 +45,7 @@ async def pull_all(runtime: Runtime, project: str = "") -> tuple[Runtime, list[s
     """So that an erasure also meets rows that are not here yet. Returns the runtime now, and warnings."""
     warnings = []
     await follow_ties(runtime)
-    for share in [s for s in runtime.store.shares.values() if s.uri and project in ("", s.id)]:
+    for share in [s for s in list(runtime.store.shares.values()) if s.uri and project in ("", s.id)]:
         try:
             while await runtime.syncing.exchange(share.id, push=False) is None:
                 runtime = await runtime.successor()
