@@ -39,7 +39,7 @@ from imprint.flows.updates import check_for_updates
 from imprint.flows.upgrade import upgrade
 from imprint.flows.web import Web
 from imprint.operations.checking import check_ahead
-from imprint.operations.regrouping import part
+from imprint.operations.regrouping import follow_partings
 from imprint.operations.runtime import ClusterNames, Report
 from imprint.ports import Store, Tally
 from imprint.providers.embedder import Embedder
@@ -298,16 +298,8 @@ class Flow:
             with acting("transcript"):
                 await self._transcripts.read_all()
         await self._lanes_empty()
-        await self._follow_parted()
+        await follow_partings(self)
         await self.searchable()
-
-    async def _follow_parted(self) -> None:
-        """A checkout that has left its project takes its sessions along."""
-        parted = self._capture.resolver.parted
-        while parted and not self.held:
-            folder, old = parted.popitem()
-            if old in self.store.projects:
-                await part(self, old, (await self.place(api.Scope(cwd=folder))).project)
 
     async def drain(self, embed: bool) -> None:
         await self.settle()
@@ -367,7 +359,7 @@ class Flow:
                     await self.take_spool()
                 finally:
                     self._spool_tried.set()
-                await self._follow_parted()
+                await follow_partings(self)
                 if self._capture.idle_sessions():
                     with acting("transcript"):  # a finished session's files are no longer followed
                         await self._transcripts.read_named()

@@ -6,11 +6,12 @@ from typing import Any
 
 import tomlkit
 
-from imprint import key_bindings
+from imprint import key_bindings, times
 from imprint.credentials import HIDDEN, REDACTED, SECRETS, Key
 from imprint.datadir import DataDir, write_atomically
 from imprint.errors import ImprintError
 from imprint.settings import checked, config_text, from_environment, load_settings, read_config
+from imprint.switches import Switches
 
 
 def change_setting(data: DataDir, path: list[str], value: Any) -> list[Key]:
@@ -39,6 +40,8 @@ def change_settings(
     data.prepare()
     key_bindings.bind(data, before, tomllib.loads(text), environment, changes, typed=typed)
     write_atomically(data.config, text.encode())
+    if ("opt_in",) in changes:  # the service may be down for as long as it lasts
+        Switches(data).set("opt_in", load_settings(data).opt_in, times.now())
     return stranded
 
 

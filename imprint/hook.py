@@ -46,7 +46,7 @@ def note_disabled(payload: bytes) -> None:
         posix.mkdir("withheld", 0o700)
     finally:
         name = f"withheld/{session[:100].hex()}.disabled"
-        posix.write(posix.open(name, posix.O_WRONLY | posix.O_CREAT, 0o600), b"%d" % FIRED)
+        posix.write(posix.open(name, posix.O_WRONLY | posix.O_CREAT | posix.O_APPEND, 0o600), b"%d\n" % FIRED)
 
 
 def finish_alone(*_: object) -> None:

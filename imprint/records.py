@@ -67,6 +67,11 @@ def turn_mark(turn: str) -> str:
     return digest(turn)[:6]
 
 
+def checkout_mark(root: str) -> str:
+    """For what no session places, so that it can follow its folder into another project."""
+    return digest("checkout", root) if root else ""
+
+
 def profile_id(project: str) -> str:
     return digest("profile", project)
 
@@ -122,6 +127,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     symptom: str = ""  # of a command that may have failed: the line that says why
     command_lines: int = 1  # of a command: how many lines of the text are the command
     folder: str = ""  # of a command: where it started, from the repository's root
+    checkout: str = ""  # see `checkout_mark`
     commit: str = ""  # HEAD when it was written; "-" outside a repository, and empty if that is unknown
     anchors: tuple[str, ...] = ()  # its files, and `file#symbol`, that existed then
     category: str = ""  # of an observation or a memory: bug, decision and so on
@@ -204,6 +210,9 @@ class Project(_Record, frozen=True, kw_only=True, tag="project"):
     remotes: tuple[str, ...] = ()
     root_commits: tuple[str, ...] = ()
     sightings: tuple[Sighting, ...] = ()
+    parting: tuple[
+        str, ...
+    ] = ()  # each is a project's id and a folder that has left it, but not its sessions yet
     merged_into: str = ""  # it is then empty, and only its name lives on
 
 
@@ -241,6 +250,7 @@ class Link(_Record, frozen=True, kw_only=True, tag="link"):
     session: str = ""
     archived: str = ""  # removed, retracted with its session, or orphaned
     types: tuple[str, ...] = ()  # of the subject and the object, in a fact that a model found
+    checkout: str = ""
     author: str = ""
 
 
@@ -264,6 +274,7 @@ class Task(_Record, frozen=True, kw_only=True, tag="task"):
     next_step: str = ""
     handoff: str = ""  # the latest entry of each kind
     checkpoint: str = ""
+    checkout: str = ""
     author: str = ""
 
 

@@ -19,7 +19,7 @@ from imprint.records import Project
 
 Switch = Literal["capture", "inject", "pause", "opt_in"]
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
-DISABLED = ".disabled"  # hook.py writes such a file, with the time of its last call under IMPRINT_DISABLE
+DISABLED = ".disabled"  # hook.py writes such a file, with the time of each call under IMPRINT_DISABLE
 _JUST_NOW = timedelta(minutes=5)
 
 

@@ -46,7 +46,7 @@ def portable(record: Exported) -> Exported:
     """Without what is true only on this machine: its folders' inodes, the files that are followed,
     and what a model may read."""
     if isinstance(record, r.Project):
-        return replace(record, sightings=())
+        return replace(record, sightings=(), parting=())
     return replace(record, transcripts=(), live_since=None) if isinstance(record, r.Session) else record
 
 

@@ -1,7 +1,7 @@
 """Consent: withholds what the user does not want captured. A withheld event can still be given context."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -57,20 +57,25 @@ class Consent:
             return False
         if self.own_calls.made(event):
             return True
-        is_live = event.source in ("hook", "transcript")
         if event.source == "hook":
             self.sessions.note_hook(event)
-        withheld = self._is_off(event, place) or (is_live and self._is_of_a_gap(event))
-        patterns = self._settings().never_capture
-        withheld = withheld or is_private(
-            event, place.root if place else self._sites.at(event.cwd).root, patterns
-        )
-        if withheld and is_live and not event.trial and event.kind in ("prompt", "reply", "tool", "task"):
-            self.sessions.note(event.session, has_gap=True)
-        return withheld
+        root = place.root if place else self._sites.at(event.cwd).root
+        withheld = is_private(event, root, self._settings().never_capture)
+        is_closed = place is not None and event.source != "hook" and not self.captures(place)
+        if not _is_an_agents_work(event):
+            return withheld or is_closed
+        is_off = self._was_off(event, place)
+        withheld = withheld or is_off or self.sessions.retells_a_gap(event)
+        if withheld and not event.trial:
+            self.sessions.note_withheld(event)
+        if is_off and not event.trial:
+            self.sessions.note_off(event)
+        return withheld or is_closed
 
     def captures(self, place: Place) -> bool:
         """As the project's own switches stand now, whether or not all is paused."""
+        if not self.switches.flips:
+            return not self._settings().opt_in
         return self._allows(self._deciding("capture", self._at(place), None), None)
 
     def injects(self, place: Place, cwd: str = "", session: str = "") -> bool:
@@ -97,13 +102,21 @@ class Consent:
         inner = (one for one in (folder, *folders_above(folder)) if place.root and lies_in(one, place.root))
         return Place(place.project, next((one for one in inner if one in switched), place.root))
 
+    def marks_of(self, place: Place) -> Project:
+        """By which a flip knows the place again, also once a plain folder is renamed."""
+        is_part = place.root and place.root not in place.project.paths
+        marks = Project(id="", name="", paths=(place.root,)) if is_part else place.project
+        return replace(marks, sightings=self._sites.at(place.root).sighted(marks))
+
     def last_withheld(self) -> datetime | None:
         """The last time at which something may have stayed out on purpose."""
         flips = [flip for flip in self.switches.flips if flip.switch != "inject"]
         last = {(flip.switch, flip.project and flip.project.id): flip for flip in flips}
         if any(flip.on is (flip.switch != "capture") for flip in last.values()):
             return times.now()
-        return max(filter(None, [self.sessions.last_noted(), *(flip.time for flip in flips)]), default=None)
+        return max(
+            filter(None, [self.sessions.last_disabled(), *(flip.time for flip in flips)]), default=None
+        )
 
     def note_opt_in(self, noticed: datetime) -> None:
         """The setting says how things are, and the switches keep how they were."""
@@ -113,28 +126,19 @@ class Consent:
             with suppress(UnavailableError):  # the next look at the settings tries again
                 self.switches.set("opt_in", on, min(since, noticed))
 
-    def _is_off(self, event: Event, place: Place | None) -> bool:
+    def _was_off(self, event: Event, place: Place | None) -> bool:
         if not self.switches.flips:
             return self._settings().opt_in
-        if place and event.source != "hook" and not self.captures(place):
-            return True
-        if not _is_an_agents_work(event):
-            return False
         # A transcript is judged by where it happened, whichever project it is imported into.
         is_moved = event.project and event.source == "transcript"
         where = self._at(None if is_moved else place, event.cwd, event.session)._replace(remote=event.remote)
-        return any(self._was_off(event, where, time) for time in (event.time, event.answered) if time)
-
-    def _was_off(self, event: Event, where: _Where, time: datetime) -> bool:
-        flip = self._deciding("capture", where, time)
-        if flip and flip.project and not flip.on and not event.trial:
-            self.sessions.note(event.session, project=flip.project.id)
-        return self.switches.is_on("pause", time) or not self._allows(flip, time)
-
-    def _is_of_a_gap(self, event: Event) -> bool:
-        if event.kind == "summary":  # it retells the whole session
-            return self.sessions.of(event.session).has_gap
-        return event.source == "transcript" and self.sessions.was_disabled(event)
+        for time in filter(None, (event.time, event.answered)):
+            flip = self._deciding("capture", where, time)
+            if flip and flip.project and not flip.on and not event.trial:
+                self.sessions.note(event.session, project=flip.project.id)
+            if self.switches.is_on("pause", time) or not self._allows(flip, time):
+                return True
+        return False
 
     def _allows(self, flip: Flip | None, time: datetime | None) -> bool:
         if flip:
@@ -154,14 +158,19 @@ class Consent:
             return None
         site = where.site
         marks = [flip.project or Project(id="", name="") for flip in flips]
-        by_folder = {path: at for at, project in enumerate(marks) for path in project.paths if path}
         inside = dict.fromkeys([site.folder, *site.paths])
         folders = dict.fromkeys([*inside, *(above for path in inside for above in folders_above(path))])
+        by_folder = {
+            path: at
+            for at, project in enumerate(marks)
+            for path in (*project.paths, *self._renamed(project, folders))
+            if path
+        }
         set_here = [(folder, by_folder[folder]) for folder in folders if folder in by_folder]
         set_elsewhere = [
             (one.site.root, at)
             for one in self._with_those_around(where)
-            for at in [at for at, project in enumerate(marks) if self._is(project, one)][-1:]
+            for at in [at for at, flip in enumerate(flips) if self._holds_for(flip, one)][-1:]
         ]
         turned_on = [(folder, at) for folder, at in set_here if flips[at].on]
         for folder, at in set_here + set_elsewhere:
@@ -185,14 +194,26 @@ class Consent:
             site = self._sites.at(above)
             yield _Where(site, frozenset())
 
-    def _is(self, project: Project, where: _Where) -> bool:
-        if project.id in where.ids or not project.paths:  # one that was only a name is taken up by its folder
-            name = os.path.basename(where.site.main_root)
-            return project.id in where.ids or project.name.casefold() == name.casefold() != ""
-        is_another = (
-            where.ids and project.id in self._projects and heir(self._projects, project.id) not in where.ids
+    def _renamed(self, project: Project, folders: Collection[str]) -> list[str]:
+        """Those of the folders that were the project's under another name."""
+        gone = [seen for seen in project.sightings if not os.path.exists(seen.path)]
+        return [folder for seen in gone for folder in folders if self._sites.at(folder).is_folder_of(seen)]
+
+    def _holds_for(self, flip: Flip, where: _Where) -> bool:
+        """By the project and not its folder. Off needs less evidence than on, or than sharing memory does."""
+        project, site = flip.project or Project(id="", name=""), where.site
+        if project.id in where.ids:
+            return True
+        if not project.paths:  # one that was only a name is taken up by its folder
+            return project.name.casefold() == os.path.basename(site.main_root).casefold() != ""
+        are_stored = project.id in self._projects and any(one in self._projects for one in where.ids)
+        if are_stored and heir(self._projects, project.id) not in where.ids:
+            return False
+        may_be_a_clone = (site.remote or where.remote) in project.remotes or (
+            not project.remotes and site.shares_history(project) and not self._sites.checkouts_of(project)
         )
-        return not is_another and self._sites.is_repository_of(project, where.site, where.remote)
+        is_off = flip.on is False
+        return (is_off and may_be_a_clone) or self._sites.is_repository_of(project, site, where.remote)
 
 
 def _is_an_agents_work(event: Event) -> bool:

@@ -24,6 +24,7 @@ from imprint.records import (
     Project,
     Record,
     Session,
+    checkout_mark,
     digest,
     text_digest,
     words_mark,
@@ -143,6 +144,8 @@ class Merge:
         )
 
     def _prepared(self, entry: Entry, seen: Observation) -> Entry:
+        if entry.source in ("save", "git"):
+            entry = replace(entry, checkout=checkout_mark(seen.root))
         if entry.source != "save":
             return entry
         entry = self._anchored(entry, seen)

@@ -26,7 +26,6 @@ class Resolver:
 
     def __init__(self, projects: Mapping[str, Project], sessions: Mapping[str, Session]) -> None:
         self.sites = Sites()
-        self.parted: dict[str, str] = {}  # checkouts whose sessions still wait in the project that they left
         self._projects = dict(projects)
         self._by_path = {path: project.id for project in projects.values() for path in project.paths}
         self._sessions = sessions
@@ -122,18 +121,27 @@ class Resolver:
         if not holder or site.main_root in leaving:
             others = (other for other in list(self._projects.values()) if other is not holder)
             project = next((one for one in others if self.sites.is_repository_of(one, site, remote)), None)
+        former: tuple[str, ...] = ()
+        for other in list(self._projects.values()) if not (project or holder) else ():
+            if seen := site.moved_from(other):  # it has left the others with a remote of its own
+                holder, leaving, former = other, [seen.path], (seen.path,)
         roots = site.root_commits  # not under the lock, as it may run git
         with self._lock:
             if not (project or site.checkout or remote) and (enclosing := self._enclosing(site.folder)):
                 return enclosing
-            if holder and leaving and remember:
-                self.adopt(without(self._projects[holder.id], leaving))
-                self.parted |= dict.fromkeys(leaving, holder.id)
+            parting = tuple(f"{holder.id}{path}" for path in leaving) if holder else ()
+            if holder and parting and remember:
+                left = without(self._projects[holder.id], leaving)
+                self.adopt(replace(left, parting=_union(left.parting, parting)))
             project = self._projects.get(project.id, project) if project else self._new(site, remote, roots)
             grown = _grown(project, site, remote)
+            if parting:
+                grown = replace(
+                    grown, paths=_union(grown.paths, former), parting=_union(grown.parting, parting)
+                )
             if remember:
                 self._projects[grown.id] = grown
-                self._by_path.update(dict.fromkeys(site.paths, grown.id))
+                self._by_path.update(dict.fromkeys(site.paths + former, grown.id))
         return Place(grown, site.root)
 
     def _at_path(self, site: Site, remote: str) -> Project | None:
@@ -207,7 +215,7 @@ def _grown(project: Project, site: Site, remote: str) -> Project:
         remotes=_union(project.remotes, (remote,)),
         root_commits=_union(project.root_commits, site.root_commits),
     )
-    return _with_sightings(grown, site.sighted(project))
+    return _with_sightings(grown, site.sighted(project)) if site.checkout else grown
 
 
 def _with_sightings(project: Project, sightings: tuple[Sighting, ...]) -> Project:

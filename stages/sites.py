@@ -41,6 +41,9 @@ class Site:
     def shares_history(self, project: Project) -> bool:
         return bool(project.root_commits) and not set(self.root_commits).isdisjoint(project.root_commits)
 
+    def may_share_history(self, project: Project) -> bool:
+        return self.shares_history(project) or not (self.root_commits and project.root_commits)
+
     def sighting(self, project: Project) -> Sighting | None:
         return next((seen for seen in project.sightings if seen.path == self.main_root), None)
 
@@ -51,17 +54,21 @@ class Site:
                 return any(changed <= seen.changed for changed in self._change_times())
         return False
 
+    def moved_from(self, project: Project) -> Sighting | None:
+        moved = (seen for seen in project.sightings if seen.path != self.main_root)
+        return next(filter(self.is_folder_of, moved), None) if self.shares_history(project) else None
+
     def has_taken_the_place_of(self, project: Project) -> bool:
-        """A new folder with another remote, whatever history the two share."""
+        """Another remote, and a new folder or another history too."""
         seen = self.sighting(project)
         differs = seen and seen.origin and self.remote not in ("", *project.remotes)
-        return bool(differs) and not self.is_folder_of(seen)
+        return bool(differs) and not (self.is_folder_of(seen) and self.may_share_history(project))
 
     def sighted(self, project: Project) -> tuple[Sighting, ...]:
-        """The project's sightings, with this checkout as it is now."""
+        """The project's sightings, with this folder as it is now."""
         seen = self.sighting(project)
-        with suppress(OSError):
-            if self.checkout and not (seen and seen.origin == self.origin and self.is_folder_of(seen)):
+        with suppress(OSError, ValueError):  # it is gone, or empty
+            if not (seen and seen.origin == self.origin and self.is_folder_of(seen)):
                 inode, changed = os.stat(self.main_root).st_ino, max(self._change_times())
                 now = Sighting(self.main_root, self.origin, inode, changed)
                 return (*(other for other in project.sightings if other is not seen), now)
@@ -94,14 +101,12 @@ class Sites:
 
     def checkouts_of(self, project: Project) -> list[Site]:
         """Those that are still there, without linked working trees, the oldest first."""
-        sites = ((path, self.at(path)) for path in project.paths)
+        sites = ((path, self.at(path)) for path in filter(os.path.isdir, project.paths))
         return [
             site
             for path, site in sites
             if site.checkout and site.main_root == path and not site.has_taken_the_place_of(project)
-            if site.shares_history(project)
-            or not (site.root_commits and project.root_commits)
-            or site.is_folder_of(site.sighting(project))
+            if site.may_share_history(project) or site.is_folder_of(site.sighting(project))
         ]
 
     def is_repository_of(self, project: Project, site: Site, remote: str = "") -> bool:
@@ -118,11 +123,13 @@ class Sites:
         given_up = {seen.origin for one in there if (seen := one.sighting(project))} - current
         if mine & ((recorded | current) - given_up):
             return True
-        # Moved. From another disk, only the lack of any other candidate shows that.
-        is_the_only = not (there or site.remote or project.remotes)
-        return site.shares_history(project) and (
-            is_the_only or any(map(site.is_folder_of, project.sightings))
-        )
+        if not site.shares_history(project):
+            return False
+        if seen := site.moved_from(project):
+            return seen.origin == site.origin or not there
+        # From another disk, a checkout brings only its name along.
+        is_named_so = os.path.basename(site.main_root) in map(os.path.basename, project.paths)
+        return not (there or site.remote or project.remotes) and (is_named_so or not project.sightings)
 
 
 def folders_above(folder: str) -> Iterator[str]:

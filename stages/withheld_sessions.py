@@ -1,8 +1,7 @@
 """What consent has to remember of a session, in small files that hold none of its words."""
 
-import math
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -12,13 +11,20 @@ from msgspec.structs import replace
 from imprint import times
 from imprint.datadir import DataDir, write_atomically
 from imprint.events import Event
+from imprint.records import digest
 from imprint.switches import DISABLED
+
+Span = tuple[datetime, datetime]
+_AROUND_A_HOOK = timedelta(seconds=2)  # a record's time is near its hook's
+_MOST_BEGUN = 64
 
 
 class Noted(Struct, frozen=True, omit_defaults=True):
     project: str = ""  # one that was off while the session worked in it
     has_gap: bool = False  # something that it said or did was withheld
-    since: datetime | None = None  # its transcript counts from here on
+    begun: tuple[str, ...] = ()  # marks of the latest turns, calls and subagents that began while it was off
+    enabled: datetime | None = None  # its first hook after a disabled one
+    inherited: tuple[Span, ...] = ()  # of a fork: when any session was disabled, whose turns it may copy
 
 
 class WithheldSessions:
@@ -41,30 +47,70 @@ class WithheldSessions:
 
     def note_hook(self, event: Event) -> None:
         """A hook that is not disabled ends the part of a transcript that stays out."""
-        if event.kind == "session_start" and event.text == "fork":  # it may copy a disabled session's turns
-            is_cut = any(self._folder.glob(f"*{DISABLED}"))
-        else:
-            is_cut = self._disabled_after(event.session, None) < times.micros(event.time)
-        if is_cut:
-            self.note(event.session, since=event.time, has_gap=True)
+        if event.kind == "session_start" and event.text == "fork":
+            self.note(event.session, inherited=tuple(self._disabled_spans()))
+        elif (last := self._still_disabled(event.session)) and last < event.time:
+            self.note(event.session, enabled=event.time, has_gap=True)
 
-    def was_disabled(self, event: Event) -> bool:
-        """Of a transcript's event. Earlier turns of that session were captured by their own hooks."""
-        since = self.of(event.session).since
-        return bool(since and event.time < since) or self._disabled_after(event.session, since) < math.inf
+    def note_withheld(self, event: Event) -> None:
+        if event.kind in ("prompt", "reply", "tool", "task"):
+            self.note(event.session, has_gap=True)
+        if event.call and event.call.action == "edit":
+            for path in (path for path in event.files if "/memory/" in path):
+                self.note(_file_mark(path), has_gap=True)
 
-    def last_noted(self) -> datetime | None:
-        changed = [path.stat().st_mtime_ns for path in self._folder.glob(f"*{DISABLED}")]
-        return times.from_micros(max(changed) // 1000) if changed else None
+    def note_off(self, event: Event) -> None:
+        """What begins while capture is off would be retold by its end."""
+        begins = {"prompt": event.turn, "touch": event.position, "subagent_start": event.namespace}
+        if (name := begins.get(event.kind)) and digest(name) not in (begun := self.of(event.session).begun):
+            self.note(event.session, begun=(*begun, digest(name))[-_MOST_BEGUN:])
 
-    def _disabled_after(self, session: str, since: datetime | None) -> float:
-        """The time of the last disabled hook, if none that was enabled has followed; else infinity."""
-        try:
-            written = self._path(session, DISABLED).read_bytes()
-        except OSError:
-            return math.inf
-        fired, since = int(written) if written.isdigit() else 0, since or self.of(session).since
-        return math.inf if since and times.micros(since) > fired else fired
+    def retells_a_gap(self, event: Event) -> bool:
+        if event.source == "file":  # an agent's memory file
+            is_in_a_span = any(start <= event.time <= end for start, end in self._disabled_spans())
+            return is_in_a_span or self.of(_file_mark(event.position)).has_gap
+        noted = self.of(event.session)
+        if event.kind == "summary":
+            return noted.has_gap
+        if event.kind == "prompt" and digest(event.turn) in noted.begun:  # a client may use one id for all
+            self.note(event.session, begun=tuple(one for one in noted.begun if one != digest(event.turn)))
+        ends = (event.position, event.namespace, event.turn if event.kind == "reply" else "")
+        if noted.begun and any(name and digest(name) in noted.begun for name in ends):
+            return True
+        # The earlier turns of a session that was disabled were captured by their own hooks.
+        return event.source == "transcript" and (
+            self._still_disabled(event.session) is not None
+            or (noted.enabled is not None and event.time < noted.enabled)
+            or any(start <= event.time <= end for start, end in noted.inherited)
+        )
+
+    def last_disabled(self) -> datetime | None:
+        return max((end for _, end in self._disabled_spans()), default=None)
+
+    def _still_disabled(self, session: str) -> datetime | None:
+        """The time of its last disabled hook, if none that was enabled has followed."""
+        if not (fired := _fired(self._path(session, DISABLED))):
+            return None
+        enabled = self.of(session).enabled
+        return None if enabled and enabled > fired[-1] else fired[-1]
+
+    def _disabled_spans(self) -> list[Span]:
+        sessions = filter(None, map(_fired, sorted(self._folder.glob(f"*{DISABLED}"))))
+        return [(fired[0] - _AROUND_A_HOOK, fired[-1] + _AROUND_A_HOOK) for fired in sessions]
 
     def _path(self, session: str, suffix: str) -> Path:
         return self._folder / (session.encode(errors="replace")[:100].hex() + suffix)
+
+
+def _fired(path: Path) -> list[datetime]:
+    """The times of a session's first and last disabled hooks."""
+    try:
+        lines = [line for line in path.read_bytes().split() if line.isdigit() and len(line) < 18]
+        counts = [int(line) for line in lines[:1] + lines[-1:]] or [path.stat().st_mtime_ns // 1000]
+    except OSError:
+        return []
+    return list(map(times.from_micros, counts))
+
+
+def _file_mark(path: str) -> str:
+    return digest("memory file", *Path(path).parts[-3:])  # its project's folder may be reached by a link

@@ -170,3 +170,22 @@ def test_names_that_are_not_utf_8_stop_nothing(imprint, home):
     imprint.hook("UserPromptSubmit", cwd=home / "link", prompt="from the hook about a.py")
     assert imprint.json("flow", "drain")["health"] == "healthy"
     assert [entry["text"][:13] for entry in imprint.entries()] == ["from the file", "from the hook"]
+
+
+def test_a_copy_of_a_template_does_not_inherit_from_one_that_is_gone(project_of, home):
+    second = shutil.copytree(first := make_repo(home / "first"), home / "second")
+    known = project_of(first)
+    archived = first.rename(home / "archived")
+    assert project_of(second) != known == project_of(archived)
+
+
+def test_another_history_with_another_remote_is_another_project_in_the_same_folder(project_of, home):
+    known = project_of(work := make_repo(home / "work", "https://example.test/acme/one"))
+    shutil.rmtree(work / ".git")
+    for command in (
+        "init",
+        "commit --allow-empty -m other",
+        "remote add origin https://example.test/client/two",
+    ):
+        git(work, *command.split())
+    assert project_of(work) != known

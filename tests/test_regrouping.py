@@ -30,6 +30,7 @@ def test_clones_of_a_template_part_with_their_sessions(imprint, home, template, 
     imprint.run("flow", "down")
     imprint.up()
     Chat(imprint, home, home / first).say("walrus")
+    imprint.kill()
     imprint.call("drain")
     expected = {"blog": ["badger"], "store": ["otter"]}
     expected[first].append("walrus")
@@ -47,13 +48,19 @@ def test_a_mirror_is_joined_by_merge_and_parted_by_split(imprint, home, given, n
     Chat(imprint, home, ours).say("badger")
     Chat(imprint, home, theirs).say("otter")
     assert animals(imprint, theirs) == ["otter"]
+    imprint.run("rule", "add", "Sign every commit.", cwd=theirs)
     imprint.run("project", "merge", theirs, ours)
     imprint.run("flow", "down")
     imprint.up()
     Chat(imprint, home, theirs).say("walrus")
     assert animals(imprint, ours) == ["badger", "otter", "walrus"]
 
+    imprint.run("save", "The quota is nine.", cwd=theirs)
+    imprint.run("task", "add", "Raise the quota", cwd=theirs)
     new = imprint.json("project", "split", given, theirs)
+    for folder in (ours, theirs):
+        told = imprint.json("context", cwd=folder)["context"]
+        assert [said in told for said in ("Sign every", "is nine", "Raise the")] == [folder == theirs] * 3
     assert new["name"].startswith(name)
     assert (new["paths"], new["remotes"]) == ([str(theirs)], ["code.example.org/client/api"])
     imprint.run("flow", "down")
@@ -117,3 +124,18 @@ def test_a_typed_name_means_any_case_and_a_near_miss_creates_nothing(imprint, me
     assert imprint.json("save", "Another.", "--project", "shop3")["project"] == "shop3"
     assert memory.add("Meant.", project="shpo").project == "shpo"
     assert len(imprint.json("project", "list")["projects"]) == 4
+
+
+def test_a_clone_that_moved_with_a_remote_of_its_own_takes_its_sessions_back(imprint, home):
+    imprint.up()
+    blog = make_repo(home / "blog", "https://git.example.com/acme/template")
+    store = shutil.copytree(blog, home / "store")
+    Chat(imprint, home, blog).say("badger")
+    git(blog, "remote", "set-url", "origin", "https://git.example.com/acme/blog")
+    moved = blog.rename(home / "moved")
+    imprint.run("flow", "down")
+    imprint.up()
+    Chat(imprint, home, store).say("otter")
+    Chat(imprint, home, moved).say("walrus")
+    imprint.call("drain")
+    assert [animals(imprint, moved), animals(imprint, store)] == [["badger", "walrus"], ["otter"]]

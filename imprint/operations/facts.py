@@ -13,7 +13,7 @@ from imprint.operations.links import normal_predicate
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.recall.dates import time_named
-from imprint.records import Link, Record, digest
+from imprint.records import Link, Record, checkout_mark, digest
 from imprint.stages.scrub import scrub_text
 from imprint.stages.secret_values import REDACTED
 
@@ -23,8 +23,8 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 
 async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
     """Record a fact. One that is known for an overlapping period is widened, and never doubled."""
-    store, project = runtime.store, (await place_to_write(runtime, request, request.session)).project
-    until = time_named(request.valid_to, "valid_to")
+    store, place = runtime.store, await place_to_write(runtime, request, request.session)
+    project, until = place.project, time_named(request.valid_to, "valid_to")
     since = time_named(request.valid_from, "valid_from") or times.now()
     if until and until <= since:
         raise ImprintError("`valid_to` must be after `valid_from`, which defaults to now", "valid_to")
@@ -38,6 +38,7 @@ async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
         project=project.id,
         valid_from=since,
         valid_to=until,
+        checkout=checkout_mark(place.root),
         confidence=request.confidence,
         source=scrub_text(request.source),
         session=scrub_text(request.session),

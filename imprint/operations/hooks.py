@@ -47,9 +47,10 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime, ent
     if starting:
         with suppress(UnavailableError, OSError):
             await runtime.take_spool()  # the last session's final events may be there
-    if name == "Stop" and "Remembered" in events[0].text:
+    # The transcript shows what the user typed in this turn, or that a fork has copied withheld turns.
+    if name == "PostCompact" or (name == "Stop" and "Remembered" in events[0].text):
         with trio.move_on_after(_TRANSCRIPT_SECONDS), suppress(UnavailableError):
-            await runtime.read_transcripts(events[0].transcripts)  # it shows what the user typed in this turn
+            await runtime.read_transcripts(events[0].transcripts)
     try:
         receipts = await runtime.capture(events)
     except UnavailableError as error:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 import trio
 from msgspec.structs import replace
@@ -15,13 +16,25 @@ from imprint.operations.filing import moved
 from imprint.operations.projects import carry_switches, folder_named, joined, plain_name, shown, stored
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
-from imprint.records import DERIVED, Action, Conflict, Entry, Link, Project, Record, Session, Task
+from imprint.records import (
+    DERIVED,
+    Action,
+    Conflict,
+    Entry,
+    Link,
+    Project,
+    Record,
+    Session,
+    Task,
+    checkout_mark,
+)
 from imprint.stages.resolve import without
 from imprint.stages.revisions import archived
 from imprint.stages.sites import lies_in
 
 _MOVED_AT_ONCE = 200  # hooks wait for the journal meanwhile
 _Held = Session | Link | Task | Action | Conflict
+R = TypeVar("R", bound=Record)
 
 
 async def merge(runtime: Runtime, request: api.MergeProject) -> api.Project:
@@ -34,6 +47,8 @@ async def merge(runtime: Runtime, request: api.MergeProject) -> api.Project:
         fix = f"merge the other into it, or first run `imprint sync --off --project {source.name}`"
         raise ImprintError(f"{source.name} is shared; {fix}", "project")
 
+    home = checkout_mark(source.paths[0]) if source.paths else ""  # so that a split can undo this
+
     def remaining() -> list[str]:
         return list(dict.fromkeys(entry.id for entry in store.entries_of(source.id)))
 
@@ -41,12 +56,12 @@ async def merge(runtime: Runtime, request: api.MergeProject) -> api.Project:
         old, new = store.projects[source.id], store.projects[target.id]
         if old.merged_into or new.merged_into:
             raise ImprintError("one of the two was merged meanwhile; see `imprint project list`")
-        _move(store, remaining(), new.id, records)
-        records += (replace(item, project=new.id) for item in _held(store, old.id))
+        _move(store, remaining(), new.id, home, records)
+        records += (replace(_from(home, item), project=new.id) for item in _held(store, old.id))
         records += [Project(id=old.id, name=old.name, merged_into=new.id), joined(new, old)]
 
     await carry_switches(runtime, target, source)
-    await _move_entries(runtime, await trio.to_thread.run_sync(remaining), target.id, finish)
+    await _move_entries(runtime, await trio.to_thread.run_sync(remaining), target.id, home, finish)
     return await shown(runtime, Place(target, ""))
 
 
@@ -63,7 +78,7 @@ async def split(runtime: Runtime, request: api.Relocate) -> api.Project:
     if named.id in store.projects and named.id != holder.id:  # as after a split that a crash cut short
         if not _sessions_in(store, named.id, holder.paths):
             raise ImprintError(f"that folder is the project {holder.name}, and not {named.name}", "project")
-        await part(runtime, named.id, holder)
+        await _part(runtime, named.id, holder)
         return await shown(runtime, place)
     paths = [path for path in holder.paths if (await runtime.identify(path)).paths[0] == own.paths[0]]
     if paths == list(holder.paths):
@@ -71,11 +86,29 @@ async def split(runtime: Runtime, request: api.Relocate) -> api.Project:
     name = own.name if named.id == holder.id else plain_name(request.project, "project")
     new = replace(joined(own, Project(id="", name="", paths=tuple(paths))), name=name)
     await carry_switches(runtime, holder, new)
-    await part(runtime, holder.id, new)
+    await _part(runtime, holder.id, new)
     return await shown(runtime, Place(new, new.paths[0]))
 
 
-async def part(runtime: Runtime, old_id: str, new: Project) -> None:
+async def follow_partings(runtime: Runtime) -> None:
+    """A checkout that has left its project takes its sessions along."""
+    store = runtime.store
+
+    def done(parting: str, records: list[Record]) -> None:
+        for project in (project for project in store.projects.values() if parting in project.parting):
+            records.append(replace(project, parting=tuple(one for one in project.parting if one != parting)))
+
+    for parting in {one for project in list(store.projects.values()) for one in project.parting}:
+        if runtime.held:
+            return
+        old, slash, folder = parting.partition("/")
+        new = (await runtime.place(api.Scope(cwd=slash + folder))).project
+        if old in store.projects and new.id != old:
+            await _part(runtime, old, new)
+        await runtime.edit(partial(done, parting))
+
+
+async def _part(runtime: Runtime, old_id: str, new: Project) -> None:
     """Give `new` what the other project holds of its folders."""
     store = runtime.store
 
@@ -90,44 +123,57 @@ async def part(runtime: Runtime, old_id: str, new: Project) -> None:
     await runtime.searchable()
     sessions = _sessions_in(store, old_id, new.paths)
     entries = await trio.to_thread.run_sync(lambda: [e for e in store.entries_of(old_id) if e.is_latest])
-    ids = {entry.id for entry in entries if entry.session in sessions or _is_from(entry, new.paths)}
+    checkouts = set(map(checkout_mark, new.paths))
+    ids = {
+        e.id for e in entries if e.session in sessions or e.checkout in checkouts or _is_from(e, new.paths)
+    }
     drawn = [entry for entry in entries if entry.sources and not ids.isdisjoint(entry.sources)]
     ids |= {entry.id for entry in drawn if ids.issuperset(entry.sources)}
     mixed = [e.id for e in drawn if e.source in DERIVED and not e.archived and not ids.issuperset(e.sources)]
 
+    def goes(item: _Held) -> bool:
+        if isinstance(item, Conflict):
+            return ids.issuperset(item.sides)
+        if isinstance(item, Link | Task) and item.checkout in checkouts:
+            return True
+        if isinstance(item, Link) and {item.subject, item.object} <= ids:
+            return True
+        return (item.id if isinstance(item, Session) else item.session) in sessions
+
     def finish(records: list[Record]) -> None:
         why = "it was made from the memory of two projects"
         records += (archived(e, "orphaned", why, times.now()) for one in mixed for e in store.find(one))
-        for item in _held(store, old_id):
-            goes = ids.issuperset(item.sides) if isinstance(item, Conflict) else _session(item) in sessions
-            records += [replace(item, project=new.id)] * goes
+        records += (replace(item, project=new.id) for item in _held(store, old_id) if goes(item))
 
-    await _move_entries(runtime, sorted(ids), new.id, finish)
+    await _move_entries(runtime, sorted(ids), new.id, "", finish)
     await runtime.counting.count_commands([old_id, new.id])
     runtime.counting.count_soon([old_id, new.id])
 
 
 async def _move_entries(
-    runtime: Runtime, ids: list[str], target: str, finish: Callable[[list[Record]], None]
+    runtime: Runtime, ids: list[str], target: str, home: str, finish: Callable[[list[Record]], None]
 ) -> None:
     """Entries go first, so that what a crash cut short can simply be run again."""
     for start in range(0, len(ids), _MOVED_AT_ONCE):
-        await edit(runtime, partial(_move, runtime.store, ids[start : start + _MOVED_AT_ONCE], target))
+        await edit(runtime, partial(_move, runtime.store, ids[start : start + _MOVED_AT_ONCE], target, home))
     await edit(runtime, finish)
 
 
-def _move(store: Store, ids: list[str], target: str, records: list[Record]) -> None:
-    records += (version for entry_id in ids for version in moved(store, entry_id, target))
+def _move(store: Store, ids: list[str], target: str, home: str, records: list[Record]) -> None:
+    versions = (version for entry_id in ids for version in moved(store, entry_id, target))
+    records += (_from(home, version) if version.id in ids else version for version in versions)
+
+
+def _from(home: str, record: R) -> R:
+    if isinstance(record, Entry | Link | Task) and not record.checkout:
+        return replace(record, checkout=home)
+    return record
 
 
 def _held(store: Store, project: str) -> list[_Held]:
     held: list[_Held] = [*store.sessions.values(), *store.links.values(), *store.tasks.values()]
     held += [*store.actions.values(), *store.conflicts.values()]
     return [item for item in held if item.project == project]
-
-
-def _session(item: Session | Link | Task | Action) -> str:
-    return item.id if isinstance(item, Session) else item.session
 
 
 def _sessions_in(store: Store, project: str, folders: tuple[str, ...]) -> set[str]:

@@ -12,7 +12,7 @@ from imprint.operations.access import by_id, if_new, place_or_all, place_to_writ
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.recall.standing import holder, open_tasks
-from imprint.records import Action, Record, Task, digest
+from imprint.records import Action, Record, Task, checkout_mark, digest
 from imprint.stages.scrub import scrub_text
 
 _NEXT = {
@@ -28,7 +28,8 @@ _APPENDED = {"note": "notes", "acceptance": "acceptance", "question": "questions
 
 async def add_task(runtime: Runtime, request: api.NewTask) -> api.Task:
     """Declare a task."""
-    project, now = (await place_to_write(runtime, request, request.session)).project, times.now()
+    place = await place_to_write(runtime, request, request.session)
+    project, now = place.project, times.now()
     task = Task(
         id=digest("task", project.id, now.isoformat()),
         project=project.id,
@@ -39,6 +40,7 @@ async def add_task(runtime: Runtime, request: api.NewTask) -> api.Task:
         workstream=one_line(request.workstream),
         acceptance=tuple(filter(None, map(one_line, request.acceptance))),
         status="todo",
+        checkout=checkout_mark(place.root),
         created=now,
         updated=now,
         session=scrub_text(request.session),

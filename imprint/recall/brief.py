@@ -67,7 +67,9 @@ def _findings(store: Store, project: str, check: Check) -> Iterator[Item]:
     )
     in_turns = (entry for pair in zip_longest(own, personal) for entry in pair if entry)
     for entry in distinct([*in_turns, *store.select(by_model, "strongest", _MOST_INFERRED)]):
-        is_an_order = entry.author and (entry.kind == "preference" or stated(entry.text))  # of a teammate's
+        is_an_order = entry.author and (
+            entry.kind in ("preference", "instructions") or stated(entry.text)
+        )  # of a teammate's
         if not (entry.pinned or is_an_order) and not (verdict := check(entry)).stale:
             yield noted(
                 entry_item(FINDINGS, entry, gist(entry.own_text, _FINDING_LENGTH), None), verdict.note

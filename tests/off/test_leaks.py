@@ -241,3 +241,68 @@ def test_the_personal_scope_has_no_switches(imprint):
     imprint.run("save", "I prefer tabs.", "--scope", "personal", "--pin")
     refused = imprint.run("project", "inject", "off", "--project", "@personal", code=1)
     assert "has no switches" in refused.stderr
+
+
+def test_a_forks_summary_of_withheld_turns_stays_out(imprint, chat, stored):
+    imprint.run("pause")
+    session, fork = chat().say("walrus"), chat()
+    imprint.run("resume")
+    fork.start("fork")
+    fork.path.write_text(session.path.read_text().replace(session.session, fork.session))
+    fork.hook("PostCompact", compact_summary="We spoke of the walrus.")
+    assert stored("walrus") == []
+
+
+def test_the_end_of_what_began_in_a_pause_stays_out(imprint, chat, stored):
+    session, call = chat().say("badger"), {"tool_name": "Bash", "tool_input": {"command": "echo walrus"}}
+    imprint.run("pause")
+    session.hook("UserPromptSubmit", prompt="Tell me of the walrus.", prompt_id="first")
+    session.hook("PreToolUse", tool_use_id="call", **call)
+    session.hook("SubagentStart", agent_id="helper", agent_type="Explore")
+    imprint.run("resume")
+    session.hook("PostToolUse", tool_use_id="call", **call)
+    session.hook("SubagentStop", agent_id="helper", agent_type="Explore", last_assistant_message="A walrus.")
+    session.hook("Stop", last_assistant_message="The walrus is large.", prompt_id="first")
+    session.hook("Stop", last_assistant_message="The otter is small.", prompt_id="second")
+    assert stored("walrus", "otter") == ["otter"]
+
+
+def test_a_memory_file_that_a_withheld_call_wrote_stays_out(imprint, chat, stored):
+    session = chat().say("badger")
+    (memories := session.path.parent / "memory").mkdir()
+    imprint.run("pause")
+    written = {"file_path": str(memories / "feeding.md"), "content": "The walrus is fed at noon."}
+    session.hook("PostToolUse", tool_name="Write", tool_input=written, tool_use_id="call")
+    imprint.run("resume")
+    (memories / "feeding.md").write_text("The walrus is fed at noon.\nAnd at six.")
+    assert stored("walrus") == []
+
+
+def test_off_follows_a_clone_and_a_renamed_folder(imprint, repo, home, chat, stored):
+    address = "https://git.example.com/acme/"
+    blog, notes = make_repo(home / "blog", f"{address}blog"), home / "notes"
+    (notes / "drafts").mkdir(parents=True)
+    for folder in (repo, blog, notes):
+        imprint.run("project", "capture", "off", cwd=folder)
+    left_behind = shutil.copytree(blog, home / "blog2")
+    git(blog, "remote", "set-url", "origin", f"{address}journal")
+    git(repo, "remote", "add", "origin", f"{address}shop")
+    again = shutil.copytree(repo, home / "again")
+    shutil.rmtree(repo)
+    imprint.cwd = home
+    for folder, word in {
+        left_behind: "walrus",
+        again: "narwhal",
+        notes.rename(home / "old") / "drafts": "beluga",
+    }.items():
+        chat(folder).say(word)
+    assert stored("walrus", "narwhal", "beluga") == []
+
+
+def test_opt_in_covers_a_time_in_which_the_service_never_ran(imprint, chat, stored):
+    session = chat().say("badger")
+    imprint.run("flow", "down")
+    imprint.run("config", "set", "opt_in", "true")
+    write_lines(session.path, [session.prompt("Tell me of the walrus.")], "a")
+    imprint.run("config", "set", "opt_in", "false")
+    assert stored("walrus") == []
