@@ -1,5 +1,6 @@
 """What travels through the flow before it becomes records."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec import Struct, field
@@ -63,6 +64,14 @@ class Filing(Struct, frozen=True):
     confidence: float
 
 
+@dataclass(init=False)
+class Unscrubbed:
+    """An event's words as its source has them. It declares no field, so it is encoded and shown as empty."""
+
+    def __init__(self, text: str, subject: str, files: tuple[str, ...]) -> None:
+        self.text, self.subject, self.files = text, subject, files
+
+
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # prompt, reply, summary, task, commit, tool, note, instructions, rewind, touch, or of ACTIVITY_KINDS
     kind: str
@@ -92,6 +101,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     payload: str = ""  # of a hook: a digest of its name and ids, which is the same by either route
     imported: bool = False  # the user asked for it as history, however recent it is
     trial: bool = False  # part of a dry run, so it must leave no trace
+    unscrubbed: Unscrubbed | None = None  # only to work out the id that an earlier release gave it
 
     @property
     def size(self) -> int:
@@ -124,6 +134,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     withheld: bool = False  # the user does not want it captured
     entry: Entry | None = None
     parts: tuple[Entry, ...] = ()  # what else its message holds: pasted text, a wrapper, key learnings
+    former: tuple[Entry, ...] = ()  # what format 1 made of it; for comparing, and never to be stored
 
 
 class Receipt(Struct, frozen=True):

@@ -13,7 +13,7 @@ class PatternSet:
             self._set.Add(pattern)
         self._set.Compile()
 
-    def found_in(self, text: str) -> list[int]:
+    def found_in(self, text: str | bytes) -> list[int]:
         """The numbers of the patterns that match, in order."""
         # RE2 reports running out of memory as no match. The last pattern always matches, so that shows.
         if found := self._set.Match(text):

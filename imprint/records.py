@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from msgspec import Struct
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DERIVED = ("model", "derived")  # the sources of entries made from others, by a model or by rule
 SURE = 1.0  # a float is left out of the journal only if it is the default's very object
 REQUESTS = ("prompt", "pasted", "automated")  # what an agent is sent, by whose words it is
@@ -67,6 +67,11 @@ def turn_mark(turn: str) -> str:
     return digest(turn)[:6]
 
 
+def call_mark(within: str, call: str) -> str:
+    """Finds the runs of a numbered call within a session or a turn."""
+    return digest("numbered call", within, call)
+
+
 def profile_id(project: str) -> str:
     return digest("profile", project)
 
@@ -110,6 +115,7 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
     errors: tuple[str, ...] = ()
     refs: tuple[str, ...] = ()
     alias: str = ""  # the id that the other source (hook or transcript) gave the same message
+    call: str = ""  # if the model numbers its calls: a digest of this one, the same at each of its runs
     seen: int = 1  # how often it was saved
     last_seen: datetime | None = None
     archived: str = ""  # forgotten, retracted, superseded, compacted, orphaned, decayed or demoted
@@ -172,9 +178,12 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
         kind = "prompt" if self.kind in REQUESTS else self.kind  # the two may differ on whose words they are
         return digest("twin", source, self.session, kind, text_digest(self.text))
 
+    def call_marks(self) -> list[str]:
+        return [call_mark(within, self.call) for within in (self.session, self.turn) if within and self.call]
+
     def marks(self) -> list[str]:
         """Every key under which this entry can be looked up."""
-        marks = [self.id, self.id[:SHORT_ID]]
+        marks = [self.id, self.id[:SHORT_ID], *self.call_marks()]
         if self.alias:
             marks.append(self.alias)
         elif self.kind in MESSAGES and self.source in ("hook", "transcript") and not self.sources:

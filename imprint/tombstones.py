@@ -55,9 +55,9 @@ class Tombstones:
 
 
 def own_marks(entry: Entry) -> list[str]:
-    """A hook and a transcript give one message two ids, so its words in its session are a mark too."""
+    """A hook and a transcript may give it two ids, so what it says in its session is a mark too."""
     twin = entry.session and entry.kind in MESSAGES and digest(entry.session, text_digest(entry.text))
-    return [mark for mark in (entry.id, entry.alias, twin) if mark]
+    return [mark for mark in (entry.id, entry.alias, twin, *entry.call_marks()) if mark]
 
 
 def file_mark(entry: Entry) -> str:

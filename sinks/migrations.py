@@ -1,38 +1,134 @@
 """Ordered migrations of the stored format. A new field with a default needs none."""
 
 import json
+import shutil
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from imprint.datadir import DataDir
-from imprint.records import FORMAT_VERSION
-from imprint.sinks.journal import sealed, sound_seq
-from imprint.sinks.journal_upkeep import back_up, drop_views, rewrite, sizes_of
+import msgspec
+import structlog
 
-Step = Callable[[dict[str, Any]], dict[str, Any]]
-STEPS: dict[int, Step] = {}  # each takes one record of that format to the next
+from imprint.datadir import DataDir, sync_folder, write_atomically
+from imprint.errors import UnavailableError
+from imprint.records import FORMAT_VERSION, Entry
+from imprint.sinks.journal import decoded, sealed, segments
+from imprint.sinks.journal_upkeep import back_up, drop_views, sizes_of
+from imprint.stages.rescrub import Rescrub
+from imprint.vectors import content_key
+
+log = structlog.get_logger()
+
+Raw = dict[str, Any]
+Step = Callable[[Raw], Raw]
+STEPS: dict[int, Callable[[], Step]] = {1: Rescrub}  # each takes the records of that format to the next
 
 
-def migrated(record: dict[str, Any], version: int) -> dict[str, Any]:
-    for number in range(version, FORMAT_VERSION):
-        record = STEPS[number](record)
-    return record
+class Migration:
+    """For the records of one store, export or table, in their order. A step may remember the earlier ones."""
+
+    def __init__(self) -> None:
+        self.steps = {number: make() for number, make in STEPS.items()}
+
+    def __call__(self, record: Raw, version: int) -> Raw:
+        for number in range(max(version, 1), FORMAT_VERSION):
+            record = self.steps[number](record)
+        return record
 
 
 def migrate(data: DataDir) -> None:
     """Each line names its own format, so a migration that a crash cut short simply goes on."""
     if (found := data.format()) >= FORMAT_VERSION:
         return
-
-    def change(raw: bytes) -> bytes:
-        if not sound_seq(raw):
-            return raw
-        line = json.loads(raw)
-        del line["crc"]
-        return sealed(line | {"v": FORMAT_VERSION, "put": [migrated(put, line["v"]) for put in line["put"]]})
-
+    data.note_format(found)  # without a manifest, the last segment would speak for all
     if not any(data.backups.glob(f"*-format-{found}")):
         back_up(data, sizes_of(data), f"-format-{found}")
-    drop_views(data)
-    rewrite(data.journal, change)
+    if found == 1:
+        _scrub_backups(data)
+    _convert(data, Migration(), FORMAT_VERSION)
     data.note_format(FORMAT_VERSION)
+
+
+def _scrub_backups(data: DataDir) -> None:
+    """They keep their format, so that the release that made them still opens them."""
+    for draft in (*data.path.glob("*.partial"), *data.backups.glob("*.partial")):
+        shutil.rmtree(draft, ignore_errors=True)
+    for backup in (DataDir(journal.parent) for journal in sorted(data.backups.glob("*/journal"))):
+        try:
+            if backup.format() == 1:
+                _scrub_backups(backup)
+                _convert(backup, Migration(), None)
+        except PermissionError:
+            log.warning("backup not scrubbed", path=str(backup.path))
+
+
+def _convert(store: DataDir, migration: Migration, stamped_as: int | None) -> None:
+    """All that needs the old records is done before the first of them goes, and the earliest go last."""
+    stale_vectors: set[int] = set()
+
+    def change(raw: bytes) -> bytes:
+        if not (line := decoded(raw)):
+            return _unless_secret(raw)
+        before = json.loads(raw)
+        del before["crc"]
+        records = [migration(record, line.v) for record in before["put"]]
+        for record, old, new in zip(line.put, before["put"], records, strict=True):
+            if isinstance(record, Entry) and (old["title"], old["text"]) != (new["title"], new["text"]):
+                stale_vectors.add(content_key(record))
+        after = before | {"v": stamped_as or line.v, "put": records}
+        return raw if after == before else sealed(after)
+
+    drop_views(store)
+    for leftover in (*store.journal.glob(".*.tmp"), *store.path.glob(f".{store.identity.name}.*.tmp")):
+        leftover.unlink()
+    drafts: dict[Path, Path] = {}
+    for segment in segments(store.journal):
+        with segment.open("rb") as file:
+            lines = list(file)
+        if (changed := list(map(change, lines))) != lines:
+            drafts[segment] = segment.with_name(f".{segment.name}.tmp")
+            write_atomically(drafts[segment], b"".join(changed))
+    if isinstance(rescrub := migration.steps.get(1), Rescrub):
+        _scrub_side_files(store, rescrub)
+    if stale_vectors - {0} and store.vectors.exists():
+        _erase_vectors(store.vectors, sorted(stale_vectors))
+    for segment, draft in reversed(drafts.items()):
+        draft.replace(segment)
+        sync_folder(store.journal)
+
+
+def _scrub_side_files(store: DataDir, rescrub: Rescrub) -> None:
+    def change(raw: bytes) -> bytes:
+        try:
+            before = msgspec.json.decode(raw, type=Raw | list[Raw])
+        except (msgspec.DecodeError, UnicodeError):
+            return _unless_secret(raw)
+        after = list(map(rescrub.cleaned, before)) if isinstance(before, list) else rescrub.cleaned(before)
+        return raw if after == before else msgspec.json.encode(after) + b"\n"
+
+    logs = (name for path in (store.set_aside, store.evals) for name in (path, path.with_suffix(".old")))
+    for path in (*logs, *store.spool.glob("*")):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            lines = path.read_bytes().splitlines(keepends=True)
+            if (changed := list(map(change, lines))) != lines:
+                write_atomically(path, b"".join(changed))
+    with suppress(FileNotFoundError, UnicodeError):
+        before = {"text": store.identity.read_text()}
+        if (after := Rescrub().cleaned(before)) != before:
+            write_atomically(store.identity, after["text"].encode())
+
+
+def _unless_secret(damaged: bytes) -> bytes:
+    """A line that cannot be read cannot be mended either, so it is emptied if it holds one."""
+    text = damaged.decode(errors="replace").replace("\\n", "\n").replace('\\"', '"').replace("\0", "")
+    return damaged if Rescrub().cleaned({"text": text}) == {"text": text} else b"\n"
+
+
+def _erase_vectors(folder: Path, keys: list[int]) -> None:
+    try:
+        from imprint.sinks.vector_table import erase_vectors  # importing LanceDB takes seconds
+    except (ImportError, UnavailableError):
+        shutil.rmtree(folder)
+    else:
+        erase_vectors(folder, keys)

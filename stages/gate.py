@@ -1,6 +1,6 @@
 """The importance gate: turns an observation into an entry, with a title and a strength from 1 to 10."""
 
-from os.path import basename, normpath
+from os.path import normpath
 
 from msgspec.structs import replace
 
@@ -8,10 +8,11 @@ from imprint import prose, shell
 from imprint.events import Event, Facts, Note, Observation, Place, ToolCall, is_unique
 from imprint.language.remembered import learned
 from imprint.language.voices import voices
-from imprint.records import SURE, Entry, digest, text_digest, words_mark
+from imprint.records import SURE, Entry, digest, words_mark
 from imprint.stages.error_lines import telling_errors
 from imprint.stages.extract import extract, shows_output
 from imprint.stages.fingerprints import symptom
+from imprint.stages.identity import call_id, former_entries, is_numbered, message_id, numbered
 from imprint.stages.keys import normal_key
 from imprint.stages.learnings import key_learnings
 from imprint.stages.paths import in_project
@@ -29,9 +30,14 @@ _TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 
 
 def gate(seen: Observation) -> Observation:
-    event = seen.event
     if seen.withheld:
         return seen
+    seen = _with_entry(seen)
+    return replace(seen, former=former_entries(seen, seen.entry)) if seen.entry else seen
+
+
+def _with_entry(seen: Observation) -> Observation:
+    event = seen.event
     if event.kind == "tool" and event.call:
         return replace(seen, entry=_call_entry(seen, event.call))
     if event.source == "file":
@@ -42,10 +48,7 @@ def gate(seen: Observation) -> Observation:
         return replace(seen, entry=_commit_entry(seen))
     if event.kind not in _MESSAGES:
         return seen
-    # Both sources report a task or a subagent's answer by its session, and agree on its words.
-    source = "" if event.position == event.session else event.source
-    words = event.text.partition("\n")[0] if event.kind == "task" else event.text
-    entry_id = digest(event.kind, source, event.position, text_digest(words))
+    entry_id = message_id(event, event.text)
     if event.kind == "prompt" and event.source != "export":
         return _by_voice(seen, entry_id)
     entry = _message(seen, entry_id, event.kind, event.text)
@@ -70,7 +73,10 @@ def _by_voice(seen: Observation, entry_id: str) -> Observation:
         replace(_message(seen, "", kind, words), origin=words_mark("", words) if kind == "automated" else "")
         for kind, words in others
     )
-    return replace(seen, entry=_message(seen, entry_id, *first), parts=tuple(parts))
+    entry = _message(seen, entry_id, *first)
+    if seen.event.source == "transcript" and not is_unique(seen.event.position):  # it answers a numbered call
+        entry = numbered(entry)
+    return replace(seen, entry=entry, parts=tuple(parts))
 
 
 def _message(seen: Observation, entry_id: str, kind: str, text: str) -> Entry:
@@ -116,18 +122,13 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
     event, facts, kind = seen.event, seen.facts, _call_kind(call)
     if kind == "search" and call.exit_code == 1 and not facts.errors:
         call = replace(call, outcome="ok")  # grep's way to say that nothing matched
-    # No session in the id: a fork copies its parent's calls.
-    scope = (
-        ()
-        if is_unique(event.position)
-        else (seen.project.id, kind, call.subject, *sorted(map(basename, event.files)))
-    )
     title = call_title(call, kind, facts, seen.root)
-    entry_id = digest("tool", event.agent, event.position, *scope)
+    entry_id = call_id(seen, kind, call.subject, event.files)
     entry = _entry(
         seen, entry_id, kind, title, call_text(call, kind) or title, call_strength(call, kind, facts)
     )
     entry = replace(entry, tool=call.name, outcome=call.outcome, exit_code=call.exit_code)
+    entry = numbered(entry) if is_numbered(event.position) else entry
     if call.action != "command":
         return entry
     may_have_failed = kind == "command" and (facts.errors or call.outcome in ("failed", "unknown"))

@@ -4,22 +4,25 @@ import re
 
 from msgspec.structs import replace
 
-from imprint.events import Event
+from imprint.events import Event, Unscrubbed
 from imprint.stages.prompt_injection import flag_injections
 from imprint.stages.secret_values import REDACTED
 from imprint.stages.secrets import redact, without_cut_escapes
 
-_PRIVATE_TAG = re.compile(r"<(/?)private>", re.I)
+_PRIVATE_TAG = re.compile(r"<(/?)(?!Private>)(?i:private)>")  # with one capital, it is a type or a component
 # Colour codes can sit inside a key, and control characters would act on the terminal that shows an entry.
 _CONTROLS = re.compile(
     r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
 _MOST_ROUNDS = 5
+_LIKE_A_SECRET = "Zq7Xv3Jk9Qw"
 _CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 
 
 def scrub(event: Event) -> Event:
     call, note = event.call, event.note
+    if event.source not in ("hook", "save"):  # the others can be read again
+        event = replace(event, unscrubbed=Unscrubbed(event.text, call.subject if call else "", event.files))
     if call:
         call = replace(
             call,
@@ -33,7 +36,7 @@ def scrub(event: Event) -> Event:
             note,
             kind=scrub_text(note.kind),
             title=scrub_text(note.title),
-            key=scrub_text(note.key),
+            key=scrub_id(note.key),
             topic=scrub_text(note.topic),
             concepts=tuple(map(scrub_text, note.concepts)),
             paths=tuple(map(scrub_text, note.paths)),
@@ -45,7 +48,7 @@ def scrub(event: Event) -> Event:
             event, todos=tuple(replace(todo, title=scrub_text(todo.title)) for todo in event.todos)
         )
     if note:  # an agent's own ids are random, and a person's labels can be anything
-        event = replace(event, session=scrub_text(event.session), namespace=scrub_text(event.namespace))
+        event = replace(event, session=scrub_id(event.session), namespace=scrub_id(event.namespace))
     return event
 
 
@@ -60,6 +63,18 @@ def scrub_text(text: str) -> str:
             break
         text = cleaned
     return text
+
+
+def scrub_id(text: str) -> str:
+    """For the name of a session, a project or a key. It may well be random, and two must not become one."""
+    return scrub_text(f"id {text}").removeprefix("id ")
+
+
+def scrub_again(text: str) -> str:
+    """For what format 1 stored. It may have taken a part of a secret, and left the rest beside its mark."""
+    if REDACTED in text:
+        text = scrub_text(text.replace(REDACTED, _LIKE_A_SECRET)).replace(_LIKE_A_SECRET, REDACTED)
+    return scrub_text(text)
 
 
 def _without_private(text: str) -> str:

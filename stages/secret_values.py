@@ -1,148 +1,209 @@
-"""Judging whether a value that a pattern found is a secret, or code, a placeholder or prose.
+"""Judging whether a value that a pattern found is a secret, or code, an id, a placeholder or prose.
 
-These run on one short name or value at a time, so Python's `re` is safe here.
+These run on one short name or value at a time, so Python's `re` is safe here. It compiles each pattern when
+it is first needed, which spares a hook most of them.
 """
 
 import re
-from itertools import pairwise
+
+from imprint.stages.randomness import randomness
+from imprint.stages.secret_shapes import UUID
 
 REDACTED = "[REDACTED]"
-_PASSWORD = r"pass(?:word|wd|phrase)|[_-](?:pwd|pass|pw)\b|\bpwd|secret"
-SECRET_NAME = (
-    rf"{_PASSWORD}|token|credentials?|(?:api|access|account|private|auth|signing|encryption|master)[_ -]?key"
-)
 _JUDGED = 300
 
-_PLACEHOLDER = re.compile(
-    r"\[?REDACTED\]?.*|\[?FLAGGED:.*|\$[{(].*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|\$\d|\{.*\}|\{\{.*|<.*>"
-    r"|%\(?\w*\)?s|%\w+%|[*.…xX-]+",
-    re.S,
+# Names are matched as words in lower case, with spaces between them.
+_PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd|(?:\b|root|bind|store|key|require|db)(?:pass|pw)|\bpsk"
+_KINDS_OF_KEY = "api|access|account|private|auth|signing|encryption|master|secret|license|admin|app"
+_SECRET = rf"{_PASSWORD}|secret|token|pepper|cred(?:ential)?s?|(?:{_KINDS_OF_KEY}) ?key"
+_NAMES_PASSWORD = rf"(?:{_PASSWORD})(?: \d+)?$"
+_NAMES_SECRET = rf"(?:{_SECRET})(?: key| base| value)*(?: \d+)?$"
+_HINTS_AT_SECRET = (
+    rf"(?:{_SECRET})s?\b|keys?(?: data| \d+)?$"
+    r"|(?:auth|authorization|salt|seed|pass|login|cookie|\bsig|signature)$"
 )
-# A version, a time, a port mapping or a file.
-_PLAIN_DATA = re.compile(
-    r"[\^~v<>=]*\d+\.\d+(?:\.[\w.+-]+)?|\d{4}-\d\d-\d\d.*|\d+:\d+|(?:~|\.\.?)/.*|/[\w.-]+/[\w./-]*\.\w+"
-    r"|/(?:home|Users|etc|run|var|tmp|usr|opt|root)\b.*"
+_NAMES_NO_SECRET = (
+    r"(?:\b(?:(?<!secret )ids?|uuid|sha|sha \d+|h 1|hash|digest|checksum|fingerprint|integrity|etag|nonce"
+    r"|commit|version|url|uri|path|file|dir|name|ref|arn|type|endpoint|prefix|pattern|regex|re|chars|alphabet"
+    r"|ssh (?:rsa|ed \d+)|(?:page|next|continuation|cursor) token)"
+    r"|(?:cache|foreign|sort|partition|idempotency|public|pub|object|row|site|publishable) ?key)(?: is)?$"
 )
-_EXPRESSION = re.compile(
-    r"[&*!@]?[A-Za-z_][\w.:?!]*[(\[<{].*|[&*@]?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?"
+
+_PLACEHOLDER = (
+    r"(?s)\[?REDACTED\]?.*|\[?FLAGGED:.*|\$[{(].*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$\d|#?\{.*\}|\{\{.*"
+    r"|<.*>|\[.*\]|%\(?\w*\)?[svq](?:\\n)?|%\w+%|[\W_xX]+|.{0,12}(?:\.\.\.|…|\*\*\*|xxx)|![a-z]+"
+    r"|(?i:your[a-z_ -]*|pass(?:word|wd)?|pwd|token|secret)"
+    # A version, a time, a port mapping, a colour, a mount, an address or a file.
+    r"|[\^~v<>=]*\d+\.\d+(?:\.[\w.+-]+)?|\d{4}-\d\d-\d\d.*|\d+:\d+|#[0-9a-fA-F]{6}|id=.*|\w+://.*"
+    r"|(?:~|\.\.?)/.*|/[\w.-]+/[\w./-]*\.\w+|/(?:home|Users|etc|run|var|tmp|usr|opt|root)\b.*"
+    r"|[a-z][a-z0-9_/-]*\.(?:json|pem|key|txt|ya?ml|p12|env)"
 )
-_IDENTIFIER = re.compile(r"[&*@]?(?:[A-Za-z]*(?:_[A-Za-z]+)+|[a-z]+(?:[A-Z][a-z]+)+|(?:[A-Z][a-z]+){2,})")
-_CODE_WORDS = re.compile(
-    r"(?i)none|null|nil|true|false|undefined|str(?:ing)?|bytes|[iu](?:nt)?\d*|bool(?:ean)?|number|any|object"
-    r"|required|optional|await|async|function|lambda|return|unknown|missing|invalid|include|inherit|complete"
-    r"|same-origin|omit|read|write|secret|password|token|[a-z]{3,}(?:ed|ation)"
+_STAND_IN = r"(?i)(?:my|some|test|fake|dummy|example|sample|mock|placeholder|foo)(?:[ _-][a-z _-]+)?|\w+[_-]"
+_KEYWORD = (
+    r"(?i)none|null|nil|true|false|yes|off|undefined|str(?:ing)?|bytes|[iu](?:nt)?\d*|bool(?:ean)?|number|any"
+    r"|object|text|varchar|optional|await|async|function|lambda|return|unknown|missing|invalid|incorrect"
+    r"|empty|include|inherit|complete|default|bearer|read|write|credentials|password|secret|token"
+    r"|[a-z]{3,}(?:ed|ation)"
 )
-_IS_PASSWORD = re.compile(f"(?i){_PASSWORD}|^pass$")
-_ENDS_AS_SECRET = re.compile(rf"(?i)(?:{SECRET_NAME}|^pass)(?:[_-]?key)?(?:_base)?[_-]?\d*$")
-_NAMES_NO_SECRET = re.compile(
-    r"(?i)(?:ids?|sha\d*|hash|digest|url|uri|path|file|name|arn|type|endpoint|uuid|izer|tokens|author\w*"
-    r"|(?:cache|primary|foreign|sort|partition|idempotency|public|object|row)[_-]?key)$"
+_EXPRESSION = r"[&*!@$:+]?[A-Za-z_][\w.:?!]*[(\[<{].*|[&*@$]?[A-Za-z_]\w*(?:(?:[?!]?\.|::|->)\w+)+!?"
+_IDENTIFIER = r"[&*@:]?(?:\w*_\w*|[A-Za-z][a-z]+\d*[A-Z][A-Za-z]*\d?|[a-z]+(?:-[a-z]+)+)|[&*+]\w+"
+_MESSAGE = r"(?i)pass|secret|token|[^\x00-\x7f]|^(?-i:[A-Z])|^\W|\b(?:is|must|not|be|to|the|a|of|or)\b"
+_MADE_UP = r"[A-Za-z](?=.*\d)(?:[A-Za-z@$!]|\d(?=[a-z])){3,}[!@#$%&*?_-]?\d*[!@#$%^&*?]*"
+_TERM = r"(?i)(?:base|sha|utf|u?int|float|argon|pbkdf|o?auth|ed|[hre]s|aes|ipv|md|pkcs|x)-?\d+[a-z]*"
+_EVERY_KIND = r"^(?=.*\d)(?=.*[A-Za-z])(?=.+[!#$%&*+?@^~])[\w!#$%&*+.=?@^~-]{10,}$"
+_HEX = rf"[0-9a-f]{{20}}|[0-9A-F]{{20}}|{UUID}|^[0-9a-f]{{16,}}$"
+# Services name their objects so, and programs their files.
+_ID_PREFIX = (
+    r"(?i)^(?:[a-z]{,8}id|sha\d*|md5|h1|hash|commit|rev|tree|blob|pack|(?:srv)?toolu|call|fc|ctc|rs|ws|msg|req"
+    r"|resp|chatcmpl|run|job|task|trace|span|build|cache|te?mp|file|img|image|user|org|prj|dpl|evt|event"
+    r"|order|txn|agent|sess?|session|conv|thread|node|pod|container|layer|snapshot|backup|branch|v\d+)[_.-]"
 )
-_SECRET_NEARBY = re.compile(r"(?i)key|token|secret|pass|pwd|auth|credential|identified by")
-_CHECKSUM = re.compile(r"(?:sha\d+|h1)[:=-]")
+_PREFIXED = r"[A-Za-z][A-Za-z0-9]{0,11}(?:[_.-][a-z0-9]{1,9}(?=[_.-])){0,2}[_.-](.{28,})"
+# With no more than one hyphen, since programs join several words and a hash so.
+_PREFIXED_HEX = r"(?:(?:[A-Za-z0-9]+_){1,3}|[A-Za-z]{2,6}-|[a-z]{0,3}[g-z][a-z]{0,3})[0-9a-f]{32,}(?:-\d)?"
 
 
-def looks_random(value: str) -> bool:
-    mixed = any(map(str.isdigit, value[:_JUDGED])) and any(map(str.isalpha, value[:_JUDGED]))
-    return len(value) >= 12 and mixed and " " not in value
+def is_key_like(value: str) -> bool:
+    """It holds for a hash too, so only a name can tell the two apart."""
+    return (len(value) >= 10 and _is_generated(value)) or _has(_HEX, value)
 
 
-def bare(value: str) -> tuple[int, int]:
-    """The span of a value without its quotes, or without the punctuation that follows it."""
-    if value.startswith('\\"'):
-        return 2, len(value) - 2
-    if len(value) > 2 and value[0] == value[-1] and value[0] in "\"'`":
-        return 1, len(value) - 1
-    return int(value[0] in "\"'"), len(value.rstrip(",;.:)]}"))
+def is_password_like(value: str) -> bool:
+    """Hashes, ids and the names of temporary things have one case and no marks."""
+    if _has(_EVERY_KIND, value):
+        return randomness(value) >= -4
+    return value not in (value.lower(), value.upper()) and not value.startswith("0x") and _is_generated(value)
+
+
+def is_opaque(value: str) -> bool:
+    """Too long for a word, and no name. It is for values in one case, which show less of their randomness."""
+    return len(value) >= 20 and _has(r"\d", value) and randomness(value) > -len(value) / 3
+
+
+def is_made_up(value: str) -> bool:
+    """As people make passwords: Summer2024! or p4ssw0rd."""
+    return 6 <= len(value) <= 40 and _is(_MADE_UP, value) and not _is(_TERM, value)
 
 
 def is_literal(value: str) -> bool:
-    return not _PLACEHOLDER.fullmatch(value[:_JUDGED]) and not _PLAIN_DATA.fullmatch(value[:_JUDGED])
-
-
-def is_literal_when_bare(written: str) -> bool:
-    return is_literal(written[1:-1])
+    return not _is(_PLACEHOLDER, value)
 
 
 def is_no_code(value: str) -> bool:
-    return not _IDENTIFIER.fullmatch(value[:_JUDGED]) and not _CODE_WORDS.fullmatch(value[:_JUDGED])
+    return is_key_like(value) or not any(_is(code, value) for code in (_IDENTIFIER, _KEYWORD, _TERM))
+
+
+def is_id(before: str, word: str) -> bool:
+    """By the name before it, or by its prefix."""
+    if _has(_NAMES_NO_SECRET, _words(before[-40:].rpartition("\n")[2])) or before.endswith("base64,"):
+        return True
+    return _has(_ID_PREFIX, word) and not _has(_EVERY_KIND, word)
 
 
 def is_url_password(value: str) -> bool:
-    is_port = re.match(r"\d{2,5}[/?#]", value) is not None
-    return not is_port and not _PLACEHOLDER.fullmatch(value[:_JUDGED])
+    return is_literal(value) and not _has(r"^\d{2,5}[/?#]|\[\^", value)  # a port, or a pattern
 
 
-def is_model_key(glued_to: str, key: str) -> bool:
-    """`sk-` also ends words such as `task-`, and starts CSS classes."""
-    if glued_to:
-        return bool(looks_random(key) and key != key.lower() and re.search(r"[A-Za-z0-9]{20}", key))
-    return bool(looks_random(key) or re.search(r"[A-Za-z]{20}|^sk-(?:ant|proj)-", key))
+def is_vendor_token(before: str, token: str) -> bool:
+    """A prefix such as `sk-` also ends words such as `task-`. After an escape, a word begins."""
+    tail = token[-40:]
+    if _has(r"(?<!\\)[A-Za-z0-9]$", before) and not _has(r"%\w\w$", before):
+        is_amid_noise = _has(r"[A-Za-z0-9+/]{40}$", before)
+        return not is_amid_noise and token[2] in "-_" and tail != tail.lower() and randomness(tail) > 12
+    if _has(r"[\w+][/+]$|\w-$", before) and token[:4].isalnum():
+        return False  # the middle of base64
+    return is_key_like(tail) or is_key_like(token[-16:]) or _has(r"^sk-[A-Za-z0-9]{20}", token)
 
 
-def is_glued_token(before: str, token: str) -> bool:
-    """After an escape, as in JSON or a URL, a word begins. After a letter, the token must look like one."""
-    return len(before) > 1 or (looks_random(token) and token not in (token.lower(), token.upper()))
-
-
-def is_assigned_secret(name: str, sign: str, written: str) -> bool:
-    name, (start, end) = name[-100:], bare(written)
-    value, quoted = written[start:end][:_JUDGED], start > 0
-    from_shell = sign == "=" and name.isupper()
-    if len(value) < 3 or not is_literal(value) or not is_literal(written):
+def is_prefixed_secret(before: str, word: str) -> bool:
+    """A long random value behind a short prefix, unless it is an id, a checksum or a part of a path."""
+    word = word[:_JUDGED].rstrip(".")
+    if before.endswith(("/", "+", "\\", "-")) or _has(r"\.(?:[a-z]{2,4}|c|h)$", word):
         return False
-    if (name.lower() == "pwd" and value[0] == "/") or (not quoted and _is_code(value, written, from_shell)):
+    if _is(_PREFIXED_HEX, word):
+        return not is_id(before, word)
+    if not (found := re.fullmatch(_PREFIXED, word)) or _has(_HEX, value := found[1]):
         return False
-    if not _ENDS_AS_SECRET.search(name):  # such as token_count, or API_KEY_STAGING
-        wordy = re.search(r"[/:]|[a-z]{3}[_-][a-z]{3}", value) and not _is_generated(value)
-        return looks_random(value) and not wordy and not _NAMES_NO_SECRET.search(name)
-    password = _IS_PASSWORD.search(name) is not None
-    if quoted:
-        a_word = name == "token" and value.isalpha() and len(value) < 12  # as a parser reports one
-        return password or (
-            len(value) >= 6 and " " not in value and not a_word and not _CODE_WORDS.fullmatch(value)
+    in_one_case = value.isalnum() and (value.islower() or value.isupper())
+    return (is_opaque(value) if in_one_case else randomness(value) >= 8) and not is_id(before, word)
+
+
+def is_stated_secret(name: str, value: str) -> bool:
+    """For a value that follows a name with no sign between them, where most words are prose."""
+    words = _words(name)
+    if _has(_NAMES_NO_SECRET, words) or not _has(rf"{_NAMES_SECRET}| key$|secret id$", words):
+        return False
+    return _looks_secret(value) or (_has(rf"{_NAMES_PASSWORD}|secret$", words) and is_made_up(value))
+
+
+def is_assigned_secret(before: str, name: str, sign: str, value: str, closer: str | None) -> bool:
+    """`closer` is the punctuation after the value, or None if it has quotes."""
+    words, value, line = _words(name), value[:_JUDGED], before[-20:].rpartition("\n")[2]
+    if len(value) < 3 or not _has(_HINTS_AT_SECRET, words) or _has(_NAMES_NO_SECRET, _words(line + name)):
+        return False
+    if line.endswith(("--- ", ":")) and sign[0] == ":" and (name == "PASS" or sign == ":"):
+        return False  # a test that passed, or the name of a cloud's resource
+    if not is_literal(value) or (closer is not None and _is_code(value, closer)):
+        return False
+    if words == "key" and not _is(r"[\w-]+", value):  # of a map
+        return is_password_like(value)
+    if not _has(_NAMES_SECRET, words):  # such as token_count, or API_KEY_STAGING
+        return not _has(r"[ ,(\\]", value) and (
+            _looks_secret(value) or (value.isalnum() and is_opaque(value))
         )
-    if from_shell:
-        return value.lower() not in ("true", "false", "none", "null")
-    if not is_no_code(value) or value.lower() == name.lower():
-        return False
-    if value.isalpha():
-        return len(value) >= (6 if password and written[-1] not in ",)" else 16)
-    return len(value) >= (4 if password else 8)
-
-
-def is_flag_secret(name: str, written: str) -> bool:
-    return written[0] != "-" and not written.isalpha() and is_assigned_secret(name, " ", written)
-
-
-def is_stated_secret(name: str, written: str) -> bool:
-    return any(map(str.isdigit, written)) and len(written) >= 6 and is_assigned_secret(name, " ", written)
-
-
-def is_generated_secret(before: str, word: str) -> bool:
-    """A random-looking word soon after a telling one, whatever the syntax between them."""
-    checksum = _CHECKSUM.match(word) or _CHECKSUM.search(before[-7:])
-    return bool(_SECRET_NEARBY.search(before)) and not checksum and _is_generated(word)
-
-
-def _is_generated(word: str) -> bool:
-    """Generated values change between digits and cases far more often than camelCase names do."""
-    shape = ["9" if c.isdigit() else "A" if c.isupper() else "a" for c in word[:_JUDGED] if c.isalnum()]
-    changes = sum(one != other and one + other != "Aa" for one, other in pairwise(shape))
-    return (
-        len(shape) >= 12
-        and len(set(shape)) == 3
-        and changes >= len(shape) * (0.25 if len(shape) >= 24 else 0.33)
-    )
-
-
-def _is_code(value: str, written: str, from_shell: bool) -> bool:
-    """Whether an unquoted value is an expression that yields the secret, and not the secret itself."""
-    if value[0] in "([{=>:":
+    if any(map(_looks_secret, value.split())):
         return True
-    if not _EXPRESSION.fullmatch(value):
+    if ":" in sign and _has(r"[A-Za-z][ -]$", line) and (words == "pass" or not _has(_NAMES_PASSWORD, words)):
+        return is_made_up(value)  # a sentence, as in "the second pass: merging"
+    return _is_plain_secret(words, value, closer, from_shell=sign == "=" and name.isupper())
+
+
+def _is_plain_secret(words: str, value: str, closer: str | None, *, from_shell: bool) -> bool:
+    """For a value that could be any word, so that only its name and the syntax speak for it."""
+    password = _has(_NAMES_PASSWORD, words)
+    if _is(_KEYWORD, value) or _is(_STAND_IN, value) or _words(value) == words or value[0] == "/":
         return False
-    if any(bracket in value for bracket in "([<{"):
-        closed = written[-1] in "([{," or any(bracket in written for bracket in ")]>}=\"'")
-        return closed or not from_shell
-    return "env" in value or not (from_shell or any(map(_is_generated, value.split("."))))
+    if " " in value:
+        return (password or from_shell) and not _has(_MESSAGE, value)
+    if from_shell:
+        return len(value) > 3 or not value.isdigit()
+    if closer is None:
+        return len(value) > 3 and (password or words.endswith(("secret", "key")) or _has(r"\d", value))
+    if closer.strip(".;") or (_is(_IDENTIFIER, value) and _words(value).startswith(words)):
+        return False
+    if _is(_IDENTIFIER, value) or _is(_EXPRESSION, value):
+        return is_made_up(value) or (is_opaque(value) and "_" not in value)
+    if value.isalpha():
+        return (password or words.endswith("secret")) and len(value) >= 6
+    return len(value) >= (4 if password else 8) or is_made_up(value)
+
+
+def _is_code(value: str, closer: str) -> bool:
+    """Whether a value with no quotes is an expression that yields the secret, and not the secret itself."""
+    head = re.split(r"[,;)}]", value, maxsplit=1)[0]
+    if value[0] in "([{=>:" or (head != value and (len(head) < 3 or _is(_KEYWORD, head))):
+        return True
+    if not _is(_EXPRESSION, value) or _has(_EVERY_KIND, value):
+        return False
+    is_closed = _has(r"""[)\]>}"']|[(\[{]$""", value + closer) or closer.startswith(",")
+    return randomness(re.sub(r"[(\[<{]", ".", value)) < (12 if is_closed else -2)
+
+
+def _looks_secret(value: str) -> bool:
+    return is_key_like(value) or is_password_like(value)
+
+
+def _is_generated(value: str) -> bool:
+    return len(value) >= 8 and randomness(value) >= 4
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name[-80:])).lower()
+
+
+def _is(pattern: str, value: str) -> bool:
+    return re.fullmatch(pattern, value[:_JUDGED]) is not None
+
+
+def _has(pattern: str, value: str) -> bool:
+    return re.search(pattern, value[:_JUDGED]) is not None

@@ -8,10 +8,11 @@ from msgspec.structs import asdict, replace
 
 from imprint.errors import ImprintError
 from imprint.records import Entry, Record, Task
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 
 R = TypeVar("R", bound=Record)
 is_id = re.compile(r"[0-9a-f]{16}").fullmatch
+_NAMES = ("id", "name", "session", "namespace", "turn", "key", "claimed_by", "archived_by")
 _TASK_STATUSES = ("todo", "in_progress", "handoff_ready", "blocked", "done", "cancelled")
 
 
@@ -38,4 +39,6 @@ def _vetted(name: str, value: Any) -> Any:
         raise ImprintError(f"`{name}` is out of range")
     if isinstance(value, tuple):
         return tuple(_vetted(name, item) for item in value)
-    return scrub_text(value) if isinstance(value, str) and not is_id(value) else value
+    if not isinstance(value, str) or is_id(value):
+        return value
+    return scrub_id(value) if name in _NAMES else scrub_text(value)

@@ -12,6 +12,7 @@ from bench.sandbox import download_variables
 from imprint import Memory
 from imprint.settings import Settings
 from tests.support import fork_server as forking
+from tests.support import released
 from tests.support.agents import Agents
 from tests.support.product import Imprint, make_repo
 from tests.support.refining_model import RefiningModel
@@ -88,6 +89,11 @@ def imprint(home, repo):
     product = Imprint(home / ".imprint", repo)
     yield product
     product.kill()
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    return released.install(released.FORMAT_1, tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture

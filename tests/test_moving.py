@@ -226,8 +226,9 @@ def test_a_store_of_every_released_format_opens_whole(imprint, folder, home):
     shutil.copytree(folder / "store", imprint.data)
     imprint.run("export", "--all-projects", "--out", home / "now")
     now = [json.loads(line) for line in (home / "now").read_text().splitlines()]
+    migrated = migrations.Migration()
     for line in (folder / "export.ndjson").read_text().splitlines()[1:-1]:
-        then = migrations.migrated(json.loads(line), int(folder.name.removeprefix("format-")))
+        then = migrated(json.loads(line), int(folder.name.removeprefix("format-")))
         assert any(then.items() <= record.items() for record in now), then
     assert imprint.json("backup", "check")["damaged"] == []
     assert "Always use pnpm here." in imprint.json("context", "--project", "shop")["context"]
@@ -237,20 +238,22 @@ def test_a_store_of_every_released_format_opens_whole(imprint, folder, home):
 
 def test_migrations_run_in_order_after_a_backup(imprint, monkeypatch):
     def appending(word):
-        return lambda record: (
-            record | {"text": f"{record['text']} {word}"} if record["type"] == "entry" else record
+        return lambda: (
+            lambda record: (
+                record | {"text": f"{record['text']} {word}"} if record["type"] == "entry" else record
+            )
         )
 
     imprint.run("save", "Once")
     imprint.run("flow", "down")
-    monkeypatch.setattr(migrations, "FORMAT_VERSION", 3)
-    monkeypatch.setattr(migrations, "STEPS", {2: appending("thrice"), 1: appending("twice")})
+    monkeypatch.setattr(migrations, "FORMAT_VERSION", 4)
+    monkeypatch.setattr(migrations, "STEPS", {3: appending("thrice"), 2: appending("twice")})
     data = DataDir(imprint.data)
     migrations.migrate(data)
-    data.note_format(1)  # as if it had crashed just before the end
+    data.note_format(2)  # as if it had crashed just before the end
     migrations.migrate(data)
     assert (data.format(), b'"text":"Once twice thrice"' in next(data.journal.iterdir()).read_bytes()) == (
-        3,
+        4,
         True,
     )
     [backup] = data.backups.iterdir()

@@ -1,14 +1,17 @@
 import random
 import string
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from imprint import times
 from imprint.events import Event, ToolCall
-from imprint.stages.scrub import scrub, scrub_text
+from imprint.stages.scrub import scrub, scrub_id, scrub_text
+from tests.support.bytes_on_disk import holders
 from tests.support.records import Claude, write_lines
+from tests.support.secret_cases import cases, filled, parts_left
 
 _random = random.Random(7)
 
@@ -130,6 +133,8 @@ def test_a_secret_is_known_by_its_setting(template):
         ("a <private>my\naddress</PRIVATE> b", "address"),
         ("<private>one <private>two</private> three</private>", "three"),
         ("<private>never closed", "closed"),
+        ("<PRIVATE>my address</PRIVATE>", "address"),
+        ("<private><Private>a</Private> my address</private>", "address"),
     ],
 )
 def test_awkward_secrets_are_removed(text, secret):
@@ -168,6 +173,8 @@ def test_awkward_secrets_are_removed(text, secret):
         "private_key: ~/.ssh/id_ed25519",
         "the token comes from parseOAuth2BearerToken or Base64UrlEncoder",
         "cache_key = 9f86d081884c7d659a2feaa0c55ad015",
+        "token: n.token, password = b.Password",
+        "constructor({password:e,rawPassword:t,signed:n}){let r",
         "author: dev1234567890",
         "PWD=/home/dev/shop",
         "The token is expired, so the password reset fails.",
@@ -182,6 +189,48 @@ def test_ordinary_text_survives(text):
 def tool_output(text):
     call = ToolCall(name="Bash", action="command", output=text)
     return scrub(Event(kind="tool", source="hook", time=times.now(), call=call)).call.output
+
+
+def prompt(text):
+    return scrub(Event(kind="prompt", source="hook", time=times.now(), text=text)).text
+
+
+@pytest.mark.parametrize("name", ["secrets", "secrets-more", "secrets-fresh"])
+@pytest.mark.parametrize("stored", [prompt, tool_output])
+def test_nearly_every_secret_goes_and_nearly_every_ordinary_line_stays(name, stored):
+    chance, right = random.Random(3), {True: [], False: []}
+    for case in cases(name):
+        tries = (filled(case["text"], chance) for _ in range(20))
+        outcomes = [not parts_left(v, stored(t)) if case["secret"] else stored(t) == t for t, v in tries]
+        assert sum(outcomes) >= 14, case  # no kind is missed as a whole
+        right[case["secret"]] += outcomes
+    assert all(sum(outcomes) >= 0.98 * len(outcomes) for outcomes in right.values())
+
+
+def test_two_random_names_of_sessions_stay_two_unless_they_are_keys():
+    assert scrub_text(name := "tenant_" + noise(32, HEX)) == "[REDACTED]"
+    assert (scrub_id(name), scrub_id(TOKENS[5])) == (name, "[REDACTED]")
+
+
+def test_a_scrubbed_event_shows_nothing_of_its_source():
+    event = scrub(Event(kind="prompt", source="transcript", time=times.now(), text=TOKENS[0]))
+    assert TOKENS[0][-12:] not in f"{event!r} {msgspec.json.encode(event)}"
+
+
+def test_from_a_hook_no_part_of_any_secret_reaches_the_data_directory(imprint):
+    imprint.up()
+    chance = random.Random(4)
+    made = [(case["secret"], *filled(case["text"], chance)) for case in cases("secrets")]
+    for number, (_, text, _) in enumerate(made):
+        imprint.hook("UserPromptSubmit", prompt=text, prompt_id=f"p{number}")
+        imprint.tool("Bash", {"command": f"./report {number}"}, {"stdout": text})
+    stored = [entry["text"] for entry in imprint.entries()]
+    imprint.run("flow", "drain")
+    imprint.run("flow", "down")
+    values = [value for is_secret, _, values in made if is_secret for value in values]
+    assert parts_left(values, imprint.stored_bytes().decode(errors="ignore"), 8) == []
+    assert holders(imprint.data, values[-1]) == set()
+    assert [t for is_secret, t, _ in made if not is_secret and sum(t in text for text in stored) < 2] == []
 
 
 @pytest.mark.parametrize(

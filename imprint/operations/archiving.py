@@ -16,7 +16,7 @@ from imprint.recall.search import present, tokens_of
 from imprint.records import Entry, Link, Record
 from imprint.stages.revisions import archived, restored, revised
 from imprint.stages.rules.weighing import conflict_between
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 
 _SUMMARY_FILES = 20
 _RETRACTED = "retracted"
@@ -97,8 +97,7 @@ async def compact(runtime: Runtime, request: api.Compact) -> api.Compacted:
                 )
         reason, before = f"into {summary.id}" if summary else "", store.count(Filter(project=project))
         records += (
-            archived(entry, "compacted", reason, times.now(), scrub_text(request.session))
-            for entry in entries
+            archived(entry, "compacted", reason, times.now(), scrub_id(request.session)) for entry in entries
         )
         records += [_summing_up(summary, entries)] if summary else []
         return api.Compacted(

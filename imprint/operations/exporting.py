@@ -23,7 +23,7 @@ from imprint.sinks import export_file
 from imprint.sinks.export_file import Exported
 from imprint.sinks.export_markdown import write_markdown
 from imprint.sinks.journal import all_lines
-from imprint.sinks.migrations import migrated
+from imprint.sinks.migrations import Migration
 from imprint.sources.lenient_json import decode, integer, mapping
 from imprint.sources.lines import LineFile
 from imprint.stages.taking_in import TakingIn
@@ -126,15 +126,17 @@ def _version(path: str) -> int | None:
                 )
             if header.get("format") == export_file.NAME:
                 return max(integer(header.get("version")) or 1, 1)
-            if header.get("type") == "project" and "id" in header:  # its first line was lost
-                return FORMAT_VERSION
+            if (
+                header.get("type") == "project" and "id" in header
+            ):  # its first line was lost, so it may be old
+                return 1
     return None
 
 
 def _items(file: LineFile, path: str, version: int, skipped: list[api.Skipped]) -> Iterator[list[Exported]]:
     """Each is one record, or the revisions of one entry."""
     item: list[Exported] = []
-    ended, number = False, 0
+    ended, number, migrated = False, 0, Migration()
     with suppress(ImprintError):  # compressed data that is cut short
         for number, line in enumerate(file.lines(), 1):
             try:

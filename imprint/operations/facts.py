@@ -13,7 +13,7 @@ from imprint.operations.links import normal_predicate
 from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.records import Link, Record, digest
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 from imprint.stages.secret_values import REDACTED
 
 _EQUATES = ("is", "equals", "=", "value", "has_value", "is_set_to")
@@ -39,7 +39,7 @@ async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
         valid_to=until,
         confidence=request.confidence,
         source=scrub_text(request.source),
-        session=scrub_text(request.session),
+        session=scrub_id(request.session),
     )
 
     def change(records: list[Record]) -> Link:

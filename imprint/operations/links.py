@@ -9,7 +9,7 @@ from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.recall.search import present
 from imprint.records import Entry, Link, Record, digest
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 
 
 async def relate(runtime: Runtime, request: api.Relate) -> api.Relations:
@@ -86,7 +86,7 @@ def relation(source: Entry, kind: str, target: Entry, note: str, session: str) -
         project=source.project,
         valid_from=times.now(),
         note=scrub_text(note),
-        session=scrub_text(session),
+        session=scrub_id(session),
     )
 
 

@@ -17,7 +17,7 @@ from imprint.records import Record, Session
 from imprint.stages.answering import question_for
 from imprint.stages.compress import COMPRESS, expected_length
 from imprint.stages.jobs import Job, Subject
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 from imprint.stages.sessions import boundary_is_due
 from imprint.stages.watermarks import moved_mark, open_since, watermark
 
@@ -111,7 +111,7 @@ async def answer(runtime: Runtime, request: api.Question) -> api.Answered:
         return unanswered(skipped="nothing was found" if gate.is_on else gate.trouble() or _NO_MODEL)
     project = place.project.id if place else runtime.store.find(found[0].id)[0].project
     job = Job(question_for(scrub_text(request.question), found), [], lambda *_: None)
-    asked = await gate.ask("answer", project, scrub_text(request.session), job)
+    asked = await gate.ask("answer", project, scrub_id(request.session), job)
     if asked.answer is None or not (asked.answer.answer and asked.answer.sources):
         return unanswered(skipped=asked.cause or "the model found no answer in the sources")
     return api.Answered(

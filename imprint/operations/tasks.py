@@ -13,7 +13,7 @@ from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.recall.standing import holder, open_tasks
 from imprint.records import Action, Record, Task, digest
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 
 _NEXT = {
     "todo": ("in_progress", "blocked", "cancelled"),
@@ -41,7 +41,7 @@ async def add_task(runtime: Runtime, request: api.NewTask) -> api.Task:
         status="todo",
         created=now,
         updated=now,
-        session=scrub_text(request.session),
+        session=scrub_id(request.session),
     )
     await runtime.edit(lambda records: records.extend([*if_new(runtime.store, project), task]))
     return shown_task(task, runtime.store)
