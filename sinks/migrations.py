@@ -44,30 +44,33 @@ def migrate(data: DataDir) -> None:
     data.note_format(found)  # without a manifest, the last segment would speak for all
     if not any(data.backups.glob(f"*-format-{found}")):
         back_up(data, sizes_of(data), f"-format-{found}")
+    clean: set[int] = set()  # the lines that needed no change; the backups have most of them too
+    _convert(data, clean, FORMAT_VERSION)
     if found == 1:
-        _scrub_backups(data)
-    _convert(data, Migration(), FORMAT_VERSION)
+        _scrub_backups(data, clean)
     data.note_format(FORMAT_VERSION)
 
 
-def _scrub_backups(data: DataDir) -> None:
+def _scrub_backups(data: DataDir, clean: set[int]) -> None:
     """They keep their format, so that the release that made them still opens them."""
     for draft in (*data.path.glob("*.partial"), *data.backups.glob("*.partial")):
         shutil.rmtree(draft, ignore_errors=True)
     for backup in (DataDir(journal.parent) for journal in sorted(data.backups.glob("*/journal"))):
         try:
             if backup.format() == 1:
-                _scrub_backups(backup)
-                _convert(backup, Migration(), None)
+                _scrub_backups(backup, clean)
+                _convert(backup, clean, None)
         except PermissionError:
             log.warning("backup not scrubbed", path=str(backup.path))
 
 
-def _convert(store: DataDir, migration: Migration, stamped_as: int | None) -> None:
+def _convert(store: DataDir, clean: set[int], stamped_as: int | None) -> None:
     """All that needs the old records is done before the first of them goes, and the earliest go last."""
-    stale_vectors: set[int] = set()
+    migration, stale_vectors = Migration(), set[int]()
 
     def change(raw: bytes) -> bytes:
+        if not stamped_as and hash(raw) in clean:
+            return raw
         if not (line := decoded(raw)):
             return _unless_secret(raw)
         before = json.loads(raw)
@@ -76,6 +79,8 @@ def _convert(store: DataDir, migration: Migration, stamped_as: int | None) -> No
         for record, old, new in zip(line.put, before["put"], records, strict=True):
             if isinstance(record, Entry) and (old["title"], old["text"]) != (new["title"], new["text"]):
                 stale_vectors.add(content_key(record))
+        if records == before["put"]:
+            clean.add(hash(raw))
         after = before | {"v": stamped_as or line.v, "put": records}
         return raw if after == before else sealed(after)
 

@@ -26,7 +26,7 @@ _KEPT_FIELDS = """
 """
 _KEPT = frozenset(_KEPT_FIELDS.split())
 _LISTS_OF_NAMES = ("files", "concepts", "symbols", "refs", "anchors", "changed", "pointed", "ahead_of", "met")
-_WORD = re.compile(r"""[^\s"'`,;<>|]+""")
+_WORD = re.compile(r"""[^\s"'`,;<>|]{4,}""")
 _WORDLIKE = re.compile(r"[A-Z]?[a-z]*(?:[A-Z][a-z]+)?\d*|[A-Z]+\d*")
 _OWN_PIECE, _ANY_PIECE = 4, 6  # letters and digits in a row that show a secret of this record, or of any
 
@@ -75,7 +75,7 @@ class Rescrub:
                 self._pieces.update(piece.lower() for piece in (secret, *telling) if len(piece) >= _ANY_PIECE)
         if not (secrets or self._pieces):
             return scrubbed
-        own = {piece.lower() for secret in secrets for piece in _pieces(_letters(secret), _OWN_PIECE)}
+        own = {_letters(secret).lower() for secret in secrets}
         # What was captured keeps the words that a new capture of it would, so that the two still match.
         is_captured = record.get("type") == "entry" and record.get("source") not in DERIVED
         text = str(scrubbed.get("text", "")) if is_captured and not record.get("sources") else ""
@@ -89,6 +89,8 @@ class Rescrub:
 
     def _without_pieces(self, value: Any, name: str, own: set[str], text: str) -> Any:
         def kept(word: re.Match[str]) -> str:
+            if word[0].lower().strip("….:") in text:
+                return word[0]
             letters = _letters(word[0].replace(REDACTED, "")).lower()
             if name != "refs" and is_id(word[0]):
                 return word[0]
@@ -96,9 +98,9 @@ class Rescrub:
                 letters in self._pieces
                 # A long hash shares one piece with some secret by chance.
                 or len(self._pieces.intersection(_pieces(letters, _ANY_PIECE))) > (len(letters) >= 12)
-                or (own and not own.isdisjoint(_pieces(letters, _OWN_PIECE)))
+                or any(_is_cut_from(secret, letters) for secret in own)
             )
-            return REDACTED if is_piece and word[0].lower().strip("….:") not in text else word[0]
+            return REDACTED if is_piece else word[0]
 
         if name in _KEPT or name in ("kind", "source"):
             return value
@@ -158,8 +160,16 @@ def _origins(entry: Raw) -> list[str]:
     ]
 
 
+def _is_cut_from(secret: str, word: str) -> bool:
+    """The word lies within it, or ends with its start, as a title may."""
+    start = word.rfind(secret[:_OWN_PIECE])
+    return min(len(word), len(secret)) >= _OWN_PIECE and (
+        word in secret or (start >= 0 and secret.startswith(word[start:]))
+    )
+
+
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
+    return text if text.isalnum() else "".join(filter(str.isalnum, text))
 
 
 def _pieces(letters: str, length: int) -> Iterator[str]:

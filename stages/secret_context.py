@@ -10,21 +10,22 @@ _BEFORE, _AFTER, _JUDGED = 100, 40, 300  # characters
 _COMMIT = 40
 
 _PASSWORD = (
-    r"pass(?:w|phrase|code)|(?:\b|_|root|store|key|require)(?:pass|pwd?|psk)\b|cred(?:s\b|ential)"
+    r"pass(?:w|phrase|code)|(?:_|root|store|key|require|\b)(?:(?-i:[Pp]ass)|pwd?|psk)\b|_pass\b"
+    r"|cred(?:s\b|ential)"
     r"|(?:log|sign)[ -]?in\b|identified by|secure-?string|sudo -S|add_user|net user|smbclient|getConnection"
     r"|crypt[.(]|\badmin\b|contraseña|mot de passe|密码"
 )
-_TELLING = rf"(?i:{_PASSWORD}|secret|token|key|auth|bearer)"
+_TELLING = rf"(?i:{_PASSWORD}|secret|token|key|auth(?:[^o]|oriz)|bearer)"
 _MARK, _LETTER = "[!#$%&*?@^~]", r"[\w!#$%&*+.=?@^~/-]"
 # Words seldom have one of these.
-ODD = r"(?:[A-Za-z]\d|\d[A-Za-z]|\w[!#$%&*+?@^~][.=-]*\w|[a-z][A-Z]+[a-z]{1,2}[A-Z])"
-_STRANGE = rf"[A-Za-z][\w.=+-]*(?:\d{_LETTER}*{_MARK}|{_MARK}{_LETTER}*\d)"
+ODD = r"(?:[A-Za-z]\d|\d[A-Za-z]|\w[.=-]*[!#$%&*+?@^~][!#$%&*+?@^~.=-]*\w|[a-z][A-Z]+[a-z]{1,2}[A-Z])"
+_STRANGE = rf"[A-Za-z][\w.=+-]*(?:\d[\w.=+-]*{_MARK}|{_MARK}[\w!#$%&*+.=?@^~-]*\d)"
 # For RE2: the lines that are worth reading word by word.
 LINES = rf".*(?:{_TELLING}.*(?:\n.*){{0,2}}{ODD}|{ODD}.*{_TELLING}|{_STRANGE}).*"
 
 # It passes over the commonest words that are no secret: short hashes, and small letters with joints.
 _WORD = rf"(?a)(?<!{_LETTER})(?!(?:[a-z_./-]++|[0-9a-f]{{,15}}+)(?!{_LETTER})){_LETTER}{{6,}}"
-_NAME_IN_WORD = r"-{,2}[A-Za-z_][\w.-]{1,60}="
+_NAME_IN_WORD = r"[^=]{2,100}="
 _HOST = r"@[a-z0-9.-]{1,100}\.[a-z]{2,}$"
 # An address, a file, a package, a checksum, a public key, a format, a revision or a class of characters.
 _NO_SECRET = (
@@ -61,7 +62,7 @@ def told_secrets(text: str) -> Iterator[tuple[int, int]]:
 def _is_secret(before: str, word: str, after: str) -> bool:
     """The more a word looks like a secret, the less has to tell of it."""
     generated, made_up = judge.is_password_like(word), judge.is_made_up(word)
-    if not (generated or made_up or judge.is_key_like(word)):
+    if not (generated or made_up or judge.is_key_like(word) or judge.is_mixed(word)):
         return False
     if not judge.is_literal(word) or re.search(_NO_SECRET, word) or judge.is_id(before, word):
         return False
@@ -90,7 +91,7 @@ def _is_named(before: str, word: str, after: str) -> bool:
 def _is_a_password_anywhere(before: str, word: str, after: str) -> bool:
     """It has every kind of character, and is no part of an address, a pattern or a sum."""
     return (
-        re.fullmatch(rf"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])(?=.*{_MARK})[A-Za-z][^/]{{9,63}}", word) is not None
+        re.fullmatch(rf"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])(?=.*{_MARK})[A-Za-z0-9][^/]{{9,63}}", word) is not None
         and not re.search(r"%[0-9A-F]{2}.*%[0-9A-F]{2}|==|&&", word)
         and before[-1:] in " \t\n\"'`:,=>"
         and after[:1] in " \t\r\n\"'`,;.@<"

@@ -14,7 +14,7 @@ CERTAIN = "|".join(
         r"npm_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}|do[por]_v1_[A-Za-z0-9]{30,}",
         r"\b[sr]k_(?:live|test|prod)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9+/]{24,}",
         r"sk-(?:ant|proj)-[\w-]{20,}|SG\.[\w-]{20,}\.[\w-]{20,}",
-        r"AGE-SECRET-KEY-1[A-Z0-9]{40,}|FLWSECK(?:_TEST)?-[\w-]{12,}",
+        r"AstraCS:[\w:]{40,}|AGE-SECRET-KEY-1[A-Z0-9]{40,}|FLWSECK(?:_TEST)?-[\w-]{12,}",
         r"\bA3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}",
         r"\d{6,}:AA[\w-]{33}|\b\d{15,}\|[\w-]{27,}",
         r"\b[MNO][A-Za-z0-9]{23,}\.[\w-]{6}\.[\w-]{27,38}\b",

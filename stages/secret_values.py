@@ -23,7 +23,7 @@ _HINTS_AT_SECRET = (
     r"|(?:auth|authorization|salt|seed|pass|login|cookie|\bsig|signature)$"
 )
 _NAMES_NO_SECRET = (
-    r"(?:\b(?:(?<!secret )ids?|uuid|sha|sha \d+|h 1|hash|digest|checksum|fingerprint|integrity|etag|nonce"
+    r"(?:\b(?:(?<!secret )k?ids?|uuid|sha|sha \d+|h 1|hash|digest|checksum|fingerprint|integrity|etag|nonce"
     r"|commit|version|url|uri|path|file|dir|name|ref|arn|type|endpoint|prefix|pattern|regex|re|chars|alphabet"
     r"|ssh (?:rsa|ed \d+)|(?:page|next|continuation|cursor) token)"
     r"|(?:cache|foreign|sort|partition|idempotency|public|pub|object|row|site|publishable) ?key)(?: is)?$"
@@ -31,10 +31,10 @@ _NAMES_NO_SECRET = (
 
 _PLACEHOLDER = (
     r"(?s)\[?REDACTED\]?.*|\[?FLAGGED:.*|\$[{(].*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$\d|#?\{.*\}|\{\{.*"
-    r"|<.*>|\[.*\]|%\(?\w*\)?[svq](?:\\n)?|%\w+%|[\W_xX]+|.{0,12}(?:\.\.\.|…|\*\*\*|xxx)|![a-z]+"
+    r"|<.*>|\[.*\]|%\(?\w*\)?[svq](?:\\n)?|%\w+%|[\W_xX]+|.{0,12}(?:\.\.\.|…|\*\*\*|xxx+)|![a-z]+"
     r"|(?i:your[a-z_ -]*|pass(?:word|wd)?|pwd|token|secret)"
     # A version, a time, a port mapping, a colour, a mount, an address or a file.
-    r"|[\^~v<>=]*\d+\.\d+(?:\.[\w.+-]+)?|\d{4}-\d\d-\d\d.*|\d+:\d+|#[0-9a-fA-F]{6}|id=.*|\w+://.*"
+    r"|[\^~v<>=]*\d+\.\d+(?:\.[\w.+-]+)?|\d{4}-\d\d-\d\d.*|\d+:\d+|#[0-9a-fA-F]{6}|id=\w+(?:,.*)?|\w+://.*"
     r"|(?:~|\.\.?)/.*|/[\w.-]+/[\w./-]*\.\w+|/(?:home|Users|etc|run|var|tmp|usr|opt|root)\b.*"
     r"|[a-z][a-z0-9_/-]*\.(?:json|pem|key|txt|ya?ml|p12|env)"
 )
@@ -49,7 +49,10 @@ _EXPRESSION = r"[&*!@$:+]?[A-Za-z_][\w.:?!]*[(\[<{].*|[&*@$]?[A-Za-z_]\w*(?:(?:[
 _IDENTIFIER = r"[&*@:]?(?:\w*_\w*|[A-Za-z][a-z]+\d*[A-Z][A-Za-z]*\d?|[a-z]+(?:-[a-z]+)+)|[&*+]\w+"
 _MESSAGE = r"(?i)pass|secret|token|[^\x00-\x7f]|^(?-i:[A-Z])|^\W|\b(?:is|must|not|be|to|the|a|of|or)\b"
 _MADE_UP = r"[A-Za-z](?=.*\d)(?:[A-Za-z@$!]|\d(?=[a-z])){3,}[!@#$%&*?_-]?\d*[!@#$%^&*?]*"
-_TERM = r"(?i)(?:base|sha|utf|u?int|float|argon|pbkdf|o?auth|ed|[hre]s|aes|ipv|md|pkcs|x)-?\d+[a-z]*"
+_TERM = (
+    r"(?i)(?:base|sha|utf|u?int|float|argon|pbkdf|o?auth|ed|[hre]s|aes|ipv|md|pkcs|x|token|key)-?\d+[a-z]*"
+    r"|(?-i:Secret)\d\d?"
+)
 _EVERY_KIND = r"^(?=.*\d)(?=.*[A-Za-z])(?=.+[!#$%&*+?@^~])[\w!#$%&*+.=?@^~-]{10,}$"
 _HEX = rf"[0-9a-f]{{20}}|[0-9A-F]{{20}}|{UUID}|^[0-9a-f]{{16,}}$"
 # Services name their objects so, and programs their files.
@@ -58,7 +61,7 @@ _ID_PREFIX = (
     r"|resp|chatcmpl|run|job|task|trace|span|build|cache|te?mp|file|img|image|user|org|prj|dpl|evt|event"
     r"|order|txn|agent|sess?|session|conv|thread|node|pod|container|layer|snapshot|backup|branch|v\d+)[_.-]"
 )
-_PREFIXED = r"[A-Za-z][A-Za-z0-9]{0,11}(?:[_.-][a-z0-9]{1,9}(?=[_.-])){0,2}[_.-](.{28,})"
+_PREFIXED = r"(?:[A-Za-z][a-z0-9]*|[A-Z0-9]+)(?:[_.-][a-z0-9]{1,9}(?=[_.-])){0,2}[_.-](.{28,})"
 # With no more than one hyphen, since programs join several words and a hash so.
 _PREFIXED_HEX = r"(?:(?:[A-Za-z0-9]+_){1,3}|[A-Za-z]{2,6}-|[a-z]{0,3}[g-z][a-z]{0,3})[0-9a-f]{32,}(?:-\d)?"
 
@@ -73,6 +76,11 @@ def is_password_like(value: str) -> bool:
     if _has(_EVERY_KIND, value):
         return randomness(value) >= -4
     return value not in (value.lower(), value.upper()) and not value.startswith("0x") and _is_generated(value)
+
+
+def is_mixed(value: str) -> bool:
+    """A weaker sign, which is enough right after the word "password"."""
+    return _is(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[^\s(\[<{]{10,}", value) and randomness(value) >= -3
 
 
 def is_opaque(value: str) -> bool:
@@ -133,7 +141,9 @@ def is_stated_secret(name: str, value: str) -> bool:
     words = _words(name)
     if _has(_NAMES_NO_SECRET, words) or not _has(rf"{_NAMES_SECRET}| key$|secret id$", words):
         return False
-    return _looks_secret(value) or (_has(rf"{_NAMES_PASSWORD}|secret$", words) and is_made_up(value))
+    return _looks_secret(value) or (
+        _has(rf"{_NAMES_PASSWORD}|secret$", words) and (is_made_up(value) or is_mixed(value))
+    )
 
 
 def is_assigned_secret(before: str, name: str, sign: str, value: str, closer: str | None) -> bool:
@@ -141,17 +151,17 @@ def is_assigned_secret(before: str, name: str, sign: str, value: str, closer: st
     words, value, line = _words(name), value[:_JUDGED], before[-20:].rpartition("\n")[2]
     if len(value) < 3 or not _has(_HINTS_AT_SECRET, words) or _has(_NAMES_NO_SECRET, _words(line + name)):
         return False
-    if line.endswith(("--- ", ":")) and sign[0] == ":" and (name == "PASS" or sign == ":"):
+    if (name == "PASS" and _has("(?i)^(?:test|example|fuzz)", value)) or (line[-1:] == sign == ":"):
         return False  # a test that passed, or the name of a cloud's resource
     if not is_literal(value) or (closer is not None and _is_code(value, closer)):
         return False
     if words == "key" and not _is(r"[\w-]+", value):  # of a map
-        return is_password_like(value)
+        return is_password_like(value) and _is_generated(value)
     if not _has(_NAMES_SECRET, words):  # such as token_count, or API_KEY_STAGING
         return not _has(r"[ ,(\\]", value) and (
             _looks_secret(value) or (value.isalnum() and is_opaque(value))
         )
-    if any(map(_looks_secret, value.split())):
+    if any(map(_looks_secret, value.split())) or (_has(_NAMES_PASSWORD, words) and is_mixed(value)):
         return True
     if ":" in sign and _has(r"[A-Za-z][ -]$", line) and (words == "pass" or not _has(_NAMES_PASSWORD, words)):
         return is_made_up(value)  # a sentence, as in "the second pass: merging"
@@ -175,7 +185,7 @@ def _is_plain_secret(words: str, value: str, closer: str | None, *, from_shell: 
         return is_made_up(value) or (is_opaque(value) and "_" not in value)
     if value.isalpha():
         return (password or words.endswith("secret")) and len(value) >= 6
-    return len(value) >= (4 if password else 8) or is_made_up(value)
+    return (len(value) >= (4 if password else 8) or is_made_up(value)) and not _is(_TERM, value)
 
 
 def _is_code(value: str, closer: str) -> bool:
@@ -186,7 +196,7 @@ def _is_code(value: str, closer: str) -> bool:
     if not _is(_EXPRESSION, value) or _has(_EVERY_KIND, value):
         return False
     is_closed = _has(r"""[)\]>}"']|[(\[{]$""", value + closer) or closer.startswith(",")
-    return randomness(re.sub(r"[(\[<{]", ".", value)) < (12 if is_closed else -2)
+    return randomness(re.sub(r"[(\[<{]", ".", value)) < (5 if is_closed else -2)
 
 
 def _looks_secret(value: str) -> bool:

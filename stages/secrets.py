@@ -15,6 +15,7 @@ from imprint.stages.secret_values import REDACTED
 
 Spans = Iterable[tuple[int, int]]
 _LOOKED_BACK = 60
+_SHORTEST = len("pw=abc")
 
 _KEY_ARMOUR = r"-----{} [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _BEGIN, _END = _KEY_ARMOUR.format("BEGIN"), _KEY_ARMOUR.format("END")
@@ -77,7 +78,9 @@ def _unquoted(value: str) -> tuple[int, int] | None:
 
 
 def _webhook(_: str, path: str) -> Spans:
-    """All from the first generated part."""
+    """All from the first generated part, unless that is a commit."""
+    if re.search(r"\b(?:blob|tree|commits?)/", path):
+        return []
     parts = (
         part
         for part in re.finditer(r"[\w-]{12,}", path)
@@ -108,7 +111,7 @@ _BY_PREFIX = _Rule(
 _BY_PLACE = (
     _Rule(r"""://[^\s:/"']*:([^\s"',]+)@""", _whole(judge.is_url_password)),
     _Rule(r"https?://([\w-]{15,})@", _whole(judge.is_key_like)),
-    _Rule(r"""\w:([^\s"':]+)@(?:tcp|unix)\(""", _whole(judge.is_literal)),
+    _Rule(r"""\w:([^\s"':]+)@(?:tcp|unix)?\(""", _whole(judge.is_literal)),
     _Rule(
         r"""(?:oracle:\w+:|\b(?:sqlplus|expdp|impdp) (?:-\w+ )*)\w+/([^\s"']+)@""", _whole(judge.is_literal)
     ),
@@ -118,7 +121,7 @@ _BY_PLACE = (
     ),
     _Rule(r"""https?://hooks?\.[\w.-]+/(?:[a-z]+/)*([\w/@-]{16,})""", _whole(judge.is_no_code)),
     _Rule(
-        r"""https?://[^\s"']*?(?:(?i:hook)|/with/key|/deploy|alchemy\.com|infura\.io)[\w.-]*/([\w/@-]+)""",
+        r"""https?://[^\s"']*?(?:(?i:hook)|/with/key|/deploy|/integration|alchemy\.com|infura\.io)[\w.-]*/([\w/@-]+)""",
         _webhook,
     ),
     _Rule(
@@ -149,9 +152,9 @@ _BY_NAME = (
     ),
     _Rule(rf"""(?i){_NAME}["']?( ?[:=] ?\(?\r?\n[ \t+-]*)("[^"\s]+"|'[^'\s]+')(?:[^:]|$)""", _assigned),
     _Rule(rf"""(?i){_NAME}["']?(>)([^<\s]+)</""", _assigned),
-    _Rule(rf"(?i)\s--{_NAME}( +)({_QUOTED}|[^\s\"'-]\S*[^\sa-z]\S*)", _assigned),
+    _Rule(rf"(?i)\s--{_NAME}( +)({_QUOTED}|[^\s\"'`-][^\s`]*[^\s`a-z][^\s`]*)", _assigned),
     _Rule(
-        rf"""(?i){_NAME}(?:["']?,?\s*|</\w+>\s*<|["']:? ?\{{[^{{}}]*?)["']?\b(?:value|default)["']?"""
+        rf"""(?i){_NAME}(?:["']?,?\s*|[^>\n]*>\s*<|["']:? ?\{{[^{{}}]*?)["']?\b(?:value|default)["']?"""
         rf"""( *[:=>] *)({_QUOTED}|[^\s"'<]+)""",
         _assigned,
     ),
@@ -174,6 +177,8 @@ def without_cut_escapes(text: str) -> str:
 
 def redact(text: str) -> str:
     """One round. All rules read the same text, since one's mark could hide the name that another needs."""
+    if len(text) < _SHORTEST:
+        return text
     data = text.encode(errors="replace")  # restarting a search inside a str would encode all of it again
     kept: list[bytes] = []
     done = 0

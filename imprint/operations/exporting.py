@@ -147,7 +147,7 @@ def _items(file: LineFile, path: str, version: int, skipped: list[api.Skipped]) 
                 if ended or "format" in found:
                     continue
                 record = vetted(export_file.portable(msgspec.convert(migrated(found, version), Exported)))
-            except (ValueError, ImprintError) as error:
+            except (ValueError, TypeError, RecursionError, ImprintError) as error:
                 cause = describe(error) if isinstance(error, ImprintError) else _cause(error)
                 skipped.append(api.Skipped(path=path, line=number, reason=cause))
                 continue
@@ -162,7 +162,7 @@ def _items(file: LineFile, path: str, version: int, skipped: list[api.Skipped]) 
         )
 
 
-def _cause(error: ValueError) -> str:
+def _cause(error: Exception) -> str:
     return (
         str(error)[:200]
         if isinstance(error, msgspec.ValidationError)
