@@ -125,7 +125,7 @@ def is_vendor_token(before: str, token: str) -> bool:
 
 def is_prefixed_secret(before: str, word: str) -> bool:
     """A long random value behind a short prefix, unless it is an id, a checksum or a part of a path."""
-    word = word[:_JUDGED].rstrip(".")
+    word = word[:_JUDGED]
     if before.endswith(("/", "+", "\\", "-")) or _has(r"\.(?:[a-z]{2,4}|c|h)$", word):
         return False
     if _is(_PREFIXED_HEX, word):

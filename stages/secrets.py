@@ -105,7 +105,7 @@ _BY_SHAPE = (
 )
 _BY_PREFIX = _Rule(
     r"\b(?:[A-Za-z][A-Za-z0-9]{0,11}(?:[_.-](?:\w+\.)?[\w-]{28}|_[A-Za-z0-9+/]{32})"
-    r"|[a-z]{0,3}[g-z][a-z]{0,3}[0-9a-f]{32})[\w.+/-]*",
+    r"|[a-z]{0,3}[g-z][a-z]{0,3}[0-9a-f]{32})(?:[\w.+/-]*[\w+/-])?",
     _in_context(judge.is_prefixed_secret),
 )
 _BY_PLACE = (

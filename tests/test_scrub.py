@@ -38,6 +38,7 @@ ARMOUR = "-----{} RSA PRIVATE" + " KEY-----"
 @pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:10])
 def test_a_token_is_removed(token):
     assert scrub_text(f"use {token} here") == "use [REDACTED] here"
+    assert scrub_text(f"Use {token}.") == "Use [REDACTED]."
 
 
 @given(st.sampled_from(TOKENS), st.text(max_size=60), st.sampled_from(" \n\t=:\"'(/,"), st.text(max_size=60))
