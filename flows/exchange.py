@@ -16,6 +16,7 @@ from imprint.operations import offline
 from imprint.operations.runtime import Runtime
 from imprint.records import FORMAT_VERSION, Conflict, Entry, Erasure, Record, Share, Stamp
 from imprint.sinks.journal import Journal, JournalReader
+from imprint.sinks.migrations import Migration
 from imprint.stages.convergence import Replica, Shared, Version, born
 from imprint.stages.erasure import Target
 from imprint.stages.scrub import scrub_text
@@ -130,13 +131,16 @@ class Exchange:
         return True
 
     def _versions(self, name: str, rows: "list[Row]") -> list[tuple[Version, bytes]] | None:
-        found, replica = [], self._replica
+        found, replica, migrated = [], self._replica, Migration()
         for row in {row.id: row for row in rows}.values():
             try:
                 raw = msgspec.json.decode(row.body, type=dict[str, Any])
                 if raw.get("format", 0) > FORMAT_VERSION:
                     self.warnings.append(f"the table {name} is from a newer Imprint; upgrade to read it")
                     return None
+                records = [migrated(dict(record), raw.get("format", 1)) for record in raw.get("records", ())]
+                if records != raw.get("records"):  # its vectors would give away the words that are gone
+                    raw, row = raw | {"records": records}, row._replace(vectors=b"")
                 version = msgspec.convert(raw, Version)
                 if len({(type(r), r.id) for r in version.records}) != 1 or version.time.tzinfo is None:
                     raise ImprintError("it is malformed")

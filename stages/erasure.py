@@ -22,6 +22,7 @@ _NO_TEXT = frozenset(
     {
         "id",
         "alias",
+        "call",
         "project",
         "session",
         "turn",

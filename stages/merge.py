@@ -32,6 +32,7 @@ from imprint.stages import actions, fixes
 from imprint.stages.anchors import Anchoring
 from imprint.stages.changes import Changes, keeping
 from imprint.stages.gate import message_strength
+from imprint.stages.identity import recognised
 from imprint.stages.rules import from_files, from_turns
 from imprint.stages.rules.weighing import weigh
 from imprint.stages.saves import merge_save
@@ -82,8 +83,9 @@ class Merge:
             session = rewound(session, min(event.time, session.last_seen))
         entry, new, changed = None, False, False
         if seen.entry:
+            entry = recognised(self._changes, seen.entry, seen.former)
             before = self._changes.count
-            entry, new = self._merged(self._prepared(seen.entry, seen), event, session)
+            entry, new = self._merged(self._prepared(entry, seen), event, session)
             changed = self._changes.count > before
         if entry and changed:
             entry = self._follow_up(entry, seen, new)
@@ -131,7 +133,7 @@ class Merge:
         if event.source == "save" or not tombstones.by_id:
             return False
         return (
-            tombstones.covers(seen.entry)
+            any(map(tombstones.covers, (seen.entry, *seen.former)))
             if seen.entry
             else tombstones.cover(event.time, [session_mark(event.session)])
         )

@@ -18,7 +18,7 @@ from imprint.events import Event, Observation, Place
 from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.records import Project, Session, digest, storable
 from imprint.stages.checkout import Checkout, find_checkout, lacks_commit, root_commits
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id
 
 _FRESH_SECONDS = 1.0
 _MOST_CACHED = 4096
@@ -91,7 +91,7 @@ class Resolver:
         if is_path:
             return self._place(self._site(path), "", remember)
         with self._lock:
-            name = scrub_text(name)
+            name = scrub_id(name)
             project = self._by_name(name) or Project(id=self._free_id(digest("name", name)), name=name)
             if remember:
                 self._projects.setdefault(project.id, project)

@@ -20,6 +20,7 @@ from imprint.records import (
     heir,
     record_key,
 )
+from imprint.stages.identity import is_held_otherwise
 from imprint.stages.revisions import archived
 from imprint.tombstones import begun
 
@@ -110,6 +111,8 @@ class TakingIn:
         if any(store.find(mark) for mark in (last.id, last.alias, twin) if mark) or any(
             other.text == last.text for other in rivals if not last.archived
         ):
+            return []
+        if is_held_otherwise(store, last):
             return []
         self.new += 1
         if last.archived or not rivals:

@@ -23,7 +23,7 @@ from imprint.stages.changes import Changes, keeping
 from imprint.stages.consent import consent
 from imprint.stages.prompt_injection import flag_injections
 from imprint.stages.revisions import archived
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 
 _CHUNK = 200
 _CHUNK_CHARACTERS = 1 << 20  # a chunk is one journal line, and hooks wait for it
@@ -91,7 +91,7 @@ def _chunks(items: list[Foreign], chosen: str, default: str) -> Iterator[tuple[s
         groups.setdefault(PERSONAL_NAME if item.personal else chosen or item.project, []).append(item)
     for name, group in groups.items():
         if name != chosen:  # a Windows path means nothing here, and its last part may
-            name = scrub_text(ntpath.basename(name.rstrip("\\")) if "\\" in name else name).strip()
+            name = scrub_id(ntpath.basename(name.rstrip("\\")) if "\\" in name else name).strip()
         chunk, size = list[Foreign](), 0
         for item in group:
             if len(chunk) == _CHUNK or size > _CHUNK_CHARACTERS:
@@ -112,7 +112,8 @@ async def _store(
         seen = await runtime.draft(_event(item, project, place, modified))
         if seen.entry and (item.personal or not consent(seen, store, runtime.settings).withheld):
             entry = _entry(item, replace(seen.entry, project=place.project.id))
-            drafted += [] if store.tombstones.covers(entry, importing=True) else [(item, entry)]
+            if not any(store.tombstones.covers(one, importing=True) for one in (entry, *seen.former)):
+                drafted.append((item, entry))
 
     def change(records: list[Record]) -> set[str]:
         changes, said = Changes(store), _said_already(store, [entry for _, entry in drafted])
@@ -148,7 +149,7 @@ def _event(item: Foreign, project: str, place: Place, modified: datetime) -> Eve
         time=min(item.created or item.updated or modified, times.now()),
         position=item.id,
         agent=item.agent,
-        session=scrub_text(item.session),
+        session=scrub_id(item.session),
         namespace=item.namespace,
         project=project,
         cwd=place.root,

@@ -16,7 +16,7 @@ from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.records import Action, Conflict, Link, Pause, Project, Record, Session, Task, digest
 from imprint.stages.consent import captures, open_pause
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id
 
 _MOVED_AT_ONCE = 200  # hooks wait for the journal meanwhile
 
@@ -38,7 +38,7 @@ async def project(runtime: Runtime, request: api.Scope) -> api.Project:
 
 async def rename(runtime: Runtime, request: api.Rename) -> api.Project:
     """Give a project another name."""
-    known, name = await _stored(runtime, request), scrub_text(request.name).strip()
+    known, name = await _stored(runtime, request), scrub_id(request.name).strip()
     if name in ("", ".", "..", PERSONAL_NAME) or name.startswith(("/", "./", "../", "~")):
         raise ImprintError(f"{name!r} would be taken for a path or a scope; choose a plain name", "name")
 

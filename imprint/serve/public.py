@@ -22,7 +22,7 @@ from imprint.serve import public_shapes as shapes
 from imprint.sources.hook_payload import hook_events
 from imprint.sources.lenient_json import embedded
 from imprint.stages.consent import injects
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 
 _AGENT = "http"
 _STARTED = times.now()
@@ -72,7 +72,7 @@ async def observe(runtime: Runtime, request: shapes.Observe) -> shapes.Observed 
     """Capture a prompt or a tool call."""
     time = min(times.optional_time(request.timestamp, "timestamp") or times.now(), times.now())
     where = shapes.Where(session_id=request.session_id, project=request.project_dir)
-    payload: dict[str, Any] = {"hook_event_name": "Heartbeat", "session_id": scrub_text(request.session_id)}
+    payload: dict[str, Any] = {"hook_event_name": "Heartbeat", "session_id": scrub_id(request.session_id)}
     if request.tool_name and request.hook_type.lower().replace("_", "") != "pretooluse":
         payload |= {"hook_event_name": "PostToolUseFailure" if request.error else "PostToolUse"}
         payload |= {"tool_name": scrub_text(request.tool_name), "tool_input": embedded(request.tool_input)}
@@ -92,7 +92,7 @@ async def observe(runtime: Runtime, request: shapes.Observe) -> shapes.Observed 
 
 async def start_session(runtime: Runtime, request: shapes.Where) -> shapes.Started:
     """Open a session, and get what it should be told."""
-    session = scrub_text(request.session_id) or str(uuid4())
+    session = scrub_id(request.session_id) or str(uuid4())
     event = _event(runtime, "session_start", replace(request, session_id=session))
     project = (await runtime.place(api.Scope(project=event.project, cwd=event.cwd))).project
     await runtime.capture([event])
