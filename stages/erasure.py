@@ -24,6 +24,7 @@ _NO_TEXT = frozenset(
     {
         "id",
         "alias",
+        "call",
         "project",
         "session",
         "turn",

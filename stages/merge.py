@@ -34,6 +34,7 @@ from imprint.stages import actions, fixes, rewrites
 from imprint.stages.anchors import Anchoring
 from imprint.stages.changes import Changes, keeping
 from imprint.stages.gate import message_strength
+from imprint.stages.identity import recognised
 from imprint.stages.rules import from_files, from_turns
 from imprint.stages.rules.weighing import weigh
 from imprint.stages.saves import merge_save
@@ -86,10 +87,11 @@ class Merge:
             session = rewound(session, min(event.time, session.last_seen))
         entry, new, changed = None, False, False
         if seen.entry:
+            read = recognised(self._changes, seen.entry, seen.former)
             before = self._changes.count
-            entry, new = self._merged(self._prepared(seen.entry, seen), event, session)
+            entry, new = self._merged(self._prepared(read, seen), event, session)
             if event.rewritten:
-                entry, new = self._rewritten(entry, seen.entry, new)
+                entry, new = self._rewritten(entry, read, new)
             changed = self._changes.count > before
         if entry and changed:
             entry = self._follow_up(entry, seen, new)
@@ -138,7 +140,7 @@ class Merge:
             return False
         stay = (stay_mark(event.session, place) for place in (seen.project.id, seen.root))
         return tombstones.cover(event.time, stay) or (
-            tombstones.covers(seen.entry)
+            any(map(tombstones.covers, (seen.entry, *seen.former)))
             if seen.entry
             else tombstones.cover(event.time, [session_mark(event.session)])
         )

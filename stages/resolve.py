@@ -15,7 +15,7 @@ from imprint.events import Event, Observation, Place
 from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.records import Project, Session, Sighting, digest
 from imprint.stages.checkout import find_checkout, lacks_commit
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id
 from imprint.stages.sites import Site, Sites, folders_above, lies_in
 
 _MOST_SESSIONS = 4096
@@ -66,7 +66,7 @@ class Resolver:
         if is_path:
             return self._place(self.sites.at(path), "", remember)
         with self._lock:
-            name = scrub_text(name)
+            name = scrub_id(name)
             project = self._by_name(name) or Project(id=self._free_id(digest("name", name)), name=name)
             if remember:
                 self._projects.setdefault(project.id, project)

@@ -14,7 +14,7 @@ from imprint.operations.runtime import Runtime
 from imprint.ports import Store
 from imprint.recall.dates import time_named
 from imprint.records import Link, Record, checkout_mark, digest
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id, scrub_text
 from imprint.stages.secret_values import REDACTED
 
 _EQUATES = ("is", "equals", "=", "value", "has_value", "is_set_to")
@@ -41,7 +41,7 @@ async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
         checkout=checkout_mark(place.root),
         confidence=request.confidence,
         source=scrub_text(request.source),
-        session=scrub_text(request.session),
+        session=scrub_id(request.session),
     )
 
     def change(records: list[Record]) -> Link:

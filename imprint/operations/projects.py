@@ -16,7 +16,7 @@ from imprint.operations.access import caught_up
 from imprint.operations.runtime import Runtime
 from imprint.records import Project, Record
 from imprint.stages.consent import OfProject
-from imprint.stages.scrub import scrub_text
+from imprint.stages.scrub import scrub_id
 from imprint.switches import Flip
 
 T = TypeVar("T")
@@ -146,7 +146,7 @@ async def folder_named(request: api.Relocate) -> str:
 
 
 def plain_name(given: str, field: str) -> str:
-    name = scrub_text(given).strip()
+    name = scrub_id(given).strip()
     if name.casefold() in ("", ".", "..", PERSONAL_NAME) or name.startswith(("/", "./", "../", "~")):
         raise ImprintError(f"{name!r} would be taken for a path or a scope; choose a plain name", field)
     return name
