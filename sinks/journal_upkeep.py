@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from imprint import times
 from imprint.datadir import DataDir, sync_folder, write_atomically
+from imprint.errors import UnavailableError
 from imprint.keyless_config import keyless_config
 from imprint.sinks.journal import decoded, segments, sound_seq
 from imprint.switches import kept_in_a_backup
@@ -113,3 +114,14 @@ def drop_views(data: DataDir) -> None:
     for folder in (data.tantivy, data.lancedb):
         if folder.exists():
             shutil.rmtree(folder)
+
+
+def drop_vectors(data: DataDir, keys: set[int]) -> None:
+    if not (data.vectors.exists() and keys - {0}):
+        return
+    try:
+        from imprint.sinks.vector_table import erase_vectors  # importing LanceDB takes seconds
+    except (ImportError, UnavailableError):
+        shutil.rmtree(data.vectors)  # or every start would fail on this
+    else:
+        erase_vectors(data.vectors, sorted(keys))

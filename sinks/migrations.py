@@ -1,7 +1,6 @@
 """Ordered migrations of the stored format. A new field with a default needs none."""
 
 import json
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,10 +10,17 @@ import msgspec
 import structlog
 
 from imprint.datadir import DataDir, sync_folder, write_atomically
-from imprint.errors import UnavailableError
 from imprint.records import FORMAT_VERSION, Entry
 from imprint.sinks.journal import decoded, sealed, segments
-from imprint.sinks.journal_upkeep import back_up, drop_views, sizes_of
+from imprint.sinks.journal_upkeep import (
+    back_up,
+    backups_of,
+    drop_vectors,
+    drop_views,
+    remove_drafts,
+    sizes_of,
+)
+from imprint.sinks.old_switches import take_over_switches
 from imprint.stages.rescrub import Rescrub
 from imprint.vectors import content_key
 
@@ -47,15 +53,15 @@ def migrate(data: DataDir) -> None:
     clean: set[int] = set()  # the lines that needed no change; the backups have most of them too
     _convert(data, clean, FORMAT_VERSION)
     if found == 1:
+        take_over_switches(data)
         _scrub_backups(data, clean)
     data.note_format(FORMAT_VERSION)
 
 
 def _scrub_backups(data: DataDir, clean: set[int]) -> None:
     """They keep their format, so that the release that made them still opens them."""
-    for draft in (*data.path.glob("*.partial"), *data.backups.glob("*.partial")):
-        shutil.rmtree(draft, ignore_errors=True)
-    for backup in (DataDir(journal.parent) for journal in sorted(data.backups.glob("*/journal"))):
+    remove_drafts(data)
+    for backup in backups_of(data):
         try:
             if backup.format() == 1:
                 _scrub_backups(backup, clean)
@@ -96,8 +102,7 @@ def _convert(store: DataDir, clean: set[int], stamped_as: int | None) -> None:
             write_atomically(drafts[segment], b"".join(changed))
     if isinstance(rescrub := migration.steps.get(1), Rescrub):
         _scrub_side_files(store, rescrub)
-    if stale_vectors - {0} and store.vectors.exists():
-        _erase_vectors(store.vectors, sorted(stale_vectors))
+    drop_vectors(store, stale_vectors)
     for segment, draft in reversed(drafts.items()):
         draft.replace(segment)
         sync_folder(store.journal)
@@ -128,12 +133,3 @@ def _unless_secret(damaged: bytes) -> bytes:
     """A line that cannot be read cannot be mended either, so it is emptied if it holds one."""
     text = damaged.decode(errors="replace").replace("\\n", "\n").replace('\\"', '"').replace("\0", "")
     return damaged if Rescrub().cleaned({"text": text}) == {"text": text} else b"\n"
-
-
-def _erase_vectors(folder: Path, keys: list[int]) -> None:
-    try:
-        from imprint.sinks.vector_table import erase_vectors  # importing LanceDB takes seconds
-    except (ImportError, UnavailableError):
-        shutil.rmtree(folder)
-    else:
-        erase_vectors(folder, keys)

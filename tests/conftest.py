@@ -97,6 +97,14 @@ def release(tmp_path_factory):
 
 
 @pytest.fixture
+def old(release, imprint):
+    """Release 0.1, on the data directory that `imprint` opens afterwards."""
+    product = released.Released(release, imprint.data, imprint.cwd)
+    yield product
+    product.kill()
+
+
+@pytest.fixture
 def machines(home, repo, monkeypatch):
     """Each has a store, a clone under a name of its own, and an author, unless that is given as empty."""
     monkeypatch.setenv("IMPRINT_SYNC_INTERVAL_MIN", "0")

@@ -8,8 +8,6 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
-import pytest
-
 from imprint.datadir import DataDir
 from imprint.records import Entry
 from imprint.sinks import journal, migrations
@@ -28,14 +26,6 @@ _DRAWN = (filled("{password}", _chance)[0] for _ in range(100))
 PASSWORDS = [one for one in _DRAWN if one in scrubbed_in_format_1(f"password {one}")][:8]
 KEY = filled("{hex:32}", _chance)[0]
 MANGLED = ["Why is List<Private> empty here?", "Set token = tokens_v2 first.", "password: Argon2Hash,"]
-
-
-@pytest.fixture
-def old(release, imprint):
-    """On the data directory that `imprint` opens afterwards."""
-    product = released.Released(release, imprint.data, imprint.cwd)
-    yield product
-    product.kill()
 
 
 def said(number):

@@ -18,6 +18,7 @@ from imprint.sinks.journal_upkeep import (
     back_up,
     backups_of,
     copy_whole,
+    drop_vectors,
     drop_views,
     remove_drafts,
     rewrite,
@@ -136,22 +137,12 @@ def _carry_out(store: DataDir, plan: Plan) -> None:
 
     drop_views(store)
     rewrite(store.journal, change)
-    if store.vectors.exists() and plan.vectors - {0}:
-        _erase_vectors(store.vectors, sorted(plan.vectors))
+    drop_vectors(store, plan.vectors)
     journal = Journal(store.journal, store.claim())
     try:
         journal.append([(tombstone,) for tombstone in plan.tombstones], times.real_now(), "erasure")
     finally:
         journal.close()
-
-
-def _erase_vectors(folder: Path, keys: list[int]) -> None:
-    try:
-        from imprint.sinks.vector_table import erase_vectors  # importing LanceDB takes seconds
-    except (ImportError, UnavailableError):
-        shutil.rmtree(folder)  # or every start would fail on this erasure
-    else:
-        erase_vectors(folder, keys)
 
 
 def _drop_damaged_lines(store: DataDir, clues: Collection[str] | None) -> None:
