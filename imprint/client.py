@@ -16,6 +16,7 @@ from imprint.connection import Connections, NotListeningError
 from imprint.datadir import DataDir
 from imprint.errors import ConflictError, ImprintError, NotFoundError, TimedOutError, UnavailableError
 from imprint.launch import is_locked, start_service
+from imprint.records import FORMAT_VERSION
 
 T = TypeVar("T")
 OnProgress = Callable[[api.Progress], None]
@@ -41,7 +42,7 @@ class Client:
     def call(self, name: str, arguments: object, result: type[T], on_progress: OnProgress | None = None) -> T:
         """Run an operation, starting the service if it is down."""
         if not self._has_asked:
-            self.status()  # an operation may take any time, so a hung service has to be noticed beforehand
+            self._first_look()  # an operation may take any time, so a hung service is noticed beforehand
         try:
             try:
                 return self._post(name, arguments, result, on_progress)
@@ -75,6 +76,8 @@ class Client:
 
     def start(self) -> api.Status:
         """Start the service, or find it running, and wait until it has opened the store."""
+        if not self._has_asked:
+            self._first_look()
         started, last_sign_of_life = False, time.monotonic()
         while not (status := self.status()).ready:
             if status.problems:
@@ -112,6 +115,11 @@ class Client:
                 raise self._hung()
             time.sleep(0.02)
         return True
+
+    def _first_look(self) -> None:
+        """An earlier release's service would go on without the migration, and with all that it mends."""
+        if self.status().ready and self.data.format() < FORMAT_VERSION:
+            self.stop(drain=False)
 
     def _post(
         self,

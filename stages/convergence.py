@@ -6,7 +6,7 @@ Rules and pins are each person's own: machines agree on them only if they are th
 """
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import msgspec
@@ -31,6 +31,7 @@ _TASK_LISTS = ("notes", "acceptance", "questions", "risks")
 _TASK_FIELDS = ("title", "status", "priority", "description", "goal", "next_step")
 _MOST_COMPARED = 500
 _LONGEST_NAME = 200
+_EVER = datetime.min.replace(tzinfo=UTC)
 _UNNAMED = "a teammate"
 
 
@@ -135,6 +136,12 @@ class Replica:
 
     def is_erased(self, version: Version) -> bool:
         first, tombstones = version.records[0], self._store.tombstones
+        # What was made from an erased entry goes with it, also if it arrives later.
+        named = (
+            first.sources if isinstance(first, Entry) else first.sides if isinstance(first, Conflict) else ()
+        )
+        if any(tombstones.cover(_EVER, [one], importing=True) and not self.held(one) for one in named):
+            return True
         return (
             tombstones.covers(first)
             if isinstance(first, Entry)

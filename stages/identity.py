@@ -22,6 +22,8 @@ from imprint.stages.secret_values import REDACTED
 
 _OTHER_SOURCE = {"hook": "transcript", "transcript": "hook"}
 _LONGEST_CALL = timedelta(minutes=30)
+_INSTANT = timedelta(microseconds=1)
+_WORK = ("command", "edit", "tool")
 _MOST_COMPARED = 2000
 _FOUND_BY_A_MARK = 8  # the newest
 
@@ -42,7 +44,7 @@ def call_id(seen: Observation, kind: str, subject: str, files: Sequence[str]) ->
 
 def is_numbered(tool_id: str) -> bool:
     """Such as `call_1`, or `functions.exec_command:1`."""
-    return not is_unique(tool_id) or re.fullmatch(r"[A-Za-z_.:-]+[_.:-]\d{1,6}", tool_id) is not None
+    return not is_unique(tool_id) or re.fullmatch(r"[A-Za-z_.:-]+[_.:-]0*\d{1,6}", tool_id) is not None
 
 
 def numbered(entry: Entry) -> Entry:
@@ -119,7 +121,7 @@ def _under_former_id(changes: Changes, entry: Entry, former: Sequence[Entry]) ->
 
 
 def _copied(changes: Changes, entry: Entry) -> Entry | None:
-    """The same run at another time: a Codex fork keeps only the turn, and a record may lack its time."""
+    """The same run at another time: a Codex fork keeps only the turn, and a report may come twice."""
     for run in (run for mark in entry.call_marks() for run in changes.find(mark) if run.turn == entry.turn):
         if run.session != entry.session:
             if is_unique(entry.turn):
@@ -127,7 +129,11 @@ def _copied(changes: Changes, entry: Entry) -> Entry | None:
         elif (run.text, run.namespace) == (entry.text, entry.namespace) and (
             run.source == entry.source or run.alias
         ):
-            return run
+            first, last = sorted([run.valid_from, entry.valid_from])
+            between = Filter(session=run.session, kinds=_WORK, after=first + _INSTANT, before=last)
+            # After other work the same result is news, but only a transcript tells that from a replay.
+            if entry.source == "hook" or not changes.select(between, 1):
+                return run
     return None
 
 

@@ -68,7 +68,7 @@ def _is_secret(before: str, word: str, after: str) -> bool:
         return False
     if _is_named(before, word, after) or ((generated or made_up) and re.search(_AFTER_A_USER, before)):
         return True
-    if not generated or len(word) < 10:
+    if not generated or len(word) < 10 or judge.is_a_cache_key("", word):
         return False
     rest_of_line = after.partition("\n")[0]
     return bool(

@@ -11,6 +11,7 @@ from imprint.stages.secret_shapes import UUID
 
 REDACTED = "[REDACTED]"
 _JUDGED = 300
+_LONGER_THAN_AN_ID = 36
 
 # Names are matched as words in lower case, with spaces between them.
 _PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd|(?:\b|root|bind|store|key|require|db)(?:pass|pw)|\bpsk"
@@ -26,7 +27,8 @@ _NAMES_NO_SECRET = (
     r"(?:\b(?:(?<!secret )k?ids?|uuid|sha|sha \d+|h 1|hash|digest|checksum|fingerprint|integrity|etag|nonce"
     r"|commit|version|url|uri|path|file|dir|name|ref|arn|type|endpoint|prefix|pattern|regex|re|chars|alphabet"
     r"|ssh (?:rsa|ed \d+)|(?:page|next|continuation|cursor) token)"
-    r"|(?:cache|foreign|sort|partition|idempotency|public|pub|object|row|site|publishable) ?key)(?: is)?$"
+    r"|(?:rsa|dsa|gpg|pgp|cache|foreign|sort|partition|idempotency|public|pub|object|row|site|publishable)"
+    r" ?key)(?: is)?$"
 )
 
 _PLACEHOLDER = (
@@ -53,6 +55,8 @@ _TERM = (
     r"(?i)(?:base|sha|utf|u?int|float|argon|pbkdf|o?auth|ed|[hre]s|aes|ipv|md|pkcs|x|token|key)-?\d+[a-z]*"
     r"|(?-i:Secret)\d\d?"
 )
+_VERSIONED_NAME = r"[a-z]+(?:-[a-z]+)*-v?\d{1,4}"  # as a Kubernetes secret has
+_NAMED_HASH = r"(?:[A-Za-z][a-z]+\d*-){2,}[0-9a-f]{16,}"  # as a cache's key is
 _EVERY_KIND = r"^(?=.*\d)(?=.*[A-Za-z])(?=.+[!#$%&*+?@^~])[\w!#$%&*+.=?@^~-]{10,}$"
 _HEX = rf"[0-9a-f]{{20}}|[0-9A-F]{{20}}|{UUID}|^[0-9a-f]{{16,}}$"
 # Services name their objects so, and programs their files.
@@ -133,13 +137,18 @@ def is_prefixed_secret(before: str, word: str) -> bool:
     if not (found := re.fullmatch(_PREFIXED, word)) or _has(_HEX, value := found[1]):
         return False
     in_one_case = value.isalnum() and (value.islower() or value.isupper())
-    return (is_opaque(value) if in_one_case else randomness(value) >= 8) and not is_id(before, word)
+    # An id with both cases is seldom so long, whatever its prefix says.
+    is_long = value.isalnum() and not in_one_case and len(value) >= _LONGER_THAN_AN_ID
+    is_judged_by = value if is_long and not _has(r"(?i)^(?:sha|md5|h1|hash)", word) else word
+    return (is_opaque(value) if in_one_case else randomness(value) >= 8) and not is_id(before, is_judged_by)
 
 
 def is_stated_secret(name: str, value: str) -> bool:
     """For a value that follows a name with no sign between them, where most words are prose."""
     words = _words(name)
     if _has(_NAMES_NO_SECRET, words) or not _has(rf"{_NAMES_SECRET}| key$|secret id$", words):
+        return False
+    if is_a_cache_key(words, value):
         return False
     return _looks_secret(value) or (
         _has(rf"{_NAMES_PASSWORD}|secret$", words) and (is_made_up(value) or is_mixed(value))
@@ -153,7 +162,11 @@ def is_assigned_secret(before: str, name: str, sign: str, value: str, closer: st
         return False
     if (name == "PASS" and _has("(?i)^(?:test|example|fuzz)", value)) or (line[-1:] == sign == ":"):
         return False  # a test that passed, or the name of a cloud's resource
-    if not is_literal(value) or (closer is not None and _is_code(value, closer)):
+    if (
+        is_a_cache_key(words, value)
+        or not is_literal(value)
+        or (closer is not None and _is_code(value, closer))
+    ):
         return False
     if words == "key" and not _is(r"[\w-]+", value):  # of a map
         return is_password_like(value) and _is_generated(value)
@@ -177,6 +190,8 @@ def _is_plain_secret(words: str, value: str, closer: str | None, *, from_shell: 
         return (password or from_shell) and not _has(_MESSAGE, value)
     if from_shell:
         return len(value) > 3 or not value.isdigit()
+    if not password and words != "secret" and _is(_VERSIONED_NAME, value):
+        return False
     if closer is None:
         return len(value) > 3 and (password or words.endswith(("secret", "key")) or _has(r"\d", value))
     if closer.strip(".;") or (_is(_IDENTIFIER, value) and _words(value).startswith(words)):
@@ -186,6 +201,10 @@ def _is_plain_secret(words: str, value: str, closer: str | None, *, from_shell: 
     if value.isalpha():
         return (password or words.endswith("secret")) and len(value) >= 6
     return (len(value) >= (4 if password else 8) or is_made_up(value)) and not _is(_TERM, value)
+
+
+def is_a_cache_key(words: str, value: str) -> bool:
+    return not _has(_SECRET, words) and _is(_NAMED_HASH, value)
 
 
 def _is_code(value: str, closer: str) -> bool:

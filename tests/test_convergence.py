@@ -124,10 +124,11 @@ class Machine:
         return [r for *_, r in held if isinstance(r, Entry) and r.kind == "rule" and r.text.endswith(others)]
 
 
-def test_any_order_of_exchange_gives_one_state_and_each_user_their_own_rules(tmp_path):
+def test_any_order_of_exchange_gives_one_state_and_each_user_their_own_rules(tmp_path, monkeypatch):
     empty = TextIndex(tmp_path / "index", "none", 0)
-    for seed in range(60):
+    for seed in (*range(60), 133, 466):  # in those, a losing text arrives after its entry was erased
         chance, ticks = random.Random(seed), count()
+        monkeypatch.setattr("imprint.stages.erasure.os.urandom", chance.randbytes)  # a tombstone's id
         team = [Machine(name, chance.choice("xy"), empty, ticks) for name in "abcd"[: chance.randint(2, 4)]]
         for _ in range(70):
             machine, other = chance.sample(team, 2)

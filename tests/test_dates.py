@@ -213,3 +213,29 @@ def test_every_surface_takes_the_same_times(imprint, memory):
     memory.kg.add("shop", "uses", "kafka", valid_from="2 weeks ago")
     assert [len(memory.kg.query("shop", as_of=when)) for when in ("3w", "yesterday")] == [0, 1]
     assert "until is no time: 'soon'" in imprint.run("search", "x", "--until", "soon", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("query", "period"),
+    {
+        "no later than October": "1970-01-03 10-31",
+        "not before October": "10-01 11-19",
+        "more than a week ago": "1970-01-03 11-11",
+        "older than 30 days": "1970-01-03 10-20",
+        "less than 3 days ago": "11-16 11-19",
+        "in September and October": "09-01 10-31",
+        "yesterday and today": "11-18 11-19",
+        "before November and after September": "10-01 10-31",
+        "since: 2026-10-01": "10-01 11-19",
+        "since 2026 tests fail": "01-01 11-19",
+        "more than 2000 rows": None,
+        "takes less than 3 days": None,
+    }.items(),
+)
+def test_comparisons_and_pairs(query, period):
+    found = period_named(query, NOW)
+    assert (found and days(found)) == period
+
+
+def test_a_bound_without_a_year_is_the_last_such_one_whatever_the_other_says():
+    assert days(window_named("2024-01-01", "October", NOW)) == "2024-01-01 10-31"

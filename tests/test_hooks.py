@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
@@ -173,7 +174,12 @@ def test_a_hook_that_runs_out_of_time_lets_the_agent_go_and_still_keeps_its_even
     marker.unlink()
     os.mkfifo(marker)  # whoever reads it waits, as on a disk that has stalled
     assert imprint.hook("UserPromptSubmit", prompt="Feed the walrus.") == ""
-    with open(os.open(marker, os.O_WRONLY | os.O_NONBLOCK), "wb") as stalled:
+
+    def opened():
+        with suppress(OSError):  # on a busy machine, nobody reads it yet
+            return os.open(marker, os.O_WRONLY | os.O_NONBLOCK)
+
+    with open(eventually(opened), "wb") as stalled:
         (whole := marker.with_name("whole")).write_bytes(content)
         whole.replace(marker)
         stalled.write(content)

@@ -1,6 +1,7 @@
 """Local models number their calls, so `call_1` comes again in every session, and often in every turn."""
 
 import json
+from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
@@ -112,3 +113,18 @@ def test_the_one_run_that_format_1_kept_keeps_its_id_and_the_other_is_added(rele
         imprint.run("ingest", *reversed(paths), write_lines(home / "fork.jsonl", forked(sessions[0])))
         assert outputs(imprint) == OUTPUTS
     assert kept["id"] in [entry["id"] for entry in imprint.entries()]
+
+
+@pytest.mark.parametrize("tool_id", ["call_1", "ollama_call_000000000001"])
+@pytest.mark.parametrize("first", ["hooks", "transcript"])
+def test_a_result_that_comes_again_after_another_is_kept_again(imprint, home, first, tool_id):
+    imprint.up()
+    claude, said, records = Claude(imprint.cwd), ["41 passed", "1 failed", "41 passed"], []
+    for output in said:
+        now = datetime.now(UTC).isoformat()
+        records += [record | {"timestamp": now} for record in run(claude, tool_id, output)]
+        for _ in range(2 if first == "hooks" else 0):
+            report(imprint, claude.session, output, tool_use_id=tool_id)
+    for _ in range(2):
+        imprint.run("ingest", write_lines(home / "t.jsonl", records))
+    assert [one["text"].splitlines()[-1] for one in imprint.entries(kinds=["command"])] == said

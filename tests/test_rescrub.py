@@ -233,3 +233,8 @@ def test_the_scrubber_of_format_1_is_the_released_one(release):
         assert sorted(text.splitlines()) == sorted(
             (release / "source/stages" / name).read_text().splitlines()
         )
+
+
+def test_a_command_replaces_a_service_of_the_earlier_release(old, imprint):
+    old.run("save", said(0))
+    assert imprint.found("box") == ["Log in to box 0 as admin with password [REDACTED] please."]

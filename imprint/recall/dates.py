@@ -14,12 +14,17 @@ Period = tuple[datetime, datetime]
 
 _LONG_AGO = datetime(1970, 1, 3, tzinfo=UTC)
 _LEAD = re.compile(
-    r"\b(?:(?P<since>since|starting(?: from| on| in)?|on or after)|(?P<after>after|(?:newer|later) than)"
-    r"|(?P<until>until|till|through|up to|on or before)|(?P<before>before|prior to|(?:older|earlier) than)"
-    r"|(?P<between>between)|(?P<within>in|on|during|of|from|over|around)) $",
+    r"\b(?:(?P<since>since|starting(?: from| on| in)?|on or after|not before|not? earlier than"
+    r"|less than|at most|within|under)"
+    r"|(?P<until>until|till|through|up to|on or before|not after|not? later than)"
+    r"|(?P<after>after|(?:newer|later) than)"
+    r"|(?P<before>before|prior to|(?:older|earlier) than|more than|at least)"
+    r"|(?P<between>between)|(?P<within>in|on|during|of|from|over|around)):? $",
     re.I,
 )
-_LONGEST_LEAD = 16
+_LONGEST_LEAD = 18
+# These count things too, so they lead only to a time that says "ago".
+_OF_AN_AMOUNT = ("less", "at most", "within", "under", "more", "at least")
 _JOINT = re.compile(r",? ?(?:and |but )?(?:[-–]|\.\.|(?:up )?(?:to|until|till)|through|before) ?", re.I)
 _ONWARD = re.compile(r" (?:onwards?\b|on\W*$|(?:to|until|till) now\b)", re.I)
 # "10 to 12 May" and "May 10-12" are written out as two dates.
@@ -67,7 +72,7 @@ def window_named(
 ) -> tuple[datetime | None, datetime | None]:
     """From the start of one to the end of the other, so a day is meant whole."""
     first, last = since and _typed(since, "since", now), until and _typed(until, "until", now)
-    if first and last:
+    if first and last and first.span(local(now)).start >= last.span(local(now)).end:
         with suppress(ValueError):  # 29 February, moved to another year
             start, end = _in_order(first, last, local(now))
             return _utc(start.start), _utc(end.end)
@@ -108,7 +113,11 @@ def _periods(text: str, now: datetime) -> Iterator[tuple[str, Period]]:
     found = terms(text, now)
     for term, following in zip(found, [*found[1:], None], strict=False):
         before = _LEAD.search(text, max(term.at - _LONGEST_LEAD, 0), term.at)
-        lead = (before and before.lastgroup) or ""
+        lead, said = (before.lastgroup or "", before[0].lower()) if before else ("", "")
+        if said.startswith(_OF_AN_AMOUNT) and not text[: term.to].lower().endswith("ago"):
+            lead = "within" if said.startswith("within") else ""
+        if said.startswith(("older", "newer")) and term.evidence == "alone":  # "older than 30 days"
+            term = term._replace(evidence="sure")
         with suppress(ValueError, OverflowError, OSError):
             if following and (period := _range(term, following, text, lead, now)):
                 yield text[term.at : following.to], period
@@ -123,12 +132,23 @@ def _is_date(term: Term, text: str, lead: str, now: datetime) -> bool:
         is_label = words[0].isdigit() and _NAMES_A_THING.search(text, max(term.at - 12, 0), term.at)
         return not is_label and (term.evidence == "sure" or (lead == "since" and words.lower() != "now"))
     if words.isdigit():
-        return bool(lead) and 1970 <= int(words) <= now.year + 1 and not _QUANTITY.match(text, term.to)
+        is_a_count = _QUANTITY.match(text, term.to) and not (lead == "since" and int(words) > now.year - 5)
+        return bool(lead) and 1970 <= int(words) <= now.year + 1 and not is_a_count
     return bool(lead) and bool(not _ALSO_A_WORD.fullmatch(words) or _AFTER_A_DATE.match(text, term.to))
 
 
 def _range(first: Term, last: Term, text: str, lead: str, now: datetime) -> Period | None:
     joint = text[first.to : last.at].lower()
+    if (
+        lead in ("before", "until")
+        and (other := _LEAD.search(joint))
+        and other.lastgroup in ("since", "after")
+    ):
+        start, end = _bounded(last, other.lastgroup or "", now)[0], _bounded(first, lead, now)[1]
+        return (_utc(start), _utc(end)) if other.start() <= len(", and ") and start < end else None
+    if joint in (" and ", " or ") and lead in ("", "within") and _is_date(first, text, lead, now):
+        spans = sorted(term.span(now)[:2] for term in (first, last))  # two that touch, as neighbouring months
+        return (_utc(spans[0][0]), _utc(spans[1][1])) if spans[0][1] == spans[1][0] else None
     if "before" in joint and lead not in ("since", "after"):  # "on the Sunday before 25 October"
         return None
     is_joined = _JOINT.fullmatch(joint) or (joint == " and " and lead == "between")

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -142,8 +143,13 @@ class Imprint:
 
     def stored_bytes(self):
         """All that is on disk in readable form. The journal holds all that the compressed views do."""
-        files = [path for path in self.data.rglob("*") if path.is_file() and path.parent.name != "tantivy"]
-        return b"\n".join(path.read_bytes() for path in files if "lancedb" not in path.parts)
+        held = []
+        for folder, folders, names in os.walk(self.data):
+            folders[:] = [name for name in folders if name not in ("tantivy", "lancedb")]
+            for name in names:
+                with suppress(OSError):  # the socket, or a draft that has been renamed meanwhile
+                    held.append(Path(folder, name).read_bytes())
+        return b"\n".join(held)
 
     def kill(self):
         """`kill -9` for the service of this test's store."""

@@ -32,6 +32,7 @@ class Released(Imprint):
 
     def __init__(self, folder, data, cwd):
         super().__init__(data, cwd)
+        self.client.status()  # asked once, a client leaves an earlier release's service alone
         self._python = str(folder / "bin/python")
 
     def command(self, *arguments):
