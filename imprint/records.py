@@ -77,6 +77,11 @@ def call_mark(within: str, call: str) -> str:
     return digest("numbered call", within, call)
 
 
+def copy_id_of(entry_id: str, title: str, text: str) -> str:
+    """Of the words that lost against a concurrent edit. Each machine makes that entry by itself."""
+    return digest("concurrent", entry_id, title, text)
+
+
 def profile_id(project: str) -> str:
     return digest("profile", project)
 

@@ -16,7 +16,19 @@ from msgspec.structs import replace
 from imprint import prose
 from imprint.filters import Filter
 from imprint.ports import Store
-from imprint.records import FORMAT_VERSION, Conflict, Entry, Erasure, Link, Record, Share, Stamp, Task, digest
+from imprint.records import (
+    FORMAT_VERSION,
+    Conflict,
+    Entry,
+    Erasure,
+    Link,
+    Record,
+    Share,
+    Stamp,
+    Task,
+    copy_id_of,
+    digest,
+)
 from imprint.stages.changes import Changes
 from imprint.stages.prompt_injection import flag_injections
 from imprint.stages.rules.offers import is_order, keep_offer, offers_of, was_offered
@@ -237,7 +249,7 @@ class Replica:
         history = [entry for entry in winner if isinstance(entry, Entry)]
         if any((entry.title, entry.text) == (loser.title, loser.text) for entry in history):
             return []
-        copy_id = digest("concurrent", loser.id, loser.title, loser.text)
+        copy_id = copy_id_of(loser.id, loser.title, loser.text)
         if self._store.find(copy_id) or self._store.tombstones.cover(loser.valid_from, [copy_id]):
             return []
         copy = replace(

@@ -274,6 +274,8 @@ class Survey:
             self.clues |= {entry.id, *opening}
         if self._target.how == "erase":
             self._marks[entry.project].update(own_marks(entry))
+            if any(entry.id == r.copy_id_of(source, entry.title, entry.text) for source in entry.sources):
+                self._shared[entry.project].add(entry.id)  # others have it, even if it never left here
             self._texts[entry.session].append(folded(entry.text))
             self._latest = max(self._latest, entry.valid_from)
             if entry.source == "file" and record_key(entry) in self._named:

@@ -126,7 +126,7 @@ class Machine:
 
 def test_any_order_of_exchange_gives_one_state_and_each_user_their_own_rules(tmp_path, monkeypatch):
     empty = TextIndex(tmp_path / "index", "none", 0)
-    for seed in (*range(60), 133, 466):  # in those, a losing text arrives after its entry was erased
+    for seed in (*range(60), 133, 466, 513, 1294):  # in those, a losing text meets an erasure
         chance, ticks = random.Random(seed), count()
         monkeypatch.setattr("imprint.stages.erasure.os.urandom", chance.randbytes)  # a tombstone's id
         team = [Machine(name, chance.choice("xy"), empty, ticks) for name in "abcd"[: chance.randint(2, 4)]]

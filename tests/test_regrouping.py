@@ -2,6 +2,7 @@
 
 import shutil
 
+import httpx
 import pytest
 
 from tests.off.support import Chat
@@ -139,3 +140,18 @@ def test_a_clone_that_moved_with_a_remote_of_its_own_takes_its_sessions_back(imp
     Chat(imprint, home, moved).say("walrus")
     imprint.call("drain")
     assert [animals(imprint, moved), animals(imprint, store)] == [["badger", "walrus"], ["otter"]]
+
+
+def test_the_dashboard_names_the_likely_project_too(imprint):
+    imprint.run("save", "Prices are cents.")
+    link = imprint.run("dashboard", "--print-url").stdout.strip()
+    with httpx.Client(base_url=(base := link.partition("/sign-in")[0]), trust_env=False) as browser:
+        browser.get(link)
+        assert "Prices are cents." in browser.get("/memories?project=Shop").text
+        assert "did you mean shop?" in browser.get("/memories?project=shpo").text
+        items = [{"text": "Lost.", "project": "shpo"}]
+        assert (
+            browser.post("/imprint/op/save", json={"items": items}, headers={"origin": base}).status_code
+            == 404
+        )
+    assert [one["name"] for one in imprint.json("project", "list")["projects"]] == ["shop"]

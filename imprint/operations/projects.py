@@ -15,8 +15,8 @@ from imprint.filters import PERSONAL, PERSONAL_NAME, Filter
 from imprint.operations.access import caught_up
 from imprint.operations.runtime import Runtime
 from imprint.records import Project, Record
-from imprint.stages.consent import OfProject
 from imprint.stages.scrub import scrub_id
+from imprint.stages.switch_reach import OfProject
 from imprint.switches import Flip
 
 T = TypeVar("T")
@@ -126,7 +126,9 @@ async def switched_at(runtime: Runtime, scope: api.Scope) -> Place:
     place = await placed(runtime, scope)
     folder = os.path.join(scope.cwd, await trio.to_thread.run_sync(os.path.expanduser, scope.project))
     is_a_name = scope.project.casefold() in (place.project.name.casefold(), place.project.id)
-    return place if is_a_name else await trio.to_thread.run_sync(runtime.consent.narrowed, place, folder)
+    return (
+        place if is_a_name else await trio.to_thread.run_sync(runtime.consent.reach.narrowed, place, folder)
+    )
 
 
 async def stored(runtime: Runtime, scope: api.Scope, field: str = "project") -> Place:

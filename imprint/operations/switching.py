@@ -11,7 +11,7 @@ from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.operations.access import if_new
 from imprint.operations.projects import shown, switched_at
 from imprint.operations.runtime import Runtime
-from imprint.stages.consent import OfProject
+from imprint.stages.switch_reach import OfProject
 from imprint.switches import Flip
 
 _MAY_GO_ON = timedelta(days=7)  # a session that is resumed later starts in its project again
@@ -25,7 +25,7 @@ async def switch(runtime: Runtime, request: api.Switch) -> api.Project:
         raise ImprintError(f"{PERSONAL_NAME} is a scope and has no switches; {fix}", "project")
     await runtime.edit(lambda records: records.extend(if_new(runtime.store, place.project)))
     wanted: dict[OfProject, bool | None] = {"capture": request.capture, "inject": request.inject}
-    marks = await trio.to_thread.run_sync(runtime.consent.marks_of, place)
+    marks = await trio.to_thread.run_sync(runtime.consent.reach.marks_of, place)
     flips = [Flip(name, on, times.now(), marks) for name, on in wanted.items() if on is not None]
     await trio.to_thread.run_sync(runtime.consent.switches.add, flips)
     if request.capture is False:
