@@ -155,3 +155,13 @@ def test_the_dashboard_names_the_likely_project_too(imprint):
             == 404
         )
     assert [one["name"] for one in imprint.json("project", "list")["projects"]] == ["shop"]
+
+
+@pytest.mark.parametrize("given", ["shop", "blog"])
+def test_a_split_gives_a_merged_project_its_name_back(imprint, home, given):
+    blog = make_repo(home / "blog")
+    imprint.run("save", "Prices are cents.")
+    imprint.run("save", "Posts are drafts.", cwd=blog)
+    imprint.run("project", "merge", "blog", "shop")
+    assert imprint.json("project", "split", given, blog)["name"] == "blog"
+    assert imprint.found("", "--project", "blog") == ["Posts are drafts."]

@@ -83,11 +83,21 @@ async def split(runtime: Runtime, request: api.Relocate) -> api.Project:
     paths = [path for path in holder.paths if (await runtime.identify(path)).paths[0] == own.paths[0]]
     if paths == list(holder.paths):
         raise ImprintError(f"that folder is all of the project {holder.name} already", "path")
-    name = own.name if named.id == holder.id else plain_name(request.project, "project")
+    former = _merged_before(store, holder, request.project, own.paths[0])
+    name = (former or own).name if named.id == holder.id else plain_name(request.project, "project")
     new = replace(joined(own, Project(id="", name="", paths=tuple(paths))), name=name)
     await carry_switches(runtime, holder, new)
-    await _part(runtime, holder.id, new)
+    await _part(runtime, holder.id, new, former)
     return await shown(runtime, Place(new, new.paths[0]))
+
+
+def _merged_before(store: Store, holder: Project, name: str, folder: str) -> Project | None:
+    """What is left of the folder's own project, whose name must not go on leading to the other's memory."""
+    plain = os.path.basename(folder).casefold()
+    merged = [one for one in list(store.projects.values()) if one.merged_into == holder.id]
+    by_name = (one for one in merged if one.name.casefold() == name.casefold())
+    by_folder = (one for one in merged if one.name.casefold() in (plain, f"{plain}-{one.id[:6]}"))
+    return next(by_name, None) or next(by_folder, None)
 
 
 async def follow_partings(runtime: Runtime) -> None:
@@ -108,7 +118,7 @@ async def follow_partings(runtime: Runtime) -> None:
         await runtime.edit(partial(done, parting))
 
 
-async def _part(runtime: Runtime, old_id: str, new: Project) -> None:
+async def _part(runtime: Runtime, old_id: str, new: Project, former: Project | None = None) -> None:
     """Give `new` what the other project holds of its folders."""
     store = runtime.store
 
@@ -117,7 +127,7 @@ async def _part(runtime: Runtime, old_id: str, new: Project) -> None:
         if not old.sightings or all(seen.origin not in new.remotes for seen in old.sightings):
             rest = tuple(remote for remote in old.remotes if remote not in new.remotes)
             old = replace(old, remotes=rest or old.remotes)
-        records += [old, new]
+        records += [old, new, *([replace(former, merged_into=new.id)] if former else [])]
 
     await runtime.edit(bind)
     await runtime.searchable()
