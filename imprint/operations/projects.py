@@ -116,7 +116,8 @@ async def carry_switches(runtime: Runtime, known: Project, folders: Project) -> 
 async def placed(runtime: Runtime, scope: api.Scope, field: str = "project") -> Place:
     """A folder's project exists before anything is stored in it. An unknown name is a typing error."""
     place = await runtime.place(scope)
-    if (known := place.project).id not in runtime.store.projects and not known.paths:
+    known = place.project
+    if known.id != PERSONAL and known.id not in runtime.store.projects and not known.paths:
         raise NotFoundError(f"no project is named {known.name[:80]!r}; see `imprint project list`", field)
     return place
 

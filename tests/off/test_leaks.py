@@ -238,9 +238,10 @@ def test_switches_that_cannot_be_read_count_as_a_pause_and_say_so(imprint, chat,
 
 
 def test_the_personal_scope_has_no_switches(imprint):
-    imprint.run("save", "I prefer tabs.", "--scope", "personal", "--pin")
-    refused = imprint.run("project", "inject", "off", "--project", "@personal", code=1)
-    assert "has no switches" in refused.stderr
+    for _ in ("empty", "in use"):
+        refused = imprint.run("project", "inject", "off", "--project", "@personal", code=1)
+        assert "has no switches" in refused.stderr
+        imprint.run("save", "I prefer tabs.", "--scope", "personal", "--pin")
 
 
 def test_a_forks_summary_of_withheld_turns_stays_out(imprint, chat, stored):
