@@ -65,7 +65,7 @@ class _Unpacking:
             raise ImprintError("it is locked with a password; unzip it first")
         # The other methods unpack all that they are fed, however little is asked for.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise NotImplementedError
+            raise ImprintError("it is packed by a method that is not supported; unzip it first")
         is_wanted = is_zip or CONVERSATIONS_FILE.search(member.filename)
         with archive.open(member) as file:
             head = file.read(64)

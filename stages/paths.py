@@ -11,9 +11,9 @@ def in_project(path: str, folder: str, place: Place) -> str:
     root = place.root
     if not root or path.startswith("~") or "\0" in path + folder:
         return path
-    if not _inside(folder, root):
+    if not lies_in(folder, root):
         real = storable(os.path.realpath(folder)) if folder else ""
-        folder = real if _inside(real, root) else root
+        folder = real if lies_in(real, root) else root
     full = os.path.normpath(os.path.join(folder, path))
     if full.startswith(f"{root}/"):
         return full[len(root) + 1 :]
@@ -24,5 +24,5 @@ def in_project(path: str, folder: str, place: Place) -> str:
     return real[len(holder) + 1 :] if holder else full
 
 
-def _inside(path: str, root: str) -> bool:
+def lies_in(path: str, root: str) -> bool:
     return f"{path}/".startswith(f"{root}/")

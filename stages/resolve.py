@@ -15,8 +15,9 @@ from imprint.events import Event, Observation, Place
 from imprint.filters import PERSONAL, PERSONAL_NAME
 from imprint.records import Project, Session, Sighting, digest
 from imprint.stages.checkout import find_checkout, lacks_commit
+from imprint.stages.paths import lies_in
 from imprint.stages.scrub import scrub_id
-from imprint.stages.sites import Site, Sites, folders_above, lies_in
+from imprint.stages.sites import Site, Sites, folders_above
 
 _MOST_SESSIONS = 4096
 

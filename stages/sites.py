@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 
 from imprint.records import Project, Sighting, storable
 from imprint.stages.checkout import Checkout, find_checkout, root_commits
+from imprint.stages.paths import lies_in
 
 _FRESH_SECONDS = 1.0
 _MOST_CACHED = 4096
@@ -137,12 +138,8 @@ def folders_above(folder: str) -> Iterator[str]:
     home = os.path.realpath(os.path.expanduser("~"))
     while (parent := os.path.dirname(folder)) != folder:
         folder = parent
-        if folder and not f"{home}/".startswith(f"{folder}/") and not _WIDE_FOLDER.fullmatch(folder):
+        if folder and not lies_in(home, folder) and not _WIDE_FOLDER.fullmatch(folder):
             yield folder
-
-
-def lies_in(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(f"{folder}/")
 
 
 @lru_cache(maxsize=_MOST_CACHED)

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from imprint.events import Place
 from imprint.records import Project, heir
-from imprint.stages.sites import Site, Sites, folders_above, lies_in
+from imprint.stages.paths import lies_in
+from imprint.stages.sites import Site, Sites, folders_above
 from imprint.switches import Flip, Switches
 
 OfProject = Literal["capture", "inject"]

@@ -28,9 +28,9 @@ from imprint.records import (
     Task,
     checkout_mark,
 )
+from imprint.stages.paths import lies_in
 from imprint.stages.resolve import without
 from imprint.stages.revisions import archived
-from imprint.stages.sites import lies_in
 
 _MOVED_AT_ONCE = 200  # hooks wait for the journal meanwhile
 _Held = Session | Link | Task | Action | Conflict
