@@ -11,8 +11,8 @@ from typing import Any
 
 from bench.corpus import Corpus
 from bench.timing import Case
-from imprint import times
-from imprint.client import Client
+from imprint.client.service import Client
+from imprint.core import times
 from imprint.install.agents import hook_command
 
 _TURNS_IN_A_SESSION = 10

@@ -15,8 +15,9 @@ from msgspec.structs import replace
 
 from bench.sandbox import SHARED_DATA, drain, throw_away_home, warm_service
 from imprint import Memory
-from imprint.datadir import DataDir
-from imprint.filters import Filter
+from imprint.core.datadir import DataDir
+from imprint.core.filters import Filter
+from imprint.core.records import Entry
 from imprint.flows.stores import Stores
 from imprint.language.requests import subject_of
 from imprint.recall.likely_files import (
@@ -30,7 +31,6 @@ from imprint.recall.likely_files import (
     file_signals,
 )
 from imprint.recall.query import real_question
-from imprint.records import Entry
 from imprint.sinks.live import Live
 
 _WARM_UP = 10  # sessions

@@ -11,7 +11,7 @@ import httpx
 from bench.corpus import Corpus
 from bench.sandbox import embedded, throw_away_home, warm_service
 from imprint import Memory
-from imprint.client import Client
+from imprint.client.service import Client
 from imprint.dashboard.pages import VIEWS
 
 _ROUNDS = 21

@@ -1,6 +1,6 @@
 """python -m bench.fit: fit the ranker's weights and the abstention threshold, from the product's own signals.
 
-It prints values for imprint/weights.py and imprint/recall/lazy.py, and what each corpus scores with weights
+It prints values for core/weights.py and recall/lazy.py, and what each corpus scores with weights
 that were fitted without it.
 """
 
@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from bench.recall_data import Dataset, just_before, read_datasets
 from bench.sandbox import SHARED_DATA, embedded, throw_away_home, warm_service
 from imprint import Memory, api
-from imprint.client import Client
+from imprint.client.service import Client
+from imprint.core.weights import BY_JUDGEMENT, SIGNALS
 from imprint.recall.lazy import evidence as evidence_of
-from imprint.weights import BY_JUDGEMENT, SIGNALS
 
 _CANDIDATES = 250
 # Recency would otherwise buy the total at the cost of old memories, which are the ones that people forget.

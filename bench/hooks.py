@@ -12,7 +12,7 @@ from bench.corpus import Corpus
 from bench.targets import Result
 from bench.timing import in_turns
 from imprint import Memory, api
-from imprint.client import Client
+from imprint.client.service import Client
 
 _TARGETS = {"Capture hook": 1.3, "File hook": 1.6, "Session start": 1.6, "Prompt hook": 2.5}
 _IN_AN_IMPORT = {

@@ -13,7 +13,7 @@ import tantivy
 
 from bench.sandbox import drain, embedded
 from imprint import api
-from imprint.client import Client
+from imprint.client.service import Client
 
 
 class Cost(NamedTuple):

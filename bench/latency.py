@@ -17,10 +17,10 @@ import tantivy
 from bench.corpus import Corpus
 from bench.sandbox import embedded, throw_away_home, warm_service
 from imprint import Memory
-from imprint.prose import STOP_WORDS
+from imprint.core.records import digest
+from imprint.core.settings import Settings
+from imprint.language.prose import STOP_WORDS
 from imprint.providers.embedder import load_embedder
-from imprint.records import digest
-from imprint.settings import Settings
 
 
 def measure(store: Path, texts: list[str], projects: int, queries: list[str]) -> str:

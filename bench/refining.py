@@ -8,10 +8,10 @@ from bench.live_play import SECONDS_FOR_A_MINUTE, play
 from bench.sandbox import SHARED_DATA, drain, throw_away_home, warm_service
 from bench.stand_in import StandIn
 from imprint import api
-from imprint.client import Client
-from imprint.config_file import change_setting
-from imprint.settings import Settings
-from imprint.sources.history import History
+from imprint.client.service import Client
+from imprint.core.config_file import change_setting
+from imprint.core.settings import Settings
+from imprint.sources.transcripts.in_order import History
 
 _FOLDERS = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from imprint import api
-from imprint.client import Client
-from imprint.config_file import change_setting
+from imprint.client.service import Client
+from imprint.core.config_file import change_setting
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SHARED_DATA = Path(os.environ.get("IMPRINT_TEST_DATA") or CHECKOUT.parent / "shared/data").absolute()

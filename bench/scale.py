@@ -18,8 +18,8 @@ from bench.sandbox import embedded, warm_service
 from bench.targets import Result
 from bench.timing import in_turns
 from imprint import Memory, api
-from imprint.client import Client
-from imprint.config_file import change_setting
+from imprint.client.service import Client
+from imprint.core.config_file import change_setting
 
 _SIZES = {3400: 350, 33_400: 550}  # exchanges, of three entries each, and the megabytes allowed
 _VECTOR_BYTES = 384

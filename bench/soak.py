@@ -16,7 +16,7 @@ from bench.corpus import Corpus
 from bench.sandbox import warm_service
 from bench.targets import Result
 from imprint import api
-from imprint.connection import Connections
+from imprint.client.connection import Connections
 
 _SESSIONS = 16
 _CALLS_IN_A_TURN = 7

@@ -11,13 +11,14 @@ import msgspec
 
 from bench.corpus import Corpus
 from bench.sandbox import drain, throw_away_home, warm_service
-from imprint import api, times
-from imprint.client import Client
-from imprint.records import Entry, Project, digest
-from imprint.sinks import lance
-from imprint.sinks.shared_store import Row, SharedStore
-from imprint.stages.convergence import Version
-from imprint.stages.table_names import new_table
+from imprint import api
+from imprint.client.service import Client
+from imprint.core import times
+from imprint.core.records import Entry, Project, digest
+from imprint.sinks.lance import connection
+from imprint.sinks.lance.shared_store import Row, SharedStore
+from imprint.sync.convergence import Version
+from imprint.sync.table_names import new_table
 
 _WRITERS = 50
 _RUNS = 5
@@ -81,7 +82,7 @@ def _exchange(client: Client, home: Path, expected: int) -> float:
 
 def _open_every_table(team: _Team) -> float:
     started = time.perf_counter()
-    database = lance.connect(team.folder)
+    database = connection.connect(team.folder)
     for name in team.store.tables():
         database.open_table(name)
     return time.perf_counter() - started

@@ -13,8 +13,9 @@ from typing import Annotated, Any, Literal, NamedTuple, cast, get_args, get_orig
 import msgspec
 from cyclopts import App, Argument, Group
 
-from imprint import Memory, api, settings, weights
+from imprint import Memory, api
 from imprint.cli.app import build_app
+from imprint.core import settings, weights
 from imprint.operations.table import OPERATIONS
 from imprint.serve.mcp_tools import tool_set
 from imprint.serve.route_table import ROUTES

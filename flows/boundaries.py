@@ -11,20 +11,20 @@ from functools import partial
 import structlog
 import trio
 
-from imprint import times
-from imprint.errors import UnavailableError, describe
-from imprint.flows.leap import Leap
+from imprint.core import times
+from imprint.core.errors import UnavailableError, describe
+from imprint.core.records import Entry, Record, Session
+from imprint.history.changes import Changes
+from imprint.history.derived import keep_derived
+from imprint.history.revisions import archived
+from imprint.history.sessions import boundary_is_due, boundary_mark
+from imprint.history.stays import projects_of
+from imprint.history.watermarks import moved_mark, watermark
 from imprint.operations.runtime import Runtime
-from imprint.records import Entry, Record, Session
-from imprint.stages import by_rule
-from imprint.stages.changes import Changes
-from imprint.stages.credit import keep_use, new_uses
-from imprint.stages.decay import fading, lapsed_follow_ups
-from imprint.stages.derived import keep_derived
-from imprint.stages.revisions import archived
-from imprint.stages.sessions import boundary_is_due, boundary_mark
-from imprint.stages.stays import projects_of
-from imprint.stages.watermarks import moved_mark, watermark
+from imprint.sinks.journal.clock_jump import ClockJump
+from imprint.stages.count import summaries
+from imprint.stages.count.credit import keep_use, new_uses
+from imprint.stages.count.decay import fading, lapsed_follow_ups
 
 log = structlog.get_logger()
 
@@ -39,7 +39,7 @@ class Boundaries:
         self._runtime = runtime
         self._has_model = has_model
         self._decayed: datetime | None = None
-        self._leap = Leap(runtime.data.journal)
+        self._jump = ClockJump(runtime.data.journal)
         self._passing = trio.Lock()
         self._crediting = trio.Lock()
 
@@ -49,9 +49,9 @@ class Boundaries:
             try:
                 with suppress(UnavailableError):  # the stage at fault shows in the status
                     await self.pass_due()
-                    now = times.real_now()  # read first, so that a leap after the look ages nothing
+                    now = times.real_now()  # read first, so that a jump after the look ages nothing
                     is_due = not self._decayed or abs(now - self._decayed) >= _DECAY_EVERY
-                    if is_due and not await self._leap.is_recent(self._runtime.last_line):
+                    if is_due and not await self._jump.is_recent(self._runtime.last_line):
                         await self.decay(now)
             except Exception as error:
                 log.warning("boundary failed", cause=describe(error))
@@ -119,10 +119,10 @@ class Boundaries:
 
     def _by_rule(self, stays: list[tuple[str, str]], projects: set[str]) -> list[Entry]:
         store = self._runtime.store
-        made = [entry for session, project in stays for entry in by_rule.summary(store, session, project)]
+        made = [entry for session, project in stays for entry in summaries.summary(store, session, project)]
         for project in projects:
-            made += by_rule.lessons(store, project)
-            made += [] if self._has_model() else by_rule.memories(store, project)
+            made += summaries.lessons(store, project)
+            made += [] if self._has_model() else summaries.memories(store, project)
         return made
 
     def _keep(self, made: list[Entry], sessions: list[Session], records: list[Record]) -> None:

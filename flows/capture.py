@@ -16,25 +16,25 @@ import structlog
 import trio
 from msgspec.structs import replace
 
-from imprint import times
-from imprint.actor import ACTOR
-from imprint.datadir import DataDir
-from imprint.errors import UnavailableError, describe
-from imprint.events import Event, Observation, Receipt
-from imprint.filters import PERSONAL
+from imprint.core import times
+from imprint.core.actor import ACTOR
+from imprint.core.datadir import DataDir
+from imprint.core.errors import UnavailableError, describe
+from imprint.core.events import Event, Observation, Receipt
+from imprint.core.filters import PERSONAL
+from imprint.core.meter import Meter
+from imprint.core.records import Project, Record
+from imprint.core.settings import Settings
 from imprint.flows.lane import Batch, Inbox, Lane, Stage
-from imprint.flows.meter import Meter
 from imprint.flows.stores import Stores
-from imprint.records import Project, Record
-from imprint.settings import Settings
+from imprint.history.derived import following
 from imprint.sinks.side_log import append_line
-from imprint.stages.anchors import Anchoring
 from imprint.stages.consent import Consent
-from imprint.stages.derived import following
 from imprint.stages.extract import extract
-from imprint.stages.finishing import finishing
-from imprint.stages.gate import gate
+from imprint.stages.importance import gate
 from imprint.stages.merge import Merge
+from imprint.stages.merge.anchors import Anchoring
+from imprint.stages.merge.finishing import finishing
 from imprint.stages.resolve import Resolver
 from imprint.stages.scrub import scrub
 

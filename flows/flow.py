@@ -9,48 +9,49 @@ from typing import Any, TypeVar
 
 import structlog
 import trio
+from trio.lowlevel import ParkingLot
 
-from imprint import api, times
-from imprint.actor import acting, run_as
-from imprint.datadir import DataDir
-from imprint.errors import ImprintError, UnavailableError, describe
-from imprint.events import Event, Observation, Place, Receipt
-from imprint.flows.bell import Bell
+from imprint import api
+from imprint.code.blast_radius import Graph
+from imprint.code.dependency_watch import Graphs
+from imprint.code.state_watch import CodeWatch
+from imprint.code.update_check import check_for_updates
+from imprint.core import times
+from imprint.core.actor import acting, run_as
+from imprint.core.datadir import DataDir
+from imprint.core.errors import ImprintError, UnavailableError, describe
+from imprint.core.events import Event, Observation, Place, Receipt
+from imprint.core.ports import Store, Tally
+from imprint.core.records import Injection, Project, Record
+from imprint.core.settings import Settings, load_settings, unknown_settings
 from imprint.flows.capture import Capture
-from imprint.flows.checkout_rules import Checkouts
-from imprint.flows.code_watch import CodeWatch
-from imprint.flows.commits import import_commits
-from imprint.flows.counting import Counting
-from imprint.flows.documents import Documents
-from imprint.flows.embedding import Embedding
-from imprint.flows.gauges import Gauges
-from imprint.flows.graphs import Graphs
-from imprint.flows.imports import import_files
 from imprint.flows.lane import Batch
-from imprint.flows.maintenance import Maintenance
 from imprint.flows.refining import Refining
-from imprint.flows.retention import keep_retention
 from imprint.flows.slimming import keep_slim
 from imprint.flows.stores import Stores
-from imprint.flows.syncing import Syncing
-from imprint.flows.tallies import Imported
-from imprint.flows.transcripts import Transcripts
-from imprint.flows.updates import check_for_updates
-from imprint.flows.upgrade import upgrade
-from imprint.flows.web import Web
+from imprint.history.columns import Shelf
 from imprint.operations.checking import check_ahead
+from imprint.operations.maintenance import Maintenance
 from imprint.operations.regrouping import follow_partings
+from imprint.operations.retention import keep_retention
 from imprint.operations.runtime import ClusterNames, Report
-from imprint.ports import Store, Tally
+from imprint.operations.status import Gauges
 from imprint.providers.embedder import Embedder
-from imprint.recall.blast_radius import Graph
 from imprint.recall.window import Windows
-from imprint.records import Injection, Project, Record
-from imprint.settings import Settings, load_settings, unknown_settings
-from imprint.shelf import Shelf
-from imprint.sources.spool import next_spooled, read_spool
+from imprint.serve.tcp_port import Web
+from imprint.sources.commit_import import import_commits
+from imprint.sources.file_import import import_files
+from imprint.sources.files.document_import import Documents
+from imprint.sources.files.rule_watch import Checkouts
+from imprint.sources.hooks.echoes import Echoes
+from imprint.sources.hooks.spool import next_spooled, read_spool
+from imprint.sources.imported import Imported
+from imprint.sources.transcripts.tail import Transcripts
 from imprint.stages.consent import config_time
-from imprint.stages.echoes import Echoes
+from imprint.stages.count.history import Counting
+from imprint.stages.embed import Embedding
+from imprint.sync.schedule import Syncing
+from imprint.upgrade.at_start import upgrade
 
 log = structlog.get_logger()
 
@@ -83,7 +84,7 @@ class Flow:
         self._web = web
         self._echoes = Echoes()
         self._settings_problem = ""
-        self._settings_read = Bell()
+        self._settings_read = ParkingLot()
         self._config_time: datetime | None = None
         self._capture = Capture(data, stores, lambda: self.settings)
         self.consent = self._capture.consent
@@ -96,8 +97,8 @@ class Flow:
         self.checkouts = Checkouts(self._capture, stores.live)
         self.counting = Counting(self, self._embedding.loaded)
         self.code = CodeWatch()
-        self._written = Bell()
-        stores.listeners.append(self._written.ring)
+        self._written = ParkingLot()
+        stores.listeners.append(self._written.unpark_all)
         self._sources: trio.Nursery | None = None
         self._taking_spool = trio.Lock()
         self._spool_tried = trio.Event()
@@ -129,7 +130,7 @@ class Flow:
                     await self.refining.close()
                     sources.cancel_scope.cancel()
                 self._spool_tried.set()
-                self._written.ring()
+                self._written.unpark_all()
                 self._capture.hooks.close()
                 self._capture.bulk.close()
             with suppress(UnavailableError):
@@ -208,12 +209,12 @@ class Flow:
 
     async def board_changed(self, seen: int) -> int:
         while self._stores.live.board_version == seen and not self.closing.is_set():
-            await self._written.wait()
+            await self._written.park()
         return self._stores.live.board_version
 
     async def journal_grew(self, seen: int) -> int:
         while self.last_line == seen and not self.closing.is_set():
-            await self._written.wait()
+            await self._written.park()
         return self.last_line
 
     def sign_in_link(self) -> str:
@@ -376,7 +377,7 @@ class Flow:
         self._embedding.notify()
         self.refining.notify()
         self._web.configure(self.settings)
-        self._settings_read.ring()
+        self._settings_read.unpark_all()
 
     def _watched_folders(self) -> list[str]:
         return [os.path.expanduser(folder) for folder in self.settings.watch]

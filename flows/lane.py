@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import trio
 
-from imprint.actor import ACTOR
-from imprint.errors import UnavailableError
-from imprint.events import Event, Receipt
-from imprint.flows.meter import Meter
-from imprint.records import Record
+from imprint.core.actor import ACTOR
+from imprint.core.errors import UnavailableError
+from imprint.core.events import Event, Receipt
+from imprint.core.meter import Meter
+from imprint.core.records import Record
 
 _INLINE_CHARACTERS = 32_000
 _INLINE_EVENTS = 4

@@ -7,10 +7,10 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from imprint.datadir import SOCKET_NAME, DataDir
-from imprint.errors import describe
-from imprint.settings import load_settings
-from imprint.sources.heap import share_heaps
+from imprint.core.datadir import SOCKET_NAME, DataDir
+from imprint.core.errors import describe
+from imprint.core.heap import share_heaps
+from imprint.core.settings import load_settings
 
 
 def run_service(data: DataDir) -> NoReturn:
@@ -47,9 +47,9 @@ def _serve(data: DataDir) -> None:
     share_heaps()
     import trio
 
-    from imprint.flows.native import guard_imports
+    from imprint.core.native_crashes import guard_imports
     from imprint.flows.service import Service
-    from imprint.sinks.light_imports import defer_rest_client
+    from imprint.sinks.lance.light_imports import defer_rest_client
 
     defer_rest_client()
     guard_imports(data)

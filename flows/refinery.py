@@ -15,26 +15,27 @@ from typing import Literal, NamedTuple
 import structlog
 import trio
 from msgspec.structs import replace
+from trio.lowlevel import ParkingLot
 
-from imprint import api, times
-from imprint.errors import UnavailableError, describe
-from imprint.flows.bell import Bell
-from imprint.flows.meter import Meter
-from imprint.flows.model_gate import ModelGate
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import UnavailableError, describe
+from imprint.core.meter import Meter
+from imprint.core.records import Record, Session
 from imprint.flows.stage_run import StageRun
+from imprint.history.sessions import boundary_is_due, boundary_mark
+from imprint.history.stays import projects_of
+from imprint.history.watermarks import moved_mark, open_since, watermark
 from imprint.operations.runtime import Runtime
-from imprint.records import Record, Session
 from imprint.sources.backlog import Backlog
+from imprint.stages.asking.jobs import ModelStage, Subject
+from imprint.stages.budget.calls import ModelGate
 from imprint.stages.compress import COMPRESS, passed_the_gate
 from imprint.stages.graph import GRAPH
-from imprint.stages.intuitions import INTUIT
-from imprint.stages.jobs import ModelStage, Subject
+from imprint.stages.intuit import INTUIT
 from imprint.stages.reflect import REFLECT
 from imprint.stages.review import REVIEW
-from imprint.stages.rules.rewording import REWORD
-from imprint.stages.sessions import boundary_is_due, boundary_mark
-from imprint.stages.stays import projects_of
-from imprint.stages.watermarks import moved_mark, open_since, watermark
+from imprint.stages.reword import REWORD
 
 log = structlog.get_logger()
 
@@ -77,11 +78,11 @@ class Refinery:
         self._progress: defaultdict[str, _Progress] = defaultdict(_Progress)
         self._projects_asked: set[str] = set()
         self._project_locks: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
-        self._look = Bell()
-        self._finished = Bell()
+        self._look = ParkingLot()
+        self._finished = ParkingLot()
 
     def notify(self) -> None:
-        self._look.ring()
+        self._look.unpark_all()
 
     async def run(self) -> None:
         outbox, inbox = trio.open_memory_channel[_Work](_WORKERS)
@@ -95,7 +96,7 @@ class Refinery:
                 for work in self._due(0):
                     self._progress[work.session or work.project].busy = True
                     await outbox.send(work)
-                await self._look.wait()
+                await self._look.park()
 
     async def drain(self) -> None:
         for session in self._unfinished():
@@ -186,9 +187,9 @@ class Refinery:
         while any(p.busy for p in self._progress.values()) or self._due(_WAITED_FOR):
             if self._runtime.capture_trouble():
                 return
-            self._look.ring()
+            self._look.unpark_all()
             with trio.move_on_after(0.2):
-                await self._finished.wait()
+                await self._finished.park()
 
     async def _open_live_sessions(self) -> None:
         """Written down, so that work which waits for days is not taken for history."""
@@ -216,8 +217,8 @@ class Refinery:
                 log.warning("refining failed", cause=describe(error))
                 progress.retry_at = times.now() + _AFTER_A_FAULT
             progress.busy, progress.looked = False, times.now()
-            self._finished.ring()
-            self._look.ring()
+            self._finished.unpark_all()
+            self._look.unpark_all()
 
     def _stages_for(self, work: _Work) -> list[ModelStage]:
         project = self._progress[work.project]

@@ -3,13 +3,13 @@
 import trio
 
 from imprint import api
-from imprint.actor import run_as
+from imprint.core.actor import run_as
+from imprint.core.meter import Meter
+from imprint.core.records import Session
 from imprint.flows.boundaries import Boundaries
-from imprint.flows.meter import Meter
-from imprint.flows.model_gate import ModelGate
 from imprint.flows.refinery import Refinery
 from imprint.operations.runtime import Runtime
-from imprint.records import Session
+from imprint.stages.budget.calls import ModelGate
 
 _LAST_ANSWERS_SECONDS = 5
 

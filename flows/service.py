@@ -12,18 +12,18 @@ from logging.handlers import RotatingFileHandler
 
 import structlog
 import trio
+from trio.lowlevel import ParkingLot
 
 from imprint import __version__, api
-from imprint.datadir import SOCKET_NAME, DataDir
-from imprint.errors import UnavailableError, describe, is_out_of_room
-from imprint.flows.bell import Bell
+from imprint.core.datadir import SOCKET_NAME, DataDir
+from imprint.core.errors import UnavailableError, describe, is_out_of_room
+from imprint.core.settings import Settings
 from imprint.flows.flow import Flow
 from imprint.flows.stores import Stores
-from imprint.flows.web import Web
 from imprint.recall.window import Windows
 from imprint.serve.routes import answer
-from imprint.settings import Settings
-from imprint.sources.hook_socket import Request, Responder, Response, serve
+from imprint.serve.tcp_port import Web
+from imprint.sources.hooks.listener import Request, Responder, Response, serve
 
 log = structlog.get_logger()
 
@@ -40,7 +40,7 @@ class Service:
         self._maintaining = False
         self._no_room = ""  # why the store does not open
         self._answering = 0
-        self._changed = Bell()
+        self._changed = ParkingLot()
         self._web = Web(data, self._answer)
 
     async def run(self, listener: socket.socket) -> None:
@@ -61,7 +61,7 @@ class Service:
             self._stop()
             with trio.move_on_after(_LAST_ANSWERS_SECONDS):
                 while self._answering:
-                    await self._changed.wait()
+                    await self._changed.park()
             nursery.cancel_scope.cancel()
         log.info("service stopped")
 
@@ -74,7 +74,7 @@ class Service:
                     raise UnavailableError(self._no_room)
                 if self._maintaining and patience < math.inf:
                     break  # it takes long, and a hook can spool
-                await self._changed.wait()
+                await self._changed.park()
         raise UnavailableError(f"the service is {'stopping' if self._stopping else 'starting'}; try again")
 
     def status(self) -> api.Status:
@@ -100,7 +100,7 @@ class Service:
             self._maintaining = False
             if self._stopping:
                 flow.close()
-            self._changed.ring()
+            self._changed.unpark_all()
             await flow.run()
             await trio.to_thread.run_sync(stores.close)
             if flow.maintenance:
@@ -121,10 +121,10 @@ class Service:
         else:
             self._no_room = ""
             return stores
-        self._changed.ring()
+        self._changed.unpark_all()
         with trio.move_on_after(_OPEN_AGAIN_SECONDS):
             while not self._stopping:
-                await self._changed.wait()
+                await self._changed.park()
         return None
 
     async def _answer_on_socket(self, request: Request, responder: Responder) -> None:
@@ -145,13 +145,13 @@ class Service:
         finally:
             self._answering -= 1
             if self._stopping:
-                self._changed.ring()
+                self._changed.unpark_all()
 
     def _stop(self) -> None:
         self._stopping = True
         if self._flow:
             self._flow.close()
-        self._changed.ring()
+        self._changed.unpark_all()
 
     async def _stop_on_signal(self) -> None:
         with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:

@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 import structlog
 import trio
 
-from imprint.errors import describe
-from imprint.sources.heap import release_free_memory
+from imprint.core.errors import describe
+from imprint.core.heap import release_free_memory
 
 log = structlog.get_logger()
 

@@ -4,14 +4,14 @@ from datetime import timedelta
 
 import trio
 
-from imprint import times
-from imprint.flows.meter import Meter
-from imprint.flows.model_gate import ModelGate
+from imprint.core import times
+from imprint.core.meter import Meter
+from imprint.core.records import REQUESTS, Entry, heir
+from imprint.history.watermarks import watermark
 from imprint.operations.runtime import Runtime
-from imprint.records import REQUESTS, Entry, heir
 from imprint.sources.backlog import Backlog, backlog
-from imprint.stages.jobs import Job, ModelStage, Subject
-from imprint.stages.watermarks import watermark
+from imprint.stages.asking.jobs import Job, ModelStage, Subject
+from imprint.stages.budget.calls import ModelGate
 
 _MOST_CALLS = 8  # then other sessions have their turn
 _MOST_CALLS_AT_THE_INTERVAL = 3

@@ -14,20 +14,20 @@ from typing import TYPE_CHECKING
 import structlog
 import trio
 
-from imprint.datadir import DataDir
-from imprint.flows.hold import Hold
-from imprint.flows.meter import Meter
+from imprint.core.datadir import DataDir
+from imprint.core.meter import Meter
+from imprint.core.ports import Tally
+from imprint.core.records import Line
 from imprint.flows.view import View
 from imprint.operations.offline import recover
-from imprint.ports import Tally
-from imprint.records import Line
-from imprint.sinks.index_files import is_intact
 from imprint.sinks.journal import Journal, JournalReader
+from imprint.sinks.journal.hold import Hold
 from imprint.sinks.live import Live
-from imprint.sinks.text_index import TextIndex
+from imprint.sinks.tantivy.files import is_intact
+from imprint.sinks.tantivy.index import TextIndex
 
 if TYPE_CHECKING:
-    from imprint.sinks.lance_tables import LanceTables
+    from imprint.sinks.lance.tables import LanceTables
 
 log = structlog.get_logger()
 
@@ -59,7 +59,7 @@ class Stores:
         self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
         self.lancedb = View(Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000)
         self.tantivy.applied = self._index.applied
-        self.listeners: list[Callable[[], None]] = []
+        self.listeners: list[Callable[[], object]] = []
         # Bulk work takes turns: more threads would only fight over the interpreter with the event loop.
         self.bulk_thread = trio.CapacityLimiter(1)
         self.must_reopen = False  # the index was damaged while it was open
@@ -117,7 +117,7 @@ class Stores:
         self.live.release(through)
 
     async def _open_tables(self) -> int:
-        name = "imprint.sinks.lance_tables"
+        name = "imprint.sinks.lance.tables"
         module = await trio.to_thread.run_sync(importlib.import_module, name, abandon_on_cancel=True)
 
         def open_tables() -> "LanceTables":

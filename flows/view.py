@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable
 
 import trio
+from trio.lowlevel import ParkingLot
 
-from imprint.errors import UnavailableError, describe
-from imprint.flows.bell import Bell
-from imprint.flows.meter import Meter
-from imprint.records import Line
+from imprint.core.errors import UnavailableError, describe
+from imprint.core.meter import Meter
+from imprint.core.records import Line
 from imprint.sinks.journal import Journal, JournalReader
 
 Apply = Callable[[list[Line], int], Awaitable[None]]
@@ -26,19 +26,19 @@ class View:
         self._batch_lines = batch_lines
         self._wanted = -1
         self._open = False
-        self._work = Bell()
-        self._progress = Bell()
+        self._work = ParkingLot()
+        self._progress = ParkingLot()
 
     @property
     def lag(self) -> int:
         return self._journal.last - self.applied
 
     def notify(self) -> None:
-        self._work.ring()
+        self._work.unpark_all()
 
     async def wait_until_wanted(self) -> None:
         while self._wanted < 0:
-            await self._work.wait()
+            await self._work.park()
 
     async def catch_up(self, slack: int = 0) -> None:
         """Wait until the view has all that the journal has now, but for the last `slack` lines."""
@@ -47,8 +47,8 @@ class View:
             if self.meter.problem:
                 raise UnavailableError(self.meter.trouble())
             self._wanted = max(self._wanted, target, 0)
-            self._work.ring()
-            await self._progress.wait()
+            self._work.unpark_all()
+            await self._progress.park()
 
     async def run(self, open_view: Callable[[], Awaitable[int]], apply: Apply) -> None:
         """`open_view` returns the last line that the view has. After a failure it is called again."""
@@ -59,7 +59,7 @@ class View:
                     self.applied, self._open = await open_view(), True
                     if not self.lag:
                         self.meter.report("")
-                    self._progress.ring()
+                    self._progress.unpark_all()
                     await self._feed(apply)
                 except BaseException as error:  # a panic in a native library is no Exception
                     await trio.lowlevel.checkpoint_if_cancelled()
@@ -67,11 +67,11 @@ class View:
                     self.meter.failed += 1
                     pause = min(pause * 2, _LONGEST_PAUSE) if self.meter.problem else 1
                     self.meter.report(f"{describe(error)}; capture goes on, and this is retried")
-                    self._progress.ring()
+                    self._progress.unpark_all()
                 await trio.sleep(pause)
         finally:
             self.meter.problem = "the service is stopping"
-            self._progress.ring()
+            self._progress.unpark_all()
 
     async def _feed(self, apply: Apply) -> None:
         outbox, inbox = trio.open_memory_channel[_Batch](1)
@@ -84,17 +84,17 @@ class View:
                 self.applied = through
                 self.meter.done += len(lines)
                 self.meter.report("")
-                self._progress.ring()
+                self._progress.unpark_all()
 
     async def _follow(self, outbox: trio.MemorySendChannel[_Batch]) -> None:
         journal = self._journal
         reader = JournalReader(journal, self.applied)
         while True:
             while reader.position >= journal.last:
-                await self._work.wait()
+                await self._work.park()
             with trio.move_on_after(self._linger):
                 while self._wanted <= reader.position and journal.last - reader.position < self._batch_lines:
-                    await self._work.wait()
+                    await self._work.park()
             lines = await trio.to_thread.run_sync(reader.read)
             self.damaged_lines = reader.damaged
             await outbox.send((lines, reader.position))

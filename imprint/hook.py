@@ -39,7 +39,7 @@ def ask(agent: str, payload: bytes, seconds: float) -> bool:
 
 
 def note_disabled(payload: bytes) -> None:
-    """So that this session's transcript stays out too. `stages/withheld_sessions.py` reads the note."""
+    """So that this session's transcript stays out too. The consent stage reads the note."""
     session = payload.partition(b'"session_id"')[2].split(b'"', 2)[1]
     posix.chdir(sys.argv[2])
     try:
@@ -73,7 +73,7 @@ if __name__ == "__main__":
 
             site.main()
             site.addsitedir(__file__.rsplit("/", 2)[0])  # -I hides a --user install
-            from imprint.hook_fallback import deliver_late
+            from imprint.flows.spool import deliver_late
 
             deliver_late(sys.argv[1], sys.argv[2], payload, FIRED, ENTRYPOINT, ask)
     finally:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from imprint.datadir import DataDir, write_atomically
+from imprint.core.datadir import DataDir, write_atomically
 
 
 class Tie(Struct, frozen=True, kw_only=True):

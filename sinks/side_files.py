@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from unicodedata import normalize
 
-from imprint.datadir import DataDir
+from imprint.core.datadir import DataDir
 
 _MOST_CLUES = 2000  # with more, the side logs go whole
 _BLOCK = 8 << 20

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from imprint.asking import COUNTED_AGAINST_A_BATCH
-from imprint.records import Call, Entry
+from imprint.core.records import Call, Entry
+from imprint.providers.asking import COUNTED_AGAINST_A_BATCH
 
 _WAITS = (1, 3, 8, 60, 120, 600, 3600, 21_600)  # seconds after each failure
 _SET_ASIDE_AFTER = 4

@@ -5,11 +5,11 @@ from collections.abc import Generator, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import IO
 
-from imprint.errors import ImprintError
-from imprint.events import Event
-from imprint.git import run_git, start_git
-from imprint.records import Cursor, storable
-from imprint.times import now
+from imprint.code.git import run_git, start_git
+from imprint.core.errors import ImprintError
+from imprint.core.events import Event
+from imprint.core.records import Cursor, storable
+from imprint.core.times import now
 
 _SECONDS = 120
 _PORTION = 96

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from imprint import shell
-from imprint.events import Event, Todo, ToolCall
+from imprint.core.events import Event, Todo, ToolCall
+from imprint.language import shell
 from imprint.sources.boilerplate import without_wrapped
 from imprint.sources.lenient_json import Json, block_text, flatten, mapping, mappings, string
 

@@ -9,15 +9,15 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from imprint import prose, runs
-from imprint.asking import Ask
-from imprint.filters import Filter
-from imprint.gist import gist
-from imprint.records import REQUESTS, Entry, digest
-from imprint.stages.changes import Changes
-from imprint.stages.derived import keep_derived, made_from, united
-from imprint.stages.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelStage, Subject, numbered
-from imprint.stages.model_output import Cited, Names, Score, Sentences, Title, hint, one_of, score
+from imprint.core.filters import Filter
+from imprint.core.records import REQUESTS, Entry, digest
+from imprint.history.changes import Changes
+from imprint.history.derived import keep_derived, made_from, united
+from imprint.language import command_lines, prose
+from imprint.language.gist import gist
+from imprint.providers.asking import Ask
+from imprint.stages.asking.answers import Cited, Names, Score, Sentences, Title, hint, one_of, score
+from imprint.stages.asking.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelStage, Subject, numbered
 
 _TYPES = (
     "decision",
@@ -149,10 +149,10 @@ def _line(entry: Entry, printed: str) -> str:
                 if len(part) >= _LEAST_QUOTE and part.strip().rstrip(".") in printed:
                     text = text.replace(part, "[quoted from a tool]")
         return f"agent: {gist(text, _room_for(entry))}"
-    failed = entry.outcome == "failed" or runs.has_failed(entry)
+    failed = entry.outcome == "failed" or command_lines.has_failed(entry)
     outcome = " ".join([" -> failed", *_EXCEPTION.findall(entry.symptom)[:1]]) if failed else ""
     if entry.text.startswith("$ "):
-        return f"$ {prose.shorten(runs.command_of(entry), _room_for(entry))}{outcome}"
+        return f"$ {prose.shorten(command_lines.command_of(entry), _room_for(entry))}{outcome}"
     added = (line[1:] for line in entry.text[:2000].splitlines() if line.startswith("+"))
     change = prose.shorten(" ".join(added), 100) if entry.kind == "edit" and not failed else ""
     return f"{entry.title.partition(' failed')[0]}{outcome}{f' +{change}' if change else ''}"

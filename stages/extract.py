@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from imprint import shell
-from imprint.events import Facts, Observation, Place, ToolCall
-from imprint.stages.error_lines import telling_errors
-from imprint.stages.paths import in_project
+from imprint.core.events import Facts, Observation, Place, ToolCall
+from imprint.core.paths import in_project
+from imprint.language import shell
+from imprint.language.error_lines import telling_errors
 
 _SCANNED = 12_000
 _MOST = 20

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from imprint.asking import Ask
-from imprint.records import Entry, Link, digest
-from imprint.stages.changes import Changes
-from imprint.stages.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
-from imprint.stages.model_output import Cited, Title, hint, one_of
+from imprint.core.records import Entry, Link, digest
+from imprint.history.changes import Changes
+from imprint.providers.asking import Ask
+from imprint.stages.asking.answers import Cited, Title, hint, one_of
+from imprint.stages.asking.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
 
 _TYPES = ("file", "function", "library", "error", "decision", "pattern", "person", "project", "concept")
 _PREDICATES = ("uses", "imports", "modifies", "causes", "fixes", "depends_on", "related_to")

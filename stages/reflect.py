@@ -5,15 +5,16 @@ from typing import Annotated
 from msgspec import Struct
 from msgspec.structs import replace
 
-from imprint import prose, times
-from imprint.asking import Ask
-from imprint.filters import Filter
-from imprint.records import Action, Entry, digest, profile_id, words_mark
-from imprint.stages.changes import Changes
-from imprint.stages.derived import keep_derived, made_from, united
-from imprint.stages.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
-from imprint.stages.model_output import Cited, Names, Score, Sentences, Title, Words, hint, one_of, score
-from imprint.stages.stays import summary_id_in
+from imprint.core import times
+from imprint.core.filters import Filter
+from imprint.core.records import Action, Entry, digest, profile_id, words_mark
+from imprint.history.changes import Changes
+from imprint.history.derived import keep_derived, made_from, united
+from imprint.history.stays import summary_id_in
+from imprint.language import prose
+from imprint.providers.asking import Ask
+from imprint.stages.asking.answers import Cited, Names, Score, Sentences, Title, Words, hint, one_of, score
+from imprint.stages.asking.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
 
 _TYPES = ("decision", "preference", "architecture", "bug", "workflow", "pattern", "lesson", "insight", "fact")
 _BATCH = 30

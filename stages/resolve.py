@@ -10,14 +10,14 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from imprint.errors import ImprintError
-from imprint.events import Event, Observation, Place
-from imprint.filters import PERSONAL, PERSONAL_NAME
-from imprint.records import Project, Session, Sighting, digest
-from imprint.stages.checkout import find_checkout, lacks_commit
-from imprint.stages.paths import lies_in
+from imprint.code.checkout import find_checkout, lacks_commit
+from imprint.code.sites import Site, Sites, folders_above
+from imprint.core.errors import ImprintError
+from imprint.core.events import Event, Observation, Place
+from imprint.core.filters import PERSONAL, PERSONAL_NAME
+from imprint.core.paths import lies_in
+from imprint.core.records import Project, Session, Sighting, digest
 from imprint.stages.scrub import scrub_id
-from imprint.stages.sites import Site, Sites, folders_above
 
 _MOST_SESSIONS = 4096
 

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from imprint import prose
-from imprint.asking import Ask
-from imprint.records import Entry
-from imprint.stages.changes import Changes
-from imprint.stages.intuitions import intuitions_of, memories, reinforce, weaken
-from imprint.stages.jobs import AS_DATA, Job, ModelStage, Subject, numbered, told
-from imprint.stages.model_output import Cited, Words, hint
-from imprint.stages.rules.weighing import conflict_between
+from imprint.core.records import Entry
+from imprint.history.changes import Changes
+from imprint.language import prose
+from imprint.providers.asking import Ask
+from imprint.rules.weighing import conflict_between
+from imprint.stages.asking.answers import Cited, Words, hint
+from imprint.stages.asking.jobs import AS_DATA, Job, ModelStage, Subject, numbered, told
+from imprint.stages.intuit import intuitions_of, memories, reinforce, weaken
 
 _LEAST_STRENGTH = 5
 _MOST_CANDIDATES = 40

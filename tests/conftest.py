@@ -10,7 +10,7 @@ import pytest
 
 from bench.sandbox import download_variables
 from imprint import Memory
-from imprint.settings import Settings
+from imprint.core.settings import Settings
 from tests.support import fork_server as forking
 from tests.support import released
 from tests.support.agents import Agents
@@ -74,7 +74,7 @@ def forked_starts(request, monkeypatch):
     """Commands and services start from a process that has done their imports, unless a test is `cold`."""
     if not (request.config.getoption("--cold") or request.node.get_closest_marker("cold")):
         server = request.getfixturevalue("fork_server")
-        monkeypatch.setattr("imprint.launch.subprocess", server.as_subprocess())
+        monkeypatch.setattr("imprint.client.launch.subprocess", server.as_subprocess())
         monkeypatch.setattr(Imprint, "run_text", staticmethod(server.run_text))
 
 

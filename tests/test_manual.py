@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import pytest
 
-from imprint.settings import Settings, checked
+from imprint.core.settings import Settings, checked
 from tests.conftest import ROOT
 from tests.support.product import DATA
 from tests.support.records import START, Claude, write_lines

@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from imprint import prose
 from imprint.install import conversation
+from imprint.language import prose
 from tests.support.product import git
 from tests.support.terminal import Terminal
 

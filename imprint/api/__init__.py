@@ -15,7 +15,7 @@ from imprint.api.briefing import (
     Worked,
 )
 from imprint.api.configuring import Configuration, Configure, Identity, SignInLink
-from imprint.api.custody import (
+from imprint.api.data import (
     Audit,
     AuditLine,
     AuditLines,
@@ -64,23 +64,6 @@ from imprint.api.entries import (
     Saved,
     Scope,
     Strength,
-)
-from imprint.api.graph import (
-    About,
-    Ended,
-    EndFact,
-    Fact,
-    Facts,
-    FactsAt,
-    NewFact,
-    Reached,
-    Relate,
-    Relation,
-    Relations,
-    Traversal,
-    Traverse,
-    Triple,
-    Unrelate,
 )
 from imprint.api.memory_map import Cluster, ClusterName, DrawMap, MemoryMap, NameCluster, Node
 from imprint.api.projects import (
@@ -139,6 +122,23 @@ from imprint.api.refining import (
     Period,
     Question,
     Totals,
+)
+from imprint.api.relations import (
+    About,
+    Ended,
+    EndFact,
+    Fact,
+    Facts,
+    FactsAt,
+    NewFact,
+    Reached,
+    Relate,
+    Relation,
+    Relations,
+    Traversal,
+    Traverse,
+    Triple,
+    Unrelate,
 )
 from imprint.api.rules import ConfirmRule, DropRule, EditRule, ListRules, NewRule, Rule, Rules, SettledRule
 from imprint.api.service import Backup, Checkup, Drain, Embedder, Model, Pending, Provider, Stage, Status

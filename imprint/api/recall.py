@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from imprint.api.entries import Detail, Entry, Label, Limit, Offset, Scope
-from imprint.api.graph import Relation
+from imprint.api.relations import Relation
 
 
 class Search(Scope, frozen=True, kw_only=True):

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from imprint.api.entries import Entry, Label, Limit, Scope
-from imprint.api.graph import Relation
+from imprint.api.relations import Relation
 
 
 class Consolidate(Scope, frozen=True, kw_only=True):

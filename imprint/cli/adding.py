@@ -12,7 +12,7 @@ from imprint.cli.output import (
     text_or_stdin,
     usage_error,
 )
-from imprint.client import Client, current_folder
+from imprint.client.service import Client, current_folder
 
 
 def save(

@@ -9,9 +9,9 @@ from cyclopts import App
 from imprint import api
 from imprint.cli.options import Json, Yes
 from imprint.cli.output import agreed, call, counted, emit, here, local_time
-from imprint.datadir import DataDir
-from imprint.errors import ImprintError, describe
-from imprint.sinks.journal_upkeep import backups_of
+from imprint.core.datadir import DataDir
+from imprint.core.errors import ImprintError, describe
+from imprint.sinks.journal.files import backups_of
 
 backup = App(name="backup", help="Copy the store, restore a copy, hold it for an outside tool, or check it.")
 

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from imprint import answers, api
+from imprint import api
+from imprint.api import as_text
 from imprint.cli.options import AllProjects, Json, Project
 from imprint.cli.output import call, emit, here, here_or_all, note
-from imprint.datadir import write_atomically
-from imprint.errors import ImprintError
+from imprint.core.datadir import write_atomically
+from imprint.core.errors import ImprintError
 from imprint.language.brief_block import with_block
 
 
@@ -35,7 +36,7 @@ def why(file: str, /, *, limit: int = 10, project: Project = "", json: Json = Fa
     limit
         How many sessions.
     """
-    emit(call("why", api.Reasons, file=file, limit=limit, **here(project)), json, answers.reasons)
+    emit(call("why", api.Reasons, file=file, limit=limit, **here(project)), json, as_text.reasons)
 
 
 def digest(
@@ -56,7 +57,7 @@ def digest(
         How many sessions.
     """
     scope = here_or_all(project, all_projects)
-    emit(call("digest", api.Digest, since=since, limit=limit, **scope), json, answers.digest)
+    emit(call("digest", api.Digest, since=since, limit=limit, **scope), json, as_text.digest)
 
 
 def told(*, session: str = "", project: Project = "", json: Json = False) -> None:
@@ -67,7 +68,7 @@ def told(*, session: str = "", project: Project = "", json: Json = False) -> Non
     session
         Another session's id, or its start.
     """
-    emit(call("told", api.Told, session=session, **here(project)), json, answers.told)
+    emit(call("told", api.Told, session=session, **here(project)), json, as_text.told)
 
 
 def _write(given: Path, brief: str) -> None:

@@ -13,12 +13,12 @@ from cyclopts import App, Parameter
 
 from imprint.cli.options import Json, Text
 from imprint.cli.output import emit, note
-from imprint.client import Client
-from imprint.config_file import change_setting
-from imprint.credentials import HIDDEN, PROVIDER_KEYS, SECRETS, shown
-from imprint.datadir import DataDir
-from imprint.errors import ImprintError
-from imprint.settings import VARIABLES, Settings, exposure, load_settings, overridden
+from imprint.client.service import Client
+from imprint.core.config_file import change_setting
+from imprint.core.credentials import HIDDEN, PROVIDER_KEYS, SECRETS, shown
+from imprint.core.datadir import DataDir
+from imprint.core.errors import ImprintError
+from imprint.core.settings import VARIABLES, Settings, exposure, load_settings, overridden
 
 config = App(name="config", help="Get and set the settings. A change applies at once.")
 Name = Annotated[str, Parameter(help="A setting, such as port or weights.recency, or its variable.")]

@@ -7,7 +7,7 @@ import webbrowser
 from imprint import api
 from imprint.cli.options import Json, Project
 from imprint.cli.output import emit, here_or_all, note
-from imprint.client import Client
+from imprint.client.service import Client
 
 
 def dashboard(*, project: Project = "", print_url: bool = False, json: Json = False) -> None:

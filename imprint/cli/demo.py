@@ -15,10 +15,10 @@ from typing import Any, NoReturn
 from imprint import api
 from imprint.cli.options import Json
 from imprint.cli.output import emit, note, usage_error
-from imprint.client import Client
-from imprint.errors import ImprintError
+from imprint.client.service import Client
+from imprint.core.errors import ImprintError
+from imprint.core.settings import VARIABLES
 from imprint.install.agents import hook_command
-from imprint.settings import VARIABLES
 
 _SETTINGS = 'embedder = "off"\nport = 0\n'  # no download, and not the real one's port
 _NEVER_IDLE = "session_idle_min = 525600\n"  # the story's live sessions stay so while the dashboard is open

@@ -5,15 +5,16 @@ from typing import Any
 
 import msgspec
 
-from imprint import api, times
+from imprint import api
 from imprint.cli.demo_hooks import play
 from imprint.cli.demo_ledger import ledger
 from imprint.cli.demo_records import made_ids, records
 from imprint.cli.demo_story import Session, Story, ago, load_story
-from imprint.client import Client
-from imprint.errors import ImprintError
-from imprint.git import run_git
-from imprint.sinks.export_file import write_ndjson
+from imprint.client.service import Client
+from imprint.code.git import run_git
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.sinks.export.file import write_ndjson
 
 # The user's own git settings must not sign these commits, or run hooks on them.
 _GIT = (

@@ -4,11 +4,11 @@ from typing import Any
 
 import httpx
 
-from imprint import times
 from imprint.cli.demo_story import Session
-from imprint.client import Client
-from imprint.errors import ImprintError
-from imprint.records import digest
+from imprint.client.service import Client
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.records import digest
 
 _Payload = dict[str, Any]
 

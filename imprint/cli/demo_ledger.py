@@ -5,7 +5,7 @@ from itertools import cycle
 from random import Random
 
 from imprint.cli.demo_story import Session, Story, ago
-from imprint.records import Call, Injection, LedgerLine, Use, digest
+from imprint.core.records import Call, Injection, LedgerLine, Use, digest
 
 _STAGES = ("compress", "reflect", "graph", "compress", "review", "intuit")
 _TRIGGERS = ("UserPromptSubmit", "PreToolUse")

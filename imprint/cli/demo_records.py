@@ -6,11 +6,11 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import replace
 
-from imprint import prose
 from imprint.cli.demo_story import Made, Story, ago
-from imprint.records import Entry, Link, Record, Task, digest, profile_id
+from imprint.core.records import Entry, Link, Record, Task, digest, profile_id
+from imprint.language import prose
 
-_BORN_WITH, _DEMOTED_AT = 6.0, 3.0  # as in `stages/intuitions.py`
+_BORN_WITH, _DEMOTED_AT = 6.0, 3.0  # as in `stages/intuit.py`
 _CHANGE = {"supports": 0.5, "contradicts": -2.0}
 
 

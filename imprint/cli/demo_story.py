@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from imprint import times
+from imprint.core import times
 
 _START = times.now()  # one moment for the whole story, so that its parts agree
 _UNITS = {"d": "days", "h": "hours", "m": "minutes"}

@@ -9,13 +9,13 @@ from msgspec import Struct
 from imprint import __version__
 from imprint.cli.options import Json
 from imprint.cli.output import emit
-from imprint.client import Client
-from imprint.datadir import DataDir
+from imprint.client.service import Client
+from imprint.core.datadir import DataDir
 from imprint.install.agent_checks import agent_checks
 from imprint.install.checks import Check, Level
 from imprint.install.registration import connected
 from imprint.install.service_checks import service_checks
-from imprint.sources.transcript import transcripts_in
+from imprint.sources.transcripts.reader import transcripts_in
 
 _LEVELS: list[Level] = ["ok", "warn", "error"]
 

@@ -3,7 +3,7 @@
 from imprint import api
 from imprint.cli.options import Files, Id, Json, Text
 from imprint.cli.output import call, counted, emit, text_or_stdin, usage_error
-from imprint.client import current_folder
+from imprint.client.service import current_folder
 
 
 def edit(

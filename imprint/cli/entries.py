@@ -3,7 +3,6 @@
 from typing import Literal
 
 from imprint import api
-from imprint.cli.graph import link_line
 from imprint.cli.options import AllProjects, Files, Json, Project
 from imprint.cli.output import (
     call,
@@ -15,7 +14,8 @@ from imprint.cli.output import (
     local_time,
     note,
 )
-from imprint.client import Client, current_folder
+from imprint.cli.relations import link_line
+from imprint.client.service import Client, current_folder
 
 
 def context(

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from imprint import api
 from imprint.cli.options import Json, Text, Yes
 from imprint.cli.output import agreed, call, counted, emit, entry_line, note, text_or_stdin
-from imprint.client import current_folder
+from imprint.client.service import current_folder
 
 DryRun = Annotated[bool, Parameter(help="Only show what would go.")]
 Backups = Annotated[bool, Parameter(help="Erase it from the backups in the data directory too.")]

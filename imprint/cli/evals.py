@@ -8,11 +8,12 @@ from typing import Annotated
 import msgspec
 from cyclopts import App, Parameter, validators
 
-from imprint import api, prose
+from imprint import api
 from imprint.cli.options import Json
 from imprint.cli.output import counted, emit, note
-from imprint.client import Client
-from imprint.errors import ImprintError
+from imprint.client.service import Client
+from imprint.core.errors import ImprintError
+from imprint.language import prose
 
 evals = App(name="eval", help="Export and replay the queries captured under IMPRINT_EVAL_CAPTURE=1.")
 Limit = Annotated[int, Parameter(validator=validators.Number(gte=1))]

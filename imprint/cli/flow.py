@@ -8,10 +8,10 @@ from cyclopts import App, Parameter, validators
 from imprint import api
 from imprint.cli.options import Json
 from imprint.cli.output import counted, emit, local_time, note
-from imprint.client import Client
-from imprint.config_file import change_watch
-from imprint.errors import ImprintError
-from imprint.launch import take_lock
+from imprint.client.launch import take_lock
+from imprint.client.service import Client
+from imprint.core.config_file import change_watch
+from imprint.core.errors import ImprintError
 
 flow = App(name="flow", help="Start, stop and inspect the service.")
 Folders = Annotated[list[str] | None, Parameter(json_list=False)]

@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from imprint.cli.legacy_locale import restart_in_utf_8
-from imprint.errors import ImprintError
+from imprint.core.errors import ImprintError
 
 
 def main() -> NoReturn:
@@ -35,7 +35,7 @@ def _ran_unparsed(arguments: list[str]) -> bool:
             mcp(tools="all" if "all" in arguments else "default")
         case ["search", *rest]:
             from imprint.cli.searching import ran_plain_search
-            from imprint.client import Client
+            from imprint.client.service import Client
 
             Client.typed = True
             return ran_plain_search(rest)
@@ -44,7 +44,7 @@ def _ran_unparsed(arguments: list[str]) -> bool:
 
             for_plugin(agent)
         case ["--plugin", "found", folder]:
-            from imprint.datadir import DataDir
+            from imprint.core.datadir import DataDir
 
             DataDir(folder).prepare()
             DataDir(folder).note_program()
@@ -57,7 +57,7 @@ def _parse_and_run() -> None:
     from cyclopts import CycloptsError
 
     from imprint.cli.app import build_app
-    from imprint.client import Client
+    from imprint.client.service import Client
 
     Client.typed = True
     try:

@@ -3,7 +3,7 @@
 import os
 from typing import Literal
 
-from imprint.relay import Relay
+from imprint.client.relay import Relay
 
 
 def mcp(*, tools: Literal["default", "all"] = "default") -> None:

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from imprint import api
 from imprint.cli.options import AllProjects, Json, Project
 from imprint.cli.output import call, counted, emit, here, progress_bar, skipped_lines
-from imprint.client import Client
+from imprint.client.service import Client
 
 
 def export(

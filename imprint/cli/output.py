@@ -7,10 +7,11 @@ from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
-from imprint import api, prose
-from imprint.client import Client, OnProgress, current_folder
-from imprint.errors import ImprintError
-from imprint.times import parse_time
+from imprint import api
+from imprint.client.service import Client, OnProgress, current_folder
+from imprint.core.errors import ImprintError
+from imprint.core.times import parse_time
+from imprint.language import prose
 
 T = TypeVar("T")
 

@@ -5,11 +5,12 @@ from typing import Annotated, Literal, TypeVar
 
 from cyclopts import App, Parameter
 
-from imprint import api, prose
+from imprint import api
 from imprint.cli.options import Id, Json, Project, Text
 from imprint.cli.output import call, counted, emit, here, local_time, note, typed
 from imprint.cli.standing import Closed, conflict_line
-from imprint.errors import ImprintError
+from imprint.core.errors import ImprintError
+from imprint.language import prose
 
 rule = App(name="rule", help="List, add and settle the rules that every session is told.")
 Ids = Annotated[list[str], Parameter(help="The ids of rules or proposals, or their starts.")]

@@ -8,7 +8,7 @@ from imprint import api
 from imprint.cli.options import Files, Json, Project, Text
 from imprint.cli.output import emit
 from imprint.cli.searching import entry_lines, print_search
-from imprint.client import Client, current_folder
+from imprint.client.service import Client, current_folder
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 _FILTERS = Parameter(group="Filters")

@@ -2,7 +2,7 @@
 
 from imprint import api
 from imprint.cli.output import emit, entry_line
-from imprint.client import Client, current_folder
+from imprint.client.service import Client, current_folder
 
 
 def print_search(request: api.Search, as_json: bool, explain: bool = False) -> None:

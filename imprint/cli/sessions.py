@@ -6,15 +6,16 @@ from typing import Literal
 
 from cyclopts import App
 
-from imprint import api, prose
+from imprint import api
 from imprint.cli.options import AllProjects, Json, Project
 from imprint.cli.output import call, counted, emit, entry_line, here, local_time, progress_bar, skipped_lines
 from imprint.cli.tasks import action_line
-from imprint.client import Client
-from imprint.config_file import change_setting
-from imprint.credentials import SECRETS
-from imprint.datadir import DataDir
-from imprint.settings import read_config
+from imprint.client.service import Client
+from imprint.core.config_file import change_setting
+from imprint.core.credentials import SECRETS
+from imprint.core.datadir import DataDir
+from imprint.core.settings import read_config
+from imprint.language import prose
 
 session = App(name="session", help="List sessions, show what they do, and finish abandoned ones.")
 

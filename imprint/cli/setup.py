@@ -12,15 +12,15 @@ from imprint import api
 from imprint.cli.options import Json
 from imprint.cli.output import answered, confirmed, emit, ingested_words, note, progress_bar
 from imprint.cli.rules import ask_about, rule_line
-from imprint.client import Client, current_folder
-from imprint.config_file import change_setting, change_watch
-from imprint.errors import ImprintError
-from imprint.git import run_git
+from imprint.client.service import Client, current_folder
+from imprint.code.git import run_git
+from imprint.core.config_file import change_setting, change_watch
+from imprint.core.errors import ImprintError
+from imprint.core.settings import checked, load_settings
 from imprint.install import registration
 from imprint.install.agent_checks import mcp_tools
 from imprint.install.agents import AGENTS, hook_command
 from imprint.providers import choice
-from imprint.settings import checked, load_settings
 
 _MOST_RULES_SHOWN = 15
 _MOST_PROPOSALS_ASKED = 5

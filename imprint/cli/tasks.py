@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 from imprint import api
 from imprint.cli.options import AllProjects, Files, Json, Project, Text
 from imprint.cli.output import call, emit, here, local_time
-from imprint.client import Client
+from imprint.client.service import Client
 
 task = App(name="task", help="Keep track of work that outlives a session, and see what the agents are at.")
 TaskId = Annotated[

@@ -9,8 +9,8 @@ from msgspec import Struct
 from imprint import __version__, api
 from imprint.cli.options import Json
 from imprint.cli.output import counted, emit, note
-from imprint.client import Client
-from imprint.errors import ImprintError
+from imprint.client.service import Client
+from imprint.core.errors import ImprintError
 from imprint.install import registration
 from imprint.install.upgrade import upgrade
 

@@ -5,12 +5,13 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from imprint import api, times
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import UnavailableError, describe
 from imprint.dashboard.page import Page
-from imprint.errors import UnavailableError, describe
 from imprint.operations.exporting import exporter
 from imprint.serve.browser import page_headers
-from imprint.sources.hook_socket import Response
+from imprint.sources.hooks.listener import Response
 
 _FORMS = {"ndjson": ("ndjson", "application/x-ndjson"), "markdown": ("md", "text/markdown; charset=utf-8")}
 

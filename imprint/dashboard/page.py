@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
-from imprint.errors import ImprintError
+from imprint.core.errors import ImprintError
 from imprint.operations.runtime import Runtime
 from imprint.operations.table import OPERATIONS
 from imprint.serve.arguments import converted

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import jinja2
 import trio
 
+from imprint.core.errors import ImprintError, NotFoundError
 from imprint.dashboard.download import download
 from imprint.dashboard.page import Filled, Page
 from imprint.dashboard.views import economy, flow, graph, history, memories, recall, refined, settings, work
 from imprint.dashboard.wording import FILTERS
-from imprint.errors import ImprintError, NotFoundError
 from imprint.operations.projects import refuse_near_misses
 from imprint.operations.runtime import Runtime
 from imprint.serve.arguments import failure
 from imprint.serve.browser import page_headers
 from imprint.serve.sign_in import cookies, root_of
-from imprint.sources.hook_socket import Request, Response
+from imprint.sources.hooks.listener import Request, Response
 
 
 class View(NamedTuple):

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from imprint import prose, times
-from imprint.gist import gist
+from imprint.core import times
+from imprint.language import prose
+from imprint.language.gist import gist
 
 _HUES = 18  # as in theme.css
 _AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}

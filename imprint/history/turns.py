@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from imprint.filters import Filter
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import REQUESTS, Entry
 from imprint.language import conclusions
 from imprint.language.requests import carries_on, opening, subject_of
-from imprint.ports import Store
-from imprint.records import REQUESTS, Entry
 
 _INSTANT = timedelta(microseconds=1)
 _LOOKED_BACK = 4  # prompts

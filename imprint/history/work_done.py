@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from imprint import prose, runs
-from imprint.filters import Filter
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry
 from imprint.history.turns import changed_by, listed, turn_of
+from imprint.language import command_lines, prose
 from imprint.language.requests import opening, subject_of
-from imprint.ports import Store
-from imprint.records import Entry
 
 _TITLE_LENGTH = 300
 _UNWRITTEN = timedelta(seconds=1)  # a session's `last_seen` may lag by so much
@@ -93,7 +93,7 @@ def _commits(store: Store, session: Filter) -> dict[str, Entry]:
     """Each subject with its command, the oldest first."""
     found: dict[str, Entry] = {}
     for entry in store.select(replace(session, flags=("commits",)), "oldest", 50):
-        said = _COMMITTED.findall(entry.text) or _MESSAGE.findall(runs.command_of(entry))
+        said = _COMMITTED.findall(entry.text) or _MESSAGE.findall(command_lines.command_of(entry))
         for subject in said if entry.outcome == "ok" else ():
             if not _CHORE_COMMIT.match(subject):
                 found.setdefault(subject.strip(), entry)

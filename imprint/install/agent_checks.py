@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from imprint import __version__
-from imprint.datadir import DataDir
-from imprint.errors import ImprintError
+from imprint.core.datadir import DataDir
+from imprint.core.errors import ImprintError
 from imprint.install import hook_files, mcp_files, registration
 from imprint.install.agents import AGENTS, MCP_ARGUMENTS, Agent, is_our_handler
 from imprint.install.checks import Check, check

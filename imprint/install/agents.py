@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import imprint
-from imprint.datadir import DataDir
-from imprint.settings import VARIABLES
+from imprint.core.datadir import DataDir
+from imprint.core.settings import VARIABLES
 
 _SHARED_EVENTS = (
     "SessionStart",

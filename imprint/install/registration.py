@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from imprint.datadir import DataDir, write_atomically
-from imprint.errors import ImprintError
+from imprint.core.datadir import DataDir, write_atomically
+from imprint.core.errors import ImprintError
+from imprint.core.settings import load_settings
 from imprint.install import hook_files, mcp_files
 from imprint.install.agents import AGENTS, Agent
-from imprint.settings import load_settings
 
 _HOOK_SCRIPT = "imprint/hook.py"
 
@@ -119,7 +119,9 @@ def apply(change: Change, data: DataDir) -> None:
 
 def undo(data: DataDir) -> list[Path]:
     """Remove the hooks, MCP servers and watched folders that setup added. Returns the files that changed."""
-    from imprint.config_file import change_watch  # the MCP relay imports this module, and must stay quick
+    from imprint.core.config_file import (
+        change_watch,  # the MCP relay imports this module, and must stay quick
+    )
 
     record = _load(data)
     usual = [str(file) for agent in AGENTS.values() for file in _files(agent)]

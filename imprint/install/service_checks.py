@@ -3,9 +3,10 @@
 import re
 from datetime import timedelta
 
-from imprint import __version__, api, times
-from imprint.client import Client
-from imprint.errors import ImprintError
+from imprint import __version__, api
+from imprint.client.service import Client
+from imprint.core import times
+from imprint.core.errors import ImprintError
 from imprint.install.checks import Check, check
 
 _BACKLOG = 50

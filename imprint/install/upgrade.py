@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from imprint.errors import ImprintError
-from imprint.origin import DISTRIBUTION, origin, upstream
+from imprint.code.origin import DISTRIBUTION, origin, upstream
+from imprint.core.errors import ImprintError
 
 
 def upgrade() -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Set
 
-from imprint.errors import ImprintError
+from imprint.core.errors import ImprintError
 
 _START = "<!-- imprint:brief:start (written by `imprint brief --write`; edits in here are replaced) -->"
 _END = "<!-- imprint:brief:end -->"

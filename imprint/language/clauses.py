@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from imprint.language.prose import STOP_WORDS
 from imprint.language.voices import turns_back
-from imprint.prose import STOP_WORDS
 
 _READ, _READ_AT_THE_END = 3000, 500  # characters; the middle of a longer prompt is a document
 _SET_APART = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)|<(\w[\w-]{2,30})>.*?</\2>|/\*.*?\*/", re.S)

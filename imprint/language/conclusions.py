@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from imprint import prose
-from imprint.doubts import is_hedged
+from imprint.language import prose
 from imprint.language.requests import subject_of
+from imprint.language.retractions import is_hedged
 
 _READ = 6000
 _SHORTEST = 20  # bytes

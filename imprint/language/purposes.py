@@ -3,7 +3,7 @@
 import re
 from os.path import basename
 
-from imprint.runs import Run
+from imprint.language.command_lines import Run
 
 # In the order in which they are told, which then stays the same from one session to the next.
 _PURPOSES = tuple(

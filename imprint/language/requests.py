@@ -2,7 +2,7 @@
 
 import re
 
-from imprint import prose
+from imprint.language import prose
 from imprint.language.clauses import stems
 from imprint.language.instructions import ROUTINE
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from imprint import prose
+from imprint.language import prose
 from imprint.language.brief_block import without_block
 
 _FRONT_MATTER = re.compile(r"\A---\n(.*?)^---$", re.S | re.M)

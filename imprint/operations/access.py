@@ -5,14 +5,14 @@ from contextlib import suppress
 from typing import TypeVar
 
 from imprint import api
-from imprint.actor import is_agent
-from imprint.errors import ImprintError, NotFoundError, UnavailableError
-from imprint.events import Place
-from imprint.filters import PERSONAL, PERSONAL_NAME, Filter
+from imprint.core.actor import is_agent
+from imprint.core.errors import ImprintError, NotFoundError, UnavailableError
+from imprint.core.events import Place
+from imprint.core.filters import PERSONAL, PERSONAL_NAME, Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry, Project, Record
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
-from imprint.records import Entry, Project, Record
-from imprint.stages.rules import agents_edits
+from imprint.rules import agents_edits
 
 T = TypeVar("T")
 _UNINDEXED = 10_000

@@ -2,9 +2,12 @@
 
 from datetime import timedelta
 
-from imprint import prose, runs, shell, times
-from imprint.events import Observation, Place
-from imprint.filters import Filter
+from imprint.core import times
+from imprint.core.events import Observation, Place
+from imprint.core.filters import Filter
+from imprint.core.records import Entry, key_mark
+from imprint.language import command_lines, prose, shell
+from imprint.language.fingerprints import error_keys, error_keys_in
 from imprint.language.requests import opening
 from imprint.operations.checking import verdicts
 from imprint.operations.injecting import capped, told
@@ -12,8 +15,6 @@ from imprint.operations.runtime import Runtime
 from imprint.recall.framing import Item, Section, frame, item, noted, quoted
 from imprint.recall.last_session import AGENT_TITLES
 from imprint.recall.window import Window
-from imprint.records import Entry, key_mark
-from imprint.stages.fingerprints import error_keys, error_keys_in
 
 _FIX = Section("This error was fixed before", 380)
 OVERLAP = Section(
@@ -36,7 +37,7 @@ async def earlier_fix(runtime: Runtime, trigger: str, seen: Observation, entry: 
         entry = store.find(entry.id)[0]
     if (
         entry.kind == "command"
-        and not runs.has_failed(entry)
+        and not command_lines.has_failed(entry)
         and not (entry.outcome == "unknown" and entry.errors)
     ):
         return ""

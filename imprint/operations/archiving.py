@@ -5,17 +5,18 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError, NotFoundError
-from imprint.filters import PERSONAL, Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError, NotFoundError
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry, Link, Record
+from imprint.history.revisions import archived, restored, revised
 from imprint.operations.access import caught_up, edit, entry_named, every, live_entry, place_or_all
 from imprint.operations.editing import draft
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
 from imprint.recall.search import present, tokens_of
-from imprint.records import Entry, Link, Record
-from imprint.stages.revisions import archived, restored, revised
-from imprint.stages.rules.weighing import conflict_between
+from imprint.rules.weighing import conflict_between
 from imprint.stages.scrub import scrub_id, scrub_text
 
 _SUMMARY_FILES = 20

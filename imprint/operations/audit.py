@@ -5,11 +5,13 @@ import re
 import trio
 from msgspec.structs import astuple
 
-from imprint import api, prose, times
+from imprint import api
+from imprint.core import times
+from imprint.core.records import Entry, Line, Link, Project, Record, heir
+from imprint.language import prose
 from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
-from imprint.records import Entry, Line, Link, Project, Record, heir
-from imprint.sinks.journal_tail import newest_first
+from imprint.sinks.journal.tail import newest_first
 
 _MARK = re.compile(r"\[REDACTED\]|\[FLAGGED:([a-z-]{1,30})\]")
 _MARK_BYTES = (b"[REDACTED]", b"[FLAGGED:")

@@ -7,24 +7,24 @@ from pathlib import Path
 
 import trio
 
-from imprint import api, times
-from imprint.datadir import DataDir
-from imprint.errors import ImprintError, NotFoundError, UnavailableError
-from imprint.filters import Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.datadir import DataDir
+from imprint.core.errors import ImprintError, NotFoundError, UnavailableError
+from imprint.core.filters import Filter
+from imprint.core.records import FORMAT_VERSION
 from imprint.operations import offline
 from imprint.operations.reading import folder_size
 from imprint.operations.runtime import Runtime
-from imprint.operations.ties import follow_ties
-from imprint.records import FORMAT_VERSION
-from imprint.sinks import journal_upkeep
-from imprint.sinks.journal import segments
+from imprint.sinks.journal import files, segments
+from imprint.sync.ties import follow_ties
 
 
 async def backup(runtime: Runtime, _: api.Nothing) -> api.Backup:
     """Copy the journal and the settings into a new folder, which opens as a data directory."""
     data, sizes = runtime.data, await _sizes(runtime)
     try:
-        folder = await trio.to_thread.run_sync(journal_upkeep.back_up, data, sizes)
+        folder = await trio.to_thread.run_sync(files.back_up, data, sizes)
     except OSError as error:
         raise UnavailableError(f"cannot write in {data.backups}: {error.strerror}; make room there") from None
     return api.Backup(str(folder), folder_size(folder))
@@ -63,7 +63,7 @@ async def release(runtime: Runtime, _: api.Nothing) -> api.Held:
 async def check(runtime: Runtime, _: api.Nothing) -> api.Checked:
     """Read the whole journal, and report each damaged line."""
     sizes = await _sizes(runtime)
-    found = await trio.to_thread.run_sync(lambda: list(journal_upkeep.damage(sizes)))
+    found = await trio.to_thread.run_sync(lambda: list(files.damage(sizes)))
     return api.Checked(
         runtime.last_line, [api.Skipped(path=str(d.path), line=d.line, reason=d.cause) for d in found]
     )
@@ -71,4 +71,4 @@ async def check(runtime: Runtime, _: api.Nothing) -> api.Checked:
 
 async def _sizes(runtime: Runtime) -> dict[Path, int]:
     """Measured between writes. The journal only grows, so that much can be read while capture goes on."""
-    return await runtime.edit(lambda _: journal_upkeep.sizes_of(runtime.data))
+    return await runtime.edit(lambda _: files.sizes_of(runtime.data))

@@ -2,8 +2,12 @@
 
 from itertools import groupby
 
-from imprint import api, prose, times
-from imprint.filters import PERSONAL, Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.ports import Store
+from imprint.core.records import Injection
+from imprint.language import prose
 from imprint.language.brief_block import as_markdown
 from imprint.language.requests import opening
 from imprint.operations.access import by_id, caught_up, place_or_all
@@ -11,12 +15,10 @@ from imprint.operations.checking import SEARCH_PATIENCE, checker_at
 from imprint.operations.injecting import checking
 from imprint.operations.runtime import Runtime
 from imprint.operations.telling_rules import rules_here
-from imprint.ports import Store
 from imprint.recall import brief as briefs
 from imprint.recall.framing import Item, Section
 from imprint.recall.standing import not_loaded, rule_item
 from imprint.recall.startup import pinned_items
-from imprint.records import Injection
 
 _RULES = Section("Standing rules", 0)
 _WHY = {

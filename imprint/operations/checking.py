@@ -3,12 +3,12 @@
 import os
 from collections.abc import Sequence
 
-from imprint.events import Place
-from imprint.filters import Filter
+from imprint.code.staleness import Checker, Verdict
+from imprint.core.events import Place
+from imprint.core.filters import Filter
+from imprint.core.records import Entry
+from imprint.history.reversals import reversals_in
 from imprint.operations.runtime import Runtime
-from imprint.recall.staleness import Checker, Verdict
-from imprint.records import Entry
-from imprint.reversals import reversals_in
 
 SEARCH_PATIENCE = 3.0
 _DRAIN_PATIENCE = 120.0

@@ -8,14 +8,15 @@ from urllib.parse import urlencode
 import msgspec
 import trio
 
-from imprint import api, prose
-from imprint.config_file import change_settings
-from imprint.credentials import PROVIDER_KEYS, shown
-from imprint.datadir import write_atomically
-from imprint.errors import ImprintError, UnavailableError, describe
+from imprint import api
+from imprint.core.config_file import change_settings
+from imprint.core.credentials import PROVIDER_KEYS, shown
+from imprint.core.datadir import write_atomically
+from imprint.core.errors import ImprintError, UnavailableError, describe
+from imprint.core.settings import VARIABLES, Settings, checked, load_settings, overridden
+from imprint.language import prose
 from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
-from imprint.settings import VARIABLES, Settings, checked, load_settings, overridden
 from imprint.stages.scrub import scrub_text
 
 # These decide who may connect, and what is read or downloaded, so only `imprint config` changes them.

@@ -2,16 +2,17 @@
 
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.ports import Store
+from imprint.core.records import Conflict, Record
+from imprint.history.revisions import archived
 from imprint.operations.access import by_id, edit, live_entry, place_or_all
 from imprint.operations.links import relation
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
 from imprint.recall.standing import open_conflicts, state_of
-from imprint.records import Conflict, Record
-from imprint.stages.revisions import archived
-from imprint.stages.rules.weighing import conflict_between
+from imprint.rules.weighing import conflict_between
 from imprint.stages.scrub import scrub_text
 
 

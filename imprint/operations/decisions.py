@@ -3,7 +3,7 @@
 from msgspec.structs import asdict
 
 from imprint import api
-from imprint.filters import Filter
+from imprint.core.filters import Filter
 from imprint.operations import editing, writing
 from imprint.operations.access import caught_up, every, live_entry, place_or_all
 from imprint.operations.conflicts import conflicts_of

@@ -6,14 +6,15 @@ from datetime import timedelta
 import trio
 from msgspec.structs import asdict
 
-from imprint import api, times
+from imprint import api
+from imprint.core import times
+from imprint.core.records import Call, Injection, Use, heir
+from imprint.history.sessions import boundary_is_due
+from imprint.history.watermarks import watermark
 from imprint.operations.access import place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.providers import choice
-from imprint.records import Call, Injection, Use, heir
-from imprint.stages.budget import day_of
-from imprint.stages.sessions import boundary_is_due
-from imprint.stages.watermarks import watermark
+from imprint.stages.budget.ceilings import day_of
 
 CONTEXT_WINDOW = 200_000
 

@@ -4,19 +4,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from imprint import api, prose, times
-from imprint.errors import ImprintError
-from imprint.filters import PERSONAL, PERSONAL_NAME
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.filters import PERSONAL, PERSONAL_NAME
+from imprint.core.records import Entry, Record
+from imprint.history.revisions import archived, revised, says_the_same
+from imprint.language import prose
 from imprint.operations.access import edit, live_entry
 from imprint.operations.links import relation
 from imprint.operations.runtime import Runtime
 from imprint.operations.writing import save_event
 from imprint.recall.search import present
-from imprint.records import Entry, Record
-from imprint.stages.gate import LEARNING_TITLE
-from imprint.stages.revisions import archived, revised, says_the_same
+from imprint.stages.importance import LEARNING_TITLE
+from imprint.stages.importance.titles import prose_title
 from imprint.stages.scrub import scrub_text
-from imprint.stages.titles import prose_title
 
 _REVISED_FIELDS = ("text", "title", "kind", "key", "files", "strength")
 

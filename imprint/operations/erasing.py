@@ -3,18 +3,19 @@
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError, NotFoundError
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError, NotFoundError
+from imprint.core.ports import Store
+from imprint.core.records import SHORT_ID, heir
 from imprint.operations import offline
 from imprint.operations.access import entry_named
+from imprint.operations.erasure_plan import Survey, Target, folded
 from imprint.operations.runtime import Runtime
 from imprint.operations.sharing import pull_all
-from imprint.operations.ties import follow_ties, tie_of
-from imprint.ports import Store
 from imprint.recall.search import present
-from imprint.records import SHORT_ID, heir
-from imprint.sinks.journal_upkeep import backups_of
-from imprint.stages.erasure import Survey, Target, folded
+from imprint.sinks.journal.files import backups_of
+from imprint.sync.ties import follow_ties, tie_of
 
 _SHORTEST_TEXT = 3
 

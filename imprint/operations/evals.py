@@ -4,7 +4,7 @@ import msgspec
 import trio
 
 from imprint import api
-from imprint.errors import ImprintError
+from imprint.core.errors import ImprintError
 from imprint.operations.lazy_injecting import relevant
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import search

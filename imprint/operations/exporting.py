@@ -14,20 +14,20 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api
-from imprint.errors import ImprintError, NotFoundError, describe
+from imprint.core.errors import ImprintError, NotFoundError, describe
+from imprint.core.records import FORMAT_VERSION, Entry, Injection, Project, Record, heir, record_key, storable
 from imprint.operations import writing
 from imprint.operations.access import edit, place_or_all
 from imprint.operations.runtime import Report, Runtime
-from imprint.records import FORMAT_VERSION, Entry, Injection, Project, Record, heir, record_key, storable
-from imprint.sinks import export_file
-from imprint.sinks.export_file import Exported
-from imprint.sinks.export_markdown import write_markdown
+from imprint.operations.taking_in import TakingIn
+from imprint.sinks.export import file as export_file
+from imprint.sinks.export.file import Exported
+from imprint.sinks.export.markdown import write_markdown
 from imprint.sinks.journal import all_lines
-from imprint.sinks.migrations import Migration
 from imprint.sources.lenient_json import decode, integer, mapping
-from imprint.sources.lines import LineFile
-from imprint.stages.taking_in import TakingIn
-from imprint.stages.vetting import vetted
+from imprint.sources.transcripts.lines import LineFile
+from imprint.stages.scrub.vetting import vetted
+from imprint.upgrade.migrations import Migration
 
 _AT_ONCE = 200  # hooks wait for the journal meanwhile
 _MOST_SKIPPED = 100

@@ -5,17 +5,18 @@ from unicodedata import normalize
 
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError
-from imprint.filters import PERSONAL
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.filters import PERSONAL
+from imprint.core.ports import Store
+from imprint.core.records import Link, Record, checkout_mark, digest
+from imprint.language.dates import time_named
 from imprint.operations.access import if_new, place_or_all, place_to_write
 from imprint.operations.links import normal_predicate
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
-from imprint.recall.dates import time_named
-from imprint.records import Link, Record, checkout_mark, digest
 from imprint.stages.scrub import scrub_id, scrub_text
-from imprint.stages.secret_values import REDACTED
+from imprint.stages.scrub.secret_values import REDACTED
 
 _EQUATES = ("is", "equals", "=", "value", "has_value", "is_set_to")
 _NEVER = datetime.max.replace(tzinfo=UTC)

@@ -2,15 +2,16 @@
 
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError
-from imprint.filters import Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry, Record
+from imprint.history.revisions import archived
 from imprint.operations.access import caught_up, edit, every, if_new, live_entry
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
 from imprint.recall.search import present, tokens_of
-from imprint.records import Entry, Record
-from imprint.stages.revisions import archived
 from imprint.stages.scrub import scrub_text
 
 

@@ -8,21 +8,22 @@ from functools import partial
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError, UnavailableError, describe
-from imprint.events import Event, Note, Place
-from imprint.filters import PERSONAL_NAME, Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError, UnavailableError, describe
+from imprint.core.events import Event, Note, Place
+from imprint.core.filters import PERSONAL_NAME, Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry, Project, Record, Session, digest, text_digest
+from imprint.history.changes import Changes, keeping
+from imprint.history.revisions import archived
+from imprint.language.prompt_injection import flag_injections
 from imprint.operations.access import every
 from imprint.operations.foreign_ties import import_ties
 from imprint.operations.runtime import Report, Runtime
-from imprint.ports import Store
-from imprint.records import Entry, Project, Record, Session, digest, text_digest
-from imprint.sources.file_text import Problems, modified_at
-from imprint.sources.foreign import read_foreign
-from imprint.sources.foreign_items import Foreign, Tie
-from imprint.stages.changes import Changes, keeping
-from imprint.stages.prompt_injection import flag_injections
-from imprint.stages.revisions import archived
+from imprint.sources.files.file_text import Problems, modified_at
+from imprint.sources.other_tools.items import Foreign, Tie
+from imprint.sources.other_tools.readers import read_foreign
 from imprint.stages.scrub import scrub_id, scrub_text
 
 _CHUNK = 200

@@ -4,15 +4,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from imprint import times
-from imprint.events import Event, Note
+from imprint.core import times
+from imprint.core.events import Event, Note
+from imprint.core.records import Entry, Record
+from imprint.history.changes import Changes
+from imprint.history.revisions import archived
 from imprint.operations.links import relation
 from imprint.operations.runtime import Runtime
-from imprint.records import Entry, Record
-from imprint.sources.file_text import Problems
-from imprint.sources.foreign_items import DELETED, Tie
-from imprint.stages.changes import Changes
-from imprint.stages.revisions import archived
+from imprint.sources.files.file_text import Problems
+from imprint.sources.other_tools.items import DELETED, Tie
 
 _CHUNK = 200
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from imprint.filters import Filter
+from imprint.core.filters import Filter
+from imprint.history.columns import Shelf
 from imprint.language.instructions import ADDRESS
 from imprint.language.requests import subject_of, words_of_subject
 from imprint.operations.runtime import Runtime
@@ -14,7 +15,6 @@ from imprint.recall.earlier_turns import Recalled, about_a_file, most_like
 from imprint.recall.likely_files import MATCHED, MOST_LIKELY, MOST_MATCHES, Task, likely_files
 from imprint.recall.query import Query
 from imprint.recall.window import Window
-from imprint.shelf import Shelf
 
 _MOST_FINDINGS = 2  # on touched files, in one context window
 

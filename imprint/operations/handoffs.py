@@ -4,17 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ConflictError, ImprintError
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ConflictError, ImprintError
+from imprint.core.ports import Store
+from imprint.core.records import Conflict, Record, Task, digest
 from imprint.operations.access import edit
 from imprint.operations.conflicts import shown_conflict
 from imprint.operations.runtime import Runtime
 from imprint.operations.tasks import claimant, moved_to, one_line, shown_task, task_meant
 from imprint.operations.writing import save_event
-from imprint.ports import Store
 from imprint.recall.search import present
 from imprint.recall.standing import holder, open_conflicts
-from imprint.records import Conflict, Record, Task, digest
 
 
 async def start(runtime: Runtime, request: api.StartTask) -> api.Task:

@@ -6,24 +6,24 @@ from os.path import basename
 
 import trio
 
-from imprint import prose
-from imprint.errors import ImprintError, UnavailableError
-from imprint.events import Observation, Place, Receipt
+from imprint.code.origin import update_notice
+from imprint.core.errors import ImprintError, UnavailableError
+from imprint.core.events import Observation, Place, Receipt
+from imprint.core.notices import capture_failing, failing, hook_output
+from imprint.core.records import Entry
+from imprint.language import prose
 from imprint.language.remembered import REQUEST
 from imprint.language.voices import voices
-from imprint.notices import capture_failing, failing, hook_output
 from imprint.operations.alerts import earlier_fix, overlap
 from imprint.operations.injecting import branch_at, capped, start_up_context, told, window_of
 from imprint.operations.lazy_injecting import Need, lazy_context
 from imprint.operations.runtime import Runtime
 from imprint.operations.telling_rules import question_on_a_repeat, scoped_rules
-from imprint.origin import update_notice
 from imprint.recall.framing import FRAME_LENGTH, followed_by, frame
 from imprint.recall.standing import rule_items
 from imprint.recall.startup import START_UP_TOKENS
 from imprint.recall.window import Window
-from imprint.records import Entry
-from imprint.sources.hook_payload import parse_hook
+from imprint.sources.hooks.payload import parse_hook
 
 _PARSED_INLINE = 64 << 10
 _LAZY_SECONDS = 0.6

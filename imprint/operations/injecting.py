@@ -4,9 +4,15 @@ from contextlib import suppress
 
 import trio
 
-from imprint import api, prose, times
-from imprint.errors import UnavailableError
-from imprint.events import Place
+from imprint import api
+from imprint.code.checkout import find_checkout
+from imprint.code.staleness import Checker, Verdict
+from imprint.core import times
+from imprint.core.errors import UnavailableError
+from imprint.core.events import Place
+from imprint.core.records import Injection, commands_id, digest
+from imprint.history.reversals import reversals_in
+from imprint.language import prose
 from imprint.operations.access import caught_up
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
 from imprint.operations.runtime import Runtime
@@ -14,13 +20,9 @@ from imprint.operations.telling_rules import start_up_rules
 from imprint.recall.brief import Check
 from imprint.recall.framing import Framed
 from imprint.recall.last_session import Where
-from imprint.recall.staleness import Checker, Verdict
 from imprint.recall.standing import lost_rules, without_losses
 from imprint.recall.startup import START_UP_TOKENS, Start, start_up
 from imprint.recall.window import Window
-from imprint.records import Injection, commands_id, digest
-from imprint.reversals import reversals_in
-from imprint.stages.checkout import find_checkout
 from imprint.stages.scrub import scrub_text
 
 _HOOK_WAITS_FOR_GIT = 0.25  # once for each checkout

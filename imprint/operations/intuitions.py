@@ -2,16 +2,17 @@
 
 from msgspec.structs import asdict
 
-from imprint import api, times
-from imprint.errors import ImprintError
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.ports import Store
+from imprint.core.records import Entry, Record
+from imprint.history.revisions import archived
 from imprint.operations.access import edit, entry_named, place_or_all
 from imprint.operations.links import relations_of
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
 from imprint.recall.search import present
-from imprint.records import Entry, Record
-from imprint.stages.intuitions import intuitions_of
-from imprint.stages.revisions import archived
+from imprint.stages.intuit import intuitions_of
 from imprint.stages.scrub import scrub_text
 
 

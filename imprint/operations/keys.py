@@ -5,17 +5,17 @@ import re
 import trio
 
 from imprint import api
-from imprint.errors import ImprintError, NotFoundError
-from imprint.events import Place
-from imprint.filters import PERSONAL, Filter
+from imprint.core.errors import ImprintError, NotFoundError
+from imprint.core.events import Place
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry, key_mark, words_mark
 from imprint.operations.access import caught_up, every, place_to_write
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
-from imprint.ports import Store
 from imprint.recall.query import Query
 from imprint.recall.search import present, present_hit
-from imprint.records import Entry, key_mark, words_mark
-from imprint.stages.keys import normal_key, suggested_key
+from imprint.stages.importance.keys import normal_key, suggested_key
 from imprint.stages.scrub import scrub_text
 
 _COMPARED = 10

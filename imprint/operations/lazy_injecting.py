@@ -8,32 +8,34 @@ from typing import NamedTuple
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.events import Place
-from imprint.filters import PERSONAL, Filter, file_tags
+from imprint import api
+from imprint.code.blast_radius import blast_radius
+from imprint.code.staleness import Verdict
+from imprint.core import times
+from imprint.core.events import Place
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.paths import in_project
+from imprint.core.records import Entry
+from imprint.history.columns import Shelf
+from imprint.history.tags import file_tags
+from imprint.language.dates import time_named
 from imprint.language.requests import subject_of
 from imprint.operations.access import caught_up
-from imprint.operations.capturing import capture_query
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.from_history import History
 from imprint.operations.injecting import branch_at, capped, place_of, told, window_of
+from imprint.operations.query_log import capture_query
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
+from imprint.providers.vectors import Floats
 from imprint.recall import lazy
-from imprint.recall.blast_radius import blast_radius
-from imprint.recall.dates import time_named
 from imprint.recall.earlier_turns import Recalled, newness
 from imprint.recall.framing import Framed, Item, Section, frame, noted, quoted
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit
 from imprint.recall.search import present, present_hit, with_verdict
-from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
-from imprint.records import Entry
-from imprint.shelf import Shelf
 from imprint.stages.extract import files_named, symbols_named
-from imprint.stages.paths import in_project
-from imprint.vectors import Floats
 
 _HOOK_WAITS_FOR_GRAPH = 0.25
 _MOST_FILES = 100

@@ -2,13 +2,14 @@
 
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError, NotFoundError
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError, NotFoundError
+from imprint.core.ports import Store
+from imprint.core.records import Entry, Link, Record, digest
 from imprint.operations.access import entry_named, live_entry
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
 from imprint.recall.search import present
-from imprint.records import Entry, Link, Record, digest
 from imprint.stages.scrub import scrub_id, scrub_text
 
 

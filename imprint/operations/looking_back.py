@@ -7,21 +7,22 @@ from datetime import timedelta
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError
-from imprint.filters import Filter
-from imprint.git import run_git
+from imprint import api
+from imprint.code.git import run_git
+from imprint.code.source_text import source_text
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.filters import Filter
+from imprint.core.paths import in_project
+from imprint.core.ports import Store, newest_time
+from imprint.core.records import Entry
 from imprint.history.turns import turn_of
 from imprint.history.work_done import Done, sessions_in, work_done
+from imprint.language.dates import time_named
 from imprint.language.requests import opening
 from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store, newest_time
-from imprint.recall.dates import time_named
-from imprint.records import Entry
-from imprint.source_text import source_text
-from imprint.stages.paths import in_project
 
 _MOST_EDITS = 2000
 _MOST_TURNS = 5  # of one session

@@ -7,14 +7,15 @@ from typing import Literal
 
 import trio
 
-from imprint import api, prose
-from imprint.filters import Filter
+from imprint import api
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry, digest
+from imprint.language import prose
+from imprint.operations import cluster_names
 from imprint.operations.access import caught_up, live_entry, place_or_all
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
-from imprint.records import Entry, digest
-from imprint.stages import cluster_names
-from imprint.stages.jobs import Job
+from imprint.stages.asking.jobs import Job
 
 Key = tuple[Literal["memory", "file", "concept"], str]
 _MOST_NAMES = 4  # files, and concepts, of one memory

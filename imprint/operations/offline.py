@@ -8,13 +8,15 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from imprint import times
-from imprint.datadir import DataDir, sync_folder, write_atomically
-from imprint.errors import UnavailableError
-from imprint.keyless_config import remove_keys_from_backups
+from imprint.core import times
+from imprint.core.datadir import DataDir, sync_folder, write_atomically
+from imprint.core.errors import UnavailableError
+from imprint.core.keyless_config import remove_keys_from_backups
+from imprint.core.switches import take_over_from
+from imprint.operations.erasure_plan import Plan, Survey, Target
 from imprint.sinks import side_files
 from imprint.sinks.journal import Journal, all_lines, decoded, sealed, segments
-from imprint.sinks.journal_upkeep import (
+from imprint.sinks.journal.files import (
     back_up,
     backups_of,
     copy_whole,
@@ -24,10 +26,8 @@ from imprint.sinks.journal_upkeep import (
     rewrite,
     sizes_of,
 )
-from imprint.sinks.migrations import migrate
 from imprint.sinks.share_ties import note_restore
-from imprint.stages.erasure import Plan, Survey, Target
-from imprint.switches import take_over_from
+from imprint.upgrade.migrations import migrate
 
 _Intent = dict[str, Plan]  # by store: this one as "", and its backups by name
 

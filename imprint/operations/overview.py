@@ -5,13 +5,13 @@ from collections import Counter
 import trio
 
 from imprint import api
-from imprint.filters import Filter
+from imprint.core.filters import Filter
+from imprint.core.records import profile_id
+from imprint.history.recurrences import recurrences
 from imprint.operations.access import caught_up, place_or_all
+from imprint.operations.cluster_names import concept_counts
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of
-from imprint.records import profile_id
-from imprint.stages.cluster_names import concept_counts
-from imprint.stages.recurrences import recurrences
 
 _TOP = 20
 

@@ -8,16 +8,17 @@ from typing import TypeVar
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError, NotFoundError
-from imprint.events import Place
-from imprint.filters import PERSONAL, PERSONAL_NAME, Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError, NotFoundError
+from imprint.core.events import Place
+from imprint.core.filters import PERSONAL, PERSONAL_NAME, Filter
+from imprint.core.records import Project, Record
+from imprint.core.switches import Flip
 from imprint.operations.access import caught_up
 from imprint.operations.runtime import Runtime
-from imprint.records import Project, Record
+from imprint.stages.consent.switch_reach import OfProject
 from imprint.stages.scrub import scrub_id
-from imprint.stages.switch_reach import OfProject
-from imprint.switches import Flip
 
 T = TypeVar("T")
 _SHORT_NAME = 3  # among so few letters, one that differs makes another word

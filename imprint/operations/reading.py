@@ -9,7 +9,7 @@ import msgspec
 import trio
 
 from imprint import api
-from imprint.filters import Filter
+from imprint.core.filters import Filter
 from imprint.operations.access import caught_up, entry_named, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, verdicts
 from imprint.operations.links import relations_of

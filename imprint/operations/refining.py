@@ -6,21 +6,22 @@ from functools import partial
 
 import trio
 
-from imprint import api, times
-from imprint.errors import ImprintError
-from imprint.filters import Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.filters import Filter
+from imprint.core.records import Record, Session
+from imprint.history.sessions import boundary_is_due
+from imprint.history.stays import projects_of, worked_in
+from imprint.history.watermarks import moved_mark, open_since, watermark
 from imprint.operations.access import by_id, caught_up, place_or_all
+from imprint.operations.answering import question_for
 from imprint.operations.runtime import Runtime
 from imprint.operations.searching import search
 from imprint.providers import choice
-from imprint.records import Record, Session
-from imprint.stages.answering import question_for
+from imprint.stages.asking.jobs import Job, Subject
 from imprint.stages.compress import COMPRESS, expected_length
-from imprint.stages.jobs import Job, Subject
 from imprint.stages.scrub import scrub_id, scrub_text
-from imprint.stages.sessions import boundary_is_due
-from imprint.stages.stays import projects_of, worked_in
-from imprint.stages.watermarks import moved_mark, open_since, watermark
 
 _MADE = ("observation", "summary", "memory", "lesson", "insight", "profile", "intuition")
 _MOST_SOURCES = 25

@@ -8,15 +8,13 @@ from typing import TypeVar
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError, NotFoundError
-from imprint.events import Place
-from imprint.operations.access import edit
-from imprint.operations.filing import moved
-from imprint.operations.projects import carry_switches, folder_named, joined, plain_name, shown, stored
-from imprint.operations.runtime import Runtime
-from imprint.ports import Store
-from imprint.records import (
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError, NotFoundError
+from imprint.core.events import Place
+from imprint.core.paths import lies_in
+from imprint.core.ports import Store
+from imprint.core.records import (
     DERIVED,
     Action,
     Conflict,
@@ -28,9 +26,12 @@ from imprint.records import (
     Task,
     checkout_mark,
 )
-from imprint.stages.paths import lies_in
+from imprint.history.revisions import archived
+from imprint.operations.access import edit
+from imprint.operations.filing import moved
+from imprint.operations.projects import carry_switches, folder_named, joined, plain_name, shown, stored
+from imprint.operations.runtime import Runtime
 from imprint.stages.resolve import without
-from imprint.stages.revisions import archived
 
 _MOVED_AT_ONCE = 200  # hooks wait for the journal meanwhile
 _Held = Session | Link | Task | Action | Conflict

@@ -9,18 +9,19 @@ from itertools import islice
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError, NotFoundError
-from imprint.events import Event, Receipt
-from imprint.filters import Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError, NotFoundError
+from imprint.core.events import Event, Receipt
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import Use
 from imprint.operations.briefing import trigger_of
 from imprint.operations.hooks import context_for
 from imprint.operations.runtime import Report, Runtime
-from imprint.ports import Store
-from imprint.records import Use
-from imprint.sources.history import History
-from imprint.sources.transcript import transcripts_in
-from imprint.stages.credit import uses_in
+from imprint.sources.transcripts.in_order import History
+from imprint.sources.transcripts.reader import transcripts_in
+from imprint.stages.count.credit import uses_in
 
 _READ_AHEAD = 64
 

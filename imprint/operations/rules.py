@@ -4,11 +4,15 @@ from contextlib import suppress
 
 from msgspec.structs import asdict, replace
 
-from imprint import api, globs, prose, times
-from imprint.actor import is_agent
-from imprint.errors import ImprintError, UnavailableError
-from imprint.events import Note
-from imprint.filters import Filter
+from imprint import api
+from imprint.core import globs, times
+from imprint.core.actor import is_agent
+from imprint.core.errors import ImprintError, UnavailableError
+from imprint.core.events import Note
+from imprint.core.filters import Filter
+from imprint.core.records import Entry, Record
+from imprint.history.changes import Changes
+from imprint.language import prose
 from imprint.operations import archiving, writing
 from imprint.operations.access import caught_up, edit, entry_named, every, live_entry, place_or_all, written
 from imprint.operations.conflicts import conflicts_of
@@ -17,9 +21,7 @@ from imprint.operations.runtime import Runtime
 from imprint.operations.telling_rules import rules_here
 from imprint.recall.search import present, tokens_of
 from imprint.recall.standing import lost_rules, proposals_of, rules_of, without_losses
-from imprint.records import Entry, Record
-from imprint.stages.changes import Changes
-from imprint.stages.rules.weighing import RULE_STRENGTH, weigh
+from imprint.rules.weighing import RULE_STRENGTH, weigh
 
 _STATES = {"rule": "standing", "proposal": "proposed"}
 

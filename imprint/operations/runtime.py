@@ -7,21 +7,21 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import trio
 
 from imprint import api
-from imprint.datadir import DataDir
-from imprint.events import Event, Observation, Place, Receipt
-from imprint.ports import Store, Tally
+from imprint.code.blast_radius import Graph
+from imprint.code.staleness import Checker
+from imprint.core.datadir import DataDir
+from imprint.core.events import Event, Observation, Place, Receipt
+from imprint.core.ports import Store, Tally
+from imprint.core.records import Entry, Injection, Project, Record, Session
+from imprint.core.settings import Settings
+from imprint.history.columns import Shelf
 from imprint.providers.embedder import Embedder
-from imprint.recall.blast_radius import Graph
-from imprint.recall.staleness import Checker
 from imprint.recall.window import Windows
-from imprint.records import Entry, Injection, Project, Record, Session
-from imprint.settings import Settings
-from imprint.shelf import Shelf
-from imprint.sources.checkout_rules import RuleFile
-from imprint.stages.budget import Budget
+from imprint.rules.repeats import Meaning
+from imprint.sources.files.rule_files import RuleFile
+from imprint.stages.asking.jobs import Job
+from imprint.stages.budget.ceilings import Budget
 from imprint.stages.consent import Consent
-from imprint.stages.jobs import Job
-from imprint.stages.rules.repeats import Meaning
 
 T = TypeVar("T")
 Report = Callable[[api.Progress], Awaitable[None]]

@@ -8,20 +8,27 @@ from itertools import islice
 import trio
 from msgspec.structs import replace
 
-from imprint import api, prose, times
-from imprint.events import Place
-from imprint.filters import PERSONAL, Filter, file_tags
-from imprint.gist import gist
+from imprint import api
+from imprint.code.staleness import Verdict
+from imprint.core import times
+from imprint.core.events import Place
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.paths import in_project
+from imprint.core.ports import Store
+from imprint.core.records import REQUESTS
+from imprint.history.columns import Shelf
+from imprint.history.tags import file_tags
 from imprint.history.turns import ending_of
 from imprint.history.work_done import sessions_in, work_done
+from imprint.language import prose
 from imprint.language.conclusions import without_directives
+from imprint.language.dates import asks_what_was_done, period_named, time_named, window_named
+from imprint.language.gist import gist
 from imprint.operations.access import caught_up, place_or_all
-from imprint.operations.capturing import capture_query
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
+from imprint.operations.query_log import capture_query
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
 from imprint.providers.scripts import can_read
-from imprint.recall.dates import asks_what_was_done, period_named, time_named, window_named
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit, Ranking
 from imprint.recall.search import (
@@ -33,11 +40,7 @@ from imprint.recall.search import (
     with_verdict,
     within,
 )
-from imprint.recall.staleness import Verdict
-from imprint.records import REQUESTS
-from imprint.shelf import Shelf
 from imprint.stages.extract import symbols_named
-from imprint.stages.paths import in_project
 
 _SEARCHED, _GLANCED = 300, 100  # keyword candidates for a search, and for an injection
 _SPARE, _CHECKED = 10, 60  # hits that can take stale ones' places; hits that are checked against the code

@@ -6,16 +6,18 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import asdict
 
-from imprint import api, prose, times
-from imprint.filters import Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import Record, Session
 from imprint.history.work_done import work_done
+from imprint.language import prose
 from imprint.operations.access import by_id, caught_up, place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.operations.tasks import latest_actions, shown_action
-from imprint.ports import Store
 from imprint.recall.search import present
-from imprint.records import Record, Session
-from imprint.stages.finishing import finishing
+from imprint.stages.merge.finishing import finishing
 
 _filled: WeakKeyDictionary[Store, set[str]] = WeakKeyDictionary()
 

@@ -8,11 +8,11 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api
-from imprint.errors import ImprintError, UnavailableError, describe
-from imprint.filters import PERSONAL
+from imprint.core.errors import ImprintError, UnavailableError, describe
+from imprint.core.filters import PERSONAL
 from imprint.operations.access import written
 from imprint.operations.runtime import Runtime
-from imprint.operations.ties import follow_ties, tie_of
+from imprint.sync.ties import follow_ties, tie_of
 
 _OBJECT_STORE = re.compile(r"(?:s3|gs|az)://[^/@:?\s]+(?:/[^?]*)?")
 

@@ -4,15 +4,16 @@ from datetime import timedelta
 
 import trio
 
-from imprint import api, times
-from imprint.errors import ImprintError
-from imprint.events import Place
-from imprint.filters import PERSONAL, PERSONAL_NAME
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.events import Place
+from imprint.core.filters import PERSONAL, PERSONAL_NAME
+from imprint.core.switches import Flip
 from imprint.operations.access import if_new
 from imprint.operations.projects import shown, switched_at
 from imprint.operations.runtime import Runtime
-from imprint.stages.switch_reach import OfProject
-from imprint.switches import Flip
+from imprint.stages.consent.switch_reach import OfProject
 
 _MAY_GO_ON = timedelta(days=7)  # a session that is resumed later starts in its project again
 

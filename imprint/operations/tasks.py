@@ -5,14 +5,15 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.errors import ImprintError, NotFoundError
-from imprint.events import Place
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import ImprintError, NotFoundError
+from imprint.core.events import Place
+from imprint.core.ports import Store
+from imprint.core.records import Action, Record, Task, checkout_mark, digest
 from imprint.operations.access import by_id, if_new, place_or_all, place_to_write
 from imprint.operations.runtime import Runtime
-from imprint.ports import Store
 from imprint.recall.standing import holder, open_tasks
-from imprint.records import Action, Record, Task, checkout_mark, digest
 from imprint.stages.scrub import scrub_id, scrub_text
 
 _NEXT = {

@@ -5,19 +5,20 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from imprint import globs, prose
-from imprint.errors import UnavailableError
-from imprint.events import Observation, Place
-from imprint.filters import PERSONAL, Filter
+from imprint.core import globs
+from imprint.core.errors import UnavailableError
+from imprint.core.events import Observation, Place
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.records import Entry, Record
+from imprint.language import prose
 from imprint.language.brief_block import lines_in_block
 from imprint.language.remembered import repeat_notice
 from imprint.operations.runtime import CheckoutRules, Runtime
 from imprint.recall import standing
 from imprint.recall.framing import quoted
 from imprint.recall.window import Window
-from imprint.records import Entry, Record
-from imprint.sources.checkout_rules import loaded_by
-from imprint.stages.rules.repeats import repeated_in
+from imprint.rules.repeats import repeated_in
+from imprint.sources.files.rule_files import loaded_by
 
 _MOST_RAISED = 2
 _MOST_SCOPED = 500

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 import trio
 
-from imprint import api, times
-from imprint.errors import TimedOutError, UnavailableError
-from imprint.filters import Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import TimedOutError, UnavailableError
+from imprint.core.filters import Filter
+from imprint.core.records import MESSAGES
 from imprint.operations.access import caught_up
 from imprint.operations.archiving import stale_entries
 from imprint.operations.runtime import Runtime
-from imprint.records import MESSAGES
 from imprint.sinks.side_log import read_lines
 
 STALE_DAYS = 90

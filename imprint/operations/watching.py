@@ -5,16 +5,17 @@ from functools import partial
 
 import trio
 
-from imprint import api, times
-from imprint.errors import NotFoundError
-from imprint.filters import Filter
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import NotFoundError
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import DERIVED, Action, Activity, Entry, Injection, Record, Session, heir
 from imprint.operations.access import by_id, caught_up, place_or_all
 from imprint.operations.runtime import Runtime
 from imprint.operations.sessions import shown_session
-from imprint.ports import Store
 from imprint.recall.search import present
-from imprint.records import DERIVED, Action, Activity, Entry, Injection, Record, Session, heir
-from imprint.sinks.journal_tail import newest_first
+from imprint.sinks.journal.tail import newest_first
 
 Happened = Entry | Action | Injection | Activity
 _LONGEST_TEXT = 2000

@@ -7,17 +7,18 @@ from functools import partial
 import trio
 from msgspec.structs import replace
 
-from imprint import api, times
-from imprint.actor import is_agent
-from imprint.errors import ImprintError, TooLargeError
-from imprint.events import Event, Note
+from imprint import api
+from imprint.core import times
+from imprint.core.actor import is_agent
+from imprint.core.errors import ImprintError, TooLargeError
+from imprint.core.events import Event, Note
+from imprint.language.dates import time_named
 from imprint.operations.access import project_to_write, written
 from imprint.operations.foreign import import_foreign
 from imprint.operations.runtime import Report, Runtime
-from imprint.recall.dates import time_named
 from imprint.recall.search import present
-from imprint.sources.foreign import is_foreign
-from imprint.sources.listing import listed
+from imprint.sources.files.listing import listed
+from imprint.sources.other_tools.readers import is_foreign
 
 _MOST_SAVED = 16_000_000  # in one request; it is stored whole, and indexing takes twenty times its size
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\x7f]")

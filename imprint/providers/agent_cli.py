@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from imprint.asking import Ask, Reply
+from imprint.providers.asking import Ask, Reply
 from imprint.providers.headless import run_headless
 from imprint.providers.model import refused, token_count
 

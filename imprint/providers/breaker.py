@@ -1,6 +1,6 @@
 """A circuit breaker for one provider. Times are seconds on any monotonic clock."""
 
-from imprint.asking import BAD_ANSWERS, Reply
+from imprint.providers.asking import BAD_ANSWERS, Reply
 
 _OPENS_AFTER = 5
 _FIRST_OPEN, _LONGEST_OPEN = 60, 900

@@ -3,12 +3,12 @@
 import os
 import shutil
 
-from imprint.credentials import USUAL_ADDRESSES
+from imprint.core.credentials import USUAL_ADDRESSES
+from imprint.core.settings import PROVIDERS, VARIABLES, Settings
 from imprint.providers.agent_cli import ClaudeCli, CodexCli
 from imprint.providers.anthropic_api import AnthropicApi
 from imprint.providers.model import Provider
 from imprint.providers.openai_api import OpenAiApi
-from imprint.settings import PROVIDERS, VARIABLES, Settings
 
 NEEDS = {
     "anthropic": "ANTHROPIC_API_KEY",

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from imprint.errors import ImprintError
-from imprint.vectors import Floats
+from imprint.core.errors import ImprintError
+from imprint.providers.vectors import Floats
 
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256

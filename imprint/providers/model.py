@@ -7,10 +7,10 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, Protocol
 
-from imprint import times
-from imprint.asking import Ask, Reply
-from imprint.credentials import address_for
-from imprint.settings import from_environment
+from imprint.core import times
+from imprint.core.credentials import address_for
+from imprint.core.settings import from_environment
+from imprint.providers.asking import Ask, Reply
 
 _LONGEST_WAIT = 86_400
 

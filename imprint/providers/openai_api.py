@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from imprint.asking import Ask, Reply
+from imprint.providers.asking import Ask, Reply
 from imprint.providers.model import disconnected, foreign_headers, refused, token_count, without_refused
 
 if TYPE_CHECKING:

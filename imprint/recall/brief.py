@@ -5,15 +5,15 @@ from itertools import zip_longest
 
 from msgspec.structs import replace
 
-from imprint import runs
-from imprint.filters import PERSONAL, Filter
-from imprint.gist import gist
+from imprint.code.staleness import Verdict
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.ports import Store
+from imprint.core.records import SHORT_ID, Entry, commands_id, traps_id
+from imprint.language import command_lines
+from imprint.language.gist import gist
 from imprint.language.stated import stated
-from imprint.ports import Store
 from imprint.recall.framing import Item, Section, length_of, noted, quoted
-from imprint.recall.staleness import Verdict
 from imprint.recall.wording import distinct, entry_item
-from imprint.records import SHORT_ID, Entry, commands_id, traps_id
 
 BRIEF_TOKENS = 250
 COMMANDS = Section("Commands that pass here", 110)
@@ -42,9 +42,9 @@ def brief(store: Store, project: str, check: Check, is_known: Callable[[Item], b
 
 def command_items(store: Store, project: str) -> list[Item]:
     found = {
-        runs.written(run, runs.folder_of(entry, run, store.projects[project].paths)): entry
+        command_lines.written(run, command_lines.folder_of(entry, run, store.projects[project].paths)): entry
         for entry, number in _counted(store, commands_id(project), project)
-        for run in runs.runs(runs.command_of(entry))[number : number + 1]
+        for run in command_lines.runs(command_lines.command_of(entry))[number : number + 1]
     }
     line = quoted("- " + ", ".join(f"`{form}`" for form in found))
     return [Item(COMMANDS, line, next(iter(found.values())))] if found else []

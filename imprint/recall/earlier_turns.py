@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from imprint.filters import Filter
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry
+from imprint.history.reversals import reversals_in
 from imprint.history.turns import Turn, turn_of
 from imprint.language.requests import carries_on, subject_of
-from imprint.ports import Store
 from imprint.recall.framing import Item, Section, item
 from imprint.recall.lazy import evidence_of
 from imprint.recall.ranker import Ranking, Sighting
 from imprint.recall.window import Window
-from imprint.records import Entry
-from imprint.reversals import reversals_in
 
 LIKE_A_TASK = 0.7  # the evidence that a turn needs; a saved entry needs less
 _SURELY_LIKE = 0.9  # even if the told line has none of the prompt's words

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from imprint import prose, runs
-from imprint.filters import Filter
+from imprint.core.filters import Filter
+from imprint.core.ports import Store, newest_time
+from imprint.core.records import SHORT_ID, Entry, Session
+from imprint.core.times import ago
 from imprint.history.turns import changed_by, ending_of, listed, stands_alone
 from imprint.history.work_done import Done, work_done
+from imprint.language import command_lines, prose
 from imprint.language.requests import opening, subject_of
-from imprint.ports import Store, newest_time
 from imprint.recall.brief import Check
 from imprint.recall.framing import Item, Section, quoted
 from imprint.recall.next_step import left_failing, next_step
 from imprint.recall.window import Window
-from imprint.records import SHORT_ID, Entry, Session
-from imprint.times import ago
 
 AGENT_TITLES = {"claude-code": "Claude Code", "codex": "Codex"}
 _TOKENS = 255  # 300 with the frame
@@ -157,5 +157,5 @@ def _line(section: Section, label: str, entry: Entry, text: str) -> Item:
 
 def _failure(entry: Entry) -> str:
     """The command whole, so that it can be run again."""
-    command = prose.shorten(runs.command_of(entry), 110)
+    command = prose.shorten(command_lines.command_of(entry), 110)
     return prose.shorten(f"{command} failed: {entry.symptom.removeprefix('E ')}", 220)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
-from imprint.vectors import Floats
+from imprint.providers.vectors import Floats
 
 Edge = tuple[int, int]
 _SEED = 7

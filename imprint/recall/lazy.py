@@ -4,12 +4,12 @@ from datetime import datetime
 from itertools import islice
 from os.path import basename
 
-from imprint import prose
-from imprint.gist import gist
-from imprint.recall.blast_radius import Graph
+from imprint.code.blast_radius import Graph
+from imprint.code.staleness import Verdict
+from imprint.language import prose
+from imprint.language.gist import gist
 from imprint.recall.framing import Item, Section, noted
 from imprint.recall.ranker import Hit, Ranking, Sighting
-from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from imprint.filters import Filter
+from imprint.core.filters import Filter
+from imprint.core.ports import Matches
+from imprint.history.columns import Shelf, Slots
 from imprint.language.clauses import stems
-from imprint.ports import Matches
-from imprint.shelf import Shelf, Slots
 
 # A logistic model over log(1 + signal). `python -m bench.briefing` fits it.
 WEIGHTS = {

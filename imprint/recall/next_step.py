@@ -4,11 +4,11 @@ import re
 
 from msgspec.structs import replace
 
-from imprint import prose, runs
-from imprint.filters import Filter
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry
+from imprint.language import command_lines, prose
 from imprint.language.conclusions import stated_next_step
-from imprint.ports import Store
-from imprint.records import Entry
 
 _OPEN_ITEM = re.compile(r"^\[(in_progress|pending)\] (.+)", re.M)
 _COMMANDS_READ = 20
@@ -37,7 +37,7 @@ def next_step(store: Store, session: Filter) -> tuple[Entry, str] | None:
 def left_failing(store: Store, session: Filter) -> Entry | None:
     """Its last test, lint or build, if that failed and nothing was changed afterwards."""
     for entry in store.select(replace(session, kinds=("command", "edit")), "newest", _COMMANDS_READ):
-        run = runs.main_run(runs.command_of(entry)) if entry.kind == "command" else None
+        run = command_lines.main_run(command_lines.command_of(entry)) if entry.kind == "command" else None
         if entry.kind == "edit" or (run and run.is_check):
-            return entry if runs.has_failed(entry) else None
+            return entry if command_lines.has_failed(entry) else None
     return None

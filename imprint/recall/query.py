@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from imprint import prose
-from imprint.filters import Filter
-from imprint.vectors import Floats
+from imprint.core.filters import Filter
+from imprint.language import prose
+from imprint.providers.vectors import Floats
 
 _SHORT = 300
 _LONGEST = 20_000

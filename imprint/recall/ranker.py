@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imprint import times, weights
-from imprint.ports import Matches, Store
-from imprint.recall.dates import period_named
+from imprint.core import times, weights
+from imprint.core.ports import Matches, Store
+from imprint.core.records import Entry
+from imprint.core.settings import Settings
+from imprint.history.columns import NONE, Shelf
+from imprint.language.dates import period_named
+from imprint.providers.vectors import Floats
 from imprint.recall.query import Query
 from imprint.recall.signals import candidates
-from imprint.records import Entry
-from imprint.settings import Settings
-from imprint.shelf import NONE, Shelf
-from imprint.vectors import Floats
 
 _LEAST_COSINE = 0.28
 _LEAST_COSINE_FOR_A_CODE = 0.7  # to the model, all hashes and made-up names mean much the same

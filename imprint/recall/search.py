@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from imprint import api, prose
-from imprint.filters import PERSONAL
+from imprint import api
+from imprint.code.staleness import Verdict
+from imprint.core.filters import PERSONAL
+from imprint.core.records import Entry, Project
+from imprint.core.times import iso
+from imprint.language import prose
 from imprint.recall.ranker import Hit
-from imprint.recall.staleness import Verdict
-from imprint.records import Entry, Project
-from imprint.times import iso
 
 _SNIPPET_LENGTH = 300
 _HEADING_TOKENS = 12  # an id, a time and a kind

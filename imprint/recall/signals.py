@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from imprint.ports import Matches
-from imprint.recall.dates import Period
+from imprint.core.ports import Matches
+from imprint.core.times import micros
+from imprint.core.weights import SIGNALS
+from imprint.history.columns import NONE, Shelf, Slots
+from imprint.language.dates import Period
+from imprint.providers.vectors import Floats
 from imprint.recall.query import Query
-from imprint.shelf import NONE, Shelf, Slots
-from imprint.times import micros
-from imprint.vectors import Floats
-from imprint.weights import SIGNALS
 
 _NEAREST = 100
 _LATEST_ABOUT_FILES = 100

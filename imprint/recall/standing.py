@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from imprint import prose
-from imprint.filters import PERSONAL, Filter
-from imprint.ports import Store
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.ports import Store
+from imprint.core.records import SHORT_ID, Conflict, Entry, Task, Trail, losses_id
+from imprint.core.times import ago
+from imprint.language import prose
 from imprint.recall.framing import Item, Section, length_of, quoted
-from imprint.records import SHORT_ID, Conflict, Entry, Task, Trail, losses_id
-from imprint.times import ago
 
 CONFLICTS = Section("Unsettled conflicts (ask the user; `imprint conflict`)", 110)
 TASKS = Section("Open tasks (`imprint task resume ID`)", 110)

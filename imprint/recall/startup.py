@@ -4,19 +4,19 @@ from collections.abc import Sequence, Set
 from datetime import datetime
 from typing import NamedTuple
 
-from imprint import prose
-from imprint.filters import PERSONAL, Filter
-from imprint.gist import gist
+from imprint.code.staleness import Verdict
+from imprint.core.filters import PERSONAL, Filter
+from imprint.core.ports import Store
+from imprint.core.records import SHORT_ID, Entry
+from imprint.language import prose
 from imprint.language.brief_block import is_among
-from imprint.ports import Store
+from imprint.language.gist import gist
 from imprint.recall import standing
 from imprint.recall.brief import Check, brief, command_items
 from imprint.recall.framing import FRAME_LENGTH, Framed, Item, Section, frame, length_of, noted, quoted
 from imprint.recall.last_session import Where, last_session
-from imprint.recall.staleness import Verdict
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
-from imprint.records import SHORT_ID, Entry
 
 START_UP_TOKENS = 900
 _INTUITIONS = Section("Intuitions (defaults, which a specific memory or the user overrides)", 300)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from imprint.ports import Store
-from imprint.records import Entry
+from imprint.core.ports import Store
+from imprint.core.records import Entry
 
 _MOST_WINDOWS = 1024
 

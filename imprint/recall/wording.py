@@ -3,9 +3,9 @@
 from datetime import datetime
 from functools import lru_cache
 
-from imprint import prose
+from imprint.core.records import MESSAGES, Entry
+from imprint.language import prose
 from imprint.recall.framing import Item, Section, item
-from imprint.records import MESSAGES, Entry
 
 _READ = 4800
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from imprint.errors import ImprintError
-from imprint.sources.hook_socket import Response
+from imprint.core.errors import ImprintError
+from imprint.sources.hooks.listener import Response
 
 T = TypeVar("T")
 _NAMED = re.compile(r"(?:missing required|unknown) field `([^`]*)`")

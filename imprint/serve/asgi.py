@@ -5,12 +5,12 @@ from typing import Any
 
 import trio
 
-from imprint.errors import ImprintError
+from imprint.core.errors import ImprintError
 from imprint.serve.arguments import failure
 from imprint.serve.sign_in import without_root
-from imprint.sources import hook_socket
-from imprint.sources.connections import Connection
-from imprint.sources.hook_socket import Request, Response, check_size
+from imprint.sources.hooks import listener
+from imprint.sources.hooks.connections import Connection
+from imprint.sources.hooks.listener import Request, Response, check_size
 
 LARGEST_BODY = 8 << 20
 App = Callable[[Any, Any, Any], Awaitable[None]]
@@ -110,7 +110,7 @@ class _Body:
         content, stated = bytearray(), head.headers.get("content-length", "")
         try:
             self._admit(int(stated[:20]) if stated.isdecimal() else 0)
-            with trio.move_on_after(hook_socket.READ_SECONDS):
+            with trio.move_on_after(listener.READ_SECONDS):
                 while self._more:
                     content += await self._next()
                     self._admit(len(content))
@@ -127,7 +127,7 @@ class _Body:
 
     async def discard(self) -> None:
         """A client that is cut off while it sends never sees the response."""
-        with trio.move_on_after(hook_socket.DISCARD_SECONDS):
+        with trio.move_on_after(listener.DISCARD_SECONDS):
             while self._more:
                 await self._next()
 

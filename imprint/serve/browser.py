@@ -3,7 +3,7 @@
 from base64 import b64encode
 from hashlib import sha256
 
-from imprint.sources.hook_socket import Request, Response
+from imprint.sources.hooks.listener import Request, Response
 
 PRIVATE_PATH = "^/b-[0-9a-f]{20}(?=/)"
 _POLICY = (

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 import structlog
 
+from imprint.core.settings import LOOPBACK, Settings
 from imprint.serve.arguments import failure
 from imprint.serve.browser import is_from_elsewhere, is_page, locked_page
 from imprint.serve.route_table import LIVEZ
 from imprint.serve.sign_in import SIGN_IN, SIGN_OUT, SignIns
-from imprint.settings import LOOPBACK, Settings
-from imprint.sources.hook_socket import Request, Response
+from imprint.sources.hooks.listener import Request, Response
 
 log = structlog.get_logger()
 

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from imprint import answers, api
-from imprint.errors import ImprintError
+from imprint import api
+from imprint.api import as_text
+from imprint.core.errors import ImprintError
 from imprint.operations import (
     archiving,
     briefing,
@@ -171,15 +172,15 @@ async def context(runtime: Runtime, caller: Caller, given: Context) -> str:
     if sum(map(bool, (given.why, given.since, given.told))) > 1:
         raise ImprintError("give only one of `why`, `since` and `told`")
     if given.why:
-        return answers.reasons(
+        return as_text.reasons(
             await looking_back.why(runtime, converted(scope | {"file": given.why}, api.Why))
         )
     if given.since:
         asked = converted(scope | {"since": given.since, "limit": _MOST_SESSIONS}, api.AskDigest)
-        return answers.digest(await looking_back.digest(runtime, asked))
+        return as_text.digest(await looking_back.digest(runtime, asked))
     if given.told:
         session = converted(scope | {"session": given.told * (given.told != "last")}, api.AskTold)
-        return answers.told(await briefing.told(runtime, session))[:_LONGEST_TEXT]
+        return as_text.told(await briefing.told(runtime, session))[:_LONGEST_TEXT]
     told = await injecting.context(runtime, api.StartUp(**scope))
     return told.context or "This project has no memory yet."
 

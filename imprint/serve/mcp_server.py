@@ -12,13 +12,13 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from imprint import __version__
-from imprint.actor import ACTOR
-from imprint.errors import ImprintError, describe
+from imprint.core.actor import ACTOR
+from imprint.core.errors import ImprintError, describe
 from imprint.operations.runtime import Runtime
 from imprint.serve.asgi import call_app
 from imprint.serve.mcp_calls import Caller
 from imprint.serve.mcp_tools import INSTRUCTIONS, tool_set
-from imprint.sources.hook_socket import LARGEST_BODY, Request, Response
+from imprint.sources.hooks.listener import LARGEST_BODY, Request, Response
 from imprint.sources.lenient_json import mapping, string
 
 log = structlog.get_logger()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from imprint.errors import ImprintError
+from imprint.core.errors import ImprintError
 from imprint.operations.runtime import Runtime
 from imprint.operations.table import OPERATIONS, Operation
 from imprint.serve import mcp_calls as calls

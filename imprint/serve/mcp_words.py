@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from imprint import api, prose
+from imprint import api
+from imprint.language import prose
 
 _MOST_LISTED = 100
 

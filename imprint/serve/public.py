@@ -9,19 +9,20 @@ from uuid import uuid4
 import trio
 from msgspec.structs import asdict, replace
 
-from imprint import __version__, api, times
-from imprint.errors import ImprintError
-from imprint.events import Event, Observation
-from imprint.filters import Filter
+from imprint import __version__, api
+from imprint.code.origin import running_commit
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.events import Event, Observation
+from imprint.core.filters import Filter
+from imprint.language.dates import time_named
 from imprint.operations import editing, evals, injecting, lazy_injecting, refining, searching, writing
 from imprint.operations.access import caught_up, project_to_write
 from imprint.operations.hooks import may_inject
 from imprint.operations.runtime import Runtime
-from imprint.origin import running_commit
-from imprint.recall.dates import time_named
 from imprint.recall.search import present
 from imprint.serve import public_shapes as shapes
-from imprint.sources.hook_payload import hook_events
+from imprint.sources.hooks.payload import hook_events
 from imprint.sources.lenient_json import embedded
 from imprint.stages.scrub import scrub_id, scrub_text
 

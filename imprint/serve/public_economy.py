@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from imprint import api, times
+from imprint import api
+from imprint.core import times
 from imprint.operations import economy as meter
 from imprint.operations.runtime import Runtime
 from imprint.providers.choice import dollars

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from imprint.operations.table import OPERATIONS, Operation, operation
-from imprint.serve import public, public_custody, public_economy, public_shapes
+from imprint.serve import public, public_data, public_economy, public_shapes
 
 LIVEZ = "/imprint/livez"
 
@@ -45,8 +45,8 @@ ROUTES = {
     "/imprint/memories": _route("GET", operation(public.memories)),
     "/imprint/memories/concepts": _route("POST", operation(public.set_concepts)),
     "/imprint/memories/pin": _route("POST", operation(public.pin)),
-    "/imprint/memory/export": _route("GET", operation(public_custody.export)),
-    "/imprint/memory/purge": _route("POST", operation(public_custody.purge)),
-    "/imprint/memory/reset": _route("POST", operation(public_custody.reset)),
+    "/imprint/memory/export": _route("GET", operation(public_data.export)),
+    "/imprint/memory/purge": _route("POST", operation(public_data.purge)),
+    "/imprint/memory/reset": _route("POST", operation(public_data.reset)),
     "/imprint/eval/export": _route("GET", operation(public.eval_export), lines=True),
 } | {f"/imprint/op/{name}": _route("POST", known) for name, known in OPERATIONS.items()}

@@ -10,10 +10,11 @@ import msgspec
 import structlog
 import trio
 
-from imprint import api, times
-from imprint.actor import ACTOR
-from imprint.errors import ImprintError, UnavailableError, describe
-from imprint.notices import capture_failing, hook_output
+from imprint import api
+from imprint.core import times
+from imprint.core.actor import ACTOR
+from imprint.core.errors import ImprintError, UnavailableError, describe
+from imprint.core.notices import capture_failing, hook_output
 from imprint.operations.hooks import hook
 from imprint.operations.projects import refuse_near_misses
 from imprint.operations.runtime import Runtime
@@ -22,8 +23,8 @@ from imprint.serve.browser import is_page
 from imprint.serve.openapi import OPENAPI, openapi
 from imprint.serve.route_table import LIVEZ, ROUTES, Route
 from imprint.serve.streams import STREAMS, event_stream
-from imprint.sources.hook_payload import parse_hook
-from imprint.sources.hook_socket import Request, Response
+from imprint.sources.hooks.listener import Request, Response
+from imprint.sources.hooks.payload import parse_hook
 from imprint.sources.json_size import JsonLimitError, check_values
 from imprint.sources.lenient_json import decode, fault
 

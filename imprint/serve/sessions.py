@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import msgspec
 
-from imprint.datadir import DataDir, write_atomically
+from imprint.core.datadir import DataDir, write_atomically
 
 SESSION_SECONDS = 14 * 86_400
 

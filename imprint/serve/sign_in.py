@@ -9,10 +9,10 @@ import secrets
 import time
 from urllib.parse import urlencode
 
-from imprint.datadir import DataDir
+from imprint.core.datadir import DataDir
 from imprint.serve.browser import PRIVATE_PATH, is_from_elsewhere, locked_page
 from imprint.serve.sessions import SESSION_SECONDS, Sessions, is_running, signature
-from imprint.sources.hook_socket import Request, Response
+from imprint.sources.hooks.listener import Request, Response
 
 SIGN_IN, SIGN_OUT = "/sign-in", "/sign-out"
 _TICKET_SECONDS = 300

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import trio
 
-from imprint.errors import UnavailableError
+from imprint.core.errors import UnavailableError
 from imprint.operations.runtime import Runtime
-from imprint.sources.hook_socket import Response
+from imprint.sources.hooks.listener import Response
 
 Wait = Callable[[Runtime, int], Awaitable[int]]
 STREAMS: dict[str, Wait] = {

@@ -12,9 +12,9 @@ from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import ConnectionState
 
-from imprint.errors import describe
+from imprint.core.errors import describe
 from imprint.serve.asgi import App
-from imprint.sources.connections import Connection, accept_forever
+from imprint.sources.hooks.connections import Connection, accept_forever
 
 log = structlog.get_logger()
 

@@ -6,8 +6,8 @@ from uuid import uuid4
 import psutil
 
 from tests.faults.support import Hooks, scaled, texts
+from tests.stages.test_scrub import TOKENS
 from tests.support.records import Claude, write_lines
-from tests.test_scrub import TOKENS
 
 
 def files_in(folder):

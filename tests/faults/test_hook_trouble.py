@@ -12,8 +12,8 @@ from pathlib import Path
 from uuid import uuid4
 
 import imprint as package
+from imprint.client.launch import take_lock
 from imprint.install.agents import AGENTS, hook_command
-from imprint.launch import take_lock
 from tests.faults.support import Hooks, scaled, texts
 from tests.support.product import eventually
 from tests.support.records import Claude, write_lines

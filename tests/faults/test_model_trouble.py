@@ -7,7 +7,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-from imprint.datadir import DataDir
+from imprint.core.datadir import DataDir
 from imprint.install.agents import hook_command
 from tests.faults.support import Hooks, scaled, settle, texts
 from tests.support.product import eventually

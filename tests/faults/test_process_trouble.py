@@ -14,7 +14,7 @@ from http.client import HTTPException
 import psutil
 import pytest
 
-from imprint.errors import UnavailableError
+from imprint.core.errors import UnavailableError
 from imprint.install.agents import hook_command
 from tests.faults.support import Hooks, processes, python_with, scaled, settle, texts
 from tests.support.product import eventually
@@ -29,7 +29,10 @@ def test_racing_hooks_at_a_dead_socket_start_one_service_and_signal_nobody(impri
     (next(other.glob("lib/*/site-packages")) / "imprint.py").write_text("raise SystemExit(2)")
     (repo / "msgspec.py").write_text("raise SystemExit(2)")
     environment = os.environ | {"PATH": f"{other}/bin", "VIRTUAL_ENV": str(other), "PYTHONPATH": str(repo)}
-    command, said = hook_command("codex", imprint.client.data), [f"prompt {n}" for n in range(scaled(8, 20))]
+    command, said = (
+        hook_command("codex", imprint.client.data),
+        [f"prompt {n}" for n in range(scaled(8, 20))],
+    )
 
     def fire(text):
         payload = {

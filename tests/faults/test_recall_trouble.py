@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import pytest
 
-from imprint.filters import tags
-from imprint.records import Entry
-from imprint.reversals import reversals_in
+from imprint.core.records import Entry
+from imprint.history.reversals import reversals_in
+from imprint.history.tags import tags_of
 from tests.faults.support import Hooks, scaled, settle, texts
 from tests.support.product import git, make_repo
 from tests.support.records import START, Claude, Codex, write_lines
@@ -147,7 +147,7 @@ def test_a_later_choice_leads_and_a_refuted_guess_is_no_fact(imprint, home):
 def test_what_overturns_what(earlier, later, overturns):
     class Store:
         def select(self, wanted, *_):
-            return [first] if wanted.before else [second] * ("reverses" in tags(second))
+            return [first] if wanted.before else [second] * ("reverses" in tags_of(second))
 
         def count(self, _):
             return 1

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from imprint.language.rule_text import folder_of
-from imprint.sources import checkout_rules
-from imprint.sources.checkout_rules import (
+from imprint.sources.files import rule_files
+from imprint.sources.files.rule_files import (
     loaded_by,
     nested_rule_files,
     not_ignored,
@@ -122,7 +122,7 @@ def test_a_file_is_read_once_and_only_if_it_is_small_regular_and_inside(repo):
 
 def test_the_stamps_change_when_a_file_comes_changes_or_goes(repo):
     def stamps():
-        return checkout_rules.stamps(str(repo), ["AGENTS.md"])
+        return rule_files.stamps(str(repo), ["AGENTS.md"])
 
     absent = stamps()
     (repo / "AGENTS.md").write_text("Use tabs.")

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from imprint import prose
+from imprint.language import prose
 from tests.rules.support import say, standing, told
 from tests.support.records import Claude, write_lines
 

@@ -9,10 +9,10 @@ import signal
 import sys
 from itertools import count
 
-from imprint import times
-from imprint.datadir import DataDir
+from imprint.core import times
+from imprint.core.datadir import DataDir
 from imprint.operations import offline
-from imprint.stages.erasure import Target
+from imprint.operations.erasure_plan import Target
 
 _CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "shutil.copyfile")
 source, out, job, what = sys.argv[1:]

@@ -12,18 +12,18 @@ from pathlib import Path
 
 import msgspec
 
-from imprint import times
-from imprint.errors import ImprintError
-from imprint.events import Event, Observation
-from imprint.records import Project
-from imprint.sources.documents import document_kind, read_documents
-from imprint.sources.file_text import Problems
-from imprint.sources.foreign import is_foreign, read_foreign
-from imprint.sources.hook_payload import parse_hook
-from imprint.sources.parser import Found
-from imprint.sources.transcript import TranscriptReader
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.core.events import Event, Observation
+from imprint.core.records import Project
+from imprint.sources.files.documents import document_kind, read_documents
+from imprint.sources.files.file_text import Problems
+from imprint.sources.hooks.payload import parse_hook
+from imprint.sources.other_tools.readers import is_foreign, read_foreign
+from imprint.sources.transcripts.parser import Found
+from imprint.sources.transcripts.reader import TranscriptReader
 from imprint.stages.extract import extract
-from imprint.stages.gate import gate
+from imprint.stages.importance import gate
 from imprint.stages.scrub import scrub
 
 DATA = Path(__file__).parent.parent / "data"

@@ -12,7 +12,7 @@ from tests.support.product import eventually
 _QUICK_TICKS = {
     "flows.flow._TICK_SECONDS": 0.05,
     "flows.boundaries._TICK_SECONDS": 0.05,
-    "flows.retention._LOOK_EVERY": 0.05,
+    "operations.retention._LOOK_EVERY": 0.05,
 }
 
 

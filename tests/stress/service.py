@@ -10,8 +10,8 @@ import sys
 import time
 from datetime import UTC, datetime
 
-from imprint import times
-from imprint.datadir import DataDir
+from imprint.core import times
+from imprint.core.datadir import DataDir
 
 data, true_time = DataDir(sys.argv[1]), time.time
 clock = data.path.with_name("clock")
@@ -29,5 +29,5 @@ for name, _, number in (argument.partition("=") for argument in sys.argv[2:]):
         resource.setrlimit(getattr(resource, name), (int(number), hard))
 
 data.prepare()
-assert importlib.import_module("imprint.launch").take_lock(data) is not None
+assert importlib.import_module("imprint.client.launch").take_lock(data) is not None
 importlib.import_module("imprint.flows.main").run_service(data)

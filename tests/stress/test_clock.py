@@ -7,11 +7,11 @@ from datetime import timedelta
 
 import pytest
 
-from imprint import times
-from imprint.datadir import DataDir
-from imprint.flows.hold import Hold
+from imprint.core import times
+from imprint.core.datadir import DataDir
 from imprint.serve import sign_in
 from imprint.serve.sessions import Sessions
+from imprint.sinks.journal.hold import Hold
 from tests.support.product import eventually
 
 YEARS = 3 * 365 * 24
@@ -88,7 +88,9 @@ def test_a_leap_ahead_erases_nothing_at_once_and_never_stops_later_capture(rig, 
         time.sleep(0.5)  # ten looks of retention and of decay
         assert {"Captured today.", "A weak note."} <= set(rig.texts())
 
-    rig.start({"flows.leap._DOUBTED_SECONDS": 0.2})  # the clock stays there, so it is believed
+    rig.start(
+        {"sinks.journal.clock_jump._DISTRUSTED_SECONDS": 0.2}
+    )  # the clock stays there, so it is believed
     eventually(lambda: not {"Captured today.", "A weak note."} & set(rig.texts()))
     rig.set_clock()
     rig.hook(prompt="Captured once the clock is right.")
@@ -119,7 +121,7 @@ def test_no_jump_makes_a_cookie_or_a_link_last_much_longer(hours, signed_in, mon
 
 def test_after_a_sleep_the_same_service_goes_on_and_every_hook_is_kept_once(rig, imprint):
     rig.set_clock(hours=-9)
-    rig.start({"sources.hook_socket.READ_SECONDS": 0.5})
+    rig.start({"sources.hooks.listener.READ_SECONDS": 0.5})
     rig.hook(session="evening", prompt="before the sleep")
     said = [f"while it sleeps {number}" for number in range(2)]
     os.kill(rig.process.pid, signal.SIGSTOP)

@@ -8,17 +8,17 @@ from datetime import timedelta
 import pytest
 import trio
 
-from imprint import times
-from imprint.datadir import DataDir
-from imprint.errors import UnavailableError, is_out_of_room
-from imprint.events import Event
-from imprint.filters import Filter
-from imprint.flows.hold import Hold
+from imprint.core import times
+from imprint.core.datadir import DataDir
+from imprint.core.errors import UnavailableError, is_out_of_room
+from imprint.core.events import Event
+from imprint.core.filters import Filter
+from imprint.core.records import Entry
 from imprint.flows.stores import Stores
-from imprint.records import Entry
 from imprint.sinks.journal import Journal, segments
-from imprint.sinks.journal_upkeep import damage, sizes_of
-from imprint.sources.spool import spooled, write_spool
+from imprint.sinks.journal.files import damage, sizes_of
+from imprint.sinks.journal.hold import Hold
+from imprint.sources.hooks.spool import spooled, write_spool
 from tests.support.product import eventually
 from tests.support.records import Claude, write_lines
 
@@ -136,7 +136,7 @@ def test_every_file_of_the_journal_and_the_views_cut_short_in_turn():
 def test_every_file_of_the_vectors_cut_short_in_turn():
     import numpy as np
 
-    from imprint.sinks.vector_table import VectorTable
+    from imprint.sinks.lance.vectors import VectorTable
 
     (data := DataDir()).prepare()
     table = VectorTable(data.vectors, "model", 4)

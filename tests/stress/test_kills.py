@@ -17,15 +17,15 @@ from pathlib import Path
 
 import pytest
 
-from imprint import times
-from imprint.client import Client
-from imprint.datadir import DataDir
-from imprint.errors import ImprintError
+from imprint.client.service import Client
+from imprint.core import times
+from imprint.core.datadir import DataDir
+from imprint.core.errors import ImprintError
+from imprint.core.records import Entry
 from imprint.operations import offline
-from imprint.records import Entry
+from imprint.operations.erasure_plan import Target
 from imprint.sinks.journal import all_lines
-from imprint.sinks.journal_upkeep import damage, sizes_of
-from imprint.stages.erasure import Target
+from imprint.sinks.journal.files import damage, sizes_of
 from tests.stress.rig import exchange, request
 from tests.support.bytes_on_disk import has_hidden_rows, holders
 from tests.support.product import eventually

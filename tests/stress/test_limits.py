@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imprint import times
-from imprint.errors import ImprintError
+from imprint.core import times
+from imprint.core.errors import ImprintError
 from imprint.sources import json_size
-from imprint.sources.hook_payload import parse_hook
-from imprint.sources.spool import next_spooled
+from imprint.sources.hooks.payload import parse_hook
+from imprint.sources.hooks.spool import next_spooled
 from tests.stress.rig import exchange, head, request
 from tests.support.records import Claude
 

@@ -14,21 +14,21 @@ import trio
 import trio.testing
 from msgspec.structs import replace
 
-from imprint import times
-from imprint.asking import Ask, Reply
-from imprint.flows.model_gate import ModelGate
+from imprint.core import times
+from imprint.core.records import Call, Project
+from imprint.core.settings import Settings
+from imprint.operations.answering import Answer
+from imprint.providers.asking import Ask, Reply
 from imprint.providers.breaker import Breaker
-from imprint.records import Call, Project
-from imprint.settings import Settings
 from imprint.sinks import journal as journal_module
 from imprint.sinks.journal import Journal, JournalReader, all_lines, segments
-from imprint.sinks.journal_tail import newest_first
-from imprint.stages.answering import Answer
-from imprint.stages.budget import day_of
-from imprint.stages.jobs import Job
-from imprint.stages.own_calls import OwnCalls
+from imprint.sinks.journal.tail import newest_first
+from imprint.stages.asking.jobs import Job
+from imprint.stages.budget.calls import ModelGate
+from imprint.stages.budget.ceilings import day_of
+from imprint.stages.consent.own_calls import OwnCalls
 from imprint.stages.scrub import scrub_text
-from tests.test_scrub import ARMOUR, KEY_BODY, TOKENS
+from tests.stages.test_scrub import ARMOUR, KEY_BODY, TOKENS
 
 
 def test_the_journal_holds_all_that_it_acknowledged_through_failed_writes_and_crashes(monkeypatch):

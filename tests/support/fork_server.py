@@ -20,8 +20,8 @@ import warnings
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
-import imprint.launch
-from imprint.sinks.light_imports import defer_rest_client
+import imprint.client.launch
+from imprint.sinks.lance.light_imports import defer_rest_client
 
 # Not the embedder's libraries, which start threads or read the environment as they load. LanceDB starts its
 # runtime at the first call, which is made only in a child.
@@ -64,7 +64,7 @@ class ForkServer:
             return done
 
     def as_subprocess(self):
-        """For `imprint.launch`, so that the service is forked too."""
+        """For `imprint.client.launch`, so that the service is forked too."""
         return SimpleNamespace(run=self.run, DEVNULL=subprocess.DEVNULL)
 
 
@@ -129,7 +129,7 @@ def _main():
     defer_rest_client()
     for name in PRELOADED:
         importlib.import_module(name)
-    imprint.launch.subprocess = ForkServer(control).as_subprocess()
+    imprint.client.launch.subprocess = ForkServer(control).as_subprocess()
     warnings.filterwarnings("ignore", "lancedb fork support")
     gc.freeze()
     _become(*_next_request(requests))

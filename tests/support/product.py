@@ -14,11 +14,11 @@ from uuid import uuid4
 import httpx
 import pytest
 
-from imprint.client import Client
-from imprint.datadir import DataDir
+from imprint.client.launch import is_locked
+from imprint.client.service import Client
+from imprint.core.datadir import DataDir
 from imprint.install.agents import hook_command
 from imprint.language.remembered import REQUEST
-from imprint.launch import is_locked
 
 DATA = Path(__file__).parent.parent / "data"
 

@@ -44,7 +44,7 @@ class Released(Imprint):
 
     def raw_hook(self, payload, agent="claude-code"):
         script = (
-            "import sys; from imprint.datadir import DataDir;"
+            "import sys; from imprint.core.datadir import DataDir;"
             "from imprint.install.agents import hook_command;"
             "print(hook_command(sys.argv[1], DataDir(sys.argv[2])))"
         )

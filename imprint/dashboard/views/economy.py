@@ -2,7 +2,8 @@
 
 from datetime import date, timedelta
 
-from imprint import api, times
+from imprint import api
+from imprint.core import times
 from imprint.dashboard.page import Filled, Page
 
 _DAYS_ON_A_PAGE = 10

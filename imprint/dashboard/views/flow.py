@@ -6,8 +6,8 @@ from typing import NamedTuple
 import trio
 
 from imprint import api
+from imprint.code.origin import running_commit
 from imprint.dashboard.page import Filled, Page
-from imprint.origin import running_commit
 
 WIDTH, HEIGHT = 116, 64  # of a box
 _COLUMN, _ROW = 140, 78

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from imprint import api, times
+from imprint import api
+from imprint.core import times
 from imprint.dashboard.page import Filled, Page
 from imprint.dashboard.views.recall import searched
 

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from imprint import api
+from imprint.core.weights import SIGNALS
 from imprint.dashboard.page import Filled, Page
-from imprint.weights import SIGNALS
 
 _SOURCES = 8  # as many as `answer` reads
 

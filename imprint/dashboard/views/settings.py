@@ -1,8 +1,8 @@
 """The settings."""
 
-from imprint import weights
+from imprint.core import weights
+from imprint.core.settings import PROVIDERS
 from imprint.dashboard.page import Filled, Page
-from imprint.settings import PROVIDERS
 
 
 async def settings(page: Page) -> Filled:

@@ -1,0 +1,1 @@
+"""The service's clients: the socket, the MCP relay and the Python API."""

@@ -1,0 +1,81 @@
+"""`Memory.rules`, `Memory.decisions` and `Memory.conflicts`."""
+
+import builtins
+from collections.abc import Sequence
+from typing import Literal
+
+from imprint import api
+from imprint.client.memory.part import Part, PathLike, in_project
+
+
+class Rules(Part):
+    def list(
+        self, project: PathLike | None = None, *, all: bool = False, proposed: bool = False
+    ) -> builtins.list[api.Rule]:
+        """With `all`, superseded and dropped ones too. With `proposed`, the proposals instead, best first."""
+        return self._call("rules", api.Rules, all=all, proposed=proposed, **in_project(project)).results
+
+    def review(self, project: PathLike | None = None) -> builtins.list[api.Rule]:
+        """The proposals that wait, best first."""
+        return self.list(project, proposed=True)
+
+    def add(
+        self,
+        text: str,
+        *,
+        scope: Literal["project", "personal"] = "project",
+        project: PathLike | None = None,
+        paths: Sequence[str] = (),
+    ) -> api.SettledRule:
+        """Add a rule, perhaps for some `paths` alone. It supersedes one that clearly says the opposite."""
+        return self._call(
+            "add_rule", api.SettledRule, text=text, scope=scope, paths=paths, **in_project(project)
+        )
+
+    def confirm(self, id: str) -> api.SettledRule:
+        """Make a proposal a standing rule."""
+        return self._call("confirm_rule", api.SettledRule, id=id)
+
+    def edit(self, id: str, text: str) -> api.SettledRule:
+        """Give a rule or a proposal other words. It then stands."""
+        return self._call("edit_rule", api.SettledRule, id=id, text=text)
+
+    def drop(self, id: str, *, reason: str = "") -> api.Rule:
+        """Drop a rule or a proposal. Only stating it anew brings it back."""
+        return self._call("drop_rule", api.Rule, id=id, reason=reason)
+
+
+class Decisions(Part):
+    def list(self, project: PathLike | None = None, *, all: bool = False) -> builtins.list[api.Entry]:
+        """With `all`, superseded ones too."""
+        return self._call("decisions", api.Results, all=all, **in_project(project)).results
+
+    def add(
+        self,
+        decision: str,
+        *,
+        title: str = "",
+        rationale: str = "",
+        files: Sequence[PathLike] = (),
+        supersedes: str = "",
+        project: PathLike | None = None,
+    ) -> api.Decided:
+        """The result lists the conflicts that it raised."""
+        said = {"decision": decision, "title": title, "rationale": rationale, "files": files}
+        return self._call("add_decision", api.Decided, supersedes=supersedes, **said, **in_project(project))
+
+
+class Conflicts(Part):
+    def list(self, project: PathLike | None = None, *, all: bool = False) -> builtins.list[api.Conflict]:
+        """With `all`, settled ones too."""
+        return self._call("conflicts", api.Conflicts, all=all, **in_project(project)).conflicts
+
+    def add(self, first: str, second: str, *, summary: str = "") -> api.Conflict:
+        """Say that two entries contradict each other."""
+        return self._call("raise_conflict", api.Conflict, first=first, second=second, summary=summary)
+
+    def resolve(self, id: str, *, keep: str = "", summary: str = "", escalate: bool = False) -> api.Conflict:
+        """The side to `keep` supersedes the other, or gets the task. Without one, both stand."""
+        return self._call(
+            "resolve_conflict", api.Conflict, id=id, keep=keep, summary=summary, escalate=escalate
+        )

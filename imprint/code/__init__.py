@@ -1,0 +1,1 @@
+"""What git and the files of a checkout say about its code."""

@@ -1,0 +1,71 @@
+"""Code graphs for the checkouts in use, built and refreshed in the background."""
+
+import os
+from dataclasses import dataclass, field
+
+import structlog
+import trio
+from trio.lowlevel import ParkingLot
+
+from imprint.code.blast_radius import Graph
+from imprint.code.dependencies import CodeGraph
+from imprint.core.errors import describe
+
+log = structlog.get_logger()
+
+_FRESH_SECONDS = 30
+_MOST_KEPT = 16
+
+
+@dataclass
+class _Kept:
+    graph: CodeGraph
+    refreshed: float | None = None
+    done: trio.Event = field(default_factory=trio.Event)
+
+
+def _is_checkout(root: str) -> bool:
+    return bool(root) and os.path.exists(f"{root}/.git")
+
+
+class Graphs:
+    def __init__(self) -> None:
+        self._kept: dict[str, _Kept] = {}
+        self._due: dict[str, _Kept] = {}
+        self._work = ParkingLot()
+
+    async def of(self, root: str, patience: float) -> Graph:
+        """The graph as it stands. Only a checkout's first one is waited for."""
+        if root not in self._kept and not _is_checkout(root):
+            return {}
+        kept = self._kept.pop(root) if root in self._kept else _Kept(CodeGraph(root))
+        self._kept[root] = kept  # now the most recently used
+        if len(self._kept) > _MOST_KEPT:
+            del self._kept[next(iter(self._kept))]
+        if kept.refreshed is None or trio.current_time() - kept.refreshed > _FRESH_SECONDS:
+            self._due[root] = kept
+            self._work.unpark_all()
+        if kept.refreshed is None and patience:
+            with trio.move_on_after(patience):
+                await kept.done.wait()
+        return kept.graph.ties
+
+    async def refresh_all(self) -> None:
+        for kept in list(self._kept.values()):
+            await self._refresh(kept)
+
+    async def run(self) -> None:
+        while True:
+            while not self._due:
+                await self._work.park()
+            root = next(iter(self._due))
+            await self._refresh(self._due[root])
+            del self._due[root]
+
+    async def _refresh(self, kept: _Kept) -> None:
+        try:
+            await trio.to_thread.run_sync(kept.graph.refresh, abandon_on_cancel=True)
+        except Exception as error:
+            log.warning("code graph not built", cause=describe(error))
+        kept.refreshed = trio.current_time()
+        kept.done.set()

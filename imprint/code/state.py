@@ -1,0 +1,167 @@
+"""What git says has become of a checkout's files, commits and branches."""
+
+import os
+import re
+from typing import NamedTuple
+
+from imprint.code.facts import CodeFacts, Revert
+from imprint.code.git import run_git
+
+_SECONDS = 30
+_COMMITS = 3000
+_MOST_REVERTS = 200
+_MOST_UNTRACKED = 300
+_TRUNKS = ("main", "master", "trunk", "develop")
+_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40})")
+
+
+class _History(NamedTuple):
+    head: str
+    renamed: dict[str, str]
+    deleted: dict[str, int]
+    reverted: dict[str, Revert]
+
+
+class CodeState:
+    """`refresh` runs git, and so belongs in the background. `facts` is replaced whole."""
+
+    def __init__(self, root: str) -> None:
+        self.facts = CodeFacts()
+        self._root = root
+        self._watched: list[str] = []
+        self._seen: list[int] | None = None
+        self._history = _History("", {}, {}, {})
+
+    def has_moved(self) -> bool:
+        """Whether anything was committed, staged or checked out since the last refresh. It runs nothing."""
+        return self._stamps() != self._seen
+
+    def refresh(self, paths: set[str], symbols: set[tuple[str, str]]) -> None:
+        """`paths` were found missing, and each of `symbols` is asked about with a commit."""
+        if (
+            not self._watched
+            and len(folders := self._git("rev-parse", "--git-dir", "--git-common-dir").splitlines()) == 2
+        ):
+            own, shared = (os.path.join(self._root, folder) for folder in folders)
+            self._watched = [
+                f"{own}/HEAD",
+                f"{own}/index",
+                f"{own}/logs/HEAD",
+                f"{shared}/refs/heads",
+                f"{shared}/packed-refs",
+            ]
+        stamps = self._stamps()
+        old = self.facts if stamps == self._seen else CodeFacts()
+        head = self._git("rev-parse", "--verify", "--quiet", "HEAD").strip()
+        if head != self._history.head:
+            self._history = _History(head, *self._departures(), self._reverts())
+        moved, removed = self._uncommitted() if head else ({}, set())
+        unmerged = self._git(
+            "for-each-ref", "--no-merged=HEAD", "--format=%(refname:lstrip=2)", "refs/heads"
+        ).split()
+        trunks = [f"refs/heads/{name}" for name in unmerged if name in _TRUNKS]
+        ahead = (
+            self._git("rev-list", f"--max-count={_COMMITS}", *trunks, "^HEAD", "--").split() if trunks else []
+        )
+        self.facts = CodeFacts(
+            renamed=self._history.renamed | moved,
+            deleted=self._history.deleted | dict.fromkeys(removed, 2**62),
+            reverted=self._history.reverted,
+            unmerged=frozenset(unmerged) - set(_TRUNKS),
+            unmerged_commits=frozenset(ahead),
+            looked_for=old.looked_for | paths,
+            lost=old.lost | {asked: self._is_lost(*asked) for asked in symbols},
+        )
+        self._seen = stamps
+
+    def _departures(self) -> tuple[dict[str, str], dict[str, int]]:
+        renamed: dict[str, str] = {}
+        deleted: dict[str, int] = {}
+        shape = ("-z", "--name-status", "-M", "--diff-filter=RD", "--format=%x01%ct")
+        start = self._git("rev-list", "--first-parent", f"--skip={_COMMITS}", "-1", "HEAD").split()
+        for commit in reversed(
+            self._git("log", *shape, "HEAD", *(f"^{name}" for name in start), "--").split("\x01")[1:]
+        ):
+            time, _, changes = commit.partition("\0")
+            for old, new in _changes(changes):
+                if new:
+                    renamed[old] = new
+                else:
+                    renamed.pop(old, None)
+                    deleted[old] = int(time)
+        return renamed, deleted
+
+    def _reverts(self) -> dict[str, Revert]:
+        shape = (
+            f"-{_MOST_REVERTS}",
+            "-z",
+            "--name-only",
+            "--grep=This reverts commit",
+            "--format=%x01%H %B%x02",
+        )
+        found: dict[str, Revert] = {}
+        for commit in self._git("log", *shape).split("\x01")[1:]:  # newest first
+            message, _, names = commit.partition("\x02")
+            for target in (
+                _REVERTS.findall(message) if message[:40] not in found else ()
+            ):  # else that was undone
+                parent = self._git("rev-parse", "--verify", "--quiet", f"{target}^").strip()
+                found[target] = Revert(
+                    parent, frozenset(filter(None, (name.strip("\n") for name in names.split("\0"))))
+                )
+        return found
+
+    def _uncommitted(self) -> tuple[dict[str, str], set[str]]:
+        """A plain `mv` shows as a deletion, and as an untracked file with the same content or name."""
+        changes = dict(
+            _changes(self._git("diff-index", "-z", "--name-status", "-M", "--diff-filter=RD", "HEAD"))
+        )
+        removed = [old for old, new in changes.items() if not new][:_MOST_UNTRACKED]
+        untracked = (
+            self._git("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1] if removed else []
+        )
+        untracked = [
+            path for path in untracked[:_MOST_UNTRACKED] if _is_small(os.path.join(self._root, path))
+        ]
+        if untracked:
+            contents = dict(
+                zip(
+                    self._git("hash-object", "--no-filters", "--", *untracked).split(),
+                    untracked,
+                    strict=False,
+                )
+            )
+            names = {os.path.basename(path): path for path in untracked}
+            for old, blob in zip(
+                removed, self._git("rev-parse", *(f"HEAD:{old}" for old in removed)).split(), strict=False
+            ):
+                changes[old] = contents.get(blob) or names.get(os.path.basename(old), "")
+        return {old: new for old, new in changes.items() if new}, {
+            old for old, new in changes.items() if not new
+        }
+
+    def _is_lost(self, symbol: str, commit: str) -> bool:
+        def is_in(*where: str) -> bool | None:
+            found = run_git(self._root, "grep", "-qwF", "-e", symbol, *where, "--", seconds=_SECONDS)
+            return {0: True, 1: False}.get(found[0]) if found else None
+
+        return is_in("--untracked") is False and bool(is_in(commit))
+
+    def _stamps(self) -> list[int]:
+        return [os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in self._watched]
+
+    def _git(self, *arguments: str) -> str:
+        found = run_git(self._root, *arguments, seconds=_SECONDS)
+        return found[1] if found and not found[0] else ""
+
+
+def _changes(listing: str) -> list[tuple[str, str]]:
+    """Each old name with its new one, or with none for a deletion."""
+    fields, found = iter(filter(None, (field.strip("\n") for field in listing.split("\0")))), []
+    for status in fields:
+        found.append((next(fields, ""), next(fields, "") if status.startswith("R") else ""))
+    return found
+
+
+def _is_small(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) < 1 << 20

@@ -1,0 +1,24 @@
+"""The daily look for a newer Imprint, for those who have asked for it."""
+
+import structlog
+import trio
+from trio.lowlevel import ParkingLot
+
+from imprint.code.origin import check_for_update, check_is_due
+from imprint.core.errors import describe
+from imprint.operations.runtime import Runtime
+
+log = structlog.get_logger()
+
+_RETRY_SECONDS = 3600
+
+
+async def check_for_updates(runtime: Runtime, settings_read: ParkingLot) -> None:
+    while True:
+        while not (runtime.settings.update_check and check_is_due(runtime.data)):
+            await settings_read.park()
+        try:
+            await trio.to_thread.run_sync(check_for_update, runtime.data, abandon_on_cancel=True)
+        except Exception as error:
+            log.warning("update check failed", cause=describe(error))
+            await trio.sleep(_RETRY_SECONDS)

@@ -1,0 +1,66 @@
+"""The few sentences of a long text that are most worth repeating, in its own words."""
+
+from functools import lru_cache
+
+from imprint.language import prose
+
+_READ = 8000
+_OFFERS = (
+    "want me to",
+    "would you like",
+    "if you want",
+    "let me",
+    "should i ",
+    "shall i ",
+    "if it ",
+    "i'll ",
+)
+_STOPS = (".", ":", "?", "!", "…", "。", ";", ",")
+
+
+@lru_cache(maxsize=512)
+def gist(text: str, length: int, about: tuple[str, ...] = (), asked: tuple[str, ...] = ()) -> str:
+    """At most `length` characters: how it opens, what it explains, and what has these files or words."""
+    if len(text) <= length:
+        return " ".join(text.replace("**", "").split())
+    found = _statements(text, length)
+
+    def worth(at: int) -> float:
+        lowered = found[at].lower()
+        on_topic = any(name in found[at] for name in about) + sum(word[:6] in lowered for word in asked) / 2
+        return (
+            1.5 * prose.insight(found[at])
+            + 3 * on_topic
+            + 2 * (at == 0)
+            + max(3.5 - at * 0.7, 0.5 - at * 0.05)
+        )
+
+    chosen: list[int] = []
+    for at in sorted(range(len(found)), key=worth, reverse=True):
+        if worth(at) > 0 and len(_joined(found, [*chosen, at])) <= length:
+            chosen.append(at)
+    return _joined(found, chosen) or prose.shorten(text, length)
+
+
+def _statements(text: str, length: int) -> list[str]:
+    """Sentences that can stand alone: a lead-in is joined to what it leads to, and filler is dropped."""
+    found: list[str] = []
+    lead_in = ""
+    for sentence in prose.sentences(text[:_READ]):
+        if sentence.endswith(":"):
+            lead_in = "" if prose.is_filler(sentence) and not prose.insight(sentence) else f"{sentence} "
+        elif lead_in or not (
+            prose.is_filler(sentence) or sentence.lower().replace("’", "'").startswith(_OFFERS)
+        ):
+            found.append(prose.shorten(lead_in + sentence, length - 3))
+            lead_in = ""
+    return found
+
+
+def _joined(found: list[str], chosen: list[int]) -> str:
+    parts = []
+    for at in sorted(chosen):
+        is_last = at == max(chosen)
+        gap = "" if is_last or at + 1 in chosen else " …"
+        parts.append(found[at] + (gap or ("" if is_last or found[at].endswith(_STOPS) else ";")))
+    return " ".join(parts)

@@ -1,0 +1,1 @@
+"""Sharing a project with other machines, through an object store or a folder."""

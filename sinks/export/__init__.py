@@ -1,0 +1,1 @@
+"""Exports, for programs and for people."""

@@ -1,0 +1,127 @@
+"""The journal as files: checking it, copying it, and rewriting it while no writer has it open."""
+
+import os
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from imprint.core import times
+from imprint.core.datadir import DataDir, sync_folder, write_atomically
+from imprint.core.errors import UnavailableError
+from imprint.core.keyless_config import keyless_config
+from imprint.core.switches import kept_in_a_backup
+from imprint.sinks.journal import decoded, segments, sound_seq
+
+_COPYING = threading.Lock()  # a backup may still be under way when the store closes
+
+
+class Damage(NamedTuple):
+    path: Path
+    line: int
+    cause: str
+
+
+def damage(sizes: dict[Path, int]) -> Iterator[Damage]:
+    """Within so many bytes of each segment, since the last one may be growing."""
+    expected = 1
+    for segment, size in sizes.items():
+        with segment.open("rb") as file:
+            lines = file.read(size).splitlines(keepends=True)
+        for number, raw in enumerate(lines, 1):
+            seq = sound_seq(raw)
+            if seq > expected:
+                yield Damage(segment, number, f"{seq - expected} lines are missing before it")
+            if not decoded(raw):
+                yield Damage(
+                    segment, number, "its records cannot be read" if seq else "its checksum is wrong"
+                )
+            expected = (seq or expected) + 1
+
+
+def sizes_of(data: DataDir) -> dict[Path, int]:
+    return {path: path.stat().st_size for path in segments(data.journal)}
+
+
+def rewrite(folder: Path, change: Callable[[bytes], bytes]) -> None:
+    """Line by line. Each segment is replaced atomically, so after a crash the same change can run again."""
+    for segment in segments(folder):
+        with segment.open("rb") as file:
+            before = list(file)
+        if (after := list(map(change, before))) != before:
+            write_atomically(segment, b"".join(after))
+
+
+def back_up(data: DataDir, sizes: dict[Path, int], label: str = "") -> Path:
+    """Copy the journal and the settings into a new folder, which appears only once it is whole."""
+    folder = data.backups / (times.real_now().strftime("%Y%m%dT%H%M%S.%fZ") + label)
+    small = {path: path.stat().st_size for path in (data.manifest, data.identity) if path.exists()}
+    files = {path: (path.relative_to(data.path), size) for path, size in (small | sizes).items()}
+    copy_whole(files, folder, {Path(data.config.name): keyless_config(data)} | kept_in_a_backup(data))
+    return folder
+
+
+def backups_of(data: DataDir) -> list[DataDir]:
+    """The whole ones, oldest first."""
+    folders = (journal.parent for journal in sorted(data.backups.glob("*/journal")))
+    return [DataDir(folder) for folder in folders if folder.suffix != ".partial"]
+
+
+def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path, written: dict[Path, bytes]) -> None:
+    """Each file to its name in the folder, cut to its size, and beside them what is `written`."""
+    draft = folder.with_name(f"{folder.name}.partial")
+    with _COPYING:
+        try:
+            (draft / "journal").mkdir(parents=True)
+            for path, (name, size) in files.items():
+                with open(shutil.copyfile(path, draft / name), "r+b") as copy:
+                    copy.truncate(size)
+                    os.fsync(copy.fileno())
+            for name in filter(written.get, written):
+                (draft / name).parent.mkdir(exist_ok=True)
+                write_atomically(draft / name, written[name])
+            sync_folder(draft / "journal")
+            draft.rename(folder)
+            sync_folder(folder.parent)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def remove_drafts(data: DataDir) -> None:
+    """The half-made copies and files that a killed process left. No writer may have the journal open."""
+    with _COPYING:
+        for copy in (*data.path.glob("restoring.partial"), *data.backups.glob("*.partial")):
+            shutil.rmtree(copy)
+    for store in (data, *backups_of(data)):
+        beside = (*store.path.glob(".*.tmp"), *store.spool.glob(".*.tmp"))  # a command or a hook writes these
+        for draft in (*store.journal.glob(".*.tmp"), *filter(_is_abandoned, beside)):
+            draft.unlink(missing_ok=True)
+
+
+def _is_abandoned(draft: Path) -> bool:
+    """Its name ends in its writer's process id."""
+    with suppress(ValueError, OverflowError, PermissionError):
+        try:
+            os.kill(int(draft.stem.rpartition(".")[2]), 0)
+        except ProcessLookupError:
+            return True
+    return False
+
+
+def drop_views(data: DataDir) -> None:
+    for folder in (data.tantivy, data.lancedb):
+        if folder.exists():
+            shutil.rmtree(folder)
+
+
+def drop_vectors(data: DataDir, keys: set[int]) -> None:
+    if not (data.vectors.exists() and keys - {0}):
+        return
+    try:
+        from imprint.sinks.lance.vectors import erase_vectors  # importing LanceDB takes seconds
+    except (ImportError, UnavailableError):
+        shutil.rmtree(data.vectors)  # or every start would fail on this
+    else:
+        erase_vectors(data.vectors, sorted(keys))

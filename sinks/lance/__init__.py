@@ -1,0 +1,1 @@
+"""LanceDB: vectors, counts and shared stores. Importing it takes seconds."""

@@ -1,0 +1,129 @@
+"""LanceDB on an object store or in a folder, with one table for each writer. Every call blocks."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from lancedb.expr import col, lit
+
+from imprint.sinks.lance import connection
+
+_SCHEMA = pa.schema(
+    {"seq": pa.int64(), "id": pa.string(), "born": pa.int64(), "body": pa.string(), "vectors": pa.binary()}
+)
+_PAGE = 1000
+_ENDPOINT = re.compile(r"(?i)(?:aws_|azure_\w*)?endpoint")
+_POINTER = re.compile(r'"(?:handoff|checkpoint)":"(\w+)"')
+# The defaults keep retrying a store that is down for minutes.
+_IMPATIENT = {
+    "client_max_retries": "1",
+    "client_retry_timeout": "10",
+    "connect_timeout": "5s",
+    "timeout": "60s",
+}
+
+
+class Row(NamedTuple):
+    id: str
+    born: int  # in microseconds; an erasure takes the rows that are no younger than itself
+    body: str
+    vectors: bytes = b""
+
+
+class Page(NamedTuple):
+    rows: list[Row]
+    cursor: tuple[int, int]  # the table's version, or 0 while more rows wait; and the last row
+
+
+class SharedStore:
+    def __init__(self, uri: str, options: dict[str, str]) -> None:
+        is_folder = "://" not in uri
+        if is_folder and not os.path.isdir(uri):  # to create it would hide a drive that is not mounted
+            raise FileNotFoundError(2, "the folder is missing")
+        endpoints = [value for name, value in (os.environ | options).items() if _ENDPOINT.match(name)]
+        plain_http = {"allow_http": "true"} if any(url.startswith("http://") for url in endpoints) else {}
+        self._options = connection.DURABLE if is_folder else _IMPATIENT | plain_http | options
+        self._database = connection.connect(uri, self._options)
+
+    def tables(self) -> list[str]:
+        names, token = list[str](), None
+        while True:
+            page = self._database.list_tables(page_token=token, limit=1000)
+            names += page.tables
+            if not (token := page.page_token):
+                return names
+
+    def read(self, name: str, cursor: tuple[int, int]) -> Page:
+        """The next rows. A table that has not changed costs one look at its manifest."""
+        table, (version, last) = self._open(name), cursor
+        if table is None or table.version == version:
+            return Page([], cursor)
+        newer = sorted(_seqs_after(table, last))
+        through = newer[:_PAGE][-1] if newer else last
+        wanted = (col("seq") > lit(last)) & (col("seq") <= lit(through))
+        found = (
+            table.search().where(wanted).limit(None).to_arrow().sort_by("seq").to_pylist() if newer else []
+        )
+        rows = [Row(row["id"], row["born"], row["body"], row["vectors"]) for row in found]
+        return Page(rows, (0 if len(newer) > _PAGE else table.version, through))
+
+    def append(self, name: str, rows: Sequence[Row], last: int, *, again: bool) -> int:
+        """Returns the last row's number.
+
+        `again`, after a push that was cut off, there may be rows beyond `last` and files of no version.
+        """
+        if (table := self._open(name)) is None:
+            self._remove_half_made(name)
+            # Made empty, so that no words lie in a table that cannot be opened.
+            table = self._database.create_table(name, schema=_SCHEMA, storage_options=self._options)
+        elif again:
+            connection.vacuum(table, sole_writer=True)
+        last = max(_seqs_after(table, last), default=last)
+        columns = [range(last + 1, last + 1 + len(rows)), *zip(*rows, strict=True)]
+        table.add(pa.table([list(column) for column in columns], schema=_SCHEMA))
+        if table.version % connection.COMMITS_BETWEEN_UPKEEP == 0:
+            connection.vacuum(table, sole_writer=False)
+        return last + len(rows)
+
+    def erase(self, name: str, ids: Sequence[str], until: int, *, own: bool, again: bool) -> None:
+        """Another writer's table is touched only if it has such rows, or `again`, may have had them."""
+        table, found = self._open(name), again
+        if table is None:
+            self._remove_half_made(name)
+            return
+        for start in range(0, len(ids), _PAGE):
+            wanted = col("id").isin(list(ids[start : start + _PAGE])) & (col("born") <= lit(until))
+            if table.search().where(wanted).select(["seq"]).limit(1).to_arrow().num_rows:
+                table.delete(wanted)
+                found = True
+        # A task repeats its handoff's next step, so the versions that point to an erased one go too.
+        tasks = table.search().where("""body LIKE '%"type":"task"%'""").select(["seq", "body"]).limit(None)
+        erased = set(ids)
+        if rows := [
+            row["seq"] for row in tasks.to_arrow().to_pylist() if erased & set(_POINTER.findall(row["body"]))
+        ]:
+            table.delete(col("seq").isin(rows))
+        if found or rows or own:
+            connection.vacuum(table, sole_writer=own)
+
+    def _open(self, name: str) -> Any:
+        """None if it is missing, or its writer was killed before its first version."""
+        try:
+            return self._database.open_table(name, storage_options=self._options)
+        except ValueError as error:
+            if "was not found" not in str(error):
+                raise
+        return None
+
+    def _remove_half_made(self, name: str) -> None:
+        if name in self.tables():
+            self._database.drop_table(name)
+
+
+def _seqs_after(table: Any, last: int) -> list[int]:
+    found: list[int] = (
+        table.search().where(col("seq") > lit(last)).select(["seq"]).limit(None).to_arrow()["seq"].to_pylist()
+    )
+    return found

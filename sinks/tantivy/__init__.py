@@ -1,0 +1,1 @@
+"""The tantivy view: entries by word and by filter."""

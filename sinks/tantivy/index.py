@@ -1,0 +1,190 @@
+"""The tantivy view: entries by word and by filter, and the state that the service needs to start."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+import tantivy
+from msgspec.structs import replace
+from tantivy import DocAddress, Occur, Query, Searcher
+
+from imprint.core.filters import Filter, Order
+from imprint.core.ports import Matches
+from imprint.core.records import Action, Activity, Entry, LedgerLine, Line, Record, State, Trail, row_of
+from imprint.core.times import micros
+from imprint.sinks.tantivy import layout, terms
+from imprint.sinks.tantivy.files import check_room, is_intact, remove_uncommitted
+from imprint.sinks.tantivy.layout import Described
+from imprint.sinks.tantivy.matching import count_of, matches
+from imprint.sinks.tantivy.recent_answers import Answers
+
+Describe = Callable[[Entry], Described]
+_ledger_decoder: msgspec.json.Decoder[LedgerLine] = msgspec.json.Decoder(LedgerLine)
+_entry_decoder = msgspec.json.Decoder(Entry)
+_state_decoder: msgspec.json.Decoder[State] = msgspec.json.Decoder(State)
+
+
+class TextIndex:
+    """One thread writes; any number may read."""
+
+    def __init__(self, folder: Path, writer_id: str, journal_end: int, *, rebuild: bool = False) -> None:
+        self._stamp = f"{layout.LAYOUT}/{writer_id}"
+        self.applied = 0
+        self._folder = folder
+        self.had_lines = 0  # of this journal, before any reset
+        self.was_reset = rebuild or not self._open_existing(folder, journal_end)
+        if self.was_reset:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(mode=0o700)
+            self._open(folder)
+            self.applied = 0
+        self._writer: tantivy.IndexWriter | None = None
+
+    def _open_existing(self, folder: Path, journal_end: int) -> bool:
+        if not is_intact(folder):
+            return False
+        try:
+            self._open(folder)
+            stamp, self.applied = msgspec.json.decode(self._records(layout.term("mark", "applied"), 1)[0])
+        except (ValueError, OSError, IndexError):
+            return False
+        self.had_lines = self.applied if stamp == self._stamp else 0
+        return bool(stamp == self._stamp and self.applied <= journal_end)
+
+    def _open(self, folder: Path) -> None:
+        self._index = tantivy.Index(layout.SCHEMA, str(folder))
+        self._index.register_tokenizer("code", terms.analyzer())
+        self._index.config_reader("manual")
+        self._searcher = self._index.searcher()
+        self._commit = (self._searcher, Answers())  # in one attribute, so that a reader gets a matching pair
+
+    def apply(self, lines: list[Line], through: int, describe: Describe = layout.described) -> None:
+        """Index the lines and record `through` as the last one applied, in one commit."""
+        rows: dict[int, tuple[Described | Record, int]] = {}
+        for line in lines:
+            for record in line.put:
+                if isinstance(record, Entry):
+                    found = describe(record)
+                    rows[found.row] = (found, line.seq)
+                elif not isinstance(record, Activity):
+                    rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
+        if not self._writer:
+            remove_uncommitted(self._folder)
+        writer = self._writer or self._index.writer(heap_size=16_000_000, num_threads=1)
+        self._writer = None  # a writer that fails is dropped, with all that it had not committed
+        replaced = set()
+        try:
+            for row, (item, seq) in rows.items():
+                if self._searcher.doc_freq("row", row):
+                    writer.delete_documents_by_term("row", row)
+                    replaced |= {item.entry.version} if isinstance(item, Described) else set()
+                if isinstance(item, Described):
+                    for document in layout.entry_documents(item, seq):
+                        writer.add_document(document)
+                elif not isinstance(item, Trail) or item.waiting:
+                    writer.add_document(layout.state_document(item, row))
+            writer.delete_documents_by_term("mark", "applied")
+            writer.add_document(layout.stored("applied", msgspec.json.encode([self._stamp, through])))
+            writer.commit()
+        except BaseException:
+            del writer  # the traceback would keep it alive, and with it the lock that the next one needs
+            check_room(self._folder)
+            raise
+        self._index.reload()
+        changed = [item for item, _ in rows.values() if isinstance(item, Described)]
+        self._commit = (searcher := self._index.searcher(), self._commit[1].after(changed, replaced))
+        self._writer, self._searcher, self.applied = writer, searcher, through
+
+    def close(self) -> None:
+        if writer := self._writer:
+            self._writer = None
+            writer.wait_merging_threads()
+
+    def state(self) -> list[State]:
+        """Every record that is held in memory."""
+        searcher = self._searcher
+        most = max(searcher.doc_freq("mark", "state"), 1)
+        return [_state_decoder.decode(record) for record in self._records(layout.term("mark", "state"), most)]
+
+    def actions(self, most: int, session: str = "") -> list[Action]:
+        """The latest, oldest first."""
+        searcher, mark = self._searcher, layout.ledger_mark(Action, session) if session else "action"
+        hits = searcher.search(layout.term("mark", mark), most, count=False, order_by_field="since").hits
+        return [msgspec.json.decode(_record(searcher, address), type=Action) for _, address in reversed(hits)]
+
+    def versions(self, entry_id: str) -> list[Entry]:
+        most = self._searcher.doc_freq("mark", entry_id)
+        return _entries(self._searcher, layout.term("mark", entry_id), most, "newest") if most else []
+
+    def find(self, mark: str) -> list[Entry]:
+        """The newest few of the entries with this mark, each in its last revision."""
+        if not self._searcher.doc_freq("mark", mark):
+            return []
+        return _entries(self._searcher, layout.latest_with(mark), 8, "newest")
+
+    def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
+        searcher, answers = self._commit
+        if wanted.not_session and not searcher.doc_freq("tag", f"s:{wanted.not_session}"):
+            wanted = replace(wanted, not_session="")  # so that each new session asks the same
+        if (found := answers.selected((wanted, order, limit))) is None:
+            found = _entries(searcher, layout.filtered(layout.term("tag", "head"), wanted), limit, order)
+            answers.keep_selected((wanted, order, limit), found)
+        return list(found)
+
+    def count(self, wanted: Filter) -> int:
+        searcher, answers = self._commit
+        if (count := answers.counted(wanted)) is None:
+            count = count_of(searcher, layout.filtered(layout.term("tag", "head"), wanted))
+            answers.keep_counted(wanted, count)
+        return count
+
+    def at_row(self, row: int) -> Entry:
+        query = Query.boolean_query(
+            [(Occur.Must, layout.term("row", row)), (Occur.Must, layout.term("tag", "head"))]
+        )
+        return _entry_decoder.decode(self._records(query, 1)[0])
+
+    def entries_of(self, project: str) -> Iterator[Entry]:
+        """With old revisions, in the journal's order."""
+        searcher, query = self._searcher, layout.heads_of(project)
+        hits = searcher.search(
+            query, max(count_of(searcher, query), 1), order_by_field="seq", order=tantivy.Order.Asc
+        ).hits
+        return (_entry_decoder.decode(_record(searcher, address)) for _, address in hits)
+
+    def has_changes(self, project: str, after: int) -> bool:
+        newer = Query.boolean_query(
+            [(Occur.Must, layout.heads_of(project)), (Occur.Must, layout.between("seq", after + 1))]
+        )
+        return count_of(self._searcher, newer) > 0
+
+    def ledger(self, mark: str, since: datetime | None = None) -> Iterator[LedgerLine]:
+        """Oldest first."""
+        searcher, query = self._searcher, layout.term("mark", mark)
+        if not (most := searcher.doc_freq("mark", mark)):
+            return iter(())
+        if since:
+            later = layout.between("since", micros(since))
+            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, later)])
+        hits = searcher.search(query, most, count=False, order_by_field="since", order=tantivy.Order.Asc).hits
+        return (_ledger_decoder.decode(_record(searcher, address)) for _, address in hits)
+
+    def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches:
+        return matches(self._searcher, text, wanted, limit, in_depth=in_depth)
+
+    def _records(self, query: Query, most: int) -> list[bytes]:
+        searcher = self._searcher
+        return [_record(searcher, address) for _, address in searcher.search(query, most, count=False).hits]
+
+
+def _entries(searcher: Searcher, query: Query, limit: int, order: Order) -> list[Entry]:
+    field = "rank" if order == "strongest" else "since"
+    direction = tantivy.Order.Asc if order == "oldest" else tantivy.Order.Desc
+    hits = searcher.search(query, limit, count=False, order_by_field=field, order=direction).hits
+    return [_entry_decoder.decode(_record(searcher, address)) for _, address in hits]
+
+
+def _record(searcher: Searcher, address: DocAddress) -> bytes:
+    return bytes(searcher.doc(address)["record"][0])

@@ -1,0 +1,37 @@
+"""An import: the files that its paths stand for, each sent to the reader of its kind."""
+
+import trio
+
+from imprint import api
+from imprint.operations.runtime import Report
+from imprint.sources.files.document_import import Documents
+from imprint.sources.files.documents import document_kind
+from imprint.sources.files.listing import listed
+from imprint.sources.imported import Imported
+from imprint.sources.transcripts.tail import Transcripts
+
+
+async def import_files(
+    transcripts: Transcripts,
+    documents: Documents,
+    paths: list[str],
+    project: str,
+    dry_run: bool,
+    report: Report,
+) -> api.Ingested:
+    """Each file is read whole, whatever was read before, so that the counts describe the input."""
+    tally = Imported()
+    files = await trio.to_thread.run_sync(listed, paths, tally.skipped)
+    done, total = 0, sum(files.values())
+
+    async def on_read(size: int) -> None:
+        await report(api.Progress(done + size, total))
+
+    for path, size in files.items():
+        if await trio.to_thread.run_sync(document_kind, path):
+            await documents.ingest(path, project, dry_run, tally)
+            await on_read(size)
+        else:
+            await transcripts.ingest(path, project, dry_run, tally, on_read)
+        done += size
+    return tally.result(len(files))

@@ -1,0 +1,1 @@
+"""Notes, rule files, memory files and chat exports."""

@@ -1,0 +1,1 @@
+"""The agents' hooks, from the socket or from the spool."""

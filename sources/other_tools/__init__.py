@@ -1,0 +1,1 @@
+"""What other memory tools hold, with one reader for each."""

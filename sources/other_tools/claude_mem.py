@@ -1,0 +1,133 @@
+"""claude-mem's database and export. Columns have come and been renamed over time, so each is optional."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from imprint.sources.files.file_text import Problems
+from imprint.sources.files.json_items import Item, JsonItems
+from imprint.sources.lenient_json import Json, moment
+from imprint.sources.other_tools.items import (
+    Foreign,
+    bullets,
+    converted,
+    label,
+    labels,
+    paragraphs,
+    report_unread,
+    row_id,
+    time_in,
+    words,
+)
+from imprint.sources.other_tools.sqlite import rows_of
+
+_TOOL = "claude-mem"
+_SESSIONS = "sdk_sessions"
+_RENAMED = {"claude_session_id": "content_session_id", "sdk_session_id": "memory_session_id"}
+_EXPORTED = {
+    "sessions": _SESSIONS,
+    "prompts": "user_prompts",
+    "observations": "observations",
+    "summaries": "session_summaries",
+}
+_SUMMARY_PARTS = ("request", "investigated", "learned", "completed", "next_steps", "notes")
+_STRENGTHS = {"decision": 7, "bugfix": 7}
+
+
+def read_claude_mem_database(path: str, problems: Problems) -> list[Foreign]:
+    return _read(rows_of(path, _READERS, problems), problems)
+
+
+def read_claude_mem(text: str, problems: Problems) -> list[Foreign]:
+    export = JsonItems(text, _EXPORTED, problems)
+    rows = [item._replace(group=_EXPORTED[item.group]) for item in export]
+    report_unread(export, problems)
+    return _read(rows, problems)
+
+
+def _read(rows: list[Item], problems: Problems) -> list[Foreign]:
+    rows = [row._replace(fields={_RENAMED.get(k, k): v for k, v in row.fields.items()}) for row in rows]
+    sessions = {
+        (column, label(row.fields[column])): row.fields
+        for row in rows
+        for column in ("id", *_RENAMED.values())
+        if row.group == _SESSIONS and row.fields.get(column)
+    }
+    prompted = {label(row.fields.get("content_session_id")) for row in rows if row.group == "user_prompts"}
+
+    def convert(table: str, row: Json) -> Iterator[Foreign]:
+        keys = [("id", row.get("session_db_id")), *((name, row.get(name)) for name in _RENAMED.values())]
+        session = next(filter(None, (sessions.get((name, label(value))) for name, value in keys)), row)
+        # The agent's own id comes first, so that the entries join the session that hooks report.
+        session_id = label(session.get("content_session_id") or session.get("memory_session_id"))
+        project = label(row.get("merged_into_project") or row.get("project") or session.get("project"))
+        for found in () if table == _SESSIONS and session_id in prompted else _READERS[table](row):
+            yield replace(
+                found,
+                project=project.partition("/")[0] or project,  # a worktree is named `repository/worktree`
+                session=session_id,
+                session_times=(moment(session.get("started_at")), moment(session.get("completed_at"))),
+            )
+
+    return converted(rows, convert, problems)
+
+
+def _time(row: Json, name: str) -> datetime | None:
+    return moment(row.get(f"{name}_epoch")) or time_in(row, name)
+
+
+def _first_prompt(row: Json) -> Iterator[Foreign]:
+    """Before prompts had a table, a session kept its first."""
+    if text := words(row.get("user_prompt")):
+        started = _time(row, "started_at")
+        entry_id = row_id(_TOOL, _SESSIONS, row.get("id"), started)
+        yield Foreign(id=entry_id, agent=_TOOL, kind="prompt", layer="base", text=text, created=started)
+
+
+def _prompt(row: Json) -> Iterator[Foreign]:
+    created, text = _time(row, "created_at"), words(row.get("prompt_text"))
+    entry_id = row_id(_TOOL, "user_prompts", row.get("id"), created)
+    yield Foreign(id=entry_id, agent=_TOOL, kind="prompt", layer="base", text=text, created=created)
+
+
+def _observation(row: Json) -> Iterator[Foreign]:
+    created, category = _time(row, "created_at"), label(row.get("type"))
+    parts = (words(row.get(name)) for name in ("subtitle", "narrative", "text"))
+    yield Foreign(
+        id=row_id(_TOOL, "observations", row.get("id"), created),
+        agent=_TOOL,
+        kind="observation",
+        layer="base",
+        category=category,
+        title=words(row.get("title")),
+        text=paragraphs(*parts, bullets(row.get("facts"))) or words(row.get("title")),
+        namespace=label(row.get("agent_id")),
+        files=labels(row.get("files_modified")) + labels(row.get("files_read")),
+        concepts=labels(row.get("concepts")),
+        strength=_STRENGTHS.get(category, 5),
+        created=created,
+    )
+
+
+def _summary(row: Json) -> Iterator[Foreign]:
+    created = _time(row, "created_at")
+    parts = {name.replace("_", " ").capitalize(): words(row.get(name)) for name in _SUMMARY_PARTS}
+    yield Foreign(
+        id=row_id(_TOOL, "session_summaries", row.get("id"), created),
+        agent=_TOOL,
+        kind="summary",
+        title=words(row.get("request")),
+        text="\n".join(f"{name}: {text}" for name, text in parts.items() if text),
+        files=labels(row.get("files_edited")) + labels(row.get("files_read")),
+        strength=5,
+        created=created,
+    )
+
+
+_READERS = {
+    _SESSIONS: _first_prompt,
+    "user_prompts": _prompt,
+    "observations": _observation,
+    "session_summaries": _summary,
+}

@@ -1,0 +1,153 @@
+"""Go Imprint: its export, and its reply to `GET /imprint/memories`."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from imprint.core import times
+from imprint.core.errors import ImprintError
+from imprint.sources.files.file_text import Problems
+from imprint.sources.files.json_items import JsonItems
+from imprint.sources.lenient_json import Json
+from imprint.sources.other_tools.items import (
+    Foreign,
+    bullets,
+    converted,
+    flag,
+    foreign_id,
+    label,
+    labels,
+    number,
+    paragraphs,
+    report_unread,
+    strength,
+    time_in,
+    words,
+)
+
+_TOOL = "go-imprint"
+_BORN_WITH = 6.0
+
+
+def read_go_imprint(text: str, problems: Problems) -> list[Foreign]:
+    export = JsonItems(text, _READERS, problems)
+    items = list(export)
+    if (number(export.fields.get("schemaVersion")) or 1) > 1:
+        raise ImprintError("it is a Go Imprint export of a `schemaVersion` above 1, which is not supported")
+    report_unread(export, problems)
+    # A file that is cut short may have lost its own `project`.
+    named = (
+        export.fields.get("project"),
+        *(i.fields.get("project") or i.fields.get("Project") for i in items),
+    )
+    project = next(filter(None, map(label, named)), "")
+    # Evidence may name a raw observation, of which the export has only the compressed form.
+    compressed = {
+        _id("compressed", raw): _id("compressed", item.fields["ID"])
+        for item in items
+        if (raw := label(item.fields.get("SourceObservationID"))) and label(item.fields.get("ID"))
+    }
+    found = converted(items, lambda group, fields: _READERS[group](fields), problems)
+    heirs = {old: one for one in found for old in one.replaces}
+    return [
+        replace(
+            _superseded(one, heirs[one.id]) if one.archived and one.id in heirs else one,
+            project=project,
+            sources=tuple(compressed.get(source, source) for source in one.sources),
+        )
+        for one in found
+    ]
+
+
+def _id(group: str, own_id: object) -> str:
+    return foreign_id(_TOOL, group, own_id)
+
+
+def _superseded(old: Foreign, heir: Foreign) -> Foreign:
+    return replace(old, archived="superseded", reason=f"by {heir.id}", ended=heir.created)
+
+
+def _memory(fields: Json) -> Iterator[Foreign]:
+    expiry, is_pinned = time_in(fields, "forgetAfter"), flag(fields.get("pinned"))
+    has_expired = bool(expiry and expiry < times.now() and not is_pinned)
+    text = words(fields.get("content")) or words(fields.get("title"))
+    yield Foreign(
+        id=_id("memories", fields.get("id")),
+        agent=_TOOL,
+        kind=label(fields.get("type")),
+        title=words(fields.get("title")),
+        text=text and paragraphs(text, f"Obsolete after: {expiry:%Y-%m-%d}" if expiry else ""),
+        session=next(iter(labels(fields.get("sessionIds"))), ""),
+        files=labels(fields.get("files")),
+        concepts=labels(fields.get("concepts")),
+        strength=strength(fields.get("strength")),
+        pinned=is_pinned,
+        created=time_in(fields, "createdAt"),
+        updated=time_in(fields, "updatedAt"),
+        archived="forgotten" if not flag(fields.get("isLatest", 1)) else "decayed" * has_expired,
+        ended=expiry if has_expired else None,
+        sources=tuple(_id("compressed", one) for one in labels(fields.get("sourceObservationIds"))),
+        replaces=tuple(
+            _id("memories", one) for one in labels(fields.get("parentId")) + labels(fields.get("supersedes"))
+        ),
+    )
+
+
+def _intuition(fields: Json) -> Iterator[Foreign]:
+    given = number(fields.get("strength"))
+    force = min(max(_BORN_WITH if given is None else given, 0), 10)
+    is_active = label(fields.get("status")).lower() in ("active", "")
+    yield Foreign(
+        id=_id("intuitions", fields.get("id")),
+        agent=_TOOL,
+        kind="intuition",
+        layer="rooted",
+        text=words(fields.get("statement")),
+        session=label(fields.get("bornSessionId")),
+        files=labels(fields.get("files")),
+        concepts=labels(fields.get("concepts")),
+        strength=max(int(force), 1),
+        force=force,
+        created=time_in(fields, "createdAt"),
+        updated=time_in(fields, "updatedAt"),
+        archived="" if is_active else "demoted",
+        ended=None if is_active else time_in(fields, "lastContradictedAt"),
+        sources=tuple(_id("memories", one) for one in labels(fields.get("evidenceIds"))),
+    )
+
+
+def _summary(fields: Json) -> Iterator[Foreign]:
+    text = paragraphs(words(fields.get("Narrative")), bullets(fields.get("KeyDecisions"), "Decisions:"))
+    yield Foreign(
+        id=_id("summaries", fields.get("SessionID")),
+        agent=_TOOL,
+        kind="summary",
+        title=words(fields.get("Title")),
+        text=text or words(fields.get("Title")),
+        session=label(fields.get("SessionID")),
+        files=labels(fields.get("FilesModified")),
+        concepts=labels(fields.get("Concepts")),
+        strength=5,
+        created=time_in(fields, "CreatedAt"),
+    )
+
+
+def _compressed(fields: Json) -> Iterator[Foreign]:
+    parts = words(fields.get("Subtitle")), words(fields.get("Narrative")), bullets(fields.get("Facts"))
+    yield Foreign(
+        id=_id("compressed", fields.get("ID")),
+        agent=_TOOL,
+        kind="observation",
+        layer="base",
+        category=label(fields.get("Type")),
+        title=words(fields.get("Title")),
+        text=paragraphs(*parts) or words(fields.get("Title")),
+        session=label(fields.get("SessionID")),
+        files=labels(fields.get("Files")),
+        concepts=labels(fields.get("Concepts")),
+        strength=strength(fields.get("Importance")) or 5,
+        created=time_in(fields, "Timestamp"),
+    )
+
+
+_READERS = {"memories": _memory, "intuitions": _intuition, "summaries": _summary, "compressed": _compressed}

@@ -1,0 +1,47 @@
+"""mnemon: a session in its canonical store."""
+
+import os
+from collections.abc import Iterator
+from datetime import timedelta
+
+from imprint.core.errors import ImprintError
+from imprint.sources.files.claude_folders import is_project_folder, stand_in, working_folder
+from imprint.sources.files.file_text import Problems
+from imprint.sources.files.json_items import JsonItems
+from imprint.sources.lenient_json import Json, moment
+from imprint.sources.other_tools.items import Foreign, converted, foreign_id, label, time_in, words
+
+_TOOL = "mnemon"
+
+
+def read_mnemon(text: str, problems: Problems) -> list[Foreign]:
+    export = JsonItems(text, ("exchanges",), problems)
+    items, about = list(export), export.fields
+    if not (session := label(about.get("session_id"))):
+        raise ImprintError("it is a mnemon session with no `session_id`")
+    folder = os.path.dirname(label(about.get("source_path")))
+    project = (working_folder(folder) or stand_in(folder)) if is_project_folder(folder) else "unfiled"
+    span = moment(about.get("first_event_at")), moment(about.get("last_event_at"))
+    last = span[0]
+
+    def convert(_: str, fields: Json) -> Iterator[Foreign]:
+        nonlocal last
+        said = {"prompt": words(fields.get("user")), "reply": words(fields.get("assistant"))}
+        time = time_in(fields, "timestamp")
+        for kind in [kind for kind in said if said[kind]] or ["prompt"]:
+            # A question and its answer carry one time, and their order must survive.
+            last = time or (last and last + timedelta(microseconds=1))
+            time = None
+            yield Foreign(
+                id=foreign_id(_TOOL, kind, fields.get("exchange_index"), session),
+                agent=_TOOL,
+                kind=kind,
+                layer="base",
+                text=said[kind],
+                project=project,
+                session=session,
+                session_times=span,
+                created=last,
+            )
+
+    return converted(items, convert, problems)

@@ -1,0 +1,1 @@
+"""The agents' transcripts, with one reader for each agent."""

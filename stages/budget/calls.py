@@ -1,0 +1,244 @@
+"""The budget gate. Every model call passes here: it is reserved, written down, sent, checked and settled.
+
+question ─> breaker ─> reserve ─> ledger ─> provider ─> check, scrub ─> ledger and results, in one line
+"""
+
+import math
+import os
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import structlog
+import trio
+from msgspec.structs import replace
+from trio.lowlevel import ParkingLot
+
+from imprint import api
+from imprint.core import times
+from imprint.core.errors import UnavailableError, describe
+from imprint.core.meter import Meter
+from imprint.core.records import Call, Record
+from imprint.history.changes import Changes
+from imprint.operations.runtime import Asked, Runtime
+from imprint.providers import choice
+from imprint.providers.asking import Ask, Reply
+from imprint.providers.breaker import Breaker
+from imprint.providers.model import Provider
+from imprint.stages.asking.answers import read_answer
+from imprint.stages.asking.jobs import Job
+from imprint.stages.budget.ceilings import Budget
+
+log = structlog.get_logger()
+
+_LEAST_OUTPUT = 400
+_BYTES_IN_A_TOKEN = 3  # for what was never reported; on the low side, so that the estimate is high
+_FAILURES_TO_TELL = 3
+_NEVER_RAN = ("rate_limited", "denied", "unreachable", "rejected", "server_error")
+_CAUSES = {
+    "invalid": "the answer was not the JSON that was asked for",
+    "truncated": "the answer was cut off",
+    "refusal": "the model refused",
+}
+
+
+class ModelGate:
+    def __init__(self, runtime: Runtime) -> None:
+        self.meter = Meter("budget")
+        self.budget = Budget(runtime.store, lambda: runtime.settings)
+        self.fresh_chance = times.now()  # the last sign that what failed might now succeed
+        self._runtime = runtime
+        self._chain: list[tuple[Provider, Breaker]] = []
+        self._missing: list[str] = []
+        self._chosen_by: list[object] = []
+        self._last_success: datetime | None = None
+        self._in_flight = 0
+        self._closing = False
+        self._settled = ParkingLot()
+
+    def configure(self) -> None:
+        settings = self._runtime.settings
+        if (chosen_by := choice.provider_settings(settings)) != self._chosen_by:
+            found = {name: choice.provider(name, settings) for name in choice.chosen(settings)}
+            self._chain = [(provider, Breaker()) for provider in found.values() if provider]
+            self._missing = [choice.lack(name) for name in found if not found[name]]
+            if settings.provider_names and not found:
+                self._missing = ["`auto` found no key and no address"]
+            self._chosen_by, self.fresh_chance = chosen_by, times.now()
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self._chain)
+
+    @property
+    def has_answered(self) -> bool:
+        """Until it has, work does not wait for company, so the user soon sees whether it works."""
+        return any(breaker.has_succeeded for _, breaker in self._chain)
+
+    def is_paused(self, session: str = "") -> bool:
+        return self.is_on and self.budget.is_paused(session)
+
+    def seconds_until_open(self) -> float:
+        soonest = min((breaker.not_before for _, breaker in self._chain), default=math.inf)
+        return math.inf if self._closing or self.is_paused() else soonest - trio.current_time()
+
+    def try_again(self) -> None:
+        self.fresh_chance = times.now()
+        for _, breaker in self._chain:
+            breaker.allow_probe()
+
+    def fits(self, ask: Ask, session: str) -> bool:
+        return all(self._room_to_answer(p, ask, session) >= ask.max_output for p, _ in self._chain[:1])
+
+    async def ask(self, stage: str, project: str, session: str, job: Job) -> Asked:
+        """The first sound answer wins. A ceiling is no failure of a provider, so it ends the chain."""
+        asked = Asked(None, self.trouble(least_failures=1) or "no model is configured", sent=False)
+        for provider, breaker in self._chain:
+            await provider.prepare()
+            if (ask := await self._admitted(provider, breaker, job.ask, session)) is None:
+                continue
+            if ask.max_output < _LEAST_OUTPUT:
+                if job.covered:  # one long question from a person must not pause the stages
+                    needed = _fixed(provider, ask) + _LEAST_OUTPUT
+                    self.budget.refuse(session, needed)
+                return Asked(None, "a token ceiling is reached", sent=False)
+            call = Call(
+                id=os.urandom(8).hex(),
+                time=times.now(),
+                project=project,
+                session=session,
+                stage=stage,
+                provider=provider.name,
+                model=provider.model,
+                entries=tuple(entry.id for entry in job.covered),
+                unconfirmed=ask.size // _BYTES_IN_A_TOKEN + provider.overhead + ask.max_output,
+            )
+            asked = await self._call(provider, breaker, call, job._replace(ask=ask))
+            if asked.answer is not None:
+                break
+        return asked
+
+    async def close(self, seconds: float) -> None:
+        """Admit no more, and give what is already paid for a little time to arrive."""
+        self._closing = True
+        with trio.move_on_after(seconds):
+            while self._in_flight:
+                await self._settled.park()
+
+    def trouble(self, least_failures: int = _FAILURES_TO_TELL) -> str:
+        """Why no provider is of use, if none is."""
+        if any(breaker.failures < least_failures for _, breaker in self._chain):
+            return ""
+        return "; ".join([*(f"{provider.name}: {b.cause}" for provider, b in self._chain), *self._missing])
+
+    def status(self, set_aside: int) -> api.Model:
+        trouble = self.trouble()
+        if self.is_on and self._last_success is None:
+            done = (call.time for call in self._runtime.store.calls() if call.outcome == "ok")
+            self._last_success = max(done, default=times.from_micros(0))
+        succeeded = self._last_success if self._last_success and times.micros(self._last_success) else None
+        return api.Model(
+            state="failing"
+            if trouble
+            else "paused"
+            if self.is_paused()
+            else "ready"
+            if self.is_on
+            else "off",
+            providers=[
+                api.Provider(
+                    provider.name, provider.model, "open" if breaker.is_open else "closed", breaker.cause
+                )
+                for provider, breaker in self._chain
+            ],
+            cause=trouble or "; ".join(self._missing),
+            last_success=times.iso(succeeded) if succeeded else None,
+            set_aside=set_aside,
+        )
+
+    def _room_to_answer(self, provider: Provider, ask: Ask, session: str, *, now: bool = False) -> float:
+        room = self.budget.room(session, after_reserved=now)
+        return room - _fixed(provider, ask)
+
+    async def _admitted(self, provider: Provider, breaker: Breaker, ask: Ask, session: str) -> Ask | None:
+        """With the length of answer that the ceilings allow, once the calls under way leave room for it."""
+        while (
+            (provider, breaker) in self._chain
+            and trio.current_time() >= breaker.not_before
+            and not self._closing
+        ):
+            longest = int(min(ask.max_output, self._room_to_answer(provider, ask, session)))
+            has_room = self._room_to_answer(provider, ask, session, now=True) >= longest
+            if longest < _LEAST_OUTPUT or (has_room and not breaker.is_busy):
+                return ask._replace(max_output=longest)
+            await self._settled.park()
+        return None
+
+    async def _call(self, provider: Provider, breaker: Breaker, call: Call, job: Job) -> Asked:
+        planned, reply = _fixed(provider, job.ask) + job.ask.max_output, None
+        self.budget.reserve(call, reserved := planned + self.budget.margin)
+        breaker.begin()
+        self._in_flight += 1
+        try:
+            await self._runtime.edit(lambda records: records.append(call))
+            reply = await self._sent(provider, job.ask)
+            answer = read_answer(job.ask, reply.text) if reply.outcome == "ok" else None
+            reply = reply._replace(outcome="invalid") if reply.outcome == "ok" and answer is None else reply
+            reply = reply._replace(
+                cause=reply.cause or _CAUSES.get(reply.outcome, reply.outcome.replace("_", " "))
+            )
+            call = self._with_usage(call, job.ask, reply)
+            await self._write_results(call, job, answer)
+        finally:
+            self.budget.settle(call, reserved)
+            breaker.end(reply, trio.current_time())
+            self._in_flight -= 1
+            self._settled.unpark_all()
+        self.budget.margin = max(call.charged - planned, self.budget.margin // 2)
+        if answer is None:
+            self.meter.failed += 1
+            log.warning("model call failed", stage=call.stage, provider=provider.name, cause=reply.cause)
+            return Asked(None, f"{provider.name}: {reply.cause}", sent=True)
+        self.meter.done += 1
+        self._last_success = self.fresh_chance = times.now()
+        return Asked(answer, "", sent=True)
+
+    async def _sent(self, provider: Provider, ask: Ask) -> Reply:
+        seconds = self._runtime.settings.llm_timeout_s
+        self._runtime.consent.own_calls.note(ask.text)
+        with trio.move_on_after(seconds):
+            try:
+                return await provider.send(ask)
+            except Exception as error:  # a server that answers with something else altogether
+                log.warning("model reply not read", provider=provider.name, cause=describe(error))
+                return Reply("invalid", cause="the reply is not the API's; check the address")
+        return Reply("timeout", cause=f"no answer in {seconds:g} s")
+
+    def _with_usage(self, call: Call, ask: Ask, reply: Reply) -> Call:
+        read, written, unconfirmed = reply.input_tokens, reply.output_tokens, call.unconfirmed
+        if reply.text and not (read or written):  # it ran, on a server that reports no usage
+            read, written = ask.size // _BYTES_IN_A_TOKEN, len(reply.text) // _BYTES_IN_A_TOKEN
+        unconfirmed *= not (read or written or reply.outcome in _NEVER_RAN)
+        cost = (
+            0
+            if call.provider == "llamacpp"
+            else choice.dollars(self._runtime.settings, call.model, read, written)
+        )
+        usage = {"input_tokens": read, "output_tokens": written, "unconfirmed": unconfirmed}
+        return replace(call, outcome=reply.outcome, cost=float(cost), **usage)
+
+    async def _write_results(self, call: Call, job: Job, answer: Any) -> None:
+        def change(records: list[Record]) -> None:
+            changes = Changes(self._runtime.store)
+            if answer is not None:
+                job.keep(answer, changes)
+            records += [call, *changes.records()]
+
+        while True:  # the answer is paid for, so it outwaits a full disk or a backup
+            with suppress(UnavailableError), trio.CancelScope(shield=True):
+                return await self._runtime.edit(change)
+            await trio.sleep(1)
+
+
+def _fixed(provider: Provider, ask: Ask) -> int:
+    return ask.size + provider.overhead

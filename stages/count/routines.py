@@ -1,0 +1,192 @@
+"""Counting a project's commands: those that build, test and lint it, and the errors that keep coming back."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from imprint.core.filters import Filter
+from imprint.core.ports import Store
+from imprint.core.records import Entry, Trail, commands_id, key_mark, traps_id
+from imprint.language import command_lines
+from imprint.language.fingerprints import error_keys, is_a_failed_test
+from imprint.language.purposes import purpose_of
+
+_READ = 3000
+_HALF_LIFE = 15  # sessions, so that a holiday ages nothing
+_LEAST_SHARE, _MAIN_SHARE = 0.05, 0.25  # of the commonest command's weight
+_MOST_COMMANDS, _MOST_TRAPS = 8, 3
+_LONGEST = 120
+_LEAST_SESSIONS = 2
+_CLEAN_SESSIONS = 3  # after so many in which the command simply passed, its trap is gone
+_LASTS = 5  # sessions, for each one that met the trap
+_RECENT, _AT_HAND = 10, 0.3  # sessions, and the share of them that ran a trap's command
+_UNUSED = 15  # sessions, after which a command has gone out of use
+_OLD = 40  # sessions
+_NO_LONGER = re.compile(
+    r"(?i)missing script|no rule to make|script not found|no task .* found|unknown (?:command|task|recipe)"
+    r"|command not found|does not contain recipe"
+)
+_NOT_THERE = re.compile(r"(?i)ENOENT|no such file|could not find|not found")
+_NARROWS = re.compile(r"[./:]\w|[A-Z_]")  # a target that is a path or a test's name, and no verb
+_Name = tuple[int, str, str]  # a command's purpose, its name, and its folder if it needs one
+
+
+class _Use(NamedTuple):
+    entry: Entry
+    number: int  # of its run in the command
+    form: str
+    how: tuple[str, ...]  # its folder, then its variables and launcher
+    is_narrow: bool  # it names files or tests
+    passed: bool | None
+
+
+def counted(store: Store, project: str) -> list[Trail]:
+    commands = store.select(Filter(project=project, kinds=("command",)), "newest", _READ)
+    ages = {session: age for age, session in enumerate(dict.fromkeys(entry.session for entry in commands))}
+    return [
+        Trail(id=commands_id(project), waiting=_commands(commands, ages, store.projects[project].paths)),
+        Trail(id=traps_id(project), waiting=_traps(store, commands, ages)),
+    ]
+
+
+def _commands(commands: list[Entry], ages: dict[str, int], roots: tuple[str, ...]) -> tuple[str, ...]:
+    uses = _uses(commands, roots)
+    weights = {
+        name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in {use.entry.session for use in found})
+        for name, found in uses.items()
+        if ages[found[0].entry.session] < _UNUSED
+    }
+    top, shown = max(weights.values(), default=0), dict[_Name, _Use]()
+    for name in sorted(weights, key=lambda name: -weights[name]):
+        use = _passing_form(uses[name], ages) if weights[name] >= _LEAST_SHARE * top else None
+        # One occasion's files are worth telling only as the example of a command that much work needs.
+        if use and len(shown) < _MOST_COMMANDS and (not use.is_narrow or weights[name] >= _MAIN_SHARE * top):
+            shown[name] = use
+    return tuple(f"{shown[name].entry.id}/{shown[name].number}" for name in sorted(shown))
+
+
+def _uses(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Use]]:
+    """The newest first. A command that never passes at the root is another one in each folder."""
+    found: list[tuple[tuple[int, str], _Use]] = []
+    for entry in commands:
+        for number, run in enumerate(command_lines.runs(command_lines.command_of(entry))):
+            folder = command_lines.folder_of(entry, run, roots)
+            if (name := purpose_of(run)) and not (run.only_shows or folder.startswith(command_lines.OUTSIDE)):
+                how, is_narrow = (
+                    (folder, *run.step.setting, run.launcher),
+                    any(map(_NARROWS.search, run.targets)),
+                )
+                found.append(
+                    (
+                        name,
+                        _Use(
+                            entry,
+                            number,
+                            command_lines.written(run, folder),
+                            how,
+                            is_narrow,
+                            _passed(entry, run),
+                        ),
+                    )
+                )
+    at_the_root, uses = {name for name, use in found if use.passed and not use.how[0]}, defaultdict(list)
+    for name, use in found:
+        uses[(*name, "" if name in at_the_root else use.how[0])].append(use)
+    return uses
+
+
+def _passed(entry: Entry, run: command_lines.Run) -> bool | None:
+    """None if the command's outcome does not tell this step's."""
+    if command_lines.has_passed(entry) and not _NO_LONGER.search(_output(entry)):
+        return run.step.decides or None
+    return (
+        False
+        if entry.outcome in ("ok", "failed")
+        and run == command_lines.main_run(command_lines.command_of(entry))
+        else None
+    )
+
+
+def _output(entry: Entry) -> str:
+    return entry.text.split("\n", entry.command_lines)[-1]
+
+
+def _passing_form(uses: list[_Use], ages: dict[str, int]) -> _Use | None:
+    """The one that most sessions ran with success, but for a way to run it that has stopped working."""
+    if (newest := next((use for use in uses if use.passed), None)) is None:
+        return None
+    last = {use.how: use for use in reversed(uses) if use.passed is not None}
+    blamed = {how for how, use in last.items() if not use.passed and _is_to_blame(use, newest)}
+    passing = [use for use in uses if use.passed and use.how not in blamed and _can_be_told(use.form)]
+    ran = {(use.form, use.entry.session) for use in passing if ages[use.entry.session] < _OLD}
+    sessions = Counter(form for form, _ in ran)
+
+    def worth(use: _Use) -> tuple[float, int]:
+        return sessions[use.form] * (0.2 if use.is_narrow else 1) * (0.5 if use.how[0] else 1), -len(use.form)
+
+    return max(reversed(passing), key=worth, default=None)
+
+
+def _is_to_blame(failed: _Use, passed: _Use) -> bool:
+    """Tests fail all the time. A way to run them is at fault if it is gone, or another has passed since."""
+    if _NO_LONGER.search(_output(failed.entry)):
+        return True
+    is_other_way = failed.how[1:] != passed.how[1:] or bool(_NOT_THERE.search(failed.entry.symptom))
+    return is_other_way and failed.entry.valid_from < passed.entry.valid_from
+
+
+def _can_be_told(form: str) -> bool:
+    return len(form) <= _LONGEST and not re.search(r"[\n`…]|\$(?!PWD|HOME|PATH)", form)
+
+
+def _traps(store: Store, commands: list[Entry], ages: dict[str, int]) -> tuple[str, ...]:
+    failures: defaultdict[str, list[Entry]] = defaultdict(list)  # by error, the newest first
+    for entry in filter(command_lines.has_failed, commands):
+        for key in error_keys(entry)[:1]:
+            failures[key].append(entry)
+    found = []
+    for key, met in failures.items():
+        sessions, last = len({failure.session for failure in met}), met[0]
+        if sessions >= _LEAST_SESSIONS and ages[last.session] < min(_LASTS * sessions, _OLD):
+            for fix in store.find(key_mark(last.project, "", key)):
+                # An edit stays in the code, so it is a remedy for others only if it was needed again.
+                repeatable = fix.basis == "command" or (
+                    fix.revision > 1 and not is_a_failed_test(last.symptom)
+                )
+                is_live = repeatable and not fix.archived and _is_at_hand(last, commands, ages)
+                if is_live and not _has_stopped(last, fix, commands):
+                    found.append((-sessions, fix.id))
+    return tuple(f"{fix_id}/{-sessions}" for sessions, fix_id in sorted(found)[:_MOST_TRAPS])
+
+
+def _is_at_hand(failure: Entry, commands: list[Entry], ages: dict[str, int]) -> bool:
+    """The trap of a command that is seldom run waits for its error."""
+    failed = command_lines.main_run(command_lines.command_of(failure))
+    recent = (entry for entry in commands if ages[entry.session] < _RECENT)
+    ran = {
+        entry.session
+        for entry in recent
+        if any(
+            failed and (run.family, run.launcher) == (failed.family, failed.launcher)
+            for run in command_lines.runs(command_lines.command_of(entry))
+        )
+    }
+    return len(ran) >= _AT_HAND * min(len(ages), _RECENT)
+
+
+def _has_stopped(last: Entry, fix: Entry, commands: list[Entry]) -> bool:
+    """A session that used the remedy says nothing of whether it is still needed."""
+    failed = command_lines.main_run(command_lines.command_of(last))
+    remedies = set(re.findall(r"`([^`]+)`", fix.text.split("\n")[1])) if fix.basis == "command" else set()
+    clean, helped = set(), {last.session}
+    for entry in (entry for entry in commands if entry.valid_from > last.valid_from):
+        for run in command_lines.runs(command_lines.command_of(entry)):
+            if " ".join([*run.step.setting, *run.step.words]) in remedies:
+                helped.add(entry.session)
+            elif failed and command_lines.has_passed(entry) and _way(run, entry) == _way(failed, last):
+                clean.add(entry.session)
+    return len(clean - helped) >= _CLEAN_SESSIONS
+
+
+def _way(run: command_lines.Run, entry: Entry) -> tuple[object, ...]:
+    return run.head, run.launcher, run.step.setting, command_lines.folder_of(entry, run, ())

@@ -1,0 +1,290 @@
+"""The embed stage. It works from the shelves, far from the acknowledgement path, at low priority.
+
+shelves (entries without vectors) ─> embed ─> shelves, and LanceDB
+"""
+
+import importlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+import trio
+from trio.lowlevel import ParkingLot
+
+from imprint.core.datadir import DataDir
+from imprint.core.errors import describe
+from imprint.core.meter import Meter
+from imprint.core.records import Entry
+from imprint.core.settings import Settings
+from imprint.flows.stores import Stores
+from imprint.history.columns import Shelf
+from imprint.providers.embedder import Embedder, load_embedder
+from imprint.providers.vectors import Quantised, content_key, passages, quantised
+
+if TYPE_CHECKING:
+    from imprint.sinks.lance.vectors import VectorTable
+
+T = TypeVar("T")
+_BATCH = 24
+_STORED_EVERY = 2000  # entries; a crash costs no more embedding than this
+_START_DELAY = 2.0  # the hook that started the service needs the processor first
+_LINGER = 10.0
+_AFTER_A_WRITE = 0.05  # its hook is answered first
+_FIRST_RETRY, _LAST_RETRY = 15, 3600
+_IMPORTANT = 6
+
+
+class Embedding:
+    def __init__(self, data: DataDir, stores: Stores, settings: Callable[[], Settings]) -> None:
+        self.meter = Meter("embed")
+        self.embedder: Embedder | None = None
+        self.state = (
+            "off" if settings().embedder == "off" else "waiting"
+        )  # loading, downloading, ready, failed
+        self.cause = ""
+        self._data = data
+        self._live = stores.live
+        self._journal = stores.journal
+        self._hold = stores.hold
+        self._upkeep_failures = stores.upkeep_failures
+        self._offered: dict[int, Quantised] = {}
+        self._settings = settings
+        self._name = settings().embedder
+        self._attempt = trio.CancelScope()
+        self._work = ParkingLot()
+        self._progress = ParkingLot()
+        self._wanted = False
+        self._is_held_up = False  # it needs a new table, and a backup's hold forbids that
+        self._rounds_asked = self._rounds_done = 0
+        self._unstored: list[tuple[str, int, Quantised]] = []
+        self._unfinished: set[str] = set()
+        stores.listeners.append(self.notify)
+
+    def notify(self) -> None:
+        if self._settings().embedder != self._name:
+            self._name, self.state, self.embedder = self._settings().embedder, "waiting", None
+            self.cause = ""
+            self._attempt.cancel()
+        self._work.unpark_all()
+
+    def offer(self, entry: Entry, embedder: str, vectors: bytes) -> None:
+        """Another machine's vectors for an entry that is about to be stored, to be used if they fit."""
+        if self.embedder and self.embedder.identity == embedder:
+            shape = (len(passages(entry)), self.embedder.dimensions)
+            if len(vectors) == shape[0] * shape[1]:
+                self._offered[content_key(entry)] = np.frombuffer(vectors, np.int8).reshape(shape)
+
+    @property
+    def pending(self) -> int:
+        shelves = [] if self._name == "off" else list(self._live.shelves.loaded.values())
+        return sum(len(_locked(shelf, shelf.unembedded)) for shelf in shelves)
+
+    async def for_searching(self, shelves: list[Shelf]) -> None:
+        """Wait for stored vectors that are on their way from disk, but not for a download or a backlog."""
+        self._wanted = True
+        while not all(shelf.vectors and self.embedder for shelf in shelves) and self._data.vectors.exists():
+            if self._name == "off" or self.state in ("failed", "downloading") or self._is_held_up:
+                return
+            self._work.unpark_all()
+            await self._progress.park()
+
+    async def loaded(self) -> None:
+        """Wait for the embedder, unless it is off or has failed."""
+        self._wanted = True
+        while self._name != "off" and self.state not in ("ready", "failed"):
+            self._work.unpark_all()
+            await self._progress.park()
+
+    async def drain(self) -> None:
+        """Wait until every entry has its vectors in LanceDB, unless the embedder is off or cannot load."""
+        self._rounds_asked = wanted = self._rounds_asked + 1
+        while self._rounds_done < wanted and self._name != "off" and self.state != "failed":
+            if not self._live.projects:
+                return
+            self._wanted = True
+            self._work.unpark_all()
+            await self._progress.park()
+
+    async def run(self) -> None:
+        pause = _FIRST_RETRY
+        with ThreadPoolExecutor(1, initializer=_lower_priority) as worker:
+            try:
+                while True:
+                    with trio.CancelScope() as self._attempt:
+                        try:
+                            await self._embed_all(worker)
+                        except BaseException as error:  # a panic in a native library is no Exception
+                            await trio.lowlevel.checkpoint_if_cancelled()
+                            self._fail(describe(error))
+                        await trio.sleep(pause)
+                        pause = min(pause * 4, _LAST_RETRY)
+            finally:
+                self._fail("the service is stopping")
+
+    async def _embed_all(self, worker: ThreadPoolExecutor) -> None:
+        self._unstored.clear()
+        self._offered.clear()
+        for shelf in list(self._live.shelves.loaded.values()):
+            _locked(shelf, partial(shelf.use_vectors, None))
+        if self._name == "off":
+            self._enter("off")
+            await trio.sleep_forever()
+        while not self._live.projects:  # the first use
+            await self._work.park()
+        with trio.move_on_after(_START_DELAY):
+            while not self._wanted:
+                await self._work.park()
+        embedder, table = await self._load()
+        since = table.embedded if table.embedded <= self._journal.last else 0
+        self._unfinished |= await trio.to_thread.run_sync(self._live.projects_changed_after, since)
+        try:
+            while True:
+                await self._rest(table, *await self._round(embedder, table, worker))
+        finally:
+            with trio.CancelScope(shield=True), suppress(Exception):
+                await self._store(table)
+
+    async def _load(self) -> "tuple[Embedder, VectorTable]":
+        self._enter("loading")
+        token = trio.lowlevel.current_trio_token()
+        downloading = partial(token.run_sync_soon, self._enter, "downloading")
+        embedder = await trio.to_thread.run_sync(
+            load_embedder, self._name, downloading, abandon_on_cancel=True
+        )
+        name = "imprint.sinks.lance.vectors"
+        module = await trio.to_thread.run_sync(importlib.import_module, name, abandon_on_cancel=True)
+        opening = partial(module.VectorTable, self._data.vectors, embedder.identity, embedder.dimensions)
+        while True:
+            async with self._hold.storing_vectors:
+                with suppress(module.NoTableError):
+                    table = await trio.to_thread.run_sync(partial(opening, may_create=not self._hold.reason))
+                    break
+            self._is_held_up = True
+            self._progress.unpark_all()
+            try:
+                await self._hold.wait()
+            finally:
+                self._is_held_up = False
+        self.embedder, self.cause = embedder, ""
+        self._enter("ready")
+        return embedder, table
+
+    async def _round(
+        self, embedder: Embedder, table: "VectorTable", worker: ThreadPoolExecutor
+    ) -> tuple[int, int]:
+        """Until nothing lacks a vector. The choice is made anew for each batch, so new entries go first.
+
+        Returns the last drain request and the last journal line that it has dealt with.
+        """
+        while True:
+            asked, line = self._rounds_asked, self._live.applied
+            self._unfinished |= self._live.take_changed_projects()
+            shelves = [await self._shelf(project) for project in list(self._unfinished)]
+            await self._load_vectors(table)
+            with self.meter:
+                made = worker.submit(self._embed_next, embedder, shelves)
+                if not await trio.to_thread.run_sync(made.result):
+                    break
+            if len(self._unstored) >= _STORED_EVERY:
+                await self._store(table)
+        self._unfinished.clear()
+        return asked, line
+
+    async def _rest(self, table: "VectorTable", asked: int, line: int) -> None:
+        """Vectors are stored once a drain asks or work has paused, since the cost is per commit."""
+        with trio.move_on_after(_LINGER if asked == self._rounds_done else 0):
+            await self._more_work(asked)
+            return
+        if self._unstored or table.embedded == 0:
+            await self._hold.wait()
+            await self._store(table, line)
+        self._rounds_done = asked
+        self._progress.unpark_all()
+        await self._more_work(asked)
+
+    async def _more_work(self, asked: int) -> None:
+        await trio.lowlevel.checkpoint()
+        while not self._live.changed_projects and self._rounds_asked == asked:
+            if not all(shelf.vectors for shelf in list(self._live.shelves.loaded.values())):
+                return
+            await self._work.park()
+        if self._rounds_asked == asked:
+            await trio.sleep(_AFTER_A_WRITE)
+
+    async def _shelf(self, project: str) -> Shelf:
+        shelves = self._live.shelves
+        return shelves.ready(project) or await trio.to_thread.run_sync(shelves.load, project)
+
+    async def _load_vectors(self, table: "VectorTable") -> None:
+        for shelf in list(self._live.shelves.loaded.values()):
+            if shelf.vectors is None:
+                vectors = await trio.to_thread.run_sync(table.load, shelf.project)
+                await trio.to_thread.run_sync(_locked, shelf, partial(shelf.use_vectors, vectors))
+                self._progress.unpark_all()
+
+    def _embed_next(self, embedder: Embedder, shelves: list[Shelf]) -> int:
+        chosen = sorted(
+            (item for shelf in shelves for item in _most_urgent(shelf)), key=lambda item: -item[0]
+        )
+        made: dict[Shelf, dict[int, Quantised]] = {}
+        for _, shelf, row in chosen[:_BATCH]:
+            entry = self._live.at_row(row)
+            if (key := content_key(entry)) not in made.setdefault(shelf, {}):
+                offered = self._offered.pop(key, None)
+                made[shelf][key] = _embedded(embedder, entry) if offered is None else offered
+                self.meter.done += offered is None
+        for shelf, vectors in made.items():
+            counts, rows = [len(found) for found in vectors.values()], np.concatenate(list(vectors.values()))
+            _locked(shelf, partial(shelf.add_vectors, list(vectors), counts, rows))
+            self._unstored += [(shelf.project, key, found) for key, found in vectors.items()]
+        return len(chosen)
+
+    async def _store(self, table: "VectorTable", embedded_line: int | None = None) -> None:
+        async with self._hold.storing_vectors:
+            if self._hold.reason:
+                return
+            if made := self._unstored:
+                self._unstored = []
+                await trio.to_thread.run_sync(table.add, made)
+                self._upkeep_failures["vectors"] = table.upkeep_failure
+            if embedded_line is not None:
+                await trio.to_thread.run_sync(table.mark_embedded, embedded_line)
+
+    def _enter(self, state: str) -> None:
+        self.state = state
+        self._progress.unpark_all()
+
+    def _fail(self, cause: str) -> None:
+        self.embedder, self.cause = None, cause
+        self.meter.failed += 1
+        self._enter("failed")
+
+
+def _embedded(embedder: Embedder, entry: Entry) -> Quantised:
+    return quantised(np.stack([embedder.embed(text) for text in passages(entry)]))
+
+
+def _most_urgent(shelf: Shelf) -> list[tuple[int, Shelf, int]]:
+    """Important entries before the rest, and within each the newest first."""
+    with shelf.lock:
+        slots = shelf.unembedded()
+        urgency = shelf["since"][slots] + (shelf["strength"][slots] >= _IMPORTANT).astype(np.int64) * 2**60
+        best = np.argpartition(-urgency, _BATCH)[:_BATCH] if len(slots) > _BATCH else np.arange(len(slots))
+        return [(int(urgency[at]), shelf, int(shelf["row"][slots[at]])) for at in best]
+
+
+def _locked(shelf: Shelf, action: Callable[[], T]) -> T:
+    with shelf.lock:
+        return action()
+
+
+def _lower_priority() -> None:
+    if sys.platform == "linux":  # elsewhere this would slow the whole process
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)

@@ -1,0 +1,41 @@
+"""What an entry about code is later checked against: the commit, and its files and symbols as they were."""
+
+import os
+from functools import cache
+
+from msgspec.structs import replace
+
+from imprint.code.checkout import find_checkout, head_commit
+from imprint.code.source_text import defines, source_text
+from imprint.core.records import Entry
+
+NO_REPOSITORY = "-"
+_MOST_FILES = 8
+
+
+class Anchoring:
+    """For one batch, in which a checkout is looked at once."""
+
+    def __init__(self) -> None:
+        self._state = cache(_state)
+
+    def anchored(self, entry: Entry, root: str) -> Entry:
+        if (
+            not root
+            or not (entry.files or entry.symbols or entry.kind == "fix")
+            or not (state := self._state(root))
+        ):
+            return entry
+        paths = [path for path in entry.files[:_MOST_FILES] if os.path.exists(os.path.join(root, path))]
+        anchors = list(paths)
+        for path in paths if entry.symbols else ():
+            text = source_text(root, path)
+            anchors += (f"{path}#{symbol}" for symbol in entry.symbols if defines(text, symbol))
+        return replace(entry, commit=state[0], branch=state[1] or entry.branch, anchors=tuple(anchors))
+
+
+def _state(root: str) -> tuple[str, str] | None:
+    if not os.path.isdir(root):
+        return None
+    checkout = find_checkout(root)
+    return (head_commit(checkout) or NO_REPOSITORY, checkout.branch) if checkout else (NO_REPOSITORY, "")

@@ -1,0 +1,210 @@
+"""What, of all that happened between a failure and its end, bears on the error."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+from os.path import basename
+from typing import NamedTuple
+
+from imprint.core.records import Entry
+from imprint.language import command_lines, prose
+from imprint.language.fingerprints import is_a_failed_test
+from imprint.stages.extract import files_named, symbols_named
+
+_AT_ONCE = timedelta(minutes=2)
+_MOST_LISTED = 3
+_MOST_COMMANDS = 2  # of more, nobody can tell which one helped
+# A compiler or a linter says where and what, which is all that an agent needs.
+_DIAGNOSTIC = re.compile(
+    r"\.\w{1,5}(?::\d+:\d+|:\d+: (?:error|warning)|\(\d+,\d+\))|^\d+:\d+ |^[A-Z]{1,5}\d{3,4}\b|error\[E\d+\]"
+    r"|\b(?:Name|Syntax|Indentation|Reference|UnboundLocal)Error\b|(?i:merge conflict|fix conflicts)"
+)
+_LINTS = re.compile(r"lint|\b(?:ruff|flake8|clippy|fmt|prettier)\b")
+_TEST = re.compile(r"(?i)(?:\b|_)(?:tests?|spec)(?:\b|_)")
+_SETS_UP = re.compile(
+    r"(?:^|[\s/:_-])(?:install|uninstall|add|get|tidy|up|start|restart|migrate|upgrade|update|generate|gen"
+    r"|seed|setup|init|sync|clean|prune|build|rebuild|ci|reset|login|trust|rm|mkdir|chmod|chown|cp|ln|touch"
+    r"|kill|pkill|createdb|venv|download|config)(?:$|[\s.:_-])"
+    r"|^(?:(?:npm|pnpm|bun) i\b|yarn$|docker run\b|(?:make|just) (?!\S*(?:test|lint|check|fmt|format))\w)"
+)
+_ON_A_FILE = re.compile(r"(?:rm|mkdir|chmod|chown|cp|ln|touch) (?!.*(?:cache|node_modules|\.env))")
+_MOVES_CODE = re.compile(r"(?:git (?!config|submodule|lfs)|gh |go build|cargo build)")
+_ONLY_SELECTS = re.compile(
+    r"-[vqxskt]+|--?(?:run|count|verbose|quiet|tb|filter|test-?name\S*|\d+|)(?:=.*)?", re.I
+)
+_QUOTED = re.compile(r"['\"`]([\w@./-]{3,60})['\"`]")
+# Without a name in it, an error such as "deadline exceeded" has another cause each time.
+_SPECIFIC = re.compile(rf"{_QUOTED.pattern}|[a-z][A-Z]|\w[_.]\w")
+_PARTS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])")
+_OF_ANY_ERROR = frozenset(
+    f"{prose.STOP_WORDS} error errors exception fail failed failure test tests spec src lib index main "
+    "internal cmd pkg not cannot".split()
+)
+
+
+class Remedy(NamedTuple):
+    words: str
+    steps: Sequence[Entry] = ()
+
+
+def remedy(failures: list[Entry], gone: Entry, work: list[Entry], roots: Sequence[str]) -> Remedy | None:
+    """`gone` is the next run. Nothing if the error went by itself, or told the agent what to do."""
+    last = failures[-1]
+    steps = bearing(work, last, gone)
+    edits = [step for step in steps if step.kind == "edit"]
+    is_told_how = (_DIAGNOSTIC.search(last.symptom) and "panicked" not in last.symptom) or _LINTS.search(
+        f"{last.title[:40]} {last.symptom}"
+    )
+    if is_told_how and (not steps or _edits(work, last, gone)):
+        return None
+    if edits:
+        only_tests = is_a_failed_test(last.symptom) and all(_TEST.search(" ".join(e.files)) for e in edits)
+        is_vague = not (is_a_failed_test(last.symptom) or _SPECIFIC.search(last.symptom))
+        return (
+            None
+            if only_tests or is_vague or _is_of_own_making(failures[0], work)
+            else Remedy(listed(steps), steps)
+        )
+    if other_way := _other_way(last, gone, roots, beside_others=bool(steps or _edits(work, last, gone))):
+        return Remedy(f"running `{prose.shorten(other_way, 160)}` instead")
+    is_clear = 0 < len(steps) <= _MOST_COMMANDS and not _was_advised(steps, last)
+    return Remedy(listed(steps), steps) if is_clear else None
+
+
+def went_by_itself(failure: Entry, passed: Entry, work: list[Entry]) -> bool:
+    """Whether the same command passed at once, with no chance for anyone to do anything about it."""
+    return (
+        (failure.session, failure.turn, failure.folder) == (passed.session, passed.turn, passed.folder)
+        and command_lines.command_of(failure) == command_lines.command_of(passed)
+        and passed.valid_from - failure.valid_from < _AT_ONCE
+        and not any(
+            entry.kind == "edit" or command_lines.runs(command_lines.command_of(entry))
+            for entry in _between(work, failure, passed)
+        )
+    )
+
+
+def bearing(work: list[Entry], failure: Entry, until: Entry) -> list[Entry]:
+    """Edits of the error's files or symbols, and commands that change the surroundings."""
+    edits = _edits(work, failure, until)
+
+    def bears(step: Entry) -> bool:
+        if step.kind == "edit":
+            return _edit_bears(step, failure)
+        line = "" if step.errors or command_lines.answers(step, failure) else _setting_up(step)
+        is_general = not edits and not all(_ON_A_FILE.match(part) for part in line.split(" && "))
+        return bool(line and (is_general or names_in(line) & names_in(failure.symptom)))
+
+    return list(filter(bears, _between(work, failure, until)))
+
+
+def listed(steps: Sequence[Entry]) -> str:
+    found = list(dict.fromkeys(map(_described, steps)))
+    more = f"; and {len(found) - _MOST_LISTED} more" if len(found) > _MOST_LISTED else ""
+    return "; ".join(found[:_MOST_LISTED]) + more
+
+
+def names_in(text: str) -> set[str]:
+    return {part.lower() for part in _PARTS.findall(text[:2000])} - _OF_ANY_ERROR
+
+
+def _between(work: list[Entry], after: Entry, until: Entry) -> list[Entry]:
+    done = (entry for entry in work if entry.outcome in ("ok", "unknown"))
+    return [entry for entry in done if after.valid_from < entry.valid_from < until.valid_from]
+
+
+def _edits(work: list[Entry], after: Entry, until: Entry) -> list[Entry]:
+    return [entry for entry in _between(work, after, until) if entry.kind == "edit"]
+
+
+def _edit_bears(edit: Entry, failure: Entry) -> bool:
+    error = " ".join([failure.symptom, *failure.errors])
+    named = " ".join(map(basename, files_named(failure.text)))
+    # A test is named after what it tests.
+    subject = names_in(f"{failure.symptom} {named if is_a_failed_test(failure.symptom) else ''}")
+    if any((stem := names_in(basename(path).partition(".")[0])) and stem <= subject for path in edit.files):
+        return True
+    symbols = (name for name in symbols_named(error) if not name.endswith(("Error", "Exception")))
+    return any(basename(path) in named.split() for path in edit.files) or any(
+        name in edit.text for name in (*symbols, *_QUOTED.findall(error))
+    )
+
+
+def _is_of_own_making(failure: Entry, work: list[Entry]) -> bool:
+    """Code that is half written fails in ways that no later session will meet."""
+    turn = (failure.session, failure.turn)
+    earlier = [
+        e
+        for e in work
+        if e.kind == "edit" and (e.session, e.turn) == turn and e.valid_from < failure.valid_from
+    ]
+    return any(is_a_failed_test(failure.symptom) or _edit_bears(edit, failure) for edit in earlier)
+
+
+def _setting_up(command: Entry) -> str:
+    """Those of its steps that install, start, generate or clear something."""
+    lines = (
+        " ".join([*run.step.setting, *run.step.words])
+        for run in command_lines.runs(command_lines.command_of(command))
+        if not run.only_shows
+        and not _MOVES_CODE.match(line := " ".join(run.step.words))
+        and _SETS_UP.search(
+            " ".join([run.step.program, *(word for word in run.step.words[1:4] if "/" not in word)])
+        )
+        and "\n" not in line
+    )
+    return " && ".join(lines)
+
+
+def _was_advised(commands: list[Entry], failure: Entry) -> bool:
+    output = failure.text.split("\n", failure.command_lines)[-1]
+    return all(_setting_up(command) in output for command in commands)
+
+
+def _other_way(failure: Entry, rerun: Entry, roots: Sequence[str], *, beside_others: bool) -> str:
+    """The rerun, if it has a variable, a launcher, a folder or a flag that the failed run lacked.
+
+    `beside_others`, which may have helped as well, only the first two are deliberate enough to count.
+    """
+    failed = command_lines.main_run(command_lines.command_of(failure))
+    again = next(
+        (
+            r
+            for r in command_lines.runs(command_lines.command_of(rerun))
+            if failed and r.family == failed.family
+        ),
+        None,
+    )
+    if not (failed and again and command_lines.has_passed(rerun)) or failed.step.program in ("git", "gh"):
+        return ""
+    folder = command_lines.folder_of(rerun, again, roots)
+    if folder.startswith(command_lines.OUTSIDE):
+        return ""
+    if {*again.step.setting, again.launcher} - {*failed.step.setting, failed.launcher, ""}:
+        return command_lines.written(again, folder)
+    # An error that names a path or a flag of its own command says what to change.
+    own = [word for word in (*failed.step.words, failed.step.folder) if "/" in word or word[:2] == "--"]
+    if beside_others or any(
+        word.removesuffix("/...").lstrip("./") in failure.symptom for word in own if word != "./..."
+    ):
+        return ""
+    before = _way(failed, command_lines.folder_of(failure, failed, roots))
+    return command_lines.written(again, folder) if _way(again, folder) - before else ""
+
+
+def _way(run: command_lines.Run, folder: str) -> set[str]:
+    flags = (word for word in run.step.words if word[0] == "-" and not _ONLY_SELECTS.fullmatch(word))
+    return {f"cd {folder}", run.head, *flags}
+
+
+def _described(step: Entry) -> str:
+    if step.kind == "command":
+        return f"`{prose.shorten(_setting_up(step), 120)}`"
+    lines = step.text.splitlines()
+    gone, come = ([line[1:].strip() for line in lines if line[:1] == sign] for sign in "-+")
+    old, new = (
+        " ".join(line for line in ours if line not in theirs) for ours, theirs in ((gone, come), (come, gone))
+    )
+    change = f"`{old}` to `{new}`" if old and new else f"added `{new}`" if new else f"removed `{old}`"
+    is_quoted = (old or new) and len(change) <= 200 and not step.title.startswith("Write")
+    return f"{step.title} ({change})" if is_quoted else step.title

@@ -1,0 +1,93 @@
+"""Scrub: the first stage of every write. It sees decoded text, whole, before any of it reaches a disk."""
+
+import re
+
+from msgspec.structs import replace
+
+from imprint.core.events import Event, Unscrubbed
+from imprint.language.prompt_injection import flag_injections
+from imprint.stages.scrub.secret_values import REDACTED
+from imprint.stages.scrub.secrets import redact, without_cut_escapes
+
+_PRIVATE_TAG = re.compile(r"<(/?)(?!Private>)(?i:private)>")  # with one capital, it is a type or a component
+# Colour codes can sit inside a key, and control characters would act on the terminal that shows an entry.
+_CONTROLS = re.compile(
+    r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
+)
+_MOST_ROUNDS = 5
+_LIKE_A_SECRET = "Zq7Xv3Jk9Qw"
+_CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
+
+
+def scrub(event: Event) -> Event:
+    call, note = event.call, event.note
+    if event.source not in ("hook", "save"):  # the others can be read again
+        event = replace(event, unscrubbed=Unscrubbed(event.text, call.subject if call else "", event.files))
+    if call:
+        call = replace(
+            call,
+            subject=scrub_text(call.subject),
+            purpose=scrub_text(call.purpose),
+            detail=scrub_text(call.detail),
+            output=flag_injections(scrub_text(call.output)) if call.output else "",
+        )
+    if note:
+        note = replace(
+            note,
+            kind=scrub_text(note.kind),
+            title=scrub_text(note.title),
+            key=scrub_id(note.key),
+            topic=scrub_text(note.topic),
+            concepts=tuple(map(scrub_text, note.concepts)),
+            paths=tuple(map(scrub_text, note.paths)),
+        )
+    files = tuple(map(scrub_text, event.files))
+    event = replace(event, text=scrub_text(event.text), files=files, call=call, note=note)
+    if event.todos:
+        event = replace(
+            event, todos=tuple(replace(todo, title=scrub_text(todo.title)) for todo in event.todos)
+        )
+    if note:  # an agent's own ids are random, and a person's labels can be anything
+        event = replace(event, session=scrub_id(event.session), namespace=scrub_id(event.namespace))
+    return event
+
+
+def scrub_text(text: str) -> str:
+    if not text:
+        return text
+    data = text.encode(errors="replace")
+    if len(data.translate(None, _CONTROL_BYTES)) < len(data):
+        text = _CONTROLS.sub("", without_cut_escapes(text))
+    for _ in range(_MOST_ROUNDS):  # a removal can bring a name and a value together
+        if (cleaned := redact(_without_private(text) if "<" in text else text)) == text:
+            break
+        text = cleaned
+    return text
+
+
+def scrub_id(text: str) -> str:
+    """For the name of a session, a project or a key. It may well be random, and two must not become one."""
+    return scrub_text(f"id {text}").removeprefix("id ")
+
+
+def scrub_again(text: str) -> str:
+    """For what format 1 stored. It may have taken a part of a secret, and left the rest beside its mark."""
+    if REDACTED in text:
+        text = scrub_text(text.replace(REDACTED, _LIKE_A_SECRET)).replace(_LIKE_A_SECRET, REDACTED)
+    return scrub_text(text)
+
+
+def _without_private(text: str) -> str:
+    """Spans may nest, and one that is never closed runs to the end."""
+    kept: list[str] = []
+    depth = done = 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if tag[1]:
+            if depth == 1:
+                done = tag.end()
+            depth = max(depth - 1, 0)
+        elif text[tag.start() - 1 : tag.end() + 1].lower() != "`<private>`":  # a mention of the tag
+            if depth == 0:
+                kept += [text[done : tag.start()], REDACTED]
+            depth += 1
+    return "".join(kept) + ("" if depth else text[done:])

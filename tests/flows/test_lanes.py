@@ -1,0 +1,76 @@
+"""The capture flow in this process, on real stores, where a stage can be made to fail or to wait."""
+
+import json
+import threading
+
+import pytest
+import trio
+
+from imprint.core import times
+from imprint.core.datadir import DataDir
+from imprint.core.events import Event
+from imprint.core.settings import Settings
+from imprint.flows import capture as capture_module
+from imprint.flows.lane import Batch
+from imprint.flows.stores import Stores
+from imprint.stages.extract import extract
+
+
+def prompt(text, source="hook"):
+    return Event(kind="prompt", source=source, time=times.now(), session="s", cwd="/gone", text=text)
+
+
+@pytest.fixture
+def start(nursery, monkeypatch):
+    def start(before_extract):
+        monkeypatch.setattr(
+            capture_module, "extract", lambda seen: before_extract(seen.event) or extract(seen)
+        )
+        data = DataDir()
+        data.prepare()
+        stores = Stores(data, rebuild=False)
+        capture = capture_module.Capture(data, stores, Settings)
+        nursery.start_soon(stores.run)
+        nursery.start_soon(capture.run)
+        return capture
+
+    return start
+
+
+async def test_a_bad_event_is_set_aside_and_counted_and_the_stage_goes_on(start):
+    def fail(event):
+        if "poison" in event.text:
+            raise ValueError(event.text)
+
+    capture = start(fail)
+    receipts = await capture.hooks.submit([prompt("one"), prompt("poison PASSWORD=hunter22"), prompt("two")])
+    receipts += await capture.hooks.submit([prompt("three")])
+    assert [receipt.entry.text for receipt in receipts] == ["one", "two", "three"]
+    assert {meter.name: meter.failed for meter in capture.meters if meter.failed} == {"extract": 1}
+    kept = json.loads(DataDir().set_aside.read_text())
+    assert kept["event"]["text"] == "poison PASSWORD=[REDACTED]"
+    assert "poison" not in kept["cause"]
+
+
+async def test_a_jammed_import_pushes_back_on_its_source_and_never_delays_a_hook(start):
+    unjam = threading.Event()
+
+    def jam(event):
+        if event.source == "transcript":
+            unjam.wait(60)
+
+    capture, sent = start(jam), []
+
+    async def import_many():
+        for number in range(30):
+            events = [prompt(f"old {number} {n}", "transcript") for n in range(10)]
+            sent.append(await capture.bulk.send(Batch(events)))
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(import_many)
+        [receipt] = await capture.hooks.submit([prompt("live")])
+        assert receipt.new
+        assert len(sent) < 10
+        assert not any(batch.done.is_set() for batch in sent)
+        unjam.set()
+    assert sum([len(await batch.receipts()) for batch in sent]) == 300
