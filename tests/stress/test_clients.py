@@ -45,7 +45,7 @@ def test_more_stalled_clients_than_descriptors_keep_nobody_out(rig, imprint):
 
 
 def test_a_request_that_stalls_trickles_or_is_cut_ends_and_does_nothing(rig, imprint):
-    rig.start({"sources.hooks.listener.READ_SECONDS": 0.3, "sources.hook_socket.DISCARD_SECONDS": 0.1})
+    rig.start({"sources.hooks.listener.READ_SECONDS": 0.3, "sources.hooks.listener.DISCARD_SECONDS": 0.1})
     for door in DOORS:
         assert exchange(rig.connect(door), STALLS[2])[0] == 408
         with rig.connect(door) as trickling, suppress(ConnectionError):
