@@ -46,7 +46,7 @@ class Case(NamedTuple):
 
 def cases(store: Live, project: str) -> Iterator[Case]:
     """Each session's first prompt, with only what had happened before it."""
-    shelf, by_session = store.shelves.load(project), dict[str, list[Entry]]()
+    catalog, by_session = store.catalogs.load(project), dict[str, list[Entry]]()
     for entry in sorted(store.entries_of(project), key=lambda entry: entry.valid_from):
         by_session.setdefault(entry.session, []).append(entry)
     for entries in list(by_session.values())[_WARM_UP:]:
@@ -55,7 +55,7 @@ def cases(store: Live, project: str) -> Iterator[Case]:
             continue
         past = Filter(project=project, before=entries[0].valid_from)
         matches = store.match(text, replace(past, kinds=MATCHED), MOST_MATCHES)
-        paths, signals = file_signals(shelf, Task(text, past, matches, prompts[0].branch, prompts[0].files))
+        paths, signals = file_signals(catalog, Task(text, past, matches, prompts[0].branch, prompts[0].files))
         edits = [e for e in entries if e.kind == "edit" and e.turn in {prompt.turn for prompt in prompts}]
         needed = {path for edit in edits if edit.turn == edits[0].turn for path in edit.files}
         used = {path for entry in entries if entry.kind in ("edit", "read") for path in entry.files}

@@ -31,7 +31,7 @@ from imprint.history.derived import following
 from imprint.sinks.side_log import append_line
 from imprint.stages.consent import Consent
 from imprint.stages.extract import extract
-from imprint.stages.importance import gate
+from imprint.stages.importance import importance
 from imprint.stages.merge import Merge
 from imprint.stages.merge.anchors import Anchoring
 from imprint.stages.merge.finishing import finishing
@@ -64,7 +64,7 @@ class Capture:
             Stage(Meter("resolve"), self.resolver.resolve, self.resolver.is_quick),
             Stage(Meter("consent"), self.consent.judge),
             Stage(Meter("extract"), extract),
-            Stage(Meter("gate"), gate),
+            Stage(Meter("importance"), importance),
         ]
         self._journal_meter = Meter("journal")
         self.meters = [*(stage.meter for stage in stages), self._journal_meter]
@@ -87,7 +87,7 @@ class Capture:
         """What the stages make of a save, with nothing stored."""
 
         def stages() -> Observation:
-            seen = gate(extract(self.resolver.resolve(scrub(replace(event, trial=True)))))
+            seen = importance(extract(self.resolver.resolve(scrub(replace(event, trial=True)))))
             return replace(seen, entry=seen.entry and Anchoring().anchored(seen.entry, seen.root))
 
         return await trio.to_thread.run_sync(stages)

@@ -12,8 +12,8 @@ import trio
 from trio.lowlevel import ParkingLot
 
 from imprint import api
-from imprint.code.blast_radius import Graph
-from imprint.code.dependency_watch import Graphs
+from imprint.code.blast_radius import Neighbours
+from imprint.code.dependency_watch import DependencyWatch
 from imprint.code.state_watch import CodeWatch
 from imprint.code.update_check import check_for_updates
 from imprint.core import times
@@ -29,7 +29,7 @@ from imprint.flows.lane import Batch
 from imprint.flows.refining import Refining
 from imprint.flows.slimming import keep_slim
 from imprint.flows.stores import Stores
-from imprint.history.columns import Shelf
+from imprint.history.catalog import Catalog
 from imprint.operations.checking import check_ahead
 from imprint.operations.maintenance import Maintenance
 from imprint.operations.regrouping import follow_partings
@@ -58,7 +58,7 @@ log = structlog.get_logger()
 _TICK_SECONDS = 2.0
 _BATCH_EVENTS = 128
 _VECTORS_SECONDS = 15
-_SHELF_KEPT_SECONDS = 3600
+_CATALOG_KEPT_SECONDS = 3600
 T = TypeVar("T")
 
 
@@ -93,7 +93,7 @@ class Flow:
             self._capture.bulk, stores.live, lambda: self.settings, self._capture.resolver.holds
         )
         self._embedding = Embedding(data, stores, lambda: self.settings)
-        self._graphs = Graphs()
+        self._dependencies = DependencyWatch()
         self.checkouts = Checkouts(self._capture, stores.live)
         self.counting = Counting(self, self._embedding.loaded)
         self.code = CodeWatch()
@@ -117,7 +117,7 @@ class Flow:
                     self._sources = sources
                     sources.start_soon(run_as, "transcript", self._transcripts.run)
                     sources.start_soon(self._embedding.run)
-                    sources.start_soon(self._graphs.run)
+                    sources.start_soon(self._dependencies.run)
                     sources.start_soon(self.code.run)
                     sources.start_soon(self.refining.run)
                     sources.start_soon(run_as, "boundary", self.counting.run)
@@ -249,19 +249,19 @@ class Flow:
     def embedder(self) -> Embedder | None:
         return self._embedding.embedder
 
-    async def shelves(self, projects: list[str], *, with_vectors: bool) -> list[Shelf]:
-        kept = self._stores.live.shelves
+    async def catalogs(self, projects: list[str], *, with_vectors: bool) -> list[Catalog]:
+        kept = self._stores.live.catalogs
         found = [
             kept.ready(project) or await trio.to_thread.run_sync(kept.load, project, abandon_on_cancel=True)
             for project in projects
         ]
         if with_vectors:
             with trio.move_on_after(_VECTORS_SECONDS):
-                await self._embedding.for_searching([shelf for shelf in found if shelf.size])
+                await self._embedding.for_searching([catalog for catalog in found if catalog.size])
         return found
 
-    async def graph(self, root: str, patience: float) -> Graph:
-        return await self._graphs.of(root, patience)
+    async def neighbours(self, root: str, patience: float) -> Neighbours:
+        return await self._dependencies.of(root, patience)
 
     def warm_up(self, place: Place) -> None:
         if self._sources and not self.closing.is_set():
@@ -310,7 +310,7 @@ class Flow:
             await self.refining.drain()
             await self.searchable()
             await self._embedding.drain()
-            await self._graphs.refresh_all()
+            await self._dependencies.refresh_all()
             await check_ahead(self)
             if self.closing.is_set():  # for a rebuild or an erasure; at a stop, there is no successor
                 await (await self.successor()).drain(embed)
@@ -337,8 +337,8 @@ class Flow:
 
     async def _warm_up(self, place: Place) -> None:
         try:
-            await self._graphs.of(place.root, 0)
-            await self.shelves([place.project.id], with_vectors=False)
+            await self._dependencies.of(place.root, 0)
+            await self.catalogs([place.project.id], with_vectors=False)
         except Exception as error:
             log.warning("project not loaded", cause=describe(error))
         self._embedding.notify()
@@ -354,7 +354,7 @@ class Flow:
                 self.reopen_next = True
                 self.closing.set()
             self.reload_settings()
-            self._stores.live.shelves.drop_unused(_SHELF_KEPT_SECONDS)
+            self._stores.live.catalogs.drop_unused(_CATALOG_KEPT_SECONDS)
             with suppress(UnavailableError, OSError):  # the work stays on disk for the next tick
                 try:
                     await self.take_spool()

@@ -30,7 +30,7 @@ from imprint.operations.runtime import Runtime
 from imprint.sources.backlog import Backlog
 from imprint.stages.asking.jobs import ModelStage, Subject
 from imprint.stages.budget.calls import ModelGate
-from imprint.stages.compress import COMPRESS, passed_the_gate
+from imprint.stages.compress import COMPRESS, worth_a_call
 from imprint.stages.graph import GRAPH
 from imprint.stages.intuit import INTUIT
 from imprint.stages.reflect import REFLECT
@@ -117,7 +117,7 @@ class Refinery:
         """Entries that wait for a model."""
         total = 0
         for session in self._unfinished():
-            progress, wanted = self._progress[session.id], passed_the_gate(self._subject(session, ""))
+            progress, wanted = self._progress[session.id], worth_a_call(self._subject(session, ""))
             if not progress.counted_until or session.last_seen >= progress.counted_until - timedelta(
                 seconds=1
             ):

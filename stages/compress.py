@@ -64,7 +64,7 @@ class _NamingAnswer(Struct):
     observations: Annotated[list[_NamingObservation], hint(minItems=1, maxItems=3)]
 
 
-def passed_the_gate(subject: Subject) -> Filter:
+def worth_a_call(subject: Subject) -> Filter:
     least = subject.settings.compress_min_importance * subject.settings.compress_filter
     return Filter(
         session=subject.session,
@@ -87,7 +87,7 @@ def _room_for(entry: Entry) -> int:
 
 def _candidates(subject: Subject) -> list[Entry]:
     # A subagent's report is a tool's output to its parent. A rule has a life of its own.
-    found = subject.store.select(passed_the_gate(subject), "oldest", MOST_IN_A_SESSION)
+    found = subject.store.select(worth_a_call(subject), "oldest", MOST_IN_A_SESSION)
     return [
         entry for entry in found if entry.tool or (entry.own_text and not (entry.namespace or entry.rewound))
     ]

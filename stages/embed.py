@@ -1,6 +1,6 @@
-"""The embed stage. It works from the shelves, far from the acknowledgement path, at low priority.
+"""The embed stage. It works from the catalogs, far from the acknowledgement path, at low priority.
 
-shelves (entries without vectors) ─> embed ─> shelves, and LanceDB
+catalogs (entries without vectors) ─> embed ─> catalogs, and LanceDB
 """
 
 import importlib
@@ -23,7 +23,7 @@ from imprint.core.meter import Meter
 from imprint.core.records import Entry
 from imprint.core.settings import Settings
 from imprint.flows.stores import Stores
-from imprint.history.columns import Shelf
+from imprint.history.catalog import Catalog
 from imprint.providers.embedder import Embedder, load_embedder
 from imprint.providers.vectors import Quantised, content_key, passages, quantised
 
@@ -82,13 +82,15 @@ class Embedding:
 
     @property
     def pending(self) -> int:
-        shelves = [] if self._name == "off" else list(self._live.shelves.loaded.values())
-        return sum(len(_locked(shelf, shelf.unembedded)) for shelf in shelves)
+        catalogs = [] if self._name == "off" else list(self._live.catalogs.loaded.values())
+        return sum(len(_locked(catalog, catalog.unembedded)) for catalog in catalogs)
 
-    async def for_searching(self, shelves: list[Shelf]) -> None:
+    async def for_searching(self, catalogs: list[Catalog]) -> None:
         """Wait for stored vectors that are on their way from disk, but not for a download or a backlog."""
         self._wanted = True
-        while not all(shelf.vectors and self.embedder for shelf in shelves) and self._data.vectors.exists():
+        while (
+            not all(catalog.vectors and self.embedder for catalog in catalogs) and self._data.vectors.exists()
+        ):
             if self._name == "off" or self.state in ("failed", "downloading") or self._is_held_up:
                 return
             self._work.unpark_all()
@@ -130,8 +132,8 @@ class Embedding:
     async def _embed_all(self, worker: ThreadPoolExecutor) -> None:
         self._unstored.clear()
         self._offered.clear()
-        for shelf in list(self._live.shelves.loaded.values()):
-            _locked(shelf, partial(shelf.use_vectors, None))
+        for catalog in list(self._live.catalogs.loaded.values()):
+            _locked(catalog, partial(catalog.use_vectors, None))
         if self._name == "off":
             self._enter("off")
             await trio.sleep_forever()
@@ -185,10 +187,10 @@ class Embedding:
         while True:
             asked, line = self._rounds_asked, self._live.applied
             self._unfinished |= self._live.take_changed_projects()
-            shelves = [await self._shelf(project) for project in list(self._unfinished)]
+            catalogs = [await self._catalog(project) for project in list(self._unfinished)]
             await self._load_vectors(table)
             with self.meter:
-                made = worker.submit(self._embed_next, embedder, shelves)
+                made = worker.submit(self._embed_next, embedder, catalogs)
                 if not await trio.to_thread.run_sync(made.result):
                     break
             if len(self._unstored) >= _STORED_EVERY:
@@ -211,38 +213,38 @@ class Embedding:
     async def _more_work(self, asked: int) -> None:
         await trio.lowlevel.checkpoint()
         while not self._live.changed_projects and self._rounds_asked == asked:
-            if not all(shelf.vectors for shelf in list(self._live.shelves.loaded.values())):
+            if not all(catalog.vectors for catalog in list(self._live.catalogs.loaded.values())):
                 return
             await self._work.park()
         if self._rounds_asked == asked:
             await trio.sleep(_AFTER_A_WRITE)
 
-    async def _shelf(self, project: str) -> Shelf:
-        shelves = self._live.shelves
-        return shelves.ready(project) or await trio.to_thread.run_sync(shelves.load, project)
+    async def _catalog(self, project: str) -> Catalog:
+        catalogs = self._live.catalogs
+        return catalogs.ready(project) or await trio.to_thread.run_sync(catalogs.load, project)
 
     async def _load_vectors(self, table: "VectorTable") -> None:
-        for shelf in list(self._live.shelves.loaded.values()):
-            if shelf.vectors is None:
-                vectors = await trio.to_thread.run_sync(table.load, shelf.project)
-                await trio.to_thread.run_sync(_locked, shelf, partial(shelf.use_vectors, vectors))
+        for catalog in list(self._live.catalogs.loaded.values()):
+            if catalog.vectors is None:
+                vectors = await trio.to_thread.run_sync(table.load, catalog.project)
+                await trio.to_thread.run_sync(_locked, catalog, partial(catalog.use_vectors, vectors))
                 self._progress.unpark_all()
 
-    def _embed_next(self, embedder: Embedder, shelves: list[Shelf]) -> int:
+    def _embed_next(self, embedder: Embedder, catalogs: list[Catalog]) -> int:
         chosen = sorted(
-            (item for shelf in shelves for item in _most_urgent(shelf)), key=lambda item: -item[0]
+            (item for catalog in catalogs for item in _most_urgent(catalog)), key=lambda item: -item[0]
         )
-        made: dict[Shelf, dict[int, Quantised]] = {}
-        for _, shelf, row in chosen[:_BATCH]:
+        made: dict[Catalog, dict[int, Quantised]] = {}
+        for _, catalog, row in chosen[:_BATCH]:
             entry = self._live.at_row(row)
-            if (key := content_key(entry)) not in made.setdefault(shelf, {}):
+            if (key := content_key(entry)) not in made.setdefault(catalog, {}):
                 offered = self._offered.pop(key, None)
-                made[shelf][key] = _embedded(embedder, entry) if offered is None else offered
+                made[catalog][key] = _embedded(embedder, entry) if offered is None else offered
                 self.meter.done += offered is None
-        for shelf, vectors in made.items():
+        for catalog, vectors in made.items():
             counts, rows = [len(found) for found in vectors.values()], np.concatenate(list(vectors.values()))
-            _locked(shelf, partial(shelf.add_vectors, list(vectors), counts, rows))
-            self._unstored += [(shelf.project, key, found) for key, found in vectors.items()]
+            _locked(catalog, partial(catalog.add_vectors, list(vectors), counts, rows))
+            self._unstored += [(catalog.project, key, found) for key, found in vectors.items()]
         return len(chosen)
 
     async def _store(self, table: "VectorTable", embedded_line: int | None = None) -> None:
@@ -270,17 +272,19 @@ def _embedded(embedder: Embedder, entry: Entry) -> Quantised:
     return quantised(np.stack([embedder.embed(text) for text in passages(entry)]))
 
 
-def _most_urgent(shelf: Shelf) -> list[tuple[int, Shelf, int]]:
+def _most_urgent(catalog: Catalog) -> list[tuple[int, Catalog, int]]:
     """Important entries before the rest, and within each the newest first."""
-    with shelf.lock:
-        slots = shelf.unembedded()
-        urgency = shelf["since"][slots] + (shelf["strength"][slots] >= _IMPORTANT).astype(np.int64) * 2**60
+    with catalog.lock:
+        slots = catalog.unembedded()
+        urgency = (
+            catalog["since"][slots] + (catalog["strength"][slots] >= _IMPORTANT).astype(np.int64) * 2**60
+        )
         best = np.argpartition(-urgency, _BATCH)[:_BATCH] if len(slots) > _BATCH else np.arange(len(slots))
-        return [(int(urgency[at]), shelf, int(shelf["row"][slots[at]])) for at in best]
+        return [(int(urgency[at]), catalog, int(catalog["row"][slots[at]])) for at in best]
 
 
-def _locked(shelf: Shelf, action: Callable[[], T]) -> T:
-    with shelf.lock:
+def _locked(catalog: Catalog, action: Callable[[], T]) -> T:
+    with catalog.lock:
         return action()
 
 

@@ -1,4 +1,4 @@
-"""A checkout's code graph: files are tied by imports, and by being changed in the same commits."""
+"""A checkout's dependencies: files are tied by imports, and by being changed in the same commits."""
 
 import os
 import posixpath
@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.3
 _IMPORTER_TIE = 0.8  # what a file imports matters a little more to it than what imports it
 
 
-class CodeGraph:
+class Dependencies:
     """`refresh` reads again only what has changed. Only names are kept, and nothing is stored."""
 
     def __init__(self, root: str) -> None:

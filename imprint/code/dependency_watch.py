@@ -1,4 +1,4 @@
-"""Code graphs for the checkouts in use, built and refreshed in the background."""
+"""The dependencies in the checkouts in use, built and refreshed in the background."""
 
 import os
 from dataclasses import dataclass, field
@@ -7,8 +7,8 @@ import structlog
 import trio
 from trio.lowlevel import ParkingLot
 
-from imprint.code.blast_radius import Graph
-from imprint.code.dependencies import CodeGraph
+from imprint.code.blast_radius import Neighbours
+from imprint.code.dependencies import Dependencies
 from imprint.core.errors import describe
 
 log = structlog.get_logger()
@@ -19,7 +19,7 @@ _MOST_KEPT = 16
 
 @dataclass
 class _Kept:
-    graph: CodeGraph
+    dependencies: Dependencies
     refreshed: float | None = None
     done: trio.Event = field(default_factory=trio.Event)
 
@@ -28,17 +28,17 @@ def _is_checkout(root: str) -> bool:
     return bool(root) and os.path.exists(f"{root}/.git")
 
 
-class Graphs:
+class DependencyWatch:
     def __init__(self) -> None:
         self._kept: dict[str, _Kept] = {}
         self._due: dict[str, _Kept] = {}
         self._work = ParkingLot()
 
-    async def of(self, root: str, patience: float) -> Graph:
-        """The graph as it stands. Only a checkout's first one is waited for."""
+    async def of(self, root: str, patience: float) -> Neighbours:
+        """As they stand. Only a checkout's first are waited for."""
         if root not in self._kept and not _is_checkout(root):
             return {}
-        kept = self._kept.pop(root) if root in self._kept else _Kept(CodeGraph(root))
+        kept = self._kept.pop(root) if root in self._kept else _Kept(Dependencies(root))
         self._kept[root] = kept  # now the most recently used
         if len(self._kept) > _MOST_KEPT:
             del self._kept[next(iter(self._kept))]
@@ -48,7 +48,7 @@ class Graphs:
         if kept.refreshed is None and patience:
             with trio.move_on_after(patience):
                 await kept.done.wait()
-        return kept.graph.ties
+        return kept.dependencies.ties
 
     async def refresh_all(self) -> None:
         for kept in list(self._kept.values()):
@@ -64,8 +64,8 @@ class Graphs:
 
     async def _refresh(self, kept: _Kept) -> None:
         try:
-            await trio.to_thread.run_sync(kept.graph.refresh, abandon_on_cancel=True)
+            await trio.to_thread.run_sync(kept.dependencies.refresh, abandon_on_cancel=True)
         except Exception as error:
-            log.warning("code graph not built", cause=describe(error))
+            log.warning("dependencies not read", cause=describe(error))
         kept.refreshed = trio.current_time()
         kept.done.set()

@@ -61,7 +61,7 @@ _SHOWS_IN = {
 }
 
 
-class Run(NamedTuple):
+class Invocation(NamedTuple):
     family: str  # such as `go test`, or `python manage.py`
     targets: frozenset[str]
     is_check: bool
@@ -75,14 +75,14 @@ def command_of(entry: Entry) -> str:
     return "\n".join(entry.text.split("\n", entry.command_lines)[: entry.command_lines]).removeprefix("$ ")
 
 
-def runs(command: str) -> list[Run]:
+def invocations(command: str) -> list[Invocation]:
     return [_run(step, command) for step in shell.steps(command) if step.role == "run"]
 
 
 @lru_cache(maxsize=256)
-def main_run(command: str) -> Run | None:
+def main_invocation(command: str) -> Invocation | None:
     """The step that a failure is put down to: the last check, or else the last that runs anything."""
-    found = reversed(runs(command))
+    found = reversed(invocations(command))
     return max(found, key=lambda run: (run.is_check, run.is_check and not run.only_shows), default=None)
 
 
@@ -102,12 +102,12 @@ def has_passed(entry: Entry) -> bool:
 
 def answers(later: Entry, failure: Entry) -> bool:
     """Whether the later command ran what had failed."""
-    failed = main_run(command_of(failure))
-    same = (run for run in runs(command_of(later)) if failed and run.family == failed.family)
+    failed = main_invocation(command_of(failure))
+    same = (run for run in invocations(command_of(later)) if failed and run.family == failed.family)
     return failed is not None and any(_covers(run, failed, " ".join(failure.errors)) for run in same)
 
 
-def folder_of(entry: Entry, run: Run, roots: Iterable[str]) -> str:
+def folder_of(entry: Entry, run: Invocation, roots: Iterable[str]) -> str:
     """Where it ran, from the repository's root. Elsewhere, it starts with one of OUTSIDE."""
     folder = run.step.folder
     folder = normpath(folder if folder.startswith(("~", "$")) else join(entry.folder, folder))
@@ -115,7 +115,7 @@ def folder_of(entry: Entry, run: Run, roots: Iterable[str]) -> str:
     return min(inside, key=len, default="" if folder == "." else folder)
 
 
-def written(run: Run, folder: str) -> str:
+def written(run: Invocation, folder: str) -> str:
     """As it can be run again from the repository's root."""
     return " ".join([*[f"cd {shlex.quote(folder)} &&"] * bool(folder), *run.step.setting, *run.step.words])
 
@@ -133,7 +133,7 @@ def only_shows(step: shell.Step) -> bool:
     )
 
 
-def _covers(run: Run, failed: Run, errors: str) -> bool:
+def _covers(run: Invocation, failed: Invocation, errors: str) -> bool:
     if run.only_shows and not failed.only_shows:
         return False
     if run.targets == failed.targets or not (run.is_check and failed.is_check):
@@ -146,7 +146,7 @@ def _covers(run: Run, failed: Run, errors: str) -> bool:
     return wider and (not names or (bool(failed_names) and names >= failed_names))
 
 
-def _paths(run: Run) -> tuple[str, ...]:
+def _paths(run: Invocation) -> tuple[str, ...]:
     return tuple(
         target
         for target in run.targets
@@ -154,14 +154,14 @@ def _paths(run: Run) -> tuple[str, ...]:
     )
 
 
-def _run(step: shell.Step, command: str) -> Run:
+def _run(step: shell.Step, command: str) -> Invocation:
     words, launcher = [shell.unquote(word) for word in step.words], ""
     if found := _LAUNCHERS.match(" ".join([basename(words[0]), *words[1:10]]) + " "):
         words, launcher = words[len(found[0].split()) :] or words, found[0].strip()
     program = basename(words[0]).rstrip("0123456789.") or words[0]
     head, operands = [words[0]], _operands(words[1:])
     if program in _INTERPRETERS and (not operands or {"-c", "-e", "-"} & set(words)):
-        return Run(f"{program} {digest(command)}", frozenset(), False, False, step, program, launcher)
+        return Invocation(f"{program} {digest(command)}", frozenset(), False, False, step, program, launcher)
     if operands and (program in _INTERPRETERS or program in _WITH_VERBS):
         if operands[0] == "run" and program not in _RUN_IS_THE_VERB and operands[1:]:
             head.append(operands.pop(0))
@@ -175,7 +175,7 @@ def _run(step: shell.Step, command: str) -> Run:
     )
     named = frozenset(target for target in targets if not _A_COUNT.fullmatch(target))
     is_check = step.is_check or (bool(launcher) and step._replace(words=tuple(words)).is_check)
-    return Run(program, named, is_check, only_shows(step), step, " ".join(head), launcher)
+    return Invocation(program, named, is_check, only_shows(step), step, " ".join(head), launcher)
 
 
 def _operands(words: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from os.path import basename
 
-from imprint.language.command_lines import Run
+from imprint.language.command_lines import Invocation
 
 # In the order in which they are told, which then stays the same from one session to the next.
 _PURPOSES = tuple(
@@ -29,7 +29,7 @@ _OF_SOMETHING = re.compile(
 _READ = 8  # words
 
 
-def purpose_of(run: Run) -> tuple[int, str] | None:
+def purpose_of(run: Invocation) -> tuple[int, str] | None:
     """Its place among the purposes, and a name that all forms of the same command share."""
     words = run.step.words[len(run.launcher.split()) :][:_READ] or run.step.words
     if any(word.startswith(("/", "~")) for word in words[:2]):

@@ -19,12 +19,12 @@ async def export(runtime: Runtime, request: api.Export) -> api.Captures:
 
 async def replay(runtime: Runtime, request: api.Captures) -> api.Replayed:
     """Run captured queries again, each as of its capture so that newer entries do not pass for a change."""
-    runs = [(capture, await _run(runtime, capture)) for capture in request.captures]
+    replayed = [(capture, await _run(runtime, capture)) for capture in request.captures]
     overlaps = [
         len(set(capture.returned_ids) & set(after)) / len({*capture.returned_ids, *after})
         if after != capture.returned_ids
         else 1
-        for capture, after in runs
+        for capture, after in replayed
     ]
     moved = [
         api.Moved(
@@ -35,14 +35,14 @@ async def replay(runtime: Runtime, request: api.Captures) -> api.Replayed:
             added=[found for found in after if found not in capture.returned_ids],
             dropped=[found for found in capture.returned_ids if found not in after],
         )
-        for capture, after in runs
+        for capture, after in replayed
         if after != capture.returned_ids
     ]
     return api.Replayed(
-        queries=len(runs),
-        unchanged=len(runs) - len(moved),
-        same_first=sum(capture.returned_ids[:1] == after[:1] for capture, after in runs),
-        overlap=round(sum(overlaps) / len(runs), 4) if runs else 1,
+        queries=len(replayed),
+        unchanged=len(replayed) - len(moved),
+        same_first=sum(capture.returned_ids[:1] == after[:1] for capture, after in replayed),
+        overlap=round(sum(overlaps) / len(replayed), 4) if replayed else 1,
         moved=moved,
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from imprint.core.filters import Filter
-from imprint.history.columns import Shelf
+from imprint.history.catalog import Catalog
 from imprint.language.instructions import ADDRESS
 from imprint.language.requests import subject_of, words_of_subject
 from imprint.operations.runtime import Runtime
@@ -23,28 +23,28 @@ class History(NamedTuple):
     """Each method blocks for a few milliseconds."""
 
     runtime: Runtime
-    shelf: Shelf
+    catalog: Catalog
     past: Filter
 
     def like(self, query: Query) -> Recalled | None:
         asked = ADDRESS.sub("", query.text)  # any two addresses of one site look alike
-        if len(subject_of(asked)) < 2 or not self.shelf.count_tagged("exchange"):
+        if len(subject_of(asked)) < 2 or not self.catalog.count_tagged("exchange"):
             return None
         vector = query.vector if asked == query.text else None
         like = Query(asked, replace(self.past, flags=("exchange",)), vector)
         return most_like(
-            self.runtime.store, rank(self.runtime, [self.shelf], like, 1, searching=False), asked
+            self.runtime.store, rank(self.runtime, [self.catalog], like, 1, searching=False), asked
         )
 
     def about(self, query: Query, window: Window) -> Recalled | None:
         """A file that a prompt names is its subject. A name that fits several files stands for none."""
-        if window.findings >= _MOST_FINDINGS or not self.shelf.count_tagged("exchange"):
+        if window.findings >= _MOST_FINDINGS or not self.catalog.count_tagged("exchange"):
             return None
         for tags in query.files[:_MOST_FINDINGS]:
             endings = tuple(f"/{tag[2:]}" for tag in tags if tag.startswith("e:"))
-            with self.shelf.lock:
-                paths = [tag[2:] for tag in tags if tag.startswith("f:") and self.shelf.count_tagged(tag)]
-                fitting = [path for path in self.shelf.paths if path.endswith(endings)] if endings else []
+            with self.catalog.lock:
+                paths = [tag[2:] for tag in tags if tag.startswith("f:") and self.catalog.count_tagged(tag)]
+                fitting = [path for path in self.catalog.paths if path.endswith(endings)] if endings else []
             paths = paths or fitting * (len(fitting) == 1)
             subjects = window.subjects if window.was_prompted and not query.text else None
             if paths and (found := about_a_file(self.runtime.store, self.past, tuple(paths), subjects)):
@@ -53,10 +53,10 @@ class History(NamedTuple):
 
     def files(self, text: str, branch: str, named: tuple[str, ...], root: str) -> list[str]:
         store, wanted = self.runtime.store, replace(self.past, kinds=MATCHED)
-        if not self.shelf.paths:
+        if not self.catalog.paths:
             return []
         is_known = bool(store.match(" ".join(words_of_subject(text)), wanted, 1).found)
         task = Task(text, self.past, store.match(text, wanted, MOST_MATCHES), branch, named, is_known)
         checks = self.runtime.settings.check_code and not self.past.as_of and os.path.isdir(root)
-        found = likely_files(self.shelf, task)[: 3 * MOST_LIKELY]
+        found = likely_files(self.catalog, task)[: 3 * MOST_LIKELY]
         return [path for path in found if not checks or os.path.isfile(f"{root}/{path}")][:MOST_LIKELY]

@@ -56,10 +56,10 @@ async def check_duplicate(runtime: Runtime, request: api.CheckDuplicate) -> api.
     projects = projects_of(runtime, wanted)
     same = (entry for project in projects for entry in store.find(words_mark(project, text)))
     exact = {entry.id: present(entry, store.projects) for entry in same if not entry.archived}
-    shelves, words = await runtime.shelves(projects, with_vectors=True), _words(text)
+    catalogs, words = await runtime.catalogs(projects, with_vectors=True), _words(text)
 
     def similar() -> list[api.Entry]:
-        ranking, found = rank(runtime, shelves, Query(text, wanted), _COMPARED, searching=False), []
+        ranking, found = rank(runtime, catalogs, Query(text, wanted), _COMPARED, searching=False), []
         for seen in ranking.leading(_COMPARED):
             hit = next(ranking.hits([seen]))
             other = _words(hit.entry.text)
@@ -68,7 +68,7 @@ async def check_duplicate(runtime: Runtime, request: api.CheckDuplicate) -> api.
                 found.append(present_hit(hit, text, store.projects, "full"))
         return found
 
-    near = await trio.to_thread.run_sync(similar) if shelves else []
+    near = await trio.to_thread.run_sync(similar) if catalogs else []
     return api.Duplicates(duplicate=bool(exact), exact=list(exact.values()), similar=near)
 
 

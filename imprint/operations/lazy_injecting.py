@@ -16,7 +16,7 @@ from imprint.core.events import Place
 from imprint.core.filters import PERSONAL, Filter
 from imprint.core.paths import in_project
 from imprint.core.records import Entry
-from imprint.history.columns import Shelf
+from imprint.history.catalog import Catalog
 from imprint.history.tags import file_tags
 from imprint.language.dates import time_named
 from imprint.language.requests import subject_of
@@ -37,7 +37,7 @@ from imprint.recall.search import present, present_hit, with_verdict
 from imprint.recall.window import Window
 from imprint.stages.extract import files_named, symbols_named
 
-_HOOK_WAITS_FOR_GRAPH = 0.25
+_HOOK_WAITS_FOR_DEPENDENCIES = 0.25
 _MOST_FILES = 100
 
 
@@ -117,7 +117,7 @@ async def _need(runtime: Runtime, request: api.Lazy) -> Need:
 
 
 async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) -> _Picked:
-    """A hook is `hurried`: it uses the vectors and the code graph that are ready, and waits for neither."""
+    """A hook is `hurried`: it uses the vectors and the dependencies that are ready, and waits for neither."""
     store, most, text = runtime.store, runtime.settings.lazy_inject_max, real_question(need.text)
     text = text if subject_of(text) else ""
     starts = newness(store, text, window, need.asked) if text else ""
@@ -130,13 +130,13 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     )
     if not (most and (text or need.paths or need.concepts)) or not (projects := projects_of(runtime, wanted)):
         return _Picked()
-    shelves = await runtime.shelves(projects, with_vectors=bool(text) and not hurried)
-    query = await _query(runtime, need, text, replace(wanted, flags=("lasting",)), shelves, hurried=hurried)
-    own = next((shelf for shelf in shelves if shelf.project == wanted.project), None)
+    catalogs = await runtime.catalogs(projects, with_vectors=bool(text) and not hurried)
+    query = await _query(runtime, need, text, replace(wanted, flags=("lasting",)), catalogs, hurried=hurried)
+    own = next((catalog for catalog in catalogs if catalog.project == wanted.project), None)
     history = own and History(runtime, own, replace(wanted, with_personal=False, not_session=window.session))
 
     def pick() -> _Picked:
-        hits, vector = _lasting(runtime, shelves, query, need, window)
+        hits, vector = _lasting(runtime, catalogs, query, need, window)
         if not history or (need.text and not starts):
             return _Picked(hits)
         like = history.like(query._replace(vector=vector)) if starts else None
@@ -151,10 +151,10 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
     if text:
         return await trio.to_thread.run_sync(pick, abandon_on_cancel=True)
     tags = [tag for choice in query.files for tag in choice] + [f"f:{path}" for path, _ in query.related]
-    if not need.concepts and not any(shelf.count_tagged(tag) for shelf in shelves for tag in tags):
+    if not need.concepts and not any(catalog.count_tagged(tag) for catalog in catalogs for tag in tags):
         return _Picked()
     # An agent touches the same files again and again, and mostly nothing new has been learned in between.
-    counts = (shelf.count_tagged(tag) for shelf in shelves for tag in ("lasting", "exchange"))
+    counts = (catalog.count_tagged(tag) for catalog in catalogs for tag in ("lasting", "exchange"))
     if (state := hash((*tags, *need.concepts, *counts, len(window.subjects)))) in window.answered:
         return _Picked()
     if len((picked := pick()).entries) < most:
@@ -163,12 +163,14 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
 
 
 async def _query(
-    runtime: Runtime, need: Need, text: str, wanted: Filter, shelves: list[Shelf], *, hurried: bool
+    runtime: Runtime, need: Need, text: str, wanted: Filter, catalogs: list[Catalog], *, hurried: bool
 ) -> Query:
     depth, related = runtime.settings.blast_radius_depth, tuple[tuple[str, float], ...]()
-    if need.paths and depth and any(shelf.count_tagged("saved") for shelf in shelves):
-        graph = await runtime.graph(need.place.root, _HOOK_WAITS_FOR_GRAPH if hurried else math.inf)
-        related = blast_radius(graph, lazy.in_graph(graph, need.touched, need.named), depth)
+    if need.paths and depth and any(catalog.count_tagged("saved") for catalog in catalogs):
+        neighbours = await runtime.neighbours(
+            need.place.root, _HOOK_WAITS_FOR_DEPENDENCIES if hurried else math.inf
+        )
+        related = blast_radius(neighbours, lazy.known_files(neighbours, need.touched, need.named), depth)
     files = tuple(file_tags(path, by_ending=path not in need.touched) for path in need.paths)
     if need.paths and (checker := await checker_at(runtime, need.place, 0 if hurried else SEARCH_PATIENCE)):
         former = ([f"f:{old}" for old in checker.facts.former_names(path)] for path in need.paths)
@@ -177,17 +179,17 @@ async def _query(
 
 
 def _lasting(
-    runtime: Runtime, shelves: list[Shelf], query: Query, need: Need, window: Window
+    runtime: Runtime, catalogs: list[Catalog], query: Query, need: Need, window: Window
 ) -> tuple[list[Hit], Floats | None]:
     """With the text's vector, if it took one."""
-    if not any(shelf.count_tagged("lasting") for shelf in shelves):
+    if not any(catalog.count_tagged("lasting") for catalog in catalogs):
         return [], None
     most, saved = runtime.settings.lazy_inject_max, None
     if query.files or need.concepts:
         # A model writes too many memories for each to come with its file, unless concepts are asked for.
         refined = replace(query.wanted, layer="refined", flags=("lasting", *["saved"] * (not need.concepts)))
-        saved = rank(runtime, shelves, query._replace(text="", wanted=refined), most, searching=False)
-    ranking = rank(runtime, shelves, query, most, searching=False)
+        saved = rank(runtime, catalogs, query._replace(text="", wanted=refined), most, searching=False)
+    ranking = rank(runtime, catalogs, query, most, searching=False)
     return lazy.relevant(ranking, saved, need.paths, window, most), ranking.vector
 
 

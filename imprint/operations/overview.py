@@ -73,13 +73,13 @@ async def patterns(runtime: Runtime, request: api.Scope) -> api.Patterns:
 
 
 async def _counts(runtime: Runtime, project: str, prefix: str) -> Counter[str]:
-    shelves = await runtime.shelves(projects_of(runtime, Filter(project=project)), with_vectors=False)
+    catalogs = await runtime.catalogs(projects_of(runtime, Filter(project=project)), with_vectors=False)
 
     def count() -> Counter[str]:
         counts = Counter[str]()
-        for shelf in shelves:
-            with shelf.lock:
-                counts += shelf.counts(prefix)
+        for catalog in catalogs:
+            with catalog.lock:
+                counts += catalog.counts(prefix)
         return counts
 
     return await trio.to_thread.run_sync(count)

@@ -20,11 +20,11 @@ from imprint.recall.search import present, tokens_of, with_verdict
 async def timeline(runtime: Runtime, request: api.Timeline) -> api.Around:
     """The entries before and after one, in its session."""
     store, entry = runtime.store, entry_named(runtime.store, request.id)
-    [shelf] = await runtime.shelves([entry.project], with_vectors=False)
-    with shelf.lock:
+    [catalog] = await runtime.catalogs([entry.project], with_vectors=False)
+    with catalog.lock:
         rows, total = (
-            shelf.around(entry, request.before, request.after),
-            int(shelf.allowed(Filter(session=entry.session)).sum()),
+            catalog.around(entry, request.before, request.after),
+            int(catalog.allowed(Filter(session=entry.session)).sum()),
         )
     before, after = (
         [present(store.at_row(row), store.projects, request.detail) for row in side] for side in rows

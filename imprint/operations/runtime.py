@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import trio
 
 from imprint import api
-from imprint.code.blast_radius import Graph
+from imprint.code.blast_radius import Neighbours
 from imprint.code.staleness import Checker
 from imprint.core.datadir import DataDir
 from imprint.core.events import Event, Observation, Place, Receipt
 from imprint.core.ports import Store, Tally
 from imprint.core.records import Entry, Injection, Project, Record, Session
 from imprint.core.settings import Settings
-from imprint.history.columns import Shelf
+from imprint.history.catalog import Catalog
 from imprint.providers.embedder import Embedder
 from imprint.recall.window import Windows
 from imprint.rules.repeats import Meaning
@@ -209,10 +209,10 @@ class Runtime(Protocol):
     @property
     def embedder(self) -> Embedder | None: ...
 
-    async def shelves(self, projects: list[str], *, with_vectors: bool) -> list[Shelf]:
+    async def catalogs(self, projects: list[str], *, with_vectors: bool) -> list[Catalog]:
         """With `with_vectors`, also waits for stored vectors that are still on their way from disk."""
 
-    async def graph(self, root: str, patience: float) -> Graph: ...
+    async def neighbours(self, root: str, patience: float) -> Neighbours: ...
 
     def warm_up(self, place: Place) -> None:
         """Start loading what lazy injection will need there."""

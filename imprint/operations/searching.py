@@ -16,7 +16,7 @@ from imprint.core.filters import PERSONAL, Filter
 from imprint.core.paths import in_project
 from imprint.core.ports import Store
 from imprint.core.records import REQUESTS
-from imprint.history.columns import Shelf
+from imprint.history.catalog import Catalog
 from imprint.history.tags import file_tags
 from imprint.history.turns import ending_of
 from imprint.history.work_done import sessions_in, work_done
@@ -57,7 +57,7 @@ async def search(runtime: Runtime, request: api.Search, *, capture: bool = True)
         return await trio.to_thread.run_sync(
             _newest, runtime, request, replace(wanted, files=wanted.files or files)
         )
-    shelves = await runtime.shelves(projects_of(runtime, wanted), with_vectors=True)
+    catalogs = await runtime.catalogs(projects_of(runtime, wanted), with_vectors=True)
     text, tags = real_question(request.query), tuple(file_tags(path, by_ending=True) for path in files)
     if place and (files or wanted.files) and (checker := await checker_at(runtime, place, SEARCH_PATIENCE)):
         former = checker.facts.former_names
@@ -73,8 +73,8 @@ async def search(runtime: Runtime, request: api.Search, *, capture: bool = True)
         files or wanted.files or wanted.kinds or wanted.layer or wanted.session
     ):
         found = await trio.to_thread.run_sync(_what_was_done, runtime.store, request, wanted)
-    if shelves and not found.total:
-        found = await _ranked(runtime, request, query, shelves, place)
+    if catalogs and not found.total:
+        found = await _ranked(runtime, request, query, catalogs, place)
     if capture:
         scoped = replace(
             request, project=wanted.project, cwd="", files=list(files), only_files=list(wanted.files)
@@ -113,29 +113,29 @@ def projects_of(runtime: Runtime, wanted: Filter) -> list[str]:
     return [project for project in list(named) if project in runtime.store.projects]
 
 
-def rank(runtime: Runtime, shelves: list[Shelf], query: Query, most: int, *, searching: bool) -> Ranking:
+def rank(runtime: Runtime, catalogs: list[Catalog], query: Query, most: int, *, searching: bool) -> Ranking:
     """Blocks for a few milliseconds. The embedder and tantivy release the interpreter, so they overlap."""
     store, embedder = runtime.store, runtime.embedder
-    has_vectors = query.text and any(shelf.vectors and shelf.vectors.group_of for shelf in shelves)
+    has_vectors = query.text and any(catalog.vectors and catalog.vectors.group_of for catalog in catalogs)
     limit = max(most, _SEARCHED if searching else _GLANCED)
     match = partial(store.match, query.text, query.wanted, limit, in_depth=searching)
     if query.vector is None and embedder and has_vectors and can_read(embedder, query.text):
         match = partial(_QUERY_THREADS.submit(match).result)
         query = query._replace(vector=embedder.embed(query.text))
-    return Ranking(store, shelves, query, match(), runtime.settings, most)
+    return Ranking(store, catalogs, query, match(), runtime.settings, most)
 
 
 async def _ranked(
-    runtime: Runtime, request: api.Search, query: Query, shelves: list[Shelf], place: Place | None
+    runtime: Runtime, request: api.Search, query: Query, catalogs: list[Catalog], place: Place | None
 ) -> api.Results:
     store = runtime.store
     # The past is not checked against today's code.
     checks = not request.as_of and any(
-        store.projects[shelf.project].paths or shelf.count_tagged("reverses") for shelf in shelves
+        store.projects[catalog.project].paths or catalog.count_tagged("reverses") for catalog in catalogs
     )
 
     def best() -> tuple[Ranking, Iterator[Hit], list[Hit]]:
-        rest = (ranking := rank(runtime, shelves, query, request.limit, searching=True)).hits()
+        rest = (ranking := rank(runtime, catalogs, query, request.limit, searching=True)).hits()
         return ranking, rest, list(islice(rest, request.limit))
 
     async def judged(hits: list[Hit]) -> list[Verdict]:

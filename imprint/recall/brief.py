@@ -44,7 +44,7 @@ def command_items(store: Store, project: str) -> list[Item]:
     found = {
         command_lines.written(run, command_lines.folder_of(entry, run, store.projects[project].paths)): entry
         for entry, number in _counted(store, commands_id(project), project)
-        for run in command_lines.runs(command_lines.command_of(entry))[number : number + 1]
+        for run in command_lines.invocations(command_lines.command_of(entry))[number : number + 1]
     }
     line = quoted("- " + ", ".join(f"`{form}`" for form in found))
     return [Item(COMMANDS, line, next(iter(found.values())))] if found else []

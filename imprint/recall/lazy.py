@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import islice
 from os.path import basename
 
-from imprint.code.blast_radius import Graph
+from imprint.code.blast_radius import Neighbours
 from imprint.code.staleness import Verdict
 from imprint.language import prose
 from imprint.language.gist import gist
@@ -32,10 +32,10 @@ def evidence(cosine: float | None, coverage: float) -> float:
     return cosine + COVERAGE_WEIGHT * min(coverage, 1)
 
 
-def in_graph(graph: Graph, touched: tuple[str, ...], named: tuple[str, ...]) -> list[str]:
-    """The graph's files for these paths. A name that fits several files stands for none."""
-    endings = (f"/{name}" for name in named if name not in graph)
-    fitting = ([path for path in graph if path.endswith(ending)] for ending in endings)
+def known_files(neighbours: Neighbours, touched: tuple[str, ...], named: tuple[str, ...]) -> list[str]:
+    """The checkout's files for these paths. A name that fits several files stands for none."""
+    endings = (f"/{name}" for name in named if name not in neighbours)
+    fitting = ([path for path in neighbours if path.endswith(ending)] for ending in endings)
     return [*touched, *named, *(paths[0] for paths in fitting if len(paths) == 1)]
 
 

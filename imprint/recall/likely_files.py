@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from imprint.core.filters import Filter
 from imprint.core.ports import Matches
-from imprint.history.columns import Shelf, Slots
+from imprint.history.catalog import Catalog, Slots
 from imprint.language.clauses import stems
 
 # A logistic model over log(1 + signal). `python -m bench.briefing` fits it.
@@ -50,9 +50,9 @@ class Task(NamedTuple):
     is_known: bool = True  # the history has a word of the prompt's subject
 
 
-def likely_files(shelf: Shelf, task: Task) -> list[str]:
+def likely_files(catalog: Catalog, task: Task) -> list[str]:
     """The likeliest first. None that the prompt names, or that the session has already met."""
-    paths, signals = file_signals(shelf, task)
+    paths, signals = file_signals(catalog, task)
     odds = np.log1p(signals) @ np.array(list(WEIGHTS.values())) + BIAS
     # The fit is on projects of many files. Among a few, each is likelier.
     odds += max(math.log(_FEW_FILES / max(len(paths), 1)), 0) / 2
@@ -63,21 +63,21 @@ def likely_files(shelf: Shelf, task: Task) -> list[str]:
     return [paths[at] for at in np.argsort(-chances, kind="stable") if chances[at] >= LEAST_CHANCE]
 
 
-def file_signals(shelf: Shelf, task: Task) -> tuple[list[str], _Values]:
+def file_signals(catalog: Catalog, task: Task) -> tuple[list[str], _Values]:
     """A row for each candidate, in the order of WEIGHTS."""
-    with shelf.lock:
-        paths, (slots, files) = list(shelf.paths), shelf.touches()
-        met = files[np.isin(slots, shelf.tagged(f"s:{task.wanted.not_session}"))]
-        kept = shelf.allowed(task.wanted)[slots]
+    with catalog.lock:
+        paths, (slots, files) = list(catalog.paths), catalog.touches()
+        met = files[np.isin(slots, catalog.tagged(f"s:{task.wanted.not_session}"))]
+        kept = catalog.allowed(task.wanted)[slots]
         slots, files = slots[kept], files[kept]
         # A failed edit is weak.
-        changed = ~np.isin(slots, shelf.tagged("k:read")) & (shelf["strength"][slots] >= 5)
-        turns, sessions = shelf["turn"][slots], shelf["whole_session"][slots]
-        on_branch = np.isin(slots, shelf.tagged(f"b:{task.branch}"))
-        times, (hits, scores) = shelf["since"][slots], _hits(shelf, task.matches)
-        hit_turns, hit_sessions = shelf["turn"][hits], shelf["whole_session"][hits]
-        own_score = np.zeros(shelf.size)
-        own_score[hits] = scores**3 / np.maximum(shelf["files"][hits], 1)
+        changed = ~np.isin(slots, catalog.tagged("k:read")) & (catalog["strength"][slots] >= 5)
+        turns, sessions = catalog["turn"][slots], catalog["whole_session"][slots]
+        on_branch = np.isin(slots, catalog.tagged(f"b:{task.branch}"))
+        times, (hits, scores) = catalog["since"][slots], _hits(catalog, task.matches)
+        hit_turns, hit_sessions = catalog["turn"][hits], catalog["whole_session"][hits]
+        own_score = np.zeros(catalog.size)
+        own_score[hits] = scores**3 / np.maximum(catalog["files"][hits], 1)
     if not changed.any():
         return [], np.zeros((0, len(WEIGHTS)))
     edits, opened = _Groups(turns[changed], files[changed], len(paths)), _Groups(turns, files, len(paths))
@@ -132,8 +132,10 @@ class _Groups:
         return np.bincount(self._files, each, self._count).astype(np.float64)
 
 
-def _hits(shelf: Shelf, matches: Matches) -> tuple[Slots, _Values]:
-    found = {shelf.slot_of[row]: score for row, (score, _) in matches.found.items() if row in shelf.slot_of}
+def _hits(catalog: Catalog, matches: Matches) -> tuple[Slots, _Values]:
+    found = {
+        catalog.slot_of[row]: score for row, (score, _) in matches.found.items() if row in catalog.slot_of
+    }
     scores = np.array(list(found.values()), np.float64)
     return np.array(list(found), np.intp), scores / max(found.values(), default=1)
 

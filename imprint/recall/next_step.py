@@ -37,7 +37,11 @@ def next_step(store: Store, session: Filter) -> tuple[Entry, str] | None:
 def left_failing(store: Store, session: Filter) -> Entry | None:
     """Its last test, lint or build, if that failed and nothing was changed afterwards."""
     for entry in store.select(replace(session, kinds=("command", "edit")), "newest", _COMMANDS_READ):
-        run = command_lines.main_run(command_lines.command_of(entry)) if entry.kind == "command" else None
+        run = (
+            command_lines.main_invocation(command_lines.command_of(entry))
+            if entry.kind == "command"
+            else None
+        )
         if entry.kind == "edit" or (run and run.is_check):
             return entry if command_lines.has_failed(entry) else None
     return None

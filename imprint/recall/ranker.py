@@ -12,7 +12,7 @@ from imprint.core import times, weights
 from imprint.core.ports import Matches, Store
 from imprint.core.records import Entry
 from imprint.core.settings import Settings
-from imprint.history.columns import NONE, Shelf
+from imprint.history.catalog import NONE, Catalog
 from imprint.language.dates import period_named
 from imprint.providers.vectors import Floats
 from imprint.recall.query import Query
@@ -49,7 +49,7 @@ class Ranking:
     def __init__(
         self,
         store: Store,
-        shelves: list[Shelf],
+        catalogs: list[Catalog],
         query: Query,
         matches: Matches,
         settings: Settings,
@@ -64,10 +64,10 @@ class Ranking:
         period = period_named(query.text.partition("\n")[0], now) if query.text else None
         least = _LEAST_COSINE_FOR_A_CODE if _CODE.fullmatch(query.text[:200]) else _LEAST_COSINE
         found = []
-        for shelf in shelves:
-            with shelf.lock:
-                found.append(candidates(shelf, query, self._matches, period, now, least, most))
-        self._shelves = list(chain.from_iterable([part.shelf] * len(part.slots) for part in found))
+        for catalog in catalogs:
+            with catalog.lock:
+                found.append(candidates(catalog, query, self._matches, period, now, least, most))
+        self._catalogs = list(chain.from_iterable([part.catalog] * len(part.slots) for part in found))
         self._rows = np.concatenate([part.rows for part in found])
         self._slots = np.concatenate([part.slots for part in found])
         self._signals = np.concatenate([part.signals for part in found])
@@ -122,7 +122,7 @@ class Ranking:
         row = int(self._rows[at])
         _, chunk = self._matches.found.get(row, (0.0, NONE))
         if chunk == NONE:
-            chunk = self._nearest_passage(self._shelves[at], int(self._slots[at]))
+            chunk = self._nearest_passage(self._catalogs[at], int(self._slots[at]))
         return Hit(
             entry=self._store.at_row(row),
             score=round(float(self._scores[at]), 4),
@@ -130,12 +130,12 @@ class Ranking:
             chunk=chunk,
         )
 
-    def _nearest_passage(self, shelf: Shelf, slot: int) -> int:
-        with shelf.lock:
-            group, vector = int(shelf["group"][slot]), self._query.vector
+    def _nearest_passage(self, catalog: Catalog, slot: int) -> int:
+        with catalog.lock:
+            group, vector = int(catalog["group"][slot]), self._query.vector
             return (
-                shelf.vectors.nearest_passage(group, vector)
-                if shelf.vectors and vector is not None and group != NONE
+                catalog.vectors.nearest_passage(group, vector)
+                if catalog.vectors and vector is not None and group != NONE
                 else 0
             )
 

@@ -230,15 +230,15 @@ class Exchange:
         runtime, table = self._runtime, self.share.table
         with trio.move_on_after(_WAIT_FOR_VECTORS):
             await runtime.embedded()
-        [shelf] = await runtime.shelves([self.share.id], with_vectors=True)
+        [catalog] = await runtime.catalogs([self.share.id], with_vectors=True)
         rows, embedder = [], runtime.embedder.identity if runtime.embedder else ""
         for _, version in outgoing:
             vectors, last = b"", version.records[-1]
             if isinstance(last, Erasure):
                 await self._erase_there(last, self.tables)
-            elif isinstance(last, Entry) and shelf.vectors and embedder:
-                with shelf.lock:
-                    vectors = shelf.vectors.rows_of(content_key(last)).tobytes()
+            elif isinstance(last, Entry) and catalog.vectors and embedder:
+                with catalog.lock:
+                    vectors = catalog.vectors.rows_of(content_key(last)).tobytes()
             body = msgspec.json.encode(replace(version, embedder=embedder * bool(vectors))).decode()
             rows.append(row_type(version.id, times.micros(version.born), body, vectors))
         pushed = await self._far(

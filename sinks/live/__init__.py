@@ -36,7 +36,7 @@ from imprint.core.records import (
 )
 from imprint.core.tombstones import Tombstones
 from imprint.history.tags import passes, required_tags
-from imprint.sinks.live.columns import Shelves
+from imprint.sinks.live.catalogs import Catalogs
 from imprint.sinks.live.links import LinkIndex
 from imprint.sinks.tantivy.index import TextIndex
 from imprint.sinks.tantivy.layout import Described, described, ledger_mark
@@ -70,19 +70,19 @@ class Live:
         self.applied = index.applied
         self._sides: set[str] = set()  # of any conflict
         self._archived: dict[str, bool] = {}  # by side
-        self.shelves = Shelves(self.entries_of, self._links.incoming)
+        self.catalogs = Catalogs(self.entries_of, self._links.incoming)
         self.changed_projects: set[str] = set()  # since the embed stage last asked
         self._keep_state([*index.state(), *index.actions(_MOST_ACTIONS)])
 
     def apply(self, lines: list[Line], *, edited: bool = False) -> None:
-        """With `edited`, an entry may have lost tags or moved, so the shelves are told what it was."""
+        """With `edited`, an entry may have lost tags or moved, so the catalogs are told what it was."""
         for line in lines:
             self._keep_state(line.put)
             for entry in line.put:
                 if isinstance(entry, Entry):
                     before = self._stored(entry.row) if edited else None
                     self._hold(line.seq, described(entry))
-                    self.shelves.put(entry, before)
+                    self.catalogs.put(entry, before)
                     if entry.id in self._sides and entry.is_latest:
                         self._archived[entry.id] = bool(entry.archived)
                     with self._lock:

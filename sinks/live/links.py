@@ -3,7 +3,7 @@
 from collections import Counter
 
 from imprint.core.records import Link
-from imprint.history.columns import citation
+from imprint.history.catalog import citation
 
 
 class LinkIndex:

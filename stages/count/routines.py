@@ -69,7 +69,7 @@ def _uses(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Us
     """The newest first. A command that never passes at the root is another one in each folder."""
     found: list[tuple[tuple[int, str], _Use]] = []
     for entry in commands:
-        for number, run in enumerate(command_lines.runs(command_lines.command_of(entry))):
+        for number, run in enumerate(command_lines.invocations(command_lines.command_of(entry))):
             folder = command_lines.folder_of(entry, run, roots)
             if (name := purpose_of(run)) and not (run.only_shows or folder.startswith(command_lines.OUTSIDE)):
                 how, is_narrow = (
@@ -95,14 +95,14 @@ def _uses(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Us
     return uses
 
 
-def _passed(entry: Entry, run: command_lines.Run) -> bool | None:
+def _passed(entry: Entry, run: command_lines.Invocation) -> bool | None:
     """None if the command's outcome does not tell this step's."""
     if command_lines.has_passed(entry) and not _NO_LONGER.search(_output(entry)):
         return run.step.decides or None
     return (
         False
         if entry.outcome in ("ok", "failed")
-        and run == command_lines.main_run(command_lines.command_of(entry))
+        and run == command_lines.main_invocation(command_lines.command_of(entry))
         else None
     )
 
@@ -161,14 +161,14 @@ def _traps(store: Store, commands: list[Entry], ages: dict[str, int]) -> tuple[s
 
 def _is_at_hand(failure: Entry, commands: list[Entry], ages: dict[str, int]) -> bool:
     """The trap of a command that is seldom run waits for its error."""
-    failed = command_lines.main_run(command_lines.command_of(failure))
+    failed = command_lines.main_invocation(command_lines.command_of(failure))
     recent = (entry for entry in commands if ages[entry.session] < _RECENT)
     ran = {
         entry.session
         for entry in recent
         if any(
             failed and (run.family, run.launcher) == (failed.family, failed.launcher)
-            for run in command_lines.runs(command_lines.command_of(entry))
+            for run in command_lines.invocations(command_lines.command_of(entry))
         )
     }
     return len(ran) >= _AT_HAND * min(len(ages), _RECENT)
@@ -176,11 +176,11 @@ def _is_at_hand(failure: Entry, commands: list[Entry], ages: dict[str, int]) -> 
 
 def _has_stopped(last: Entry, fix: Entry, commands: list[Entry]) -> bool:
     """A session that used the remedy says nothing of whether it is still needed."""
-    failed = command_lines.main_run(command_lines.command_of(last))
+    failed = command_lines.main_invocation(command_lines.command_of(last))
     remedies = set(re.findall(r"`([^`]+)`", fix.text.split("\n")[1])) if fix.basis == "command" else set()
     clean, helped = set(), {last.session}
     for entry in (entry for entry in commands if entry.valid_from > last.valid_from):
-        for run in command_lines.runs(command_lines.command_of(entry)):
+        for run in command_lines.invocations(command_lines.command_of(entry)):
             if " ".join([*run.step.setting, *run.step.words]) in remedies:
                 helped.add(entry.session)
             elif failed and command_lines.has_passed(entry) and _way(run, entry) == _way(failed, last):
@@ -188,5 +188,5 @@ def _has_stopped(last: Entry, fix: Entry, commands: list[Entry]) -> bool:
     return len(clean - helped) >= _CLEAN_SESSIONS
 
 
-def _way(run: command_lines.Run, entry: Entry) -> tuple[object, ...]:
+def _way(run: command_lines.Invocation, entry: Entry) -> tuple[object, ...]:
     return run.head, run.launcher, run.step.setting, command_lines.folder_of(entry, run, ())

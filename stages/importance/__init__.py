@@ -1,4 +1,4 @@
-"""The importance gate: turns an observation into an entry, with a title and a strength from 1 to 10."""
+"""Turns an observation into an entry, with a title and a strength from 1 to 10."""
 
 from os.path import normpath
 
@@ -30,7 +30,7 @@ LEARNING_TITLE = 60
 _TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 
 
-def gate(seen: Observation) -> Observation:
+def importance(seen: Observation) -> Observation:
     if seen.withheld:
         return seen
     seen = _with_entry(seen)

@@ -85,9 +85,9 @@ def recognised(changes: Changes, entry: Entry, former: Sequence[Entry]) -> Entry
 def is_held_otherwise(store: Store, entry: Entry) -> bool:
     """For an entry of an export: whether the store has read the same source, and given it another id."""
     if entry.call or entry.tool:
-        runs = store.find(call_mark(entry.session, entry.call or entry.id))
-        runs += store.find(entry.call) if entry.call else []
-        if any(_is_same_run(run, entry) for run in runs):
+        alike = store.find(call_mark(entry.session, entry.call or entry.id))
+        alike += store.find(entry.call) if entry.call else []
+        if any(_is_same_run(run, entry) for run in alike):
             return True
     if not (entry.session and REDACTED in entry.text and (entry.tool or entry.kind in MESSAGES)):
         return False
@@ -142,12 +142,12 @@ def _twin(changes: Changes, entry: Entry, former: Sequence[Entry]) -> Entry | No
     if not (other := _OTHER_SOURCE.get(entry.source)):
         return None
     if entry.tool:
-        runs = changes.find(call_mark(entry.session, entry.call))
-        if len(runs) >= _FOUND_BY_A_MARK and entry.source == "transcript":  # it starts with the oldest
+        alike = changes.find(call_mark(entry.session, entry.call))
+        if len(alike) >= _FOUND_BY_A_MARK and entry.source == "transcript":  # it starts with the oldest
             calls = changes.select(Filter(session=entry.session, kinds=(entry.kind,)), _MOST_COMPARED)
-            runs += [run for run in calls if run.call == entry.call]
-        runs += [run for old in former for run in changes.find(old.id)]
-        twins = [run for run in runs if run.source == other and not run.alias and _is_same_run(run, entry)]
+            alike += [run for run in calls if run.call == entry.call]
+        alike += [run for old in former for run in changes.find(old.id)]
+        twins = [run for run in alike if run.source == other and not run.alias and _is_same_run(run, entry)]
     else:
         twins = changes.find(former[-1].twin_mark(other)) if entry.kind in MESSAGES else []
     return min(

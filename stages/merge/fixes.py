@@ -25,11 +25,11 @@ _SAID = "\nThe agent said: "
 def note_command(changes: Changes, entry: Entry, roots: Sequence[str]) -> list[Entry]:
     """For a command whose outcome has just become known. Returns the fixes that it proves."""
     command = command_lines.command_of(entry)
-    if command_lines.has_failed(entry) and (run := command_lines.main_run(command)):
+    if command_lines.has_failed(entry) and (run := command_lines.main_invocation(command)):
         trail = _failures(entry, run.family)
         changes.set_waiting(trail, (*changes.waiting(trail), entry.id)[-_MOST_FAILURES:])
     fixes: list[Entry] = []
-    for run in command_lines.runs(command) if command_lines.has_passed(entry) else ():
+    for run in command_lines.invocations(command) if command_lines.has_passed(entry) else ():
         if waiting := changes.waiting(trail := _failures(entry, run.family)):
             known = (failure for failure_id in waiting for failure in changes.find(failure_id))
             recent = [f for f in known if not f.archived and entry.valid_from - f.valid_from < _LONGEST_WAIT]
@@ -125,7 +125,7 @@ def _fix(
         return None
     tried = remedies.bearing(work, first, last)
     error = prose.shorten(last.symptom.removeprefix("E "), 200)
-    failed = command_lines.main_run(command_lines.command_of(last))
+    failed = command_lines.main_invocation(command_lines.command_of(last))
     assert failed
     command = command_lines.written(failed, command_lines.folder_of(last, failed, roots))
     lines = [

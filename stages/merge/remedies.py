@@ -78,7 +78,7 @@ def went_by_itself(failure: Entry, passed: Entry, work: list[Entry]) -> bool:
         and command_lines.command_of(failure) == command_lines.command_of(passed)
         and passed.valid_from - failure.valid_from < _AT_ONCE
         and not any(
-            entry.kind == "edit" or command_lines.runs(command_lines.command_of(entry))
+            entry.kind == "edit" or command_lines.invocations(command_lines.command_of(entry))
             for entry in _between(work, failure, passed)
         )
     )
@@ -145,7 +145,7 @@ def _setting_up(command: Entry) -> str:
     """Those of its steps that install, start, generate or clear something."""
     lines = (
         " ".join([*run.step.setting, *run.step.words])
-        for run in command_lines.runs(command_lines.command_of(command))
+        for run in command_lines.invocations(command_lines.command_of(command))
         if not run.only_shows
         and not _MOVES_CODE.match(line := " ".join(run.step.words))
         and _SETS_UP.search(
@@ -166,11 +166,11 @@ def _other_way(failure: Entry, rerun: Entry, roots: Sequence[str], *, beside_oth
 
     `beside_others`, which may have helped as well, only the first two are deliberate enough to count.
     """
-    failed = command_lines.main_run(command_lines.command_of(failure))
+    failed = command_lines.main_invocation(command_lines.command_of(failure))
     again = next(
         (
             r
-            for r in command_lines.runs(command_lines.command_of(rerun))
+            for r in command_lines.invocations(command_lines.command_of(rerun))
             if failed and r.family == failed.family
         ),
         None,
@@ -192,7 +192,7 @@ def _other_way(failure: Entry, rerun: Entry, roots: Sequence[str], *, beside_oth
     return command_lines.written(again, folder) if _way(again, folder) - before else ""
 
 
-def _way(run: command_lines.Run, folder: str) -> set[str]:
+def _way(run: command_lines.Invocation, folder: str) -> set[str]:
     flags = (word for word in run.step.words if word[0] == "-" and not _ONLY_SELECTS.fullmatch(word))
     return {f"cd {folder}", run.head, *flags}
 

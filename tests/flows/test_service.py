@@ -50,7 +50,7 @@ def test_up_status_and_down(imprint):
     stages = {stage["name"]: stage for stage in imprint.json("flow", "drain")["stages"]}
     assert all(
         stages[name]["done"] == 1
-        for name in ("hook_socket", "scrub", "resolve", "extract", "gate", "journal")
+        for name in ("hook_socket", "scrub", "resolve", "extract", "importance", "journal")
     )
     assert all(stages[name]["done"] and stages[name]["capacity"] for name in ("tantivy", "lancedb"))
     assert "extract" in imprint.run("flow", "status").stdout

@@ -10,7 +10,7 @@ from imprint.core.records import Project
 from imprint.language import prose
 from imprint.sources.hooks.payload import hook_events
 from imprint.stages.extract import extract
-from imprint.stages.importance import gate
+from imprint.stages.importance import importance
 from imprint.stages.scrub import scrub
 
 PROJECT = Project(id="p", name="shop", paths=("/work-tree/shop",))
@@ -19,7 +19,7 @@ PROJECT = Project(id="p", name="shop", paths=("/work-tree/shop",))
 def entry(event, cwd="/work-tree/shop", **fields):
     payload = {"hook_event_name": event, "session_id": "s", "cwd": cwd, **fields}
     first = hook_events(payload, "claude-code", times.now()).events[0]
-    return gate(extract(Observation(event=scrub(first), project=PROJECT, root=PROJECT.paths[0]))).entry
+    return importance(extract(Observation(event=scrub(first), project=PROJECT, root=PROJECT.paths[0]))).entry
 
 
 def tool(name, tool_input, response=None, **fields):

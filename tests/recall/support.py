@@ -63,5 +63,7 @@ def start(imprint, session="new", **fields):
 
 
 def ask(imprint, prompt, session="new", **fields):
-    imprint.call("relevant", text="warm shelf", cwd=str(imprint.cwd))  # a hook would not wait for the project
+    imprint.call(
+        "relevant", text="warm catalog", cwd=str(imprint.cwd)
+    )  # a hook would not wait for the project
     return imprint.hook("UserPromptSubmit", session=session, prompt=prompt, **fields)

@@ -87,7 +87,7 @@ def test_a_touched_file_brings_only_its_own_lasting_finding_once(shop, memory):
     def touch(name, session="new"):
         return shop.hook("PreToolUse", session=session, tool_name="Read", tool_input={"file_path": name})
 
-    memory.relevant("warm shelf")
+    memory.relevant("warm catalog")
     assert touch("web/logo.css") == ""
     assert section(touch("billing/refund.py"), "Known about")[0].endswith(CAUSE)
     assert touch("billing/refund.py") == touch("billing/webhook.py") == ""

@@ -23,7 +23,7 @@ from imprint.sources.other_tools.readers import is_foreign, read_foreign
 from imprint.sources.transcripts.parser import Found
 from imprint.sources.transcripts.reader import TranscriptReader
 from imprint.stages.extract import extract
-from imprint.stages.importance import gate
+from imprint.stages.importance import importance
 from imprint.stages.scrub import scrub
 
 DATA = Path(__file__).parent.parent / "data"
@@ -52,7 +52,7 @@ INSERT INTO observations VALUES (1, 'm1', 'bugfix', 'Rounding', '["Use cents"]',
 def check_storable(events: list[Event]) -> None:
     """What a reader gives must pass the stages, the spool and the journal."""
     for event in map(scrub, events):
-        entry = gate(extract(Observation(event=event, project=_PROJECT, root="/gone/shop"))).entry
+        entry = importance(extract(Observation(event=event, project=_PROJECT, root="/gone/shop"))).entry
         assert msgspec.json.decode(msgspec.json.encode(event), type=Event) == event
         assert not entry or msgspec.json.decode(msgspec.json.encode(entry), type=type(entry)) == entry
 

@@ -7,7 +7,7 @@ from imprint import api
 from imprint.client.memory.part import Part, PathLike, in_project
 
 
-class Custody(Part):
+class Keeping(Part):
     def erase(
         self, *ids: str, matching: str = "", dry_run: bool = False, backups: bool = False, local: bool = False
     ) -> api.Erased:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from imprint import api
-from imprint.client.memory.data import Custody
+from imprint.client.memory.data import Keeping
 from imprint.client.memory.editing import Editing
 from imprint.client.memory.filing import Projects, Review
 from imprint.client.memory.part import PathLike, Time, in_project
@@ -20,7 +20,7 @@ _REQUEST_ITEMS = 20_000
 _REQUEST_CHARACTERS = 4 << 20  # JSON can spell one character in twelve bytes
 
 
-class Memory(Editing, Refining, Custody):
+class Memory(Editing, Refining, Keeping):
     """A client of the service, which it starts if needed and leaves running.
 
     `project` is a name or a path, and defaults to the current directory's project. Failures raise

@@ -11,7 +11,7 @@ from imprint.dashboard.page import Filled, Page
 
 WIDTH, HEIGHT = 116, 64  # of a box
 _COLUMN, _ROW = 140, 78
-_CAPTURE = ("scrub", "resolve", "consent", "extract", "gate", "journal")
+_CAPTURE = ("scrub", "resolve", "consent", "extract", "importance", "journal")
 _MODEL = ("compress", "graph", "reflect", "review", "intuit", "reword")
 _SOURCES, _VIEWS = ("hook_socket", "spool", "transcripts"), ("tantivy", "lancedb", "embed")
 _PLACES: dict[str, tuple[float, float]] = {

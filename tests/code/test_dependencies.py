@@ -3,7 +3,7 @@
 import pytest
 
 from imprint.code.blast_radius import blast_radius
-from imprint.code.dependencies import CodeGraph
+from imprint.code.dependencies import Dependencies
 from tests.support.product import git, make_repo
 
 
@@ -68,19 +68,19 @@ def test_imports_tie_files_together(repo, importer, source, imported):
         {importer: source, "go.mod": "module example.test/shop\n"}
         | dict.fromkeys([*imported.split(), *decoys], ""),
     )
-    graph = CodeGraph(str(repo))
-    graph.refresh()
-    assert set(graph.ties[importer]) == set(imported.split())
+    neighbours = Dependencies(str(repo))
+    neighbours.refresh()
+    assert set(neighbours.ties[importer]) == set(imported.split())
 
 
 def test_the_radius_fades_with_distance_and_stops_at_a_hub():
-    graph = {
+    neighbours = {
         "a": {"b": 1, "hub": 1},
         "b": {"a": 1, "c": 1},
         "c": {"b": 1, "d": 1},
         "hub": {str(n): 1 for n in range(48)},
     }
-    assert dict(blast_radius(graph, ["a"], 2)) == {"b": 1, "c": 0.5, "hub": 0.25}
+    assert dict(blast_radius(neighbours, ["a"], 2)) == {"b": 1, "c": 0.5, "hub": 0.25}
 
 
 def test_touching_a_file_brings_what_is_known_about_its_neighbours(imprint, repo):

@@ -43,12 +43,14 @@ _COLUMNS = {
 }
 
 
-class Shelf:
+class Catalog:
     """A slot is an entry's position in the columns. Hold `lock` for any use."""
 
     def __init__(self, project: str, linked: Counter[int]) -> None:
         self.project = project
-        self.linked = linked  # how many relations point at an entry, by its `citation`; shared by all shelves
+        self.linked = (
+            linked  # how many relations point at an entry, by its `citation`; shared by all catalogs
+        )
         self.lock = threading.RLock()
         self.size = 0
         self.slot_of: dict[int, int] = {}  # by row
@@ -115,7 +117,7 @@ class Shelf:
         return pairs[::2], pairs[1::2]
 
     def slots_of(self, rows: Set[int]) -> Slots:
-        """Of those that are on this shelf."""
+        """Of those that are in this catalog."""
         return np.fromiter(map(self.slot_of.__getitem__, filter(self.slot_of.__contains__, rows)), np.intp)
 
     @property

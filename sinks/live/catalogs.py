@@ -1,4 +1,4 @@
-"""The shelves of the projects in use: filled from tantivy, then kept current line by line."""
+"""The catalogs of the projects in use: filled from tantivy, then kept current line by line."""
 
 import threading
 import time
@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from imprint.core.records import Entry
-from imprint.history.columns import Shelf
+from imprint.history.catalog import Catalog
 
 
-class Shelves:
+class Catalogs:
     def __init__(self, entries_of: Callable[[str], Iterable[Entry]], linked: Counter[int]) -> None:
-        self.loaded: dict[str, Shelf] = {}
+        self.loaded: dict[str, Catalog] = {}
         self._entries_of = entries_of
         self._linked = linked
-        self._arrived: dict[str, list[tuple[Entry, Entry | None]]] = {}  # for shelves that are being filled
+        self._arrived: dict[str, list[tuple[Entry, Entry | None]]] = {}  # for catalogs that are being filled
         self._used: dict[str, float] = {}
         self._lock = threading.Lock()
         self._filling: dict[str, threading.Lock] = {}
@@ -22,36 +22,36 @@ class Shelves:
     def put(self, entry: Entry, before: Entry | None = None) -> None:
         for project in {entry.project, (before or entry).project}:
             with self._lock:
-                shelf = self.loaded.get(project)
+                catalog = self.loaded.get(project)
                 if project in self._arrived:
                     self._arrived[project].append((entry, before))
-            if shelf:
-                with shelf.lock:
-                    _change(shelf, entry, before)
+            if catalog:
+                with catalog.lock:
+                    _change(catalog, entry, before)
 
-    def ready(self, project: str) -> Shelf | None:
+    def ready(self, project: str) -> Catalog | None:
         self._used[project] = time.monotonic()
         return self.loaded.get(project)
 
-    def load(self, project: str) -> Shelf:
+    def load(self, project: str) -> Catalog:
         """Blocks for as long as it takes to read all the project's entries."""
         with self._filling.setdefault(project, threading.Lock()):
-            if shelf := self.ready(project):
-                return shelf
-            shelf = Shelf(project, self._linked)
+            if catalog := self.ready(project):
+                return catalog
+            catalog = Catalog(project, self._linked)
             with self._lock:
                 self._arrived[project] = []
             try:
                 for entry in self._entries_of(project):
-                    shelf.put(entry)
+                    catalog.put(entry)
                 with self._lock:
                     for entry, before in self._arrived[project]:
-                        _change(shelf, entry, before)
-                    self.loaded[project] = shelf
+                        _change(catalog, entry, before)
+                    self.loaded[project] = catalog
             finally:
                 with self._lock:
                     del self._arrived[project]
-            return shelf
+            return catalog
 
     def drop_unused(self, seconds: float) -> None:
         with self._lock:
@@ -59,8 +59,8 @@ class Shelves:
                 del self.loaded[project]
 
 
-def _change(shelf: Shelf, entry: Entry, before: Entry | None) -> None:
-    if entry.project == shelf.project:
-        shelf.put(entry, before)
+def _change(catalog: Catalog, entry: Entry, before: Entry | None) -> None:
+    if entry.project == catalog.project:
+        catalog.put(entry, before)
     elif before:
-        shelf.remove(before)
+        catalog.remove(before)
