@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-Neighbours = Mapping[
-    str, Mapping[str, float]
-]  # a file, its neighbours, and how tight each tie is, from 0 to 1
+Neighbours = Mapping[str, Mapping[str, float]]  # by file: how tight each tie is, from 0 to 1
 
 _HUB = 12  # nearly everything is two steps apart through a file with more neighbours than this
 _MOST = 16

@@ -48,9 +48,7 @@ class Catalog:
 
     def __init__(self, project: str, linked: Counter[int]) -> None:
         self.project = project
-        self.linked = (
-            linked  # how many relations point at an entry, by its `citation`; shared by all catalogs
-        )
+        self.linked = linked  # how many relations point at an entry, by its `citation`; all share it
         self.lock = threading.RLock()
         self.size = 0
         self.slot_of: dict[int, int] = {}  # by row

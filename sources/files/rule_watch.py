@@ -18,7 +18,7 @@ from imprint.operations.runtime import CheckoutRules
 from imprint.rules.from_files import mirror, rules_of_file
 from imprint.sources.files import rule_files as files
 from imprint.sources.files.documents import note_document
-from imprint.stages.importance import gate
+from imprint.stages.importance import importance
 
 _MOST_RULES = 2000
 
@@ -77,7 +77,7 @@ class Checkouts:
         receipts = await (await self._capture.hooks.send(Batch(events, dry_run=not keep))).receipts()
         seen = [receipt.observation for receipt in receipts]
         # What was stored before capture went off is still told, if the files still say it.
-        entries = [entry for one in seen if (entry := gate(replace(one, withheld=False)).entry)]
+        entries = [entry for one in seen if (entry := importance(replace(one, withheld=False)).entry)]
         rules = await trio.to_thread.run_sync(
             lambda: [rule for entry in entries for rule in rules_of_file(entry)]
         )
