@@ -12,7 +12,7 @@ from bench.sandbox import download_variables
 from imprint import Memory
 from imprint.core.settings import Settings
 from tests.support import fork_server as forking
-from tests.support import released
+from tests.support import manual, released
 from tests.support.agents import Agents
 from tests.support.product import Imprint, git, make_repo
 from tests.support.refining_model import RefiningModel
@@ -171,6 +171,11 @@ def model(monkeypatch):
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url)
         yield model
+
+
+@pytest.fixture
+def run_example(memory, model, home, repo, tmp_path, monkeypatch):
+    return manual.runner(memory, home, repo, tmp_path / "bin", monkeypatch)
 
 
 @pytest.fixture
