@@ -15,7 +15,7 @@ _GROUPS = {
     "Write": "adding.save editing.edit editing.pin editing.supersede editing.forget adding.ingest",
     "Tidy": "tidying.key tidying.duplicate tidying.stale tidying.compact projects.review",
     "Refine": "refining.consolidate refining.enrich refining.intuition economy.economy",
-    "Connect": "graph.link graph.fact",
+    "Connect": "relations.link relations.fact",
     "Continue": "rules.rule standing.decision standing.conflict tasks.task sessions.session",
     "Control": "projects.project projects.pause projects.resume config.config flow.flow",
     "Own": "erasing.erase erasing.purge erasing.reset moving.export moving.import_ moving.sync",
