@@ -1,1 +1,1 @@
-"""Where events come from: the hook socket, the spool and transcripts."""
+"""Where events come from: hooks, transcripts, files, commits and other memory tools."""

@@ -24,7 +24,7 @@ from imprint.sinks.export import file as export_file
 from imprint.sinks.export.file import Exported
 from imprint.sinks.export.markdown import write_markdown
 from imprint.sinks.journal import all_lines
-from imprint.sources.lenient_json import decode, integer, mapping
+from imprint.sources.json_input.lenient import decode, integer, mapping
 from imprint.sources.transcripts.lines import LineFile
 from imprint.stages.scrub.vetting import vetted
 from imprint.upgrade.migrations import Migration

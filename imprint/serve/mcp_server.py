@@ -19,7 +19,7 @@ from imprint.serve.asgi import call_app
 from imprint.serve.mcp_calls import Caller
 from imprint.serve.mcp_tools import INSTRUCTIONS, tool_set
 from imprint.sources.hooks.listener import LARGEST_BODY, Request, Response
-from imprint.sources.lenient_json import mapping, string
+from imprint.sources.json_input.lenient import mapping, string
 
 log = structlog.get_logger()
 

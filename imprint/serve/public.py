@@ -23,7 +23,7 @@ from imprint.operations.runtime import Runtime
 from imprint.recall.search import present
 from imprint.serve import public_shapes as shapes
 from imprint.sources.hooks.payload import hook_events
-from imprint.sources.lenient_json import embedded
+from imprint.sources.json_input.lenient import embedded
 from imprint.stages.scrub import scrub_id, scrub_text
 
 _AGENT = "http"

@@ -25,8 +25,8 @@ from imprint.serve.route_table import LIVEZ, ROUTES, Route
 from imprint.serve.streams import STREAMS, event_stream
 from imprint.sources.hooks.listener import Request, Response
 from imprint.sources.hooks.payload import parse_hook
-from imprint.sources.json_size import JsonLimitError, check_values
-from imprint.sources.lenient_json import decode, fault
+from imprint.sources.json_input.lenient import decode, fault
+from imprint.sources.json_input.size import JsonLimitError, check_values
 
 log = structlog.get_logger()
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from imprint.sources.lenient_json import Json, block_text, embedded, mapping, mappings, moment, string
+from imprint.sources.json_input.lenient import Json, block_text, embedded, mapping, mappings, moment, string
 
 UNKNOWN_SENDER = "unknown"
 _KINDS = {"human": "prompt", "user": "prompt", "assistant": "reply", "system": "", "tool": ""}

@@ -12,8 +12,8 @@ from imprint.core.records import digest
 from imprint.sources.files import chat_messages
 from imprint.sources.files.chat_messages import UNKNOWN_SENDER
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import JsonItems
-from imprint.sources.lenient_json import Json, moment, string
+from imprint.sources.json_input.items import JsonItems
+from imprint.sources.json_input.lenient import Json, moment, string
 
 _READERS = {
     "mapping": chat_messages.chatgpt_messages,

@@ -11,7 +11,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from imprint.sources.files.file_text import head_bytes, head_text
-from imprint.sources.lenient_json import decode, string
+from imprint.sources.json_input.lenient import decode, string
 
 _ENCODED = re.compile(r"(?:[A-Za-z]-)?-[A-Za-z0-9-]*")
 _CWD = re.compile(r'(?<!\\)"cwd"\s*:\s*("(?:[^"\\]|\\.){1,4096}")')

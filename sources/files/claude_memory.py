@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from imprint.core.events import Note
 from imprint.sources.files.claude_folders import owning_folder
-from imprint.sources.lenient_json import decode, moment, string
+from imprint.sources.json_input.lenient import decode, moment, string
 
 _KINDS = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "reference"}
 _FIELD = re.compile(r"\s*(name|description|type|modified|originSessionId|metadata|node_type):(.*)")

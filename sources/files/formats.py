@@ -6,7 +6,7 @@ import re
 
 from imprint.sources.files.claude_memory import is_memory_file
 from imprint.sources.files.file_text import Problems, head_bytes, head_text
-from imprint.sources.files.json_items import JsonItems
+from imprint.sources.json_input.items import JsonItems
 
 NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 CONVERSATIONS_FILE = re.compile(r"(?:^|/)conversations(?:[-_ ]\(?\d+\)?)?\.jsonl?$", re.I)

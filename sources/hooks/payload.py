@@ -11,15 +11,15 @@ from msgspec.structs import replace
 from imprint.core.errors import ImprintError
 from imprint.core.events import Event, Todo
 from imprint.core.records import digest
-from imprint.sources import tool_calls
-from imprint.sources.boilerplate import (
+from imprint.sources.agents import tool_calls
+from imprint.sources.agents.boilerplate import (
     HEADLESS_ENTRYPOINTS,
     between,
     prompt_text,
     steers_client,
     without_wrapped,
 )
-from imprint.sources.lenient_json import Json, decode, fault, mapping, string
+from imprint.sources.json_input.lenient import Json, decode, fault, mapping, string
 from imprint.sources.transcripts.codex_files import runs_headless
 
 LARGEST_PAYLOAD = 64 << 20

@@ -6,8 +6,8 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import Item, JsonItems
-from imprint.sources.lenient_json import Json, moment
+from imprint.sources.json_input.items import Item, JsonItems
+from imprint.sources.json_input.lenient import Json, moment
 from imprint.sources.other_tools.items import (
     Foreign,
     bullets,

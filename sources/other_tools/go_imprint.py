@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from imprint.core import times
 from imprint.core.errors import ImprintError
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import JsonItems
-from imprint.sources.lenient_json import Json
+from imprint.sources.json_input.items import JsonItems
+from imprint.sources.json_input.lenient import Json
 from imprint.sources.other_tools.items import (
     Foreign,
     bullets,

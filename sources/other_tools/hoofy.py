@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from imprint.core.errors import ImprintError
 from imprint.core.records import digest
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import Item, JsonItems
-from imprint.sources.lenient_json import Json, embedded, mapping, moment
+from imprint.sources.json_input.items import Item, JsonItems
+from imprint.sources.json_input.lenient import Json, embedded, mapping, moment
 from imprint.sources.other_tools.items import (
     DELETED,
     Foreign,

@@ -11,8 +11,8 @@ from msgspec import Struct
 from imprint.core.errors import ImprintError
 from imprint.core.records import digest
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import Item, JsonItems
-from imprint.sources.lenient_json import Json, embedded, mappings, moment, string
+from imprint.sources.json_input.items import Item, JsonItems
+from imprint.sources.json_input.lenient import Json, embedded, mappings, moment, string
 
 
 class Foreign(Struct, frozen=True, kw_only=True):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from imprint.core.records import digest, words_mark
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import JsonItems
-from imprint.sources.lenient_json import Json
+from imprint.sources.json_input.items import JsonItems
+from imprint.sources.json_input.lenient import Json
 from imprint.sources.other_tools.items import (
     Foreign,
     converted,

@@ -7,8 +7,8 @@ from datetime import timedelta
 from imprint.core.errors import ImprintError
 from imprint.sources.files.claude_folders import is_project_folder, stand_in, working_folder
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import JsonItems
-from imprint.sources.lenient_json import Json, moment
+from imprint.sources.json_input.items import JsonItems
+from imprint.sources.json_input.lenient import Json, moment
 from imprint.sources.other_tools.items import Foreign, converted, foreign_id, label, time_in, words
 
 _TOOL = "mnemon"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from imprint.core.errors import ImprintError
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import Item
+from imprint.sources.json_input.items import Item
 
 _TABLES = {"claude-mem": {"sdk_sessions"}, "hoofy": {"sessions", "observations", "user_prompts"}}
 

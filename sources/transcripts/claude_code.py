@@ -5,9 +5,9 @@ from pathlib import Path
 
 from imprint.core.events import Event, is_unique
 from imprint.core.records import turn_mark
-from imprint.sources import tool_calls
-from imprint.sources.boilerplate import HEADLESS_ENTRYPOINTS, between, prompt_text
-from imprint.sources.lenient_json import Json, block_text, mapping, mappings, string
+from imprint.sources.agents import tool_calls
+from imprint.sources.agents.boilerplate import HEADLESS_ENTRYPOINTS, between, prompt_text
+from imprint.sources.json_input.lenient import Json, block_text, mapping, mappings, string
 from imprint.sources.transcripts.parser import Found, Mark, OpenCall, Parser
 
 _LONGEST_QUEUE_WAIT = 2 << 20  # bytes

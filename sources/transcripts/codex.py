@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from imprint.code.remotes import normal_remote
 from imprint.core.events import Event, is_unique
 from imprint.core.records import turn_mark
-from imprint.sources.lenient_json import Json, block_text, embedded, flatten, integer, mapping, string
-from imprint.sources.tool_calls import begin_call, end_call, offered_options
+from imprint.sources.agents.tool_calls import begin_call, end_call, offered_options
+from imprint.sources.json_input.lenient import Json, block_text, embedded, flatten, integer, mapping, string
 from imprint.sources.transcripts.codex_files import is_headless, rewound_since
 from imprint.sources.transcripts.parser import Found, OpenCall, Parser
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from imprint.sources.lenient_json import Json, decode, integer, mapping, string
+from imprint.sources.json_input.lenient import Json, decode, integer, mapping, string
 
 _MOST_READ = 1 << 18
 _TRIGGER = re.compile(rb'"turn_trigger": ?"(\w+)"')

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from imprint.core.events import Event
 from imprint.core.records import turn_mark
 from imprint.core.times import real_now
-from imprint.sources.boilerplate import prompt_text, steers_client, without_wrapped
-from imprint.sources.lenient_json import Json
+from imprint.sources.agents.boilerplate import prompt_text, steers_client, without_wrapped
+from imprint.sources.json_input.lenient import Json
 
 _MOST_OPEN_CALLS = 256
 _MOST_REWOUND = 40  # turns; each is in every cursor

@@ -15,7 +15,7 @@ from imprint.core.errors import ImprintError, describe
 from imprint.core.events import Event
 from imprint.core.heap import release_free_memory
 from imprint.core.records import Cursor, digest, storable
-from imprint.sources.lenient_json import decode, fault, mapping
+from imprint.sources.json_input.lenient import decode, fault, mapping
 from imprint.sources.transcripts.claude_code import ClaudeCodeParser
 from imprint.sources.transcripts.codex import CodexParser
 from imprint.sources.transcripts.lines import LONGEST_LINE, LineFile, RawLine, checksum_of

@@ -10,7 +10,7 @@ import pytest
 from imprint.sources.files import chat_zips
 from imprint.sources.files.documents import read_documents
 from imprint.sources.files.file_text import Problems
-from imprint.sources.files.json_items import JsonItems
+from imprint.sources.json_input.items import JsonItems
 from imprint.sources.other_tools.readers import is_foreign, read_foreign
 from tests.support.product import DATA, git, make_repo
 from tests.support.records import Claude, write_lines

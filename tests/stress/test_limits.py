@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from imprint.core import times
 from imprint.core.errors import ImprintError
-from imprint.sources import json_size
 from imprint.sources.hooks.payload import parse_hook
 from imprint.sources.hooks.spool import next_spooled
+from imprint.sources.json_input import size as json_size
 from tests.stress.rig import exchange, head, request
 from tests.support.records import Claude
 

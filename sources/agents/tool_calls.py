@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from imprint.core.events import Event, Todo, ToolCall
 from imprint.language import shell
-from imprint.sources.boilerplate import without_wrapped
-from imprint.sources.lenient_json import Json, block_text, flatten, mapping, mappings, string
+from imprint.sources.agents.boilerplate import without_wrapped
+from imprint.sources.json_input.lenient import Json, block_text, flatten, mapping, mappings, string
 
 _SHELLS = frozenset({"Bash", "bash", "PowerShell", "shell", "shell_command", "exec_command", "local_shell"})
 _EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})

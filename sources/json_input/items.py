@@ -6,7 +6,7 @@ from json import JSONDecodeError
 from typing import NamedTuple
 
 from imprint.sources.files.file_text import Problems
-from imprint.sources.lenient_json import Json, decode_at
+from imprint.sources.json_input.lenient import Json, decode_at
 
 _GAP = re.compile(r"[\s,]*")
 _KEY = re.compile(r'"([^"\\\n]{0,200})"\s*:\s*')

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from imprint.sources.json_size import JsonLimitError, check_values
+from imprint.sources.json_input.size import JsonLimitError, check_values
 
 Json = dict[str, Any]
 _IN_MILLISECONDS = 1e11
