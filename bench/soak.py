@@ -1,6 +1,5 @@
 """Sixteen sessions that send hooks as fast as they are answered, and the service's memory meanwhile."""
 
-import json
 import statistics
 import time
 import uuid
@@ -16,7 +15,6 @@ from bench.corpus import Corpus
 from bench.sandbox import warm_service
 from bench.targets import Result
 from imprint import api
-from imprint.client.connection import Connections
 
 _SESSIONS = 16
 _CALLS_IN_A_TURN = 7
@@ -25,14 +23,12 @@ _CALLS_IN_A_TURN = 7
 def measure(home: Path, events: int) -> Iterator[Result]:
     corpus, done, samples = Corpus(seed=3), [0] * _SESSIONS, list[tuple[int, float]]()
     with warm_service(home / "soak") as client, ThreadPoolExecutor(_SESSIONS) as pool:
-        service, socket = psutil.Process(client.status().pid), Connections(lambda: str(client.data.socket()))
+        service = psutil.Process(client.status().pid)
 
         def work(session: int) -> None:
             where = {"session_id": f"soak-{session}", "cwd": f"/bench/project-{session % 10}"}
             for event in islice(_events(corpus, where["cwd"]), events // _SESSIONS):
-                body = json.dumps(event | where).encode()
-                if (status := socket.post("/imprint/hook/claude-code", body, "*/*", 60, len)) != 200:
-                    raise SystemExit(f"a hook was answered with {status}")
+                client.connection.post("/imprint/hook/claude-code", json=event | where).raise_for_status()
                 done[session] += 1
 
         running = [pool.submit(work, session) for session in range(_SESSIONS)]

@@ -9,10 +9,11 @@ from imprint.cli.output import (
     emit,
     ingested_words,
     progress_bar,
+    service,
     text_or_stdin,
     usage_error,
 )
-from imprint.client.service import Client, current_folder
+from imprint.client.service import current_folder
 
 
 def save(
@@ -78,7 +79,7 @@ def save(
         project=project,
         cwd=current_folder(),
     )
-    saved = Client().call("save", api.Save([item]), api.Saved).entries[0]
+    saved = service().call("save", api.Save([item]), api.Saved).entries[0]
     said = (
         "Already saved as"
         if saved.seen > 1
@@ -110,5 +111,5 @@ def ingest(
     absolute = [os.path.abspath(given) for given in paths or ["."]]
     request = api.Ingest(paths=absolute, project=project, cwd=current_folder(), dry_run=dry_run, git=git)
     with progress_bar("Importing", in_bytes=not git) as on_progress:
-        result = Client().call("ingest", request, api.Ingested, on_progress)
+        result = service().call("ingest", request, api.Ingested, on_progress)
     emit(result, json, lambda _: ingested_words(result, dry_run, git))

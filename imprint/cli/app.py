@@ -7,7 +7,7 @@ from cyclopts import App, Group, Parameter
 
 from imprint import __version__
 
-# Each is a module of this package, and the function or the `App` in it.
+# Each command is named by its module in this package, and the function or the `App` in that.
 _GROUPS = {
     "Start": "setup.setup dashboard.dashboard demo.demo sessions.replay doctor.doctor",
     "Read": "search.search refining.recall search.timeline entries.show entries.list_ entries.context "
@@ -19,7 +19,7 @@ _GROUPS = {
     "Continue": "rules.rule standing.decision standing.conflict tasks.task sessions.session",
     "Control": "projects.project projects.pause projects.resume config.config flow.flow",
     "Own": "erasing.erase erasing.purge erasing.reset moving.export moving.import_ moving.sync",
-    "Maintain": "backups.backup backups.audit flow.rebuild evals.evals mcp.mcp app.completion update.update "
+    "Maintain": "backups.backup backups.audit flow.rebuild evals.eval_ mcp.mcp app.completion update.update "
     "setup.uninstall",
 }
 
@@ -48,6 +48,8 @@ def build_app(asked: str = "") -> App:
     groups = [Group(title, sort_key=number) for number, title in enumerate(_GROUPS)]
     commands = [(group, path) for group in groups for path in _GROUPS[group.name].split()]
     chosen = [(group, path) for group, path in commands if path.rstrip("_").endswith(f".{asked}")]
+    if asked == "--plugin":  # which no help or completion shows
+        chosen = [(groups[-1], "mcp.plugin")]
     for order, (group, path) in enumerate(chosen or commands):
         module, name = path.split(".")
         command = getattr(import_module(f"imprint.cli.{module}"), name)

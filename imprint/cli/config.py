@@ -12,8 +12,7 @@ import msgspec
 from cyclopts import App, Parameter
 
 from imprint.cli.options import Json, Text
-from imprint.cli.output import emit, note
-from imprint.client.service import Client
+from imprint.cli.output import emit, note, service
 from imprint.core.config_file import change_setting
 from imprint.core.credentials import HIDDEN, PROVIDER_KEYS, SECRETS, shown
 from imprint.core.datadir import DataDir
@@ -70,7 +69,7 @@ def unset(name: Name, /, *, json: Json = False) -> None:
 
 
 def _change(path: list[str], value: Any, as_json: bool) -> None:
-    client, name = Client(), ".".join(path)
+    client, name = service(), ".".join(path)
     if path[0] in ("host", "auth_mode") and isinstance(value, str):
         _refuse_exposure(client.data, path[0], value)
     for removed in change_setting(client.data, path, value):

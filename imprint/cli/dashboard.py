@@ -6,7 +6,7 @@ import webbrowser
 
 from imprint import api
 from imprint.cli.options import Json, Project
-from imprint.cli.output import emit, here_or_all, note
+from imprint.cli.output import emit, here_or_all, note, service
 from imprint.client.service import Client
 
 
@@ -18,7 +18,7 @@ def dashboard(*, project: Project = "", print_url: bool = False, json: Json = Fa
     print_url
         Print the link instead. It works once, within five minutes.
     """
-    open_dashboard(Client(), **here_or_all(project, False), print_url=print_url, as_json=json)
+    open_dashboard(service(), **here_or_all(project, False), print_url=print_url, as_json=json)
 
 
 def open_dashboard(

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import httpx
-
 from imprint.cli.demo_story import Session
 from imprint.client.service import Client
 from imprint.core import times
@@ -17,20 +15,19 @@ def play(client: Client, session: Session, folder: str) -> None:
     """Straight to the socket, since a process for each hook is slow and cannot backdate it."""
     payloads = [_event("SessionStart", source="startup")]
     payloads += [payload for step in session.steps for payload in _payloads(step, session.agent == "codex")]
-    payloads += [_event("SessionEnd", reason="other")] * (session.state == "completed")
-    transport, turn = httpx.HTTPTransport(uds=str(client.data.socket()), verify=False), 0
-    with httpx.Client(transport=transport, base_url="http://imprint", trust_env=False, timeout=60) as http:
-        for number, (payload, time) in enumerate(zip(payloads, session.moments(len(payloads)), strict=True)):
-            turn += "prompt" in payload
-            ids = {"prompt_id": f"turn-{turn}", "tool_use_id": digest(session.id, str(number))}
-            try:
-                http.post(
-                    f"/imprint/hook/{session.agent}",
-                    params={"at": times.micros(time)},
-                    json={"session_id": session.id, "cwd": folder, **ids, **payload},
-                ).raise_for_status()
-            except httpx.HTTPError as error:
-                raise ImprintError(f"the demo's service did not take a hook: {error}") from None
+    payloads += [_event("SessionEnd", reason="other")] if session.state == "completed" else []
+    turn = 0
+    for number, (payload, time) in enumerate(zip(payloads, session.moments(len(payloads)), strict=True)):
+        turn += "prompt" in payload
+        ids = {"prompt_id": f"turn-{turn}", "tool_use_id": digest(session.id, str(number))}
+        answer = client.connection.post(
+            f"/imprint/hook/{session.agent}",
+            params={"at": times.micros(time)},
+            json={"session_id": session.id, "cwd": folder, **ids, **payload},
+            timeout=60,
+        )
+        if not answer.is_success:
+            raise ImprintError(f"the demo's service did not take a hook: {answer.text}")
 
 
 def _payloads(step: list[str], codex: bool) -> list[_Payload]:

@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from imprint import __version__
 from imprint.cli.options import Json
-from imprint.cli.output import emit
-from imprint.client.service import Client
+from imprint.cli.output import emit, service
 from imprint.core.datadir import DataDir
 from imprint.install.agent_checks import agent_checks
 from imprint.install.checks import Check, Level
@@ -35,7 +34,7 @@ class Report(Struct):
 
 def doctor(*, json: Json = False) -> None:
     """Check the service, the store and the agents, each with a fix. Exit 1 unless all is ok."""
-    client = Client()
+    client = service()
     checks = service_checks(client, _last_agent_activity(client.data))
     checks += agent_checks(client.data, service_is_up=len(checks) > 1)
     report = Report(

@@ -13,9 +13,10 @@ from imprint.cli.output import (
     listed_words,
     local_time,
     note,
+    service,
 )
 from imprint.cli.relations import link_line
-from imprint.client.service import Client, current_folder
+from imprint.client.service import current_folder
 
 
 def context(
@@ -28,7 +29,7 @@ def context(
     agent
         Leave out the rule files that this agent loads itself.
     """
-    told = Client().call(
+    told = service().call(
         "context", api.StartUp(agent=agent or "", project=project, cwd=current_folder()), api.Context
     )
     if not told.context and not json:
@@ -44,7 +45,7 @@ def show(id: str, /, *, json: Json = False) -> None:
     id
         An entry's id, or its first eight characters.
     """
-    emit(Client().call("show", api.Show(id), api.Shown), json, _shown_words)
+    emit(service().call("show", api.Show(id), api.Shown), json, _shown_words)
 
 
 def list_(
@@ -101,7 +102,7 @@ def stats(*, project: Project = "", all_projects: bool = False, json: Json = Fal
         Count every project.
     """
     scope = api.Scope() if all_projects else api.Scope(project=project, cwd=current_folder())
-    emit(Client().call("stats", scope, api.Stats), json, _stats_words)
+    emit(service().call("stats", scope, api.Stats), json, _stats_words)
 
 
 def _shown_words(entry: api.Shown) -> str:

@@ -10,16 +10,15 @@ from cyclopts import App, Parameter, validators
 
 from imprint import api
 from imprint.cli.options import Json
-from imprint.cli.output import counted, emit, note
-from imprint.client.service import Client
+from imprint.cli.output import counted, emit, note, service
 from imprint.core.errors import ImprintError
 from imprint.language import prose
 
-evals = App(name="eval", help="Export and replay the queries captured under IMPRINT_EVAL_CAPTURE=1.")
+eval_ = App(name="eval", help="Export and replay the queries captured under IMPRINT_EVAL_CAPTURE=1.")
 Limit = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 
 
-@evals.command
+@eval_.command
 def export(*, out: Path | None = None, limit: Limit = 1000, json: Json = False) -> None:
     """Print the captured queries as NDJSON, oldest first.
 
@@ -30,7 +29,7 @@ def export(*, out: Path | None = None, limit: Limit = 1000, json: Json = False) 
     limit
         How many of the latest.
     """
-    found = Client().call("eval_export", api.Export(limit), api.Captures)
+    found = service().call("eval_export", api.Export(limit), api.Captures)
     lines = msgspec.json.Encoder().encode_lines(found.captures)
     if not found.captures:
         note("No query has been captured. Set `eval_capture = true` in config.toml to start.")
@@ -45,7 +44,7 @@ def export(*, out: Path | None = None, limit: Limit = 1000, json: Json = False) 
     )
 
 
-@evals.command
+@eval_.command
 def replay(file: Path | None = None, /, *, json: Json = False) -> None:
     """Run captured queries again, and show which results have moved.
 
@@ -54,7 +53,7 @@ def replay(file: Path | None = None, /, *, json: Json = False) -> None:
     file
         An export. Default: the latest 1,000 captures.
     """
-    client = Client()
+    client = service()
     captures = _read(file) if file else client.call("eval_export", api.Export(), api.Captures)
     emit(client.call("eval_replay", captures, api.Replayed), json, _replayed_words)
 

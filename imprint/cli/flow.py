@@ -7,9 +7,8 @@ from cyclopts import App, Parameter, validators
 
 from imprint import api
 from imprint.cli.options import Json
-from imprint.cli.output import counted, emit, local_time, note
+from imprint.cli.output import counted, emit, local_time, note, service
 from imprint.client.launch import take_lock
-from imprint.client.service import Client
 from imprint.core.config_file import change_watch
 from imprint.core.errors import ImprintError
 
@@ -32,7 +31,7 @@ def up(
     unwatch
         A folder to stop watching.
     """
-    client = Client()
+    client = service()
     added, removed = (
         [os.path.abspath(os.path.expanduser(path)) for path in paths or ()] for paths in (watch, unwatch)
     )
@@ -52,7 +51,7 @@ def up(
 @flow.command
 def down(*, json: Json = False) -> None:
     """Finish the accepted work and stop the service."""
-    client = Client()
+    client = service()
     was_running = client.stop()
     emit(client.status(), json, lambda _: "Stopped." if was_running else "Imprint was not running.")
 
@@ -60,7 +59,7 @@ def down(*, json: Json = False) -> None:
 @flow.command
 def status(*, json: Json = False) -> None:
     """Show the service's health, and each stage's queue and counts. Never starts it."""
-    emit(Client().status(), json, _status_words)
+    emit(service().status(), json, _status_words)
 
 
 @flow.command
@@ -76,13 +75,13 @@ def drain(
     timeout
         Give up after this many seconds.
     """
-    drained = Client().call("drain", api.Drain(timeout), api.Status)
+    drained = service().call("drain", api.Drain(timeout), api.Status)
     emit(drained, json, lambda found: "\n".join(["Drained.", *_troubles(found)]))
 
 
 def rebuild(*, json: Json = False) -> None:
     """Build the tantivy and LanceDB views anew from the journal."""
-    client = Client()
+    client = service()
     client.call("rebuild", api.Nothing(), api.Status)
     stats = client.call("stats", api.Scope(), api.Stats)
     emit(stats, json, lambda _: f"Rebuilt both views: {counted(stats.entries, 'entry', 'entries')}.")

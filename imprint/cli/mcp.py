@@ -1,9 +1,15 @@
-"""`imprint mcp`."""
+"""`imprint mcp`, and `imprint --plugin`, which only the plugin's scripts run."""
 
 import os
 from typing import Literal
 
+from cyclopts import App
+
 from imprint.client.relay import Relay
+from imprint.client.service import current_folder
+from imprint.core.datadir import DataDir
+
+plugin = App(name="--plugin", show=False)
 
 
 def mcp(*, tools: Literal["default", "all"] = "default") -> None:
@@ -17,7 +23,9 @@ def mcp(*, tools: Literal["default", "all"] = "default") -> None:
     Relay(tools, _folder()).run()
 
 
-def for_plugin(agent: str) -> None:
+@plugin.command(name="mcp")
+def plugin_mcp(agent: str, /) -> None:
+    """Serve MCP, with no tools where setup's server has them already."""
     if agent == "codex":
         # Codex starts it in its plugin cache. It also keeps just one server of a name, so none is doubled.
         Relay("default", "").run()
@@ -28,8 +36,13 @@ def for_plugin(agent: str) -> None:
     Relay("default" if mcp_server(AGENTS["claude-code"]) is None else "none", _folder()).run()
 
 
+@plugin.command
+def found(folder: str, /) -> None:
+    """Note in this data directory which Python has Imprint."""
+    data = DataDir(folder)
+    data.prepare()
+    data.note_program()
+
+
 def _folder() -> str:
-    try:
-        return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
-    except FileNotFoundError:
-        return os.environ.get("PWD", "")
+    return os.environ.get("CLAUDE_PROJECT_DIR") or current_folder()

@@ -7,8 +7,7 @@ from cyclopts import Parameter
 
 from imprint import api
 from imprint.cli.options import AllProjects, Json, Project
-from imprint.cli.output import call, counted, emit, here, progress_bar, skipped_lines
-from imprint.client.service import Client
+from imprint.cli.output import call, counted, emit, here, progress_bar, service, skipped_lines
 
 
 def export(
@@ -47,7 +46,7 @@ def import_(file: str, /, *, project: str = "", dry_run: bool = False, json: Jso
     """
     with progress_bar("Importing") as on_progress:
         request = {"path": _absolute(file), "dry_run": dry_run, **here(project)}
-        done = Client().call("import", request, api.Imported, on_progress)
+        done = service().call("import", request, api.Imported, on_progress)
     stored = f"{'Would store' if dry_run else 'Stored'} {counted(done.new, 'new entry', 'new entries')}"
     stored += f", and later revisions of {done.updated:,}" * bool(done.updated)
     emit(done, json, lambda _: "\n".join([f"{stored}.", *skipped_lines(done.skipped)]))

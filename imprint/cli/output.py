@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 import msgspec
@@ -16,9 +17,14 @@ from imprint.language import prose
 T = TypeVar("T")
 
 
+@cache
+def service() -> Client:
+    return Client(typed=True)
+
+
 def call(operation: str, result: type[T], /, **arguments: Any) -> T:
     """An argument that is None is left out."""
-    return Client().call(operation, arguments, result)
+    return service().call(operation, arguments, result)
 
 
 def here(project: str = "", all_projects: bool = False) -> dict[str, str]:
@@ -63,7 +69,9 @@ def usage_error(message: str) -> NoReturn:
 
 
 def emit(result: T, as_json: bool, in_words: Callable[[T], str]) -> None:
-    if text := msgspec.json.encode(result).decode() if as_json else in_words(result):
+    if as_json:
+        sys.stdout.buffer.write(msgspec.json.encode(result) + b"\n")  # UTF-8, whatever the locale
+    elif text := in_words(result):
         print(text)
 
 

@@ -6,9 +6,8 @@ from cyclopts import Parameter, validators
 
 from imprint import api
 from imprint.cli.options import Files, Json, Project, Text
-from imprint.cli.output import emit
-from imprint.cli.searching import entry_lines, print_search
-from imprint.client.service import Client, current_folder
+from imprint.cli.output import emit, entry_line, service
+from imprint.client.service import current_folder
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 _FILTERS = Parameter(group="Filters")
@@ -91,7 +90,7 @@ def search(
         as_of=as_of,
         files=file or [],
         only_files=only_file or [],
-        kinds=[*(kind or ()), *["prompt"] * prompts],
+        kinds=[*(kind or ()), *(["prompt"] if prompts else [])],
         layer=layer or "",
         topic=topic,
         scope=scope or "",
@@ -100,7 +99,8 @@ def search(
         since=since,
         until=until,
     )
-    print_search(request, json, explain)
+    found = service().call("search", request, api.Results)
+    emit(found, json, lambda _: _results_words(found, request, explain))
 
 
 def timeline(
@@ -120,13 +120,52 @@ def timeline(
         How much text.
     """
     request = api.Timeline(id=id, before=before, after=after, detail=detail)
-    emit(Client().call("timeline", request, api.Around), json, _timeline_words)
+    emit(service().call("timeline", request, api.Around), json, _timeline_words)
+
+
+def _entry_lines(entry: api.Entry, with_project: bool = False) -> list[str]:
+    body = [] if entry.text == entry.title else entry.text.splitlines()
+    body += [f"It ended: {entry.conclusion}"] if entry.conclusion else []
+    return [entry_line(entry, with_project), *(f"    {line}" for line in body)]
+
+
+def _results_words(found: api.Results, request: api.Search, explain: bool) -> str:
+    everywhere = not request.project and not request.cwd
+    if not found.total:
+        return (
+            "Nothing found."
+            if everywhere
+            else "Nothing found in this project. --all-projects searches them all."
+        )
+    lines = []
+    if found.query and found.query != request.query.strip():
+        lines.append(f"Searched for: {found.query}")
+    if explain and found.query and not found.semantic:
+        lines.append("By keyword alone, as there are no vectors here yet; see `imprint flow status`.")
+    for hit in found.results:
+        lines += _entry_lines(hit, everywhere)
+        lines += [f"    why: {_explained(hit, found)}"] if explain and hit.signals else []
+    budget = f" of {request.max_tokens:,}" if request.max_tokens else ""
+    lines.append(f"Showing {len(found.results)} of {found.total:,}, about {found.tokens:,}{budget} tokens.")
+    more = "--detail standard adds snippets, " if request.detail == "summary" else ""
+    return "\n".join(
+        [*lines, f"{more}`imprint timeline ID` shows what surrounds a hit, `imprint show ID` all of it."]
+    )
+
+
+def _explained(hit: api.Entry, found: api.Results) -> str:
+    if found.fusion == "rrf":
+        values = ", ".join(f"{name} {value:.2f}" for name, value in hit.signals.items() if value)
+        return f"{hit.score:.4f} by rank fusion; {values}"
+    parts = {name: value * found.weights.get(name, 0) for name, value in hit.signals.items()}
+    largest = sorted((name for name in parts if abs(parts[name]) >= 0.005), key=lambda name: -parts[name])
+    return f"{hit.score:.2f} = " + ", ".join(f"{name} {parts[name]:+.2f}" for name in largest)
 
 
 def _timeline_words(around: api.Around) -> str:
     entries, lines = [*around.before, around.entry, *around.after], list[str]()
     for entry in entries:
-        first, *body = entry_lines(entry)
+        first, *body = _entry_lines(entry)
         lines += [f"{'>' if entry is around.entry else ' '} {first}", *body]
     where = "session" if around.entry.session else "project"
     footer = f"Showing {len(entries)} of {around.total:,} in this {where}, about {around.tokens:,} tokens."

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from imprint import api
 from imprint.cli.options import Json
-from imprint.cli.output import answered, confirmed, emit, ingested_words, note, progress_bar
+from imprint.cli.output import answered, confirmed, emit, ingested_words, note, progress_bar, service
 from imprint.cli.rules import ask_about, rule_line
 from imprint.client.service import Client, current_folder
 from imprint.code.git import run_git
@@ -71,7 +71,7 @@ def setup(
     ]
     if not agents:
         raise ImprintError("found neither Claude Code nor Codex; install one, or name it with --agent")
-    client = Client()
+    client = service()
     note(_plan_words([registration.plan(chosen, client.data) for chosen in agents], client))
     if not yes and not confirmed("Go ahead?"):
         note("Nothing was changed.")
@@ -111,7 +111,7 @@ def setup(
 
 def uninstall(*, json: Json = False) -> None:
     """Remove all that setup added, and stop the service. The data stays."""
-    client = Client()
+    client = service()
     try:
         changed = [str(file) for file in registration.undo(client.data)]
     finally:

@@ -7,8 +7,7 @@ from cyclopts import App, Parameter
 
 from imprint import api
 from imprint.cli.options import AllProjects, Files, Json, Project, Text
-from imprint.cli.output import call, emit, here, local_time
-from imprint.client.service import Client
+from imprint.cli.output import call, emit, here, local_time, service
 
 task = App(name="task", help="Keep track of work that outlives a session, and see what the agents are at.")
 TaskId = Annotated[
@@ -269,7 +268,7 @@ def actions(
         Go on printing each change; with --json, a document a line.
     """
     printed: set[api.Action] = set()
-    for _ in Client().events("/imprint/actions/stream") if follow else ["once"]:
+    for _ in service().events("/imprint/actions/stream") if follow else ["once"]:
         found = call(
             "actions", api.Actions, status=status, session=session, limit=limit, **here(project, all_projects)
         )

@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from imprint import __version__, api
 from imprint.cli.options import Json
-from imprint.cli.output import counted, emit, note
-from imprint.client.service import Client
+from imprint.cli.output import counted, emit, note, service
 from imprint.core.errors import ImprintError
 from imprint.install import registration
 from imprint.install.upgrade import upgrade
@@ -44,7 +43,7 @@ def _upgrade_and_refresh() -> Updated:
     source, failures = "", []
     try:
         source = upgrade()
-        Client().data.update_check.unlink(missing_ok=True)
+        service().data.update_check.unlink(missing_ok=True)
     except ImprintError as error:
         failures.append(f"not upgraded: {error}")
     # In a new process, which is the new version.
@@ -61,7 +60,7 @@ def _upgrade_and_refresh() -> Updated:
 
 def _refresh() -> Updated:
     """An agent that setup never connected stays as it is, and one failure does not stop the rest."""
-    client, result = Client(), Updated(__version__, __version__, [], 0, [])
+    client, result = service(), Updated(__version__, __version__, [], 0, [])
     for agent in registration.connected(client.data):
         try:
             for change in registration.plan(agent, client.data):

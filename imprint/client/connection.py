@@ -1,90 +1,60 @@
-"""Requests on the service's socket, by h11 alone: a full HTTP client takes longer to import than a search."""
+"""HTTP on the service's socket. httpx is slow to import, so that waits for the first request."""
 
-import socket
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-import h11
+from imprint.core.datadir import DataDir
+
+if TYPE_CHECKING:
+    import httpx
 
 
-class NotListeningError(OSError):
+class NotListeningError(ConnectionError):
     """Nothing was sent, so the request can be made again."""
 
 
-class Connections:
-    """Safe to use from several threads. A connection is kept for the next request."""
+class Connection:
+    """Safe to use from several threads, and again after `close`."""
 
-    def __init__(self, path: Callable[[], str]) -> None:
-        self._path = path
-        self._idle: list[socket.socket] = []
+    def __init__(self, data: DataDir) -> None:
+        self._data = data
 
     def close(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
+        if http := vars(self).pop("_http", None):
+            http.close()
 
-    __del__ = close
+    @contextmanager
+    def stream(self, method: str, path: str, **options: Any) -> Iterator["httpx.Response"]:
+        """As httpx's, with no timeout unless one is given. Raises ConnectionError or TimeoutError."""
+        import httpx
 
-    def post(
-        self, target: str, body: bytes, accept: str, timeout: float | None, take: Callable[[bytes], object]
-    ) -> int:
-        """Gives the body to `take` as it arrives, and returns the status. Raises OSError."""
-        stream, http = self._reused() or self._opened(timeout), h11.Connection(h11.CLIENT)
-        headers = [("host", "imprint"), ("accept", accept), ("content-length", str(len(body)))]
-        events = (
-            h11.Request(method="POST", target=target, headers=headers),
-            h11.Data(body),
-            h11.EndOfMessage(),
-        )
+        self._data.socket()  # renews the short link that a long path needs
         try:
-            stream.settimeout(timeout)
-            with suppress(ConnectionError):  # a refusal can come before the body is through
-                stream.sendall(b"".join(http.send(event) or b"" for event in events))
-            status = _received(stream, http, take)
-        except BaseException:
-            stream.close()
-            raise
-        if http.their_state is h11.DONE and status == 200:
-            self._idle.append(stream)
-        else:
-            stream.close()
-        return status
-
-    def _reused(self) -> socket.socket | None:
-        with suppress(IndexError):
-            while True:
-                stream = self._idle.pop()
-                stream.setblocking(False)
-                try:
-                    stream.recv(1)  # only one that the service has closed has anything to read
-                except BlockingIOError:
-                    return stream
-                except OSError:
-                    pass
-                stream.close()
-        return None
-
-    def _opened(self, timeout: float | None) -> socket.socket:
-        path, stream = self._path(), socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
-        try:
-            stream.settimeout(timeout)
-            stream.connect(path)
-        except OSError as error:
-            stream.close()
+            with self._http.stream(method, path, **options) as response:
+                yield response
+        except httpx.ConnectError as error:
             raise NotListeningError from error
-        return stream
+        except httpx.TimeoutException as error:
+            raise TimeoutError from error
+        except httpx.TransportError as error:
+            raise ConnectionResetError from error
 
+    def post(self, path: str, **options: Any) -> "httpx.Response":
+        with self.stream("POST", path, **options) as response:
+            response.read()
+        return response
 
-def _received(stream: socket.socket, http: h11.Connection, take: Callable[[bytes], object]) -> int:
-    status = 0
-    try:
-        while not isinstance(event := http.next_event(), h11.EndOfMessage):
-            if event is h11.NEED_DATA:
-                http.receive_data(stream.recv(1 << 18))
-            elif isinstance(event, h11.Response):
-                status = event.status_code
-            elif isinstance(event, h11.Data):
-                take(event.data)
-    except h11.RemoteProtocolError as error:
-        raise ConnectionResetError from error
-    return status
+    @cached_property
+    def _http(self) -> "httpx.Client":
+        import httpx
+
+        socket, unlimited = str(self._data.socket()), httpx.Limits()
+        return httpx.Client(
+            transport=httpx.HTTPTransport(uds=socket, limits=unlimited, verify=False),  # there is no TLS
+            base_url="http://imprint",
+            headers={"connection": "close"},  # so that none outlives a service, or is shared by a fork
+            timeout=None,
+            trust_env=False,
+        )

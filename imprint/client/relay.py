@@ -1,17 +1,16 @@
-"""`imprint mcp`: stdio, relayed to the service. Every agent session starts one, so it imports little."""
+"""`imprint mcp`: stdio, relayed to the service. Every agent session starts one, so it needs no SDK."""
 
 import base64
 import json
 import os
-import socket
 import sys
 import threading
-from contextlib import closing, suppress
-from http.client import HTTPConnection, HTTPException
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from imprint.core.datadir import DataDir
+from imprint.client.connection import NotListeningError
+from imprint.client.service import Client
 from imprint.core.errors import ImprintError, describe
 
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
@@ -21,7 +20,7 @@ _PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
 
 class Relay:
     def __init__(self, tools: str, folder: str) -> None:
-        self._data = DataDir()
+        self._client = Client()
         self._target = f"/mcp?tools={tools}"
         self._version = ""
         self._writing = threading.Lock()
@@ -55,7 +54,7 @@ class Relay:
     def _relay(self, line: bytes, message: dict[str, Any]) -> None:
         try:
             answer = json.loads(self._post(line, self._routing(message)))
-        except (ImprintError, OSError, HTTPException, ValueError) as error:
+        except (ImprintError, OSError, ValueError) as error:
             self._fail(
                 message["id"], _INTERNAL_ERROR, f"Imprint failed: {describe(error)}; run `imprint doctor`"
             )
@@ -78,25 +77,13 @@ class Relay:
         }
         return {name: _header(str(value)) for name, value in given.items() if value}
 
-    def _post(self, body: bytes, headers: dict[str, str]) -> bytes:
+    def _post(self, body: bytes, routing: dict[str, str]) -> bytes:
+        options = {"content": body, "headers": self._headers | routing, "timeout": _ANSWER_SECONDS}
         try:
-            stream = self._connect()
-        except (FileNotFoundError, ConnectionRefusedError):
-            from imprint.client.service import Client
-
-            with closing(Client(self._data.path)) as client:
-                client.start()
-            stream = self._connect()
-        with closing(HTTPConnection("imprint")) as connection:
-            connection.sock = stream
-            connection.request("POST", self._target, body, self._headers | headers)
-            return connection.getresponse().read()
-
-    def _connect(self) -> socket.socket:
-        with socket.socket(socket.AF_UNIX) as stream:
-            stream.settimeout(_ANSWER_SECONDS)
-            stream.connect(str(self._data.socket()))
-            return stream.dup()
+            return self._client.connection.post(self._target, **options).content
+        except NotListeningError:
+            self._client.start()
+            return self._client.connection.post(self._target, **options).content
 
     def _fail(self, request_id: object, code: int, cause: str) -> None:
         self._write({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": cause}})
@@ -112,6 +99,6 @@ def _fields(value: object) -> dict[str, Any]:
 
 
 def _header(value: str) -> str:
-    if value.isascii() and value.isprintable():
+    if value.isascii() and value.isprintable() and value == value.strip():
         return value
     return f"=?base64?{base64.b64encode(value.encode(errors='replace')).decode()}?="

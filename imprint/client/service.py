@@ -6,13 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
-from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
 
 from imprint import __version__, api
-from imprint.client.connection import Connections, NotListeningError
+from imprint.client.connection import Connection, NotListeningError
 from imprint.client.launch import is_locked, start_service
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ConflictError, ImprintError, NotFoundError, TimedOutError, UnavailableError
@@ -23,21 +22,19 @@ OnProgress = Callable[[api.Progress], None]
 
 _ANSWER_SECONDS = 15
 _DRAIN_BEFORE_STOP_SECONDS = 60
-_GONE = (NotListeningError, ConnectionError)
 _ERRORS = {404: NotFoundError, 409: ConflictError, 408: TimedOutError, 503: UnavailableError}
 
 
 class Client:
-    typed = False  # whether a person gave the arguments, who may have mistyped a project's name
-
-    def __init__(self, data_dir: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, data_dir: str | os.PathLike[str] | None = None, *, typed: bool = False) -> None:
+        """`typed` says that a person gives the arguments, who may mistype a project's name."""
         self.data = DataDir(data_dir)
-        # Asking for the path also renews the short link that a long one needs.
-        self._connections = Connections(partial(_socket_path, self.data))
+        self.connection = Connection(self.data)
+        self._query = "?typed=1" if typed else ""
         self._has_asked = False
 
     def close(self) -> None:
-        self._connections.close()
+        self.connection.close()
 
     def call(self, name: str, arguments: object, result: type[T], on_progress: OnProgress | None = None) -> T:
         """Run an operation, starting the service if it is down."""
@@ -49,24 +46,21 @@ class Client:
             except NotListeningError:
                 self.start()
                 return self._post(name, arguments, result, on_progress)
-        except _GONE:
+        except ConnectionError:
             raise UnavailableError(f"the service stopped before it answered; see {self.data.log}") from None
 
     def events(self, path: str) -> Iterator[str]:
         """The names of a route's server-sent events, for as long as the service runs."""
-        import httpx
-
-        transport = httpx.HTTPTransport(uds=self.start().socket, verify=False)  # no TLS, so no certificates
-        http = httpx.Client(transport=transport, base_url="http://imprint", trust_env=False, timeout=None)
-        with http, suppress(httpx.TransportError), http.stream("GET", path) as response:
-            yield from (
-                line.removeprefix("event: ") for line in response.iter_lines() if line.startswith("event: ")
-            )
+        self.start()
+        with suppress(ConnectionError), self.connection.stream("GET", path) as response:
+            for line in response.iter_lines():
+                if line.startswith("event: "):
+                    yield line.removeprefix("event: ")
 
     def status(self) -> api.Status:
         """Never starts the service."""
         self._has_asked = True
-        with suppress(*_GONE):
+        with suppress(ConnectionError):
             try:
                 return self._post("status", {}, api.Status, timeout=_ANSWER_SECONDS)
             except TimeoutError:
@@ -102,11 +96,11 @@ class Client:
             if time.monotonic() > deadline:
                 raise self._hung()
             time.sleep(0.02)  # it is starting
-        with suppress(*_GONE, TimeoutError, UnavailableError):
+        with suppress(ConnectionError, TimeoutError, UnavailableError):
             self._post(
                 "drain", api.Drain(_DRAIN_BEFORE_STOP_SECONDS if drain else 0, embed=False), api.Status
             )
-        with suppress(*_GONE, TimeoutError, UnavailableError):
+        with suppress(ConnectionError, TimeoutError, UnavailableError):
             self._post("stop", {}, api.Status, timeout=_ANSWER_SECONDS)
         deadline = time.monotonic() + _DRAIN_BEFORE_STOP_SECONDS
         # A hook may start another service at once, and that one is not waited for.
@@ -129,20 +123,19 @@ class Client:
         on_progress: OnProgress | None = None,
         timeout: float | None = None,
     ) -> T:
-        body = bytearray()
-
-        def take(piece: bytes) -> None:
-            body.extend(piece)
-            while on_progress and body.startswith(b'{"progress"') and (end := body.find(b"\n") + 1):
-                on_progress(msgspec.json.decode(body[:end], type=dict[str, api.Progress])["progress"])
-                del body[:end]
-
-        accept = "application/x-ndjson" if on_progress else "application/json"
-        path = f"/imprint/op/{name}" + "?typed=1" * self.typed
-        status = self._connections.post(path, _encode(arguments), accept, timeout, take)
+        body, path = bytearray(), f"/imprint/op/{name}{self._query}"
+        headers = {"accept": "application/x-ndjson" if on_progress else "application/json"}
+        with self.connection.stream(
+            "POST", path, content=_encode(arguments), headers=headers, timeout=timeout
+        ) as response:
+            for piece in response.iter_bytes():
+                body += piece
+                while on_progress and body.startswith(b'{"progress"') and (end := body.find(b"\n") + 1):
+                    on_progress(msgspec.json.decode(body[:end], type=dict[str, api.Progress])["progress"])
+                    del body[:end]
         if body.startswith(b'{"error"'):
             said = json.loads(body)
-            raise _ERRORS.get(status, ImprintError)(said["error"], said.get("field"))
+            raise _ERRORS.get(response.status_code, ImprintError)(said["error"], said.get("field"))
         return msgspec.json.decode(body, type=result)
 
     def _failed_start(self) -> UnavailableError:
@@ -152,10 +145,6 @@ class Client:
 
     def _hung(self) -> UnavailableError:
         return UnavailableError(f"the service does not answer; end its process, {self.data.lock.read_text()}")
-
-
-def _socket_path(data: DataDir) -> str:
-    return str(data.socket())
 
 
 def _encode(arguments: Any) -> bytes:

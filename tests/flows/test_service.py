@@ -36,7 +36,7 @@ for found in list(pkgutil.iter_modules(imprint.cli.__path__, "imprint.cli.")):
     print(importlib.import_module(found.name).__name__)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.stderr, "imprint.cli.searching" in done.stdout) == ("", True)
+    assert (done.stderr, "imprint.cli.search" in done.stdout) == ("", True)
 
 
 @pytest.mark.cold
@@ -94,6 +94,8 @@ def test_a_data_directory_too_long_for_a_socket_path(home, repo):
         assert "Deep paths work." in imprint.hook("SessionStart", source="startup")
         assert imprint.post("/imprint/inject/lazy", {"project": "shop"}).status_code == 200
         assert stat.S_IMODE(os.stat(imprint.client.status().socket).st_mode) == 0o600
+        imprint.client.data.socket().parent.unlink()  # as a cleaner of /tmp would
+        assert imprint.client.status().ready
     finally:
         imprint.kill()
         imprint.client.data.socket().parent.unlink()

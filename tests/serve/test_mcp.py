@@ -164,10 +164,10 @@ def test_the_relay_answers_bad_lines_and_outlives_the_service(imprint):
             imprint.kill()
 
 
-def test_the_relay_imports_neither_the_sdk_nor_the_command_line_parser(imprint):
+def test_the_relay_imports_neither_the_sdk_nor_other_commands(imprint):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "imprint", "mcp"], input="", capture_output=True, text=True
     )
     imported = set(re.findall(r"\| +([\w.]+)$", done.stderr, re.M))
     assert "imprint.client.relay" in imported
-    assert imported.isdisjoint({"mcp", "cyclopts", "httpx", "trio"})
+    assert imported.isdisjoint({"mcp", "imprint.cli.output", "httpx", "trio"})

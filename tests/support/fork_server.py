@@ -28,7 +28,8 @@ from imprint.sinks.lance.light_imports import defer_rest_client
 PRELOADED = (
     *("imprint.flows.service", "imprint.serve.mcp_server", "imprint.serve.tcp_server"),
     *("anthropic.resources.messages", "openai.resources.chat", "pyarrow.dataset", "lancedb"),
-    *("cyclopts", "docstring_parser", "rich.console", "httpx", "networkx", "imprint.dashboard.pages"),
+    *("cyclopts", "docstring_parser", "rich.console", "networkx", "imprint.dashboard.pages"),
+    *("httpx", "httpcore"),
 )
 READ_AT_START = ("PYTHON", "LC_", "LD_")
 
