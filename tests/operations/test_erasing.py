@@ -134,14 +134,14 @@ def test_purge_takes_one_project_and_reset_all(imprint, memory, home):
 
 CRASH = """
 import os, sys
-from imprint import times
+from imprint.core import times
 from imprint.core.datadir import DataDir
 from imprint.operations import offline
 from imprint.operations.erasure_plan import Target
-from imprint.sinks import journal_upkeep
+from imprint.sinks.journal import files
 
 step = sys.argv[2]
-owner = journal_upkeep if step == "write_atomically" else offline
+owner = files if step == "write_atomically" else offline
 real = getattr(owner, step)
 setattr(owner, step, lambda *given: (real(*given), os._exit(9)))
 offline.erase(DataDir(sys.argv[1]), Target(how="erase", time=times.now(), text=sys.argv[3]))

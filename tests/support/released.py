@@ -44,8 +44,7 @@ class Released(Imprint):
 
     def raw_hook(self, payload, agent="claude-code"):
         script = (
-            "import sys; from imprint.core.datadir import DataDir;"
-            "from imprint.install.agents import hook_command;"
+            "import sys; from imprint.install.agents import DataDir, hook_command;"
             "print(hook_command(sys.argv[1], DataDir(sys.argv[2])))"
         )
         if not hasattr(self, "_hook"):
