@@ -1,8 +1,7 @@
 """Claude.ai and ChatGPT exports."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from imprint.core.records import digest
 from imprint.sources.files import chat_messages
 from imprint.sources.files.chat_messages import UNKNOWN_SENDER
 from imprint.sources.files.file_text import Problems
+from imprint.sources.json_input.head import JsonHead
 from imprint.sources.json_input.items import JsonItems
 from imprint.sources.json_input.lenient import Json, moment, string
 
@@ -24,7 +24,7 @@ _READERS = {
     "conversations_memory": chat_messages.claude_memory,
     "project_memories": chat_messages.claude_memory,
 }
-_NEXT_OBJECT = re.compile(r"\}[ \t\r\n]*\n\{")
+_LIST_KEYS = {"chat_messages", "mapping", "messages", "conversations"}
 _IDS = ("uuid", "conversation_id", "id", "account_uuid")
 
 
@@ -35,7 +35,15 @@ class Document(NamedTuple):
     text: str
 
 
-def conversations(text: str, modified: datetime, problems: Problems) -> Iterator[Document]:
+def is_chat_export(head: JsonHead) -> bool:
+    if (head.is_list or head.members & _LIST_KEYS) and head.keys & {"chat_messages", "mapping", "sender"}:
+        return True
+    own = head.keys if head.is_list else head.members
+    is_project = own >= {"uuid", "docs"} and own & {"prompt_template", "is_starter_project"}
+    return bool(is_project or own & {"conversations_memory", "project_memories"})
+
+
+def conversations(text: Iterable[str], modified: datetime, problems: Problems) -> Iterator[Document]:
     left_out = Counter[str]()
     for line, chat in _chats(text, problems):
         key = next(key for key in _READERS if key in chat)
@@ -71,22 +79,18 @@ def conversations(text: str, modified: datetime, problems: Problems) -> Iterator
         problems.give_up(None, f"left out: {'; '.join(counts)}")
 
 
-def _chats(text: str, problems: Problems) -> Iterator[tuple[int | None, Json]]:
-    def is_chat(value: Json) -> bool:
-        return any(key in value for key in _READERS)
-
-    if text[:100].lstrip().startswith("{") and _NEXT_OBJECT.search(text):  # one on each line
-        text = f"[{text}]"
-    export = JsonItems(text, ("conversations",), problems, is_chat)
-    for item in export:
-        if not is_chat(item.fields):
+def _chats(text: Iterable[str], problems: Problems) -> Iterator[tuple[int | None, Json]]:
+    for item in JsonItems(text, ("conversations",), problems, _is_chat):
+        if not _is_chat(item.fields):
             problems.add(item.line, "the conversation has no list of messages")
         elif _has_another_shape(item.fields):
             problems.add(item.line, "the conversation's messages are in a shape that is not known")
         else:
             yield item.line, item.fields
-    if is_chat(export.fields):  # one conversation, saved by itself
-        yield None, export.fields
+
+
+def _is_chat(value: Json) -> bool:
+    return any(key in value for key in _READERS)
 
 
 def _has_another_shape(chat: Json) -> bool:

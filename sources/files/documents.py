@@ -10,21 +10,19 @@ from imprint.api import Skipped
 from imprint.core.errors import ImprintError
 from imprint.core.events import Event
 from imprint.core.records import storable
-from imprint.sources.files.chat_zips import zipped_exports
-from imprint.sources.files.chats import Document as Document
-from imprint.sources.files.chats import conversations
+from imprint.sources.files.chat_zips import zipped_conversations
+from imprint.sources.files.chats import Document, conversations
 from imprint.sources.files.claude_memory import memory_in
 from imprint.sources.files.file_text import (
-    LARGEST_EXPORT,
     Problems,
+    export_text,
+    file_blocks,
     head_bytes,
     head_text,
+    json_text,
     modified_at,
-    read_text,
 )
 from imprint.sources.files.formats import file_format
-from imprint.sources.files.formats import may_be_transcript as may_be_transcript
-from imprint.sources.files.listing import documents_in as documents_in
 
 _KINDS = ("note", "instructions", "memory", "export", "zip", "other-json")
 _LARGEST_NOTE = 8 << 20
@@ -42,15 +40,13 @@ def read_documents(path: str, skipped: list[Skipped] | None = None) -> list[Docu
     if kind in ("", "other-json"):
         raise ImprintError(_why_unknown(path) if kind else "it is no longer a note")
     if kind == "zip":
-        found = [
-            chat
-            for text, inside in zipped_exports(path, problems)
-            for chat in conversations(text, modified, inside)
-        ]
+        found = list(zipped_conversations(path, modified, problems))
     elif kind == "export":
-        found = list(conversations(read_text(path, LARGEST_EXPORT, problems), modified, problems))
+        found = list(conversations(export_text(path, problems), modified, problems))
     else:
-        found = note_document(real, kind, read_text(path, _LARGEST_NOTE, problems), modified)
+        found = note_document(
+            real, kind, "".join(json_text(file_blocks(path, _LARGEST_NOTE), problems)), modified
+        )
     if not found and not problems.found:
         raise ImprintError("it holds no text")
     return _as_memory(found[0].events[0], real) if found and kind == "memory" else found

@@ -1,12 +1,15 @@
 """The text of a file to import, and the list of what was wrong with it."""
 
+import codecs
 import gzip
 import json
 import os
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import IO
+from io import BufferedIOBase
+from itertools import accumulate
 
 from imprint.api import Skipped
 from imprint.core import times
@@ -15,6 +18,7 @@ from imprint.core.records import storable
 
 SNIFFED = 256 << 10
 LARGEST_EXPORT = 1 << 30
+_BLOCK = 1 << 20
 _MOST_LISTED = 20
 _GZIP = b"\x1f\x8b"
 
@@ -57,37 +61,45 @@ def head_text(raw: bytes) -> str:
     return raw.decode(json.detect_encoding(raw), "replace")
 
 
-def whole_text(raw: bytes, problems: Problems) -> str:
-    encoding = json.detect_encoding(raw)
-    try:
-        return raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        text = raw.decode(encoding, "replace")
-        if error.reason not in ("unexpected end of data", "truncated data"):  # a cut is the reader's to tell
-            line = text.count("\n", 0, text.index("\ufffd")) + 1
+def export_text(path: str, problems: Problems) -> Iterator[str]:
+    return json_text(file_blocks(path, LARGEST_EXPORT), problems)
+
+
+def json_text(blocks: Iterator[bytes], problems: Problems) -> Iterator[str]:
+    """JSON is Unicode, so the first line with any other bytes is reported."""
+    decoder, line, is_sound = None, 1, True
+    for raw in blocks:
+        decoder = decoder or codecs.getincrementaldecoder(json.detect_encoding(raw))("replace")
+        text = decoder.decode(raw)
+        if is_sound and text.count("\ufffd") > raw.count("\ufffd".encode()):
+            line, is_sound = line + text.count("\n", 0, text.index("\ufffd")), False
             problems.add(line, "characters that are not UTF-8 or UTF-16 are lost; save the file as UTF-8")
-        return text
+        line += text.count("\n")
+        yield text
 
 
-def read_text(path: str, largest: int, problems: Problems) -> str:
-    if os.path.getsize(path) <= largest:
-        with open(path, "rb") as file:
-            raw = _unpacked(file, largest) if file.peek(2).startswith(_GZIP) else file.read()
-        if len(raw) <= largest:
-            return whole_text(raw, problems)
-    raise ImprintError(f"it is over {largest >> 20} MB; split it")
+def file_blocks(path: str, largest: int) -> Iterator[bytes]:
+    """Unpacked, if it is gzipped. One that is too large is refused before its first block."""
+    with open(path, "rb") as file:
+        is_packed = file.peek(2).startswith(_GZIP)
+        stream = gzip.GzipFile(fileobj=file) if is_packed else file
+        if os.path.getsize(path) > largest or (is_packed and _unpacks_to_over(stream, largest)):
+            raise ImprintError(f"it is over {largest >> 20} MB; split it")
+        stream.seek(0)
+        yield from _blocks_of(stream)
 
 
-def _unpacked(file: IO[bytes], largest: int) -> bytes:
-    """It stops once there is more than `largest`."""
-    raw = bytearray()
+def _blocks_of(stream: BufferedIOBase) -> Iterator[bytes]:
+    with suppress(EOFError):  # a cut is the reader's to tell
+        while block := stream.read1(_BLOCK):
+            yield block
+
+
+def _unpacks_to_over(stream: BufferedIOBase, largest: int) -> bool:
     try:
-        with suppress(EOFError), gzip.open(file) as packed:  # a cut is the reader's to tell
-            while len(raw) <= largest and (piece := packed.read1(SNIFFED)):
-                raw += piece
+        return any(size > largest for size in accumulate(map(len, _blocks_of(stream))))
     except (zlib.error, gzip.BadGzipFile):
         raise ImprintError("the compressed data is damaged") from None
-    return bytes(raw)
 
 
 def modified_at(path: str) -> datetime:

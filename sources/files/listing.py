@@ -11,7 +11,7 @@ from imprint.core.records import storable
 from imprint.sources.files.claude_folders import owning_folder
 from imprint.sources.files.file_text import head_bytes, head_text
 from imprint.sources.files.formats import CONVERSATIONS_FILE, NOTE_SUFFIXES, file_format, may_be_transcript
-from imprint.sources.other_tools.sqlite import database_owner
+from imprint.sources.other_tools.readers import database_owner
 from imprint.sources.transcripts.reader import transcripts_in
 
 _PASSED_BY = re.compile(r"node_modules|tool-results|__pycache__|venv|\.(?!cursor$).*")

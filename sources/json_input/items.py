@@ -1,17 +1,18 @@
-"""The objects in a JSON export's lists, one at a time, so that a cut or a bad one costs no other."""
+"""The objects in a JSON export's lists, streamed, so that a cut or a bad one costs no other."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from json import JSONDecodeError
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import ijson
 
 from imprint.sources.files.file_text import Problems
-from imprint.sources.json_input.lenient import Json, decode_at
+from imprint.sources.json_input.lenient import Json, without_half_pairs
 
-_GAP = re.compile(r"[\s,]*")
-_KEY = re.compile(r'"([^"\\\n]{0,200})"\s*:\s*')
-_OBJECT = r'\{\s*"\w{1,80}"\s*:'  # never inside a string, where the quotes would be escaped
-_MOST_FAULTS = 200  # each costs a pass over the text before it
+DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_CAUSE = re.compile(r"error: ([^\n\\.]+)")  # what follows it quotes the file
+_MOST_FAULTS = 200
+_DEEPEST = 200
 
 
 class Item(NamedTuple):
@@ -21,108 +22,162 @@ class Item(NamedTuple):
 
 
 class JsonItems:
-    """Iterate once. `fields` then has the top-level members that are not among `groups`."""
+    """Iterate once. `fields` then has the top-level members that are not among `groups`.
+
+    ijson counts no lines, and ends at its first error. So it is fed pieces that begin at each line, object
+    and group, and after an error a new parser takes over at the next object or group.
+    """
 
     def __init__(
-        self, text: str, groups: Collection[str], problems: Problems, fits: Callable[[Json], bool] = bool
+        self,
+        text: Iterable[str],
+        groups: Collection[str],
+        problems: Problems,
+        is_item: Callable[[Json], bool] | None = None,
     ) -> None:
-        """After a fault, `fits` tells the next item from an object inside the bad one."""
+        """`is_item` knows one that stands outside any list, or among the remains of a bad one."""
         self.fields: Json = {}
-        self.keys: list[str] = []  # of all top-level members, whole or not
         self._text = text
         self._groups = groups
         self._problems = problems
-        self._fits = fits
-        self._at = self._faults = self._counted = 0
-        self._line, self._last_fault = 1, -1
-        next_group = rf'"(?:{"|".join(groups)})"\s*:\s*\['
-        self._next_group = re.compile(next_group)
-        self._landmark = re.compile(rf"{_OBJECT}|{next_group}")
+        self._is_item = is_item
+        self._group_start = re.compile(rf'"(?:{"|".join(groups)})"\s*:\s*\[')
+        self._group: str | None = None  # the one being read
+        self._line, self._faults = 1, 0
+        self._is_lost = False  # from a fault up to the next item
+        self._restart()
 
     def __iter__(self) -> Iterator[Item]:
-        first = self._peek()
-        self._at += 1
-        yield from self._list("") if first == "[" else self._members()
-        if self._peek() and not self._faults:
-            self._problems.add(self._line_at(self._at), "the text after the end of the JSON is not read")
-
-    def _members(self) -> Iterator[Item]:
-        while self._peek() != "}":
-            try:
-                if not (key := _KEY.match(self._text, self._at)):
-                    raise JSONDecodeError("Expecting a name in double quotes", self._text, self._at)
-                self.keys.append(key[1])
-                if key[1] in self._groups and self._text.startswith("[", key.end()):
-                    self._at = key.end() + 1
-                    yield from self._list(key[1])
-                else:
-                    self.fields[key[1]], self._at = decode_at(self._text, key.end())
-            except JSONDecodeError as error:
-                self._report(error)
-                found = self._next_group.search(self._text, self._at + 1)
-                self._at = found.start() if found and self._faults < _MOST_FAULTS else len(self._text)
-            if self._faults and not self._peek():
+        for piece in self._pieces():
+            self._line += piece.startswith("\n")
+            was_opened = self._parser and (yield from self._feed(piece))
+            # A missing quote or brace shows only where the next item begins, so that piece gets a second try.
+            if not (self._parser or was_opened) and (opening := self._opening_before(piece)) is not None:
+                self._restart()
+                yield from self._feed(opening + piece)
+            if self._faults >= _MOST_FAULTS:
+                self._problems.give_up(self._line, "too much is not valid JSON, so the rest is not read")
                 return
-        self._at += 1
+        self._close()
 
-    def _list(self, group: str) -> Iterator[Item]:
-        while self._peek() != "]":
-            line = self._line_at(self._at)
-            try:
-                value, self._at = decode_at(self._text, self._at)
-            except JSONDecodeError as error:
-                self._report(error)
-                if not self._find_next_item():
-                    return
-            else:
-                if isinstance(value, dict):
-                    yield Item(group, line, value)
-                else:
-                    self._problems.add(line, "the item is not a JSON object")
-        self._at += 1
+    def _pieces(self) -> Iterator[str]:
+        starts = re.compile(rf'\n|\{{(?=\s*")|{self._group_start.pattern}')
+        for block in map(without_half_pairs, _ending_in_commas(self._text)):
+            done = 0
+            for found in starts.finditer(block):
+                yield block[done : found.start()]
+                done = found.start()
+            yield block[done:]
 
-    def _find_next_item(self) -> bool:
-        """False if the list has no more. The place is then the next list, or the end."""
-        after = self._at + 1
-        while self._faults < _MOST_FAULTS and (found := self._landmark.search(self._text, after)):
-            self._at = found.start()
-            if found[0][0] != "{":
-                return False
-            try:
-                value, after = decode_at(self._text, self._at)
-            except JSONDecodeError as error:
-                after = found.end()
-                if not self._is_cut(error):  # each object around a cut fails, and that is told already
-                    self._report(error)
-            else:
-                if self._fits(value):
-                    return True
-        self._at = len(self._text)
-        return False
+    def _opening_before(self, piece: str) -> str | None:
+        """What a new parser must read first to be where this piece begins. None if that is not known."""
+        if self._group_start.match(piece):
+            return "{"
+        if not piece.startswith("{"):
+            return None
+        if self._group is None:
+            return "" if self._is_item else None
+        return f'{{"{self._group}":[' if self._group else "["
 
-    def _report(self, error: JSONDecodeError) -> None:
-        if error.pos == self._last_fault:  # each object around a fault fails there
-            return
-        self._faults, self._last_fault = self._faults + 1, error.pos
-        cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        if self._faults >= _MOST_FAULTS:
-            self._problems.give_up(error.lineno, "too much is not valid JSON, so the rest is not read")
-        elif self._is_cut(error):
-            self._problems.give_up(error.lineno, "the file is cut short, so its last item is not valid JSON")
-        else:
-            self._problems.add(error.lineno, f"the item is not valid JSON: {cause} at column {error.colno}")
+    def _restart(self) -> None:
+        self._events = ijson.sendable_list()
+        self._parser = ijson.basic_parse_coro(self._events, multiple_values=True, use_float=True)
+        self._builder: Any = None  # of the item or the top-level member being read
+        self._depth = self._builder_depth = 0
+        self._first_line = self._line
+        self._key = ""
+        self._in_group = False
 
-    def _is_cut(self, error: JSONDecodeError) -> bool:
-        rest = self._text[error.pos : error.pos + 200]
-        at_the_end = len(rest) < 200 and "}" not in rest and "]" not in rest
-        return at_the_end or error.msg.startswith("Unterminated")
+    def _feed(self, piece: str) -> Generator[Item, None, bool]:
+        """Returns whether the piece was taken as the start of an object or a group."""
+        cause = ""
+        try:
+            if piece:  # an empty one would end the input
+                self._parser.send(piece.encode())
+        except ijson.JSONError as error:
+            cause = found[1] if (found := _CAUSE.search(str(error))) else "syntax error"
+        for event, value in self._events:
+            if item := self._take(event, value):
+                yield item
+            if self._depth > _DEEPEST:
+                cause = "it is nested too deeply"
+                break
+        was_opened = any(DEPTH_CHANGE.get(event) == 1 for event, _ in self._events[:2])
+        self._events.clear()
+        if cause:
+            if self._fault_is_news():
+                self._faults += 1
+                self._problems.add(self._line, f"the item is not valid JSON: {cause}")
+            self._parser, self._is_lost = None, True
+        return was_opened
 
-    def _peek(self) -> str:
-        if gap := _GAP.match(self._text, self._at):
-            self._at = gap.end()
-        return self._text[self._at : self._at + 1]
+    def _take(self, event: str, value: Any) -> Item | None:
+        depth, self._depth = self._depth, self._depth + DEPTH_CHANGE.get(event, 0)
+        if not self._builder:
+            if depth == 0 or event in ("map_key", "end_map", "end_array"):
+                return self._take_frame(event, value)
+            if event == "start_array" and self._key in self._groups and not self._in_group:
+                self._group, self._in_group = self._key, True
+                return None
+            self._builder, self._builder_depth, self._first_line = ijson.ObjectBuilder(), depth, self._line
+        self._builder.event(event, value)
+        if self._depth > self._builder_depth:
+            return None
+        built, self._builder = self._builder.value, None
+        if self._in_group:
+            return self._item(built)
+        self.fields[self._key] = built
+        return None
 
-    def _line_at(self, place: int) -> int:
-        self._line += self._text.count("\n", self._counted, place)
-        self._counted = place
-        return self._line
+    def _take_frame(self, event: str, value: Any) -> Item | None:
+        """An event of what stands around the items and members."""
+        if event == "map_key":
+            self._key = value
+            if not self._faults:
+                self._group = None
+        elif event == "start_array":
+            self._group, self._in_group = "", True
+        elif event == "end_array":
+            self._in_group = False
+        elif event == "start_map":
+            self._first_line = self._line
+            if self._is_item:
+                self.fields = {}
+        elif event == "end_map" and self._is_item and self._is_item(self.fields):
+            return self._item(self.fields)
+        return None
+
+    def _item(self, value: Any) -> Item | None:
+        if self._is_lost and not (isinstance(value, dict) and (self._is_item or bool)(value)):
+            return None
+        self._is_lost = False
+        if isinstance(value, dict):
+            return Item(self._group or "", self._first_line, value)
+        self._problems.add(self._first_line, "the item is not a JSON object")
+        return None
+
+    def _fault_is_news(self) -> bool:
+        """Among the remains of a bad item, only one inside a value is."""
+        return not self._is_lost or self._builder is not None or (self._group is None and self._depth > 0)
+
+    def _close(self) -> None:
+        try:
+            if self._parser:
+                self._parser.close()
+        except ijson.JSONError:
+            if self._fault_is_news():
+                self._problems.give_up(
+                    self._line, "the file is cut short, so its last item is not valid JSON"
+                )
+
+
+def _ending_in_commas(blocks: Iterable[str]) -> Iterator[str]:
+    """The same text, cut where no escape and no start of an object or a group is cut."""
+    held: list[str] = []
+    for block in blocks:
+        most, comma, rest = block.rpartition(",")
+        if comma:
+            yield "".join([*held, most, comma])
+            held.clear()
+        held.append(rest)
+    yield "".join(held)

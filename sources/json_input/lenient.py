@@ -12,8 +12,8 @@ from imprint.sources.json_input.size import JsonLimitError, check_values
 
 Json = dict[str, Any]
 _IN_MILLISECONDS = 1e11
-_DECODER = json.JSONDecoder(strict=False)
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+# An escaped backslash, a surrogate pair, or half of one.
+_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
 
 
 def decode(raw: bytes | str) -> Any:
@@ -23,8 +23,8 @@ def decode(raw: bytes | str) -> Any:
         try:
             return msgspec.json.decode(raw)
         except (msgspec.DecodeError, UnicodeError):
-            text = raw if isinstance(raw, str) else raw.decode(errors="replace")
-            return _mended(json.loads(text.lstrip("\ufeff"), strict=False))
+            text = raw if isinstance(raw, str) else raw.decode("utf-8-sig", "replace")
+            return json.loads(without_half_pairs(text), strict=False)
     except RecursionError:
         raise JsonLimitError("is nested too deeply") from None
 
@@ -34,25 +34,11 @@ def fault(error: ValueError) -> str:
     return str(error) if isinstance(error, JsonLimitError) else "is not JSON"
 
 
-def decode_at(text: str, start: int) -> tuple[Any, int]:
-    """The value that starts there, and where it ends. Raises JSONDecodeError."""
-    try:
-        value, end = _DECODER.raw_decode(text, start)
-        return _mended(value) if _SURROGATE.search(text, start, end) else value, end
-    except json.JSONDecodeError:
-        raise
-    except (RecursionError, ValueError):
-        raise json.JSONDecodeError("too deep a value or too long a number", text, start) from None
-
-
-def _mended(value: Any) -> Any:
-    if isinstance(value, str):
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(value, list):
-        return [_mended(item) for item in value]
-    if isinstance(value, dict):
-        return {_mended(key): _mended(item) for key, item in value.items()}
-    return value
+def without_half_pairs(text: str) -> str:
+    """JavaScript writes half a surrogate pair where it has cut an emoji in two. UTF-8 cannot hold one."""
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
 
 
 def string(value: Any) -> str:

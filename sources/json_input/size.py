@@ -17,7 +17,7 @@ def check_values(raw: bytes | str) -> None:
     count, in_string, escape = 0, False, b""
     for start in range(0, len(content), _BLOCK):
         block = (escape + content[start : start + _BLOCK]).replace(b"\\\\", b"").replace(b'\\"', b"")
-        escape = b"\\" * (block.endswith(b"\\"))
+        escape = b"\\" if block.endswith(b"\\") else b""
         parts = block.split(b'"')
         count += _openings(b"".join(parts[in_string::2]))
         in_string ^= len(parts) % 2 == 0

@@ -6,12 +6,15 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from imprint.sources.files.file_text import Problems
-from imprint.sources.json_input.items import Item, JsonItems
+from imprint.sources.json_input.head import JsonHead
+from imprint.sources.json_input.items import Item
 from imprint.sources.json_input.lenient import Json, moment
 from imprint.sources.other_tools.items import (
     Foreign,
+    Tool,
     bullets,
     converted,
+    exported,
     label,
     labels,
     paragraphs,
@@ -22,7 +25,7 @@ from imprint.sources.other_tools.items import (
 )
 from imprint.sources.other_tools.sqlite import rows_of
 
-_TOOL = "claude-mem"
+_AGENT = "claude-mem"
 _SESSIONS = "sdk_sessions"
 _RENAMED = {"claude_session_id": "content_session_id", "sdk_session_id": "memory_session_id"}
 _EXPORTED = {
@@ -35,12 +38,16 @@ _SUMMARY_PARTS = ("request", "investigated", "learned", "completed", "next_steps
 _STRENGTHS = {"decision": 7, "bugfix": 7}
 
 
-def read_claude_mem_database(path: str, problems: Problems) -> list[Foreign]:
+def _recognises(head: JsonHead) -> bool:
+    return head.members >= {"exportedAt", "totalObservations", "totalSessions"}
+
+
+def _read_database(path: str, problems: Problems) -> list[Foreign]:
     return _read(rows_of(path, _READERS, problems), problems)
 
 
-def read_claude_mem(text: str, problems: Problems) -> list[Foreign]:
-    export = JsonItems(text, _EXPORTED, problems)
+def _read_export(path: str, problems: Problems) -> list[Foreign]:
+    export = exported(path, _EXPORTED, problems)
     rows = [item._replace(group=_EXPORTED[item.group]) for item in export]
     report_unread(export, problems)
     return _read(rows, problems)
@@ -81,22 +88,22 @@ def _first_prompt(row: Json) -> Iterator[Foreign]:
     """Before prompts had a table, a session kept its first."""
     if text := words(row.get("user_prompt")):
         started = _time(row, "started_at")
-        entry_id = row_id(_TOOL, _SESSIONS, row.get("id"), started)
-        yield Foreign(id=entry_id, agent=_TOOL, kind="prompt", layer="base", text=text, created=started)
+        entry_id = row_id(_AGENT, _SESSIONS, row.get("id"), started)
+        yield Foreign(id=entry_id, agent=_AGENT, kind="prompt", layer="base", text=text, created=started)
 
 
 def _prompt(row: Json) -> Iterator[Foreign]:
     created, text = _time(row, "created_at"), words(row.get("prompt_text"))
-    entry_id = row_id(_TOOL, "user_prompts", row.get("id"), created)
-    yield Foreign(id=entry_id, agent=_TOOL, kind="prompt", layer="base", text=text, created=created)
+    entry_id = row_id(_AGENT, "user_prompts", row.get("id"), created)
+    yield Foreign(id=entry_id, agent=_AGENT, kind="prompt", layer="base", text=text, created=created)
 
 
 def _observation(row: Json) -> Iterator[Foreign]:
     created, category = _time(row, "created_at"), label(row.get("type"))
     parts = (words(row.get(name)) for name in ("subtitle", "narrative", "text"))
     yield Foreign(
-        id=row_id(_TOOL, "observations", row.get("id"), created),
-        agent=_TOOL,
+        id=row_id(_AGENT, "observations", row.get("id"), created),
+        agent=_AGENT,
         kind="observation",
         layer="base",
         category=category,
@@ -114,8 +121,8 @@ def _summary(row: Json) -> Iterator[Foreign]:
     created = _time(row, "created_at")
     parts = {name.replace("_", " ").capitalize(): words(row.get(name)) for name in _SUMMARY_PARTS}
     yield Foreign(
-        id=row_id(_TOOL, "session_summaries", row.get("id"), created),
-        agent=_TOOL,
+        id=row_id(_AGENT, "session_summaries", row.get("id"), created),
+        agent=_AGENT,
         kind="summary",
         title=words(row.get("request")),
         text="\n".join(f"{name}: {text}" for name, text in parts.items() if text),
@@ -131,3 +138,4 @@ _READERS = {
     "observations": _observation,
     "session_summaries": _summary,
 }
+TOOL = Tool(_recognises, _read_export, frozenset({_SESSIONS}), _read_database)

@@ -7,12 +7,14 @@ from msgspec.structs import replace
 from imprint.core import times
 from imprint.core.errors import ImprintError
 from imprint.sources.files.file_text import Problems
-from imprint.sources.json_input.items import JsonItems
+from imprint.sources.json_input.head import JsonHead
 from imprint.sources.json_input.lenient import Json
 from imprint.sources.other_tools.items import (
     Foreign,
+    Tool,
     bullets,
     converted,
+    exported,
     flag,
     foreign_id,
     label,
@@ -25,12 +27,17 @@ from imprint.sources.other_tools.items import (
     words,
 )
 
-_TOOL = "go-imprint"
+_AGENT = "go-imprint"
 _BORN_WITH = 6.0
 
 
-def read_go_imprint(text: str, problems: Problems) -> list[Foreign]:
-    export = JsonItems(text, _READERS, problems)
+def _recognises(head: JsonHead) -> bool:
+    has_memories = "memories" in head.members and head.keys & {"isLatest", "schemaVersion", "total"}
+    return bool(has_memories or head.members & {"intuitions", "compressed"})
+
+
+def _read_export(path: str, problems: Problems) -> list[Foreign]:
+    export = exported(path, _READERS, problems)
     items = list(export)
     if (number(export.fields.get("schemaVersion")) or 1) > 1:
         raise ImprintError("it is a Go Imprint export of a `schemaVersion` above 1, which is not supported")
@@ -60,7 +67,7 @@ def read_go_imprint(text: str, problems: Problems) -> list[Foreign]:
 
 
 def _id(group: str, own_id: object) -> str:
-    return foreign_id(_TOOL, group, own_id)
+    return foreign_id(_AGENT, group, own_id)
 
 
 def _superseded(old: Foreign, heir: Foreign) -> Foreign:
@@ -70,10 +77,11 @@ def _superseded(old: Foreign, heir: Foreign) -> Foreign:
 def _memory(fields: Json) -> Iterator[Foreign]:
     expiry, is_pinned = time_in(fields, "forgetAfter"), flag(fields.get("pinned"))
     has_expired = bool(expiry and expiry < times.now() and not is_pinned)
+    decayed = "decayed" if has_expired else ""
     text = words(fields.get("content")) or words(fields.get("title"))
     yield Foreign(
         id=_id("memories", fields.get("id")),
-        agent=_TOOL,
+        agent=_AGENT,
         kind=label(fields.get("type")),
         title=words(fields.get("title")),
         text=text and paragraphs(text, f"Obsolete after: {expiry:%Y-%m-%d}" if expiry else ""),
@@ -84,7 +92,7 @@ def _memory(fields: Json) -> Iterator[Foreign]:
         pinned=is_pinned,
         created=time_in(fields, "createdAt"),
         updated=time_in(fields, "updatedAt"),
-        archived="forgotten" if not flag(fields.get("isLatest", 1)) else "decayed" * has_expired,
+        archived=decayed if flag(fields.get("isLatest", 1)) else "forgotten",
         ended=expiry if has_expired else None,
         sources=tuple(_id("compressed", one) for one in labels(fields.get("sourceObservationIds"))),
         replaces=tuple(
@@ -99,7 +107,7 @@ def _intuition(fields: Json) -> Iterator[Foreign]:
     is_active = label(fields.get("status")).lower() in ("active", "")
     yield Foreign(
         id=_id("intuitions", fields.get("id")),
-        agent=_TOOL,
+        agent=_AGENT,
         kind="intuition",
         layer="rooted",
         text=words(fields.get("statement")),
@@ -120,7 +128,7 @@ def _summary(fields: Json) -> Iterator[Foreign]:
     text = paragraphs(words(fields.get("Narrative")), bullets(fields.get("KeyDecisions"), "Decisions:"))
     yield Foreign(
         id=_id("summaries", fields.get("SessionID")),
-        agent=_TOOL,
+        agent=_AGENT,
         kind="summary",
         title=words(fields.get("Title")),
         text=text or words(fields.get("Title")),
@@ -136,7 +144,7 @@ def _compressed(fields: Json) -> Iterator[Foreign]:
     parts = words(fields.get("Subtitle")), words(fields.get("Narrative")), bullets(fields.get("Facts"))
     yield Foreign(
         id=_id("compressed", fields.get("ID")),
-        agent=_TOOL,
+        agent=_AGENT,
         kind="observation",
         layer="base",
         category=label(fields.get("Type")),
@@ -151,3 +159,4 @@ def _compressed(fields: Json) -> Iterator[Foreign]:
 
 
 _READERS = {"memories": _memory, "intuitions": _intuition, "summaries": _summary, "compressed": _compressed}
+TOOL = Tool(_recognises, _read_export)

@@ -9,13 +9,16 @@ from msgspec.structs import replace
 from imprint.core.errors import ImprintError
 from imprint.core.records import digest
 from imprint.sources.files.file_text import Problems
-from imprint.sources.json_input.items import Item, JsonItems
+from imprint.sources.json_input.head import JsonHead
+from imprint.sources.json_input.items import Item
 from imprint.sources.json_input.lenient import Json, embedded, mapping, moment
 from imprint.sources.other_tools.items import (
     DELETED,
     Foreign,
     Tie,
+    Tool,
     converted,
+    exported,
     flag,
     foreign_id,
     label,
@@ -27,21 +30,38 @@ from imprint.sources.other_tools.items import (
 )
 from imprint.sources.other_tools.sqlite import rows_of
 
-_TOOL = "hoofy"
+_AGENT = "hoofy"
 _TOOL_CALLS = ("file_change", "command", "file_read", "search", "tool_use")
 _TABLES = {"user_prompts": "prompts", "memory_relations": "relations"}
+_LISTS = {"sessions", "observations", "prompts", "mutations", "relations"}
+_CHUNKS = "/.engram/chunks/"
 _SUMMARIES = ("session_summary", "compaction_summary")
 
 
-def read_hoofy(text: str, problems: Problems, repository: str) -> list[Foreign | Tie]:
-    """`repository` is the one that holds the file in its `.engram`, if any."""
-    export = JsonItems(text, (*_READERS, "mutations"), problems)
+def is_manifest(head: JsonHead) -> bool:
+    return head.members == {"version", "chunks"} and "created_by" in head.keys
+
+
+def is_chunk(path: str) -> bool:
+    return _CHUNKS in os.path.realpath(path)
+
+
+def _recognises(head: JsonHead) -> bool:
+    if not head.members & _LISTS:
+        return False
+    is_rows = head.members <= _LISTS and head.keys & {"directory", "session_id", "sync_id", "entity_key"}
+    return "exported_at" in head.members or bool(is_rows)
+
+
+def _read_export(path: str, problems: Problems) -> list[Foreign | Tie]:
+    repository = os.path.realpath(path).rpartition(_CHUNKS)[0]
+    export = exported(path, _LISTS, problems)
     items = list(export)
     report_unread(export, problems)
     return _read(items, problems, repository)
 
 
-def read_hoofy_database(path: str, problems: Problems) -> list[Foreign | Tie]:
+def _read_database(path: str, problems: Problems) -> list[Foreign | Tie]:
     rows = rows_of(path, (*_READERS, *_TABLES), problems)
     return _read([row._replace(group=_TABLES.get(row.group, row.group)) for row in rows], problems, "")
 
@@ -51,7 +71,7 @@ def _read(items: list[Item], problems: Problems, repository: str) -> list[Foreig
     sessions = {label(item.fields.get("id")): item.fields for item in items if item.group == "sessions"}
     folders = _folders(items, repository)
     rows = {
-        label(fields["id"]): row_id(_TOOL, group, fields["id"], moment(fields.get("created_at")))
+        label(fields["id"]): row_id(_AGENT, group, fields["id"], moment(fields.get("created_at")))
         for group, _, fields in items
         if group == "observations" and label(fields.get("id"))
     }
@@ -114,19 +134,22 @@ def _folders(items: list[Item], repository: str) -> dict[str, str]:
 
 
 def _alias(group: str, sync_id: object) -> str:
-    return foreign_id(_TOOL, f"synced {group}", sync_id) if label(sync_id) else ""
+    return foreign_id(_AGENT, f"synced {group}", sync_id) if label(sync_id) else ""
 
 
 def _ids(group: str, fields: Json, created: datetime | None) -> tuple[str, str]:
     """The entry's id and alias. Each machine gives a synced row a number of its own."""
     alias = _alias(group, fields.get("sync_id"))
-    return alias if alias and not fields.get("id") else row_id(_TOOL, group, fields.get("id"), created), alias
+    return alias if alias and not fields.get("id") else row_id(
+        _AGENT, group, fields.get("id"), created
+    ), alias
 
 
 def _deletion(group: str, fields: Json) -> Iterator[Tie]:
     time = time_in(fields, "deleted_at") or time_in(fields, "updated_at")
     if alias := _alias(group, fields.get("sync_id")):
-        yield Tie(id=alias, agent=_TOOL, source=alias, predicate=DELETED * (group != "relations"), time=time)
+        predicate = "" if group == "relations" else DELETED
+        yield Tie(id=alias, agent=_AGENT, source=alias, predicate=predicate, time=time)
 
 
 def _relation(fields: Json) -> Iterator[Tie]:
@@ -139,7 +162,7 @@ def _relation(fields: Json) -> Iterator[Tie]:
         raise ImprintError("does not say which relation it is")
     yield Tie(
         id=_alias("relations", fields.get("sync_id")) or digest(source, verb, target),
-        agent=_TOOL,
+        agent=_AGENT,
         source=source,
         predicate=verb if is_judged and not fields.get("superseded_at") else "",
         target=target,
@@ -152,8 +175,8 @@ def _session(fields: Json) -> Iterator[Foreign]:
     if summary := words(fields.get("summary")):
         started = time_in(fields, "started_at")
         yield Foreign(
-            id=row_id(_TOOL, "sessions", fields.get("id"), started),
-            agent=_TOOL,
+            id=row_id(_AGENT, "sessions", fields.get("id"), started),
+            agent=_AGENT,
             kind="summary",
             text=summary,
             strength=5,
@@ -172,7 +195,7 @@ def _observation(fields: Json) -> Iterator[Foreign]:
     found = Foreign(
         id=entry_id,
         alias=alias,
-        agent=_TOOL,
+        agent=_AGENT,
         kind="summary" if kind in _SUMMARIES else kind,
         title=words(fields.get("title")),
         text=words(fields.get("content")) or words(fields.get("title")),
@@ -197,7 +220,7 @@ def _prompt(fields: Json) -> Iterator[Foreign]:
     yield Foreign(
         id=entry_id,
         alias=alias,
-        agent=_TOOL,
+        agent=_AGENT,
         kind="prompt",
         layer="base",
         text=words(fields.get("content")),
@@ -211,3 +234,6 @@ _READERS: dict[str, Callable[[Json], Iterable[Foreign | Tie]]] = {
     "prompts": _prompt,
     "relations": _relation,
 }
+TOOL = Tool(
+    _recognises, _read_export, frozenset({"sessions", "observations", "user_prompts"}), _read_database
+)

@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from imprint.core.errors import ImprintError
 from imprint.core.records import digest
-from imprint.sources.files.file_text import Problems
+from imprint.sources.files.file_text import Problems, export_text
+from imprint.sources.json_input.head import JsonHead
 from imprint.sources.json_input.items import Item, JsonItems
 from imprint.sources.json_input.lenient import Json, embedded, mappings, moment, string
 
@@ -60,6 +61,21 @@ class Tie(Struct, frozen=True, kw_only=True):
 
 DELETED = "was deleted"
 Read = TypeVar("Read", bound=Foreign | Tie)
+Reader = Callable[[str, Problems], Sequence[Foreign | Tie]]  # takes a path
+
+
+class Tool(NamedTuple):
+    """How to know another tool's files, and how to read them."""
+
+    recognises: Callable[[JsonHead], bool]
+    read: Reader
+    tables: frozenset[str] = frozenset()  # that its SQLite database always has
+    read_database: Reader | None = None
+
+
+def exported(path: str, groups: Collection[str], problems: Problems) -> JsonItems:
+    """The items in the lists of these names."""
+    return JsonItems(export_text(path, problems), groups, problems)
 
 
 def converted(

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from imprint.core.records import digest, words_mark
 from imprint.sources.files.file_text import Problems
-from imprint.sources.json_input.items import JsonItems
+from imprint.sources.json_input.head import JsonHead
 from imprint.sources.json_input.lenient import Json
 from imprint.sources.other_tools.items import (
     Foreign,
+    Tool,
     converted,
+    exported,
     label,
     labels,
     number,
@@ -18,8 +20,12 @@ from imprint.sources.other_tools.items import (
 )
 
 
-def read_memorize(text: str, problems: Problems) -> list[Foreign]:
-    return converted(JsonItems(text, ("items", "memories"), problems), _memory, problems)
+def _recognises(head: JsonHead) -> bool:
+    return bool(head.is_list or head.members & {"items", "memories"}) and head.keys >= {"text", "salience"}
+
+
+def _read_export(path: str, problems: Problems) -> list[Foreign]:
+    return converted(exported(path, ("items", "memories"), problems), _memory, problems)
 
 
 def _memory(_: str, fields: Json) -> Iterator[Foreign]:
@@ -33,3 +39,6 @@ def _memory(_: str, fields: Json) -> Iterator[Foreign]:
         concepts=labels(fields.get("tags")),
         strength=strength(salience * 10 if salience < 1 else salience),
     )
+
+
+TOOL = Tool(_recognises, _read_export)

@@ -7,15 +7,23 @@ from datetime import timedelta
 from imprint.core.errors import ImprintError
 from imprint.sources.files.claude_folders import is_project_folder, stand_in, working_folder
 from imprint.sources.files.file_text import Problems
-from imprint.sources.json_input.items import JsonItems
 from imprint.sources.json_input.lenient import Json, moment
-from imprint.sources.other_tools.items import Foreign, converted, foreign_id, label, time_in, words
+from imprint.sources.other_tools.items import (
+    Foreign,
+    Tool,
+    converted,
+    exported,
+    foreign_id,
+    label,
+    time_in,
+    words,
+)
 
-_TOOL = "mnemon"
+_AGENT = "mnemon"
 
 
-def read_mnemon(text: str, problems: Problems) -> list[Foreign]:
-    export = JsonItems(text, ("exchanges",), problems)
+def _read_export(path: str, problems: Problems) -> list[Foreign]:
+    export = exported(path, ("exchanges",), problems)
     items, about = list(export), export.fields
     if not (session := label(about.get("session_id"))):
         raise ImprintError("it is a mnemon session with no `session_id`")
@@ -33,8 +41,8 @@ def read_mnemon(text: str, problems: Problems) -> list[Foreign]:
             last = time or (last and last + timedelta(microseconds=1))
             time = None
             yield Foreign(
-                id=foreign_id(_TOOL, kind, fields.get("exchange_index"), session),
-                agent=_TOOL,
+                id=foreign_id(_AGENT, kind, fields.get("exchange_index"), session),
+                agent=_AGENT,
                 kind=kind,
                 layer="base",
                 text=said[kind],
@@ -45,3 +53,6 @@ def read_mnemon(text: str, problems: Problems) -> list[Foreign]:
             )
 
     return converted(items, convert, problems)
+
+
+TOOL = Tool(lambda head: "exchanges" in head.members, _read_export)

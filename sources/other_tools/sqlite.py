@@ -10,13 +10,13 @@ from imprint.core.errors import ImprintError
 from imprint.sources.files.file_text import Problems
 from imprint.sources.json_input.items import Item
 
-_TABLES = {"claude-mem": {"sdk_sessions"}, "hoofy": {"sessions", "observations", "user_prompts"}}
+
+def is_database(head: bytes) -> bool:
+    return head.startswith(b"SQLite format 3\0")
 
 
-def database_owner(path: str) -> str:
-    """The tool whose tables it has, if any."""
-    tables = {row.fields["name"] for row in rows_of(path, ["sqlite_master"], Problems(path, []))}
-    return next((tool for tool, own in _TABLES.items() if own <= tables), "")
+def tables_in(path: str) -> set[str]:
+    return {row.fields["name"] for row in rows_of(path, ["sqlite_master"], Problems(path, []))}
 
 
 def rows_of(path: str, tables: Iterable[str], problems: Problems) -> list[Item]:

@@ -50,6 +50,7 @@ class _Output(NamedTuple):
 
 class CodexParser(Parser):
     agent = "codex"
+    title = "Codex"
 
     def __init__(self, path: Path, context: dict[str, str], time: datetime, found: Found) -> None:
         super().__init__(path, context, time, found)

@@ -1,8 +1,8 @@
 """The lines of a transcript file in bounded memory, whether it is plain, compressed or UTF-16."""
 
-import codecs
 import gzip
 import io
+import json
 import os
 import zlib
 from collections.abc import Iterator
@@ -35,11 +35,10 @@ class LineFile:
             self._stream = io.BufferedReader(cast("io.RawIOBase", unpacked))
         elif magic[:2] == b"\x1f\x8b":
             self._stream = cast("IO[bytes]", gzip.GzipFile(fileobj=self._file))
-        encoding = _wide_encoding(magic)
-        self._text = (
-            io.TextIOWrapper(self._file, encoding, errors="replace", newline="\n") if encoding else None
-        )
-        self.seekable = self._stream is self._file and not encoding
+        self._text = None
+        if (encoding := json.detect_encoding(magic)).startswith("utf-16"):  # else offsets count its own bytes
+            self._text = io.TextIOWrapper(self._file, encoding, errors="replace", newline="\n")
+        self.seekable = self._stream is self._file and not self._text
 
     def close(self) -> None:
         self._file.close()
@@ -83,9 +82,3 @@ def checksum_of(path: Path, end: int) -> int | None:
             if line.end >= end:
                 return checksum
     return None
-
-
-def _wide_encoding(magic: bytes) -> str:
-    if magic.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return {b"{\0": "utf-16-le", b"\0{": "utf-16-be"}.get(magic[:2], "")

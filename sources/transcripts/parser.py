@@ -1,4 +1,4 @@
-"""What the two transcript parsers share: context, open calls, counts and the point to resume from."""
+"""What the transcript parsers share: context, open calls, counts and the point to resume from."""
 
 import re
 from abc import ABC, abstractmethod
@@ -47,7 +47,8 @@ class OpenCall(NamedTuple):
 class Parser(ABC):
     """Turns records into events. Only `context` is ever saved, so it holds ids and paths and no text."""
 
-    agent: str
+    agent: str  # as entries name it
+    title: str  # as messages do
 
     def __init__(self, path: Path, context: dict[str, str], time: datetime, found: Found) -> None:
         self.path = path
@@ -59,6 +60,11 @@ class Parser(ABC):
         self.open_calls: dict[str, OpenCall] = {}
         self.last_reply: tuple[Event, Mark] | None = None  # it closes the turn unless work follows
         self.events: list[Event] = []
+
+    @staticmethod
+    @abstractmethod
+    def recognises(record: Json) -> bool:
+        """Whether this agent wrote the line."""
 
     @abstractmethod
     def read(self, record: Json) -> None:

@@ -16,12 +16,10 @@ from imprint.core.events import Event
 from imprint.core.heap import release_free_memory
 from imprint.core.records import Cursor, digest, storable
 from imprint.sources.json_input.lenient import decode, fault, mapping
-from imprint.sources.transcripts.claude_code import ClaudeCodeParser
-from imprint.sources.transcripts.codex import CodexParser
 from imprint.sources.transcripts.lines import LONGEST_LINE, LineFile, RawLine, checksum_of
 from imprint.sources.transcripts.parser import Found, Mark, Parser
+from imprint.sources.transcripts.parsers import PARSERS, parser_for
 
-_PARSERS = (CodexParser, ClaudeCodeParser)
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 PORTION_EVENTS = 192
 _PORTION_BYTES = 1 << 20
@@ -128,8 +126,8 @@ class TranscriptReader:
             and not start.end
             and (self._settle or (end and not self._parser))
         ):
-            known = "it holds no prompt, reply or tool call"
-            self._skip(None, known if self._parser else "not a Claude Code or Codex transcript")
+            unknown = f"not a {' or '.join(sorted(parser.title for parser in PARSERS))} transcript"
+            self._skip(None, "it holds no prompt, reply or tool call" if self._parser else unknown)
 
     def _start(self, file: LineFile, stat: os.stat_result, head: str) -> Cursor:
         """The cursor, if the file still holds what was read up to it, and else the file's beginning."""
@@ -166,11 +164,8 @@ class TranscriptReader:
                 if self._settle:
                     self._skip(number, "the last line is cut short")
                 return None
-            if self._parser is None:
-                agent = self._context.get("agent")
-                fitting = (p for p in _PARSERS if (p.agent == agent if agent else p.recognises(record)))
-                if parser := next(fitting, None):
-                    self._parser = parser(self.path, self._context, modified, self._found)
+            if self._parser is None and (parser := parser_for(record, self._context.get("agent", ""))):
+                self._parser = parser(self.path, self._context, modified, self._found)
             return self._parser.feed(record, line.start) if self._parser else []
         except Exception as error:  # one odd record must not cost the rest of the file
             if new:

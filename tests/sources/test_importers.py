@@ -234,7 +234,7 @@ def test_an_old_claude_mem_schema_is_read_and_other_databases_are_named(imprint,
     with claude_mem(old := home / "old.db", script), claude_mem(home / "other.db", "CREATE TABLE t (a)"):
         (home / "cut.db").write_bytes(old.read_bytes()[:200])
     other, cut = problems(imprint.json("ingest", old, home / "other.db", home / "cut.db"))
-    assert "not claude-mem's" in other[1]
+    assert "of no memory tool" in other[1]
     assert "cannot be read" in cut[1]
     assert [(e["session"], e["text"]) for e in imprint.entries()] == [
         ("c1", "Why a cent?"),
@@ -268,9 +268,50 @@ def test_a_cut_anywhere_gives_the_whole_items_and_one_message(indent):
     ends = [found.end() for found in re.finditer(r"\}\s*\]\s*\}", text)][:3]
     for cut in range(1, len(text)):
         skipped = []
-        reader = JsonItems(text[:cut], ("first", "second"), Problems("f", skipped), lambda item: "id" in item)
+        reader = JsonItems(
+            [text[:cut]], ("first", "second"), Problems("f", skipped), lambda item: "id" in item
+        )
         assert [item.fields for item in reader] == items[: sum(end <= cut for end in ends)]
         assert ["cut short" in item.reason for item in skipped] == [True]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("shape", ["list", "groups", "lines"])
+@pytest.mark.parametrize(
+    "damage", ['"a" b"', '"open', "NaN", '"\t"', "1}", "{", "9" * 5000, "[" * 5000], ids=lambda text: text[:5]
+)
+def test_a_bad_item_anywhere_costs_no_other_and_is_not_quoted(damage, shape, indent):
+    for bad in range(3):
+        items = [{"id": n, "text": "x" if n == bad else "hush", "parts": [{"n": 1.5}]} for n in range(3)]
+        values = {"list": [items], "groups": [{"first": items[:2], "second": items[2:]}], "lines": items}
+        text = "\n".join(json.dumps(value, indent=indent) for value in values[shape]).replace('"x"', damage)
+        reader = JsonItems([text], ("first", "second"), Problems("f", skipped := []), lambda one: "id" in one)
+        assert [item.fields for item in reader if item.fields["id"] != bad] == items[:bad] + items[bad + 1 :]
+        assert "not valid JSON" in skipped[-1].reason
+        assert "parts" not in str(skipped)
+
+
+def test_items_come_before_the_rest_is_read_wherever_a_block_ends():
+    texts = ["🙂, \\ud83d", "half \ud83d\n", "\ude00"]
+    blocks = iter(json.dumps([{"text": text, "big": 2**62} for text in texts]))
+    items = iter(JsonItems(blocks, ("first",), Problems("f", skipped := [])))
+    assert next(items).fields == {"text": texts[0], "big": 2**62}
+    assert blocks.__length_hint__() > 20
+    assert ([item.fields["text"] for item in items], skipped) == (["half \ufffd\n", "\ufffd"], [])
+
+
+def test_an_export_that_is_mostly_bad_is_given_up():
+    text = "[" + '{"id": ?},\n' * 300 + '{"id": 1}]'
+    assert list(JsonItems([text], ("first",), Problems("f", skipped := []))) == []
+    assert (skipped[-1].line, skipped[-1].reason[:26]) == (200, "too much is not valid JSON")
+
+
+def test_an_export_in_a_code_page_is_read_and_its_first_lost_character_is_named(home):
+    text = (FOREIGN / "mnemon.json").read_text()
+    (path := home / "export.json").write_bytes(text.encode("cp1252"))
+    found, [skipped] = read(path)
+    assert (len(found), skipped.line) == (4, text[: text.index("é")].count("\n") + 1)
+    assert "save the file as UTF-8" in skipped.reason
 
 
 def test_bad_items_are_named_by_line_and_the_rest_is_imported(imprint, home):
