@@ -8,7 +8,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, cast, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    NamedTuple,
+    cast,
+    get_args,
+    get_origin,
+    get_overloads,
+    get_type_hints,
+)
 
 import msgspec
 from cyclopts import App, Argument, Group
@@ -57,7 +67,7 @@ def _argument(argument: Argument, command: str) -> tuple[str, str]:
     field, choices = argument.field_info, "|".join(argument.get_choices() or ())
     meaning = _explained(argument.parameter.help, f"`{command} {argument.name}`")
     if field.kind is not field.KEYWORD_ONLY:
-        typed = (choices or argument.name) + "..." * (field.kind is field.VAR_POSITIONAL)
+        typed = (choices or argument.name) + ("..." if field.kind is field.VAR_POSITIONAL else "")
         return typed if argument.required else f"[{typed}]", meaning
     kinds = _kinds(argument.hint)
     if bool in kinds:
@@ -68,7 +78,7 @@ def _argument(argument: Argument, command: str) -> tuple[str, str]:
         meaning += " Required."
     elif field.default and "default" not in meaning.lower():
         meaning += f" Default: {field.default}."
-    return f"{argument.name} {value}" + "..." * (list in kinds), meaning
+    return f"{argument.name} {value}" + ("..." if list in kinds else ""), meaning
 
 
 def _commands(app: App, path: tuple[str, ...], group: str) -> Iterator[_Command]:
@@ -125,8 +135,8 @@ def commands() -> str:
 def tools() -> str:
     def argument(name: str, schema: dict[str, Any], required: bool) -> str:
         note = schema.get("description") or ", ".join(filter(None, schema.get("enum", ())))
-        named = f"`{name}{'[]' * (schema['type'] == 'array')}`"
-        return (f"**{named}**" if required else named) + f" ({note})" * bool(note)
+        named = f"`{name}[]`" if schema["type"] == "array" else f"`{name}`"
+        return (f"**{named}**" if required else named) + (f" ({note})" if note else "")
 
     def row(listing: dict[str, Any]) -> list[str]:
         schema = listing["inputSchema"]
@@ -134,7 +144,7 @@ def tools() -> str:
         arguments = ", ".join(
             argument(name, of, name in required) for name, of in schema["properties"].items()
         )
-        reads = " Read-only." * listing["annotations"]["readOnlyHint"]
+        reads = " Read-only." if listing["annotations"]["readOnlyHint"] else ""
         return [f"`{listing['name']}`", listing["description"] + reads, arguments]
 
     return _table("Tool | Does | Arguments", (row(tool.listing) for tool in tool_set("default").values()))
@@ -152,15 +162,16 @@ def _records_in(hint: Any) -> list[type[msgspec.Struct]]:
 
 def _fields(record: type[Any], *, request: bool = False, name_records: bool = True) -> str:
     extends_entry = issubclass(record, api.Entry) and record is not api.Entry
-    words = ["Those of Entry"] * extends_entry
+    words = ["Those of Entry"] if extends_entry else []
     for field in msgspec.structs.fields(record):
         if extends_entry and field.name in api.Entry.__struct_fields__:
             continue
         origins = _kinds(field.type)
-        word = f"`{field.encode_name}{'{}' * (dict in origins) or '[]' * bool(origins & {list, tuple})}`"
+        shape = "{}" if dict in origins else "[]" if origins & {list, tuple} else ""
+        word = f"`{field.encode_name}{shape}`"
         word = f"**{word}**" if request and field.required else word
         inner = ", ".join(inner.__name__ for inner in _records_in(field.type) if name_records)
-        words.append(word + f" ({inner})" * bool(inner))
+        words.append(f"{word} ({inner})" if inner else word)
     return ", ".join(words).replace("`project`, `cwd`", "*where*" if request else "`project`, `cwd`")
 
 
@@ -191,7 +202,7 @@ def records() -> str:
 
 def routes() -> str:
     def response(result: Any, statuses: dict[type, int], lines: bool) -> str:
-        return "NDJSON: " * lines + "; or ".join(
+        return ("NDJSON: " if lines else "") + "; or ".join(
             f"{statuses.get(record, '')} {_fields(record, name_records=False)}".strip()
             for record in _records_in(result)
         )
@@ -212,7 +223,8 @@ def routes() -> str:
 def _method(name: str, method: Callable[..., Any]) -> str:
     signature = inspect.signature(method)
     bare = inspect.Signature([p.replace(annotation=p.empty) for p in signature.parameters.values()])
-    result = inspect.formatannotation(get_type_hints(method)["return"])
+    blocking, *_ = get_overloads(method) or [method]
+    result = inspect.formatannotation(get_type_hints(blocking)["return"])
     result = re.sub(r"(?:\w+\.)+", "", result).replace("NoneType", "None")
     return f"- `{name}{bare} -> {result}`\\\n  {_explained(method.__doc__, f'`Memory.{name}`')}"
 

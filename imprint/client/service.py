@@ -167,6 +167,15 @@ def _plain(value: object) -> object:
     raise TypeError(f"a {type(value).__name__} cannot be sent")
 
 
+def scoped(*, all_projects: bool = False, **arguments: Any) -> dict[str, Any]:
+    """A request's fields. A `project`, even an empty one, is read from the current folder."""
+    if all_projects:
+        arguments.pop("project", None)
+    elif "project" in arguments:
+        arguments["cwd"] = current_folder()
+    return arguments
+
+
 def current_folder() -> str:
     try:
         return os.getcwd()

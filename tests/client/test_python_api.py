@@ -1,11 +1,13 @@
 import asyncio
 import inspect
+from contextlib import suppress
 
 import anyio
 import pytest
 import trio
 
 from imprint import AsyncMemory, ImprintError, Memory
+from imprint.operations.table import OPERATIONS
 from tests.support.records import Claude, write_lines
 
 
@@ -57,12 +59,45 @@ def test_async_programs_make_calls_side_by_side(imprint, run):
     assert len(run(main)) == 10
 
 
-def test_the_async_client_has_every_method():
-    def methods(holder):
-        public = {name: getattr(holder, name) for name in dir(holder) if name[0] != "_"}
-        return {
-            name: inspect.signature(held).parameters if callable(held) else methods(held)
-            for name, held in public.items()
-        }
+def methods(holder, prefix=""):
+    found = {}
+    for name in (name for name in dir(holder) if name[0] != "_"):
+        held = getattr(holder, name)
+        found |= {prefix + name: held} if callable(held) else methods(held, f"{name}.")
+    return found
 
-    assert methods(AsyncMemory()) == methods(Memory())
+
+def test_the_async_client_has_every_method_to_be_awaited():
+    blocking, awaited = methods(Memory()), methods(AsyncMemory())
+    assert {name: inspect.signature(held) for name, held in awaited.items()} == {
+        name: inspect.signature(held) for name, held in blocking.items()
+    }
+    assert [name for name, held in awaited.items() if not inspect.iscoroutinefunction(held)] == [
+        "tasks.changes"
+    ]
+
+
+async def test_changes_are_followed_asynchronously(imprint):
+    async with AsyncMemory() as memory:
+        changes = memory.tasks.changes()
+        assert await anext(changes) == "hello"
+        await memory.tasks.add("Ship it")
+        assert await anext(changes) == "change"
+        await changes.aclose()
+
+
+def test_every_argument_is_a_field_of_its_request(monkeypatch):
+    """Methods send their parameters by name, and some requests would ignore a name that they do not know."""
+    sent = []
+
+    def record(_, operation, arguments, result):
+        sent.extend((operation, name) for name in arguments)
+        raise ImprintError("not sent")
+
+    monkeypatch.setattr("imprint.client.service.Client.call", record)
+    for held in methods(Memory()).values():
+        required = [p.name for p in inspect.signature(held).parameters.values() if p.default is p.empty]
+        with suppress(ImprintError):
+            held(*required)
+    assert ("handoff", "warnings") in sent
+    assert [(op, name) for op, name in sent if name not in OPERATIONS[op].arguments.__struct_fields__] == []

@@ -3,12 +3,13 @@
 from typing import Literal
 
 from imprint import api
-from imprint.client.memory.part import Part, PathLike, Time, in_project
+from imprint.client.memory.calls import Calls, Mode, PathLike, Time, method
 
 
-class Facts(Part):
+class FactCalls(Calls[Mode]):
     """The temporal knowledge graph. Names ignore case."""
 
+    @method
     def add(
         self,
         subject: str,
@@ -24,11 +25,9 @@ class Facts(Part):
         project: PathLike | None = None,
     ) -> api.Fact:
         """Record a fact that holds from `valid_from`, by default from now."""
-        triple = {"subject": subject, "predicate": predicate, "object": object, **in_project(project)}
-        period = {"valid_from": valid_from, "valid_to": valid_to}
-        more = {"confidence": confidence, "source": source, "scope": scope, "session": session}
-        return self._call("add_fact", api.Fact, **triple, **period, **more)
+        return self._call("add_fact", api.Fact, **locals())
 
+    @method
     def invalidate(
         self,
         subject: str,
@@ -39,9 +38,9 @@ class Facts(Part):
         project: PathLike | None = None,
     ) -> bool:
         """End a fact, and say whether there was one."""
-        triple = {"subject": subject, "predicate": predicate, "object": object, **in_project(project)}
-        return self._call("end_fact", api.Ended, ended=ended, **triple).ended
+        return self._call("end_fact", api.Ended, **locals()).ended
 
+    @method
     def query(
         self,
         entity: str = "",
@@ -51,34 +50,32 @@ class Facts(Part):
         all_projects: bool = False,
     ) -> list[api.Fact]:
         """The facts with this subject or object that hold now, or held at `as_of`."""
-        return self._call(
-            "facts", api.Facts, entity=entity, as_of=as_of, **in_project(project, all_projects)
-        ).facts
+        return self._call("facts", api.Facts, **locals()).facts
 
+    @method
     def timeline(
         self, entity: str = "", *, project: PathLike | None = None, all_projects: bool = False
     ) -> list[api.Fact]:
         """With ended facts, by their start."""
-        return self._call(
-            "fact_timeline", api.Facts, entity=entity, **in_project(project, all_projects)
-        ).facts
+        return self._call("fact_timeline", api.Facts, **locals()).facts
 
 
-class Links(Part):
+class LinkCalls(Calls[Mode]):
     """Typed relations between entries."""
 
+    @method
     def add(
         self, source: str, target: str, type: str = "relates_to", *, both: bool = False, note: str = ""
     ) -> list[api.Relation]:
         """Returns one link, or with `both` two."""
-        return self._call(
-            "relate", api.Relations, source=source, target=target, type=type, both=both, note=note
-        ).links
+        return self._call("relate", api.Relations, **locals()).links
 
+    @method
     def remove(self, id: str) -> api.Relation:
         """Remove a link, by its own id."""
         return self._call("unrelate", api.Relation, id=id)
 
+    @method
     def traverse(self, id: str, depth: int = 2) -> list[api.Reached]:
         """The linked entries, breadth first."""
-        return self._call("traverse", api.Traversal, id=id, depth=depth).nodes
+        return self._call("traverse", api.Traversal, **locals()).nodes

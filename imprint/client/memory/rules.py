@@ -5,20 +5,23 @@ from collections.abc import Sequence
 from typing import Literal
 
 from imprint import api
-from imprint.client.memory.part import Part, PathLike, in_project
+from imprint.client.memory.calls import Calls, Mode, PathLike, method
 
 
-class Rules(Part):
+class RuleCalls(Calls[Mode]):
+    @method
     def list(
         self, project: PathLike | None = None, *, all: bool = False, proposed: bool = False
     ) -> builtins.list[api.Rule]:
         """With `all`, superseded and dropped ones too. With `proposed`, the proposals instead, best first."""
-        return self._call("rules", api.Rules, all=all, proposed=proposed, **in_project(project)).results
+        return self._call("rules", api.Rules, **locals()).results
 
+    @method
     def review(self, project: PathLike | None = None) -> builtins.list[api.Rule]:
         """The proposals that wait, best first."""
-        return self.list(project, proposed=True)
+        return self._call("rules", api.Rules, proposed=True, project=project).results
 
+    @method
     def add(
         self,
         text: str,
@@ -28,28 +31,31 @@ class Rules(Part):
         paths: Sequence[str] = (),
     ) -> api.SettledRule:
         """Add a rule, perhaps for some `paths` alone. It supersedes one that clearly says the opposite."""
-        return self._call(
-            "add_rule", api.SettledRule, text=text, scope=scope, paths=paths, **in_project(project)
-        )
+        return self._call("add_rule", api.SettledRule, **locals())
 
+    @method
     def confirm(self, id: str) -> api.SettledRule:
         """Make a proposal a standing rule."""
         return self._call("confirm_rule", api.SettledRule, id=id)
 
+    @method
     def edit(self, id: str, text: str) -> api.SettledRule:
         """Give a rule or a proposal other words. It then stands."""
-        return self._call("edit_rule", api.SettledRule, id=id, text=text)
+        return self._call("edit_rule", api.SettledRule, **locals())
 
+    @method
     def drop(self, id: str, *, reason: str = "") -> api.Rule:
         """Drop a rule or a proposal. Only stating it anew brings it back."""
-        return self._call("drop_rule", api.Rule, id=id, reason=reason)
+        return self._call("drop_rule", api.Rule, **locals())
 
 
-class Decisions(Part):
+class DecisionCalls(Calls[Mode]):
+    @method
     def list(self, project: PathLike | None = None, *, all: bool = False) -> builtins.list[api.Entry]:
         """With `all`, superseded ones too."""
-        return self._call("decisions", api.Results, all=all, **in_project(project)).results
+        return self._call("decisions", api.Results, **locals()).results
 
+    @method
     def add(
         self,
         decision: str,
@@ -61,21 +67,21 @@ class Decisions(Part):
         project: PathLike | None = None,
     ) -> api.Decided:
         """The result lists the conflicts that it raised."""
-        said = {"decision": decision, "title": title, "rationale": rationale, "files": files}
-        return self._call("add_decision", api.Decided, supersedes=supersedes, **said, **in_project(project))
+        return self._call("add_decision", api.Decided, **locals())
 
 
-class Conflicts(Part):
+class ConflictCalls(Calls[Mode]):
+    @method
     def list(self, project: PathLike | None = None, *, all: bool = False) -> builtins.list[api.Conflict]:
         """With `all`, settled ones too."""
-        return self._call("conflicts", api.Conflicts, all=all, **in_project(project)).conflicts
+        return self._call("conflicts", api.Conflicts, **locals()).conflicts
 
+    @method
     def add(self, first: str, second: str, *, summary: str = "") -> api.Conflict:
         """Say that two entries contradict each other."""
-        return self._call("raise_conflict", api.Conflict, first=first, second=second, summary=summary)
+        return self._call("raise_conflict", api.Conflict, **locals())
 
+    @method
     def resolve(self, id: str, *, keep: str = "", summary: str = "", escalate: bool = False) -> api.Conflict:
         """The side to `keep` supersedes the other, or gets the task. Without one, both stand."""
-        return self._call(
-            "resolve_conflict", api.Conflict, id=id, keep=keep, summary=summary, escalate=escalate
-        )
+        return self._call("resolve_conflict", api.Conflict, **locals())
