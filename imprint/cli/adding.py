@@ -4,15 +4,8 @@ import os
 from typing import Literal
 
 from imprint import api
-from imprint.cli.options import Files, Json, Project, Text
-from imprint.cli.output import (
-    emit,
-    ingested_words,
-    progress_bar,
-    service,
-    text_or_stdin,
-    usage_error,
-)
+from imprint.cli.options import Json, Project, Repeated, Text
+from imprint.cli.output import emit, ingested_words, progress_bar, service, text_or_stdin, usage_error
 from imprint.client.service import current_folder
 
 
@@ -26,8 +19,8 @@ def save(
     topic: str = "",
     scope: Literal["project", "personal"] = "project",
     namespace: str = "",
-    file: Files = None,
-    concept: Files = None,
+    file: Repeated = None,
+    concept: Repeated = None,
     strength: int | None = None,
     session: str = "",
     pin: bool = False,
@@ -80,14 +73,9 @@ def save(
         cwd=current_folder(),
     )
     saved = service().call("save", api.Save([item]), api.Saved).entries[0]
-    said = (
-        "Already saved as"
-        if saved.seen > 1
-        else f"Saved revision {saved.revision} of"
-        if saved.revision > 1
-        else "Saved"
-    )
-    emit(saved, json, lambda _: f"{said} {saved.id} in {saved.project}: {saved.title}")
+    said = f"Saved revision {saved.revision} of" if saved.revision > 1 else "Saved"
+    said = "Already saved as" if saved.seen > 1 else said
+    emit(saved, json, f"{said} {saved.id} in {saved.project}: {saved.title}")
 
 
 def ingest(
@@ -112,4 +100,4 @@ def ingest(
     request = api.Ingest(paths=absolute, project=project, cwd=current_folder(), dry_run=dry_run, git=git)
     with progress_bar("Importing", in_bytes=not git) as on_progress:
         result = service().call("ingest", request, api.Ingested, on_progress)
-    emit(result, json, lambda _: ingested_words(result, dry_run, git))
+    emit(result, json, ingested_words(result, dry_run, git))

@@ -7,8 +7,9 @@ import sys
 from cyclopts import App
 
 from imprint import api
+from imprint.api.as_text import local_time
 from imprint.cli.options import Json, Yes
-from imprint.cli.output import agreed, call, counted, emit, here, local_time
+from imprint.cli.output import agreed, call, counted, emit, entry_count
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ImprintError, describe
 from imprint.sinks.journal.files import backups_of
@@ -35,14 +36,14 @@ def make(*, out: str = "", json: Json = False) -> None:
             raise ImprintError(f"cannot write {out}: {describe(error)}; the copy is in {made.path}") from None
         shutil.rmtree(made.path)
         made = api.Backup(os.path.abspath(out), made.bytes)
-    emit(made, json, lambda _: f"Wrote {made.bytes / 1e6:.1f} MB to {made.path}.")
+    emit(made, json, f"Wrote {made.bytes / 1e6:.1f} MB to {made.path}.")
 
 
 @backup.command(name="list")
 def list_backups(*, json: Json = False) -> None:
     """List the backups in the data directory, oldest first."""
     found = [str(copy.path) for copy in backups_of(DataDir())]
-    emit({"backups": found}, json, lambda _: "\n".join(found) or "There is no backup.")
+    emit({"backups": found}, json, found or "There is no backup.")
 
 
 @backup.command
@@ -57,13 +58,7 @@ def restore(path: str, /, *, yes: Yes = False, json: Json = False) -> None:
     if not yes and not agreed("Replace all memory with this backup?", "nothing was restored"):
         sys.exit(1)
     done = call("backup_restore", api.Restored, path=os.path.abspath(path) if os.path.exists(path) else path)
-    emit(
-        done,
-        json,
-        lambda _: (
-            f"Restored {counted(done.entries, 'entry', 'entries')}. What was there is in {done.replaced}."
-        ),
-    )
+    emit(done, json, f"Restored {entry_count(done.entries)}. What was there is in {done.replaced}.")
 
 
 @backup.command
@@ -77,17 +72,13 @@ def prepare(*, minutes: float = 10, json: Json = False) -> None:
     """
     held = call("backup_prepare", api.Held, minutes=minutes)
     until = local_time(held.until or "")
-    emit(
-        held,
-        json,
-        lambda _: f"{held.path} is at rest until {until}. Copy it, then run `imprint backup release`.",
-    )
+    emit(held, json, f"{held.path} is at rest until {until}. Copy it, then run `imprint backup release`.")
 
 
 @backup.command
 def release(*, json: Json = False) -> None:
     """Write to the store again, starting with the events that waited."""
-    emit(call("backup_release", api.Held), json, lambda _: "Released.")
+    emit(call("backup_release", api.Held), json, "Released.")
 
 
 @backup.command
@@ -95,11 +86,7 @@ def check(*, json: Json = False) -> None:
     """Read the whole journal, and report each damaged line. Exit 1 if there is any."""
     found = call("check_journal", api.Checked)
     lines = [f"{one.path}:{one.line}: {one.reason}" for one in found.damaged]
-    emit(
-        found,
-        json,
-        lambda _: "\n".join([*lines, f"Checked {counted(found.lines, 'line')}: {len(lines):,} damaged."]),
-    )
+    emit(found, json, [*lines, f"Checked {counted(found.lines, 'line')}: {len(lines):,} damaged."])
     if lines:
         sys.exit(1)
 
@@ -120,10 +107,10 @@ def audit(
     project
         Only this project's. Default: all.
     """
-    found = call("audit", api.AuditLines, id=id, limit=limit, before=before, **here(project, not project))
+    found = call("audit", api.AuditLines, all_projects=not project, **locals())
     lines = [
         f"{line.seq:>6}  {local_time(line.time)}  {line.origin:<20} {said}"
         for line in found.lines
         for said in [f"{one.type} {one.id[:16]} {one.about}".rstrip() for one in line.records] or ["(erased)"]
     ]
-    emit(found, json, lambda _: "\n".join(lines) or "There is no such write.")
+    emit(found, json, lines or "There is no such write.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from imprint import api
 from imprint.api import as_text
 from imprint.cli.options import AllProjects, Json, Project
-from imprint.cli.output import call, emit, here, here_or_all, note
+from imprint.cli.output import call, emit, is_unknown, note, run
 from imprint.core.datadir import write_atomically
 from imprint.core.errors import ImprintError
 from imprint.language.brief_block import with_block
@@ -19,11 +19,11 @@ def brief(*, write: str = "", project: Project = "", json: Json = False) -> None
     write
         Keep them in a marked block of this file, such as AGENTS.md, without personal entries.
     """
-    found = call("brief", api.Brief, shared=bool(write), **here(project))
+    found = call("brief", api.Brief, shared=bool(write), project=project)
     if write:
         _write(Path(write), found.text)
         note(f"Wrote the brief to {write}.")
-    emit(found, json, lambda _: found.text or "Nothing is known of this project yet.")
+    emit(found, json, found.text or "Nothing is known of this project yet.")
 
 
 def why(file: str, /, *, limit: int = 10, project: Project = "", json: Json = False) -> None:
@@ -36,7 +36,7 @@ def why(file: str, /, *, limit: int = 10, project: Project = "", json: Json = Fa
     limit
         How many sessions.
     """
-    emit(call("why", api.Reasons, file=file, limit=limit, **here(project)), json, as_text.reasons)
+    run("why", api.Reasons, as_text.reasons, **locals())
 
 
 def digest(
@@ -56,8 +56,8 @@ def digest(
     limit
         How many sessions.
     """
-    scope = here_or_all(project, all_projects)
-    emit(call("digest", api.Digest, since=since, limit=limit, **scope), json, as_text.digest)
+    all_projects = all_projects or is_unknown(project)
+    run("digest", api.Digest, as_text.digest, **locals())
 
 
 def told(*, session: str = "", project: Project = "", json: Json = False) -> None:
@@ -68,7 +68,7 @@ def told(*, session: str = "", project: Project = "", json: Json = False) -> Non
     session
         Another session's id, or its start.
     """
-    emit(call("told", api.Told, session=session, **here(project)), json, as_text.told)
+    run("told", api.Told, as_text.told, **locals())
 
 
 def _write(given: Path, brief: str) -> None:

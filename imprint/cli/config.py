@@ -28,11 +28,7 @@ Name = Annotated[str, Parameter(help="A setting, such as port or weights.recency
 def list_settings(*, json: Json = False) -> None:
     """Print every setting but the secret and the keys."""
     values = {name: value for name, value in _values(DataDir()).items() if name not in SECRETS}
-    emit(
-        values,
-        json,
-        lambda _: "\n".join(f"{name} = {json_text.dumps(value)}" for name, value in values.items()),
-    )
+    emit(values, json, [f"{name} = {json_text.dumps(value)}" for name, value in values.items()])
 
 
 @config.command
@@ -46,7 +42,7 @@ def get(name: Name, /, *, json: Json = False) -> None:
     words = value if isinstance(value, str) else json_text.dumps(value)
     if path[0] in PROVIDER_KEYS or value == HIDDEN:
         words = "A key is set." if value else "No key is set for the address in use."
-    emit({"name": ".".join(path), "value": value}, json, lambda _: words)
+    emit({"name": ".".join(path), "value": value}, json, words)
 
 
 @config.command(name="set")
@@ -84,7 +80,7 @@ def _change(path: list[str], value: Any, as_json: bool) -> None:
         note(f"Warning: {warning}")
     echo = value and _at(shown(reduce(lambda held, key: {key: held}, reversed(path), value)), path)
     words = f"{name} is back to its default." if value is None else f"{name} = {json_text.dumps(echo)}"
-    emit({"name": name, "value": echo}, as_json, lambda _: words)
+    emit({"name": name, "value": echo}, as_json, words)
 
 
 def _refuse_exposure(data: DataDir, name: str, value: str) -> None:
@@ -105,9 +101,9 @@ def _path(name: str) -> list[str]:
         near = difflib.get_close_matches(first, Settings.__struct_fields__, 1)
         fix = f"did you mean {near[0]}?" if near else "`imprint config list` lists them"
         raise ImprintError(f"there is no setting {name.partition('=')[0]!r}; {fix}")
-    return (
-        [first, ".".join(rest)] if first == "prices" and rest else [first, *rest]
-    )  # a model's name has dots
+    if first == "prices" and rest:
+        return [first, ".".join(rest)]  # a model's name has dots
+    return [first, *rest]
 
 
 def _parsed(path: list[str], text: str) -> Any:

@@ -6,8 +6,8 @@ import webbrowser
 
 from imprint import api
 from imprint.cli.options import Json, Project
-from imprint.cli.output import emit, here_or_all, note, service
-from imprint.client.service import Client
+from imprint.cli.output import emit, is_unknown, note, service
+from imprint.client.service import Client, current_folder
 
 
 def dashboard(*, project: Project = "", print_url: bool = False, json: Json = False) -> None:
@@ -18,15 +18,14 @@ def dashboard(*, project: Project = "", print_url: bool = False, json: Json = Fa
     print_url
         Print the link instead. It works once, within five minutes.
     """
-    open_dashboard(service(), **here_or_all(project, False), print_url=print_url, as_json=json)
+    scope = api.Scope() if is_unknown(project) else api.Scope(project=project, cwd=current_folder())
+    open_dashboard(service(), scope, print_url, json)
 
 
-def open_dashboard(
-    client: Client, *, project: str = "", cwd: str = "", print_url: bool, as_json: bool
-) -> None:
-    link = client.call("sign_in_link", api.Scope(project=project, cwd=cwd), api.SignInLink)
+def open_dashboard(client: Client, scope: api.Scope, print_url: bool, as_json: bool) -> None:
+    link = client.call("sign_in_link", scope, api.SignInLink)
     if print_url or as_json:
-        emit(link, as_json, lambda _: link.url)
+        emit(link, as_json, link.url)
     elif _has_screen() and webbrowser.open(link.url):
         note("The dashboard is open in your browser.")
     else:

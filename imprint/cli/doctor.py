@@ -43,7 +43,7 @@ def doctor(*, json: Json = False) -> None:
         issues=[Issue(check.id, check.status, check.fix) for check in checks if check.status != "ok"],
         version=__version__,
     )
-    emit(report, json, _report_words)
+    emit(report, json, _report_words(report))
     if report.issues:
         sys.exit(1)
 

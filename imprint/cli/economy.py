@@ -2,7 +2,7 @@
 
 from imprint import api
 from imprint.cli.options import AllProjects, Json, Project
-from imprint.cli.output import call, counted, emit, here_or_all
+from imprint.cli.output import counted, is_unknown, run
 
 _MOST_DAYS = 14
 
@@ -17,17 +17,19 @@ def economy(
     days
         Only so many UTC days, today among them. Default: all time.
     """
-    emit(call("economy", api.Economy, days=days, **here_or_all(project, all_projects)), json, _words)
+    all_projects = all_projects or is_unknown(project)
+    run("economy", api.Economy, _words, **locals())
 
 
 def _words(found: api.Economy) -> str:
     if found.estimated_saldo_usd is not None:
-        worth = f"{'-' * (found.estimated_saldo_usd < 0)}${abs(found.estimated_saldo_usd):,.4f}"
+        worth = f"{'-' if found.estimated_saldo_usd < 0 else ''}${abs(found.estimated_saldo_usd):,.4f}"
     else:
         worth = f"breathing room of {found.breathing_room:.1%} of a context window"
-    calls = counted(found.calls, "call") + f", {found.failed_calls:,} failed" * bool(found.failed_calls)
-    calls += f", ${found.cost_usd:,.4f}" * (found.plan == "api")
-    calls += f"; perhaps {found.unconfirmed_tokens:,} more, unreported" * bool(found.unconfirmed_tokens)
+    calls = counted(found.calls, "call")
+    calls += f", {found.failed_calls:,} failed" if found.failed_calls else ""
+    calls += f", ${found.cost_usd:,.4f}" if found.plan == "api" else ""
+    calls += f"; perhaps {found.unconfirmed_tokens:,} more, unreported" if found.unconfirmed_tokens else ""
     used = "none is claimed, since no line's use can be told from chance"
     if found.measured_lines:
         lines_met = f"{found.met_lines:,} of {counted(found.measured_lines, 'line')} met later"
@@ -46,7 +48,8 @@ def _words(found: api.Economy) -> str:
     ceilings = found.ceilings
     day, session = (f"{limit:,}" if limit else "unlimited" for limit in (ceilings.day, ceilings.session))
     lines += ["", f"Ceilings: {ceilings.spent_today:,} of {day} today, and {session} for a session."]
-    lines += ["Paused until midnight UTC, or until max_tokens_day is raised."] * ceilings.day_reached
+    if ceilings.day_reached:
+        lines.append("Paused until midnight UTC, or until max_tokens_day is raised.")
     lines += (
         f"The session {name} is paused until max_tokens_session is raised."
         for name in ceilings.paused_sessions

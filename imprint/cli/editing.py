@@ -1,8 +1,8 @@
 """The commands that correct and forget entries."""
 
 from imprint import api
-from imprint.cli.options import Files, Id, Json, Text
-from imprint.cli.output import call, counted, emit, text_or_stdin, usage_error
+from imprint.cli.options import Id, Json, Repeated, Text
+from imprint.cli.output import call, emit, entry_count, text_or_stdin, usage_error
 from imprint.client.service import current_folder
 
 
@@ -14,10 +14,10 @@ def edit(
     title: str | None = None,
     kind: str | None = None,
     key: str | None = None,
-    file: Files = None,
+    file: Repeated = None,
     strength: int | None = None,
     topic: str | None = None,
-    concept: Files = None,
+    concept: Repeated = None,
     json: Json = False,
 ) -> None:
     """Change an entry. The topic and concepts change in place; the rest makes a new revision.
@@ -47,7 +47,7 @@ def edit(
     if all(value is None for value in (*changes.values(), *labels.values())):
         usage_error("give the new text, or an option that says what to change")
     entry = call("update", api.Entry, id=id, cwd=current_folder(), **changes, **labels)
-    emit(entry, json, lambda _: f"{entry.id} is at revision {entry.revision}: {entry.title}")
+    emit(entry, json, f"{entry.id} is at revision {entry.revision}: {entry.title}")
 
 
 def pin(id: Id, /, *, undo: bool = False, json: Json = False) -> None:
@@ -59,7 +59,7 @@ def pin(id: Id, /, *, undo: bool = False, json: Json = False) -> None:
         Unpin it.
     """
     entry = call("update", api.Entry, id=id, pinned=not undo)
-    emit(entry, json, lambda _: f"{'Unpinned' if undo else 'Pinned'} {entry.id}: {entry.title}")
+    emit(entry, json, f"{'Unpinned' if undo else 'Pinned'} {entry.id}: {entry.title}")
 
 
 def supersede(
@@ -81,7 +81,7 @@ def supersede(
     if bool(text) == bool(by):
         usage_error("give either the new text or --by ID")
     new = call("supersede", api.Entry, id=id, text=text_or_stdin(text), by=by, title=title, reason=reason)
-    emit(new, json, lambda _: f"{new.id} supersedes {id}: {new.title}")
+    emit(new, json, f"{new.id} supersedes {id}: {new.title}")
 
 
 def forget(*ids: str, session: str = "", reason: str = "", undo: bool = False, json: Json = False) -> None:
@@ -101,9 +101,5 @@ def forget(*ids: str, session: str = "", reason: str = "", undo: bool = False, j
     if bool(ids) == bool(session):
         usage_error("give either ids or --session ID")
     changed = call("restore" if undo else "forget", api.Changed, ids=ids, session=session, reason=reason)
-    count = counted(changed.count, "entry", "entries")
-    emit(
-        changed,
-        json,
-        lambda _: f"Restored {count}." if undo else f"Forgot {count}. Add --undo to take that back.",
-    )
+    count = entry_count(changed.count)
+    emit(changed, json, f"Restored {count}." if undo else f"Forgot {count}. Add --undo to take that back.")

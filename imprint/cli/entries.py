@@ -3,20 +3,10 @@
 from typing import Literal
 
 from imprint import api
-from imprint.cli.options import AllProjects, Files, Json, Project
-from imprint.cli.output import (
-    call,
-    counted,
-    emit,
-    entry_line,
-    here,
-    listed_words,
-    local_time,
-    note,
-    service,
-)
+from imprint.api.as_text import local_time
+from imprint.cli.options import AllProjects, Id, Json, Project, Repeated
+from imprint.cli.output import call, counted, emit, entry_count, entry_line, listed_words, note, run, tally
 from imprint.cli.relations import link_line
-from imprint.client.service import current_folder
 
 
 def context(
@@ -29,30 +19,22 @@ def context(
     agent
         Leave out the rule files that this agent loads itself.
     """
-    told = service().call(
-        "context", api.StartUp(agent=agent or "", project=project, cwd=current_folder()), api.Context
-    )
+    told = call("context", api.Context, **locals())
     if not told.context and not json:
         note("A new session would be told nothing: this project has no memory yet.")
-    emit(told, json, lambda _: told.context)
+    emit(told, json, told.context)
 
 
-def show(id: str, /, *, json: Json = False) -> None:
-    """Print an entry whole, with its versions, its links and its neighbours in the session.
-
-    Parameters
-    ----------
-    id
-        An entry's id, or its first eight characters.
-    """
-    emit(service().call("show", api.Show(id), api.Shown), json, _shown_words)
+def show(id: Id, /, *, json: Json = False) -> None:
+    """Print an entry whole, with its versions, its links and its neighbours in the session."""
+    run("show", api.Shown, _shown_words, **locals())
 
 
 def list_(
     *,
     limit: int = 20,
     offset: int = 0,
-    kind: Files = None,
+    kind: Repeated = None,
     topic: str = "",
     namespace: str = "",
     session: str = "",
@@ -88,9 +70,9 @@ def list_(
     """
     filters = {"kinds": kind, "topic": topic, "namespace": namespace, "session": session, "pinned": pinned}
     layer = "" if captured or archived or pinned else "refined"
-    page = {"limit": limit, "offset": offset, **here(project, all_projects)}
+    page = {"limit": limit, "offset": offset, "project": project, "all_projects": all_projects}
     found = call("list", api.Results, layer=layer, archived=archived, **filters, **page)
-    emit(found, json, lambda _: listed_words(found, "Nothing to list.", all_projects))
+    emit(found, json, listed_words(found, "Nothing to list.", all_projects))
 
 
 def stats(*, project: Project = "", all_projects: bool = False, json: Json = False) -> None:
@@ -101,8 +83,7 @@ def stats(*, project: Project = "", all_projects: bool = False, json: Json = Fal
     all_projects
         Count every project.
     """
-    scope = api.Scope() if all_projects else api.Scope(project=project, cwd=current_folder())
-    emit(service().call("stats", scope, api.Stats), json, _stats_words)
+    run("stats", api.Stats, _stats_words, **locals())
 
 
 def _shown_words(entry: api.Shown) -> str:
@@ -117,24 +98,17 @@ def _shown_words(entry: api.Shown) -> str:
         "files": ", ".join(entry.files),
         "concepts": ", ".join(entry.concepts),
         "seen": f"{entry.seen} times, last {local_time(entry.last_seen)}" if entry.last_seen else "",
-        "written by": "a model" * (entry.source == "model"),
+        "written by": "a model" if entry.source == "model" else "",
         "type": entry.category,
         "made from": " ".join(entry.sources),
         entry.archived: entry.archived
         and f"{local_time(entry.valid_to or entry.time)} {entry.reason}".strip(),
     }
-    lines = [
-        entry_line(entry),
-        *(f"  {name}: {value}" for name, value in fields.items() if value),
-        "",
-        entry.text,
-    ]
+    lines = [entry_line(entry), *(f"  {name}: {value}" for name, value in fields.items() if value)]
+    lines += ["", entry.text]
     if earlier := entry.versions[:-1]:
-        lines += [
-            "",
-            "Earlier versions:",
-            *(f"  {old.revision}. {local_time(old.time)}  {old.snippet}" for old in earlier),
-        ]
+        lines += ["", "Earlier versions:"]
+        lines += (f"  {old.revision}. {local_time(old.time)}  {old.snippet}" for old in earlier)
     lines += ["", "Links:", *(f"  {link_line(link)}" for link in entry.links)] if entry.links else []
     for heading, neighbours in (("Before:", entry.before), ("After:", entry.after)):
         lines += ["", heading, *(f"  {entry_line(other)}" for other in neighbours)] if neighbours else []
@@ -143,16 +117,11 @@ def _shown_words(entry: api.Shown) -> str:
 
 def _stats_words(found: api.Stats) -> str:
     sessions = f"{counted(found.sessions, 'session')} ({found.active_sessions} active)"
-    lines = [f"{found.project or 'All projects'}: {counted(found.entries, 'entry', 'entries')}, {sessions}"]
+    lines = [f"{found.project or 'All projects'}: {entry_count(found.entries)}, {sessions}"]
     groups = {"Kinds": found.kinds, "Agents": found.agents, "Activity": found.activity}
     for label, counts in (groups if found.project else groups | {"Projects": found.projects}).items():
-        lines += (
-            [f"{label}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items())]
-            if counts
-            else []
-        )
-    lines += [
-        f"Injected: {counted(found.injected_tokens, 'token')} in {counted(found.injections, 'injection')}"
-    ]
+        lines += tally(label, counts)
+    injected = f"{counted(found.injected_tokens, 'token')} in {counted(found.injections, 'injection')}"
+    lines.append(f"Injected: {injected}")
     sizes = ", ".join(f"{name} {size / 1e6:.1f} MB" for name, size in found.disk_bytes.items())
     return "\n".join([*lines, f"Text: {found.text_bytes / 1e6:.1f} MB. The whole store on disk: {sizes}"])

@@ -7,8 +7,7 @@ from cyclopts import Parameter
 
 from imprint import api
 from imprint.cli.options import Json, Text, Yes
-from imprint.cli.output import agreed, call, counted, emit, entry_line, note, text_or_stdin
-from imprint.client.service import current_folder
+from imprint.cli.output import agreed, call, entry_count, entry_line, note, run, text_or_stdin
 
 DryRun = Annotated[bool, Parameter(help="Only show what would go.")]
 Backups = Annotated[bool, Parameter(help="Erase it from the backups in the data directory too.")]
@@ -33,8 +32,8 @@ def erase(
     matching
         Instead, all that holds this text, in any project and in any case. `-` reads it from standard input.
     """
-    text = text_or_stdin(matching).rstrip("\r\n")
-    _run("erase", {"ids": ids, "matching": text, "backups": backups, "local": local}, yes, dry_run, json)
+    matching = text_or_stdin(matching).rstrip("\r\n")
+    _erase("erase", **locals())
 
 
 def purge(
@@ -56,36 +55,35 @@ def purge(
     everyone
         Erase it in the shared store and on the whole team's machines too.
     """
-    reach = {"backups": backups, "everyone": everyone, "local": local}
-    _run("purge", {"project": project, "cwd": current_folder(), **reach}, yes, dry_run, json)
+    _erase("purge", **locals())
 
 
 def reset(*, yes: Yes = False, dry_run: DryRun = False, backups: Backups = False, json: Json = False) -> None:
     """Remove the bytes of all memory on this machine. Settings stay. It cannot be undone."""
-    _run("reset", {"backups": backups}, yes, dry_run, json)
+    _erase("reset", **locals())
 
 
-def _run(operation: str, arguments: dict[str, Any], yes: bool, dry_run: bool, as_json: bool) -> None:
-    if dry_run or not yes:
-        found = call(operation, api.Erased, **arguments)
-        if dry_run:
-            emit(found, as_json, _words)
-            return
-        note(_words(found))
+def _erase(operation: str, *, yes: bool, dry_run: bool, **arguments: Any) -> None:
+    if dry_run:
+        run(operation, api.Erased, _words, **arguments)
+        return
+    if not yes:
+        note(_words(call(operation, api.Erased, **arguments)))
         if not agreed("Erase it for good?", "nothing was erased"):
             sys.exit(1)
-    emit(call(operation, api.Erased, confirm=True, **arguments), as_json, _words)
+    run(operation, api.Erased, _words, confirm=True, **arguments)
 
 
 def _words(found: api.Erased) -> str:
     others = ", ".join(
         f"{kind} {count:,}" for kind, count in sorted(found.records.items()) if kind != "entry"
     )
-    what = counted(found.erased, "entry", "entries") + f", with other records ({others})" * bool(others)
+    what = entry_count(found.erased) + (f", with other records ({others})" if others else "")
     checked = "" if found.backups or found.remaining else ", and checked that they are gone"
     lines = [f"Erased {what}{checked}." if found.done else f"This erases {what}."]
     lines += (f"  {entry_line(entry, True)}" for entry in found.samples)
-    lines += [f"  and {found.erased - len(found.samples):,} more"] * (0 < len(found.samples) < found.erased)
+    if 0 < len(found.samples) < found.erased:
+        lines.append(f"  and {found.erased - len(found.samples):,} more")
     lines += (f"  {said}" for said in found.other_samples)
     lines += (f"Warning: {warning}." for warning in found.warnings)
     lines += (f"Sync takes it to {uri}, and to every machine that uses that." for uri in found.shared_with)

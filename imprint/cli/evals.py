@@ -10,7 +10,7 @@ from cyclopts import App, Parameter, validators
 
 from imprint import api
 from imprint.cli.options import Json
-from imprint.cli.output import counted, emit, note, service
+from imprint.cli.output import call, counted, emit, note, run
 from imprint.core.errors import ImprintError
 from imprint.language import prose
 
@@ -29,7 +29,7 @@ def export(*, out: Path | None = None, limit: Limit = 1000, json: Json = False) 
     limit
         How many of the latest.
     """
-    found = service().call("eval_export", api.Export(limit), api.Captures)
+    found = call("eval_export", api.Captures, limit=limit)
     lines = msgspec.json.Encoder().encode_lines(found.captures)
     if not found.captures:
         note("No query has been captured. Set `eval_capture = true` in config.toml to start.")
@@ -37,11 +37,7 @@ def export(*, out: Path | None = None, limit: Limit = 1000, json: Json = False) 
         out.write_bytes(lines)
     elif not json:
         sys.stdout.buffer.write(lines)
-    emit(
-        found,
-        json,
-        lambda _: f"Wrote {counted(len(found.captures), 'query', 'queries')} to {out}." if out else "",
-    )
+    emit(found, json, f"Wrote {counted(len(found.captures), 'query', 'queries')} to {out}." if out else "")
 
 
 @eval_.command
@@ -53,9 +49,8 @@ def replay(file: Path | None = None, /, *, json: Json = False) -> None:
     file
         An export. Default: the latest 1,000 captures.
     """
-    client = service()
-    captures = _read(file) if file else client.call("eval_export", api.Export(), api.Captures)
-    emit(client.call("eval_replay", captures, api.Replayed), json, _replayed_words)
+    found = _read(file) if file else call("eval_export", api.Captures)
+    run("eval_replay", api.Replayed, _replayed_words, json=json, captures=found.captures)
 
 
 def _read(file: Path) -> api.Captures:

@@ -6,19 +6,19 @@ from typing import Annotated
 from cyclopts import App, Parameter, validators
 
 from imprint import api
-from imprint.cli.options import Json
-from imprint.cli.output import counted, emit, local_time, note, service
+from imprint.api.as_text import local_time
+from imprint.cli.options import Json, Repeated, absolute
+from imprint.cli.output import Words, call, counted, emit, entry_count, note, run, service
 from imprint.client.launch import take_lock
 from imprint.core.config_file import change_watch
 from imprint.core.errors import ImprintError
 
 flow = App(name="flow", help="Start, stop and inspect the service.")
-Folders = Annotated[list[str] | None, Parameter(json_list=False)]
 
 
 @flow.command
 def up(
-    *, foreground: bool = False, watch: Folders = None, unwatch: Folders = None, json: Json = False
+    *, foreground: bool = False, watch: Repeated = None, unwatch: Repeated = None, json: Json = False
 ) -> None:
     """Start the service, or find it running.
 
@@ -32,9 +32,7 @@ def up(
         A folder to stop watching.
     """
     client = service()
-    added, removed = (
-        [os.path.abspath(os.path.expanduser(path)) for path in paths or ()] for paths in (watch, unwatch)
-    )
+    added, removed = list(map(absolute, watch or ())), list(map(absolute, unwatch or ()))
     for folder in added:
         if not os.path.isdir(folder):
             raise ImprintError(f"{folder} is not a folder; check the path given to --watch")
@@ -45,7 +43,8 @@ def up(
 
         note(f"Serving {client.data.path}. Stop with Ctrl-C.")
         run_service(client.data)
-    emit(client.start(), json, lambda found: "\n".join([_headline(found), *_troubles(found)]))
+    found = client.start()
+    emit(found, json, [_headline(found), *_troubles(found)])
 
 
 @flow.command
@@ -53,13 +52,14 @@ def down(*, json: Json = False) -> None:
     """Finish the accepted work and stop the service."""
     client = service()
     was_running = client.stop()
-    emit(client.status(), json, lambda _: "Stopped." if was_running else "Imprint was not running.")
+    emit(client.status(), json, "Stopped." if was_running else "Imprint was not running.")
 
 
 @flow.command
 def status(*, json: Json = False) -> None:
     """Show the service's health, and each stage's queue and counts. Never starts it."""
-    emit(service().status(), json, _status_words)
+    found = service().status()
+    emit(found, json, _status_words(found))
 
 
 @flow.command
@@ -75,23 +75,21 @@ def drain(
     timeout
         Give up after this many seconds.
     """
-    drained = service().call("drain", api.Drain(timeout), api.Status)
-    emit(drained, json, lambda found: "\n".join(["Drained.", *_troubles(found)]))
+    run("drain", api.Status, lambda found: ["Drained.", *_troubles(found)], **locals())
 
 
 def rebuild(*, json: Json = False) -> None:
     """Build the tantivy and LanceDB views anew from the journal."""
-    client = service()
-    client.call("rebuild", api.Nothing(), api.Status)
-    stats = client.call("stats", api.Scope(), api.Stats)
-    emit(stats, json, lambda _: f"Rebuilt both views: {counted(stats.entries, 'entry', 'entries')}.")
+    call("rebuild", api.Status)
+    stats = call("stats", api.Stats)
+    emit(stats, json, f"Rebuilt both views: {entry_count(stats.entries)}.")
 
 
 def _headline(found: api.Status) -> str:
     if not found.running:
         return "Imprint is not running. Start it with `imprint flow up`."
     state = found.health if found.ready else "opening the store"
-    state += ", paused" * found.paused
+    state += ", paused" if found.paused else ""
     return f"Imprint is running (pid {found.pid}, {state}) on {found.data_dir}."
 
 
@@ -107,12 +105,12 @@ def _model_words(model: api.Model, pending: int) -> str:
         model.state,
         f"{pending:,} to enrich",
     ]
-    parts += [f"{model.set_aside:,} set aside"] * bool(model.set_aside)
+    parts += [f"{model.set_aside:,} set aside"] if model.set_aside else []
     parts += [f"last success {local_time(model.last_success)}"] if model.last_success else []
     return f"Model: {'; '.join(parts)}"
 
 
-def _status_words(found: api.Status) -> str:
+def _status_words(found: api.Status) -> Words:
     lines = [_headline(found)]
     if found.stages:
         lines += ["", f"{'stage':<12}{'queued':>9}{'done':>10}{'failed':>8}"]
@@ -135,4 +133,4 @@ def _status_words(found: api.Status) -> str:
     lines += [f"HTTP: {found.url}"] if found.url else []
     lines += [f"Last capture: {local_time(found.last_capture)}"] if found.last_capture else []
     lines += [f"Watching: {folder}" for folder in found.watch]
-    return "\n".join(lines + _troubles(found))
+    return lines + _troubles(found)

@@ -1,13 +1,13 @@
 """`imprint export`, `imprint import` and `imprint sync`."""
 
-import os
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from imprint import api
-from imprint.cli.options import AllProjects, Json, Project
-from imprint.cli.output import call, counted, emit, here, progress_bar, service, skipped_lines
+from imprint.cli.options import AllProjects, Json, Project, absolute
+from imprint.cli.output import call, counted, emit, entry_count, progress_bar, service, skipped_lines
+from imprint.client.service import scoped
 
 
 def export(
@@ -27,9 +27,9 @@ def export(
     format
         NDJSON imports back with nothing lost, and Markdown is for people. Default: by the file's name.
     """
-    chosen = format or ("markdown" if out.lower().endswith((".md", ".markdown")) else "ndjson")
-    done = call("export", api.Exported, out=_absolute(out), format=chosen, **here(project, all_projects))
-    emit(done, json, lambda _: f"Wrote {counted(done.entries, 'entry', 'entries')} to {done.path}.")
+    format = format or ("markdown" if out.lower().endswith((".md", ".markdown")) else "ndjson")
+    done = call("export", api.Exported, **locals() | {"out": absolute(out)})
+    emit(done, json, f"Wrote {entry_count(done.entries)} to {done.path}.")
 
 
 def import_(file: str, /, *, project: str = "", dry_run: bool = False, json: Json = False) -> None:
@@ -45,11 +45,11 @@ def import_(file: str, /, *, project: str = "", dry_run: bool = False, json: Jso
         Only count.
     """
     with progress_bar("Importing") as on_progress:
-        request = {"path": _absolute(file), "dry_run": dry_run, **here(project)}
+        request = scoped(path=absolute(file), dry_run=dry_run, project=project)
         done = service().call("import", request, api.Imported, on_progress)
     stored = f"{'Would store' if dry_run else 'Stored'} {counted(done.new, 'new entry', 'new entries')}"
-    stored += f", and later revisions of {done.updated:,}" * bool(done.updated)
-    emit(done, json, lambda _: "\n".join([f"{stored}.", *skipped_lines(done.skipped)]))
+    stored += f", and later revisions of {done.updated:,}" if done.updated else ""
+    emit(done, json, [f"{stored}.", *skipped_lines(done.skipped)])
 
 
 def sync(
@@ -78,20 +78,16 @@ def sync(
     rejoin
         Take back what a reset or a purge removed here.
     """
-    done = call("sync", api.Synced, uri=uri, base=base, forks=forks, off=off, rejoin=rejoin, **here(project))
-    lines = [
-        f"Pushed {done.pushed:,} and pulled {done.pulled:,}; {done.uri} has "
-        f"{counted(done.writers, 'writer')}."
-    ]
-    lines += [f"{counted(done.conflicts, 'new conflict')}; see `imprint conflict`."] * bool(done.conflicts)
+    done = call("sync", api.Synced, **locals())
+    writers = counted(done.writers, "writer")
+    lines = [f"Pushed {done.pushed:,} and pulled {done.pulled:,}; {done.uri} has {writers}."]
+    if done.conflicts:
+        lines.append(f"{counted(done.conflicts, 'new conflict')}; see `imprint conflict`.")
     if done.proposals:
         lines.append(f"{counted(done.proposals, 'rule')} from teammates; see `imprint rule review`.")
-    lines += [
-        f"Left out {done.withheld:,} that were erased here; after a reset or a purge, see --rejoin."
-    ] * bool(done.withheld)
+    if done.withheld:
+        lines.append(
+            f"Left out {done.withheld:,} that were erased here; after a reset or a purge, see --rejoin."
+        )
     lines += (f"Warning: {warning}" for warning in done.warnings)
-    emit(done, json, lambda _: "Sync is off for this project." if off else "\n".join(lines))
-
-
-def _absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path))
+    emit(done, json, "Sync is off for this project." if off else lines)

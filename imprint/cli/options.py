@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+import os
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -12,4 +13,9 @@ AllProjects = Annotated[bool, Parameter(help="Cover every project.")]
 Id = Annotated[str, Parameter(help="An entry's id, or its first eight characters.")]
 Yes = Annotated[bool, Parameter(help="Do not ask.")]
 Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
-Files = Annotated[list[str] | None, Parameter(json_list=False)]
+Repeated = Annotated[list[str] | None, Parameter(json_list=False)]
+
+
+def absolute(path: str) -> str:
+    """For the service, which runs in another folder."""
+    return os.path.abspath(os.path.expanduser(path))

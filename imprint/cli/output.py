@@ -1,4 +1,4 @@
-"""Printing results. Stored text is printed as it is and never read as markup."""
+"""Calling the service and printing its results. Stored text is printed as it is and never read as markup."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -9,12 +9,13 @@ from typing import Any, NoReturn, TypeVar
 import msgspec
 
 from imprint import api
-from imprint.client.service import Client, OnProgress, current_folder
+from imprint.api.as_text import local_time
+from imprint.client.service import Client, OnProgress, scoped
 from imprint.core.errors import ImprintError
-from imprint.core.times import parse_time
 from imprint.language import prose
 
 T = TypeVar("T")
+Words = str | list[str]  # a text, or its lines
 
 
 @cache
@@ -23,18 +24,28 @@ def service() -> Client:
 
 
 def call(operation: str, result: type[T], /, **arguments: Any) -> T:
-    """An argument that is None is left out."""
-    return service().call(operation, arguments, result)
+    """A command whose parameters are the request's fields passes its `locals()`."""
+    arguments.pop("json", None)
+    return service().call(operation, scoped(**arguments), result)
 
 
-def here(project: str = "", all_projects: bool = False) -> dict[str, str]:
-    return {} if all_projects else {"project": project, "cwd": current_folder()}
+def run(
+    operation: str, result: type[T], in_words: Callable[[T], Words], /, *, json: bool, **arguments: Any
+) -> None:
+    found = call(operation, result, **arguments)
+    emit(found, json, in_words(found))
 
 
-def here_or_all(project: str, all_projects: bool) -> dict[str, str]:
-    """Outside any known project, every project."""
-    unknown = not project and not all_projects and not call("project", api.Project, **here()).entries
-    return here(project, all_projects or unknown)
+def emit(result: object, as_json: bool, words: Words) -> None:
+    if as_json:
+        sys.stdout.buffer.write(msgspec.json.encode(result) + b"\n")  # UTF-8, whatever the locale
+    elif words:
+        print(words if isinstance(words, str) else "\n".join(words))
+
+
+def is_unknown(project: str) -> bool:
+    """Whether none is named and nothing is known of this folder. Some commands then cover every project."""
+    return not project and not call("project", api.Project, project="").entries
 
 
 def agreed(question: str, otherwise: str) -> bool:
@@ -46,11 +57,7 @@ def agreed(question: str, otherwise: str) -> bool:
 
 
 def confirmed(question: str) -> bool:
-    return answered(f"{question} [y/N]") in ("y", "yes")
-
-
-def answered(question: str) -> str:
-    return typed(question).lower()
+    return typed(f"{question} [y/N]").lower() in ("y", "yes")
 
 
 def typed(question: str, at_the_end: str = "") -> str:
@@ -68,13 +75,6 @@ def usage_error(message: str) -> NoReturn:
     sys.exit(2)
 
 
-def emit(result: T, as_json: bool, in_words: Callable[[T], str]) -> None:
-    if as_json:
-        sys.stdout.buffer.write(msgspec.json.encode(result) + b"\n")  # UTF-8, whatever the locale
-    elif text := in_words(result):
-        print(text)
-
-
 def note(message: str) -> None:
     print(message, file=sys.stderr)
 
@@ -83,25 +83,30 @@ def counted(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
-def local_time(time: str) -> str:
-    return parse_time(time).astimezone().strftime("%Y-%m-%d %H:%M")
+def entry_count(number: int) -> str:
+    return counted(number, "entry", "entries")
+
+
+def tally(label: str, counts: dict[str, int]) -> list[str]:
+    """One line, or none if nothing was counted."""
+    return [f"{label}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items())] if counts else []
 
 
 def entry_line(entry: api.Entry, with_project: bool = False) -> str:
     where = f"{entry.project}  " if with_project else ""
-    by = f" (by {entry.author})" * bool(entry.author)
+    by = f" (by {entry.author})" if entry.author else ""
     return f"{entry.id}  {local_time(entry.time)}  {where}[{entry.label}] {entry.title}{by}{entry.caveat}"
 
 
-def listed_words(found: api.Results, empty: str, with_project: bool = False) -> str:
+def listed_words(found: api.Results, empty: str, with_project: bool = False) -> Words:
     lines = []
     for entry in found.results:
-        marks = [entry.key and f"key {entry.key}", "pinned" * entry.pinned, entry.archived]
+        marks = [entry.key and f"key {entry.key}", "pinned" if entry.pinned else "", entry.archived]
         lines.append(entry_line(entry, with_project) + "".join(f" ({mark})" for mark in marks if mark))
-    return "\n".join([*lines, f"Showing {len(lines)} of {found.total:,}."]) if found.total else empty
+    return [*lines, f"Showing {len(lines)} of {found.total:,}."] if found.total else empty
 
 
-def ingested_words(result: api.Ingested, dry_run: bool = False, git: bool = False) -> str:
+def ingested_words(result: api.Ingested, dry_run: bool = False, git: bool = False) -> list[str]:
     found = [
         counted(result.sessions, "session"),
         counted(result.prompts, "prompt"),
@@ -113,7 +118,7 @@ def ingested_words(result: api.Ingested, dry_run: bool = False, git: bool = Fals
         else f"Read {counted(result.files, 'file')}: {', '.join(found)}.",
         f"{'Would store' if dry_run else 'Stored'} {counted(result.new, 'new entry', 'new entries')}.",
     ]
-    return "\n".join([*lines, *skipped_lines(result.skipped)])
+    return lines + skipped_lines(result.skipped)
 
 
 def skipped_lines(skipped: list[api.Skipped]) -> list[str]:

@@ -6,7 +6,7 @@ from cyclopts import App, Parameter
 
 from imprint import api
 from imprint.cli.options import AllProjects, Id, Json, Project
-from imprint.cli.output import call, counted, emit, here
+from imprint.cli.output import call, counted, emit, entry_count, run, tally
 
 project = App(name="project", help="Show and change projects, and switch capture or injection off.")
 review = App(name="review", help="Check where notes and chats were filed.")
@@ -18,7 +18,7 @@ Switch = Annotated[Literal["on", "off"], Parameter(help="It holds for all that l
 @project.command
 def show(*, project: Project = "", json: Json = False) -> None:
     """Show a project's folders, size and switches."""
-    emit(call("project", api.Project, **here(project)), json, _project_words)
+    run("project", api.Project, _project_words, **locals())
 
 
 @project.command(name="list")
@@ -29,37 +29,33 @@ def list_projects(*, json: Json = False) -> None:
         f"{known.entries:>9,}  {known.name}{_off(known)}  {' '.join(known.paths[:1])}"
         for known in found.projects
     ]
-    emit(found, json, lambda _: "\n".join(map(str.rstrip, lines)) or "There is no project yet.")
+    emit(found, json, list(map(str.rstrip, lines)) or "There is no project yet.")
 
 
 @project.command
 def topics(*, project: Project = "", all_projects: AllProjects = False, json: Json = False) -> None:
     """List the topics in use, with their numbers of entries."""
-    found = call("topics", api.Topics, **here(project, all_projects))
+    found = call("topics", api.Topics, project=project, all_projects=all_projects)
     lines = [f"{topic.entries:>9,}  {topic.name}" for topic in found.topics]
-    emit(found, json, lambda _: "\n".join(lines) or "No entry has a topic.")
+    emit(found, json, lines or "No entry has a topic.")
 
 
 @project.command
 def profile(*, project: Project = "", json: Json = False) -> None:
     """Show a project's counts, and the concepts and files that come up most."""
-    found = call("profile", api.Profile, **here(project))
-    counts = [counted(found.sessions, "session"), counted(found.entries, "entry", "entries")]
+    found = call("profile", api.Profile, project=project)
+    counts = [counted(found.sessions, "session"), entry_count(found.entries)]
     counts += [f"{found.memories:,} saved", counted(found.facts, "fact"), counted(found.links, "link")]
     lines = [f"{found.project}: {', '.join(counts)}", *filter(None, [found.description])]
-    for label, common in (("Concepts", found.concepts), ("Files", found.files)):
-        lines += [f"{label}: " + ", ".join(f"{name} {count:,}" for name, count in common.items())] * bool(
-            common
-        )
-    emit(found, json, lambda _: "\n".join(lines))
+    emit(found, json, lines + tally("Concepts", found.concepts) + tally("Files", found.files))
 
 
 @project.command
 def patterns(*, project: Project = "", json: Json = False) -> None:
     """List what recurs: the same failure, and files that change together."""
-    found = call("patterns", api.Patterns, **here(project))
+    found = call("patterns", api.Patterns, project=project)
     lines = [f"{seen.count:>4} times  {seen.kind.replace('_', ' ')}: {seen.text}" for seen in found.patterns]
-    emit(found, json, lambda _: "\n".join(lines) or "Nothing has recurred yet.")
+    emit(found, json, lines or "Nothing has recurred yet.")
 
 
 @project.command
@@ -71,13 +67,13 @@ def rename(project: Named, name: str, /, *, json: Json = False) -> None:
     name
         Its new name.
     """
-    emit(call("rename_project", api.Project, name=name, **here(project)), json, _project_words)
+    run("rename_project", api.Project, _project_words, **locals())
 
 
 @project.command
 def merge(project: Named, into: Named, /, *, json: Json = False) -> None:
     """Move all that a project holds into another, which takes over its folders."""
-    emit(call("merge_project", api.Project, into=into, **here(project)), json, _project_words)
+    run("merge_project", api.Project, _project_words, **locals())
 
 
 @project.command
@@ -91,7 +87,7 @@ def split(name: str, path: str, /, *, json: Json = False) -> None:
     path
         A repository, or a plain folder.
     """
-    emit(call("split_project", api.Project, path=path, **here(name)), json, _project_words)
+    run("split_project", api.Project, _project_words, json=json, project=name, path=path)
 
 
 @project.command
@@ -103,30 +99,30 @@ def relocate(project: Named, path: str = ".", /, *, json: Json = False) -> None:
     path
         Default: the current directory.
     """
-    emit(call("relocate_project", api.Project, path=path, **here(project)), json, _project_words)
+    run("relocate_project", api.Project, _project_words, **locals())
 
 
 @project.command
 def capture(state: Switch, /, *, project: Project = "", json: Json = False) -> None:
     """Switch capture on or off for a project."""
-    emit(call("switch_project", api.Project, capture=state == "on", **here(project)), json, _project_words)
+    run("switch_project", api.Project, _project_words, json=json, project=project, capture=state == "on")
 
 
 @project.command
 def inject(state: Switch, /, *, project: Project = "", json: Json = False) -> None:
     """Switch injection on or off for a project."""
-    emit(call("switch_project", api.Project, inject=state == "on", **here(project)), json, _project_words)
+    run("switch_project", api.Project, _project_words, json=json, project=project, inject=state == "on")
 
 
 def pause(*, json: Json = False) -> None:
     """Stop capture and injection everywhere, until `imprint resume`."""
     words = "Paused. Nothing is captured or injected until `imprint resume`."
-    emit(call("pause", api.Paused, paused=True), json, lambda _: words)
+    emit(call("pause", api.Paused, paused=True), json, words)
 
 
 def resume(*, json: Json = False) -> None:
     """End a pause. What happened during it stays uncaptured."""
-    emit(call("pause", api.Paused, paused=False), json, lambda _: "Resumed.")
+    emit(call("pause", api.Paused, paused=False), json, "Resumed.")
 
 
 @review.default
@@ -144,7 +140,7 @@ def list_queue(*, limit: int = 20, json: Json = False) -> None:
         f"{entry.id}  {_filed(entry)} ({entry.confidence:.0%})  {entry.title}" for entry in found.results
     ]
     footer = f"Showing {len(lines)} of {found.total:,}. `imprint review resolve ID --project P` files one."
-    emit(found, json, lambda _: "\n".join([*lines, footer]) if lines else "Nothing waits for review.")
+    emit(found, json, [*lines, footer] if lines else "Nothing waits for review.")
 
 
 @review.command
@@ -158,8 +154,8 @@ def resolve(id: Id, /, *, project: str = "", topic: str | None = None, json: Jso
     topic
         Its new topic.
     """
-    entry = call("review_resolve", api.Entry, id=id, topic=topic, **here(project))
-    emit(entry, json, lambda _: f"Filed {entry.id} under {_filed(entry)}.")
+    entry = call("review_resolve", api.Entry, **locals())
+    emit(entry, json, f"Filed {entry.id} under {_filed(entry)}.")
 
 
 def _filed(entry: api.Entry) -> str:
@@ -167,9 +163,9 @@ def _filed(entry: api.Entry) -> str:
 
 
 def _off(known: api.Project) -> str:
-    return " (capture off)" * (not known.capture) + " (injection off)" * (not known.inject)
+    return ("" if known.capture else " (capture off)") + ("" if known.inject else " (injection off)")
 
 
 def _project_words(known: api.Project) -> str:
-    heading = f"{known.name}: {counted(known.entries, 'entry', 'entries')}{_off(known)}"
+    heading = f"{known.name}: {entry_count(known.entries)}{_off(known)}"
     return "\n".join([heading, *(f"  {place}" for place in (*known.paths, *known.remotes))])

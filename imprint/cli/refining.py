@@ -4,7 +4,19 @@ from cyclopts import App
 
 from imprint import api
 from imprint.cli.options import AllProjects, Id, Json, Project, Text
-from imprint.cli.output import agreed, call, counted, emit, entry_line, here, here_or_all, note
+from imprint.cli.output import (
+    agreed,
+    call,
+    counted,
+    emit,
+    entry_count,
+    entry_line,
+    is_unknown,
+    note,
+    run,
+    service,
+)
+from imprint.client.service import scoped
 
 intuition = App(name="intuition", help="List the premises that memories converge on, and take one down.")
 
@@ -19,15 +31,17 @@ def consolidate(
     session
         Only this session, by its id or the start of that.
     """
-    done = call("consolidate", api.Consolidated, session_id=session, **here_or_all(project, all_projects))
+    all_projects = all_projects or is_unknown(project)
+    done = call(
+        "consolidate", api.Consolidated, session_id=session, project=project, all_projects=all_projects
+    )
     new = ", ".join(f"{kind} {count:,}" for kind, count in done.new.items()) or "nothing"
     lines = [f"Consolidated {counted(done.sessions, 'session')}. New: {new}. Decayed: {done.decayed:,}."]
-    lines += [f"{counted(done.calls, 'model call')} spent {counted(done.spent_tokens, 'token')}."] * bool(
-        done.calls
-    )
-    lines += [f"Waiting for the model: {counted(done.pending, 'entry', 'entries')}."] * bool(done.pending)
-    lines += [f"Note: {done.skipped}."] * bool(done.skipped)
-    emit(done, json, lambda _: "\n".join(lines))
+    if done.calls:
+        lines.append(f"{counted(done.calls, 'model call')} spent {counted(done.spent_tokens, 'token')}.")
+    lines += [f"Waiting for the model: {entry_count(done.pending)}."] if done.pending else []
+    lines += [f"Note: {done.skipped}."] if done.skipped else []
+    emit(done, json, lines)
 
 
 def enrich(
@@ -53,16 +67,17 @@ def enrich(
     session
         Only this session, by its id or the start of that.
     """
-    scope = {"session_id": session, "retry": retry, **here_or_all(project, all_projects)}
-    estimate = call("enrich", api.Estimate, **scope)
+    all_projects = all_projects or is_unknown(project)
+    scope = scoped(session_id=session, retry=retry, project=project, all_projects=all_projects)
+    estimate = service().call("enrich", scope, api.Estimate)
     if dry_run or not estimate.sessions:
-        emit(estimate, json, _estimate_words)
+        emit(estimate, json, _estimate_words(estimate))
         return
     note(_estimate_words(estimate))
     if yes or agreed("Go ahead?", "nothing was started"):
-        estimate = call("enrich", api.Estimate, confirm=True, **scope)
+        estimate = service().call("enrich", scope | {"confirm": True}, api.Estimate)
     started = "Started, within the token ceilings. `imprint flow drain` waits for it."
-    emit(estimate, json, lambda found: started * found.started)
+    emit(estimate, json, started if estimate.started else "")
 
 
 def recall(
@@ -86,13 +101,15 @@ def recall(
         How many sources, up to 25.
     """
     asked = " ".join([question, *more])
-    found = call("answer", api.Answered, question=asked, limit=limit, **here(project, all_projects))
+    found = call(
+        "answer", api.Answered, question=asked, limit=limit, project=project, all_projects=all_projects
+    )
     lines = [found.answer or f"No answer: {found.skipped}."]
     for number, entry in enumerate(found.sources, 1):
         if number in found.cited or not found.answer:
             lines += [f"[{number}] {entry_line(entry, all_projects)}"]
-            lines += [f"    {entry.snippet}"] * (entry.snippet != entry.title)
-    emit(found, json, lambda _: "\n".join(lines) if found.sources else "Nothing found.")
+            lines += [f"    {entry.snippet}"] if entry.snippet != entry.title else []
+    emit(found, json, lines if found.sources else "Nothing found.")
 
 
 @intuition.default
@@ -107,10 +124,8 @@ def list_intuitions(
     all
         The demoted ones too.
     """
-    found = call("intuitions", api.Intuitions, all=all, **here(project, all_projects))
-    emit(
-        found, json, lambda _: "\n".join(map(_intuition_words, found.intuitions)) or "There is no intuition."
-    )
+    found = call("intuitions", api.Intuitions, **locals())
+    emit(found, json, list(map(_intuition_words, found.intuitions)) or "There is no intuition.")
 
 
 @intuition.command
@@ -122,13 +137,13 @@ def demote(id: Id, /, *, reason: str = "", json: Json = False) -> None:
     reason
         Why.
     """
-    emit(call("demote_intuition", api.Intuition, id=id, reason=reason), json, _intuition_words)
+    run("demote_intuition", api.Intuition, _intuition_words, **locals())
 
 
 @intuition.command
 def delete(id: Id, /, *, json: Json = False) -> None:
     """Forget an intuition, active or demoted."""
-    emit(call("delete_intuition", api.Intuition, id=id), json, _intuition_words)
+    run("delete_intuition", api.Intuition, _intuition_words, **locals())
 
 
 def _intuition_words(found: api.Intuition) -> str:
@@ -137,14 +152,15 @@ def _intuition_words(found: api.Intuition) -> str:
         f"evidence: {' '.join(s[:8] for s in found.sources)}",
     ]
     lines += (f"{link.time[:10]} {link.source[:8]} {link.type}, {link.note}" for link in found.log)
-    return "\n  ".join(lines + [f"{found.archived}: {found.reason}"] * bool(found.archived))
+    lines += [f"{found.archived}: {found.reason}"] if found.archived else []
+    return "\n  ".join(lines)
 
 
 def _estimate_words(found: api.Estimate) -> str:
     if not found.sessions:
         return "There is nothing to enrich."
     return (
-        f"{counted(found.sessions, 'session')} with {counted(found.entries, 'entry', 'entries')}: an "
+        f"{counted(found.sessions, 'session')} with {entry_count(found.entries)}: an "
         f"estimated {counted(found.calls, 'call')} to {found.model}, {found.input_tokens:,} tokens in and "
         f"{found.output_tokens:,} out, ${found.dollars:,.2f} at API prices."
     )

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from imprint import api
+from imprint.api.as_text import local_time
 from imprint.cli.options import AllProjects, Id, Json, Project
-from imprint.cli.output import call, emit, entry_line, here, local_time
+from imprint.cli.output import call, emit, entry_line, run
 
 link = App(name="link", help="Relate entries to each other.")
 fact = App(name="fact", help="Record what is true, and from when to when.")
@@ -38,8 +39,7 @@ def add_link(
     note
         Why.
     """
-    made = call("relate", api.Relations, source=source, target=target, type=type, both=both, note=note)
-    emit(made, json, lambda _: "\n".join(map(link_line, made.links)))
+    run("relate", api.Relations, lambda made: list(map(link_line, made.links)), **locals())
 
 
 @link.command
@@ -51,7 +51,7 @@ def remove(id: str, /, *, json: Json = False) -> None:
     id
         The link's own id, which `imprint show` lists.
     """
-    emit(call("unrelate", api.Relation, id=id), json, lambda removed: f"Removed {link_line(removed)}")
+    run("unrelate", api.Relation, lambda removed: f"Removed {link_line(removed)}", **locals())
 
 
 @link.command
@@ -63,7 +63,7 @@ def walk(id: Id, /, *, depth: int = 2, json: Json = False) -> None:
     depth
         How many links away, up to 5. Default: 2.
     """
-    emit(call("traverse", api.Traversal, id=id, depth=depth), json, _tree_words)
+    run("traverse", api.Traversal, _tree_words, **locals())
 
 
 @fact.command(name="add")
@@ -73,8 +73,8 @@ def add_fact(
     object: Object,
     /,
     *,
-    since: str | None = None,
-    until: str | None = None,
+    valid_from: Annotated[str | None, Parameter("--since")] = None,
+    valid_to: Annotated[str | None, Parameter("--until")] = None,
     confidence: float = 1,
     source: str = "",
     scope: Literal["project", "personal"] = "project",
@@ -85,9 +85,9 @@ def add_fact(
 
     Parameters
     ----------
-    since
+    valid_from
         When it became true. Default: now.
-    until
+    valid_to
         When it ended, if it has.
     confidence
         From 0 to 1.
@@ -96,15 +96,7 @@ def add_fact(
     scope
         A personal fact holds in every project.
     """
-    triple = {"subject": subject, "predicate": predicate, "object": object, **here(project)}
-    more = {
-        "valid_from": since,
-        "valid_to": until,
-        "confidence": confidence,
-        "source": source,
-        "scope": scope,
-    }
-    emit(call("add_fact", api.Fact, **triple, **more), json, _fact_line)
+    run("add_fact", api.Fact, _fact_line, **locals())
 
 
 @fact.command
@@ -114,7 +106,7 @@ def end(
     object: Object,
     /,
     *,
-    at: str | None = None,
+    ended: Annotated[str | None, Parameter("--at")] = None,
     project: Project = "",
     json: Json = False,
 ) -> None:
@@ -122,13 +114,11 @@ def end(
 
     Parameters
     ----------
-    at
+    ended
         When it ended. Default: now.
     """
-    done = call(
-        "end_fact", api.Ended, subject=subject, predicate=predicate, object=object, ended=at, **here(project)
-    )
-    emit(done, json, lambda _: "Ended." if done.ended else "No such fact holds, so nothing was changed.")
+    done = call("end_fact", api.Ended, **locals())
+    emit(done, json, "Ended." if done.ended else "No such fact holds, so nothing was changed.")
 
 
 @fact.command
@@ -148,11 +138,7 @@ def query(
     as_of
         Those that held at this time.
     """
-    emit(
-        call("facts", api.Facts, entity=entity, as_of=as_of, **here(project, all_projects)),
-        json,
-        _facts_words,
-    )
+    run("facts", api.Facts, _facts_words, **locals())
 
 
 @fact.command
@@ -160,13 +146,12 @@ def timeline(
     entity: Entity = "", /, *, project: Project = "", all_projects: AllProjects = False, json: Json = False
 ) -> None:
     """List facts by their start, ended ones too."""
-    emit(call("fact_timeline", api.Facts, entity=entity, **here(project, all_projects)), json, _facts_words)
+    run("fact_timeline", api.Facts, _facts_words, **locals())
 
 
 def link_line(found: api.Relation) -> str:
-    return f"{found.id}: {found.source} {found.type} {found.target}" + (
-        f" ({found.note})" if found.note else ""
-    )
+    note = f" ({found.note})" if found.note else ""
+    return f"{found.id}: {found.source} {found.type} {found.target}{note}"
 
 
 def _tree_words(found: api.Traversal) -> str:

@@ -6,9 +6,10 @@ from typing import Annotated, Literal, TypeVar
 from cyclopts import App, Parameter
 
 from imprint import api
-from imprint.cli.options import Id, Json, Project, Text
-from imprint.cli.output import call, counted, emit, here, local_time, note, typed
-from imprint.cli.standing import Closed, conflict_line
+from imprint.api.as_text import local_time
+from imprint.cli.options import Id, Json, Project, Repeated, Text
+from imprint.cli.output import Words, call, counted, emit, note, run, typed
+from imprint.cli.standing import Closed, conflict_line, marked_lines
 from imprint.core.errors import ImprintError
 from imprint.language import prose
 
@@ -30,8 +31,7 @@ def list_rules(
     proposed
         List the proposals instead, best first. They are not told until you confirm them.
     """
-    found = call("rules", api.Rules, all=all, proposed=proposed, **here(project))
-    emit(found, json, _proposals_words if proposed else _rules_words)
+    run("rules", api.Rules, _proposals_words if proposed else _rules_words, **locals())
 
 
 @rule.command(name="add")
@@ -40,7 +40,7 @@ def add_rule(
     /,
     *,
     scope: Literal["project", "personal"] = "project",
-    path: Annotated[list[str] | None, Parameter(json_list=False)] = None,
+    path: Repeated = None,
     project: Project = "",
     json: Json = False,
 ) -> None:
@@ -55,10 +55,15 @@ def add_rule(
     path
         Tell it only when a file that matches this pattern is at hand, as in .gitignore.
     """
-    emit(
-        call("add_rule", api.SettledRule, text=text, scope=scope, paths=path, **here(project)),
-        json,
+    run(
+        "add_rule",
+        api.SettledRule,
         _settled_words,
+        json=json,
+        text=text,
+        scope=scope,
+        paths=path,
+        project=project,
     )
 
 
@@ -77,7 +82,7 @@ def edit(id: Id, text: Text, /, *, json: Json = False) -> None:
     text
         The rule.
     """
-    emit(call("edit_rule", api.SettledRule, id=id, text=text), json, _settled_words)
+    run("edit_rule", api.SettledRule, _settled_words, **locals())
 
 
 @rule.command
@@ -95,9 +100,9 @@ def drop(ids: Ids, /, *, reason: str = "", json: Json = False) -> None:
 @rule.command
 def review(*, project: Project = "", json: Json = False) -> None:
     """Ask about each proposal, best first. With --json, only list them."""
-    found = call("rules", api.Rules, proposed=True, **here(project))
+    found = call("rules", api.Rules, proposed=True, project=project)
     if json or not found.results:
-        emit(found, json, _proposals_words)
+        emit(found, json, _proposals_words(found))
     else:
         ask_about(found.results)
 
@@ -105,7 +110,7 @@ def review(*, project: Project = "", json: Json = False) -> None:
 @rule.command(name="import")
 def import_rules(*, project: Project = "", json: Json = False) -> None:
     """Import CLAUDE.md, AGENTS.md and the other rule files now, as a session's start does."""
-    emit(call("import_rules", api.Rules, **here(project)), json, _rules_words)
+    run("import_rules", api.Rules, _rules_words, **locals())
 
 
 def ask_about(proposals: list[api.Rule]) -> None:
@@ -132,14 +137,11 @@ def ask_about(proposals: list[api.Rule]) -> None:
 
 
 def rule_line(found: api.Rule) -> str:
-    marks = [*found.files[: found.source == "file"], found.archived]
+    marks = [*(found.files[:1] if found.source == "file" else []), found.archived]
     marks += ["personal"] if found.scope == "personal" else []
     marks += [f"for {', '.join(found.paths)}"] if found.paths else []
     marks += [_count(found)] if found.kind == "proposal" else []
-    heading = f"{found.id}  {local_time(found.last_seen or found.time)[:10]}"
-    return f"{heading}  {''.join(f'({mark}) ' for mark in marks if mark)}" + "\n    ".join(
-        found.text.splitlines()
-    )
+    return marked_lines(found, marks, found.text.splitlines())
 
 
 def _for_each(
@@ -147,16 +149,13 @@ def _for_each(
 ) -> None:
     """All are looked at first, so that a wrong id changes nothing."""
     named = {shown.id: shown for shown in (call("show", api.Shown, id=id) for id in ids)}
-    for shown in named.values() if len(named) > 1 else ():
-        if shown.archived or shown.kind not in ("rule", "proposal"):
+    for shown in named.values():
+        if len(named) > 1 and (shown.archived or shown.kind not in ("rule", "proposal")):
             raise ImprintError(
                 f"{shown.id} is no rule or proposal that is in force; `imprint rule list` has the ids"
             )
     results = list(map(settle, named))
-    if len(results) == 1:
-        emit(results[0], as_json, in_words)
-    else:
-        emit({"results": results}, as_json, lambda _: "\n".join(map(in_words, results)))
+    emit(results[0] if len(results) == 1 else {"results": results}, as_json, list(map(in_words, results)))
 
 
 def _count(proposal: api.Rule) -> str:
@@ -167,9 +166,9 @@ def _count(proposal: api.Rule) -> str:
     )
 
 
-def _rules_words(found: api.Rules) -> str:
+def _rules_words(found: api.Rules) -> Words:
     return (
-        "\n".join(map(rule_line, found.results))
+        list(map(rule_line, found.results))
         or "There is no rule yet. `imprint rule review` shows any proposals."
     )
 

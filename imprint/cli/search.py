@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, validators
 
 from imprint import api
-from imprint.cli.options import Files, Json, Project, Text
-from imprint.cli.output import emit, entry_line, service
+from imprint.cli.options import Id, Json, Project, Repeated, Text
+from imprint.cli.output import emit, entry_line, run, service
 from imprint.client.service import current_folder
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
@@ -22,17 +22,17 @@ def search(
     limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10_000))] = 10,
     detail: api.Detail | None = None,
     max_tokens: Count = 0,
-    file: Files = None,
+    file: Repeated = None,
     explain: bool = False,
     as_of: Annotated[str | None, _FILTERS] = None,
-    kind: Annotated[Files, _FILTERS] = None,
+    kind: Annotated[Repeated, _FILTERS] = None,
     prompts: Annotated[bool, _FILTERS] = False,
     layer: Annotated[Literal["base", "refined", "rooted"] | None, _FILTERS] = None,
     topic: Annotated[str, _FILTERS] = "",
     scope: Annotated[Literal["project", "personal"] | None, _FILTERS] = None,
     namespace: Annotated[str, _FILTERS] = "",
     session: Annotated[str, _FILTERS] = "",
-    only_file: Annotated[Files, _FILTERS] = None,
+    only_file: Annotated[Repeated, _FILTERS] = None,
     since: Annotated[str | None, _FILTERS] = None,
     until: Annotated[str | None, _FILTERS] = None,
     json: Json = False,
@@ -100,18 +100,16 @@ def search(
         until=until,
     )
     found = service().call("search", request, api.Results)
-    emit(found, json, lambda _: _results_words(found, request, explain))
+    emit(found, json, _results_words(found, request, explain))
 
 
 def timeline(
-    id: str, /, *, before: Count = 5, after: Count = 5, detail: api.Detail = "standard", json: Json = False
+    id: Id, /, *, before: Count = 5, after: Count = 5, detail: api.Detail = "standard", json: Json = False
 ) -> None:
     """Show what happened around an entry, in its session.
 
     Parameters
     ----------
-    id
-        An entry's id, or its first eight characters.
     before
         How many earlier entries.
     after
@@ -119,8 +117,7 @@ def timeline(
     detail
         How much text.
     """
-    request = api.Timeline(id=id, before=before, after=after, detail=detail)
-    emit(service().call("timeline", request, api.Around), json, _timeline_words)
+    run("timeline", api.Around, _timeline_words, **locals())
 
 
 def _entry_lines(entry: api.Entry, with_project: bool = False) -> list[str]:
@@ -132,11 +129,8 @@ def _entry_lines(entry: api.Entry, with_project: bool = False) -> list[str]:
 def _results_words(found: api.Results, request: api.Search, explain: bool) -> str:
     everywhere = not request.project and not request.cwd
     if not found.total:
-        return (
-            "Nothing found."
-            if everywhere
-            else "Nothing found in this project. --all-projects searches them all."
-        )
+        here = "Nothing found in this project. --all-projects searches them all."
+        return "Nothing found." if everywhere else here
     lines = []
     if found.query and found.query != request.query.strip():
         lines.append(f"Searched for: {found.query}")

@@ -7,8 +7,9 @@ from typing import Literal
 from cyclopts import App
 
 from imprint import api
+from imprint.api.as_text import local_time
 from imprint.cli.options import AllProjects, Json, Project
-from imprint.cli.output import call, counted, emit, entry_line, here, local_time, progress_bar, skipped_lines
+from imprint.cli.output import call, counted, emit, entry_line, progress_bar, skipped_lines
 from imprint.cli.tasks import action_line
 from imprint.client.service import Client
 from imprint.core.config_file import change_setting
@@ -39,8 +40,8 @@ def list_sessions(
     limit
         How many.
     """
-    found = call("sessions", api.Sessions, state=state, limit=limit, **here(project, all_projects))
-    emit(found, json, lambda _: "\n".join(map(_session_line, found.sessions)) or "There is no such session.")
+    found = call("sessions", api.Sessions, **locals())
+    emit(found, json, list(map(_session_line, found.sessions)) or "There is no such session.")
 
 
 @session.command(alias="show")
@@ -54,12 +55,12 @@ def activity(id: str = "", /, *, limit: int = 10, project: Project = "", json: J
     limit
         How many entries.
     """
-    found = call("session_activity", api.Activity, id=id, limit=limit, **here(project))
+    found = call("session_activity", api.Activity, **locals())
     parts = (
         [_session_line(one), *map(entry_line, one.entries), *map(action_line, one.actions)]
         for one in found.sessions
     )
-    emit(found, json, lambda _: "\n".join(map("\n  ".join, parts)) or "No session is live.")
+    emit(found, json, list(map("\n  ".join, parts)) or "No session is live.")
 
 
 @session.command
@@ -71,14 +72,9 @@ def reap(*, idle_minutes: float | None = None, json: Json = False) -> None:
     idle_minutes
         For how long. Default: the setting session_idle_min, after which the service does it by itself.
     """
-    found = call("reap_sessions", api.Sessions, idle_minutes=idle_minutes)
-    emit(
-        found,
-        json,
-        lambda _: "\n".join(
-            [*map(_session_line, found.sessions), f"Finished {counted(len(found.sessions), 'session')}."]
-        ),
-    )
+    found = call("reap_sessions", api.Sessions, **locals())
+    finished = counted(len(found.sessions), "session")
+    emit(found, json, [*map(_session_line, found.sessions), f"Finished {finished}."])
 
 
 def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) -> None:
@@ -114,7 +110,7 @@ def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) 
                 played = client.call("replay", request, api.Played, on_progress)
         finally:
             client.stop(drain=False)
-    emit(played, json, lambda _: _played_words(played, verbose))
+    emit(played, json, _played_words(played, verbose))
 
 
 def _session_line(found: api.Session) -> str:
@@ -135,7 +131,7 @@ def _played_words(played: api.Played, verbose: bool) -> str:
     heading = (
         f"{'trigger':<9}{'injections':>11}{'tokens':>9}{'lines':>7}{'met later':>11}{'beyond chance':>15}"
     )
-    lines += ["", heading] * bool(played.injections)
+    lines += ["", heading] if played.injections else []
     for name, t in played.by_trigger.items():
         lines.append(f"{name:<9}{t.injections:>11,}{t.tokens:>9,}{t.lines:>7,}{t.met:>11,}{t.relevant:>15,}")
     used = (

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from imprint import api
 from imprint.cli.options import Json
-from imprint.cli.output import answered, confirmed, emit, ingested_words, note, progress_bar, service
+from imprint.cli.output import confirmed, emit, ingested_words, note, progress_bar, service, typed
 from imprint.cli.rules import ask_about, rule_line
 from imprint.client.service import Client, current_folder
 from imprint.code.git import run_git
@@ -96,15 +96,12 @@ def setup(
         imported=imported,
         commits=commits.commits if commits else 0,
         status=client.status(),
-        notes=model_notes + notes + [_CODEX_APPROVAL] * (AGENTS["codex"] in agents),
+        notes=model_notes + notes + ([_CODEX_APPROVAL] if AGENTS["codex"] in agents else []),
     )
-    history = (
-        ingested_words(commits, git=True)
-        if commits
-        else "`imprint ingest --git` imports a repository's commits."
-    )
+    offer = "`imprint ingest --git` imports a repository's commits."
+    history = ingested_words(commits, git=True) if commits else [offer]
     done = "Imprint is running, and new sessions use it. `imprint uninstall` undoes this."
-    emit(result, json, lambda _: "\n".join([ingested_words(imported), history, done, *result.notes]))
+    emit(result, json, [*ingested_words(imported), *history, done, *result.notes])
     if not (yes or json):
         _offer_rules(client)
 
@@ -120,7 +117,7 @@ def uninstall(*, json: Json = False) -> None:
     plugged = (agent.title for agent in AGENTS.values() if registration.has_plugin(agent))
     lines += [f"{title} still has the plugin, which restarts the service." for title in plugged]
     lines.append(f"The service is stopped. Your memory stays in {client.data.path}.")
-    emit({"changed": changed, "data_dir": str(client.data.path)}, json, lambda _: "\n".join(lines))
+    emit({"changed": changed, "data_dir": str(client.data.path)}, json, lines)
 
 
 def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
@@ -157,7 +154,11 @@ def _choose_model(client: Client, llm: str | None, may_ask: bool) -> list[str]:
         )
         note("\n".join(f"  {name:<11} found {choice.NEEDS[name]}" for name in found))
         now = settings.llm_provider_order or "off"
-        while (llm := answered(f"Which, if any? [{now}]") or None) and llm not in (*found, "off", "auto"):
+        while (llm := typed(f"Which, if any? [{now}]").lower() or None) and llm not in (
+            *found,
+            "off",
+            "auto",
+        ):
             note("Give one of those names, or off.")
     if llm is not None:
         change_setting(client.data, ["llm_provider_order"], llm)
@@ -169,7 +170,7 @@ def _choose_model(client: Client, llm: str | None, may_ask: bool) -> list[str]:
         f"{p.name} ({p.model}) refines new sessions; `imprint enrich` offers it the history."
         for p in status.model.providers[:1]
     ]
-    notes += [f"The service lacks something: {status.model.cause}."] * bool(status.model.cause)
+    notes += [f"The service lacks something: {status.model.cause}."] if status.model.cause else []
     if llm is not None and "llm_provider_order" in status.overridden:
         notes.append("LLM_PROVIDER_ORDER is set for the service, and beats this choice.")
     return notes

@@ -5,8 +5,9 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from imprint import api
-from imprint.cli.options import Files, Id, Json, Project, Text
-from imprint.cli.output import call, emit, here, local_time
+from imprint.api.as_text import local_time
+from imprint.cli.options import Id, Json, Project, Repeated, Text
+from imprint.cli.output import call, emit, run
 
 decision = App(name="decision", help="Record decisions with their rationale.")
 conflict = App(name="conflict", help="See and settle conflicts between rules, decisions and claims.")
@@ -18,8 +19,8 @@ ConflictId = Annotated[str, Parameter(help="A conflict's id, or its start.")]
 @decision.command(name="list")
 def list_decisions(*, all: Closed = False, project: Project = "", json: Json = False) -> None:
     """List the decisions, newest first."""
-    found = call("decisions", api.Results, all=all, **here(project))
-    emit(found, json, lambda _: "\n".join(map(_entry_words, found.results)) or "No decision is recorded.")
+    found = call("decisions", api.Results, **locals())
+    emit(found, json, list(map(_entry_words, found.results)) or "No decision is recorded.")
 
 
 @decision.command(name="add")
@@ -29,7 +30,7 @@ def add_decision(
     *,
     title: str = "",
     rationale: str = "",
-    file: Files = None,
+    file: Repeated = None,
     supersedes: str = "",
     project: Project = "",
     json: Json = False,
@@ -49,21 +50,17 @@ def add_decision(
     supersedes
         The id of the decision that it replaces.
     """
-    said = {"decision": text, "title": title, "rationale": rationale, "files": file, **here(project)}
-    emit(call("add_decision", api.Decided, supersedes=supersedes, **said), json, _added_words)
+    said = {"decision": text, "title": title, "rationale": rationale, "files": file, "project": project}
+    run("add_decision", api.Decided, _added_words, json=json, supersedes=supersedes, **said)
 
 
 @conflict.default
 @conflict.command(name="list")
 def list_conflicts(*, all: Closed = False, project: Project = "", json: Json = False) -> None:
     """List the open conflicts."""
-    found = call("conflicts", api.Conflicts, all=all, **here(project))
-    hint = (
-        ["`imprint conflict resolve ID --keep SIDE` settles one."]
-        if found.conflicts
-        else ["There is no conflict."]
-    )
-    emit(found, json, lambda _: "\n".join([*map(conflict_line, found.conflicts), *hint]))
+    found = call("conflicts", api.Conflicts, **locals())
+    lines = [*map(conflict_line, found.conflicts), "`imprint conflict resolve ID --keep SIDE` settles one."]
+    emit(found, json, lines if found.conflicts else "There is no conflict.")
 
 
 @conflict.command(name="raise")
@@ -75,11 +72,7 @@ def raise_conflict(first: Id, second: Id, /, *, summary: str = "", json: Json = 
     summary
         In what.
     """
-    emit(
-        call("raise_conflict", api.Conflict, first=first, second=second, summary=summary),
-        json,
-        conflict_line,
-    )
+    run("raise_conflict", api.Conflict, conflict_line, **locals())
 
 
 @conflict.command
@@ -93,22 +86,22 @@ def resolve(id: ConflictId, /, *, keep: str = "", summary: str = "", json: Json 
     summary
         How it was settled.
     """
-    emit(call("resolve_conflict", api.Conflict, id=id, keep=keep, summary=summary), json, conflict_line)
+    run("resolve_conflict", api.Conflict, conflict_line, **locals())
 
 
 @conflict.command
 def escalate(id: ConflictId, /, *, json: Json = False) -> None:
     """Keep a conflict open, and put it first."""
-    emit(call("resolve_conflict", api.Conflict, id=id, escalate=True), json, conflict_line)
+    run("resolve_conflict", api.Conflict, conflict_line, escalate=True, **locals())
 
 
 def _entry_words(entry: api.Entry) -> str:
-    lines = (
-        entry.text.splitlines()
-        if entry.title.rstrip("…") in entry.text
-        else [entry.title, *entry.text.splitlines()]
-    )
+    title = [] if entry.title.rstrip("…") in entry.text else [entry.title]
     marks = ["personal" if entry.scope == "personal" else "", entry.archived]
+    return marked_lines(entry, marks, title + entry.text.splitlines())
+
+
+def marked_lines(entry: api.Entry, marks: list[str], lines: list[str]) -> str:
     heading = f"{entry.id}  {local_time(entry.last_seen or entry.time)[:10]}"
     return f"{heading}  {''.join(f'({mark}) ' for mark in marks if mark)}" + "\n    ".join(lines)
 

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from imprint import api
-from imprint.cli.options import AllProjects, Files, Json, Project, Text
-from imprint.cli.output import call, emit, here, local_time, service
+from imprint.api.as_text import local_time
+from imprint.cli.options import AllProjects, Json, Project, Repeated, Text
+from imprint.cli.output import call, emit, run, service
 
 task = App(name="task", help="Keep track of work that outlives a session, and see what the agents are at.")
 TaskId = Annotated[
@@ -35,8 +36,8 @@ def list_tasks(
     workstream
         Only this workstream's.
     """
-    found = call("tasks", api.Tasks, status=status, workstream=workstream, **here(project, all_projects))
-    emit(found, json, lambda _: "\n".join(map(_task_words, found.tasks)) or "No tasks.")
+    found = call("tasks", api.Tasks, **locals())
+    emit(found, json, list(map(_task_words, found.tasks)) or "No tasks.")
 
 
 @task.command
@@ -48,7 +49,7 @@ def add(
     goal: str = "",
     priority: api.Priority = "medium",
     workstream: str = "",
-    acceptance: Files = None,
+    acceptance: Repeated = None,
     project: Project = "",
     json: Json = False,
 ) -> None:
@@ -69,10 +70,7 @@ def add(
     acceptance
         A criterion for being done.
     """
-    fields = {"title": title, "description": description, "goal": goal, "priority": priority, **here(project)}
-    emit(
-        call("add_task", api.Task, workstream=workstream, acceptance=acceptance, **fields), json, _task_words
-    )
+    run("add_task", api.Task, _task_words, **locals())
 
 
 @task.command
@@ -116,15 +114,7 @@ def update(
     risk
         A risk.
     """
-    replaced = {
-        "status": status,
-        "title": title,
-        "priority": priority,
-        "workstream": workstream,
-        "goal": goal,
-    }
-    appended = {"note": note, "acceptance": acceptance, "question": question, "risk": risk}
-    emit(call("update_task", api.Task, id=id, **replaced, **appended), json, _task_words)
+    run("update_task", api.Task, _task_words, **locals())
 
 
 @task.command
@@ -144,9 +134,7 @@ def start(
     force
         Take it from whoever has it.
     """
-    emit(
-        call("start_task", api.Task, id=id, session=session, force=force, **here(project)), json, _task_words
-    )
+    run("start_task", api.Task, _task_words, **locals())
 
 
 @task.command
@@ -156,8 +144,8 @@ def checkpoint(
     *,
     summary: Text,
     next: str = "",
-    deferred: Files = None,
-    discarded: Files = None,
+    deferred: Repeated = None,
+    discarded: Repeated = None,
     session: Claimant = "",
     project: Project = "",
     json: Json = False,
@@ -175,8 +163,7 @@ def checkpoint(
     discarded
         Something that was thrown away.
     """
-    said = {"summary": summary, "next": next, "deferred": deferred, "discarded": discarded, **here(project)}
-    emit(call("checkpoint", api.Task, id=id, session=session, **said), json, _task_words)
+    run("checkpoint", api.Task, _task_words, **locals())
 
 
 @task.command
@@ -188,10 +175,10 @@ def handoff(
     next: Text,
     to: str = "",
     confidence: Literal["low", "medium", "high"] | None = None,
-    done: Files = None,
-    remaining: Files = None,
-    warning: Files = None,
-    question: Files = None,
+    done: Repeated = None,
+    remaining: Repeated = None,
+    warnings: Annotated[Repeated, Parameter("--warning")] = None,
+    questions: Annotated[Repeated, Parameter("--question")] = None,
     session: Claimant = "",
     project: Project = "",
     json: Json = False,
@@ -212,35 +199,29 @@ def handoff(
         Something that is finished.
     remaining
         Something that is left.
-    warning
+    warnings
         Something to beware of.
-    question
+    questions
         An open question.
     """
-    said = {"summary": summary, "next": next, "to": to, "confidence": confidence, **here(project)}
-    lists = {"done": done, "remaining": remaining, "warnings": warning, "questions": question}
-    emit(call("handoff", api.Task, id=id, session=session, **said, **lists), json, _task_words)
+    run("handoff", api.Task, _task_words, **locals())
 
 
 @task.command
 def resume(id: TaskId = "", /, *, session: Claimant = "", project: Project = "", json: Json = False) -> None:
     """Print a task with its last handoff and checkpoint. It claims nothing."""
-    emit(
-        call("resume_task", api.Resumed, id=id, session=session, **here(project)),
-        json,
-        lambda found: found.text,
-    )
+    run("resume_task", api.Resumed, lambda found: found.text, **locals())
 
 
 @task.command
 def workstreams(*, project: Project = "", json: Json = False) -> None:
     """List the workstreams, with their numbers of tasks."""
-    found = call("workstreams", api.Workstreams, **here(project))
+    found = call("workstreams", api.Workstreams, project=project)
     lines = [
         f"{stream.name}: " + ", ".join(f"{count} {status}" for status, count in stream.tasks.items())
         for stream in found.workstreams
     ]
-    emit(found, json, lambda _: "\n".join(lines) or "No task has a workstream.")
+    emit(found, json, lines or "No task has a workstream.")
 
 
 @task.command
@@ -270,16 +251,16 @@ def actions(
     printed: set[api.Action] = set()
     for _ in service().events("/imprint/actions/stream") if follow else ["once"]:
         found = call(
-            "actions", api.Actions, status=status, session=session, limit=limit, **here(project, all_projects)
+            "actions",
+            api.Actions,
+            status=status,
+            session=session,
+            limit=limit,
+            project=project,
+            all_projects=all_projects,
         )
         new = api.Actions([action for action in found.actions if action not in printed])
-        emit(
-            new,
-            json,
-            lambda shown: (
-                "\n".join(map(action_line, reversed(shown.actions))) or "No actions." * (not follow)
-            ),
-        )
+        emit(new, json, list(map(action_line, reversed(new.actions))) or ("" if follow else "No actions."))
         printed = set(found.actions)
         sys.stdout.flush()
 

@@ -5,8 +5,8 @@ from typing import Literal
 from cyclopts import App
 
 from imprint import api
-from imprint.cli.options import AllProjects, Json, Project, Text
-from imprint.cli.output import call, counted, emit, entry_line, here, listed_words, text_or_stdin
+from imprint.cli.options import AllProjects, Id, Json, Project, Text
+from imprint.cli.output import call, emit, entry_count, entry_line, listed_words, run, text_or_stdin
 
 key = App(name="key", help="Look up and suggest topic keys.")
 
@@ -32,8 +32,8 @@ def get(
     namespace
         The subagent that saved it.
     """
-    entry = call("lookup_key", api.Entry, key=name, scope=scope, namespace=namespace, **here(project))
-    emit(entry, json, lambda _: f"{entry_line(entry)}\n\n{entry.text}")
+    entry = call("lookup_key", api.Entry, key=name, scope=scope, namespace=namespace, project=project)
+    emit(entry, json, f"{entry_line(entry)}\n\n{entry.text}")
 
 
 @key.command
@@ -47,7 +47,7 @@ def suggest(title: Text, /, *, kind: str = "", json: Json = False) -> None:
     kind
         Such as decision or bug.
     """
-    emit(call("suggest_key", api.SuggestedKey, title=title, kind=kind), json, lambda found: found.key)
+    run("suggest_key", api.SuggestedKey, lambda found: found.key, **locals())
 
 
 def duplicate(text: Text, /, *, project: Project = "", json: Json = False) -> None:
@@ -58,10 +58,10 @@ def duplicate(text: Text, /, *, project: Project = "", json: Json = False) -> No
     text
         The words; - reads them from standard input.
     """
-    found = call("check_duplicate", api.Duplicates, text=text_or_stdin(text), **here(project))
+    found = call("check_duplicate", api.Duplicates, text=text_or_stdin(text), project=project)
     lines = [f"Same:    {entry_line(entry)}" for entry in found.exact]
     lines += [f"Similar: {entry_line(entry)}" for entry in found.similar]
-    emit(found, json, lambda _: "\n".join(lines) or "Nothing like it is saved.")
+    emit(found, json, lines or "Nothing like it is saved.")
 
 
 def stale(
@@ -84,19 +84,15 @@ def stale(
     namespace
         Only this subagent's.
     """
-    found = call(
-        "stale", api.Results, days=days, limit=limit, namespace=namespace, **here(project, all_projects)
-    )
-    emit(found, json, lambda _: listed_words(found, f"Nothing is older than {days:g} days.", all_projects))
+    found = call("stale", api.Results, **locals())
+    emit(found, json, listed_words(found, f"Nothing is older than {days:g} days.", all_projects))
 
 
-def compact(id: str, /, *more: str, title: str = "", text: Text = "", json: Json = False) -> None:
+def compact(id: Id, /, *more: str, title: str = "", text: Text = "", json: Json = False) -> None:
     """Archive entries of one project and add their summary, all or nothing.
 
     Parameters
     ----------
-    id
-        An entry's id, or its first eight characters.
     more
         Further ids, up to 200 in all.
     title
@@ -107,4 +103,4 @@ def compact(id: str, /, *more: str, title: str = "", text: Text = "", json: Json
     done = call("compact", api.Compacted, ids=[id, *more], title=title, text=text_or_stdin(text))
     into = f" into {done.summary_id}" if done.summary_id else ""
     totals = f"The project went from {done.total_before:,} entries to {done.total_after:,}."
-    emit(done, json, lambda _: f"Compacted {counted(done.archived, 'entry', 'entries')}{into}. {totals}")
+    emit(done, json, f"Compacted {entry_count(done.archived)}{into}. {totals}")

@@ -32,7 +32,7 @@ def update(*, no_upgrade: bool = False, json: Json = False) -> None:
         Only restart and refresh.
     """
     result = _refresh() if no_upgrade else _upgrade_and_refresh()
-    emit(result, json, _updated_words)
+    emit(result, json, _updated_words(result))
     for failure in result.failures:
         note(f"imprint: {failure}")
     if result.failures:

@@ -90,7 +90,7 @@ def _model(status: api.Status) -> Check:
     assert model  # a service that is ready has one
     if model.cause:
         fix = "mend that (`imprint config set` takes a key or a model), then run `imprint consolidate`"
-        fix += " and `imprint enrich --retry`" * bool(model.set_aside)
+        fix += " and `imprint enrich --retry`" if model.set_aside else ""
         return check("model", "Model", "", fix, warn=f"{model.cause}; {status.pending.enrich:,} entries wait")
     names, last = ", ".join(p.name for p in model.providers), _ago(model.last_success, "none yet")
     fine = f"{names} ({model.state}); last success: {last}" if names else "off"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from imprint.cli.demo_filling import fill
+from imprint.cli.demo.filling import fill
 from imprint.core.records import Call, Injection
 from imprint.sinks.journal import all_lines
 from tests.support.product import Imprint, eventually, git

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from imprint.cli.demo_filling import fill
+from imprint.cli.demo.filling import fill
 from tests.support.browser import VIEWS
 from tests.support.product import eventually, git
 from tests.support.refining_model import work

@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import replace
 
-from imprint.cli.demo_story import Made, Story, ago
+from imprint.cli.demo.story import Made, Story, ago
 from imprint.core.records import Entry, Link, Record, Task, digest, profile_id
 from imprint.language import prose
 

@@ -61,13 +61,13 @@ def _throw_away(settings: str) -> Iterator[tuple[Client, Path]]:
 
 def _show_dashboard(print_url: bool, json: bool) -> None:
     from imprint.cli.dashboard import open_dashboard
-    from imprint.cli.demo_filling import fill  # no other command should wait for these imports
+    from imprint.cli.demo.filling import fill  # no other command should wait for these imports
 
     for number in _ENDING:
         signal.signal(number, _end)
     with suppress(KeyboardInterrupt), _throw_away(_SETTINGS + _NEVER_IDLE) as (client, folder):
         fill(client, folder)
-        open_dashboard(client, project="shop", print_url=print_url, as_json=json)
+        open_dashboard(client, api.Scope(project="shop"), print_url, json)
         note("The data is made up, and no model was called. Ctrl-C ends the demo and removes its store.")
         while True:
             time.sleep(3600)
@@ -85,7 +85,7 @@ def _show_next_session(json: bool) -> None:
         for name in ("billing/charge.py", "tests/test_charge.py"):
             Path(project, name).parent.mkdir(parents=True)
             Path(project, name).touch()
-        for line in files("imprint.cli").joinpath("demo_session.jsonl").read_text("utf-8").splitlines():
+        for line in files(__package__).joinpath("session.jsonl").read_text("utf-8").splitlines():
             _hook(client, "claude-code", {"session_id": "first", "cwd": project, **json_text.loads(line)})
         entries = client.call("search", api.Search(query="", detail="summary", limit=20), api.Results).results
         second = {"session_id": "second", "cwd": project}
@@ -102,7 +102,7 @@ def _show_next_session(json: bool) -> None:
     lines += ["", "Then Codex starts in the same folder, and is told:", "", context]
     lines += ["", f'It is asked "{_NEXT_TASK}" and is told:', "", briefing]
     lines += ["", "`imprint demo --dashboard` shows two weeks of such work in your browser."]
-    emit({"entries": entries, "context": context, "briefing": briefing}, json, lambda _: "\n".join(lines))
+    emit({"entries": entries, "context": context, "briefing": briefing}, json, lines)
 
 
 def _hook(client: Client, agent: str, payload: dict[str, Any]) -> bytes:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from imprint.cli.demo_story import Session
+from imprint.cli.demo.story import Session
 from imprint.client.service import Client
 from imprint.core import times
 from imprint.core.errors import ImprintError

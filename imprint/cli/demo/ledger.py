@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle
 from random import Random
 
-from imprint.cli.demo_story import Session, Story, ago
+from imprint.cli.demo.story import Session, Story, ago
 from imprint.core.records import Call, Injection, LedgerLine, Use, digest
 
 _STAGES = ("compress", "reflect", "graph", "compress", "review", "intuit")

@@ -1,4 +1,4 @@
-"""The shape of `demo_story.toml`, the two weeks of made-up work behind `imprint demo --dashboard`."""
+"""The shape of `story.toml`, the two weeks of made-up work behind `imprint demo --dashboard`."""
 
 from datetime import datetime, timedelta
 from importlib.resources import files
@@ -81,4 +81,4 @@ class Story(_Part, frozen=True, kw_only=True):
 
 
 def load_story() -> Story:
-    return msgspec.toml.decode(files("imprint.cli").joinpath("demo_story.toml").read_bytes(), type=Story)
+    return msgspec.toml.decode(files(__package__).joinpath("story.toml").read_bytes(), type=Story)

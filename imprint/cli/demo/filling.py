@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 
 from imprint import api
-from imprint.cli.demo_hooks import play
-from imprint.cli.demo_ledger import ledger
-from imprint.cli.demo_records import made_ids, records
-from imprint.cli.demo_story import Session, Story, ago, load_story
+from imprint.cli.demo.hooks import play
+from imprint.cli.demo.ledger import ledger
+from imprint.cli.demo.records import made_ids, records
+from imprint.cli.demo.story import Session, Story, ago, load_story
 from imprint.client.service import Client
 from imprint.code.git import run_git
 from imprint.core import times
