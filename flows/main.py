@@ -49,9 +49,7 @@ def _serve(data: DataDir) -> None:
 
     from imprint.core.native_crashes import guard_imports
     from imprint.flows.service import Service
-    from imprint.sinks.lance.light_imports import defer_rest_client
 
-    defer_rest_client()
     guard_imports(data)
     try:
         trio.run(Service(data, settings).run, listener)

@@ -1,5 +1,6 @@
 """How every LanceDB table here is opened and kept small."""
 
+import shutil
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from imprint.core.errors import describe
 DURABLE = {"local_fsync": "true"}
 # Each commit's manifest lists every fragment, so disk use is quadratic in commits until they are compacted.
 COMMITS_BETWEEN_UPKEEP = 20
+BATCH_ROWS = 8192  # a scan holds no more in memory
 
 
 def connect(folder: Path | str, options: dict[str, str] | None = None) -> Any:
@@ -21,6 +23,27 @@ def connect(folder: Path | str, options: dict[str, str] | None = None) -> Any:
         storage_options=options,
         session=lancedb.Session(index_cache_size_bytes=16 << 20, metadata_cache_size_bytes=8 << 20),
     )
+
+
+def create_anew(folder: Path, schemas: dict[str, Any]) -> dict[str, Any]:
+    """Empty tables by name, in the place of all that the folder held."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700)  # it fails if anything is left
+    database = connect(folder)
+    return {
+        name: database.create_table(name, schema=schema, storage_options=DURABLE)
+        for name, schema in schemas.items()
+    }
+
+
+def open_checked(database: Any, name: str) -> Any:
+    """Raises if the table is damaged. Reading all of it is the only way to learn that every file is sound."""
+    table = database.open_table(name, storage_options=DURABLE)
+    table.list_versions()  # it reads the older manifests
+    rows = sum(batch.num_rows for batch in table.search().limit(None).to_batches(BATCH_ROWS))
+    if rows != table.count_rows():
+        raise ValueError(f"the table {name} lacks rows")
+    return table
 
 
 def compact(table: Any) -> str:

@@ -61,11 +61,11 @@ class SharedStore:
         if table is None or table.version == version:
             return Page([], cursor)
         newer = sorted(_seqs_after(table, last))
-        through = newer[:_PAGE][-1] if newer else last
+        if not newer:
+            return Page([], (table.version, last))
+        through = newer[:_PAGE][-1]
         wanted = (col("seq") > lit(last)) & (col("seq") <= lit(through))
-        found = (
-            table.search().where(wanted).limit(None).to_arrow().sort_by("seq").to_pylist() if newer else []
-        )
+        found = table.search().where(wanted).limit(None).to_arrow().sort_by("seq").to_pylist()
         rows = [Row(row["id"], row["born"], row["body"], row["vectors"]) for row in found]
         return Page(rows, (0 if len(newer) > _PAGE else table.version, through))
 
@@ -123,7 +123,5 @@ class SharedStore:
 
 
 def _seqs_after(table: Any, last: int) -> list[int]:
-    found: list[int] = (
-        table.search().where(col("seq") > lit(last)).select(["seq"]).limit(None).to_arrow()["seq"].to_pylist()
-    )
-    return found
+    found = table.search().where(col("seq") > lit(last)).select(["seq"]).limit(None).to_arrow()
+    return list(found["seq"].to_pylist())

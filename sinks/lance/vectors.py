@@ -63,34 +63,26 @@ class VectorTable:
             self._commits = 0
 
     def mark_embedded(self, line: int) -> None:
-        progress = {"embedder": self._embedder, "embedded": line, "rows": self._table.count_rows()}
-        write_atomically(self._folder / "embedded.json", json.dumps(progress).encode())
+        _write_progress(self._folder, self._table, self._embedder, line)
         self.embedded = line
 
     def _open_existing(self) -> bool:
         try:
-            progress = json.loads((self._folder / "embedded.json").read_bytes())
+            progress = _read_progress(self._folder)
             self.embedded = int(progress["embedded"])
-            self._table = connection.connect(self._folder).open_table(
-                "vectors", storage_options=connection.DURABLE
+            self._table = connection.open_checked(connection.connect(self._folder), "vectors")
+            return bool(
+                progress["embedder"] == self._embedder and self._table.count_rows() >= progress["rows"]
             )
-            self._table.list_versions()  # an older one's file can be damaged too
-            rows = sum(batch.num_rows for batch in self._table.search().limit(None).to_batches(8192))
-            self._table.list_versions()  # which reads the old manifests too
-            return bool(progress["embedder"] == self._embedder and rows >= progress["rows"])
         except BaseException:  # a panic in the native library is no Exception
             return False
 
     def _create(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._folder.mkdir(mode=0o700)
         vector = pa.list_(pa.int8(), self._dimensions)
         schema = pa.schema(
             {"project": pa.string(), "key": pa.int64(), "passage": pa.int8(), "vector": vector}
         )
-        self._table = connection.connect(self._folder).create_table(
-            "vectors", schema=schema, storage_options=connection.DURABLE
-        )
+        self._table = connection.create_anew(self._folder, {"vectors": schema})["vectors"]
         self.mark_embedded(0)
 
 
@@ -101,10 +93,15 @@ def erase_vectors(folder: Path, keys: list[int]) -> None:
         for start in range(0, len(keys), 5000):
             table.delete(col("key").isin(keys[start : start + 5000]))
         connection.vacuum(table, sole_writer=True)
-        progress = json.loads((folder / "embedded.json").read_bytes()) | {
-            "embedded": 0,
-            "rows": table.count_rows(),
-        }
-        write_atomically(folder / "embedded.json", json.dumps(progress).encode())
+        _write_progress(folder, table, _read_progress(folder)["embedder"], 0)
     except BaseException:  # a panic in the native library is no Exception
         shutil.rmtree(folder)
+
+
+def _read_progress(folder: Path) -> Any:
+    return json.loads((folder / "embedded.json").read_bytes())
+
+
+def _write_progress(folder: Path, table: Any, embedder: str, line: int) -> None:
+    progress = {"embedder": embedder, "embedded": line, "rows": table.count_rows()}
+    write_atomically(folder / "embedded.json", json.dumps(progress).encode())

@@ -53,7 +53,6 @@ def test_a_text_goes_from_every_file_and_stays_gone(imprint, model, embedder, me
     vectors = lancedb.connect(imprint.data / "vectors").open_table("vectors").count_rows()
     assert holders(imprint.data, MARKER) == {
         "journal",
-        "lancedb",
         "tantivy",
         "evals.ndjson",
         "set-aside.ndjson",

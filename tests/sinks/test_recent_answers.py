@@ -1,8 +1,6 @@
 """What makes the service quick must never change what it says."""
 
 import random
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
@@ -10,6 +8,7 @@ from msgspec.structs import replace
 from imprint.core import filters
 from imprint.core.filters import Filter
 from imprint.core.records import Entry, Line, digest
+from imprint.history.tags import passes, required_tags, tags_of
 from imprint.sinks.tantivy.index import TextIndex
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -46,25 +45,11 @@ def test_answers_that_are_carried_across_commits_equal_fresh_ones(tmp_path):
         stored |= {entry.id: entry for entry in put}
         index.apply([Line(1, seq, "writer", START, tuple(put))], seq)
         for wanted in ASKED:
-            required = filters.required_tags(wanted)
-            right = [
-                e for e in stored.values() if filters.passes(e, frozenset(filters.tags(e)), wanted, required)
-            ]
+            required = required_tags(wanted)
+            right = [e for e in stored.values() if passes(e, frozenset(tags_of(e)), wanted, required)]
             assert index.count(wanted) == len(right)
             for order in ("newest", "oldest", "strongest"):
                 assert (
                     index.select(wanted, order, 3)
                     == sorted(right, key=lambda e: filters.sort_key(order, e))[:3]
                 )
-
-
-def test_lancedbs_rest_client_is_loaded_only_if_something_asks_for_it():
-    script = """
-import sys
-from imprint.sinks.lance.light_imports import defer_rest_client
-defer_rest_client()
-import lancedb, lance_namespace_urllib3_client as client
-assert "lance_namespace_urllib3_client.api" not in sys.modules
-assert client.ApiClient
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

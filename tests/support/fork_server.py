@@ -21,7 +21,6 @@ from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import imprint.client.launch
-from imprint.sinks.lance.light_imports import defer_rest_client
 
 # Not the embedder's libraries, which start threads or read the environment as they load. LanceDB starts its
 # runtime at the first call, which is made only in a child.
@@ -127,7 +126,6 @@ def _become(request, streams):
 def _main():
     requests, control = (socket.socket(fileno=int(number)) for number in sys.argv[1:])
     control.set_inheritable(False)
-    defer_rest_client()
     for name in PRELOADED:
         importlib.import_module(name)
     imprint.client.launch.subprocess = ForkServer(control).as_subprocess()
