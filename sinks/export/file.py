@@ -36,8 +36,10 @@ def last_states(
         is_last = last[r.record_key(record)] == number
         if isinstance(record, Entry) and record.id in revised:
             revisions[record.id][record.revision] = record
-            history = [entry for _, entry in sorted(revisions.pop(record.id).items())] if is_last else []
-            yield from history if history and wanted(history[-1]) else ()
+            if is_last:
+                history = [entry for _, entry in sorted(revisions.pop(record.id).items())]
+                if wanted(history[-1]):
+                    yield from history
         elif is_last and not isinstance(record, r.Project) and wanted(record):
             yield portable(record)
 

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import IO
+from operator import attrgetter
+from typing import IO, NamedTuple
 
 from imprint.core.records import Entry, Link, Project, Record, Task
 
@@ -11,38 +12,45 @@ _MARKUP = re.compile(r"[\\`*\[\]<>&]|\b_|_\b")
 _FIRST = ("intuition", "rule", "decision")
 
 
+class _Item(NamedTuple):
+    rank: int  # of its section
+    heading: str
+    time: float
+    text: str
+
+
 def write_markdown(file: IO[bytes], records: Iterable[Record]) -> None:
     names: dict[str, str] = {}
-    held: defaultdict[str, defaultdict[tuple[int, str], list[tuple[float, str]]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    items: defaultdict[str, list[_Item]] = defaultdict(list)  # by project
     for record in records:
         if isinstance(record, Project):
             names[record.id] = record.name
         elif isinstance(record, Entry) and not record.valid_to:
-            held[record.project][_section(record)].append(
-                (record.valid_from.timestamp(), "\n".join(_entry(record)))
-            )
+            text = "\n".join(_entry(record))
+            items[record.project].append(_Item(*_section(record), record.valid_from.timestamp(), text))
         elif isinstance(record, Task):
-            said = "\n\n".join(filter(None, [record.description, *record.notes, record.next_step]))
-            lines = [
-                f"### {_plain(record.title)}",
-                "",
-                f"{record.status}, {record.priority} priority",
-                *_fenced(said),
-                "",
-            ]
-            held[record.project][2, "Tasks"].append((record.created.timestamp(), "\n".join(lines)))
+            items[record.project].append(_Item(2, "Tasks", record.created.timestamp(), _task(record)))
         elif isinstance(record, Link) and record.kind == "fact" and not record.archived:
-            until = f"{record.valid_to:%Y-%m-%d}" if record.valid_to else "now"
-            said = _plain(f"{record.subject} {record.predicate} {record.object}")
-            held[record.project][2, "Facts"].append(
-                (0, f"- {said} ({record.valid_from:%Y-%m-%d} to {until})\n")
-            )
-    for project, sections in held.items():
+            items[record.project].append(_Item(2, "Facts", 0, _fact(record)))
+    for project, held in items.items():
         file.write(f"# {_plain(names.get(project, project))}\n\n".encode())
-        for (_, heading), items in sorted(sections.items(), key=lambda item: (item[0][0], min(item[1])[0])):
-            file.write("\n".join([f"## {heading}\n", *(text for _, text in sorted(items)), ""]).encode())
+        sections = defaultdict(list)  # those of one rank stand in the order of their first items
+        for item in sorted(held, key=attrgetter("rank", "time", "text")):
+            sections[item.rank, item.heading].append(item.text)
+        for (_, heading), texts in sections.items():
+            file.write("\n".join([f"## {heading}\n", *texts, ""]).encode())
+
+
+def _task(task: Task) -> str:
+    said = "\n\n".join(filter(None, [task.description, *task.notes, task.next_step]))
+    state = f"{task.status}, {task.priority} priority"
+    return "\n".join([f"### {_plain(task.title)}", "", state, *_fenced(said), ""])
+
+
+def _fact(link: Link) -> str:
+    until = f"{link.valid_to:%Y-%m-%d}" if link.valid_to else "now"
+    said = _plain(f"{link.subject} {link.predicate} {link.object}")
+    return f"- {said} ({link.valid_from:%Y-%m-%d} to {until})\n"
 
 
 def _section(entry: Entry) -> tuple[int, str]:
@@ -55,19 +63,14 @@ def _entry(entry: Entry) -> Iterator[str]:
     if entry.tool:
         yield f"- {_plain(entry.title)}\n"
         return
-    about = [
-        entry.kind,
-        f"{entry.valid_from:%Y-%m-%d %H:%M} UTC",
-        entry.id,
-        "pinned" * entry.pinned,
-        entry.author,
-    ]
-    yield from (
-        f"### {_plain(entry.title)}",
-        "",
-        _plain(" · ".join(filter(None, [*about, *entry.files[:10]]))),
-    )
-    yield from (*_fenced(entry.text * (entry.text != entry.title)), "")
+    about = [entry.kind, f"{entry.valid_from:%Y-%m-%d %H:%M} UTC", entry.id]
+    about += ["pinned" if entry.pinned else "", entry.author, *entry.files[:10]]
+    yield f"### {_plain(entry.title)}"
+    yield ""
+    yield _plain(" · ".join(filter(None, about)))
+    if entry.text != entry.title:
+        yield from _fenced(entry.text)
+    yield ""
 
 
 def _plain(text: str) -> str:

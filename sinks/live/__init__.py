@@ -57,7 +57,7 @@ class Live:
         self.shares: dict[str, Share] = {}
         self.stamps: dict[str, Stamp] = {}
         self.tombstones = Tombstones()
-        self.actions: dict[str, Action] = {}  # the latest; LanceDB has them all
+        self.actions: dict[str, Action] = {}  # the latest; tantivy has them all
         self.board_version = 0  # counts the changes to tasks and actions
         self._links = LinkIndex()
         self.links = self._links.by_id
@@ -233,9 +233,10 @@ class Live:
                 self._sides.update(record.sides)
                 self.conflicts[record.id] = record
             elif isinstance(record, Trail):
-                self.trails[record.id] = record
-                if not record.waiting:
-                    del self.trails[record.id]
+                if record.waiting:
+                    self.trails[record.id] = record
+                else:
+                    self.trails.pop(record.id, None)
             elif isinstance(record, Watermark):
                 self.watermarks[record.id] = record
             elif isinstance(record, Stamp):

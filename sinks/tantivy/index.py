@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import tantivy
 from msgspec.structs import replace
-from tantivy import DocAddress, Occur, Query, Searcher
+from tantivy import Query, Searcher
 
 from imprint.core.filters import Filter, Order
 from imprint.core.ports import Matches
@@ -47,7 +47,7 @@ class TextIndex:
             return False
         try:
             self._open(folder)
-            stamp, self.applied = msgspec.json.decode(self._records(layout.term("mark", "applied"), 1)[0])
+            stamp, self.applied = msgspec.json.decode(_first(self._searcher, layout.term("mark", "applied")))
         except (ValueError, OSError, IndexError):
             return False
         self.had_lines = self.applied if stamp == self._stamp else 0
@@ -57,8 +57,12 @@ class TextIndex:
         self._index = tantivy.Index(layout.SCHEMA, str(folder))
         self._index.register_tokenizer("code", terms.analyzer())
         self._index.config_reader("manual")
-        self._searcher = self._index.searcher()
-        self._commit = (self._searcher, Answers())  # in one attribute, so that a reader gets a matching pair
+        # In one attribute, so that a reader gets a matching pair.
+        self._commit = (self._index.searcher(), Answers())
+
+    @property
+    def _searcher(self) -> Searcher:
+        return self._commit[0]
 
     def apply(self, lines: list[Line], through: int, describe: Describe = layout.described) -> None:
         """Index the lines and record `through` as the last one applied, in one commit."""
@@ -79,7 +83,8 @@ class TextIndex:
             for row, (item, seq) in rows.items():
                 if self._searcher.doc_freq("row", row):
                     writer.delete_documents_by_term("row", row)
-                    replaced |= {item.entry.version} if isinstance(item, Described) else set()
+                    if isinstance(item, Described):
+                        replaced.add(item.entry.version)
                 if isinstance(item, Described):
                     for document in layout.entry_documents(item, seq):
                         writer.add_document(document)
@@ -94,8 +99,8 @@ class TextIndex:
             raise
         self._index.reload()
         changed = [item for item, _ in rows.values() if isinstance(item, Described)]
-        self._commit = (searcher := self._index.searcher(), self._commit[1].after(changed, replaced))
-        self._writer, self._searcher, self.applied = writer, searcher, through
+        self._commit = (self._index.searcher(), self._commit[1].after(changed, replaced))
+        self._writer, self.applied = writer, through
 
     def close(self) -> None:
         if writer := self._writer:
@@ -104,15 +109,13 @@ class TextIndex:
 
     def state(self) -> list[State]:
         """Every record that is held in memory."""
-        searcher = self._searcher
-        most = max(searcher.doc_freq("mark", "state"), 1)
-        return [_state_decoder.decode(record) for record in self._records(layout.term("mark", "state"), most)]
+        return list(map(_state_decoder.decode, _every(self._searcher, layout.term("mark", "state"))))
 
     def actions(self, most: int, session: str = "") -> list[Action]:
         """The latest, oldest first."""
-        searcher, mark = self._searcher, layout.ledger_mark(Action, session) if session else "action"
-        hits = searcher.search(layout.term("mark", mark), most, count=False, order_by_field="since").hits
-        return [msgspec.json.decode(_record(searcher, address), type=Action) for _, address in reversed(hits)]
+        mark = layout.ledger_mark(Action, session) if session else "action"
+        latest = _records(self._searcher, layout.term("mark", mark), most, "since", tantivy.Order.Desc)
+        return [msgspec.json.decode(record, type=Action) for record in latest][::-1]
 
     def versions(self, entry_id: str) -> list[Entry]:
         most = self._searcher.doc_freq("mark", entry_id)
@@ -129,35 +132,29 @@ class TextIndex:
         if wanted.not_session and not searcher.doc_freq("tag", f"s:{wanted.not_session}"):
             wanted = replace(wanted, not_session="")  # so that each new session asks the same
         if (found := answers.selected((wanted, order, limit))) is None:
-            found = _entries(searcher, layout.filtered(layout.term("tag", "head"), wanted), limit, order)
+            found = _entries(searcher, layout.filtered(layout.HEADS, wanted), limit, order)
             answers.keep_selected((wanted, order, limit), found)
         return list(found)
 
     def count(self, wanted: Filter) -> int:
         searcher, answers = self._commit
         if (count := answers.counted(wanted)) is None:
-            count = count_of(searcher, layout.filtered(layout.term("tag", "head"), wanted))
+            count = count_of(searcher, layout.filtered(layout.HEADS, wanted))
             answers.keep_counted(wanted, count)
         return count
 
     def at_row(self, row: int) -> Entry:
-        query = Query.boolean_query(
-            [(Occur.Must, layout.term("row", row)), (Occur.Must, layout.term("tag", "head"))]
+        """Raises IndexError if there is none."""
+        return _entry_decoder.decode(
+            _first(self._searcher, layout.all_of(layout.term("row", row), layout.HEADS))
         )
-        return _entry_decoder.decode(self._records(query, 1)[0])
 
     def entries_of(self, project: str) -> Iterator[Entry]:
         """With old revisions, in the journal's order."""
-        searcher, query = self._searcher, layout.heads_of(project)
-        hits = searcher.search(
-            query, max(count_of(searcher, query), 1), order_by_field="seq", order=tantivy.Order.Asc
-        ).hits
-        return (_entry_decoder.decode(_record(searcher, address)) for _, address in hits)
+        return map(_entry_decoder.decode, _every(self._searcher, layout.heads_of(project), "seq"))
 
     def has_changes(self, project: str, after: int) -> bool:
-        newer = Query.boolean_query(
-            [(Occur.Must, layout.heads_of(project)), (Occur.Must, layout.between("seq", after + 1))]
-        )
+        newer = layout.all_of(layout.heads_of(project), layout.between("seq", after + 1))
         return count_of(self._searcher, newer) > 0
 
     def ledger(self, mark: str, since: datetime | None = None) -> Iterator[LedgerLine]:
@@ -166,25 +163,34 @@ class TextIndex:
         if not (most := searcher.doc_freq("mark", mark)):
             return iter(())
         if since:
-            later = layout.between("since", micros(since))
-            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, later)])
-        hits = searcher.search(query, most, count=False, order_by_field="since", order=tantivy.Order.Asc).hits
-        return (_ledger_decoder.decode(_record(searcher, address)) for _, address in hits)
+            query = layout.all_of(query, layout.between("since", micros(since)))
+        return map(_ledger_decoder.decode, _records(searcher, query, most, "since"))
 
     def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches:
         return matches(self._searcher, text, wanted, limit, in_depth=in_depth)
-
-    def _records(self, query: Query, most: int) -> list[bytes]:
-        searcher = self._searcher
-        return [_record(searcher, address) for _, address in searcher.search(query, most, count=False).hits]
 
 
 def _entries(searcher: Searcher, query: Query, limit: int, order: Order) -> list[Entry]:
     field = "rank" if order == "strongest" else "since"
     direction = tantivy.Order.Asc if order == "oldest" else tantivy.Order.Desc
-    hits = searcher.search(query, limit, count=False, order_by_field=field, order=direction).hits
-    return [_entry_decoder.decode(_record(searcher, address)) for _, address in hits]
+    return list(map(_entry_decoder.decode, _records(searcher, query, limit, field, direction)))
 
 
-def _record(searcher: Searcher, address: DocAddress) -> bytes:
-    return bytes(searcher.doc(address)["record"][0])
+def _first(searcher: Searcher, query: Query) -> bytes:
+    found = list(_records(searcher, query, 1))
+    return found[0]
+
+
+def _every(searcher: Searcher, query: Query, by: str | None = None) -> Iterator[bytes]:
+    return _records(searcher, query, max(count_of(searcher, query), 1), by)
+
+
+def _records(
+    searcher: Searcher,
+    query: Query,
+    most: int,
+    by: str | None = None,
+    order: tantivy.Order = tantivy.Order.Asc,
+) -> Iterator[bytes]:
+    hits = searcher.search(query, most, count=False, order_by_field=by, order=order).hits
+    return (bytes(searcher.doc(address)["record"][0]) for _, address in hits)

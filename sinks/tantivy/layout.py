@@ -108,8 +108,15 @@ def term(field: str, value: str | int) -> Query:
     return Query.term_query(SCHEMA, field, value, "basic")
 
 
+HEADS = term("tag", "head")
+
+
 def any_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def all_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
 
 
 def between(field: str, lowest: int, highest: int = _FOREVER) -> Query:
@@ -134,9 +141,8 @@ def filtered(query: Query, wanted: Filter) -> Query:
 
 
 def latest_with(mark: str) -> Query:
-    latest = any_of(term("tag", tag) for tag in ("current", "archived"))
-    return Query.boolean_query([(Occur.Must, term("mark", mark)), (Occur.Must, latest)])
+    return all_of(term("mark", mark), any_of(term("tag", tag) for tag in ("current", "archived")))
 
 
 def heads_of(project: str) -> Query:
-    return Query.boolean_query([(Occur.Must, term("tag", "head")), (Occur.Must, term("tag", f"p:{project}"))])
+    return all_of(HEADS, term("tag", f"p:{project}"))

@@ -5,7 +5,7 @@ from itertools import islice
 from operator import itemgetter
 from typing import cast
 
-from tantivy import DocAddress, Occur, Query, Searcher
+from tantivy import DocAddress, Query, Searcher
 
 from imprint.core.filters import Filter
 from imprint.core.ports import Matches
@@ -41,7 +41,7 @@ def matches(searcher: Searcher, text: str, wanted: Filter, limit: int, *, in_dep
         return Matches(found, sum(rarities), len(best))
 
     def rows(words: list[str]) -> set[int]:
-        query = Query.boolean_query([(Occur.Must, layout.term("body", word)) for word in words])
+        query = layout.all_of(*(layout.term("body", word) for word in words))
         return _rows(searcher, layout.filtered(query, wanted), _TRACED_ROWS)
 
     traced = zip(rarest, rarities, strict=False) if len(rarest) <= _MOST_TRACED else ()

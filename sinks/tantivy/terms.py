@@ -66,7 +66,7 @@ def _stop_terms() -> frozenset[str]:
 @lru_cache(maxsize=20_000)
 def _stem(word: str, language: str) -> str:
     # Writers leave out these dots, and the Arabic stemmer cuts a word differently after its article.
-    plain = word.lower().replace("ё", "е").removeprefix("ال" * (len(word) > 4))
+    plain = word.lower().replace("ё", "е").removeprefix("ال" if len(word) > 4 else "")
     return "".join(_stemmers[language].analyze(plain)) or word
 
 
@@ -75,8 +75,10 @@ def _other_forms(spaced: bytes) -> str:
     word = spaced[1:65].decode()
     if len(word) < 3:
         return ""
-    joined = [word.replace("_", "")] * ("_" in word)
-    return " ".join(joined + [_HUMP.sub(" ", word)] * (not word.isupper() and not word.islower()))
+    forms = [word.replace("_", "")] if "_" in word else []
+    if not word.isupper() and not word.islower():
+        forms.append(_HUMP.sub(" ", word))
+    return " ".join(forms)
 
 
 def _grams(run: str, singles: bool) -> str:
