@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import IO
 
-from imprint.code.git import run_git, start_git
+from imprint.code.git import git_output, run_git, start_git
 from imprint.core.errors import ImprintError
 from imprint.core.events import Event
 from imprint.core.records import Cursor, storable
@@ -65,11 +65,8 @@ class CommitReader:
         time = datetime.fromtimestamp(min(int(stamp), now().timestamp()), UTC)
         text = _TRAILER.sub("", message).strip() or "(no message)"
         # A rebase gives many commits one second, and their order must survive.
-        time = (
-            self._previous + timedelta(microseconds=1)
-            if self._previous.replace(microsecond=0) == time
-            else time
-        )
+        if self._previous.replace(microsecond=0) == time:
+            time = self._previous + timedelta(microseconds=1)
         self._previous = time
         return Event(
             kind="commit",
@@ -90,8 +87,7 @@ class CommitReader:
         return second + timedelta(microseconds=stamps.count(stamps[0]) - 1)
 
     def _ask(self, *arguments: str) -> str:
-        found = run_git(self.root, *arguments, seconds=_SECONDS)
-        return found[1].strip() if found and not found[0] else ""
+        return git_output(self.root, *arguments, seconds=_SECONDS).strip()
 
 
 def _commits(output: IO[bytes] | None) -> Iterator[tuple[str, list[str]]]:

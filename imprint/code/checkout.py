@@ -1,30 +1,34 @@
-"""What git knows about a folder. Read from `.git` directly; only root commits need the `git` program."""
+"""What git knows about a folder.
+
+Git is asked about a file only when that file has changed, so a hook in a known checkout starts no process.
+The questions name the file and need no repository, so git also answers for another user's checkout.
+"""
 
 import os
 import re
-from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from imprint.code.git import run_git
-from imprint.code.remotes import normal_remote
 
-_REMOTE_URL = re.compile(r'^\s*\[remote "([^"\n]*)"\][^\[]*?^\s*url\s*=\s*(.+?)\s*$', re.M)
-_GIT_SECONDS = 1.0
+_HISTORY_SECONDS = 1.0
+_FILE_SECONDS = 10.0
+_MOST_CACHED = 4096
 
 
 class Checkout(NamedTuple):
     root: str  # of this working tree
     main_root: str  # of the repository's first working tree, which linked ones share
+    own_dir: str  # this working tree's git folder
     git_dir: str  # the one that all its working trees share
     branch: str
-    remote: str
-    cloned_from: str  # the origin, when that is a local folder
 
 
 def find_checkout(folder: str) -> Checkout | None:
     """The working tree that holds the folder, even when the folder itself is gone."""
     root = folder
-    while not (own := _git_dir(root)):
+    while not (own := _own_dir(root)):
         if root == os.path.dirname(root):
             return None
         root = os.path.dirname(root)
@@ -32,58 +36,88 @@ def find_checkout(folder: str) -> Checkout | None:
         return None  # a dotfiles repository would make one project of every plain folder
     shared = os.path.realpath(os.path.join(own, _read(own, "commondir")))
     head = _read(own, "HEAD")
-    remotes = dict(_REMOTE_URL.findall(_read(shared, "config")))
-    url = remotes.get("origin") or next(iter(remotes.values()), "")
-    local = url.removeprefix("file://")
     return Checkout(
         root=root,
         main_root=os.path.dirname(shared) if os.path.basename(shared) == ".git" else root,
+        own_dir=own,
         git_dir=shared,
         branch=head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else "",
-        remote=normal_remote(url),
-        cloned_from=os.path.realpath(local).removesuffix("/.git") if os.path.isabs(local) else "",
     )
 
 
-def root_commits(checkout: Checkout) -> tuple[str, ...] | None:
-    """Empty when history cannot tell (shallow, or too long to walk in time); None before the first commit."""
-    if os.path.exists(os.path.join(checkout.git_dir, "shallow")):
-        return ()
-    found = run_git(
-        checkout.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--", seconds=_GIT_SECONDS
-    )
-    if found is None:
-        return ()
-    return tuple(found[1].split()) if found[0] == 0 else None
+def remote_url(checkout: Checkout) -> str | None:
+    """That of `origin`, or else of the first remote. Empty if there is none, and None if git cannot tell."""
+    config = f"{checkout.git_dir}/config"
+    listed = _ask_about(config, "config", "--file", config, "-z", "--get-regexp", r"^remote\..*\.url$")
+    if listed is None:
+        return None
+    urls: dict[str, str] = {}
+    for name, _, url in (setting.partition("\n") for setting in listed.split("\0")):
+        urls.setdefault(name, url)
+    return urls.get("remote.origin.url") or next(iter(urls.values()))
+
+
+def root_commits(checkout: Checkout) -> tuple[str, ...]:
+    """Empty when history cannot tell: there is none yet, or it is shallow or too long to walk in time."""
+    with suppress(OSError, LookupError):
+        # A repository made anew at the same path has a new config file.
+        return _root_commits(checkout._replace(branch=""), _stamp(f"{checkout.git_dir}/config"))
+    return ()
 
 
 def head_commit(checkout: Checkout) -> str:
-    """Empty before the first commit."""
-    found = _read(_git_dir(checkout.root), "HEAD")
+    """Empty before the first commit. Read from the files, as the hook after a commit needs the new one."""
+    found = _read(checkout.own_dir, "HEAD")
     if (ref := found.removeprefix("ref: ")) != found:
-        packed = (
-            line[: -len(ref) - 1]
-            for line in _lines(checkout.git_dir, "packed-refs")
-            if line.endswith(f" {ref}")
-        )
-        found = _read(checkout.git_dir, ref) or next(packed, "")
+        found = _read(checkout.git_dir, ref) or _packed(checkout.git_dir, ref)
     return found if re.fullmatch(r"[0-9a-f]{40,64}", found) else ""
 
 
 def lacks_commit(checkout: Checkout, commit: str) -> bool:
-    found = run_git(checkout.root, "cat-file", "-e", commit, seconds=_GIT_SECONDS)
+    found = run_git(checkout.root, "cat-file", "-e", commit, seconds=_HISTORY_SECONDS)
     return found is not None and found[0] == 1
 
 
-def _git_dir(root: str) -> str:
+def _own_dir(root: str) -> str:
     path = os.path.join(root, ".git")
-    if os.path.isfile(path):
-        path = os.path.join(root, _read(root, ".git").removeprefix("gitdir:").strip())
-    return path if os.path.isfile(os.path.join(path, "HEAD")) else ""
+    if os.path.isfile(path):  # a linked working tree or a submodule
+        path = (_ask_about(path, "rev-parse", "--resolve-git-dir", path) or "").removesuffix("\n")
+    return path if path and os.path.isfile(os.path.join(path, "HEAD")) else ""
 
 
-def _lines(folder: str, name: str) -> Iterator[str]:
-    yield from _read(folder, name).splitlines()
+def _ask_about(file: str, *arguments: str) -> str | None:
+    with suppress(OSError, LookupError):
+        return _answer(arguments, _stamp(file))
+    return None
+
+
+@lru_cache(maxsize=_MOST_CACHED)
+def _answer(arguments: tuple[str, ...], _stamp: tuple[int, int]) -> str:
+    found = run_git("/", *arguments, seconds=_FILE_SECONDS)
+    if found is None or found[0] > 1:  # `git config` exits with 1 if nothing matches
+        raise LookupError  # so that it is asked again
+    return found[1]
+
+
+@lru_cache(maxsize=_MOST_CACHED)
+def _root_commits(checkout: Checkout, _stamp: tuple[int, int]) -> tuple[str, ...]:
+    if os.path.exists(f"{checkout.git_dir}/shallow"):
+        return ()
+    shape = ("--max-parents=0", "--first-parent", "--ignore-missing")
+    found = run_git(checkout.root, "rev-list", *shape, "HEAD", "--", seconds=_HISTORY_SECONDS)
+    if found == (0, ""):
+        raise LookupError  # so that it is asked again after the first commit
+    return tuple(found[1].split()) if found else ()
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    stat = os.stat(path)
+    return stat.st_ino, stat.st_ctime_ns
+
+
+def _packed(git_dir: str, ref: str) -> str:
+    lines = _read(git_dir, "packed-refs").splitlines()
+    return next((line.partition(" ")[0] for line in lines if line.endswith(f" {ref}")), "")
 
 
 def _read(folder: str, name: str) -> str:

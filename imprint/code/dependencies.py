@@ -4,12 +4,12 @@ import os
 import posixpath
 import stat
 from collections import Counter, defaultdict
+from functools import partial
 from itertools import combinations
 
-from imprint.code.git import run_git
+from imprint.code.git import git_output
 from imprint.code.imports import SOURCE_ENDINGS, ImportResolver, imported_names
 
-_SECONDS = 30
 _MOST_FILES = 50_000
 _READ_BYTES = 64 << 10
 _COMMITS = 2000
@@ -25,6 +25,7 @@ class Dependencies:
     def __init__(self, root: str) -> None:
         self.ties: dict[str, dict[str, float]] = {}
         self._root = root
+        self._git = partial(git_output, root)
         self._imports: dict[str, tuple[int, list[str]]] = {}
         self._head = ""
         self._changed_together: dict[tuple[str, str], float] = {}
@@ -94,7 +95,3 @@ class Dependencies:
         for (one, other), share in self._changed_together.items():
             tie(one, other, share)
         return dict(ties)
-
-    def _git(self, *arguments: str) -> str:
-        found = run_git(self._root, *arguments, seconds=_SECONDS)
-        return found[1] if found and not found[0] else ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import structlog
 import trio
+from cachetools import FIFOCache
 from trio.lowlevel import ParkingLot
 
 from imprint.code.blast_radius import Neighbours
@@ -30,7 +31,8 @@ def _is_checkout(root: str) -> bool:
 
 class DependencyWatch:
     def __init__(self) -> None:
-        self._kept: dict[str, _Kept] = {}
+        # A use sets its root again. An LRUCache would take a look at all of them for a use too.
+        self._kept = FIFOCache[str, _Kept](_MOST_KEPT)
         self._due: dict[str, _Kept] = {}
         self._work = ParkingLot()
 
@@ -38,10 +40,7 @@ class DependencyWatch:
         """As they stand. Only a checkout's first are waited for."""
         if root not in self._kept and not _is_checkout(root):
             return {}
-        kept = self._kept.pop(root) if root in self._kept else _Kept(Dependencies(root))
-        self._kept[root] = kept  # now the most recently used
-        if len(self._kept) > _MOST_KEPT:
-            del self._kept[next(iter(self._kept))]
+        kept = self._kept[root] = self._kept.get(root) or _Kept(Dependencies(root))
         if kept.refreshed is None or trio.current_time() - kept.refreshed > _FRESH_SECONDS:
             self._due[root] = kept
             self._work.unpark_all()

@@ -26,3 +26,9 @@ def run_git(root: str, *arguments: str, seconds: float) -> tuple[int, str] | Non
             process.kill()
         return process.returncode, output.decode(errors="replace")
     return None
+
+
+def git_output(root: str, *arguments: str, seconds: float = 30) -> str:
+    """Empty if git fails."""
+    found = run_git(root, *arguments, seconds=seconds)
+    return found[1] if found and not found[0] else ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from imprint.code.git import run_git
+from imprint.code.git import git_output, run_git
 from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.settings import Settings
 
@@ -49,21 +49,16 @@ def origin() -> Origin | None:
 @cache
 def running_commit() -> str:
     """Empty for a copy that was built from a folder or an archive, as those leave no record of it."""
-    found = origin()
-    return (
-        git_says(found.folder, "rev-parse", "HEAD")
-        if found and found.editable
-        else found.commit
-        if found
-        else ""
-    )
+    if not (found := origin()):
+        return ""
+    return _git(found.folder, "rev-parse", "HEAD") if found.editable else found.commit
 
 
 def upstream(folder: str) -> tuple[str, str] | None:
     """The remote and the branch that a checkout follows."""
-    branch = git_says(folder, "symbolic-ref", "-q", "HEAD") if Path(folder, ".git").exists() else ""
+    branch = _git(folder, "symbolic-ref", "-q", "HEAD") if Path(folder, ".git").exists() else ""
     shape = "--format=%(upstream:remotename) %(upstream:remoteref)"
-    found = git_says(folder, "for-each-ref", shape, branch).split() if branch else []
+    found = _git(folder, "for-each-ref", shape, branch).split() if branch else []
     return (found[0], found[1]) if len(found) == 2 else None
 
 
@@ -72,10 +67,10 @@ def newer_commit() -> str:
     found = origin()
     if found and found.remote:
         revision = found.revision or "HEAD"  # an annotated tag's commit is listed last, as `TAG^{}`
-        latest = git_says("/", "ls-remote", found.remote, revision, f"{revision}^{{}}").split()[-2:-1]
+        latest = _git("/", "ls-remote", found.remote, revision, f"{revision}^{{}}").split()[-2:-1]
         return next((commit for commit in latest if commit != found.commit), "")
     if found and found.folder and (followed := upstream(found.folder)):
-        for commit in git_says(found.folder, "ls-remote", *followed).split()[:1]:
+        for commit in _git(found.folder, "ls-remote", *followed).split()[:1]:
             had = run_git(found.folder, "merge-base", "--is-ancestor", commit, "HEAD", seconds=10)
             return commit if had and had[0] else ""
     return ""
@@ -99,6 +94,5 @@ def update_notice(data: DataDir, settings: Settings) -> str:
     return ""
 
 
-def git_says(folder: str, *arguments: str) -> str:
-    found = run_git(folder, *arguments, seconds=_NETWORK_SECONDS)
-    return found[1].strip() if found and not found[0] else ""
+def _git(folder: str, *arguments: str) -> str:
+    return git_output(folder, *arguments, seconds=_NETWORK_SECONDS).strip()

@@ -1,5 +1,6 @@
 """One spelling for a git remote, however it was cloned."""
 
+import os
 import re
 
 _REMOTE = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/:]+):(?!//))(.+)", re.I)
@@ -12,3 +13,9 @@ def normal_remote(url: str) -> str:
         return ""
     path = found[3].partition("?")[0].strip("/").removesuffix(".git")
     return f"{found[1] or found[2]}/{path}".lower()
+
+
+def local_remote(url: str) -> str:
+    """The folder, for a remote that is one."""
+    path = url.removeprefix("file://")
+    return os.path.realpath(path).removesuffix("/.git") if os.path.isabs(path) else ""

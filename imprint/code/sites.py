@@ -2,12 +2,16 @@
 
 import os
 import re
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from imprint.code.checkout import Checkout, find_checkout, root_commits
+from cachetools import LRUCache
+
+from imprint.code.checkout import find_checkout, remote_url, root_commits
+from imprint.code.remotes import local_remote, normal_remote
 from imprint.core.paths import lies_in
 from imprint.core.records import Project, Sighting, storable
 
@@ -21,23 +25,21 @@ class Site:
         folder = os.path.realpath(cwd) if os.path.isabs(cwd) else cwd.replace("\\", "/")
         self.looked_at = time.monotonic()
         self.folder = storable(folder)
-        self.checkout = checkout = find_checkout(folder) if os.path.isabs(folder) else None
+        checkout = find_checkout(folder) if os.path.isabs(folder) else None
         self.root = storable(checkout.root) if checkout else self.folder
         self.main_root = storable(checkout.main_root) if checkout else self.folder
         self.paths = tuple(dict.fromkeys([self.main_root, self.root]))
-        self.remote = checkout.remote if checkout else ""
-        self.origin = self.remote or (storable(checkout.cloned_from) if checkout else "")
+        url = remote_url(checkout) if checkout else None
+        # Without git it is known by its path, like a plain folder, lest its remote seem to be given up.
+        self.checkout = checkout = None if url is None else checkout
+        self.remote = normal_remote(url or "")
+        self.origin = self.remote or storable(local_remote(url or ""))
         # By any of these, a clone or a working tree points to it.
         self.addresses = {self.origin, self.main_root, checkout.git_dir} - {""} if checkout else set()
 
     @cached_property
     def root_commits(self) -> tuple[str, ...]:
-        with suppress(OSError, LookupError):
-            if self.checkout:
-                # A repository made anew at the same path has a new config file.
-                made = os.stat(f"{self.checkout.git_dir}/config").st_ctime_ns
-                return _root_commits(self.checkout._replace(branch=""), made)
-        return ()
+        return root_commits(self.checkout) if self.checkout else ()
 
     def shares_history(self, project: Project) -> bool:
         return bool(project.root_commits) and not set(self.root_commits).isdisjoint(project.root_commits)
@@ -84,19 +86,24 @@ class Site:
 
 class Sites:
     def __init__(self) -> None:
-        self._by_cwd: dict[str, Site] = {}
+        self._by_cwd = LRUCache[str, Site](_MOST_CACHED)
+        self._lock = threading.Lock()
 
     def at(self, cwd: str) -> Site:
-        site = self._by_cwd.get(cwd)
+        site = self._cached(cwd)
         if site is None or time.monotonic() - site.looked_at > _FRESH_SECONDS:
-            if len(self._by_cwd) >= _MOST_CACHED:
-                self._by_cwd.clear()
-            site = self._by_cwd[cwd] = Site(cwd)
+            site = Site(cwd)
+            with self._lock:
+                self._by_cwd[cwd] = site
         return site
+
+    def _cached(self, cwd: str) -> Site | None:
+        with self._lock:
+            return self._by_cwd.get(cwd)
 
     def is_at_hand(self, cwd: str) -> bool:
         """Whether it needs no `git` process for a while."""
-        site = self._by_cwd.get(cwd)
+        site = self._cached(cwd)
         is_fresh = site is not None and time.monotonic() - site.looked_at < _FRESH_SECONDS / 2
         return is_fresh and "root_commits" in vars(site)
 
@@ -140,10 +147,3 @@ def folders_above(folder: str) -> Iterator[str]:
         folder = parent
         if folder and not lies_in(home, folder) and not _WIDE_FOLDER.fullmatch(folder):
             yield folder
-
-
-@lru_cache(maxsize=_MOST_CACHED)
-def _root_commits(checkout: Checkout, _made: int) -> tuple[str, ...]:
-    if (found := root_commits(checkout)) is None:
-        raise LookupError  # there is no commit yet, which must not be cached
-    return found

@@ -95,8 +95,9 @@ class Checker:
         if path in entry.anchors or (entry.commit and entry.source != "save"):
             return path in entry.anchors
         deleted = self.facts.deleted.get([path, *self.facts.later_names(path)][-1])
+        margin = 0.5 if entry.kind == "commit" else 0  # the commit that removes a file names it too
         return deleted is not None and (
-            entry.source == "save" or deleted > entry.valid_from.timestamp() + (entry.kind == "commit") / 2
+            entry.source == "save" or deleted > entry.valid_from.timestamp() + margin
         )
 
     def _gone_symbol(self, entry: Entry, now: dict[str, str]) -> str:
@@ -111,5 +112,6 @@ class Checker:
             for asked in ((symbol, entry.commit) for symbol in entry.symbols[:_MOST_SYMBOLS]):
                 if self.facts.lost.get(asked):
                     return f"{asked[0]} is gone"
-                self.symbols.update([asked] if asked not in self.facts.lost else [])
+                if asked not in self.facts.lost:
+                    self.symbols.add(asked)
         return ""

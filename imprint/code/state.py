@@ -2,10 +2,12 @@
 
 import os
 import re
+from functools import partial
 from typing import NamedTuple
 
+from imprint.code.checkout import find_checkout
 from imprint.code.facts import CodeFacts, Revert
-from imprint.code.git import run_git
+from imprint.code.git import git_output, run_git
 
 _SECONDS = 30
 _COMMITS = 3000
@@ -28,6 +30,7 @@ class CodeState:
     def __init__(self, root: str) -> None:
         self.facts = CodeFacts()
         self._root = root
+        self._git = partial(git_output, root)
         self._watched: list[str] = []
         self._seen: list[int] | None = None
         self._history = _History("", {}, {}, {})
@@ -38,18 +41,9 @@ class CodeState:
 
     def refresh(self, paths: set[str], symbols: set[tuple[str, str]]) -> None:
         """`paths` were found missing, and each of `symbols` is asked about with a commit."""
-        if (
-            not self._watched
-            and len(folders := self._git("rev-parse", "--git-dir", "--git-common-dir").splitlines()) == 2
-        ):
-            own, shared = (os.path.join(self._root, folder) for folder in folders)
-            self._watched = [
-                f"{own}/HEAD",
-                f"{own}/index",
-                f"{own}/logs/HEAD",
-                f"{shared}/refs/heads",
-                f"{shared}/packed-refs",
-            ]
+        if not self._watched and (checkout := find_checkout(self._root)):
+            self._watched = [f"{checkout.own_dir}/{name}" for name in ("HEAD", "index", "logs/HEAD")]
+            self._watched += [f"{checkout.git_dir}/{name}" for name in ("refs/heads", "packed-refs")]
         stamps = self._stamps()
         old = self.facts if stamps == self._seen else CodeFacts()
         head = self._git("rev-parse", "--verify", "--quiet", "HEAD").strip()
@@ -102,42 +96,35 @@ class CodeState:
         found: dict[str, Revert] = {}
         for commit in self._git("log", *shape).split("\x01")[1:]:  # newest first
             message, _, names = commit.partition("\x02")
-            for target in (
-                _REVERTS.findall(message) if message[:40] not in found else ()
-            ):  # else that was undone
+            if message[:40] in found:  # this revert was undone
+                continue
+            files = frozenset(filter(None, (name.strip("\n") for name in names.split("\0"))))
+            for target in _REVERTS.findall(message):
                 parent = self._git("rev-parse", "--verify", "--quiet", f"{target}^").strip()
-                found[target] = Revert(
-                    parent, frozenset(filter(None, (name.strip("\n") for name in names.split("\0"))))
-                )
+                found[target] = Revert(parent, files)
         return found
 
     def _uncommitted(self) -> tuple[dict[str, str], set[str]]:
         """A plain `mv` shows as a deletion, and as an untracked file with the same content or name."""
-        changes = dict(
-            _changes(self._git("diff-index", "-z", "--name-status", "-M", "--diff-filter=RD", "HEAD"))
-        )
-        removed = [old for old, new in changes.items() if not new][:_MOST_UNTRACKED]
-        untracked = (
-            self._git("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1] if removed else []
-        )
-        untracked = [
-            path for path in untracked[:_MOST_UNTRACKED] if _is_small(os.path.join(self._root, path))
-        ]
-        if untracked:
-            contents = dict(
-                zip(
-                    self._git("hash-object", "--no-filters", "--", *untracked).split(),
-                    untracked,
-                    strict=False,
-                )
-            )
-            names = {os.path.basename(path): path for path in untracked}
-            for old, blob in zip(
-                removed, self._git("rev-parse", *(f"HEAD:{old}" for old in removed)).split(), strict=False
-            ):
-                changes[old] = contents.get(blob) or names.get(os.path.basename(old), "")
-        return {old: new for old, new in changes.items() if new}, {
-            old for old, new in changes.items() if not new
+        listed = self._git("diff-index", "-z", "--name-status", "-M", "--diff-filter=RD", "HEAD")
+        changes = dict(_changes(listed))
+        if removed := [old for old, new in changes.items() if not new]:
+            changes |= self._untracked_names(removed[:_MOST_UNTRACKED])
+        moved = {old: new for old, new in changes.items() if new}
+        return moved, changes.keys() - moved.keys()
+
+    def _untracked_names(self, removed: list[str]) -> dict[str, str]:
+        listed = self._git("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+        untracked = [path for path in listed[:_MOST_UNTRACKED] if _is_small(os.path.join(self._root, path))]
+        if not untracked:
+            return {}
+        new_blobs = self._git("hash-object", "--no-filters", "--", *untracked).split()
+        old_blobs = self._git("rev-parse", *(f"HEAD:{old}" for old in removed)).split()
+        by_content = dict(zip(new_blobs, untracked, strict=False))
+        by_name = {os.path.basename(path): path for path in untracked}
+        return {
+            old: by_content.get(blob) or by_name.get(os.path.basename(old), "")
+            for old, blob in zip(removed, old_blobs, strict=False)
         }
 
     def _is_lost(self, symbol: str, commit: str) -> bool:
@@ -149,10 +136,6 @@ class CodeState:
 
     def _stamps(self) -> list[int]:
         return [os.stat(path).st_mtime_ns if os.path.exists(path) else 0 for path in self._watched]
-
-    def _git(self, *arguments: str) -> str:
-        found = run_git(self._root, *arguments, seconds=_SECONDS)
-        return found[1] if found and not found[0] else ""
 
 
 def _changes(listing: str) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import structlog
 import trio
+from cachetools import FIFOCache
 from trio.lowlevel import ParkingLot
 
 from imprint.code.checkout import find_checkout
@@ -33,7 +34,8 @@ class _Kept:
 
 class CodeWatch:
     def __init__(self) -> None:
-        self._kept: dict[str, _Kept] = {}
+        # A use sets its root again. An LRUCache would take a look at all of them for a use too.
+        self._kept = FIFOCache[str, _Kept](_MOST_KEPT)
         self._work = ParkingLot()
         self._progress = ParkingLot()
 
@@ -42,16 +44,16 @@ class CodeWatch:
         if not root or not os.path.isdir(root):  # noqa: ASYNC240
             return None
         checkout = find_checkout(root)
-        kept = self._kept.pop(root, None) or _Kept(CodeState(root))
+        kept = self._kept.get(root) or _Kept(CodeState(root))
         if checkout and checkout.root == root:
-            self._kept[root] = kept  # now the most recently used
-            if len(self._kept) > _MOST_KEPT:
-                del self._kept[next(iter(self._kept))]
+            self._kept[root] = kept
             if kept.is_due:
                 self._work.unpark_all()
             if patience and not (first_only and kept.is_read):
                 with trio.move_on_after(patience):
                     await self._settled(kept)
+        else:
+            self._kept.pop(root, None)
         return Checker(root, checkout.branch if checkout else "", kept.state.facts)
 
     def ask(self, checker: Checker) -> bool:

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from imprint.code.git import run_git
+from imprint.code.git import git_output
 from imprint.core import times
 from imprint.language import prose
 from imprint.language.rule_text import folder_of, paths_in_file
@@ -180,8 +180,7 @@ def _text(root: str, real: str) -> str | None:
 
 def _listed_by_git(root: str, pathspecs: list[str]) -> set[str]:
     options = ("-z", "--cached", "--others", "--exclude-standard")
-    done = run_git(root, "ls-files", *options, "--", *pathspecs, seconds=_GIT_SECONDS)
-    return set(done[1].split("\0")) if done else set()
+    return set(git_output(root, "ls-files", *options, "--", *pathspecs, seconds=_GIT_SECONDS).split("\0"))
 
 
 def _existing(folder: str, names: Iterable[str]) -> list[str]:

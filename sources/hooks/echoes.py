@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from cachetools import FIFOCache
+
 from imprint.core.events import Event
 
 _TOGETHER = timedelta(seconds=15)  # one route's hook can wait this long for the other's to end
@@ -10,7 +12,7 @@ _MOST_KEPT = 4096
 
 class Echoes:
     def __init__(self) -> None:
-        self._owners: dict[str, tuple[str, datetime]] = {}
+        self._owners = FIFOCache[str, tuple[str, datetime]](_MOST_KEPT)
 
     def is_echo(self, event: Event) -> bool:
         if not event.payload:
@@ -19,6 +21,4 @@ class Echoes:
         if route != event.route and abs(event.time - time) < _TOGETHER:
             return True
         self._owners[event.payload] = (event.route, event.time)
-        if len(self._owners) > _MOST_KEPT:
-            del self._owners[next(iter(self._owners))]
         return False
