@@ -18,7 +18,6 @@ from imprint import Memory
 from imprint.core.datadir import DataDir
 from imprint.core.filters import Filter
 from imprint.core.records import Entry
-from imprint.flows.stores import Stores
 from imprint.language.requests import subject_of
 from imprint.recall.likely_files import (
     LEAST_BEST_CHANCE,
@@ -32,6 +31,7 @@ from imprint.recall.likely_files import (
 )
 from imprint.recall.query import real_question
 from imprint.sinks.live import Live
+from imprint.sinks.stores import Stores
 
 _WARM_UP = 10  # sessions
 _TURNS = 5

@@ -19,10 +19,12 @@ from imprint.core.datadir import SOCKET_NAME, DataDir
 from imprint.core.errors import UnavailableError, describe, is_out_of_room
 from imprint.core.settings import Settings
 from imprint.flows.flow import Flow
-from imprint.flows.stores import Stores
+from imprint.flows.views import open_stores
+from imprint.operations.table import Operations
 from imprint.recall.window import Windows
 from imprint.serve.routes import answer
 from imprint.serve.tcp_port import Web
+from imprint.sinks.stores import Stores
 from imprint.sources.hooks.listener import Request, Responder, Response, serve
 
 log = structlog.get_logger()
@@ -65,11 +67,11 @@ class Service:
             nursery.cancel_scope.cancel()
         log.info("service stopped")
 
-    async def runtime(self, patience: float) -> Flow:
+    async def operations(self, patience: float) -> Operations:
         with trio.move_on_after(patience):
             while not self._stopping:
-                if self._flow and not self._flow.closing.is_set():
-                    return self._flow
+                if self._flow and not self._flow.lifecycle.closing.is_set():
+                    return self._flow.operations
                 if self._no_room:
                     raise UnavailableError(self._no_room)
                 if self._maintaining and patience < math.inf:
@@ -78,8 +80,8 @@ class Service:
         raise UnavailableError(f"the service is {'stopping' if self._stopping else 'starting'}; try again")
 
     def status(self) -> api.Status:
-        if self._flow and not self._flow.closing.is_set():
-            return self._flow.status()
+        if self._flow and not self._flow.lifecycle.closing.is_set():
+            return self._flow.health.status()
         return api.Status(
             running=True,
             pid=os.getpid(),
@@ -96,24 +98,24 @@ class Service:
         while not self._stopping:
             if not (stores := await self._opened(rebuild)):
                 continue
-            self._flow = flow = Flow(self._data, self._settings, stores, windows, self._web, self.runtime)
+            self._flow = flow = Flow(self._data, self._settings, stores, windows, self._web, self.operations)
             self._maintaining = False
             if self._stopping:
-                flow.close()
+                flow.lifecycle.close()
             self._changed.unpark_all()
             await flow.run()
             await trio.to_thread.run_sync(stores.close)
-            if flow.maintenance:
+            if flow.lifecycle.maintenance:
                 self._maintaining = True
-                await flow.maintenance.run()
-            rebuild, self._settings = flow.rebuild_next, flow.settings
-            if not flow.reopen_next:
+                await flow.lifecycle.maintenance.run()
+            rebuild, self._settings = flow.lifecycle.rebuild_next, flow.settings()
+            if not flow.lifecycle.reopen_next:
                 return
 
     async def _opened(self, rebuild: bool) -> Stores | None:
         """On a full disk the service stays, since it could not even write down why it ended."""
         try:
-            stores = await trio.to_thread.run_sync(partial(Stores, self._data, rebuild=rebuild))
+            stores = await trio.to_thread.run_sync(partial(open_stores, self._data, rebuild=rebuild))
         except Exception as error:
             if not is_out_of_room(error):
                 raise
@@ -150,7 +152,7 @@ class Service:
     def _stop(self) -> None:
         self._stopping = True
         if self._flow:
-            self._flow.close()
+            self._flow.lifecycle.close()
         self._changed.unpark_all()
 
     async def _stop_on_signal(self) -> None:

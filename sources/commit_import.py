@@ -1,20 +1,27 @@
 """Commits into the bulk lane."""
 
+from collections.abc import Mapping
 from contextlib import closing
 
 import trio
 from msgspec.structs import replace
 
 from imprint import api
+from imprint.core.batch import Batch
+from imprint.core.ports import Report
 from imprint.core.records import Cursor
-from imprint.flows.lane import Batch, Lane
-from imprint.operations.runtime import Report
+from imprint.sources.files.document_import import Documents
 from imprint.sources.git_log import CommitReader
 from imprint.sources.imported import Imported
 
 
 async def import_commits(
-    lane: Lane, cursors: dict[str, Cursor], paths: list[str], project: str, dry_run: bool, report: Report
+    documents: Documents,
+    cursors: Mapping[str, Cursor],
+    paths: list[str],
+    project: str,
+    dry_run: bool,
+    report: Report,
 ) -> api.Ingested:
     # A cursor says what the checkout's own project has, which tells nothing about another.
     known = {} if project else cursors
@@ -23,12 +30,12 @@ async def import_commits(
     for reader in readers:
         withheld = False
         with closing(reader.portions()) as portions:
-            while events := await trio.to_thread.run_sync(next, portions, None, limiter=lane.thread):
+            while events := await trio.to_thread.run_sync(next, portions, None, limiter=documents.thread):
                 marked = [replace(event, project=project, trial=dry_run) for event in events]
-                receipts = await (await lane.send(Batch(marked, dry_run=dry_run))).receipts()
+                receipts = await documents.send(Batch(marked, dry_run=dry_run))
                 tally.count(reader.root, receipts)
                 done, withheld = done + len(events), withheld or any(r.observation.withheld for r in receipts)
                 await report(api.Progress(done, total))
         if reader.count and not (project or dry_run or withheld):
-            await (await lane.send(Batch([], (reader.cursor,)))).receipts()
+            await documents.send(Batch([], (reader.cursor,)))
     return tally.result(0, done)

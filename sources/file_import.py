@@ -3,7 +3,7 @@
 import trio
 
 from imprint import api
-from imprint.operations.runtime import Report
+from imprint.core.ports import Report
 from imprint.sources.files.document_import import Documents
 from imprint.sources.files.documents import document_kind
 from imprint.sources.files.listing import listed

@@ -1,7 +1,7 @@
 """A repository's commits as events, from where the last import stopped."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import IO
 
@@ -20,7 +20,7 @@ _TRAILER = re.compile(r"(?i)\n[\w-]{1,40}-by: [^\n]*")  # it names a person, and
 class CommitReader:
     """Reads the history of HEAD, without merges. Authors are left out."""
 
-    def __init__(self, root: str, cursors: dict[str, Cursor]) -> None:
+    def __init__(self, root: str, cursors: Mapping[str, Cursor]) -> None:
         found = run_git(root, "rev-parse", "--show-toplevel", seconds=_SECONDS)
         if found is None:
             raise ImprintError("`git` is not installed; install it to import commits")

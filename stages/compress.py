@@ -11,13 +11,14 @@ from msgspec import Struct
 
 from imprint.core.filters import Filter
 from imprint.core.records import REQUESTS, Entry, digest
+from imprint.core.refining import Subject
 from imprint.history.changes import Changes
 from imprint.history.derived import keep_derived, made_from, united
 from imprint.language import command_lines, prose
 from imprint.language.gist import gist
 from imprint.providers.asking import Ask
 from imprint.stages.asking.answers import Cited, Names, Score, Sentences, Title, hint, one_of, score
-from imprint.stages.asking.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelStage, Subject, numbered
+from imprint.stages.asking.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelTask, numbered
 
 _TYPES = (
     "decision",
@@ -166,4 +167,4 @@ def _printed(subject: Subject, batch: list[Entry]) -> str:
     return "\n".join(entry.text for entry in subject.store.select(wanted, "newest", 2 * _MOST_ENTRIES))
 
 
-COMPRESS = ModelStage("compress", _candidates, _job, enough=70)
+COMPRESS = ModelTask("compress", _candidates, _job, enough=70)

@@ -22,10 +22,10 @@ from imprint.core.errors import describe
 from imprint.core.meter import Meter
 from imprint.core.records import Entry
 from imprint.core.settings import Settings
-from imprint.flows.stores import Stores
 from imprint.history.catalog import Catalog
 from imprint.providers.embedder import Embedder, load_embedder
 from imprint.providers.vectors import Quantised, content_key, passages, quantised
+from imprint.sinks.stores import Stores
 
 if TYPE_CHECKING:
     from imprint.sinks.lance.vectors import VectorTable

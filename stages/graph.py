@@ -6,10 +6,11 @@ from typing import Annotated
 from msgspec import Struct
 
 from imprint.core.records import Entry, Link, digest
+from imprint.core.refining import Subject
 from imprint.history.changes import Changes
 from imprint.providers.asking import Ask
 from imprint.stages.asking.answers import Cited, Title, hint, one_of
-from imprint.stages.asking.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
+from imprint.stages.asking.jobs import AS_DATA, Job, ModelTask, numbered, observations, told
 
 _TYPES = ("file", "function", "library", "error", "decision", "pattern", "person", "project", "concept")
 _PREDICATES = ("uses", "imports", "modifies", "causes", "fixes", "depends_on", "related_to")
@@ -82,4 +83,4 @@ def _fact(found: _Relation, evidence: Entry) -> Link:
     )
 
 
-GRAPH = ModelStage("graph", observations, _job, enough=_BATCH, can_wait=True)
+GRAPH = ModelTask("graph", observations, _job, enough=_BATCH, can_wait=True)

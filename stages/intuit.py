@@ -6,13 +6,14 @@ from imprint.core import times
 from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry, Link, digest, words_mark
+from imprint.core.refining import Subject
 from imprint.history.changes import Changes
 from imprint.history.derived import LEAST_EVIDENCE, keep_derived, made_from
 from imprint.history.revisions import archived
 from imprint.language import prose
 from imprint.providers.asking import Ask
 from imprint.stages.asking.answers import Cited, Words
-from imprint.stages.asking.jobs import AS_DATA, Job, ModelStage, Subject, numbered, told
+from imprint.stages.asking.jobs import AS_DATA, Job, ModelTask, numbered, told
 
 _BORN_WITH, _STRONGEST, _DEMOTED_AT = 6.0, 10.0, 3.0
 _GAIN, _LOSS = 0.5, 2.0
@@ -141,4 +142,4 @@ def _give_birth(changes: Changes, premise: str, evidence: list[Entry], subject: 
             changes.put(archived(weakest, "demoted", f"the weakest when {entry_id} was born", times.now()))
 
 
-INTUIT = ModelStage("intuit", _candidates, _job, enough=1, of_project=True)
+INTUIT = ModelTask("intuit", _candidates, _job, enough=1, of_project=True)

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from imprint.core import times
 from imprint.core.filters import Filter
 from imprint.core.records import Action, Entry, digest, profile_id, words_mark
+from imprint.core.refining import Subject
 from imprint.history.changes import Changes
 from imprint.history.derived import keep_derived, made_from, united
 from imprint.history.stays import summary_id_in
 from imprint.language import prose
 from imprint.providers.asking import Ask
 from imprint.stages.asking.answers import Cited, Names, Score, Sentences, Title, Words, hint, one_of, score
-from imprint.stages.asking.jobs import AS_DATA, Job, ModelStage, Subject, numbered, observations, told
+from imprint.stages.asking.jobs import AS_DATA, Job, ModelTask, numbered, observations, told
 
 _TYPES = ("decision", "preference", "architecture", "bug", "workflow", "pattern", "lesson", "insight", "fact")
 _BATCH = 30
@@ -144,4 +145,4 @@ def _follow_up(subject: Subject, title: str, evidence: list[Entry]) -> Action:
     )
 
 
-REFLECT = ModelStage("reflect", observations, _job, enough=_BATCH)
+REFLECT = ModelTask("reflect", observations, _job, enough=_BATCH)

@@ -5,12 +5,13 @@ from typing import Annotated
 from msgspec import Struct
 
 from imprint.core.records import Entry
+from imprint.core.refining import Subject
 from imprint.history.changes import Changes
 from imprint.language import prose
 from imprint.providers.asking import Ask
 from imprint.rules.weighing import conflict_between
 from imprint.stages.asking.answers import Cited, Words, hint
-from imprint.stages.asking.jobs import AS_DATA, Job, ModelStage, Subject, numbered, told
+from imprint.stages.asking.jobs import AS_DATA, Job, ModelTask, numbered, told
 from imprint.stages.intuit import intuitions_of, memories, reinforce, weaken
 
 _LEAST_STRENGTH = 5
@@ -97,4 +98,4 @@ def _together(one: Entry, other: Entry) -> bool:
     return other.source == "model" and other.session == one.session
 
 
-REVIEW = ModelStage("review", _candidates, _job, enough=1, of_project=True)
+REVIEW = ModelTask("review", _candidates, _job, enough=1, of_project=True)

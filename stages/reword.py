@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from imprint.core import times
 from imprint.core.filters import Filter
 from imprint.core.records import Entry
+from imprint.core.refining import Subject
 from imprint.history.changes import Changes
 from imprint.history.revisions import archived
 from imprint.language import prose
 from imprint.providers.asking import Ask
 from imprint.stages.asking.answers import Cited, Words, hint
-from imprint.stages.asking.jobs import AS_DATA, Job, ModelStage, Subject, numbered
+from imprint.stages.asking.jobs import AS_DATA, Job, ModelTask, numbered
 
 _MOST_CANDIDATES = 200
 _BATCH = 20
@@ -69,4 +70,4 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job:
     return Job(Ask(_SYSTEM, numbered(map(line, shown)), _Answer, len(shown), 1500), shown, keep)
 
 
-REWORD = ModelStage("reword", _candidates, _job, enough=5, of_project=True, can_wait=True)
+REWORD = ModelTask("reword", _candidates, _job, enough=5, of_project=True, can_wait=True)

@@ -14,6 +14,7 @@ class Stage(Struct, frozen=True, kw_only=True):
     rate: float = 0  # done in a second, lately
     blocked: bool = False  # its queue is full, and the stage before it waits
     problem: str = ""
+    feeds: list[str] = []  # the stages that its results go to
 
 
 class Pending(Struct, frozen=True, kw_only=True):

@@ -5,20 +5,23 @@ import trio
 from trio.lowlevel import ParkingLot
 
 from imprint.code.origin import check_for_update, check_is_due
+from imprint.core.datadir import DataDir
 from imprint.core.errors import describe
-from imprint.operations.runtime import Runtime
+from imprint.core.live_settings import LiveSettings
 
 log = structlog.get_logger()
 
 _RETRY_SECONDS = 3600
 
 
-async def check_for_updates(runtime: Runtime, settings_read: ParkingLot) -> None:
+async def check_for_updates(data: DataDir, settings: LiveSettings) -> None:
+    settings_read = ParkingLot()
+    settings.listeners.append(settings_read.unpark_all)
     while True:
-        while not (runtime.settings.update_check and check_is_due(runtime.data)):
+        while not (settings().update_check and check_is_due(data)):
             await settings_read.park()
         try:
-            await trio.to_thread.run_sync(check_for_update, runtime.data, abandon_on_cancel=True)
+            await trio.to_thread.run_sync(check_for_update, data, abandon_on_cancel=True)
         except Exception as error:
             log.warning("update check failed", cause=describe(error))
             await trio.sleep(_RETRY_SECONDS)

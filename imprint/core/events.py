@@ -46,6 +46,8 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     strength: int | None = None
     pinned: bool = False
     paths: tuple[str, ...] = ()
+    tool: str = ""  # of another tool's observation, as is the category
+    category: str = ""
 
 
 class Todo(Struct, frozen=True):
@@ -101,6 +103,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     route: str = ""  # of a hook: setup or plugin
     payload: str = ""  # of a hook: a digest of its name and ids, which is the same by either route
     imported: bool = False  # the user asked for it as history, however recent it is
+    personal: bool = False  # of another tool's item: it is about the user, so no project's switch holds it
     rewritten: bool = False  # its transcript has changed in the part that was read before
     trial: bool = False  # part of a dry run, so it must leave no trace
     unscrubbed: Unscrubbed | None = None  # only to work out the id that an earlier release gave it

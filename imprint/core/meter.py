@@ -4,6 +4,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any
 
 import structlog
@@ -26,6 +27,7 @@ class Meter:
     failed: int = 0
     problem: str = ""  # why the stage cannot go on; a single bad event is no problem
     inboxes: list[trio.MemoryReceiveChannel[Any]] = field(default_factory=list)
+    feeds: list[str] = field(default_factory=list)  # the stages that its results go to
     _busy_since: dict[object, float] = field(default_factory=dict)
     _readings: deque[tuple[float, int]] = field(default_factory=lambda: deque([(time.monotonic(), 0)]))
 
@@ -58,6 +60,7 @@ class Meter:
             rate=self._rate(),
             blocked=any(channel.tasks_waiting_send for channel in channels),
             problem=self.problem,
+            feeds=self.feeds,
         )
 
     def _rate(self) -> float:
@@ -71,8 +74,17 @@ class Meter:
         return round((self.done - done) / max(now - since, 1), 2)
 
 
-def health(problems: list[str], waiting: int, last_capture: datetime, now: datetime) -> str:
-    if problems:
+def joined(*columns: Meter | list[Meter]) -> list[Meter]:
+    """Note that each column of a diagram feeds the next. Returns all their meters."""
+    lists = [column if isinstance(column, list) else [column] for column in columns]
+    for before, after in pairwise(lists):
+        for meter in before:
+            meter.feeds += [fed.name for fed in after]
+    return [meter for column in lists for meter in column]
+
+
+def health(is_stalled: bool, waiting: int, last_capture: datetime, now: datetime) -> str:
+    if is_stalled:
         return "stalled"
     if waiting > _BACKLOG_EVENTS:
         return "backlog"

@@ -1,11 +1,12 @@
 """What the stages and recall need from the stores, without knowing which stores those are."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
+from imprint import api
 from imprint.core.filters import Filter, Order
 from imprint.core.records import (
     Action,
@@ -17,6 +18,7 @@ from imprint.core.records import (
     LedgerLine,
     Link,
     Project,
+    Record,
     Session,
     Share,
     Stamp,
@@ -25,7 +27,11 @@ from imprint.core.records import (
     Use,
     Watermark,
 )
+from imprint.core.settings import Settings
 from imprint.core.tombstones import Tombstones
+
+T = TypeVar("T")
+Report = Callable[[api.Progress], Awaitable[None]]
 
 
 class Matches(NamedTuple):
@@ -131,6 +137,25 @@ class Store(Protocol):
         """Those of a session, or of a project, or all; oldest first, as far as they are indexed."""
 
     def ledger(self, since: datetime | None) -> Iterator[LedgerLine]: ...
+
+
+class Editor(Protocol):
+    """How what a later stage has made gets back into the capture flow."""
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def held(self) -> str: ...
+
+    async def searchable(self) -> None: ...
+
+    async def edit(self, change: Callable[[list[Record]], T]) -> T: ...
+
+    async def edit_with(self, items: Sequence[Any], change: Callable[[list[Any], list[Record]], T]) -> T: ...
 
 
 def newest_time(store: Store, project: str, now: datetime, not_session: str = "") -> datetime:

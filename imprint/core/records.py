@@ -1,5 +1,6 @@
 """What the journal keeps. These shapes are the stored format: add fields with defaults, and remove none."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from hashlib import blake2b
@@ -13,6 +14,7 @@ SURE = 1.0  # a float is left out of the journal only if it is the default's ver
 REQUESTS = ("prompt", "pasted", "automated")  # what an agent is sent, by whose words it is
 MESSAGES = (*REQUESTS, "reply")
 SHORT_ID = 8  # this many of an id's first characters name it in injected context
+is_id = re.compile(r"[0-9a-f]{16}").fullmatch
 
 
 def digest(*parts: str) -> str:
@@ -41,6 +43,10 @@ def words_mark(project: str, text: str) -> str:
 def source_mark(entry_id: str) -> str:
     """Finds the entries that were derived from this one."""
     return f"from/{entry_id}"
+
+
+def file_id(path: str) -> str:
+    return digest("file", path)
 
 
 def summary_id(session: str) -> str:

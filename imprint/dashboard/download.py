@@ -18,8 +18,8 @@ _FORMS = {"ndjson": ("ndjson", "application/x-ndjson"), "markdown": ("md", "text
 
 async def download(page: Page) -> Response:
     """Through a file with no name, so that no copy stays behind for an erasure to miss."""
-    form, folder = page.choice("format", *_FORMS), page.runtime.data.path
-    write = await exporter(page.runtime, api.Scope(project=page.project), form)
+    form, folder = page.choice("format", *_FORMS), page.run.reader.data.path
+    write = await page.run.call(exporter, api.Scope(project=page.project), form)
     try:
         file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (the stream closes it)
         await trio.to_thread.run_sync(write, file)

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from imprint.core.errors import ImprintError
-from imprint.operations.runtime import Runtime
-from imprint.operations.table import OPERATIONS
+from imprint.operations.table import OPERATIONS, Operations
 from imprint.serve.arguments import converted
 
 T = TypeVar("T")
@@ -24,8 +23,8 @@ class Pager(NamedTuple):
 
 
 class Page:
-    def __init__(self, runtime: Runtime, root: str, path: str, query: dict[str, str]) -> None:
-        self.runtime = runtime
+    def __init__(self, run: Operations, root: str, path: str, query: dict[str, str]) -> None:
+        self.run = run
         self.root = root  # what every address starts with, for the cookie to be sent
         self.path = path
         self.query = query
@@ -57,7 +56,7 @@ class Page:
         known = OPERATIONS[name]
         if "project" in getattr(known.arguments, "__struct_fields__", ()):
             arguments.setdefault("project", self.project)
-        return await known.run(self.runtime, converted(arguments, known.arguments))
+        return await self.run(known.run, converted(arguments, known.arguments))
 
     def link(self, path: str, /, **query: object) -> str:
         """To another view, in the same project."""

@@ -14,7 +14,7 @@ from imprint.dashboard.page import Filled, Page
 from imprint.dashboard.views import economy, flow, graph, history, memories, recall, refined, settings, work
 from imprint.dashboard.wording import FILTERS
 from imprint.operations.projects import refuse_near_misses
-from imprint.operations.runtime import Runtime
+from imprint.operations.table import Operations
 from imprint.serve.arguments import failure
 from imprint.serve.browser import page_headers
 from imprint.serve.sign_in import cookies, root_of
@@ -56,15 +56,15 @@ _templates = jinja2.Environment(
 _templates.filters.update(FILTERS)
 
 
-async def answer_page(runtime: Runtime, request: Request) -> Response:
+async def answer_page(run: Operations, request: Request) -> Response:
     if request.method != "GET":
         return failure(405, "pages take GET; the operations are under /imprint/op", None, ("allow", "GET"))
     if asset := _assets().get(request.path):
         return asset
-    page = Page(runtime, root_of(request), request.path, request.query)
+    page = Page(run, root_of(request), request.path, request.query)
     view, status = _PAGES.get(request.path), 200
     try:
-        await refuse_near_misses(runtime, page)
+        await refuse_near_misses(run.reader, page)
         if request.path == "/export":
             return await download(page)
         if view is None:

@@ -7,11 +7,11 @@ from typing import TypeVar
 from imprint import api
 from imprint.core.actor import is_agent
 from imprint.core.errors import ImprintError, NotFoundError, UnavailableError
-from imprint.core.events import Place
+from imprint.core.events import Event, Observation, Place
 from imprint.core.filters import PERSONAL, PERSONAL_NAME, Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry, Project, Record
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Writer
 from imprint.rules import agents_edits
 
 T = TypeVar("T")
@@ -55,25 +55,25 @@ def every(store: Store, wanted: Filter) -> list[Entry]:
     return store.select(wanted, "oldest", store.count(wanted) + _UNINDEXED)
 
 
-def project_to_write(runtime: Runtime, scope: api.Scope, session: str = "", prefix: str = "") -> str:
+def project_to_write(reader: Reader, scope: api.Scope, session: str = "", prefix: str = "") -> str:
     """The name or path that a deliberate write goes to; empty for the project at its `cwd`."""
     if getattr(scope, "scope", "") == PERSONAL:
         return PERSONAL_NAME
     if scope.project.strip() or scope.cwd:
         return scope.project.strip()
-    known = runtime.store.sessions.get(session)
-    if name := known.project if known else runtime.settings.default_project:
+    known = reader.store.sessions.get(session)
+    if name := known.project if known else reader.settings.default_project:
         return name
     fix = "give `project` a name or a path, or run `imprint config set default_project NAME`"
     raise ImprintError(f"{prefix}no project is named; {fix}", "project")
 
 
-async def place_to_write(runtime: Runtime, scope: api.Scope, session: str = "") -> Place:
-    return await runtime.place(api.Scope(project=project_to_write(runtime, scope, session), cwd=scope.cwd))
+async def place_to_write(reader: Reader, scope: api.Scope, session: str = "") -> Place:
+    return await reader.place(api.Scope(project=project_to_write(reader, scope, session), cwd=scope.cwd))
 
 
-async def place_or_all(runtime: Runtime, scope: api.Scope) -> Place | None:
-    return await runtime.place(scope) if scope.project or scope.cwd else None
+async def place_or_all(reader: Reader, scope: api.Scope) -> Place | None:
+    return await reader.place(scope) if scope.project or scope.cwd else None
 
 
 def if_new(store: Store, project: Project) -> list[Record]:
@@ -81,26 +81,33 @@ def if_new(store: Store, project: Project) -> list[Record]:
     return [] if project.id in store.projects else [project]
 
 
-async def edit(runtime: Runtime, change: Callable[[list[Record]], T]) -> T:
+async def edit(writer: Writer, change: Callable[[list[Record]], T]) -> T:
     """One atomic change, which is searchable on return."""
+    return await edit_saving(writer, [], lambda _, records: change(records))
 
-    def checked(records: list[Record]) -> T:
-        result = change(records)
-        records += agents_edits.checked(runtime.store, records) if is_agent() else ()
+
+async def edit_saving(
+    writer: Writer, save: list[Event], change: Callable[[Entry | None, list[Record]], T]
+) -> T:
+    """The same, with at most one save. `change` gets the entry that the stages have made of it."""
+
+    def checked(seen: list[Observation], records: list[Record]) -> T:
+        result = change(seen[0].entry if seen else None, records)
+        records += agents_edits.checked(writer.store, records) if is_agent() else ()
         return result
 
-    result = await runtime.edit(checked)
-    await written(runtime)
+    result = await writer.edit_with(save, checked)
+    await written(writer)
     return result
 
 
-async def written(runtime: Runtime) -> None:
+async def written(reader: Reader) -> None:
     try:
-        await runtime.searchable()
+        await reader.searchable()
     except UnavailableError as error:
         raise UnavailableError(f"saved, but not searchable yet: {error}") from None
 
 
-async def caught_up(runtime: Runtime) -> None:
+async def caught_up(reader: Reader) -> None:
     with suppress(UnavailableError):  # an index that cannot take new entries still answers for the old
-        await runtime.searchable()
+        await reader.searchable()

@@ -11,7 +11,7 @@ from imprint.language.fingerprints import error_keys, error_keys_in
 from imprint.language.requests import opening
 from imprint.operations.checking import verdicts
 from imprint.operations.injecting import capped, told
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Teller, Writer
 from imprint.recall.framing import Item, Section, frame, item, noted, quoted
 from imprint.recall.last_session import AGENT_TITLES
 from imprint.recall.window import Window
@@ -25,15 +25,15 @@ _JUST_NOW = timedelta(minutes=30)
 _LINE_LENGTH = 420
 
 
-async def earlier_fix(runtime: Runtime, trigger: str, seen: Observation, entry: Entry, window: Window) -> str:
+async def earlier_fix(teller: Teller, trigger: str, seen: Observation, entry: Entry, window: Window) -> str:
     """For a command that has failed, or a prompt with an error pasted into it."""
-    store, place = runtime.store, Place(seen.project, seen.root)
+    store, place = teller.store, Place(seen.project, seen.root)
     keys = error_keys_in(seen.event.text) if seen.event.kind == "prompt" else error_keys(entry)
     known = (fix for key in keys for fix in store.find(key_mark(entry.project, "", key)) if not fix.archived)
     if (fix := next(known, None)) is None or fix.id in window.injected:
         return ""
     if entry.outcome == "unknown":  # Codex has written the exit code by now, but only to its transcript
-        await runtime.read_transcripts(seen.event.transcripts)
+        await teller.transcripts.read(seen.event.transcripts)
         entry = store.find(entry.id)[0]
     if (
         entry.kind == "command"
@@ -41,18 +41,18 @@ async def earlier_fix(runtime: Runtime, trigger: str, seen: Observation, entry: 
         and not (entry.outcome == "unknown" and entry.errors)
     ):
         return ""
-    [verdict] = await verdicts(runtime, [fix], place, 0)
+    [verdict] = await verdicts(teller, [fix], place, 0)
     first, *rest = (prose.shorten(line, _LINE_LENGTH) for line in fix.text.splitlines())
     lines = [noted(item(_FIX, fix, "fixed", first, times.now()), verdict.note)]
     lines += (Item(_FIX, f"  {quoted(line)}") for line in rest)
     return (
-        await told(runtime, f"{trigger}:fix", place, window, frame(lines, [_FIX], capped(runtime, 420)))
+        await told(teller, f"{trigger}:fix", place, window, frame(lines, [_FIX], capped(teller, 420)))
     ).context
 
 
-async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
+async def overlap(writer: Writer, seen: Observation, window: Window) -> str:
     """For a tool call that is about to run."""
-    store, event, files, now = runtime.store, seen.event, seen.facts.files, times.now()
+    store, event, files, now = writer.store, seen.event, seen.facts.files, times.now()
     if (
         not event.call
         or not files
@@ -77,7 +77,7 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
     lines = []
     for (path, session_id), edit in latest.items():
         since = Filter(session=event.session, kinds=("read", "edit"), files=(path,), after=edit.valid_from)
-        if not (_was_warned(runtime, window, edit) or store.select(since, "newest", 1)):
+        if not (_was_warned(writer, window, edit) or store.select(since, "newest", 1)):
             goals = store.select(
                 Filter(session=session_id, kinds=("prompt",), layer="base", flags=("main",), min_strength=5),
                 "newest",
@@ -86,12 +86,12 @@ async def overlap(runtime: Runtime, seen: Observation, window: Window) -> str:
             who = f"{AGENT_TITLES.get(edit.agent, edit.agent)} session {session_id[:8]}"
             why = "".join(f", which was asked: {opening(goal.own_text, 120)}" for goal in goals)
             lines.append(item(OVERLAP, edit, "edited", f"{path}, by the {who}{why}", now))
-    framed = frame(lines[:3], [OVERLAP], capped(runtime, 240))
+    framed = frame(lines[:3], [OVERLAP], capped(writer, 240))
     window.answered.update(map(_warning, framed.entries))
-    return (await told(runtime, _OVERLAP_TRIGGER, Place(seen.project, seen.root), window, framed)).context
+    return (await told(writer, _OVERLAP_TRIGGER, Place(seen.project, seen.root), window, framed)).context
 
 
-def _was_warned(runtime: Runtime, window: Window, edit: Entry) -> bool:
+def _was_warned(reader: Reader, window: Window, edit: Entry) -> bool:
     """The window may also hold the edit from a hand-over's list of changed files, which is no warning."""
     if edit.id not in window.injected:
         return False
@@ -99,7 +99,7 @@ def _was_warned(runtime: Runtime, window: Window, edit: Entry) -> bool:
         (earlier.trigger, earlier.namespace) == (_OVERLAP_TRIGGER, window.namespace)
         and edit.id in earlier.entries
         and (window.since is None or earlier.time >= window.since)
-        for earlier in runtime.store.injections(window.session)
+        for earlier in reader.store.injections(window.session)
     )
 
 

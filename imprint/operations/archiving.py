@@ -12,21 +12,29 @@ from imprint.core.filters import PERSONAL, Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry, Link, Record
 from imprint.history.revisions import archived, restored, revised
-from imprint.operations.access import caught_up, edit, entry_named, every, live_entry, place_or_all
-from imprint.operations.editing import draft
-from imprint.operations.runtime import Runtime
+from imprint.operations.access import (
+    caught_up,
+    edit,
+    edit_saving,
+    entry_named,
+    every,
+    live_entry,
+    place_or_all,
+)
+from imprint.operations.editing import save_beside
+from imprint.operations.parts import Intake, Reader, Writer
+from imprint.operations.settling import settle
 from imprint.recall.search import present, tokens_of
 from imprint.rules.weighing import conflict_between
-from imprint.stages.scrub import scrub_id, scrub_text
 
 _SUMMARY_FILES = 20
 _RETRACTED = "retracted"
 
 
-async def forget(runtime: Runtime, request: api.Forget) -> api.Changed:
+async def forget(intake: Intake, request: api.Forget) -> api.Changed:
     """Archive entries, or all that one session produced. It can be undone."""
-    store, reason = runtime.store, scrub_text(request.reason)
-    session = await _session(runtime, request)
+    store, reason = intake.store, request.reason
+    session = await _session(intake, request)
 
     def change(records: list[Record]) -> None:
         named = (entry for entry in _named(store, request.ids) if not entry.archived)
@@ -34,12 +42,12 @@ async def forget(runtime: Runtime, request: api.Forget) -> api.Changed:
         if session:
             _retract(store, session, reason, records)
 
-    return await _changed(runtime, change)
+    return await _changed(intake, change)
 
 
-async def restore(runtime: Runtime, request: api.Forget) -> api.Changed:
+async def restore(intake: Intake, request: api.Forget) -> api.Changed:
     """Bring back entries that were forgotten, superseded or compacted, or a forgotten session."""
-    store, session = runtime.store, await _session(runtime, request)
+    store, session = intake.store, await _session(intake, request)
 
     def change(records: list[Record]) -> None:
         entries = [entry for entry in _named(store, request.ids) if entry.archived]
@@ -62,33 +70,33 @@ async def restore(runtime: Runtime, request: api.Forget) -> api.Changed:
             replace(link, archived="removed") for entry in entries for link in _supersessions(store, entry)
         )
 
-    return await _changed(runtime, change)
+    return await _changed(intake, change)
 
 
-async def stale(runtime: Runtime, request: api.Stale) -> api.Results:
+async def stale(reader: Reader, request: api.Stale) -> api.Results:
     """The oldest saved entries that are not pinned, as candidates for compaction."""
-    place = await place_or_all(runtime, request)
-    await caught_up(runtime)
-    found = stale_entries(runtime.store, place.project.id if place else "", request.days, request.namespace)
-    results = [present(entry, runtime.store.projects, "standard") for entry in found[: request.limit]]
+    place = await place_or_all(reader, request)
+    await caught_up(reader)
+    found = stale_entries(reader.store, place.project.id if place else "", request.days, request.namespace)
+    results = [present(entry, reader.store.projects, "standard") for entry in found[: request.limit]]
     return api.Results(total=len(found), results=results, tokens=sum(map(tokens_of, results)))
 
 
-async def compact(runtime: Runtime, request: api.Compact) -> api.Compacted:
+async def compact(writer: Writer, request: api.Compact) -> api.Compacted:
     """Archive entries of one project and add their summary, all or nothing."""
-    store, place = runtime.store, await place_or_all(runtime, request)
+    store, place = writer.store, await place_or_all(writer, request)
     if bool(request.text.strip()) != bool(request.title.strip()):
         raise ImprintError(
             "a summary needs both a title and a text", "title" if request.text.strip() else "text"
         )
-    first, summary = live_entry(store, request.ids[0], "ids"), None
+    first, events = live_entry(store, request.ids[0], "ids"), []
     project = place.project.id if place and first.project != PERSONAL else first.project
     if request.text.strip():
         fields = {"text": request.text, "title": request.title, "kind": "summary"}
-        summary = await draft(runtime, first, fields, request.session)
-    await caught_up(runtime)
+        events = [save_beside(writer, first, fields, request.session)]
+    await caught_up(writer)
 
-    def change(records: list[Record]) -> api.Compacted:
+    def change(summary: Entry | None, records: list[Record]) -> api.Compacted:
         entries = list(dict.fromkeys(live_entry(store, entry_id, "ids") for entry_id in request.ids))
         for entry in entries:
             if entry.project != project:
@@ -97,9 +105,7 @@ async def compact(runtime: Runtime, request: api.Compact) -> api.Compacted:
                     f"{entry.id} is in the project {name}; compact one project at a time", "ids"
                 )
         reason, before = f"into {summary.id}" if summary else "", store.count(Filter(project=project))
-        records += (
-            archived(entry, "compacted", reason, times.now(), scrub_id(request.session)) for entry in entries
-        )
+        records += (archived(entry, "compacted", reason, times.now(), request.session) for entry in entries)
         records += [_summing_up(summary, entries)] if summary else []
         return api.Compacted(
             archived=len(entries),
@@ -108,7 +114,7 @@ async def compact(runtime: Runtime, request: api.Compact) -> api.Compacted:
             total_after=before - len(entries) + bool(summary),
         )
 
-    return await edit(runtime, change)
+    return await edit_saving(writer, events, change)
 
 
 def stale_entries(store: Store, project: str, days: float, namespace: str = "") -> list[Entry]:
@@ -130,25 +136,25 @@ def _summing_up(summary: Entry, entries: list[Entry]) -> Entry:
     )
 
 
-async def _changed(runtime: Runtime, change: Callable[[list[Record]], None]) -> api.Changed:
+async def _changed(writer: Writer, change: Callable[[list[Record]], None]) -> api.Changed:
     def counted(records: list[Record]) -> list[str]:
         change(records)
         return list(
             dict.fromkeys(record.id for record in records if isinstance(record, Entry) and record.is_latest)
         )
 
-    ids = await edit(runtime, counted)
+    ids = await edit(writer, counted)
     return api.Changed(ids, len(ids))
 
 
-async def _session(runtime: Runtime, request: api.Forget) -> str:
+async def _session(intake: Intake, request: api.Forget) -> str:
     """The session that the request names, whole or by its start."""
-    store, name = runtime.store, request.session
+    store, name = intake.store, request.session
     if bool(request.ids) == bool(name):
         raise ImprintError("give either `ids` or `session`", "ids")
     if not name:
         return ""
-    await runtime.settle()  # its last lines may still be on their way
+    await settle(intake)  # its last lines may still be on their way
     if store.count(Filter(session=name, every_revision=True)):
         return name
     known = {*store.sessions, *(link.session for link in list(store.links.values()))}

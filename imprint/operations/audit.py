@@ -10,7 +10,7 @@ from imprint.core import times
 from imprint.core.records import Entry, Line, Link, Project, Record, heir
 from imprint.language import prose
 from imprint.operations.access import place_or_all
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader
 from imprint.sinks.journal.tail import newest_first
 
 _MARK = re.compile(r"\[REDACTED\]|\[FLAGGED:([a-z-]{1,30})\]")
@@ -18,10 +18,10 @@ _MARK_BYTES = (b"[REDACTED]", b"[FLAGGED:")
 _AROUND = 70  # characters
 
 
-async def audit(runtime: Runtime, request: api.Audit) -> api.AuditLines:
+async def audit(reader: Reader, request: api.Audit) -> api.AuditLines:
     """The writes, newest first, each with where it came from."""
-    place, before = await place_or_all(runtime, request), request.before or runtime.last_line + 1
-    projects, project = runtime.store.projects, place.project.id if place else ""
+    place, before = await place_or_all(reader, request), request.before or reader.last_line + 1
+    projects, project = reader.store.projects, place.project.id if place else ""
     whole = {project, *(known for known in list(projects) if heir(projects, known) == project)}
     needles = [
         tuple(name.encode() for name in names)
@@ -36,9 +36,7 @@ async def audit(runtime: Runtime, request: api.Audit) -> api.AuditLines:
     def read() -> api.AuditLines:
         lines = (
             _shown(line)
-            for line in newest_first(
-                runtime.data.journal, before, [*needles, *[_MARK_BYTES] * request.marked]
-            )
+            for line in newest_first(reader.data.journal, before, [*needles, *[_MARK_BYTES] * request.marked])
             if line.origin.startswith(request.origin)
             and (any(map(concerns, line.put)) or not (project or request.id))
         )

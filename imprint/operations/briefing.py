@@ -13,7 +13,8 @@ from imprint.language.requests import opening
 from imprint.operations.access import by_id, caught_up, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
 from imprint.operations.injecting import checking
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Intake, Teller
+from imprint.operations.settling import settle
 from imprint.operations.telling_rules import rules_here
 from imprint.recall import brief as briefs
 from imprint.recall.framing import Item, Section
@@ -29,18 +30,18 @@ _WHY = {
 }
 
 
-async def brief(runtime: Runtime, request: api.AskBrief) -> api.Brief:
+async def brief(teller: Teller, request: api.AskBrief) -> api.Brief:
     """The project's rules, commands, traps and findings, as Markdown."""
-    store, place = runtime.store, await runtime.place(request)
-    await caught_up(runtime)
-    await runtime.counting.count_commands([project := place.project.id])
-    check = checking(runtime, place, await checker_at(runtime, place, SEARCH_PATIENCE))
+    store, place = teller.store, await teller.place(request)
+    await caught_up(teller)
+    await teller.counting.count_commands([project := place.project.id])
+    check = checking(teller, place, await checker_at(teller, place, SEARCH_PATIENCE))
 
     def is_private(line: Item) -> bool:
         entry = line.entry
         return bool(request.shared and entry and (entry.project == PERSONAL or entry.source == "file"))
 
-    rules = [rule_item(_RULES, rule) for rule in not_loaded(await rules_here(runtime, place), ())]
+    rules = [rule_item(_RULES, rule) for rule in not_loaded(await rules_here(teller, place), ())]
     items = [line for line in (*rules, *pinned_items(store, project, check)) if not is_private(line)]
     items += briefs.brief(store, project, check, is_private)
     text = "\n\n".join(
@@ -50,10 +51,10 @@ async def brief(runtime: Runtime, request: api.AskBrief) -> api.Brief:
     return api.Brief(text, prose.estimate_tokens(text))
 
 
-async def told(runtime: Runtime, request: api.AskTold) -> api.Told:
+async def told(intake: Intake, request: api.AskTold) -> api.Told:
     """What the last session was told, and why."""
-    store, place = runtime.store, await place_or_all(runtime, request)
-    await runtime.settle()
+    store, place = intake.store, await place_or_all(intake, request)
+    await settle(intake)
     session = request.session.strip()
     if not session:
         known = (s for s in list(store.sessions.values()) if not place or s.project == place.project.id)

@@ -3,6 +3,8 @@
 from collections import Counter
 from os.path import basename
 
+import trio
+from cachetools import LRUCache
 from msgspec import Struct
 
 from imprint.core.filters import is_telling
@@ -14,6 +16,14 @@ from imprint.stages.asking.jobs import AS_DATA, numbered, told
 
 _MOST_SHOWN = 12
 _SYSTEM = f'Name the subject that these notes share, in two to four words. {AS_DATA}{{"label":""}}'
+
+
+class ClusterNames:
+    """What a model has called each set of memories. An erasure closes the store, and so clears it."""
+
+    def __init__(self) -> None:
+        self.known: LRUCache[str, str] = LRUCache(2000)
+        self.asking = trio.Lock()
 
 
 class Named(Struct):

@@ -16,8 +16,8 @@ from imprint.core.errors import ImprintError, UnavailableError, describe
 from imprint.core.settings import VARIABLES, Settings, checked, load_settings, overridden
 from imprint.language import prose
 from imprint.operations.access import place_or_all
-from imprint.operations.runtime import Runtime
-from imprint.stages.scrub import scrub_text
+from imprint.operations.health import Health
+from imprint.operations.parts import Reader
 
 # These decide who may connect, and what is read or downloaded, so only `imprint config` changes them.
 _LOCAL = (
@@ -37,56 +37,56 @@ _NUMBER = re.compile(r"Expected `(int|float)`(?: ([<>]=?) (\S+))?")
 _BOUNDS = {"<": "below", "<=": "of at most", ">": "above", ">=": "of at least"}
 
 
-async def settings(runtime: Runtime, _: api.Nothing) -> api.Configuration:
+async def settings(reader: Reader, _: api.Nothing) -> api.Configuration:
     """The settings that `configure` can change. Of a key, only whether it is set."""
-    runtime.reload_settings()
-    values = shown(msgspec.to_builtins(runtime.settings))
+    reader.live_settings.reload()
+    values = shown(msgspec.to_builtins(reader.settings))
     return api.Configuration(
         values={name: values[name] for name in _OFFERED if name not in PROVIDER_KEYS},
         keys={name: bool(values[name]) for name in PROVIDER_KEYS},
-        overridden={name: VARIABLES[name] for name in overridden(runtime.settings) if name in _OFFERED},
+        overridden={name: VARIABLES[name] for name in overridden(reader.settings) if name in _OFFERED},
     )
 
 
-async def configure(runtime: Runtime, request: api.Configure) -> api.Configuration:
+async def configure(reader: Reader, request: api.Configure) -> api.Configuration:
     """Change settings, all or none. They apply at once."""
-    locked = overridden(load_settings(runtime.data))
+    locked = overridden(load_settings(reader.data))
     changes = {tuple(name.split(".", 1)): _converted(name, v, locked) for name, v in request.values.items()}
     try:
-        change_settings(runtime.data, changes)
+        change_settings(reader.data, changes)
     except OSError as error:
-        raise UnavailableError(f"cannot write {runtime.data.config}: {describe(error)}") from None
-    return await settings(runtime, api.Nothing())
+        raise UnavailableError(f"cannot write {reader.data.config}: {describe(error)}") from None
+    return await settings(reader, api.Nothing())
 
 
-async def identity(runtime: Runtime, _: api.Nothing) -> api.Identity:
+async def identity(reader: Reader, _: api.Nothing) -> api.Identity:
     """The text that opens every start-up context."""
     try:
-        return api.Identity(prose.decoded(await trio.Path(runtime.data.identity).read_bytes())[:100_000])
+        return api.Identity(prose.decoded(await trio.Path(reader.data.identity).read_bytes())[:100_000])
     except FileNotFoundError:
         return api.Identity("")
     except OSError as error:
-        raise UnavailableError(f"cannot read {runtime.data.identity}: {describe(error)}") from None
+        raise UnavailableError(f"cannot read {reader.data.identity}: {describe(error)}") from None
 
 
-async def set_identity(runtime: Runtime, request: api.Identity) -> api.Identity:
+async def set_identity(reader: Reader, request: api.Identity) -> api.Identity:
     """Replace the text that opens every start-up context."""
-    text = scrub_text(request.text).strip()
+    text = request.text.strip()
     try:
-        await trio.to_thread.run_sync(write_atomically, runtime.data.identity, text.encode(errors="replace"))
+        await trio.to_thread.run_sync(write_atomically, reader.data.identity, text.encode(errors="replace"))
     except OSError as error:
-        raise UnavailableError(f"cannot write {runtime.data.identity}: {describe(error)}") from None
+        raise UnavailableError(f"cannot write {reader.data.identity}: {describe(error)}") from None
     return api.Identity(text)
 
 
-async def sign_in_link(runtime: Runtime, request: api.Scope) -> api.SignInLink:
+async def sign_in_link(reader: Reader, health: Health, request: api.Scope) -> api.SignInLink:
     """A link that opens the dashboard, once."""
-    place = await place_or_all(runtime, request)
+    place = await place_or_all(reader, request)
     if not place:
-        return api.SignInLink(runtime.sign_in_link())
-    namesakes = sum(known.name == place.project.name for known in list(runtime.store.projects.values()))
+        return api.SignInLink(health.port.sign_in_link())
+    namesakes = sum(known.name == place.project.name for known in list(reader.store.projects.values()))
     chosen = urlencode({"project": place.project.id if namesakes > 1 else place.project.name})
-    return api.SignInLink(f"{runtime.sign_in_link()}&{chosen}")
+    return api.SignInLink(f"{health.port.sign_in_link()}&{chosen}")
 
 
 def _converted(name: str, value: Any, locked: list[str]) -> Any:

@@ -10,15 +10,14 @@ from imprint.core.records import Conflict, Record
 from imprint.history.revisions import archived
 from imprint.operations.access import by_id, edit, live_entry, place_or_all
 from imprint.operations.links import relation
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Writer
 from imprint.recall.standing import open_conflicts, state_of
 from imprint.rules.weighing import conflict_between
-from imprint.stages.scrub import scrub_text
 
 
-async def conflicts(runtime: Runtime, request: api.Listed) -> api.Conflicts:
+async def conflicts(reader: Reader, request: api.Listed) -> api.Conflicts:
     """The conflicts that are open, or all."""
-    store, place = runtime.store, await place_or_all(runtime, request)
+    store, place = reader.store, await place_or_all(reader, request)
     project = place.project.id if place else ""
     found = open_conflicts(store, project)
     found += [
@@ -29,26 +28,24 @@ async def conflicts(runtime: Runtime, request: api.Listed) -> api.Conflicts:
     return api.Conflicts([shown_conflict(store, conflict) for conflict in found])
 
 
-async def raise_conflict(runtime: Runtime, request: api.RaiseConflict) -> api.Conflict:
+async def raise_conflict(writer: Writer, request: api.RaiseConflict) -> api.Conflict:
     """Say that two entries contradict each other."""
-    store = runtime.store
+    store = writer.store
 
     def change(records: list[Record]) -> Conflict:
         sides = {live_entry(store, request.first, "first"), live_entry(store, request.second, "second")}
         if len(sides) == 1:
             raise ImprintError("an entry cannot conflict with itself; name another", "second")
         old, later = sorted(sides, key=lambda entry: entry.valid_from)
-        records.append(
-            conflict := conflict_between(old, later, " ".join(scrub_text(request.summary).split()))
-        )
+        records.append(conflict := conflict_between(old, later, " ".join(request.summary.split())))
         return conflict
 
-    return shown_conflict(store, await runtime.edit(change))
+    return shown_conflict(store, await writer.edit(change))
 
 
-async def resolve_conflict(runtime: Runtime, request: api.ResolveConflict) -> api.Conflict:
+async def resolve_conflict(writer: Writer, request: api.ResolveConflict) -> api.Conflict:
     """Settle a conflict. The side to keep supersedes the other, or gets the task."""
-    store = runtime.store
+    store = writer.store
 
     def change(records: list[Record]) -> Conflict:
         known = by_id(store.conflicts, request.id, "conflict", "conflict")
@@ -57,10 +54,10 @@ async def resolve_conflict(runtime: Runtime, request: api.ResolveConflict) -> ap
         if request.keep and not request.escalate:
             records += _settled(store, known, request.keep.strip())
         state = "escalated" if request.escalate else "resolved"
-        records.append(conflict := replace(known, state=state, resolution=scrub_text(request.summary)))
+        records.append(conflict := replace(known, state=state, resolution=request.summary))
         return conflict
 
-    return shown_conflict(store, await edit(runtime, change))
+    return shown_conflict(store, await edit(writer, change))
 
 
 def _settled(store: Store, conflict: Conflict, keep: str) -> list[Record]:

@@ -12,22 +12,25 @@ from imprint.core.records import Call, Injection, Use, heir
 from imprint.history.sessions import boundary_is_due
 from imprint.history.watermarks import watermark
 from imprint.operations.access import place_or_all
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Intake, Reader
+from imprint.operations.settling import settle
 from imprint.providers import choice
+from imprint.stages.budget.calls import ModelCalls
 from imprint.stages.budget.ceilings import day_of
+from imprint.stages.count.stage import CountStage
 
 CONTEXT_WINDOW = 200_000
 
 
-async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
+async def economy(intake: Intake, count: CountStage, model: ModelCalls, request: api.Period) -> api.Economy:
     """Spend, injected tokens, the estimated saving and the saldo, by project and by day."""
-    store, settings, gate = runtime.store, runtime.settings, runtime.refining.gate
-    place, today = await place_or_all(runtime, request), day_of(times.now())
-    await runtime.settle()
+    store, settings = intake.store, intake.settings
+    place, today = await place_or_all(intake, request), day_of(times.now())
+    await settle(intake)
     live = [session for session in list(store.sessions.values()) if session.live_since]
     unsettled = [s for s in live if s.state == "active" or boundary_is_due(s, watermark(store, s.id).settled)]
-    await runtime.refining.credit([session.id for session in unsettled])
-    await runtime.searchable()
+    await count.credit([session.id for session in unsettled])
+    await intake.searchable()
     whole = api.Totals()
     by_project, by_day, by_stage = (defaultdict[str, api.Totals](api.Totals) for _ in range(3))
 
@@ -51,9 +54,9 @@ async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
     paused = [
         mark.id
         for mark in list(store.watermarks.values())
-        if mark.since and gate.is_on and (session := store.sessions.get(mark.id))
+        if mark.since and model.is_on and (session := store.sessions.get(mark.id))
         if (session.state == "active" or boundary_is_due(session, mark.enriched))
-        and gate.budget.is_spent(mark.id)
+        and model.budget.is_spent(mark.id)
     ]
     plan, net = choice.plan(settings), whole.estimated_saved_tokens - whole.injected_tokens
     return api.Economy(
@@ -65,15 +68,15 @@ async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
         if plan == "api"
         else None,
         breathing_room=None if plan == "api" else round(whole.saldo_tokens / CONTEXT_WINDOW, 4),
-        paused=gate.is_paused() or bool(paused),
+        paused=model.is_paused() or bool(paused),
         ceilings=api.Ceilings(
             session=settings.max_tokens_session,
             day=settings.max_tokens_day,
-            spent_today=gate.budget.spent(today),
-            day_reached=gate.is_paused(),
+            spent_today=model.budget.spent(today),
+            day_reached=model.is_paused(),
             paused_sessions=paused,
             sessions={
-                name: gate.budget.spent(name)
+                name: model.budget.spent(name)
                 for name in (*paused, *(s.id for s in live if s.state == "active"))
             },
         ),
@@ -83,9 +86,9 @@ async def economy(runtime: Runtime, request: api.Period) -> api.Economy:
     )
 
 
-async def model_calls(runtime: Runtime, request: api.Hours) -> api.ModelCalls:
+async def model_calls(reader: Reader, request: api.Hours) -> api.ModelCalls:
     """The model's calls in each of the last hours."""
-    store, place, hour = runtime.store, await place_or_all(runtime, request), timedelta(hours=1)
+    store, place, hour = reader.store, await place_or_all(reader, request), timedelta(hours=1)
     first = times.now().replace(minute=0, second=0, microsecond=0) - (request.hours - 1) * hour
     hours = [api.Hour(start=times.iso(first + number * hour)) for number in range(request.hours)]
     for call in await trio.to_thread.run_sync(lambda: store.calls(since=first)):

@@ -7,25 +7,25 @@ from msgspec.structs import replace
 from imprint import api
 from imprint.core import times
 from imprint.core.errors import ImprintError
+from imprint.core.events import Event
 from imprint.core.filters import PERSONAL, PERSONAL_NAME
 from imprint.core.records import Entry, Record
 from imprint.history.revisions import archived, revised, says_the_same
 from imprint.language import prose
-from imprint.operations.access import edit, live_entry
+from imprint.operations.access import edit_saving, live_entry
 from imprint.operations.links import relation
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Writer
 from imprint.operations.writing import save_event
 from imprint.recall.search import present
 from imprint.stages.importance import LEARNING_TITLE
 from imprint.stages.importance.titles import prose_title
-from imprint.stages.scrub import scrub_text
 
 _REVISED_FIELDS = ("text", "title", "kind", "key", "files", "strength")
 
 
-async def update(runtime: Runtime, request: api.Update) -> api.Entry:
+async def update(writer: Writer, request: api.Update) -> api.Entry:
     """Change an entry. The pin, topic and concepts change in place; the rest makes a new revision."""
-    store, known = runtime.store, live_entry(runtime.store, request.id)
+    store, known = writer.store, live_entry(writer.store, request.id)
     given = {name: value for name in _REVISED_FIELDS if (value := getattr(request, name)) is not None}
     if given and known.kind == "handoff":
         raise ImprintError("a handoff stays as it was written; hand the task off again", next(iter(given)))
@@ -33,9 +33,9 @@ async def update(runtime: Runtime, request: api.Update) -> api.Entry:
         problem = "a captured entry keeps its words; supersede it, or change its pin, topic or concepts"
         raise ImprintError(problem, next(iter(given)))
     cwd = request.cwd if "files" in given else ""  # the stored names start from the project's root
-    made = await draft(runtime, known, _inherited(known) | given, request.session, cwd) if given else None
+    events = [save_beside(writer, known, _inherited(known) | given, request.session, cwd)] if given else []
 
-    def change(records: list[Record]) -> Entry:
+    def change(made: Entry | None, records: list[Record]) -> Entry:
         current = entry = live_entry(store, known.id)
         if made:
             entry = _with_content(current, made, given)
@@ -49,44 +49,38 @@ async def update(runtime: Runtime, request: api.Update) -> api.Entry:
         records += [entry] if entry != current else []
         return entry
 
-    return present(await edit(runtime, change), store.projects)
+    return present(await edit_saving(writer, events, change), store.projects)
 
 
-async def supersede(runtime: Runtime, request: api.Supersede) -> api.Entry:
+async def supersede(writer: Writer, request: api.Supersede) -> api.Entry:
     """Archive an entry in favour of another, or of a new text. Returns the successor."""
-    store, known = runtime.store, live_entry(runtime.store, request.id)
+    store, known = writer.store, live_entry(writer.store, request.id)
     if bool(request.by) == bool(request.text):
         raise ImprintError("give either `by`, the successor's id, or `text`, its words", "by")
-    made = None
+    events = []
     if request.text:
         kept = _inherited(known) if known.layer != "base" else {"files": list(known.files)}
-        made = await draft(
-            runtime, known, kept | {"text": request.text, "title": request.title}, request.session
-        )
+        fields = kept | {"text": request.text, "title": request.title}
+        events = [save_beside(writer, known, fields, request.session)]
 
-    def change(records: list[Record]) -> Entry:
+    def change(made: Entry | None, records: list[Record]) -> Entry:
         old, now = live_entry(store, known.id), times.now()
         new = replace(made, pinned=old.pinned) if made else live_entry(store, request.by, "by")
         link = relation(new, "supersedes", old, request.reason, request.session)
         records += [
-            archived(old, "superseded", scrub_text(request.reason), now, link.session),
-            *[new] * bool(made),
+            archived(old, "superseded", request.reason, now, link.session),
+            *([new] if made else []),
             link,
         ]
         return new
 
-    return present(await edit(runtime, change), store.projects)
+    return present(await edit_saving(writer, events, change), store.projects)
 
 
-async def draft(
-    runtime: Runtime, beside: Entry, fields: dict[str, Any], session: str, cwd: str = ""
-) -> Entry:
-    """A saved entry with these fields, in the project of another, and not yet stored."""
-    project = PERSONAL_NAME if beside.project == PERSONAL else beside.project
-    item = api.NewEntry(project=project, cwd=cwd, session=session, **fields)
-    entry = (await runtime.draft(save_event(runtime, item))).entry
-    assert entry  # the gate makes one of every save
-    return entry
+def save_beside(reader: Reader, other: Entry, fields: dict[str, Any], session: str, cwd: str = "") -> Event:
+    """A save with these fields, in the project of another entry."""
+    project = PERSONAL_NAME if other.project == PERSONAL else other.project
+    return save_event(reader, api.NewEntry(project=project, cwd=cwd, session=session, **fields))
 
 
 def _inherited(known: Entry) -> dict[str, Any]:
@@ -118,8 +112,8 @@ def _with_content(current: Entry, made: Entry, given: dict[str, Any]) -> Entry:
 
 def _labelled(entry: Entry, request: api.Update) -> Entry:
     if request.topic is not None:
-        entry = replace(entry, topic=scrub_text(request.topic).strip().lower())
+        entry = replace(entry, topic=request.topic.strip().lower())
     if request.concepts is not None:
-        concepts = (scrub_text(concept).strip() for concept in request.concepts)
+        concepts = (concept.strip() for concept in request.concepts)
         entry = replace(entry, concepts=tuple(dict.fromkeys(filter(None, concepts))))
     return entry if request.pinned is None else replace(entry, pinned=request.pinned)

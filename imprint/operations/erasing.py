@@ -11,7 +11,8 @@ from imprint.core.records import SHORT_ID, heir
 from imprint.operations import offline
 from imprint.operations.access import entry_named
 from imprint.operations.erasure_plan import Survey, Target, folded
-from imprint.operations.runtime import Runtime
+from imprint.operations.keeper import Keeper
+from imprint.operations.settling import settle
 from imprint.operations.sharing import pull_all
 from imprint.recall.search import present
 from imprint.sinks.journal.files import backups_of
@@ -20,7 +21,7 @@ from imprint.sync.ties import follow_ties, tie_of
 _SHORTEST_TEXT = 3
 
 
-async def erase(runtime: Runtime, request: api.Erase) -> api.Erased:
+async def erase(keeper: Keeper, request: api.Erase) -> api.Erased:
     """Remove the bytes of entries, by id or by their text, with their versions and all derived from them."""
     if bool(request.ids) == bool(request.matching):
         raise ImprintError("give either `ids` or `matching`", "ids")
@@ -28,39 +29,39 @@ async def erase(runtime: Runtime, request: api.Erase) -> api.Erased:
         raise ImprintError(
             f"so short a text matches almost all; give {_SHORTEST_TEXT} characters or more", "matching"
         )
-    await runtime.settle()
-    runtime, warnings = await pull_all(runtime) if request.matching and not request.local else (runtime, [])
-    ids = frozenset(_whole_id(runtime.store, name) for name in request.ids)
+    await settle(keeper)
+    keeper, warnings = await pull_all(keeper) if request.matching and not request.local else (keeper, [])
+    ids = frozenset(_whole_id(keeper.store, name) for name in request.ids)
     target = Target(
         how="erase", time=times.now(), ids=ids, text=request.matching, tells_others=not request.local
     )
-    return replace(await _erased(runtime, target, request), warnings=warnings)
+    return replace(await _erased(keeper, target, request), warnings=warnings)
 
 
-async def purge(runtime: Runtime, request: api.Purge) -> api.Erased:
+async def purge(keeper: Keeper, request: api.Purge) -> api.Erased:
     """Remove the bytes of all that a project holds, on this machine or for `everyone` who shares it."""
     if request.everyone and request.local:
         raise ImprintError("give either `everyone` or `local`", "everyone")
-    await runtime.settle()
-    project = (await runtime.place(api.Scope(project=request.project, cwd=request.cwd))).project
-    if project.id not in runtime.store.projects:
+    await settle(keeper)
+    project = (await keeper.place(api.Scope(project=request.project, cwd=request.cwd))).project
+    if project.id not in keeper.store.projects:
         raise NotFoundError(
             f"no project is named {project.name[:80]!r}; see `imprint project list`", "project"
         )
-    if request.everyone and not ((tie := tie_of(runtime, project)) and tie.uri):
+    if request.everyone and not ((tie := tie_of(keeper, project)) and tie.uri):
         fix = "run `imprint sync URI` first, or purge it here alone"
         raise ImprintError(f"{project.name} is not shared; {fix}", "everyone")
-    runtime, warnings = await pull_all(runtime, project.id) if request.everyone else (runtime, [])
-    known = runtime.store.projects
+    keeper, warnings = await pull_all(keeper, project.id) if request.everyone else (keeper, [])
+    known = keeper.store.projects
     whole = frozenset(other for other in list(known) if heir(known, other) == project.id)
     target = Target(how="purge", time=times.now(), projects=whole, tells_others=request.everyone)
-    return replace(await _erased(runtime, target, request), warnings=warnings)
+    return replace(await _erased(keeper, target, request), warnings=warnings)
 
 
-async def reset(runtime: Runtime, request: api.Reset) -> api.Erased:
+async def reset(keeper: Keeper, request: api.Reset) -> api.Erased:
     """Remove the bytes of all memory on this machine. Settings stay, and shared stores are left alone."""
-    await runtime.settle()
-    return await _erased(runtime, Target(how="reset", time=times.now()), request)
+    await settle(keeper)
+    return await _erased(keeper, Target(how="reset", time=times.now()), request)
 
 
 def _whole_id(store: Store, name: str) -> str:
@@ -68,9 +69,9 @@ def _whole_id(store: Store, name: str) -> str:
     return others[0] if len(others) == 1 else entry_named(store, name, "ids").id
 
 
-async def _erased(runtime: Runtime, target: Target, request: api.Reset) -> api.Erased:
-    data, store = runtime.data, runtime.store
-    await follow_ties(runtime)
+async def _erased(keeper: Keeper, target: Target, request: api.Reset) -> api.Erased:
+    data, store = keeper.data, keeper.store
+    await follow_ties(keeper)
 
     def result(found: Survey) -> api.Erased:
         shares = (
@@ -95,6 +96,8 @@ async def _erased(runtime: Runtime, target: Target, request: api.Reset) -> api.E
 
     if not request.confirm:
         return await trio.to_thread.run_sync(lambda: result(offline.survey(data, target)))
-    erased = await runtime.maintain(lambda: result(offline.erase(data, target, in_backups=request.backups)))
-    await (await runtime.successor()).searchable()
+    erased = await keeper.lifecycle.maintain(
+        lambda: result(offline.erase(data, target, in_backups=request.backups))
+    )
+    await (await keeper.successor()).searchable()
     return erased

@@ -6,20 +6,20 @@ import trio
 from imprint import api
 from imprint.core.errors import ImprintError
 from imprint.operations.lazy_injecting import relevant
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Searcher
 from imprint.operations.searching import search
 from imprint.sinks.side_log import read_lines
 
 
-async def export(runtime: Runtime, request: api.Export) -> api.Captures:
+async def export(reader: Reader, request: api.Export) -> api.Captures:
     """The captured queries, oldest first."""
-    captures = await trio.to_thread.run_sync(read_lines, runtime.data.evals, api.Capture)
+    captures = await trio.to_thread.run_sync(read_lines, reader.data.evals, api.Capture)
     return api.Captures(captures[-request.limit :])
 
 
-async def replay(runtime: Runtime, request: api.Captures) -> api.Replayed:
+async def replay(searcher: Searcher, request: api.Captures) -> api.Replayed:
     """Run captured queries again, each as of its capture so that newer entries do not pass for a change."""
-    replayed = [(capture, await _run(runtime, capture)) for capture in request.captures]
+    replayed = [(capture, await _run(searcher, capture)) for capture in request.captures]
     overlaps = [
         len(set(capture.returned_ids) & set(after)) / len({*capture.returned_ids, *after})
         if after != capture.returned_ids
@@ -47,7 +47,7 @@ async def replay(runtime: Runtime, request: api.Captures) -> api.Replayed:
     )
 
 
-async def _run(runtime: Runtime, capture: api.Capture) -> list[str]:
+async def _run(searcher: Searcher, capture: api.Capture) -> list[str]:
     arguments = {
         "as_of": capture.captured_at,
         **capture.arguments,
@@ -55,9 +55,9 @@ async def _run(runtime: Runtime, capture: api.Capture) -> list[str]:
     }
     try:
         if capture.operation == "search":
-            found = await search(runtime, msgspec.convert(arguments, api.Search), capture=False)
+            found = await search(searcher, msgspec.convert(arguments, api.Search), capture=False)
         else:
-            found = await relevant(runtime, msgspec.convert(arguments, api.Lazy), capture=False)
+            found = await relevant(searcher, msgspec.convert(arguments, api.Lazy), capture=False)
     except (msgspec.ValidationError, ImprintError) as error:
         raise ImprintError(f"cannot replay the capture {capture.id}: {error}") from None
     return [entry.id for entry in found.results]

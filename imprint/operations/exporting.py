@@ -15,30 +15,34 @@ from msgspec.structs import replace
 
 from imprint import api
 from imprint.core.errors import ImprintError, NotFoundError, describe
+from imprint.core.ports import Report
 from imprint.core.records import FORMAT_VERSION, Entry, Injection, Project, Record, heir, record_key, storable
-from imprint.operations import writing
-from imprint.operations.access import edit, place_or_all
-from imprint.operations.runtime import Report, Runtime
+from imprint.core.soundness import check_record
+from imprint.operations import importing
+from imprint.operations.access import place_or_all, written
+from imprint.operations.parts import Intake
+from imprint.operations.settling import settle
 from imprint.operations.taking_in import TakingIn
 from imprint.sinks.export import file as export_file
 from imprint.sinks.export.file import Exported
 from imprint.sinks.export.markdown import write_markdown
 from imprint.sinks.journal import all_lines
+from imprint.sources.files.document_import import Documents
 from imprint.sources.json_input.lenient import decode, integer, mapping
 from imprint.sources.transcripts.lines import LineFile
-from imprint.stages.scrub.vetting import vetted
+from imprint.upgrade.at_start import upgrade
 from imprint.upgrade.migrations import Migration
 
 _AT_ONCE = 200  # hooks wait for the journal meanwhile
 _MOST_SKIPPED = 100
 
 
-async def export(runtime: Runtime, request: api.ExportStore) -> api.Exported:
+async def export(intake: Intake, request: api.ExportStore) -> api.Exported:
     """Write a project, or everything, to a file: NDJSON that imports back, or Markdown for people."""
-    path, write_to = Path(request.cwd, request.out), await exporter(runtime, request, request.format)
+    path, write_to = Path(request.cwd, request.out), await exporter(intake, request, request.format)
 
     def write() -> Counter[bool]:
-        if not path.is_absolute() or path.resolve().is_relative_to(runtime.data.path.resolve()):
+        if not path.is_absolute() or path.resolve().is_relative_to(intake.data.path.resolve()):
             raise ImprintError("`out` must be an absolute path outside the data directory", "out")
         if path.exists() and not path.is_file():
             raise ImprintError(f"{path} is no plain file; name one", "out")
@@ -52,13 +56,13 @@ async def export(runtime: Runtime, request: api.ExportStore) -> api.Exported:
     return api.Exported(str(path), counts[True], counts.total())
 
 
-async def exporter(runtime: Runtime, scope: api.Scope, form: str) -> Callable[[IO[bytes]], Counter[bool]]:
+async def exporter(intake: Intake, scope: api.Scope, form: str) -> Callable[[IO[bytes]], Counter[bool]]:
     """A function that blocks while it writes, and counts the records by whether they are entries."""
-    await runtime.settle()
-    place, projects, counts = await place_or_all(runtime, scope), runtime.store.projects, Counter[bool]()
+    await settle(intake)
+    place, projects, counts = await place_or_all(intake, scope), intake.store.projects, Counter[bool]()
     if place and place.project.id not in projects:
         raise NotFoundError(f"{place.project.name[:80]} holds nothing; see `imprint project list`", "project")
-    journal = partial(all_lines, runtime.data.journal, runtime.last_line)
+    journal = partial(all_lines, intake.data.journal, intake.last_line)
 
     def wanted(record: Exported) -> bool:
         project = record.id if isinstance(record, Project) else record.project
@@ -77,33 +81,35 @@ async def exporter(runtime: Runtime, scope: api.Scope, form: str) -> Callable[[I
     return write
 
 
-async def import_store(runtime: Runtime, request: api.ImportStore, report: Report) -> api.Imported:
+async def import_store(
+    intake: Intake, documents: Documents, request: api.ImportStore, report: Report
+) -> api.Imported:
     """Import an export of Imprint's or of another tool, or anything that `ingest` takes."""
     path = os.path.join(request.cwd, request.path)
     if (version := await trio.to_thread.run_sync(_version, path)) is None:
         given = api.Ingest(paths=[path], project=request.project, cwd=request.cwd, dry_run=request.dry_run)
-        found = await writing.ingest(runtime, given, report)
+        found = await importing.ingest(intake, documents, given, report)
         return api.Imported(new=found.new, records=found.new, skipped=found.skipped)
     if version > FORMAT_VERSION:
         raise ImprintError(f"{path} has format {version}, from a newer Imprint; upgrade Imprint", "path")
-    target = (await runtime.place(request)).project if request.project else None
-    lines, skipped = partial(all_lines, runtime.data.journal), list[api.Skipped]()
+    target = (await intake.place(request)).project if request.project else None
+    lines, skipped = partial(all_lines, intake.data.journal), list[api.Skipped]()
     known = await trio.to_thread.run_sync(
         lambda: {record_key(put) for line in lines() for put in line.put if not isinstance(put, Entry)}
     )
-    taking = TakingIn(runtime.store, known, target)
+    taking = TakingIn(intake.store, known, target)
 
     def change(items: list[list[Exported]], records: list[Record]) -> None:
-        taken = [record for item in items for record in taking.take(item)]
-        records += [] if request.dry_run else taken
+        records += (record for item in items for record in taking.take(item))
 
     with closing(LineFile(Path(path))) as file:
         items, size = _items(file, storable(path), version, skipped), os.path.getsize(path)  # noqa: ASYNC240
         while part := await trio.to_thread.run_sync(lambda: list(islice(items, _AT_ONCE))):
-            await edit(runtime, partial(change, part))
+            await intake.edit_with(part, change, bulk=True, dry_run=request.dry_run)
+            await written(intake)
             await report(api.Progress(file.bytes_read(), size))
     if not request.dry_run:
-        await runtime.upgrade()
+        await upgrade(intake)
     reasons = {
         "were erased here, and stay so": taking.erased,
         "name a project that the file lacks": taking.homeless,
@@ -146,7 +152,8 @@ def _items(file: LineFile, path: str, version: int, skipped: list[api.Skipped]) 
                 ended = found.get("type") == "end"
                 if ended or "format" in found:
                     continue
-                record = vetted(export_file.portable(msgspec.convert(migrated(found, version), Exported)))
+                record = export_file.portable(msgspec.convert(migrated(found, version), Exported))
+                check_record(record)
             except (ValueError, TypeError, RecursionError, ImprintError) as error:
                 cause = describe(error) if isinstance(error, ImprintError) else _cause(error)
                 skipped.append(api.Skipped(path=path, line=number, reason=cause))

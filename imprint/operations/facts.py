@@ -14,17 +14,17 @@ from imprint.core.records import Link, Record, checkout_mark, digest
 from imprint.language.dates import time_named
 from imprint.operations.access import if_new, place_or_all, place_to_write
 from imprint.operations.links import normal_predicate
-from imprint.operations.runtime import Runtime
-from imprint.stages.scrub import scrub_id, scrub_text
+from imprint.operations.parts import Reader, Writer
+from imprint.stages.scrub import scrub_text
 from imprint.stages.scrub.secret_values import REDACTED
 
 _EQUATES = ("is", "equals", "=", "value", "has_value", "is_set_to")
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
-async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
+async def add_fact(writer: Writer, request: api.NewFact) -> api.Fact:
     """Record a fact. One that is known for an overlapping period is widened, and never doubled."""
-    store, place = runtime.store, await place_to_write(runtime, request, request.session)
+    store, place = writer.store, await place_to_write(writer, request, request.session)
     project, until = place.project, time_named(request.valid_to, "valid_to")
     since = time_named(request.valid_from, "valid_from") or times.now()
     if until and until <= since:
@@ -41,8 +41,8 @@ async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
         valid_to=until,
         checkout=checkout_mark(place.root),
         confidence=request.confidence,
-        source=scrub_text(request.source),
-        session=scrub_id(request.session),
+        source=request.source,
+        session=request.session,
     )
 
     def change(records: list[Record]) -> Link:
@@ -53,12 +53,12 @@ async def add_fact(runtime: Runtime, request: api.NewFact) -> api.Fact:
             records += [*if_new(store, project), fact]
         return next(whole for whole in _joined([*known, fact]) if whole.valid_from <= since < _end(whole))
 
-    return _shown(await runtime.edit(change), store)
+    return _shown(await writer.edit(change), store)
 
 
-async def end_fact(runtime: Runtime, request: api.EndFact) -> api.Ended:
+async def end_fact(writer: Writer, request: api.EndFact) -> api.Ended:
     """End a fact. It stays in the timeline."""
-    store, project = runtime.store, (await place_to_write(runtime, request)).project
+    store, project = writer.store, (await place_to_write(writer, request)).project
     ended = time_named(request.ended, "ended") or times.now()
 
     def change(records: list[Record]) -> bool:
@@ -71,26 +71,24 @@ async def end_fact(runtime: Runtime, request: api.EndFact) -> api.Ended:
             raise ImprintError(problem, "ended")
         return bool(records)
 
-    return api.Ended(await runtime.edit(change))
+    return api.Ended(await writer.edit(change))
 
 
-async def facts(runtime: Runtime, request: api.FactsAt) -> api.Facts:
+async def facts(reader: Reader, request: api.FactsAt) -> api.Facts:
     """The facts about an entity, as subject or object, that hold now or held at a time."""
     moment = time_named(request.as_of, "as_of") or times.now()
-    found = await _history(runtime, request)
-    return api.Facts(
-        [_shown(fact, runtime.store) for fact in found if fact.valid_from <= moment < _end(fact)]
-    )
+    found = await _history(reader, request)
+    return api.Facts([_shown(fact, reader.store) for fact in found if fact.valid_from <= moment < _end(fact)])
 
 
-async def fact_timeline(runtime: Runtime, request: api.About) -> api.Facts:
+async def fact_timeline(reader: Reader, request: api.About) -> api.Facts:
     """Every fact about an entity, ended ones too, by their start."""
-    return api.Facts([_shown(fact, runtime.store) for fact in await _history(runtime, request)])
+    return api.Facts([_shown(fact, reader.store) for fact in await _history(reader, request)])
 
 
-async def _history(runtime: Runtime, request: api.About) -> list[Link]:
-    place = await place_or_all(runtime, request)
-    return _joined(_about(runtime.store, _name(request.entity), place.project.id if place else ""))
+async def _history(reader: Reader, request: api.About) -> list[Link]:
+    place = await place_or_all(reader, request)
+    return _joined(_about(reader.store, _name(request.entity), place.project.id if place else ""))
 
 
 def _about(store: Store, entity: str, project: str) -> list[Link]:
@@ -110,7 +108,8 @@ def _triple(request: api.Triple) -> tuple[str, str, str]:
             raise ImprintError(f"the {field} is empty; give it a name", field)
     # Apart, the name of a secret and its value both look harmless.
     stated = f"{triple[1]}: {object}\n{subject} {triple[1].replace('_', ' ')} {object}"
-    stated += f"\n{subject}: {object}" * (triple[1] in _EQUATES)
+    if triple[1] in _EQUATES:
+        stated += f"\n{subject}: {object}"
     return triple if scrub_text(stated) == stated else (subject, triple[1], REDACTED)
 
 
@@ -139,7 +138,7 @@ def _joined(facts: list[Link]) -> list[Link]:
 
 
 def _name(text: str) -> str:
-    return " ".join(normalize("NFC", scrub_text(text)).split())
+    return " ".join(normalize("NFC", text).split())
 
 
 def _end(fact: Link) -> datetime:

@@ -10,28 +10,27 @@ from imprint.core.ports import Store
 from imprint.core.records import Entry, Record
 from imprint.history.revisions import archived
 from imprint.operations.access import caught_up, edit, every, if_new, live_entry
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Writer
 from imprint.recall.search import present, tokens_of
-from imprint.stages.scrub import scrub_text
 
 
-async def review_queue(runtime: Runtime, request: api.Queue) -> api.Results:
+async def review_queue(reader: Reader, request: api.Queue) -> api.Results:
     """The notes and chats that were filed with little confidence, newest first."""
-    store, wanted = runtime.store, Filter(flags=("review",))
-    await caught_up(runtime)
+    store, wanted = reader.store, Filter(flags=("review",))
+    await caught_up(reader)
     found = store.select(wanted, "newest", request.offset + request.limit)[request.offset :]
     results = [present(entry, store.projects) for entry in found]
     return api.Results(total=store.count(wanted), results=results, tokens=sum(map(tokens_of, results)))
 
 
-async def refile(runtime: Runtime, request: api.Refile) -> api.Entry:
+async def refile(writer: Writer, request: api.Refile) -> api.Entry:
     """File an entry under a project and a topic, and take it off the review queue. A chat moves whole."""
-    store, known = runtime.store, live_entry(runtime.store, request.id)
+    store, known = writer.store, live_entry(writer.store, request.id)
     project = (
-        (await runtime.place(request)).project if request.project.strip() else store.projects[known.project]
+        (await writer.place(request)).project if request.project.strip() else store.projects[known.project]
     )
-    topic = None if request.topic is None else scrub_text(request.topic).strip().lower()
-    await caught_up(runtime)
+    topic = None if request.topic is None else request.topic.strip().lower()
+    await caught_up(writer)
 
     def change(records: list[Record]) -> None:
         if known.key and _rivals(store, replace(known, project=project.id)):
@@ -47,7 +46,7 @@ async def refile(runtime: Runtime, request: api.Refile) -> api.Entry:
         if known.source == "export" and (session := store.sessions.get(known.session)):
             records.append(replace(session, project=project.id))
 
-    await edit(runtime, change)
+    await edit(writer, change)
     return present(store.find(known.id)[0], store.projects)
 
 

@@ -3,7 +3,6 @@
 import ntpath
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 
 import trio
 from msgspec.structs import replace
@@ -11,20 +10,20 @@ from msgspec.structs import replace
 from imprint import api
 from imprint.core import times
 from imprint.core.errors import ImprintError, UnavailableError, describe
-from imprint.core.events import Event, Note, Place
+from imprint.core.events import Event, Note, Observation, Place
 from imprint.core.filters import PERSONAL_NAME, Filter
-from imprint.core.ports import Store
+from imprint.core.ports import Report, Store
 from imprint.core.records import Entry, Project, Record, Session, digest, text_digest
 from imprint.history.changes import Changes, keeping
 from imprint.history.revisions import archived
 from imprint.language.prompt_injection import flag_injections
 from imprint.operations.access import every
 from imprint.operations.foreign_ties import import_ties
-from imprint.operations.runtime import Report, Runtime
+from imprint.operations.parts import Reader, Writer
 from imprint.sources.files.file_text import Problems, modified_at
 from imprint.sources.other_tools.items import Foreign, Tie
 from imprint.sources.other_tools.readers import read_foreign
-from imprint.stages.scrub import scrub_id, scrub_text
+from imprint.stages.scrub import scrub_id
 
 _CHUNK = 200
 _CHUNK_CHARACTERS = 1 << 20  # a chunk is one journal line, and hooks wait for it
@@ -33,7 +32,7 @@ _STANDING = ("strength", "force", "pinned", "seen", "last_seen", "sources", "con
 
 
 async def import_foreign(
-    runtime: Runtime, sizes: dict[str, int], request: api.Ingest, report: Report
+    writer: Writer, sizes: dict[str, int], request: api.Ingest, report: Report
 ) -> api.Ingested:
     skipped: list[api.Skipped] = []
     new, sessions = set[str](), set[str]()
@@ -54,9 +53,9 @@ async def import_foreign(
         prompts += sum(item.kind == "prompt" for item in items)
         sessions.update(item.session for item in items if item.session)
         stored = withheld = 0
-        for project, chunk in _chunks(items, request.project, await _default_project(runtime, request.cwd)):
+        for project, chunk in _chunks(items, request.project, await _default_project(writer, request.cwd)):
             try:
-                added, left_out = await _store(runtime, chunk, project, modified, request.dry_run)
+                added, left_out = await _store(writer, chunk, project, modified, request.dry_run)
                 new |= added
                 withheld += left_out
             except UnavailableError:
@@ -70,7 +69,7 @@ async def import_foreign(
                 None, f"{withheld} withheld: capture is off for the project, or they were erased"
             )
         done += size
-    await import_ties(runtime, ties, marks, request.dry_run)
+    await import_ties(writer, ties, marks, request.dry_run)
     return api.Ingested(
         files=len(sizes),
         sessions=len(sessions),
@@ -82,13 +81,13 @@ async def import_foreign(
     )
 
 
-async def _default_project(runtime: Runtime, cwd: str) -> str:
+async def _default_project(reader: Reader, cwd: str) -> str:
     """For a file that names none. The folder that it was downloaded to must not become a project."""
     if cwd:
-        place = await runtime.place(api.Scope(cwd=cwd))
-        if place.project.id in runtime.store.projects or place.project.root_commits:
+        place = await reader.place(api.Scope(cwd=cwd))
+        if place.project.id in reader.store.projects or place.project.root_commits:
             return place.root
-    return runtime.settings.default_project or "unfiled"
+    return reader.settings.default_project or "unfiled"
 
 
 def _chunks(items: list[Foreign], chosen: str, default: str) -> Iterator[tuple[str, list[Foreign]]]:
@@ -110,19 +109,18 @@ def _chunks(items: list[Foreign], chosen: str, default: str) -> Iterator[tuple[s
 
 
 async def _store(
-    runtime: Runtime, items: list[Foreign], project: str, modified: datetime, dry_run: bool
+    writer: Writer, items: list[Foreign], project: str, modified: datetime, dry_run: bool
 ) -> tuple[set[str], int]:
     """Returns the ids of the entries that are new or revised, and how many were withheld."""
-    store, place = runtime.store, await runtime.place(api.Scope(project=project))
-    drafted: list[tuple[Foreign, Entry]] = []
-    for item in items:
-        seen = await runtime.draft(_event(item, project, place, modified))
-        if seen.entry and (item.personal or not runtime.consent.judge(seen).withheld):
-            entry = _entry(item, replace(seen.entry, project=place.project.id))
-            if not any(store.tombstones.covers(one, importing=True) for one in (entry, *seen.former)):
-                drafted.append((item, entry))
+    store, place = writer.store, await writer.place(api.Scope(project=project))
 
-    def change(records: list[Record]) -> set[str]:
+    def change(staged: list[Observation], records: list[Record]) -> tuple[set[str], int]:
+        drafted: list[tuple[Foreign, Entry]] = []
+        for item, seen in zip(items, staged, strict=True):
+            if seen.entry:  # one that is withheld has none
+                entry = _entry(item, replace(seen.entry, project=place.project.id), seen.event.note or Note())
+                if not any(store.tombstones.covers(one, importing=True) for one in (entry, *seen.former)):
+                    drafted.append((item, entry))
         changes, said = Changes(store), _said_already(store, [entry for _, entry in drafted])
         added = [
             (item, entry)
@@ -134,10 +132,10 @@ async def _store(
         ):
             records += _project(store, place.project)
         records += [*changes.records(), *_sessions(store, [(i, _known(changes, e) or e) for i, e in added])]
-        return {entry.id for _, entry in added}
+        return {entry.id for _, entry in added}, len(items) - len(drafted)
 
-    new = await (trio.to_thread.run_sync(partial(change, [])) if dry_run else runtime.edit(change))
-    return new, len(items) - len(drafted)
+    events = [_event(item, project, place, modified) for item in items]
+    return await writer.edit_with(events, change, bulk=True, dry_run=dry_run)
 
 
 def _event(item: Foreign, project: str, place: Place, modified: datetime) -> Event:
@@ -149,6 +147,8 @@ def _event(item: Foreign, project: str, place: Place, modified: datetime) -> Eve
         concepts=item.concepts,
         strength=item.strength,
         pinned=item.pinned,
+        tool=item.tool,
+        category=item.category,
     )
     return Event(
         kind=item.kind if is_message else "note",
@@ -156,7 +156,8 @@ def _event(item: Foreign, project: str, place: Place, modified: datetime) -> Eve
         time=min(item.created or item.updated or modified, times.now()),
         position=item.id,
         agent=item.agent,
-        session=scrub_id(item.session),
+        session=item.session,
+        personal=item.personal,
         namespace=item.namespace,
         project=project,
         cwd=place.root,
@@ -167,7 +168,7 @@ def _event(item: Foreign, project: str, place: Place, modified: datetime) -> Eve
     )
 
 
-def _entry(item: Foreign, drafted: Entry) -> Entry:
+def _entry(item: Foreign, drafted: Entry, note: Note) -> Entry:
     now = times.now()
     updated = min(item.updated or drafted.valid_from, now)
     entry = replace(
@@ -177,8 +178,8 @@ def _entry(item: Foreign, drafted: Entry) -> Entry:
         layer=item.layer,
         # An observation may quote a tool's output.
         text=flag_injections(drafted.text) if item.kind == "observation" else drafted.text,
-        tool=scrub_text(item.tool),
-        category=scrub_text(item.category),
+        tool=note.tool,
+        category=note.category,
         force=item.force,
         seen=item.seen,
         last_seen=updated if updated > drafted.valid_from else None,

@@ -1,16 +1,18 @@
 """Another tool's relations and deletions. They come last, since their entries may be in any of its files."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from imprint.core import times
-from imprint.core.events import Event, Note
+from imprint.core.events import Event, Note, Observation
+from imprint.core.ports import Store
 from imprint.core.records import Entry, Record
 from imprint.history.changes import Changes
 from imprint.history.revisions import archived
 from imprint.operations.links import relation
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Writer
 from imprint.sources.files.file_text import Problems
 from imprint.sources.other_tools.items import DELETED, Tie
 
@@ -18,34 +20,36 @@ _CHUNK = 200
 
 
 async def import_ties(
-    runtime: Runtime, ties: list[tuple[Tie, Problems]], read: set[str], dry_run: bool
+    writer: Writer, ties: list[tuple[Tie, Problems]], read: set[str], dry_run: bool
 ) -> None:
     """`read` has the marks of the import's entries, stored or not."""
-    now, store = times.now(), runtime.store
+    now, store = times.now(), writer.store
     latest = {tie.id: (tie, problems) for tie, problems in sorted(ties, key=lambda pair: pair[0].time or now)}
-    allowed: list[Tie] = []
+    allowed: list[tuple[Tie, Event]] = []
     for tie, problems in latest.values():
         if not tie.predicate:
             continue
         ends = [tie.source] if tie.predicate == DELETED else [tie.source, tie.target]
         found = [store.find(end)[:1] if end else [] for end in ends]
-        if all(found) and not dry_run and not await _is_withheld(runtime, tie, found[0][0]):
-            allowed.append(replace(tie, time=min(tie.time or now, now)))
+        if all(found) and not dry_run:
+            time, project, note = min(tie.time or now, now), found[0][0].project, Note(kind=tie.predicate)
+            event = Event(kind="note", source="import", time=time, project=project, text=tie.note, note=note)
+            allowed.append((tie, event))
         elif tie.predicate != DELETED and not all(f or e in read for f, e in zip(found, ends, strict=True)):
             problems.add(None, "a relation is left out, as one of its two notes is missing")
     for start in range(0, len(allowed), _CHUNK):
-        await runtime.edit(partial(_change, runtime, allowed[start : start + _CHUNK]))
+        part, events = zip(*allowed[start : start + _CHUNK], strict=True)
+        await writer.edit_with(events, partial(_change, store, part), bulk=True)
 
 
-async def _is_withheld(runtime: Runtime, tie: Tie, source: Entry) -> bool:
-    time = min(tie.time or times.now(), times.now())
-    event = Event(kind="note", source="import", time=time, project=source.project, text=tie.note, note=Note())
-    return runtime.consent.judge(await runtime.draft(event)).withheld
-
-
-def _change(runtime: Runtime, ties: list[Tie], records: list[Record]) -> None:
-    changes = Changes(runtime.store)
-    for tie in ties:
+def _change(store: Store, ties: Sequence[Tie], staged: list[Observation], records: list[Record]) -> None:
+    """Each tie has passed the stages as a note, for its words and its project's consent."""
+    changes = Changes(store)
+    for given, seen in zip(ties, staged, strict=True):
+        event = seen.event
+        if seen.withheld or not event.note:
+            continue
+        tie = replace(given, time=event.time, predicate=event.note.kind, note=event.text)
         for source in changes.find(tie.source)[:1]:
             if tie.predicate == DELETED:
                 _forget(changes, tie, source)

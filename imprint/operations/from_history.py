@@ -9,7 +9,7 @@ from imprint.core.filters import Filter
 from imprint.history.catalog import Catalog
 from imprint.language.instructions import ADDRESS
 from imprint.language.requests import subject_of, words_of_subject
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Searcher
 from imprint.operations.searching import rank
 from imprint.recall.earlier_turns import Recalled, about_a_file, most_like
 from imprint.recall.likely_files import MATCHED, MOST_LIKELY, MOST_MATCHES, Task, likely_files
@@ -22,7 +22,7 @@ _MOST_FINDINGS = 2  # on touched files, in one context window
 class History(NamedTuple):
     """Each method blocks for a few milliseconds."""
 
-    runtime: Runtime
+    searcher: Searcher
     catalog: Catalog
     past: Filter
 
@@ -33,7 +33,7 @@ class History(NamedTuple):
         vector = query.vector if asked == query.text else None
         like = Query(asked, replace(self.past, flags=("exchange",)), vector)
         return most_like(
-            self.runtime.store, rank(self.runtime, [self.catalog], like, 1, searching=False), asked
+            self.searcher.store, rank(self.searcher, [self.catalog], like, 1, searching=False), asked
         )
 
     def about(self, query: Query, window: Window) -> Recalled | None:
@@ -45,18 +45,18 @@ class History(NamedTuple):
             with self.catalog.lock:
                 paths = [tag[2:] for tag in tags if tag.startswith("f:") and self.catalog.count_tagged(tag)]
                 fitting = [path for path in self.catalog.paths if path.endswith(endings)] if endings else []
-            paths = paths or fitting * (len(fitting) == 1)
+            paths = paths or (fitting if len(fitting) == 1 else [])
             subjects = window.subjects if window.was_prompted and not query.text else None
-            if paths and (found := about_a_file(self.runtime.store, self.past, tuple(paths), subjects)):
+            if paths and (found := about_a_file(self.searcher.store, self.past, tuple(paths), subjects)):
                 return found
         return None
 
     def files(self, text: str, branch: str, named: tuple[str, ...], root: str) -> list[str]:
-        store, wanted = self.runtime.store, replace(self.past, kinds=MATCHED)
+        store, wanted = self.searcher.store, replace(self.past, kinds=MATCHED)
         if not self.catalog.paths:
             return []
         is_known = bool(store.match(" ".join(words_of_subject(text)), wanted, 1).found)
         task = Task(text, self.past, store.match(text, wanted, MOST_MATCHES), branch, named, is_known)
-        checks = self.runtime.settings.check_code and not self.past.as_of and os.path.isdir(root)
+        checks = self.searcher.settings.check_code and not self.past.as_of and os.path.isdir(root)
         found = likely_files(self.catalog, task)[: 3 * MOST_LIKELY]
         return [path for path in found if not checks or os.path.isfile(f"{root}/{path}")][:MOST_LIKELY]

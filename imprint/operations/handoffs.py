@@ -8,19 +8,19 @@ from imprint import api
 from imprint.core import times
 from imprint.core.errors import ConflictError, ImprintError
 from imprint.core.ports import Store
-from imprint.core.records import Conflict, Record, Task, digest
-from imprint.operations.access import edit
+from imprint.core.records import Conflict, Entry, Record, Task, digest
+from imprint.operations.access import edit_saving
 from imprint.operations.conflicts import shown_conflict
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Writer
 from imprint.operations.tasks import claimant, moved_to, one_line, shown_task, task_meant
 from imprint.operations.writing import save_event
 from imprint.recall.search import present
 from imprint.recall.standing import holder, open_conflicts
 
 
-async def start(runtime: Runtime, request: api.StartTask) -> api.Task:
+async def start(writer: Writer, request: api.StartTask) -> api.Task:
     """Claim a task and put it in progress. A claim on another live session's task raises a conflict."""
-    store, task_id, me = runtime.store, await task_meant(runtime, request), claimant(request)
+    store, task_id, me = writer.store, await task_meant(writer, request), claimant(request)
 
     def change(records: list[Record]) -> Conflict | None:
         task = store.tasks[task_id]
@@ -31,30 +31,30 @@ async def start(runtime: Runtime, request: api.StartTask) -> api.Task:
             records.append(replace(started, updated=times.now()))
         return None
 
-    if conflict := await runtime.edit(change):
+    if conflict := await writer.edit(change):
         raise _refusal(conflict, "force")
     return shown_task(store.tasks[task_id], store)
 
 
-async def checkpoint(runtime: Runtime, request: api.Checkpoint) -> api.Task:
+async def checkpoint(writer: Writer, request: api.Checkpoint) -> api.Task:
     """Record how far a task is, without giving it up."""
     parts = {"Next": [request.next], "Deferred": request.deferred, "Discarded": request.discarded}
-    return await _leave_word(runtime, request, "checkpoint", parts)
+    return await _leave_word(writer, request, "checkpoint", parts)
 
 
-async def handoff(runtime: Runtime, request: api.Handoff) -> api.Task:
+async def handoff(writer: Writer, request: api.Handoff) -> api.Task:
     """Give a task up, with what the next session needs to know. A handoff is never changed."""
     parts = {"Next": [request.next], "Done": request.done, "Remaining": request.remaining}
     parts |= {"Warnings": request.warnings, "Questions": request.questions}
     return await _leave_word(
-        runtime, request, "handoff", parts | {"To": [request.to], "Confidence": [request.confidence]}
+        writer, request, "handoff", parts | {"To": [request.to], "Confidence": [request.confidence]}
     )
 
 
-async def resume(runtime: Runtime, request: api.OneTask) -> api.Resumed:
+async def resume(reader: Reader, request: api.OneTask) -> api.Resumed:
     """All that is known about a task, to go on with it. It claims nothing."""
-    store = runtime.store
-    task = store.tasks[await task_meant(runtime, request)]
+    store = reader.store
+    task = store.tasks[await task_meant(reader, request)]
     words = [
         next((e for e in store.find(name) if not e.archived), None) if name else None
         for name in (task.handoff, task.checkpoint)
@@ -82,19 +82,18 @@ async def resume(runtime: Runtime, request: api.OneTask) -> api.Resumed:
 
 
 async def _leave_word(
-    runtime: Runtime, request: api.Checkpoint | api.Handoff, kind: str, parts: Mapping[str, Sequence[str]]
+    writer: Writer, request: api.Checkpoint | api.Handoff, kind: str, parts: Mapping[str, Sequence[str]]
 ) -> api.Task:
-    store = runtime.store
-    known = store.tasks[await task_meant(runtime, request)]
+    store = writer.store
+    known = store.tasks[await task_meant(writer, request)]
     text, title = (
         "\n".join([request.summary.strip(), *_labelled(parts)]),
         f"{kind.capitalize()}: {known.title}",
     )
     item = api.NewEntry(project=known.project, text=text, title=title, kind=kind, session=request.session)
-    entry = (await runtime.draft(save_event(runtime, item))).entry
-    assert entry
 
-    def change(records: list[Record]) -> Task | Conflict:
+    def change(entry: Entry | None, records: list[Record]) -> Task | Conflict:
+        assert entry  # the stages make one of every save
         task = store.tasks[known.id]
         if task.status in ("done", "cancelled"):
             raise ImprintError(f"the task is {task.status}; add a new one", "id")
@@ -113,7 +112,7 @@ async def _leave_word(
         records += [entry, task]
         return task
 
-    if isinstance(changed := await edit(runtime, change), Conflict):
+    if isinstance(changed := await edit_saving(writer, [save_event(writer, item)], change), Conflict):
         raise _refusal(changed, "start the task with force")
     return shown_task(changed, store)
 

@@ -8,16 +8,17 @@ import trio
 
 from imprint.code.origin import update_notice
 from imprint.core.errors import ImprintError, UnavailableError
-from imprint.core.events import Observation, Place, Receipt
+from imprint.core.events import Event, Observation, Place, Receipt
 from imprint.core.notices import capture_failing, failing, hook_output
 from imprint.core.records import Entry
 from imprint.language import prose
 from imprint.language.remembered import REQUEST
 from imprint.language.voices import voices
 from imprint.operations.alerts import earlier_fix, overlap
+from imprint.operations.health import Health
 from imprint.operations.injecting import branch_at, capped, start_up_context, told, window_of
 from imprint.operations.lazy_injecting import Need, lazy_context
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Intake, Reader, Teller
 from imprint.operations.telling_rules import question_on_a_repeat, scoped_rules
 from imprint.recall.framing import FRAME_LENGTH, followed_by, frame
 from imprint.recall.standing import rule_items
@@ -32,7 +33,9 @@ _SCOPED_TOKENS = 400
 _TOUCH_FILES = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 
 
-async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime, entrypoint: str) -> bytes:
+async def hook(
+    teller: Teller, health: Health, agent: str, payload: bytes, time: datetime, entrypoint: str
+) -> bytes:
     """What the hook should print."""
     try:
         if len(payload) <= _PARSED_INLINE:
@@ -40,90 +43,95 @@ async def hook(runtime: Runtime, agent: str, payload: bytes, time: datetime, ent
         else:
             name, events = await trio.to_thread.run_sync(parse_hook, payload, agent, time, entrypoint)
     except ImprintError as error:
-        runtime.count_hook(str(error))
+        health.note_refused_hook(str(error))
         raise
-    runtime.count_hook()
+    teller.hooks.meter.done += 1
     starting, trouble = name == "SessionStart", ""
     if starting:
         with suppress(UnavailableError, OSError):
-            await runtime.take_spool()  # the last session's final events may be there
+            await teller.take_spool()  # the last session's final events may be there
     # The transcript shows what the user typed in this turn, or that a fork has copied withheld turns.
     if name == "PostCompact" or (name == "Stop" and "Remembered" in events[0].text):
         with trio.move_on_after(_TRANSCRIPT_SECONDS), suppress(UnavailableError):
-            await runtime.read_transcripts(events[0].transcripts)
+            await teller.transcripts.read(events[0].transcripts)
     try:
-        receipts = await runtime.capture(events)
+        receipts = await teller.capture(events)
     except UnavailableError as error:
         if not starting:
             raise  # the hook then spools the event
         # A start is no memory, so it can be lost. Its context, and word of the trouble, matter more.
         receipts, trouble = (
-            [Receipt(await runtime.draft(events[0]), None, False)],
-            "" if runtime.held else str(error),
+            await teller.try_out(events[0]),
+            "" if teller.held else str(error),
         )
-    if not receipts or not may_inject(runtime, receipts[0].observation):
+    if not receipts or not may_inject(teller, receipts[0].observation):
         return b""
     notices = []
     if starting:
-        trouble = trouble or runtime.capture_trouble()
-        notices = [trouble and capture_failing(trouble), update_notice(runtime.data, runtime.settings)]
-        notices += [failing("model", cause)] if (cause := runtime.refining.gate.trouble()) else []
-    return hook_output(name, *notices, await context_for(runtime, name, receipts[0]))
+        trouble = trouble or health.capture_trouble()
+        notices = [trouble and capture_failing(trouble), update_notice(teller.data, teller.settings)]
+        notices += [failing("model", cause)] if (cause := teller.model.trouble()) else []
+    return hook_output(name, *notices, await context_for(teller, name, receipts[0]))
 
 
-def may_inject(runtime: Runtime, seen: Observation) -> bool:
-    consent, place = runtime.consent, Place(seen.project, seen.root)
+async def capture(intake: Intake, events: list[Event]) -> list[Receipt]:
+    """For a client that reports its sessions over HTTP."""
+    return await intake.capture(events)
+
+
+def may_inject(reader: Reader, seen: Observation) -> bool:
+    consent, place = reader.consent, Place(seen.project, seen.root)
     return not consent.switches.is_on("pause") and consent.injects(place, seen.event.cwd, seen.event.session)
 
 
-async def context_for(runtime: Runtime, name: str, receipt: Receipt, seconds: float = _LAZY_SECONDS) -> str:
-    seen, entry, settings = receipt.observation, receipt.entry, runtime.settings
+async def context_for(teller: Teller, name: str, receipt: Receipt, seconds: float = _LAZY_SECONDS) -> str:
+    seen, entry, settings = receipt.observation, receipt.entry, teller.settings
     event, parts = seen.event, list[str]()
     if event.namespace and not settings.inject_on_subagent:
         return ""
     if name in ("SessionStart", "SubagentStart"):
-        return await _at_the_start(runtime, name, seen)
+        return await _at_the_start(teller, name, seen)
     is_prompt = name == "UserPromptSubmit" and event.kind == "prompt"
     if not is_prompt and not (name in _TOUCH_FILES and (seen.facts.files or (entry and entry.symptom))):
         return ""
-    window = window_of(runtime, event.session, event.namespace)
+    window = window_of(teller, event.session, event.namespace)
     is_on = settings.inject_on_prompt if is_prompt else settings.inject_on_file
     with trio.move_on_after(seconds), suppress(UnavailableError):  # late context is not worth a slow agent
         if is_on:
-            parts.append(await _rules_for_files(runtime, name, seen, window))
+            parts.append(await _rules_for_files(teller, name, seen, window))
         if event.namespace:  # a subagent gets the rules and the commands alone
             return "".join(parts)
         if entry and (is_prompt or entry.symptom) and settings.inject_on_error:
-            parts.append(await earlier_fix(runtime, name, seen, entry, window))
+            parts.append(await earlier_fix(teller, name, seen, entry, window))
         if is_on and name == "PreToolUse":
-            parts.append(await overlap(runtime, seen, window))
+            parts.append(await overlap(teller, seen, window))
         if is_on:
             parts.append(
-                (await lazy_context(runtime, name, _need(seen, is_prompt), window, hurried=True)).context
+                (await lazy_context(teller, name, _need(seen, is_prompt), window, hurried=True)).context
             )
-        if is_on and entry and entry.kind == "prompt" and _may_ask(runtime, seen):
-            parts.append(await _question(runtime, name, seen, entry, window))
+        if is_on and entry and entry.kind == "prompt" and _may_ask(teller, seen):
+            parts.append(await _question(teller, name, seen, entry, window))
     return "\n".join(filter(None, parts))
 
 
-async def _at_the_start(runtime: Runtime, name: str, seen: Observation) -> str:
+async def _at_the_start(teller: Teller, name: str, seen: Observation) -> str:
     event, place = seen.event, Place(seen.project, seen.root)
-    runtime.warm_up(place)
+    teller.warm_up(place)
     # A resumed or forked session still holds what it was told. Compaction drops it.
     is_fresh = event.text not in ("resume", "fork")
-    window = window_of(runtime, event.session, event.namespace, fresh=is_fresh)
+    window = window_of(teller, event.session, event.namespace, fresh=is_fresh)
     window.started_in = event.cwd
-    if name == "SessionStart" and not runtime.settings.inject_on_start:
+    if name == "SessionStart" and not teller.settings.inject_on_start:
         return ""
     is_watched = name == "SessionStart" and not (event.automated or event.namespace)
-    tokens, asking = capped(runtime, START_UP_TOKENS), prose.estimate_tokens(REQUEST) + 1
-    asks = is_watched and is_fresh and _may_ask(runtime, seen) and tokens >= 3 * asking
+    tokens, asking = capped(teller, START_UP_TOKENS), prose.estimate_tokens(REQUEST) + 1
+    asks = is_watched and is_fresh and _may_ask(teller, seen) and tokens >= 3 * asking
     budget = tokens - asking if asks else tokens
     framed = await start_up_context(
-        runtime, place, window, event.agent, budget, is_watched=is_watched, branch=event.branch
+        teller, place, window, event.agent, budget, is_watched=is_watched, branch=event.branch
     )
     framed = followed_by(framed, REQUEST) if asks else framed
-    return (await told(runtime, name, place, window, framed)).context
+    return (await told(teller, name, place, window, framed)).context
 
 
 def _need(seen: Observation, is_prompt: bool) -> Need:
@@ -136,21 +144,21 @@ def _need(seen: Observation, is_prompt: bool) -> Need:
     return Need(place, text=text, named=named, branch=event.branch or branch_at(place), asked=event.time)
 
 
-async def _rules_for_files(runtime: Runtime, name: str, seen: Observation, window: Window) -> str:
-    if not (rules := await scoped_rules(runtime, seen, window)):
+async def _rules_for_files(teller: Teller, name: str, seen: Observation, window: Window) -> str:
+    if not (rules := await scoped_rules(teller, seen, window)):
         return ""
     items = rule_items(rules, _SCOPED_TOKENS * 4 - FRAME_LENGTH, "Rules for these files")
-    framed = frame(items, [items[0].section], capped(runtime, _SCOPED_TOKENS))
-    return (await told(runtime, name, Place(seen.project, seen.root), window, framed)).context
+    framed = frame(items, [items[0].section], capped(teller, _SCOPED_TOKENS))
+    return (await told(teller, name, Place(seen.project, seen.root), window, framed)).context
 
 
-async def _question(runtime: Runtime, name: str, seen: Observation, prompt: Entry, window: Window) -> str:
-    if not (question := await question_on_a_repeat(runtime, prompt, window)):
+async def _question(intake: Intake, name: str, seen: Observation, prompt: Entry, window: Window) -> str:
+    if not (question := await question_on_a_repeat(intake, prompt, window)):
         return ""
     framed = followed_by(frame([], [], 0), *question)
-    return (await told(runtime, name, Place(seen.project, seen.root), window, framed)).context
+    return (await told(intake, name, Place(seen.project, seen.root), window, framed)).context
 
 
-def _may_ask(runtime: Runtime, seen: Observation) -> bool:
+def _may_ask(reader: Reader, seen: Observation) -> bool:
     """Where nothing is captured, the agent's "Remembered" would not be true."""
-    return runtime.settings.ask_agent and not (seen.withheld or seen.event.automated or seen.event.namespace)
+    return reader.settings.ask_agent and not (seen.withheld or seen.event.automated or seen.event.namespace)

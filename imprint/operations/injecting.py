@@ -15,7 +15,7 @@ from imprint.history.reversals import reversals_in
 from imprint.language import prose
 from imprint.operations.access import caught_up
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Teller, Writer
 from imprint.operations.telling_rules import start_up_rules
 from imprint.recall.brief import Check
 from imprint.recall.framing import Framed
@@ -29,28 +29,33 @@ _HOOK_WAITS_FOR_GIT = 0.25  # once for each checkout
 _HOOK_WAITS_FOR_A_COUNT = 0.2
 
 
-async def context(runtime: Runtime, request: api.StartUp) -> api.Context:
+async def context(teller: Teller, request: api.StartUp) -> api.Context:
     """What a new session is told.
 
     Without a session this is a preview, which is not logged.
     """
-    place = await place_of(runtime, request, request.session)
-    await runtime.take_spool()
-    await caught_up(runtime)  # at a start, that is after the stored rules are judged
-    window = window_of(runtime, request.session, "", fresh=True)
+    place = await place_of(teller, request, request.session)
+    await teller.take_spool()
+    await caught_up(teller)  # at a start, that is after the stored rules are judged
+    window = window_of(teller, request.session, "", fresh=True)
     window.started_in = "" if request.project else request.cwd
-    await checker_at(runtime, place, SEARCH_PATIENCE)
-    await runtime.counting.count_commands([place.project.id])
-    framed = await start_up_context(runtime, place, window, request.agent, request.budget)
-    return await told(runtime, "context", place, window, framed) if request.session else framed.context
+    await checker_at(teller, place, SEARCH_PATIENCE)
+    await teller.counting.count_commands([place.project.id])
+    framed = await start_up_context(teller, place, window, request.agent, request.budget)
+    return await told(teller, "context", place, window, framed) if request.session else framed.context
 
 
-def window_of(runtime: Runtime, session: str, namespace: str, *, fresh: bool = False) -> Window:
-    return runtime.windows.of(runtime.store, session, namespace, fresh=fresh)
+async def note_known(teller: Teller, session: str, entry_id: str) -> None:
+    """For what the agent has just written, and so need not be told."""
+    window_of(teller, session, "").injected.add(entry_id)
+
+
+def window_of(teller: Teller, session: str, namespace: str, *, fresh: bool = False) -> Window:
+    return teller.windows.of(teller.store, session, namespace, fresh=fresh)
 
 
 async def start_up_context(
-    runtime: Runtime,
+    teller: Teller,
     place: Place,
     window: Window,
     agent: str,
@@ -60,25 +65,25 @@ async def start_up_context(
     branch: str = "",
 ) -> Framed:
     """`is_watched` by a person, who can be told of a lost rule."""
-    rules, loaded = await start_up_rules(runtime, place, agent, window)
-    if commands_id(place.project.id) not in runtime.store.trails:  # a young project, which is quickly counted
+    rules, loaded = await start_up_rules(teller, place, agent, window)
+    if commands_id(place.project.id) not in teller.store.trails:  # a young project, which is quickly counted
         with trio.move_on_after(_HOOK_WAITS_FOR_A_COUNT), suppress(UnavailableError):
-            await runtime.counting.count_commands([place.project.id])
-    lost = lost_rules(runtime.store, place.project.id) if is_watched else []
-    checker = await checker_at(runtime, place, _HOOK_WAITS_FOR_GIT, first_only=True)
+            await teller.counting.count_commands([place.project.id])
+    lost = lost_rules(teller.store, place.project.id) if is_watched else []
+    checker = await checker_at(teller, place, _HOOK_WAITS_FOR_GIT, first_only=True)
     where = Where(place.project.id, branch or branch_at(place), place.root)
-    start = Start(where, window, times.now(), _identity(runtime), rules, lost, loaded)
-    minimal = runtime.refining.gate.is_paused(window.session)
-    start = start._replace(most_intuitions=runtime.settings.intuition_max_active, minimal=minimal)
-    tokens = capped(runtime, min(budget or START_UP_TOKENS, START_UP_TOKENS))
-    framed = start_up(runtime.store, start._replace(check=checking(runtime, place, checker)), tokens)
+    start = Start(where, window, times.now(), _identity(teller), rules, lost, loaded)
+    minimal = teller.model.is_paused(window.session)
+    start = start._replace(most_intuitions=teller.settings.intuition_max_active, minimal=minimal)
+    tokens = capped(teller, min(budget or START_UP_TOKENS, START_UP_TOKENS))
+    framed = start_up(teller.store, start._replace(check=checking(teller, place, checker)), tokens)
     if checker:
-        runtime.code.ask(checker)
+        teller.code.ask(checker)
     return framed
 
 
-def checking(runtime: Runtime, place: Place, checker: Checker | None) -> Check:
-    later = reversals_in(runtime.store, place.project.id)
+def checking(reader: Reader, place: Place, checker: Checker | None) -> Check:
+    later = reversals_in(reader.store, place.project.id)
     return lambda entry: (checker.verdict(entry) if checker else Verdict()).after(later.of(entry))
 
 
@@ -88,7 +93,7 @@ def branch_at(place: Place) -> str:
 
 
 async def told(
-    runtime: Runtime,
+    writer: Writer,
     trigger: str,
     place: Place,
     window: Window,
@@ -112,29 +117,27 @@ async def told(
             text=framed.context.context,
             pointed=framed.pointed,
         )
-        await runtime.record(injection)
+        await writer.log(injection)
     if lost := [entry for entry in entries if entry.archived]:
         with suppress(UnavailableError):
-            await runtime.edit(lambda records: records.extend(without_losses(runtime.store, lost)))
+            await writer.edit(lambda records: records.extend(without_losses(writer.store, lost)))
     return framed.context
 
 
-async def place_of(runtime: Runtime, scope: api.Scope, session: str) -> Place:
+async def place_of(reader: Reader, scope: api.Scope, session: str) -> Place:
     if scope.project or scope.cwd:
-        return await runtime.place(scope)
-    known = runtime.store.sessions.get(session)
-    return await runtime.place(
-        api.Scope(project=known.project if known else runtime.settings.default_project)
-    )
+        return await reader.place(scope)
+    known = reader.store.sessions.get(session)
+    return await reader.place(api.Scope(project=known.project if known else reader.settings.default_project))
 
 
-def capped(runtime: Runtime, tokens: int) -> int:
-    return min(tokens, runtime.settings.max_injection_tokens or tokens)
+def capped(reader: Reader, tokens: int) -> int:
+    return min(tokens, reader.settings.max_injection_tokens or tokens)
 
 
-def _identity(runtime: Runtime) -> str:
+def _identity(reader: Reader) -> str:
     try:
-        with runtime.data.identity.open("rb") as file:
+        with reader.data.identity.open("rb") as file:
             raw = file.read(1 << 16)
     except OSError:
         return ""

@@ -11,7 +11,7 @@ from imprint.core.filters import PERSONAL, Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry, key_mark, words_mark
 from imprint.operations.access import caught_up, every, place_to_write
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Searcher
 from imprint.operations.searching import projects_of, rank
 from imprint.recall.query import Query
 from imprint.recall.search import present, present_hit
@@ -23,9 +23,9 @@ _ALIKE_IN_MEANING = 0.8
 _ALIKE_IN_WORDS = 0.6
 
 
-async def lookup_key(runtime: Runtime, request: api.Key) -> api.Entry:
+async def lookup_key(reader: Reader, request: api.Key) -> api.Entry:
     """The entry that has this topic key."""
-    store, project = runtime.store, (await place_to_write(runtime, request)).project
+    store, project = reader.store, (await place_to_write(reader, request)).project
     key = normal_key(request.key)
     for entry in store.find(key_mark(project.id, request.namespace, key)):
         if not entry.archived:
@@ -41,25 +41,25 @@ def under_key(store: Store, place: Place | None, key: str) -> Entry | None:
     )
 
 
-async def suggest_key(_: Runtime, request: api.SuggestKey) -> api.SuggestedKey:
+async def suggest_key(request: api.SuggestKey) -> api.SuggestedKey:
     """A topic key for a title or a text, in the form family/slug."""
     return api.SuggestedKey(suggested_key(*map(scrub_text, (request.kind, request.title, request.text))))
 
 
-async def check_duplicate(runtime: Runtime, request: api.CheckDuplicate) -> api.Duplicates:
+async def check_duplicate(searcher: Searcher, request: api.CheckDuplicate) -> api.Duplicates:
     """The saved entries that have these words, or nearly."""
     if not (text := scrub_text(request.text).strip()):
         raise ImprintError("the text is empty; give the words to look for", "text")
-    store, place = runtime.store, await place_to_write(runtime, request)
+    store, place = searcher.store, await place_to_write(searcher, request)
     wanted = Filter(project=place.project.id, with_personal=PERSONAL in store.projects, layer="refined")
-    await caught_up(runtime)
-    projects = projects_of(runtime, wanted)
+    await caught_up(searcher)
+    projects = projects_of(searcher, wanted)
     same = (entry for project in projects for entry in store.find(words_mark(project, text)))
     exact = {entry.id: present(entry, store.projects) for entry in same if not entry.archived}
-    catalogs, words = await runtime.catalogs(projects, with_vectors=True), _words(text)
+    catalogs, words = await searcher.catalogs(projects, with_vectors=True), _words(text)
 
     def similar() -> list[api.Entry]:
-        ranking, found = rank(runtime, catalogs, Query(text, wanted), _COMPARED, searching=False), []
+        ranking, found = rank(searcher, catalogs, Query(text, wanted), _COMPARED, searching=False), []
         for seen in ranking.leading(_COMPARED):
             hit = next(ranking.hits([seen]))
             other = _words(hit.entry.text)

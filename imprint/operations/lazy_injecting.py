@@ -24,8 +24,8 @@ from imprint.operations.access import caught_up
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.from_history import History
 from imprint.operations.injecting import branch_at, capped, place_of, told, window_of
+from imprint.operations.parts import Reader, Searcher, Teller
 from imprint.operations.query_log import capture_query
-from imprint.operations.runtime import Runtime
 from imprint.operations.searching import projects_of, rank
 from imprint.providers.vectors import Floats
 from imprint.recall import lazy
@@ -68,43 +68,43 @@ class _Picked(NamedTuple):
         return [*(hit.entry for hit in self.hits), *(turn.entry for turn in self.turns)]
 
 
-async def inject_lazy(runtime: Runtime, request: api.Lazy) -> api.Context:
+async def inject_lazy(teller: Teller, request: api.Lazy) -> api.Context:
     """The context for a prompt and some files, without what the session was already told."""
-    need = await _need(runtime, request)
-    return await lazy_context(runtime, "lazy", need, window_of(runtime, request.session, ""), hurried=False)
+    need = await _need(teller, request)
+    return await lazy_context(teller, "lazy", need, window_of(teller, request.session, ""), hurried=False)
 
 
-async def relevant(runtime: Runtime, request: api.Lazy, *, capture: bool = True) -> api.Results:
+async def relevant(searcher: Searcher, request: api.Lazy, *, capture: bool = True) -> api.Results:
     """What lazy injection would put into a new context window. Nothing is injected."""
-    need, window, projects = await _need(runtime, request), Window(request.session), runtime.store.projects
-    picked = await _pick(runtime, need, window, hurried=False)
-    checked = await _verdicts(runtime, need, picked.entries, hurried=False)
+    need, window, projects = await _need(searcher, request), Window(request.session), searcher.store.projects
+    picked = await _pick(searcher, need, window, hurried=False)
+    checked = await _verdicts(searcher, need, picked.entries, hurried=False)
     found = [present_hit(hit, need.text, projects, "full") for hit in picked.hits]
     found += (present(told.entry, projects, "full", told.words) for told in picked.turns)
     shown = {entry.id: with_verdict(entry, verdict) for entry, verdict in zip(found, checked, strict=True)}
-    results = [shown[entry.id] for entry in _framed(runtime, need, picked, checked, window).entries]
+    results = [shown[entry.id] for entry in _framed(searcher, need, picked, checked, window).entries]
     if capture:
-        await _capture(runtime, "relevant", need, "", [entry.id for entry in results])
+        await _capture(searcher, "relevant", need, "", [entry.id for entry in results])
     return api.Results(total=len(results), results=results)
 
 
 async def lazy_context(
-    runtime: Runtime, trigger: str, need: Need, window: Window, *, hurried: bool
+    teller: Teller, trigger: str, need: Need, window: Window, *, hurried: bool
 ) -> api.Context:
-    paused = runtime.refining.gate.is_paused(window.session)
-    picked = _Picked() if paused else await _pick(runtime, need, window, hurried=hurried)
-    checked = await _verdicts(runtime, need, picked.entries, hurried=hurried)
+    paused = teller.model.is_paused(window.session)
+    picked = _Picked() if paused else await _pick(teller, need, window, hurried=hurried)
+    checked = await _verdicts(teller, need, picked.entries, hurried=hurried)
     with trio.CancelScope(shield=True):  # from here on, the hook's deadline must not leave the log half true
         if need.text or picked.entries:
-            await _capture(runtime, trigger, need, window.session, [entry.id for entry in picked.entries])
-        framed = _framed(runtime, need, picked, checked, window)
-        await told(runtime, trigger, need.place, window, framed, _among(need.paths, framed.entries))
+            await _capture(teller, trigger, need, window.session, [entry.id for entry in picked.entries])
+        framed = _framed(teller, need, picked, checked, window)
+        await told(teller, trigger, need.place, window, framed, _among(need.paths, framed.entries))
     return framed.context
 
 
-async def _need(runtime: Runtime, request: api.Lazy) -> Need:
-    place = await place_of(runtime, request, request.session)
-    await caught_up(runtime)
+async def _need(reader: Reader, request: api.Lazy) -> Need:
+    place = await place_of(reader, request, request.session)
+    await caught_up(reader)
     return Need(
         place=place,
         text=request.text,
@@ -116,9 +116,9 @@ async def _need(runtime: Runtime, request: api.Lazy) -> Need:
     )
 
 
-async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) -> _Picked:
+async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool) -> _Picked:
     """A hook is `hurried`: it uses the vectors and the dependencies that are ready, and waits for neither."""
-    store, most, text = runtime.store, runtime.settings.lazy_inject_max, real_question(need.text)
+    store, most, text = searcher.store, searcher.settings.lazy_inject_max, real_question(need.text)
     text = text if subject_of(text) else ""
     starts = newness(store, text, window, need.asked) if text else ""
     window.was_prompted |= bool(need.text)
@@ -128,15 +128,17 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
         as_of=need.as_of,
         not_session="" if window.since or window.namespace else window.session,
     )
-    if not (most and (text or need.paths or need.concepts)) or not (projects := projects_of(runtime, wanted)):
+    if not (most and (text or need.paths or need.concepts)) or not (
+        projects := projects_of(searcher, wanted)
+    ):
         return _Picked()
-    catalogs = await runtime.catalogs(projects, with_vectors=bool(text) and not hurried)
-    query = await _query(runtime, need, text, replace(wanted, flags=("lasting",)), catalogs, hurried=hurried)
+    catalogs = await searcher.catalogs(projects, with_vectors=bool(text) and not hurried)
+    query = await _query(searcher, need, text, replace(wanted, flags=("lasting",)), catalogs, hurried=hurried)
     own = next((catalog for catalog in catalogs if catalog.project == wanted.project), None)
-    history = own and History(runtime, own, replace(wanted, with_personal=False, not_session=window.session))
+    history = own and History(searcher, own, replace(wanted, with_personal=False, not_session=window.session))
 
     def pick() -> _Picked:
-        hits, vector = _lasting(runtime, catalogs, query, need, window)
+        hits, vector = _lasting(searcher, catalogs, query, need, window)
         if not history or (need.text and not starts):
             return _Picked(hits)
         like = history.like(query._replace(vector=vector)) if starts else None
@@ -163,33 +165,33 @@ async def _pick(runtime: Runtime, need: Need, window: Window, *, hurried: bool) 
 
 
 async def _query(
-    runtime: Runtime, need: Need, text: str, wanted: Filter, catalogs: list[Catalog], *, hurried: bool
+    searcher: Searcher, need: Need, text: str, wanted: Filter, catalogs: list[Catalog], *, hurried: bool
 ) -> Query:
-    depth, related = runtime.settings.blast_radius_depth, tuple[tuple[str, float], ...]()
+    depth, related = searcher.settings.blast_radius_depth, tuple[tuple[str, float], ...]()
     if need.paths and depth and any(catalog.count_tagged("saved") for catalog in catalogs):
-        neighbours = await runtime.neighbours(
+        neighbours = await searcher.dependencies.of(
             need.place.root, _HOOK_WAITS_FOR_DEPENDENCIES if hurried else math.inf
         )
         related = blast_radius(neighbours, lazy.known_files(neighbours, need.touched, need.named), depth)
     files = tuple(file_tags(path, by_ending=path not in need.touched) for path in need.paths)
-    if need.paths and (checker := await checker_at(runtime, need.place, 0 if hurried else SEARCH_PATIENCE)):
+    if need.paths and (checker := await checker_at(searcher, need.place, 0 if hurried else SEARCH_PATIENCE)):
         former = ([f"f:{old}" for old in checker.facts.former_names(path)] for path in need.paths)
         files = tuple((*tags, *more) for tags, more in zip(files, former, strict=True))
     return Query(text, wanted, None, files, related, need.concepts, symbols_named(text))
 
 
 def _lasting(
-    runtime: Runtime, catalogs: list[Catalog], query: Query, need: Need, window: Window
+    searcher: Searcher, catalogs: list[Catalog], query: Query, need: Need, window: Window
 ) -> tuple[list[Hit], Floats | None]:
     """With the text's vector, if it took one."""
     if not any(catalog.count_tagged("lasting") for catalog in catalogs):
         return [], None
-    most, saved = runtime.settings.lazy_inject_max, None
+    most, saved = searcher.settings.lazy_inject_max, None
     if query.files or need.concepts:
         # A model writes too many memories for each to come with its file, unless concepts are asked for.
         refined = replace(query.wanted, layer="refined", flags=("lasting", *["saved"] * (not need.concepts)))
-        saved = rank(runtime, catalogs, query._replace(text="", wanted=refined), most, searching=False)
-    ranking = rank(runtime, catalogs, query, most, searching=False)
+        saved = rank(searcher, catalogs, query._replace(text="", wanted=refined), most, searching=False)
+    ranking = rank(searcher, catalogs, query, most, searching=False)
     return lazy.relevant(ranking, saved, need.paths, window, most), ranking.vector
 
 
@@ -204,15 +206,15 @@ def _repeats(told: Recalled, hits: list[Hit], window: Window) -> bool:
     return window.holds(told.entry) or any(told.entry.id in hit.entry.sources for hit in hits)
 
 
-async def _verdicts(runtime: Runtime, need: Need, entries: list[Entry], *, hurried: bool) -> list[Verdict]:
+async def _verdicts(searcher: Searcher, need: Need, entries: list[Entry], *, hurried: bool) -> list[Verdict]:
     if need.as_of or not entries:
         return [Verdict()] * len(entries)
-    return await verdicts(runtime, entries, need.place, 0 if hurried else SEARCH_PATIENCE)
+    return await verdicts(searcher, entries, need.place, 0 if hurried else SEARCH_PATIENCE)
 
 
-def _framed(runtime: Runtime, need: Need, picked: _Picked, checked: list[Verdict], window: Window) -> Framed:
+def _framed(reader: Reader, need: Need, picked: _Picked, checked: list[Verdict], window: Window) -> Framed:
     """The window is asked only now, since the agent's parallel calls may have been answered meanwhile."""
-    now, tokens = need.as_of or times.now(), capped(runtime, lazy.LAZY_TOKENS)
+    now, tokens = need.as_of or times.now(), capped(reader, lazy.LAZY_TOKENS)
     about_files = bool(need.paths and not need.text)
     subject = ", ".join(_among(need.paths, picked.entries)[:3])[:200] or "files nearby"
     known = Section(f"Known about {subject}" if about_files else "May be relevant", tokens)
@@ -232,8 +234,8 @@ def _framed(runtime: Runtime, need: Need, picked: _Picked, checked: list[Verdict
     return frame(items, list(dict.fromkeys([known, earlier, likely])), tokens)
 
 
-async def _capture(runtime: Runtime, source: str, need: Need, session: str, ids: list[str]) -> None:
-    if runtime.settings.eval_capture:
+async def _capture(reader: Reader, source: str, need: Need, session: str, ids: list[str]) -> None:
+    if reader.settings.eval_capture:
         request = api.Lazy(
             project=need.place.project.id,
             session=session,
@@ -242,4 +244,4 @@ async def _capture(runtime: Runtime, source: str, need: Need, session: str, ids:
             concepts=list(need.concepts),
             as_of=times.iso(need.as_of) if need.as_of else None,
         )
-        await capture_query(runtime, source, "relevant", request, ids)
+        await capture_query(reader, source, "relevant", request, ids)

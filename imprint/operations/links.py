@@ -8,14 +8,13 @@ from imprint.core.errors import ImprintError, NotFoundError
 from imprint.core.ports import Store
 from imprint.core.records import Entry, Link, Record, digest
 from imprint.operations.access import entry_named, live_entry
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Writer
 from imprint.recall.search import present
-from imprint.stages.scrub import scrub_id, scrub_text
 
 
-async def relate(runtime: Runtime, request: api.Relate) -> api.Relations:
+async def relate(writer: Writer, request: api.Relate) -> api.Relations:
     """Link two entries, one way or both."""
-    store = runtime.store
+    store = writer.store
 
     def change(records: list[Record]) -> list[Link]:
         ends = live_entry(store, request.source, "source"), live_entry(store, request.target, "target")
@@ -29,14 +28,14 @@ async def relate(runtime: Runtime, request: api.Relate) -> api.Relations:
         records += missing
         return links
 
-    return api.Relations([_shown(store.links[link.id]) for link in await runtime.edit(change)])
+    return api.Relations([_shown(store.links[link.id]) for link in await writer.edit(change)])
 
 
-async def unrelate(runtime: Runtime, request: api.Unrelate) -> api.Relation:
+async def unrelate(writer: Writer, request: api.Unrelate) -> api.Relation:
     """Remove a link, by its own id."""
 
     def change(records: list[Record]) -> Link:
-        link = runtime.store.links.get(request.id.strip().lower())
+        link = writer.store.links.get(request.id.strip().lower())
         if link is None or link.archived or link.kind != "relation":
             raise NotFoundError(
                 f"no link has the id {request.id[:40]!r}; `imprint show ID` lists links", "id"
@@ -44,12 +43,12 @@ async def unrelate(runtime: Runtime, request: api.Unrelate) -> api.Relation:
         records.append(replace(link, archived="removed", valid_to=times.now()))
         return link
 
-    return _shown(await runtime.edit(change))
+    return _shown(await writer.edit(change))
 
 
-async def traverse(runtime: Runtime, request: api.Traverse) -> api.Traversal:
+async def traverse(reader: Reader, request: api.Traverse) -> api.Traversal:
     """The entries linked to one, breadth first and in both directions. Archived ones are passed by."""
-    store, start = runtime.store, entry_named(runtime.store, request.id)
+    store, start = reader.store, entry_named(reader.store, request.id)
     visited, frontier, nodes = {start.id}, [start.id], list[api.Reached]()
     for depth in range(1, request.depth + 1):
         found = len(nodes)
@@ -86,13 +85,13 @@ def relation(source: Entry, kind: str, target: Entry, note: str, session: str) -
         object=target.id,
         project=source.project,
         valid_from=times.now(),
-        note=scrub_text(note),
-        session=scrub_id(session),
+        note=note,
+        session=session,
     )
 
 
 def normal_predicate(text: str) -> str:
-    return "_".join(scrub_text(text).lower().split())
+    return "_".join(text.lower().split())
 
 
 def relations_of(store: Store, entry_id: str) -> list[api.Relation]:

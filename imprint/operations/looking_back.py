@@ -22,7 +22,7 @@ from imprint.language.dates import time_named
 from imprint.language.requests import opening
 from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Searcher
 
 _MOST_EDITS = 2000
 _MOST_TURNS = 5  # of one session
@@ -31,16 +31,16 @@ _GIT_SECONDS = 5
 _WEEK = timedelta(days=7)
 
 
-async def why(runtime: Runtime, request: api.Why) -> api.Reasons:
+async def why(searcher: Searcher, request: api.Why) -> api.Reasons:
     """The sessions that changed a file or wrote one of its lines, with what was asked and concluded."""
-    store, place = runtime.store, await runtime.place(request)
+    store, place = searcher.store, await searcher.place(request)
     given = re.fullmatch(r"(.*?)(?::(\d{1,9})(?:[:-]\d+)?)?", request.file.strip(), re.S)
     assert given
     path, line = in_project(given[1], request.cwd, place), int(given[2] or 0)
     if place.root and await trio.Path(place.root, path).is_dir():
         raise ImprintError(f"{given[1]} is a folder; name a file", "file")
-    await caught_up(runtime)
-    checker = await checker_at(runtime, place, SEARCH_PATIENCE)
+    await caught_up(searcher)
+    checker = await checker_at(searcher, place, SEARCH_PATIENCE)
     names = (path, *(checker.facts.former_names(path) if checker else ()))
     wanted = Filter(project=place.project.id, layer="base", kinds=("edit", "commit"), min_strength=5)
 
@@ -63,10 +63,10 @@ async def why(runtime: Runtime, request: api.Why) -> api.Reasons:
     return await trio.to_thread.run_sync(look)
 
 
-async def digest(runtime: Runtime, request: api.AskDigest) -> api.Digest:
+async def digest(reader: Reader, request: api.AskDigest) -> api.Digest:
     """What was done, by day and branch."""
-    store, place, now = runtime.store, await place_or_all(runtime, request), times.now()
-    await caught_up(runtime)
+    store, place, now = reader.store, await place_or_all(reader, request), times.now()
+    await caught_up(reader)
     project = place.project.id if place else ""
     since = time_named(request.since.strip(), "since") or newest_time(store, project, now) - _WEEK
     wanted = Filter(project=project, after=since)

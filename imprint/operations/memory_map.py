@@ -14,18 +14,18 @@ from imprint.core.records import Entry, digest
 from imprint.language import prose
 from imprint.operations import cluster_names
 from imprint.operations.access import caught_up, live_entry, place_or_all
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader
 from imprint.stages.asking.jobs import Job
+from imprint.stages.budget.calls import ModelCalls
 
 Key = tuple[Literal["memory", "file", "concept"], str]
 _MOST_NAMES = 4  # files, and concepts, of one memory
-_MOST_KNOWN = 2000
 
 
-async def memory_map(runtime: Runtime, request: api.DrawMap) -> api.MemoryMap:
+async def memory_map(reader: Reader, request: api.DrawMap) -> api.MemoryMap:
     """The newest memories, their files and their concepts, laid out and grouped."""
-    store, place = runtime.store, await place_or_all(runtime, request)
-    await caught_up(runtime)
+    store, place = reader.store, await place_or_all(reader, request)
+    await caught_up(reader)
 
     def draw() -> api.MemoryMap:
         from imprint.recall.layout import laid_out
@@ -55,18 +55,18 @@ async def memory_map(runtime: Runtime, request: api.DrawMap) -> api.MemoryMap:
     return await trio.to_thread.run_sync(draw)
 
 
-async def name_cluster(runtime: Runtime, request: api.NameCluster) -> api.ClusterName:
+async def name_cluster(
+    reader: Reader, model: ModelCalls, names: cluster_names.ClusterNames, request: api.NameCluster
+) -> api.ClusterName:
     """Name a set of memories: once by the model, if there is one and room for it, or else by concepts."""
-    members = [live_entry(runtime.store, known, "ids") for known in sorted(set(request.ids))]
-    names, gate, key = runtime.cluster_names, runtime.refining.gate, digest(*(e.version for e in members))
-    if key not in names.known and gate.is_on and (ask := cluster_names.question_for(members)):
+    members = [live_entry(reader.store, known, "ids") for known in sorted(set(request.ids))]
+    key = digest(*(e.version for e in members))
+    if key not in names.known and model.is_on and (ask := cluster_names.question_for(members)):
         async with names.asking:
             if key not in names.known:
-                asked = await gate.ask("label", members[0].project, "", Job(ask, [], lambda *_: None))
+                asked = await model.ask("label", members[0].project, "", Job(ask, [], lambda *_: None))
                 if asked.sent:  # a bad answer is not paid for again at the next hover
                     names.known[key] = prose.shorten(asked.answer.label, 48) if asked.answer else ""
-                if len(names.known) > _MOST_KNOWN:
-                    del names.known[next(iter(names.known))]
     if name := names.known.get(key):
         return api.ClusterName(name, "model")
     return api.ClusterName(cluster_names.plain_name(members), "concepts")

@@ -10,24 +10,24 @@ from imprint.core.records import profile_id
 from imprint.history.recurrences import recurrences
 from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.cluster_names import concept_counts
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Searcher
 from imprint.operations.searching import projects_of
 
 _TOP = 20
 
 
-async def topics(runtime: Runtime, request: api.Scope) -> api.Topics:
+async def topics(searcher: Searcher, request: api.Scope) -> api.Topics:
     """The topics in use, with their numbers of entries."""
-    place = await place_or_all(runtime, request)
-    counts = await _counts(runtime, place.project.id if place else "", "t:")
+    place = await place_or_all(searcher, request)
+    counts = await _counts(searcher, place.project.id if place else "", "t:")
     return api.Topics([api.Topic(*topic) for topic in sorted(counts.items(), key=lambda t: (-t[1], t[0]))])
 
 
-async def profile(runtime: Runtime, request: api.Survey) -> api.Profile:
+async def profile(searcher: Searcher, request: api.Survey) -> api.Profile:
     """A project's counts, and the concepts and files that come up most."""
-    store, known = runtime.store, None if request.all_projects else (await runtime.place(request)).project
+    store, known = searcher.store, None if request.all_projects else (await searcher.place(request)).project
     project = known.id if known else ""
-    await caught_up(runtime)
+    await caught_up(searcher)
     links = Counter(
         link.kind
         for link in list(store.links.values())
@@ -42,8 +42,8 @@ async def profile(runtime: Runtime, request: api.Survey) -> api.Profile:
     else:
         latest, concepts, files = (
             [],
-            await _counts(runtime, project, "c:"),
-            await _counts(runtime, project, "f:"),
+            await _counts(searcher, project, "c:"),
+            await _counts(searcher, project, "f:"),
         )
     return api.Profile(
         project=known.name if known else "",
@@ -59,9 +59,9 @@ async def profile(runtime: Runtime, request: api.Survey) -> api.Profile:
     )
 
 
-async def patterns(runtime: Runtime, request: api.Scope) -> api.Patterns:
+async def patterns(reader: Reader, request: api.Scope) -> api.Patterns:
     """What recurs in a project's recent work: the same failure, and files that change together."""
-    store, project = runtime.store, (await runtime.place(request)).project.id
+    store, project = reader.store, (await reader.place(request)).project.id
 
     found = await trio.to_thread.run_sync(recurrences, store, project)
     return api.Patterns(
@@ -72,8 +72,8 @@ async def patterns(runtime: Runtime, request: api.Scope) -> api.Patterns:
     )
 
 
-async def _counts(runtime: Runtime, project: str, prefix: str) -> Counter[str]:
-    catalogs = await runtime.catalogs(projects_of(runtime, Filter(project=project)), with_vectors=False)
+async def _counts(searcher: Searcher, project: str, prefix: str) -> Counter[str]:
+    catalogs = await searcher.catalogs(projects_of(searcher, Filter(project=project)), with_vectors=False)
 
     def count() -> Counter[str]:
         counts = Counter[str]()

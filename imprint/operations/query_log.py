@@ -9,8 +9,8 @@ from imprint import api
 from imprint.core import times
 from imprint.core.records import digest
 from imprint.operations.access import place_or_all
+from imprint.operations.parts import Reader
 from imprint.operations.personal_data import anonymous
-from imprint.operations.runtime import Runtime
 from imprint.sinks.side_log import append_line
 
 _LONGEST_QUERY = 20_000
@@ -18,16 +18,16 @@ _PERSONAL_FIELDS = ("files", "only_files", "concepts", "topic", "namespace")
 
 
 async def capture_query(
-    runtime: Runtime,
+    reader: Reader,
     source: str,
     operation: Literal["search", "relevant"],
     request: api.Search | api.Lazy,
     ids: list[str],
 ) -> None:
-    if not runtime.settings.eval_capture or runtime.consent.switches.is_on("pause"):
+    if not reader.settings.eval_capture or reader.consent.switches.is_on("pause"):
         return
-    place = await place_or_all(runtime, request)
-    if place and not await trio.to_thread.run_sync(runtime.consent.captures, place):
+    place = await place_or_all(reader, request)
+    if place and not await trio.to_thread.run_sync(reader.consent.captures, place):
         return
     arguments: dict[str, Any] = {
         name: value for name, value in msgspec.structs.asdict(request).items() if value
@@ -49,6 +49,6 @@ async def capture_query(
             session_id=request.session,
             arguments=arguments,
         )
-        append_line(runtime.data.evals, capture)
+        append_line(reader.data.evals, capture)
 
     await trio.to_thread.run_sync(write)

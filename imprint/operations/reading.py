@@ -13,14 +13,14 @@ from imprint.core.filters import Filter
 from imprint.operations.access import caught_up, entry_named, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, verdicts
 from imprint.operations.links import relations_of
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Searcher
 from imprint.recall.search import present, tokens_of, with_verdict
 
 
-async def timeline(runtime: Runtime, request: api.Timeline) -> api.Around:
+async def timeline(searcher: Searcher, request: api.Timeline) -> api.Around:
     """The entries before and after one, in its session."""
-    store, entry = runtime.store, entry_named(runtime.store, request.id)
-    [catalog] = await runtime.catalogs([entry.project], with_vectors=False)
+    store, entry = searcher.store, entry_named(searcher.store, request.id)
+    [catalog] = await searcher.catalogs([entry.project], with_vectors=False)
     with catalog.lock:
         rows, total = (
             catalog.around(entry, request.before, request.after),
@@ -34,13 +34,13 @@ async def timeline(runtime: Runtime, request: api.Timeline) -> api.Around:
     return api.Around(before=before, entry=focus, after=after, total=total, tokens=tokens)
 
 
-async def show(runtime: Runtime, request: api.Show) -> api.Shown:
+async def show(searcher: Searcher, request: api.Show) -> api.Shown:
     """An entry whole, with its versions, links and neighbours."""
-    store = runtime.store
-    await caught_up(runtime)
-    around = await timeline(runtime, api.Timeline(id=request.id, detail="summary"))
+    store = searcher.store
+    await caught_up(searcher)
+    around = await timeline(searcher, api.Timeline(id=request.id, detail="summary"))
     entry = entry_named(store, request.id)
-    [verdict] = await verdicts(runtime, [entry], None, SEARCH_PATIENCE)
+    [verdict] = await verdicts(searcher, [entry], None, SEARCH_PATIENCE)
     return api.Shown(
         **msgspec.structs.asdict(with_verdict(present(entry, store.projects), verdict)),
         links=relations_of(store, around.entry.id),
@@ -50,35 +50,35 @@ async def show(runtime: Runtime, request: api.Show) -> api.Shown:
     )
 
 
-async def lookup(runtime: Runtime, request: api.Lookup) -> api.Entries:
+async def lookup(reader: Reader, request: api.Lookup) -> api.Entries:
     """Entries by their ids, archived or not. An id that names none is left out."""
-    store = runtime.store
+    store = reader.store
     found = (entry for known in dict.fromkeys(request.ids) for entry in store.find(known)[:1])
     return api.Entries([present(entry, store.projects, request.detail) for entry in found])
 
 
-async def checkouts(runtime: Runtime, _: api.Nothing) -> api.Checkouts:
+async def checkouts(reader: Reader, _: api.Nothing) -> api.Checkouts:
     """One repository on this machine for each project that has one."""
 
     def existing() -> list[str]:
-        paths = (project.paths for project in list(runtime.store.projects.values()))
+        paths = (project.paths for project in list(reader.store.projects.values()))
         found = (next((path for path in known if os.path.exists(f"{path}/.git")), "") for known in paths)
         return sorted(filter(None, found))
 
     return api.Checkouts(await trio.to_thread.run_sync(existing))
 
 
-async def stats(runtime: Runtime, request: api.Scope) -> api.Stats:
+async def stats(reader: Reader, request: api.Scope) -> api.Stats:
     """Count what is stored."""
-    store, data = runtime.store, runtime.data
-    place = await place_or_all(runtime, request)
+    store, data = reader.store, reader.data
+    place = await place_or_all(reader, request)
     project = place.project.id if place else ""
-    await runtime.searchable()
+    await reader.searchable()
     # The tally is of one journal line. The index's own count holds only if no line has come since.
-    line, tally = runtime.last_line, await runtime.tally(project)
-    await runtime.searchable()
+    line, tally = reader.last_line, await reader.stores.tally(project)
+    await reader.searchable()
     indexed = store.count(Filter(project=project))
-    searchable = indexed if runtime.last_line == line else tally.kinds.total()
+    searchable = indexed if reader.last_line == line else tally.kinds.total()
     projects = Counter[str]()
     for known, count in tally.projects.items():
         projects[store.projects[known].name if known in store.projects else known] += count

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 from imprint import api
 from imprint.core import times
 from imprint.core.errors import ImprintError, NotFoundError
-from imprint.core.events import Event, Receipt
+from imprint.core.events import Event
 from imprint.core.filters import Filter
-from imprint.core.ports import Store
+from imprint.core.ports import Report, Store
 from imprint.core.records import Use
 from imprint.operations.briefing import trigger_of
 from imprint.operations.hooks import context_for
-from imprint.operations.runtime import Report, Runtime
+from imprint.operations.parts import Teller
+from imprint.operations.settling import settle
 from imprint.sources.transcripts.in_order import History
 from imprint.sources.transcripts.reader import transcripts_in
 from imprint.stages.count.credit import uses_in
@@ -26,9 +27,9 @@ from imprint.stages.count.credit import uses_in
 _READ_AHEAD = 64
 
 
-async def replay(runtime: Runtime, request: api.Replay, report: Report) -> api.Played:
+async def replay(teller: Teller, request: api.Replay, report: Report) -> api.Played:
     """Report what past sessions would have been told. It moves the clock, so it needs an empty store."""
-    if runtime.store.projects:
+    if teller.store.projects:
         raise ImprintError("a replay needs an empty store; `imprint replay` makes one of its own")
     paths = await trio.to_thread.run_sync(_transcripts, request.paths)
     history, started = History(paths), set[tuple[str, str]]()
@@ -37,11 +38,11 @@ async def replay(runtime: Runtime, request: api.Replay, report: Report) -> api.P
         while part := await trio.to_thread.run_sync(_next_events, events):
             await report(api.Progress(history.files_begun, len(paths)))
             for event in part:
-                await _play(runtime, event, started)
+                await _play(teller, event, started)
     finally:
         times.set_clock(None)
-    await runtime.settle()
-    told = await trio.to_thread.run_sync(_told, runtime.store, {session for session, _ in started})
+    await settle(teller)
+    told = await trio.to_thread.run_sync(_told, teller.store, {session for session, _ in started})
     by_trigger = defaultdict[str, list[tuple[api.WouldInject, list[Use]]]](list)
     for one in told:
         by_trigger[one[0].trigger].append(one)
@@ -50,8 +51,8 @@ async def replay(runtime: Runtime, request: api.Replay, report: Report) -> api.P
         sessions=len(history.found.sessions),
         prompts=history.found.prompts,
         tool_calls=history.found.tool_calls,
-        rules=runtime.store.count(Filter(kinds=("rule",))),
-        fixes=runtime.store.count(Filter(kinds=("fix",))),
+        rules=teller.store.count(Filter(kinds=("rule",))),
+        fixes=teller.store.count(Filter(kinds=("fix",))),
         injected_tokens=whole.tokens,
         relevant_share=round(whole.relevant / max(whole.lines, 1), 3),
         by_trigger={name: _totals(found) for name, found in by_trigger.items()},
@@ -60,26 +61,27 @@ async def replay(runtime: Runtime, request: api.Replay, report: Report) -> api.P
     )
 
 
-async def _play(runtime: Runtime, event: Event, started: set[tuple[str, str]]) -> None:
+async def _play(teller: Teller, event: Event, started: set[tuple[str, str]]) -> None:
     async def ask_before(hook: str, blank: Event) -> None:
-        await context_for(runtime, hook, Receipt(await runtime.draft(blank), None, False), math.inf)
+        for receipt in await teller.try_out(blank):
+            await context_for(teller, hook, receipt, math.inf)
 
     times.set_clock(event.time)
     for namespace in dict.fromkeys(["", event.namespace]):
         if (event.session, namespace) not in started:
             started.add((event.session, namespace))
-            await runtime.counting.count_commands(list(runtime.store.projects))
+            await teller.counting.count_commands(list(teller.store.projects))
             start = replace(event, kind="touch", text="", files=(), call=None, namespace=namespace)
             await ask_before("SubagentStart" if namespace else "SessionStart", start)
     if event.call and event.call.action == "edit":
         await ask_before("PreToolUse", replace(event, kind="touch"))
-    for receipt in await runtime.capture([replace(event, imported=True)]):
+    for receipt in await teller.capture([replace(event, imported=True)]):
         if receipt.new and event.call:
-            await context_for(runtime, "PostToolUse", receipt, math.inf)
+            await context_for(teller, "PostToolUse", receipt, math.inf)
         elif receipt.new and event.kind == "prompt":
-            await runtime.searchable()
-            await runtime.embedded()
-            await context_for(runtime, "UserPromptSubmit", receipt, math.inf)
+            await teller.searchable()
+            await teller.embedding.drain()
+            await context_for(teller, "UserPromptSubmit", receipt, math.inf)
 
 
 def _told(store: Store, sessions: set[str]) -> list[tuple[api.WouldInject, list[Use]]]:

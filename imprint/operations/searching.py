@@ -26,8 +26,8 @@ from imprint.language.dates import asks_what_was_done, period_named, time_named,
 from imprint.language.gist import gist
 from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
+from imprint.operations.parts import Reader, Searcher
 from imprint.operations.query_log import capture_query
-from imprint.operations.runtime import Runtime
 from imprint.providers.scripts import can_read
 from imprint.recall.query import Query, real_question
 from imprint.recall.ranker import Hit, Ranking
@@ -48,18 +48,18 @@ _CONCLUSION_LENGTH = 400
 _QUERY_THREADS = ThreadPoolExecutor(2)
 
 
-async def search(runtime: Runtime, request: api.Search, *, capture: bool = True) -> api.Results:
+async def search(searcher: Searcher, request: api.Search, *, capture: bool = True) -> api.Results:
     """Search by keyword and by meaning."""
-    place = await place_or_all(runtime, request)
-    wanted, files = _filter(runtime, request, place), _paths(request.files, request.cwd, place)
-    await caught_up(runtime)
+    place = await place_or_all(searcher, request)
+    wanted, files = _filter(searcher, request, place), _paths(request.files, request.cwd, place)
+    await caught_up(searcher)
     if not request.query.strip():
         return await trio.to_thread.run_sync(
-            _newest, runtime, request, replace(wanted, files=wanted.files or files)
+            _newest, searcher, request, replace(wanted, files=wanted.files or files)
         )
-    catalogs = await runtime.catalogs(projects_of(runtime, wanted), with_vectors=True)
+    catalogs = await searcher.catalogs(projects_of(searcher, wanted), with_vectors=True)
     text, tags = real_question(request.query), tuple(file_tags(path, by_ending=True) for path in files)
-    if place and (files or wanted.files) and (checker := await checker_at(runtime, place, SEARCH_PATIENCE)):
+    if place and (files or wanted.files) and (checker := await checker_at(searcher, place, SEARCH_PATIENCE)):
         former = checker.facts.former_names
         tags = tuple(
             (*known, *(f"f:{old}" for old in former(path))) for known, path in zip(tags, files, strict=True)
@@ -72,75 +72,75 @@ async def search(runtime: Runtime, request: api.Search, *, capture: bool = True)
     if asks_what_was_done(text) and not (
         files or wanted.files or wanted.kinds or wanted.layer or wanted.session
     ):
-        found = await trio.to_thread.run_sync(_what_was_done, runtime.store, request, wanted)
+        found = await trio.to_thread.run_sync(_what_was_done, searcher.store, request, wanted)
     if catalogs and not found.total:
-        found = await _ranked(runtime, request, query, catalogs, place)
+        found = await _ranked(searcher, request, query, catalogs, place)
     if capture:
         scoped = replace(
             request, project=wanted.project, cwd="", files=list(files), only_files=list(wanted.files)
         )
-        await capture_query(runtime, "search", "search", scoped, [entry.id for entry in found.results])
+        await capture_query(searcher, "search", "search", scoped, [entry.id for entry in found.results])
     return found
 
 
-async def listing(runtime: Runtime, request: api.Listing) -> api.Results:
+async def listing(searcher: Searcher, request: api.Listing) -> api.Results:
     """List entries, newest first."""
-    store, place = runtime.store, await place_or_all(runtime, request)
+    store, place = searcher.store, await place_or_all(searcher, request)
     same = ("kinds", "layer", "topic", "namespace", "session", "since", "until", "as_of", "cwd")
     filters = {name: getattr(request, name) for name in same}
     wanted = replace(
-        _filter(runtime, api.Search(query="", only_files=request.files, **filters), place),
+        _filter(searcher, api.Search(query="", only_files=request.files, **filters), place),
         flags=("pinned",) * request.pinned + ("archived",) * request.archived,
         concepts=tuple(concept.strip().lower() for concept in request.concepts[:100]),
     )
     if wanted.layer == "refined" and not (wanted.kinds or wanted.flags):
         wanted = replace(wanted, flags=("listed",))
-    await caught_up(runtime)
+    await caught_up(searcher)
     found = await trio.to_thread.run_sync(store.select, wanted, "newest", request.offset + request.limit)
     page = found[request.offset :]
     results = [present(entry, store.projects, request.detail) for entry in page]
     if request.check and not request.as_of:
-        results = list(map(with_verdict, results, await verdicts(runtime, page, place, SEARCH_PATIENCE)))
+        results = list(map(with_verdict, results, await verdicts(searcher, page, place, SEARCH_PATIENCE)))
     return api.Results(total=store.count(wanted), results=results, tokens=sum(map(tokens_of, results)))
 
 
-def projects_of(runtime: Runtime, wanted: Filter) -> list[str]:
+def projects_of(reader: Reader, wanted: Filter) -> list[str]:
     named = (
         dict.fromkeys([wanted.project, *[PERSONAL] * wanted.with_personal])
         if wanted.project
-        else runtime.store.projects
+        else reader.store.projects
     )
-    return [project for project in list(named) if project in runtime.store.projects]
+    return [project for project in list(named) if project in reader.store.projects]
 
 
-def rank(runtime: Runtime, catalogs: list[Catalog], query: Query, most: int, *, searching: bool) -> Ranking:
+def rank(searcher: Searcher, catalogs: list[Catalog], query: Query, most: int, *, searching: bool) -> Ranking:
     """Blocks for a few milliseconds. The embedder and tantivy release the interpreter, so they overlap."""
-    store, embedder = runtime.store, runtime.embedder
+    store, embedder = searcher.store, searcher.embedding.embedder
     has_vectors = query.text and any(catalog.vectors and catalog.vectors.group_of for catalog in catalogs)
     limit = max(most, _SEARCHED if searching else _GLANCED)
     match = partial(store.match, query.text, query.wanted, limit, in_depth=searching)
     if query.vector is None and embedder and has_vectors and can_read(embedder, query.text):
         match = partial(_QUERY_THREADS.submit(match).result)
         query = query._replace(vector=embedder.embed(query.text))
-    return Ranking(store, catalogs, query, match(), runtime.settings, most)
+    return Ranking(store, catalogs, query, match(), searcher.settings, most)
 
 
 async def _ranked(
-    runtime: Runtime, request: api.Search, query: Query, catalogs: list[Catalog], place: Place | None
+    searcher: Searcher, request: api.Search, query: Query, catalogs: list[Catalog], place: Place | None
 ) -> api.Results:
-    store = runtime.store
+    store = searcher.store
     # The past is not checked against today's code.
     checks = not request.as_of and any(
         store.projects[catalog.project].paths or catalog.count_tagged("reverses") for catalog in catalogs
     )
 
     def best() -> tuple[Ranking, Iterator[Hit], list[Hit]]:
-        rest = (ranking := rank(runtime, catalogs, query, request.limit, searching=True)).hits()
+        rest = (ranking := rank(searcher, catalogs, query, request.limit, searching=True)).hits()
         return ranking, rest, list(islice(rest, request.limit))
 
     async def judged(hits: list[Hit]) -> list[Verdict]:
         return await verdicts(
-            runtime, [hit.entry for hit in hits[:_CHECKED] if checks], place, SEARCH_PATIENCE
+            searcher, [hit.entry for hit in hits[:_CHECKED] if checks], place, SEARCH_PATIENCE
         )
 
     ranking, rest, hits = await trio.to_thread.run_sync(best)
@@ -167,7 +167,7 @@ async def _ranked(
         query=query.text,
         profile=ranking.profile,
         weights=ranking.weights,
-        fusion=runtime.settings.fusion,
+        fusion=searcher.settings.fusion,
         semantic=ranking.semantic,
     )
 
@@ -211,8 +211,8 @@ def _successors_first(ranked: list[tuple[Hit, Verdict]]) -> list[tuple[Hit, Verd
     return sorted(ranked, key=lambda pair: places[pair[0].entry.id])
 
 
-def _newest(runtime: Runtime, request: api.Search, wanted: Filter) -> api.Results:
-    store = runtime.store
+def _newest(reader: Reader, request: api.Search, wanted: Filter) -> api.Results:
+    store = reader.store
     newest = (
         present(entry, store.projects, request.detail)
         for entry in store.select(wanted, "newest", request.limit)
@@ -221,12 +221,12 @@ def _newest(runtime: Runtime, request: api.Search, wanted: Filter) -> api.Result
     return api.Results(total=store.count(wanted), results=results, tokens=sum(map(tokens_of, results)))
 
 
-def _filter(runtime: Runtime, request: api.Search, place: Place | None) -> Filter:
+def _filter(reader: Reader, request: api.Search, place: Place | None) -> Filter:
     as_of = time_named(request.as_of, "as_of")
     since, until = window_named(request.since, request.until, as_of or times.now())
     return Filter(
         project=PERSONAL if request.scope == PERSONAL else place.project.id if place else "",
-        with_personal=not request.scope and PERSONAL in runtime.store.projects,
+        with_personal=not request.scope and PERSONAL in reader.store.projects,
         flags=("shared",) if request.scope == "project" else (),
         kinds=tuple(kind.strip().lower() for kind in request.kinds),
         layer=request.layer,

@@ -14,7 +14,8 @@ from imprint.core.records import Record, Session
 from imprint.history.work_done import work_done
 from imprint.language import prose
 from imprint.operations.access import by_id, caught_up, place_or_all
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Intake, Reader
+from imprint.operations.settling import settle
 from imprint.operations.tasks import latest_actions, shown_action
 from imprint.recall.search import present
 from imprint.stages.merge.finishing import finishing
@@ -22,17 +23,17 @@ from imprint.stages.merge.finishing import finishing
 _filled: WeakKeyDictionary[Store, set[str]] = WeakKeyDictionary()
 
 
-async def sessions(runtime: Runtime, request: api.ListSessions) -> api.Sessions:
+async def sessions(reader: Reader, request: api.ListSessions) -> api.Sessions:
     """Sessions, the latest first."""
-    found = [s for s in await _in_scope(runtime, request, request.state) if request.agent in ("", s.agent)]
-    found = with_entries(runtime.store, found)
+    found = [s for s in await _in_scope(reader, request, request.state) if request.agent in ("", s.agent)]
+    found = with_entries(reader.store, found)
     page = found[request.offset : request.offset + request.limit]
-    return api.Sessions([shown_session(runtime.store, session) for session in page], len(found))
+    return api.Sessions([shown_session(reader.store, session) for session in page], len(found))
 
 
-async def activity(runtime: Runtime, request: api.ShowActivity) -> api.Activity:
+async def activity(reader: Reader, request: api.ShowActivity) -> api.Activity:
     """The last entries and the open actions of one session, or of every live one."""
-    store, found = runtime.store, await _in_scope(runtime, request, "active")
+    store, found = reader.store, await _in_scope(reader, request, "active")
     shown = []
     for session in (
         [by_id(store.sessions, request.id, "session", "session")]
@@ -48,28 +49,28 @@ async def activity(runtime: Runtime, request: api.ShowActivity) -> api.Activity:
     return api.Activity(shown)
 
 
-async def reap(runtime: Runtime, request: api.Reap) -> api.Sessions:
+async def reap(intake: Intake, request: api.Reap) -> api.Sessions:
     """Finish the live sessions that have been quiet, which frees their claims. One reopens on activity."""
-    store = runtime.store
-    minutes = runtime.settings.session_idle_min if request.idle_minutes is None else request.idle_minutes
-    await runtime.settle()
-    candidates, limit = await _in_scope(runtime, request, "active"), times.now() - timedelta(minutes=minutes)
+    store = intake.store
+    minutes = intake.settings.session_idle_min if request.idle_minutes is None else request.idle_minutes
+    await settle(intake)
+    candidates, limit = await _in_scope(intake, request, "active"), times.now() - timedelta(minutes=minutes)
 
     def change(records: list[Record]) -> list[str]:
         quiet = [session.id for session in candidates if store.sessions[session.id].last_seen <= limit]
         records += finishing(store, quiet)
         return quiet
 
-    reaped = await runtime.edit(change)
+    reaped = await intake.edit(change)
     return api.Sessions([shown_session(store, store.sessions[name]) for name in reaped], len(reaped))
 
 
-async def _in_scope(runtime: Runtime, scope: api.Scope, state: str) -> list[Session]:
-    await caught_up(runtime)
-    place = await place_or_all(runtime, scope)
+async def _in_scope(reader: Reader, scope: api.Scope, state: str) -> list[Session]:
+    await caught_up(reader)
+    place = await place_or_all(reader, scope)
     found = (
         s
-        for s in list(runtime.store.sessions.values())
+        for s in list(reader.store.sessions.values())
         if state in ("", s.state) and (not place or s.project == place.project.id)
     )
     return sorted(found, key=lambda session: session.last_seen, reverse=True)

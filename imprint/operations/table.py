@@ -1,9 +1,11 @@
 """Every operation. The command line, HTTP, MCP and `Memory` all go through here."""
 
-import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
+import trio
+
+from imprint.core.ports import Report
 from imprint.operations import (
     archiving,
     audit,
@@ -20,6 +22,7 @@ from imprint.operations import (
     facts,
     filing,
     handoffs,
+    importing,
     injecting,
     intuitions,
     keys,
@@ -43,7 +46,11 @@ from imprint.operations import (
     watching,
     writing,
 )
+from imprint.operations.calling import Parts, parameter_types
+from imprint.operations.parts import Reader
+from imprint.stages.scrub import scrub_request
 
+T = TypeVar("T")
 _Run = Callable[..., Awaitable[Any]]
 
 
@@ -58,10 +65,11 @@ class Operation(NamedTuple):
 
 
 def operation(run: _Run, *, read_only: bool = False, local: bool = False) -> Operation:
-    """A function takes the runtime and its arguments. Its first line of documentation is the summary."""
-    hints, names = get_type_hints(run), list(inspect.signature(run).parameters)
-    summary = (run.__doc__ or "").partition("\n")[0]
-    return Operation(run, summary, hints[names[1]], hints["return"], read_only, local, "report" in names)
+    """`run` takes its parts, its request and perhaps `report`. Its docstring starts with the summary."""
+    kinds, summary = parameter_types(run), (run.__doc__ or "").partition("\n")[0]
+    reports = kinds[-1] == Report
+    request = kinds[-2] if reports else kinds[-1]
+    return Operation(run, summary, request, get_type_hints(run)["return"], read_only, local, reports)
 
 
 _READING: dict[str, _Run] = {
@@ -160,13 +168,13 @@ _WRITING: dict[str, _Run] = {
     "set_identity": configuring.set_identity,
 }
 _LOCAL: dict[str, _Run] = {
-    "ingest": writing.ingest,
+    "ingest": importing.ingest,
     "enrich": refining.enrich,
     "export": exporting.export,
     "import": exporting.import_store,
     "backup_restore": backups.restore,
     "sync": sharing.sync,
-    "reimport": writing.reimport,
+    "reimport": importing.reimport,
     "import_rules": rules.import_rules,
     "replay": replay.replay,
     "checkouts": reading.checkouts,
@@ -181,3 +189,16 @@ OPERATIONS = (
     | {name: operation(run) for name, run in _WRITING.items()}
     | {name: operation(run, local=True) for name, run in _LOCAL.items()}
 )
+_BRING_WORDS = {known.run for known in OPERATIONS.values() if not known.read_only}
+
+
+class Operations(Parts):
+    @property
+    def reader(self) -> Reader:
+        return self[Reader]
+
+    async def __call__(self, run: Callable[..., Awaitable[T]], request: Any, *report: Report) -> T:
+        """How every surface runs an operation. One that writes never sees a secret."""
+        if run in _BRING_WORDS:
+            request = await trio.to_thread.run_sync(scrub_request, request)
+        return await self.call(run, request, *report)

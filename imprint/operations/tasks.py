@@ -12,9 +12,8 @@ from imprint.core.events import Place
 from imprint.core.ports import Store
 from imprint.core.records import Action, Record, Task, checkout_mark, digest
 from imprint.operations.access import by_id, if_new, place_or_all, place_to_write
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader, Writer
 from imprint.recall.standing import holder, open_tasks
-from imprint.stages.scrub import scrub_id, scrub_text
 
 _NEXT = {
     "todo": ("in_progress", "blocked", "cancelled"),
@@ -27,16 +26,16 @@ _NEXT = {
 _APPENDED = {"note": "notes", "acceptance": "acceptance", "question": "questions", "risk": "risks"}
 
 
-async def add_task(runtime: Runtime, request: api.NewTask) -> api.Task:
+async def add_task(writer: Writer, request: api.NewTask) -> api.Task:
     """Declare a task."""
-    place = await place_to_write(runtime, request, request.session)
+    place = await place_to_write(writer, request, request.session)
     project, now = place.project, times.now()
     task = Task(
         id=digest("task", project.id, now.isoformat()),
         project=project.id,
         title=one_line(request.title),
-        description=scrub_text(request.description),
-        goal=scrub_text(request.goal),
+        description=request.description,
+        goal=request.goal,
         priority=request.priority,
         workstream=one_line(request.workstream),
         acceptance=tuple(filter(None, map(one_line, request.acceptance))),
@@ -44,33 +43,33 @@ async def add_task(runtime: Runtime, request: api.NewTask) -> api.Task:
         checkout=checkout_mark(place.root),
         created=now,
         updated=now,
-        session=scrub_id(request.session),
+        session=request.session,
     )
-    await runtime.edit(lambda records: records.extend([*if_new(runtime.store, project), task]))
-    return shown_task(task, runtime.store)
+    await writer.edit(lambda records: records.extend([*if_new(writer.store, project), task]))
+    return shown_task(task, writer.store)
 
 
-async def update_task(runtime: Runtime, request: api.UpdateTask) -> api.Task:
+async def update_task(writer: Writer, request: api.UpdateTask) -> api.Task:
     """Move a task to another status, change it, or add a note, a criterion, a question or a risk."""
 
     def change(records: list[Record]) -> Task:
-        known = task = by_id(runtime.store.tasks, request.id, "task", "task list")
+        known = task = by_id(writer.store.tasks, request.id, "task", "task list")
         for name in ("title", "priority", "workstream", "goal"):
             if (value := getattr(request, name)) is not None:
                 task = replace(task, **{name: one_line(value)})
         for name, field in _APPENDED.items():
-            if (item := scrub_text(getattr(request, name)).strip()) and item not in getattr(task, field):
+            if (item := getattr(request, name).strip()) and item not in getattr(task, field):
                 task = replace(task, **{field: (*getattr(task, field), item)})
         if (task := moved_to(task, request.status or task.status)) != known:
             records.append(task := replace(task, updated=times.now()))
         return task
 
-    return shown_task(await runtime.edit(change), runtime.store)
+    return shown_task(await writer.edit(change), writer.store)
 
 
-async def tasks(runtime: Runtime, request: api.ListTasks) -> api.Tasks:
+async def tasks(reader: Reader, request: api.ListTasks) -> api.Tasks:
     """The open tasks, the most pressing first, or those with one status."""
-    store, place = runtime.store, await place_or_all(runtime, request)
+    store, place = reader.store, await place_or_all(reader, request)
     found = open_tasks(store, place.project.id if place else "")
     if request.status:
         found = [task for task in _all(store, place) if task.status == request.status]
@@ -79,19 +78,19 @@ async def tasks(runtime: Runtime, request: api.ListTasks) -> api.Tasks:
     )
 
 
-async def workstreams(runtime: Runtime, request: api.Scope) -> api.Workstreams:
+async def workstreams(reader: Reader, request: api.Scope) -> api.Workstreams:
     """The workstreams, with their numbers of tasks by status."""
     counts: dict[str, Counter[str]] = {}
-    for task in _all(runtime.store, await place_or_all(runtime, request)):
+    for task in _all(reader.store, await place_or_all(reader, request)):
         counts.setdefault(task.workstream, Counter())[task.status] += 1
     return api.Workstreams(
         [api.Workstream(name, dict(found)) for name, found in sorted(counts.items()) if name]
     )
 
 
-async def actions(runtime: Runtime, request: api.ListActions) -> api.Actions:
+async def actions(reader: Reader, request: api.ListActions) -> api.Actions:
     """What the agents are at, wait for and have done, the latest first."""
-    store, place = runtime.store, await place_or_all(runtime, request)
+    store, place = reader.store, await place_or_all(reader, request)
     found = latest_actions(store, request.session, place.project.id if place else "", request.status or "")
     page = found[request.offset : request.offset + request.limit]
     return api.Actions([shown_action(store, action) for action in page], len(found))
@@ -132,11 +131,11 @@ def moved_to(task: Task, status: str) -> Task:
     )
 
 
-async def task_meant(runtime: Runtime, request: api.OneTask) -> str:
-    store = runtime.store
+async def task_meant(reader: Reader, request: api.OneTask) -> str:
+    store = reader.store
     if request.id:
         return by_id(store.tasks, request.id, "task", "task list").id
-    found = open_tasks(store, (await place_to_write(runtime, request, request.session)).project.id)
+    found = open_tasks(store, (await place_to_write(reader, request, request.session)).project.id)
     if not found:
         raise NotFoundError("there is no open task; `imprint task add TITLE` declares one", "id")
     me = claimant(request)
@@ -146,10 +145,10 @@ async def task_meant(runtime: Runtime, request: api.OneTask) -> str:
     ).id
 
 
-async def task_to_update(runtime: Runtime, request: api.OneTask) -> str:
+async def task_to_update(reader: Reader, request: api.OneTask) -> str:
     """An update can end a task, so another's claim is never meant unless it is named."""
-    task = runtime.store.tasks[await task_meant(runtime, request)]
-    if not request.id and (other := holder(runtime.store, task)) not in ("", claimant(request)):
+    task = reader.store.tasks[await task_meant(reader, request)]
+    if not request.id and (other := holder(reader.store, task)) not in ("", claimant(request)):
         raise ImprintError(f'{other} has claimed "{task.title}"; to update it, give its id, {task.id}', "id")
     return task.id
 
@@ -159,7 +158,7 @@ def claimant(request: api.OneTask) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(scrub_text(text).split())
+    return " ".join(text.split())
 
 
 def shown_task(task: Task, store: Store) -> api.Task:

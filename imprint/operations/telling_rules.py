@@ -13,7 +13,8 @@ from imprint.core.records import Entry, Record
 from imprint.language import prose
 from imprint.language.brief_block import lines_in_block
 from imprint.language.remembered import repeat_notice
-from imprint.operations.runtime import CheckoutRules, Runtime
+from imprint.operations.checkout_rules import CheckoutRules
+from imprint.operations.parts import Intake, Reader, Teller
 from imprint.recall import standing
 from imprint.recall.framing import quoted
 from imprint.recall.window import Window
@@ -25,23 +26,23 @@ _MOST_SCOPED = 500
 _MOST_COMPARED = 25
 
 
-async def rules_here(runtime: Runtime, place: Place, *, everywhere: bool = False) -> list[Entry]:
+async def rules_here(teller: Teller, place: Place, *, everywhere: bool = False) -> list[Entry]:
     """The project's rules, with those of this checkout's files and of no other's."""
-    return _of_checkout(runtime, place, await _checkout(runtime, place, everywhere=everywhere))
+    return _of_checkout(teller, place, await _checkout(teller, place, everywhere=everywhere))
 
 
 async def start_up_rules(
-    runtime: Runtime, place: Place, agent: str, window: Window
+    teller: Teller, place: Place, agent: str, window: Window
 ) -> tuple[list[Entry], set[str]]:
     """With the lines of any brief that the agent loads from a file. A rule for some paths waits for those."""
-    checkout = await _checkout(runtime, place, everywhere=False)
-    rules = [rule for rule in _of_checkout(runtime, place, checkout) if not rule.paths]
+    checkout = await _checkout(teller, place, everywhere=False)
+    rules = [rule for rule in _of_checkout(teller, place, checkout) if not rule.paths]
     loaded = _loaded(place, agent, window, checkout)
     written = {line for file in checkout.files if file.name in loaded for line in lines_in_block(file.text)}
     return standing.not_loaded(rules, loaded), written
 
 
-async def scoped_rules(runtime: Runtime, seen: Observation, window: Window) -> list[Entry]:
+async def scoped_rules(teller: Teller, seen: Observation, window: Window) -> list[Entry]:
     """Those for the files at hand that the window does not hold yet."""
     place, files = Place(seen.project, seen.root), seen.facts.files
 
@@ -51,30 +52,28 @@ async def scoped_rules(runtime: Runtime, seen: Observation, window: Window) -> l
 
     if not files:
         return []
-    checkout = await runtime.checkouts.read(
-        place, files, everywhere=False, keep=runtime.settings.import_rules
-    )
+    checkout = await teller.rule_files.read(place, files, everywhere=False, keep=teller.settings.import_rules)
     wanted = Filter(
-        project=place.project.id, with_personal=PERSONAL in runtime.store.projects, flags=("scoped",)
+        project=place.project.id, with_personal=PERSONAL in teller.store.projects, flags=("scoped",)
     )
-    if not due([*checkout.rules, *runtime.store.select(wanted, "newest", _MOST_SCOPED)]):
+    if not due([*checkout.rules, *teller.store.select(wanted, "newest", _MOST_SCOPED)]):
         return []
-    rules = due(await rules_here(runtime, place))
+    rules = due(await rules_here(teller, place))
     rules = standing.not_loaded(rules, _loaded(place, seen.event.agent, window, checkout))
     window.passed.update({rule.origin for rule in due(checkout.rules)} - {rule.origin for rule in rules})
     return rules
 
 
-async def question_on_a_repeat(runtime: Runtime, prompt: Entry, window: Window) -> tuple[str, Entry] | None:
+async def question_on_a_repeat(intake: Intake, prompt: Entry, window: Window) -> tuple[str, Entry] | None:
     """If the prompt repeats a proposal that the agent has not passed over too often."""
-    store = runtime.store
+    store = intake.store
     waiting = standing.proposals_of(store, prompt.project)
     # A proposal that the user's words are not behind must not reach the agent as theirs.
     waiting = [
         p for p in waiting if p.basis != "remembered" and not p.author and len(p.raised) < _MOST_RAISED
     ]
     waiting = [p for p in waiting if p.id not in window.injected and p.sources != (prompt.id,)]
-    proposal = waiting and repeated_in(prompt.text, waiting[:_MOST_COMPARED], runtime.counting.meaning)
+    proposal = waiting and repeated_in(prompt.text, waiting[:_MOST_COMPARED], intake.counting.meaning)
     if not proposal:
         return None
     cited = {found.session for source in proposal.sources for found in store.find(source)}
@@ -85,24 +84,24 @@ async def question_on_a_repeat(runtime: Runtime, prompt: Entry, window: Window) 
     def change(records: list[Record]) -> None:
         records += (replace(now, raised=(*now.raised, prompt.id)) for now in store.find(proposal.id))
 
-    await runtime.edit(change)
+    await intake.edit(change)
     return repeat_notice(quoted(prose.shorten(proposal.text, 200)), sessions), proposal
 
 
-async def _checkout(runtime: Runtime, place: Place, *, everywhere: bool) -> CheckoutRules:
-    keep, found = runtime.settings.import_rules, CheckoutRules()
+async def _checkout(teller: Teller, place: Place, *, everywhere: bool) -> CheckoutRules:
+    keep, found = teller.settings.import_rules, CheckoutRules()
     with suppress(UnavailableError):
-        found = await runtime.checkouts.read(place, (), everywhere=everywhere, keep=keep)
+        found = await teller.rule_files.read(place, (), everywhere=everywhere, keep=keep)
         if keep:
-            await runtime.checkouts.mirror(place, found)
+            await teller.rule_files.mirror(place, found)
     return found
 
 
-def _of_checkout(runtime: Runtime, place: Place, checkout: CheckoutRules) -> list[Entry]:
+def _of_checkout(reader: Reader, place: Place, checkout: CheckoutRules) -> list[Entry]:
     origins = {rule.origin for rule in checkout.rules}
     return [
         rule
-        for rule in standing.rules_of(runtime.store, place.project.id)
+        for rule in standing.rules_of(reader.store, place.project.id)
         if rule.source != "file" or rule.origin in origins or not place.root or rule.files[0].startswith("/")
     ]
 

@@ -12,7 +12,7 @@ from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import DERIVED, Action, Activity, Entry, Injection, Record, Session, heir
 from imprint.operations.access import by_id, caught_up, place_or_all
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader
 from imprint.operations.sessions import shown_session
 from imprint.recall.search import present
 from imprint.sinks.journal.tail import newest_first
@@ -28,16 +28,16 @@ _NEEDLES = {
 }
 
 
-async def feed(runtime: Runtime, request: api.ReadFeed) -> api.Feed:
+async def feed(reader: Reader, request: api.ReadFeed) -> api.Feed:
     """Captures, subagents and injections, the last written first."""
-    store, place = runtime.store, await place_or_all(runtime, request)
+    store, place = reader.store, await place_or_all(reader, request)
     whole = [p for p in list(store.projects) if place and heir(store.projects, p) == place.project.id]
     needles = [_NEEDLES[request.only], *[tuple(project.encode() for project in whole)] * bool(place)]
 
     def read() -> api.Feed:
         steps: dict[str, api.Step] = {}
-        before = request.before or runtime.last_line + 1
-        for line in newest_first(runtime.data.journal, before, needles):
+        before = request.before or reader.last_line + 1
+        for line in newest_first(reader.data.journal, before, needles):
             if len(steps) >= request.limit:
                 return api.Feed(list(steps.values()), line.seq + 1)
             for record in reversed(line.put):
@@ -50,10 +50,10 @@ async def feed(runtime: Runtime, request: api.ReadFeed) -> api.Feed:
     return await trio.to_thread.run_sync(read)
 
 
-async def playback(runtime: Runtime, request: api.Play) -> api.Playback:
+async def playback(reader: Reader, request: api.Play) -> api.Playback:
     """A session's prompts, tool calls, memories, actions and injections, in order."""
-    await caught_up(runtime)
-    store, end = runtime.store, request.offset + request.limit
+    await caught_up(reader)
+    store, end = reader.store, request.offset + request.limit
 
     def read() -> api.Playback:
         session = _session(store, request.id)

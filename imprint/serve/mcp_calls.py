@@ -23,7 +23,7 @@ from imprint.operations import (
     writing,
 )
 from imprint.operations.access import live_entry, place_or_all
-from imprint.operations.runtime import Runtime
+from imprint.operations.table import Operations
 from imprint.recall.standing import open_conflicts
 from imprint.serve import mcp_words as words
 from imprint.serve.arguments import converted
@@ -113,88 +113,86 @@ class Task(InProject, frozen=True, kw_only=True):
     next: Annotated[str, Meta(description="next step")] = ""
 
 
-async def recall(runtime: Runtime, caller: Caller, given: Recall) -> str:
+async def recall(run: Operations, caller: Caller, given: Recall) -> str:
     """Search past sessions, decisions and fixes. An empty query lists the newest."""
     passed = {
         name: getattr(given, name) for name in ("query", "limit", "detail", "files", "as_of", "max_tokens")
     }
     scope = {} if given.all_projects else caller.scope(given.project)
     request = api.Search(kinds=[given.kind] if given.kind else [], **passed, **scope)
-    return words.results(await searching.search(runtime, request), with_project=not any(scope.values()))
+    return words.results(await run(searching.search, request), with_project=not any(scope.values()))
 
 
-async def get(runtime: Runtime, caller: Caller, given: Get) -> str:
+async def get(run: Operations, caller: Caller, given: Get) -> str:
     """Read one entry whole, with its versions and links."""
-    place = await place_or_all(runtime, api.Scope(**caller.scope(given.project)))
-    keyed = None if runtime.store.find(given.id.strip()) else keys.under_key(runtime.store, place, given.id)
-    shown = await reading.show(runtime, api.Show(keyed.id if keyed else given.id))
+    place = await place_or_all(run.reader, api.Scope(**caller.scope(given.project)))
+    keyed = (
+        None if run.reader.store.find(given.id.strip()) else keys.under_key(run.reader.store, place, given.id)
+    )
+    shown = await run(reading.show, api.Show(keyed.id if keyed else given.id))
     text = words.shown(shown, given.offset, _LONGEST_TEXT)
     if not given.around:
         return text
-    around = await reading.timeline(
-        runtime, api.Timeline(id=shown.id, before=given.around, after=given.around)
-    )
+    around = await run(reading.timeline, api.Timeline(id=shown.id, before=given.around, after=given.around))
     return f"{text}\n{words.timeline(around)}"
 
 
-async def save(runtime: Runtime, caller: Caller, given: Save) -> str:
+async def save(run: Operations, caller: Caller, given: Save) -> str:
     """Save one lasting decision, cause or preference, with its reason."""
     own = ("title", "kind", "key", "files", "concepts", "topic", "strength", "pinned", "scope", "namespace")
     fields = {name: getattr(given, name) for name in own} | caller.scope(given.project)
     item = converted(fields | {"text": given.content, "session": caller.session}, api.NewEntry)
     # Checked first, so that a wrong id saves nothing.
-    related = [live_entry(runtime.store, other, "related").id for other in given.related]
-    old = live_entry(runtime.store, given.supersedes, "supersedes").id if given.supersedes else ""
-    [entry] = (await writing.save(runtime, api.Save([item]))).entries
+    related = [live_entry(run.reader.store, other, "related").id for other in given.related]
+    old = live_entry(run.reader.store, given.supersedes, "supersedes").id if given.supersedes else ""
+    [entry] = (await run(writing.save, api.Save([item]))).entries
     if entry.kind == "proposal":
         return f"Only proposed, as {entry.id}, since the user has not typed this rule in this turn."
     if old and old != entry.id:
-        await editing.supersede(runtime, api.Supersede(id=old, by=entry.id, session=caller.session))
-    linked = {link.target for link in links.relations_of(runtime.store, entry.id)}
+        await run(editing.supersede, api.Supersede(id=old, by=entry.id, session=caller.session))
+    linked = {link.target for link in links.relations_of(run.reader.store, entry.id)}
     for other in set(related) - {entry.id, old, *linked}:
-        await links.relate(runtime, api.Relate(source=entry.id, target=other, session=caller.session))
-    injecting.window_of(runtime, caller.session, "").injected.add(entry.id)  # the agent has just written it
-    clashes = (conflict for conflict in open_conflicts(runtime.store, "") if entry.id in conflict.sides)
+        await run(links.relate, api.Relate(source=entry.id, target=other, session=caller.session))
+    await run.call(injecting.note_known, caller.session, entry.id)
+    clashes = (conflict for conflict in open_conflicts(run.reader.store, "") if entry.id in conflict.sides)
     return "\n".join([words.saved(entry), *(f"It conflicts: {conflict.summary}" for conflict in clashes)])
 
 
-async def forget(runtime: Runtime, _: Caller, given: Forget) -> str:
+async def forget(run: Operations, _: Caller, given: Forget) -> str:
     """Archive an entry that is wrong, or undo that."""
-    run = archiving.restore if given.undo else archiving.forget
-    changed = await run(runtime, api.Forget(ids=[given.id], reason=given.reason))
+    operation = archiving.restore if given.undo else archiving.forget
+    changed = await run(operation, api.Forget(ids=[given.id], reason=given.reason))
     state = "restored" if given.undo else "forgotten"
     return f"{changed.ids[0]} is {state}." if changed.ids else f"{given.id} needed no change."
 
 
-async def context(runtime: Runtime, caller: Caller, given: Context) -> str:
+async def context(run: Operations, caller: Caller, given: Context) -> str:
     """The project's brief. Or why a file changed, what was done since, or what a session was told."""
     scope = caller.scope(given.project)
     if sum(map(bool, (given.why, given.since, given.told))) > 1:
         raise ImprintError("give only one of `why`, `since` and `told`")
     if given.why:
-        return as_text.reasons(
-            await looking_back.why(runtime, converted(scope | {"file": given.why}, api.Why))
-        )
+        return as_text.reasons(await run(looking_back.why, converted(scope | {"file": given.why}, api.Why)))
     if given.since:
         asked = converted(scope | {"since": given.since, "limit": _MOST_SESSIONS}, api.AskDigest)
-        return as_text.digest(await looking_back.digest(runtime, asked))
+        return as_text.digest(await run(looking_back.digest, asked))
     if given.told:
-        session = converted(scope | {"session": given.told * (given.told != "last")}, api.AskTold)
-        return as_text.told(await briefing.told(runtime, session))[:_LONGEST_TEXT]
-    told = await injecting.context(runtime, api.StartUp(**scope))
+        session = converted(scope | {"session": "" if given.told == "last" else given.told}, api.AskTold)
+        return as_text.told(await run(briefing.told, session))[:_LONGEST_TEXT]
+    told = await run(injecting.context, api.StartUp(**scope))
     return told.context or "This project has no memory yet."
 
 
-async def graph(runtime: Runtime, caller: Caller, given: Graph) -> str:
+async def graph(run: Operations, caller: Caller, given: Graph) -> str:
     """The entries linked to an id, or the facts about an entity."""
     if given.id:
         request = converted({"id": given.id, "depth": given.depth}, api.Traverse)
-        return words.traversal(await links.traverse(runtime, request))
+        return words.traversal(await run(links.traverse, request))
     asked = api.FactsAt(entity=given.entity, as_of=given.as_of, **caller.scope(given.project))
-    return words.facts(await facts.facts(runtime, asked))
+    return words.facts(await run(facts.facts, asked))
 
 
-async def task(runtime: Runtime, caller: Caller, given: Task) -> str:
+async def task(run: Operations, caller: Caller, given: Task) -> str:
     """Tasks that outlive a session. start claims one; handoff needs note and next."""
     scope, task_id = caller.scope(given.project), given.id
     action = given.action or ("update" if task_id else "add" if given.title else "list")
@@ -205,15 +203,15 @@ async def task(runtime: Runtime, caller: Caller, given: Task) -> str:
     match action:
         case "list":
             listing = api.ListTasks(status=given.status, workstream=given.workstream, **scope)
-            return words.tasks(await tasks.tasks(runtime, listing))
+            return words.tasks(await run(tasks.tasks, listing))
         case "resume":
-            return (await handoffs.resume(runtime, converted(one, api.OneTask))).text
+            return (await run(handoffs.resume, converted(one, api.OneTask))).text
         case "start":
-            changed = await handoffs.start(runtime, converted(one, api.StartTask))
+            changed = await run(handoffs.start, converted(one, api.StartTask))
         case "checkpoint":
-            changed = await handoffs.checkpoint(runtime, converted(said, api.Checkpoint))
+            changed = await run(handoffs.checkpoint, converted(said, api.Checkpoint))
         case "handoff":
-            changed = await handoffs.handoff(runtime, converted(said, api.Handoff))
+            changed = await run(handoffs.handoff, converted(said, api.Handoff))
         case _:
             if action == "add":
                 if given.status in ("done", "handoff_ready"):
@@ -221,12 +219,12 @@ async def task(runtime: Runtime, caller: Caller, given: Task) -> str:
                         f"a new task cannot be {given.status}; add it, start it, then set that"
                     )
                 new = converted(scope | {"title": given.title, "session": caller.session}, api.NewTask)
-                task_id = (await tasks.add_task(runtime, new)).id
+                task_id = (await run(tasks.add_task, new)).id
             else:
-                task_id = await tasks.task_to_update(runtime, converted(one, api.OneTask))
+                task_id = await run(tasks.task_to_update, converted(one, api.OneTask))
             fields = {
                 name: getattr(given, name) or None
                 for name in ("status", "title", "priority", "workstream", "note")
             }
-            changed = await tasks.update_task(runtime, converted(fields | {"id": task_id}, api.UpdateTask))
+            changed = await run(tasks.update_task, converted(fields | {"id": task_id}, api.UpdateTask))
     return words.tasks(api.Tasks([changed]))

@@ -14,7 +14,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from imprint import __version__
 from imprint.core.actor import ACTOR
 from imprint.core.errors import ImprintError, describe
-from imprint.operations.runtime import Runtime
+from imprint.core.ports import Store
+from imprint.operations.table import Operations
 from imprint.serve.asgi import call_app
 from imprint.serve.mcp_calls import Caller
 from imprint.serve.mcp_tools import INSTRUCTIONS, tool_set
@@ -28,7 +29,7 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("mcp").propagate = False
 
 
-async def answer_mcp(runtime: Callable[[float], Awaitable[Runtime]], request: Request) -> Response:
+async def answer_mcp(current: Callable[[float], Awaitable[Operations]], request: Request) -> Response:
     tools = tool_set(request.query.get("tools", "default"))
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
@@ -44,8 +45,8 @@ async def answer_mcp(runtime: Callable[[float], Awaitable[Runtime]], request: Re
                     f"there is no tool {params.name[:60]!r}; `imprint mcp --tools all` offers more"
                 )
             ACTOR.set(f"mcp:{params.name}")
-            running = await runtime(math.inf)
-            caller = _caller(running, request, dict(params.meta or {}))
+            running = await current(math.inf)
+            caller = _caller(running.reader.store, request, dict(params.meta or {}))
             text, failed = await tools[params.name].call(running, caller, params.arguments or {}), False
         except ImprintError as error:
             text = str(error).replace("`imprint search`", "memory_recall")
@@ -69,13 +70,13 @@ async def answer_mcp(runtime: Callable[[float], Awaitable[Runtime]], request: Re
         return await call_app(manager.handle_request, request)
 
 
-def _caller(runtime: Runtime, request: Request, meta: dict[str, Any]) -> Caller:
+def _caller(store: Store, request: Request, meta: dict[str, Any]) -> Caller:
     """Codex says where it works with each call. Other clients' relays say where they were started."""
     turn = mapping(meta.get("x-codex-turn-metadata"))
     session = string(turn.get("session_id")) or unquote(request.headers.get("x-imprint-session", ""))
     workspaces = turn.get("workspaces")
     workspace = string(next(iter(workspaces), "")) if isinstance(workspaces, dict | list) else ""
-    known = runtime.store.sessions.get(session) if turn and not workspace else None
+    known = store.sessions.get(session) if turn and not workspace else None
     return Caller(
         project=request.query.get("project", known.project if known else ""),
         cwd=workspace or unquote(request.headers.get("x-imprint-cwd", "")),

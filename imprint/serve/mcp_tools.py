@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from imprint.core.errors import ImprintError
-from imprint.operations.runtime import Runtime
-from imprint.operations.table import OPERATIONS, Operation
+from imprint.operations.table import OPERATIONS, Operation, Operations
 from imprint.serve import mcp_calls as calls
 from imprint.serve import mcp_words as words
 from imprint.serve.arguments import converted
@@ -43,7 +42,7 @@ _KEPT_IN_A_SCHEMA = ("type", "enum", "description", "minimum", "maximum")
 
 class Tool(NamedTuple):
     listing: dict[str, Any]
-    call: Callable[[Runtime, Caller, dict[str, Any]], Awaitable[str]]
+    call: Callable[[Operations, Caller, dict[str, Any]], Awaitable[str]]
 
 
 @cache
@@ -64,10 +63,10 @@ def tool_set(name: str) -> dict[str, Tool]:
 def _default_tool(run: Callable[..., Awaitable[str]], read_only: bool) -> Tool:
     shape = run.__annotations__["given"]
 
-    async def call(runtime: Runtime, caller: Caller, given: dict[str, Any]) -> str:
+    async def call(operations: Operations, caller: Caller, given: dict[str, Any]) -> str:
         if run is calls.save and "type" in given:  # as other memory servers call it
             given = {"kind" if name == "type" else name: value for name, value in given.items()}
-        return await run(runtime, caller, converted(given, shape))
+        return await run(operations, caller, converted(given, shape))
 
     return Tool(_listing(run.__name__, run.__doc__ or "", shape, read_only, ()), call)
 
@@ -77,11 +76,11 @@ def _operation_tool(name: str, known: Operation) -> Tool:
     is_author = name == "resume_task" or not (known.read_only or name in _SESSION_SELECTS)
     filled = fields & ({"cwd", "session"} if is_author else {"cwd"})
 
-    async def call(runtime: Runtime, caller: Caller, given: dict[str, Any]) -> str:
+    async def call(operations: Operations, caller: Caller, given: dict[str, Any]) -> str:
         defaults = {"project": caller.project, "detail": "standard"}
         given = {field: defaults[field] for field in fields & defaults.keys()} | given
         given |= {field: getattr(caller, field) for field in filled}
-        return words.any_result(await known.run(runtime, converted(given, known.arguments)))
+        return words.any_result(await operations(known.run, converted(given, known.arguments)))
 
     return Tool(
         _listing(_RENAMED.get(name, name), known.summary, known.arguments, known.read_only, filled), call

@@ -16,10 +16,12 @@ from imprint.core.errors import ImprintError
 from imprint.core.events import Event, Observation
 from imprint.core.filters import Filter
 from imprint.language.dates import time_named
-from imprint.operations import editing, evals, injecting, lazy_injecting, refining, searching, writing
+from imprint.operations import editing, evals, hooks, injecting, lazy_injecting, refining, searching, writing
 from imprint.operations.access import caught_up, project_to_write
+from imprint.operations.health import Health
 from imprint.operations.hooks import may_inject
-from imprint.operations.runtime import Runtime
+from imprint.operations.parts import Reader
+from imprint.operations.table import Operations
 from imprint.recall.search import present
 from imprint.serve import public_shapes as shapes
 from imprint.sources.hooks.payload import hook_events
@@ -30,16 +32,16 @@ _AGENT = "http"
 _STARTED = times.now()
 
 
-async def livez(_runtime: Runtime, _: api.Nothing) -> shapes.Ok:
+async def livez(_run: Operations, _: api.Nothing) -> shapes.Ok:
     """Whether the service answers. It needs no secret."""
     return shapes.Ok()
 
 
-async def health(runtime: Runtime, _: api.Nothing) -> shapes.Health:
+async def health(run: Operations, _: api.Nothing) -> shapes.Health:
     """The health state, the version and the commit."""
     seconds = int((times.now() - _STARTED).total_seconds())
     return shapes.Health(
-        status=runtime.status().health,
+        status=run[Health].status().health,
         version=__version__,
         commit=await trio.to_thread.run_sync(running_commit) or "unknown",
         uptime=str(timedelta(seconds=seconds)),
@@ -50,10 +52,10 @@ async def health(runtime: Runtime, _: api.Nothing) -> shapes.Health:
     )
 
 
-async def pipeline(runtime: Runtime, _: api.Nothing) -> shapes.Pipeline:
+async def pipeline(run: Operations, _: api.Nothing) -> shapes.Pipeline:
     """Counts of what is stored, and of what waits."""
-    await caught_up(runtime)
-    store, status = runtime.store, runtime.status()
+    await caught_up(run.reader)
+    store, status = run.reader.store, run[Health].status()
     captured = store.count(Filter(layer="base")) - store.count(Filter(layer="base", flags=("derived",)))
     last = {"capture": status.last_capture, "model": status.model.last_success if status.model else None}
     return shapes.Pipeline(
@@ -70,7 +72,7 @@ async def pipeline(runtime: Runtime, _: api.Nothing) -> shapes.Pipeline:
     )
 
 
-async def observe(runtime: Runtime, request: shapes.Observe) -> shapes.Observed | shapes.Ok:
+async def observe(run: Operations, request: shapes.Observe) -> shapes.Observed | shapes.Ok:
     """Capture a prompt or a tool call."""
     time = min(times.optional_time(request.timestamp, "timestamp") or times.now(), times.now())
     where = shapes.Where(session_id=request.session_id, project=request.project_dir)
@@ -83,53 +85,55 @@ async def observe(runtime: Runtime, request: shapes.Observe) -> shapes.Observed 
         payload |= {"hook_event_name": "UserPromptSubmit", "prompt": request.user_prompt}
     # An observation is no deliberate write, so one with no place is kept, as unfiled.
     placed = (
-        _placed(runtime, where) if request.project_dir or request.session_id in runtime.store.sessions else {}
+        _placed(run.reader, where)
+        if request.project_dir or request.session_id in run.reader.store.sessions
+        else {}
     )
     events = [replace(event, **placed) for event in hook_events(payload, _AGENT, time).events]
-    for receipt in await runtime.capture(events):
+    for receipt in await run(hooks.capture, events):
         if receipt.entry and receipt.new:
-            return shapes.Observed(_observation(present(receipt.entry, runtime.store.projects)))
+            return shapes.Observed(_observation(present(receipt.entry, run.reader.store.projects)))
     return shapes.Ok("skipped")
 
 
-async def start_session(runtime: Runtime, request: shapes.Where) -> shapes.Started:
+async def start_session(run: Operations, request: shapes.Where) -> shapes.Started:
     """Open a session, and get what it should be told."""
     session = scrub_id(request.session_id) or str(uuid4())
-    event = _event(runtime, "session_start", replace(request, session_id=session))
-    place = await runtime.place(api.Scope(project=event.project, cwd=event.cwd))
+    event = _event(run.reader, "session_start", replace(request, session_id=session))
+    place = await run.reader.place(api.Scope(project=event.project, cwd=event.cwd))
     project = place.project
-    await runtime.capture([event])
+    await run(hooks.capture, [event])
     start_up = api.StartUp(project=event.project, cwd=event.cwd, session=session)
-    wanted = may_inject(runtime, Observation(event=event, project=project, root=place.root))
+    wanted = may_inject(run.reader, Observation(event=event, project=project, root=place.root))
     return shapes.Started(
         shapes.Session(
             id=session, project=project.name, cwd=event.cwd, started_at=times.iso(event.time), status="active"
         ),
-        (await injecting.context(runtime, start_up)).context if wanted else "",
+        (await run(injecting.context, start_up)).context if wanted else "",
     )
 
 
-async def heartbeat(runtime: Runtime, request: shapes.InSession) -> shapes.Ok:
+async def heartbeat(run: Operations, request: shapes.InSession) -> shapes.Ok:
     """Keep a session open, or reopen it."""
-    return await _in_session(runtime, "touch", request)
+    return await _in_session(run, "touch", request)
 
 
-async def end_session(runtime: Runtime, request: shapes.InSession) -> shapes.Ok:
+async def end_session(run: Operations, request: shapes.InSession) -> shapes.Ok:
     """Finish a session."""
-    return await _in_session(runtime, "session_end", request)
+    return await _in_session(run, "session_end", request)
 
 
-async def lazy(runtime: Runtime, request: shapes.Lazy) -> api.Context:
+async def lazy(run: Operations, request: shapes.Lazy) -> api.Context:
     """The context for a prompt and some files, without what the session was already told."""
-    return await lazy_injecting.inject_lazy(runtime, api.Lazy(**_as_arguments(request)))
+    return await run(lazy_injecting.inject_lazy, api.Lazy(**_as_arguments(request)))
 
 
-async def context(runtime: Runtime, request: shapes.StartUp) -> api.Context:
+async def context(run: Operations, request: shapes.StartUp) -> api.Context:
     """What a new session is told."""
-    return await injecting.context(runtime, api.StartUp(**_as_arguments(request)))
+    return await run(injecting.context, api.StartUp(**_as_arguments(request)))
 
 
-async def search(runtime: Runtime, request: shapes.Search) -> shapes.Hits:
+async def search(run: Operations, request: shapes.Search) -> shapes.Hits:
     """Search one project, or all."""
     hits = [
         shapes.Hit(
@@ -140,19 +144,17 @@ async def search(runtime: Runtime, request: shapes.Search) -> shapes.Hits:
             rank=rank,
             project=entry.project,
         )
-        for rank, entry in enumerate(
-            (await searching.search(runtime, api.Search(**asdict(request)))).results, 1
-        )
+        for rank, entry in enumerate((await run(searching.search, api.Search(**asdict(request)))).results, 1)
     ]
     return shapes.Hits(len(hits), hits)
 
 
-async def recall(runtime: Runtime, request: shapes.Recall) -> shapes.Recalled:
+async def recall(run: Operations, request: shapes.Recall) -> shapes.Recalled:
     """The sources for a question, and with a model an answer that cites them."""
     asked = api.Question(
         question=request.query, limit=request.limit, project=request.project, cwd=request.cwd
     )
-    found = await refining.answer(runtime, asked)
+    found = await run(refining.answer, asked)
     sources = [
         shapes.Source(id=e.id, session_id=e.session, type=e.category or e.kind, title=e.title, score=e.score)
         for e in found.sources
@@ -160,14 +162,14 @@ async def recall(runtime: Runtime, request: shapes.Recall) -> shapes.Recalled:
     return shapes.Recalled(answer=found.answer, sources=sources, used=len(sources), skipped=found.skipped)
 
 
-async def remember(runtime: Runtime, request: shapes.Remember) -> shapes.OneMemory:
+async def remember(run: Operations, request: shapes.Remember) -> shapes.OneMemory:
     """Save a memory."""
     given = _as_arguments(request)
     item = api.NewEntry(text=given.pop("content"), kind=given.pop("type"), **given)
-    return shapes.OneMemory(_memory(runtime, (await writing.save(runtime, api.Save([item]))).entries[0]))
+    return shapes.OneMemory(_memory(run.reader, (await run(writing.save, api.Save([item]))).entries[0]))
 
 
-async def memories(runtime: Runtime, request: shapes.ListMemories) -> shapes.Memories:
+async def memories(run: Operations, request: shapes.ListMemories) -> shapes.Memories:
     """List saved memories, newest first."""
     before = time_named(request.before, "before")
     listing = api.Listing(
@@ -177,43 +179,43 @@ async def memories(runtime: Runtime, request: shapes.ListMemories) -> shapes.Mem
         offset=request.offset,
         until=times.iso(before) if before else None,
     )
-    found = await searching.listing(runtime, listing)
-    return shapes.Memories([_memory(runtime, entry) for entry in found.results], found.total)
+    found = await run(searching.listing, listing)
+    return shapes.Memories([_memory(run.reader, entry) for entry in found.results], found.total)
 
 
-async def set_concepts(runtime: Runtime, request: shapes.SetConcepts) -> shapes.OneMemory:
+async def set_concepts(run: Operations, request: shapes.SetConcepts) -> shapes.OneMemory:
     """Replace a memory's concepts."""
-    return shapes.OneMemory(_memory(runtime, await editing.update(runtime, api.Update(**asdict(request)))))
+    return shapes.OneMemory(_memory(run.reader, await run(editing.update, api.Update(**asdict(request)))))
 
 
-async def pin(runtime: Runtime, request: shapes.Pin) -> shapes.Pin:
+async def pin(run: Operations, request: shapes.Pin) -> shapes.Pin:
     """Pin or unpin a memory."""
-    entry = await editing.update(runtime, api.Update(**asdict(request)))
+    entry = await run(editing.update, api.Update(**asdict(request)))
     return shapes.Pin(entry.id, entry.pinned)
 
 
-async def eval_export(runtime: Runtime, request: api.Export) -> list[api.Capture]:
+async def eval_export(run: Operations, request: api.Export) -> list[api.Capture]:
     """The captured queries, oldest first."""
-    return (await evals.export(runtime, request)).captures
+    return (await run(evals.export, request)).captures
 
 
-async def _in_session(runtime: Runtime, kind: str, request: shapes.Where) -> shapes.Ok:
+async def _in_session(run: Operations, kind: str, request: shapes.Where) -> shapes.Ok:
     if (
-        request.session_id in runtime.store.sessions
+        request.session_id in run.reader.store.sessions
     ):  # an unknown one may be in a project that is not captured
-        await runtime.capture([_event(runtime, kind, request)])
+        await run(hooks.capture, [_event(run.reader, kind, request)])
     return shapes.Ok()
 
 
-def _event(runtime: Runtime, kind: str, where: shapes.Where) -> Event:
+def _event(reader: Reader, kind: str, where: shapes.Where) -> Event:
     event = Event(kind=kind, source="hook", time=times.now(), agent=_AGENT, session=where.session_id)
-    return replace(event, **_placed(runtime, where))
+    return replace(event, **_placed(reader, where))
 
 
-def _placed(runtime: Runtime, where: shapes.Where) -> dict[str, Any]:
+def _placed(reader: Reader, where: shapes.Where) -> dict[str, Any]:
     if "\0" in where.project + where.cwd:
         raise ImprintError("a project name or path cannot hold a NUL character", "project")
-    project = project_to_write(runtime, api.Scope(project=where.project, cwd=where.cwd), where.session_id)
+    project = project_to_write(reader, api.Scope(project=where.project, cwd=where.cwd), where.session_id)
     # These clients send the working directory as the project.
     if project.startswith("/"):
         return {"project": "", "cwd": project}
@@ -238,8 +240,8 @@ def _observation(entry: api.Entry) -> shapes.Observation:
     )
 
 
-def _memory(runtime: Runtime, entry: api.Entry) -> shapes.Memory:
-    first = runtime.store.versions(entry.id)[0].valid_from if entry.revision > 1 else None
+def _memory(reader: Reader, entry: api.Entry) -> shapes.Memory:
+    first = reader.store.versions(entry.id)[0].valid_from if entry.revision > 1 else None
     return shapes.Memory(
         id=entry.id,
         created_at=times.iso(first) if first else entry.time,

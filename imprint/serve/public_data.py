@@ -13,7 +13,7 @@ from imprint.core.filters import Filter
 from imprint.core.records import Entry
 from imprint.operations import erasing
 from imprint.operations.access import caught_up, every
-from imprint.operations.runtime import Runtime
+from imprint.operations.table import Operations
 
 _Row = dict[str, Any]
 
@@ -45,11 +45,11 @@ class WasReset(Struct, frozen=True):
     deleted: dict[str, int]
 
 
-async def export(runtime: Runtime, request: OneProject) -> Export:
+async def export(run: Operations, request: OneProject) -> Export:
     """A project's current entries. `imprint export` writes the whole of it."""
-    project = (await runtime.place(api.Scope(project=request.project))).project
-    await caught_up(runtime)
-    entries = await trio.to_thread.run_sync(every, runtime.store, Filter(project=project.id))
+    project = (await run.reader.place(api.Scope(project=request.project))).project
+    await caught_up(run.reader)
+    entries = await trio.to_thread.run_sync(every, run.reader.store, Filter(project=project.id))
     refined = [entry for entry in entries if entry.layer == "refined"]
     return Export(
         project=project.name,
@@ -60,17 +60,17 @@ async def export(runtime: Runtime, request: OneProject) -> Export:
     )
 
 
-async def purge(runtime: Runtime, request: OneProject) -> Purged:
+async def purge(run: Operations, request: OneProject) -> Purged:
     """Erase all that a project holds on this machine."""
-    done = await erasing.purge(runtime, api.Purge(project=request.project, confirm=True, local=True))
+    done = await run(erasing.purge, api.Purge(project=request.project, confirm=True, local=True))
     return Purged(request.project, done.records)
 
 
-async def reset(runtime: Runtime, request: Confirmed) -> WasReset:
+async def reset(run: Operations, request: Confirmed) -> WasReset:
     """Erase all memory on this machine."""
     if str(request.confirm).lower() not in ("true", "yes", "reset"):
         raise ImprintError("a reset cannot be undone; send `confirm` as true", "confirm")
-    return WasReset("reset", (await erasing.reset(runtime, api.Reset(confirm=True))).records)
+    return WasReset("reset", (await run(erasing.reset, api.Reset(confirm=True))).records)
 
 
 def _sums_up_a_session(entry: Entry) -> bool:

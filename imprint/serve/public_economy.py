@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 from imprint import api
 from imprint.core import times
 from imprint.operations import economy as meter
-from imprint.operations.runtime import Runtime
+from imprint.operations.table import Operations
 from imprint.providers.choice import dollars
 
 _DAYS_IN_THE_SERIES = 14
@@ -58,9 +58,9 @@ class Report(Struct, frozen=True, kw_only=True, rename="camel"):
     budget: Budget
 
 
-async def economy(runtime: Runtime, request: Since) -> Report:
+async def economy(run: Operations, request: Since) -> Report:
     """Measured spend and injection, and the estimated saving."""
-    found = await meter.economy(runtime, api.Period(project=request.project, days=request.since_days))
+    found = await run(meter.economy, api.Period(project=request.project, days=request.since_days))
     days = [f"{times.now() - timedelta(days=ago):%Y-%m-%d}" for ago in reversed(range(_DAYS_IN_THE_SERIES))]
     series = ((day, found.by_day.get(day, api.Totals())) for day in days)
     net = found.estimated_saved_tokens - found.injected_tokens
@@ -82,7 +82,7 @@ async def economy(runtime: Runtime, request: Since) -> Report:
             for day, t in series
         ],
         plan=found.plan,
-        saldo_usd=round(dollars(runtime.settings, "agent", net) - found.cost_usd, 6),
+        saldo_usd=round(dollars(run.reader.settings, "agent", net) - found.cost_usd, 6),
         cost_usd=found.cost_usd,
         breathing_room_percent=round(100 * found.saldo_tokens / meter.CONTEXT_WINDOW, 2),
         budget=Budget(

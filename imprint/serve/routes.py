@@ -17,7 +17,7 @@ from imprint.core.errors import ImprintError, UnavailableError, describe
 from imprint.core.notices import capture_failing, hook_output
 from imprint.operations.hooks import hook
 from imprint.operations.projects import refuse_near_misses
-from imprint.operations.runtime import Runtime
+from imprint.operations.table import Operations
 from imprint.serve.arguments import converted, failure
 from imprint.serve.browser import is_page
 from imprint.serve.openapi import OPENAPI, openapi
@@ -35,8 +35,8 @@ _HOOK_WAITS_FOR_START = 0.8
 
 
 class Host(Protocol):
-    async def runtime(self, patience: float) -> Runtime:
-        """The running flow, once the store is open. Raises UnavailableError after `patience` seconds."""
+    async def operations(self, patience: float) -> Operations:
+        """Once the store is open. Raises UnavailableError after `patience` seconds."""
 
     def status(self) -> api.Status: ...
 
@@ -72,11 +72,11 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
         check_values(request.body)
         # Importing the SDK takes a second, which hooks must not wait for.
         server = await trio.to_thread.run_sync(importlib.import_module, "imprint.serve.mcp_server")
-        response: Response = await server.answer_mcp(host.runtime, request)
+        response: Response = await server.answer_mcp(host.operations, request)
         return response
     if is_page(request.path) and not send_line:
         pages = await trio.to_thread.run_sync(importlib.import_module, "imprint.dashboard.pages")
-        page: Response = await pages.answer_page(await host.runtime(math.inf), request)
+        page: Response = await pages.answer_page(await host.operations(math.inf), request)
         return page
     route = ROUTES.get(request.path)
     if route is None and request.path not in (OPENAPI, *STREAMS):
@@ -86,11 +86,13 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
     if route is None:
         changed = STREAMS.get(request.path)
         return (
-            event_stream(host.runtime, changed) if changed else Response(200, msgspec.json.encode(openapi()))
+            event_stream(host.operations, changed)
+            if changed
+            else Response(200, msgspec.json.encode(openapi()))
         )
     if route.local and not send_line:
         return failure(403, f"{request.path} is served on the Unix socket alone")
-    arguments = [_arguments(request, route)]
+    arguments = _arguments(request, route)
     if request.path in (LIVEZ, "/imprint/op/status"):  # these answer while the store is opening
         return Response(200, msgspec.json.encode(host.status() if name == "status" else {"status": "ok"}))
 
@@ -98,10 +100,10 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
         if send_line and "x-ndjson" in request.headers.get("accept", ""):
             await send_line(msgspec.json.encode({"progress": progress}))
 
-    runtime = await host.runtime(math.inf)
+    run = await host.operations(math.inf)
     if door == "dashboard" or "typed" in request.query:
-        await refuse_near_misses(runtime, arguments[0])
-    result = await route.run(runtime, *arguments, *[report] * route.reports_progress)
+        await refuse_near_misses(run.reader, arguments)
+    result = await run(route.run, arguments, *([report] if route.reports_progress else []))
     if route.lines:
         lines = msgspec.json.Encoder().encode_lines(result)
         return Response(200, lines, (("content-type", "application/x-ndjson"),))
@@ -110,13 +112,13 @@ async def _routed(host: Host, request: Request, send_line: SendLine | None) -> R
 
 async def _hook_answer(host: Host, agent: str, payload: bytes, time: datetime, entrypoint: str) -> bytes:
     try:
-        runtime = await host.runtime(_HOOK_WAITS_FOR_START)
+        run = await host.operations(_HOOK_WAITS_FOR_START)
     except UnavailableError:
         # A session's start would otherwise wait out its whole time, and never learn the cause.
         if (problems := host.status().problems) and parse_hook(payload, agent, time).name == "SessionStart":
             return hook_output("SessionStart", capture_failing(problems[0]))
         raise
-    return await hook(runtime, agent, payload, time, entrypoint)
+    return await run.call(hook, agent, payload, time, entrypoint)
 
 
 def _arguments(request: Request, route: Route) -> Any:

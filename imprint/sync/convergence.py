@@ -27,6 +27,7 @@ from imprint.core.records import (
     Task,
     copy_id_of,
     digest,
+    is_id,
 )
 from imprint.core.tombstones import begun
 from imprint.history.changes import Changes
@@ -34,8 +35,6 @@ from imprint.language import prose
 from imprint.language.prompt_injection import flag_injections
 from imprint.rules.offers import is_order, keep_offer, offers_of, was_offered
 from imprint.rules.weighing import at_odds, conflict_between
-from imprint.stages.scrub import scrub_text
-from imprint.stages.scrub.vetting import is_id, vetted
 
 Shared = Entry | Link | Task | Conflict | Erasure
 _OF_THIS_MACHINE = ("project", "author", "strength", "last_used", "seen", "last_seen", "claimed_by")
@@ -129,14 +128,14 @@ class Replica:
         )
 
     def made_local(self, version: Version, table: str) -> Version:
-        """Checked, scrubbed and filed under this project. Only what is a teammate's keeps an author."""
-        records = [replace(vetted(record), project=self._share.id) for record in version.records]
+        """Filed under this project. Only what is a teammate's keeps an author."""
+        records = [replace(record, project=self._share.id) for record in version.records]
         flagged = [replace(r, text=flag_injections(r.text)) if isinstance(r, Entry) else r for r in records]
         if isinstance(erasure := flagged[0], Erasure):  # it may name records, and no marks of wider effect
             flagged = [replace(erasure, marks=(), shared=tuple(filter(is_id, erasure.shared)))]
         # A row of release 0.1 names no sender, but a first write is its author's.
         sender = version.sender or (getattr(flagged[-1], "author", "") if version.count == 1 else "")
-        person, sender = self._person, prose.shorten(scrub_text(sender), _LONGEST_NAME) or _UNNAMED
+        person, sender = self._person, prose.shorten(sender, _LONGEST_NAME) or _UNNAMED
         if table.rpartition("-")[2] in person.writers or (person.is_chosen and sender == person.name):
             own = [_unsigned(record, (sender, person.name)) for record in flagged]
             return replace(version, records=own, sender="")

@@ -13,14 +13,15 @@ from imprint.core import times
 from imprint.core.credentials import hidden_in
 from imprint.core.errors import ImprintError, UnavailableError
 from imprint.core.records import FORMAT_VERSION, Conflict, Entry, Erasure, Record, Share, Stamp
+from imprint.core.soundness import check_record
 from imprint.language import prose
 from imprint.operations import offline
 from imprint.operations.erasure_plan import Target
-from imprint.operations.runtime import Runtime
+from imprint.operations.lifecycle import Lifecycle
+from imprint.operations.parts import Searcher, Writer
 from imprint.providers.vectors import content_key
-from imprint.sinks.journal import Journal, JournalReader
+from imprint.sinks.journal import JournalReader
 from imprint.sinks.share_ties import home_of
-from imprint.stages.embed import Embedding
 from imprint.stages.scrub import scrub_text
 from imprint.sync.convergence import Person, Replica, Shared, Version, born
 from imprint.sync.storage_options import storage_options
@@ -44,15 +45,17 @@ class StoreClosedError(Exception):
 
 class Exchange:
     def __init__(
-        self, runtime: Runtime, journal: Journal, embedding: Embedding, share: Share, person: Person
+        self, writer: Writer, searcher: Searcher, lifecycle: Lifecycle, share: Share, person: Person
     ) -> None:
         self.pushed = self.pulled = self.conflicts = self.proposals = self.withheld = 0
         self.tables: list[str] = []
         self.warnings: list[str] = []
         self.share = share
-        self._runtime = runtime
-        self._journal = journal
-        self._embedding = embedding
+        self._writer = writer
+        self._searcher = searcher
+        self._lifecycle = lifecycle
+        self._journal = writer.stores.journal
+        self._embedding = searcher.embedding
         self._person = person
         self._was_cut_off = False  # an earlier push of the same records
         self._remote: SharedStore
@@ -61,26 +64,28 @@ class Exchange:
         module = await trio.to_thread.run_sync(
             importlib.import_module, "imprint.sinks.lance.shared_store", abandon_on_cancel=True
         )
-        options = storage_options(self.share.uri, self._runtime.settings.sync_options)
+        options = storage_options(self.share.uri, self._writer.settings.sync_options)
         self._remote = await self._far(module.SharedStore, self.share.uri, options)
         names = await self._far(self._remote.tables)
         alike = [name for name in names if may_be_a_fork(self.share.table, name)]
-        self.tables = [name for name in names if same_project(self.share.table, name)] + alike * forks
-        if alike and not forks:
+        self.tables = [name for name in names if same_project(self.share.table, name)]
+        if forks:
+            self.tables += alike
+        elif alike:
             self.warnings.append(_PASSED_OVER)
-        home = home_of(self._runtime.data)
+        home = home_of(self._writer.data)
         lost = self.share.pushed and self.share.table not in self.tables
         if lost or home != self.share.home:  # it starts afresh, and offers all that it has again
             fresh = {"scanned": 0, "pushed": 0, "pulled": {}}
             await self._note(replace(self.share, table=renamed_writer(self.share.table), home=home, **fresh))
-        if self.share.id in self._runtime.store.projects:  # after a purge there is only its erasure to push
+        if self.share.id in self._writer.store.projects:  # after a purge there is only its erasure to push
             await self._pull()
         if push:
             await self._push(module.Row)
 
     @property
     def _replica(self) -> Replica:
-        return Replica(self._runtime.store, self.share, self._person, times.now())
+        return Replica(self._writer.store, self.share, self._person, times.now())
 
     async def _pull(self) -> None:
         waiting, limiter = (
@@ -121,10 +126,10 @@ class Exchange:
             return False
         for version, _ in found:
             if (
-                isinstance(erasure := version.records[0], Erasure)
-                and erasure.id not in self._runtime.store.tombstones.by_id
+                isinstance(version.records[0], Erasure)
+                and version.id not in self._writer.store.tombstones.by_id
             ):
-                await self._erase_here(erasure, version)
+                await self._erase_here(*await self._write(name, [version], lambda local, _: local))
         found = [
             (version, vectors) for version, vectors in found if not isinstance(version.records[0], Erasure)
         ]
@@ -132,11 +137,27 @@ class Exchange:
             with trio.move_on_after(_WAIT_FOR_VECTORS):
                 await self._embedding.loaded()
         for start in range(0, len(found), _AT_ONCE):
-            await self._runtime.edit(partial(self._merge, found[start : start + _AT_ONCE]))
+            versions, vectors = zip(*found[start : start + _AT_ONCE], strict=True)
+            await self._write(name, versions, partial(self._merge, vectors))
         return True
 
+    async def _write(
+        self, table: str, versions: Sequence[Version], change: Callable[[list[Version], list[Record]], T]
+    ) -> T:
+        """`change` gets them scrubbed, and filed under this project."""
+
+        def made_local(scrubbed: list[tuple[str, list[Shared]]], records: list[Record]) -> T:
+            clean = (
+                replace(version, sender=sender, records=shared)
+                for version, (sender, shared) in zip(versions, scrubbed, strict=True)
+            )
+            return change([self._replica.made_local(version, table) for version in clean], records)
+
+        words = [(version.sender, version.records) for version in versions]
+        return await self._writer.edit_with(words, made_local, bulk=True)
+
     def _versions(self, name: str, rows: "list[Row]") -> list[tuple[Version, bytes]] | None:
-        found, replica, migrated = [], self._replica, Migration()
+        found, migrated = [], Migration()
         for row in {row.id: row for row in rows}.values():
             try:
                 raw = msgspec.json.decode(row.body, type=dict[str, Any])
@@ -149,14 +170,16 @@ class Exchange:
                 version = msgspec.convert(raw, Version)
                 if len({(type(r), r.id) for r in version.records}) != 1 or version.time.tzinfo is None:
                     raise ImprintError("it is malformed")
-                found.append((replica.made_local(version, name), row.vectors))
+                for record in version.records:
+                    check_record(record)
+                found.append((version, row.vectors))
             except (ValueError, TypeError, ImprintError):
                 self.warnings.append(f"a malformed row of the table {name} was passed over")
         return found
 
-    def _merge(self, found: list[tuple[Version, bytes]], records: list[Record]) -> None:
+    def _merge(self, their_vectors: Sequence[bytes], versions: list[Version], records: list[Record]) -> None:
         replica = self._replica
-        for version, vectors in found:
+        for version, vectors in zip(versions, their_vectors, strict=True):
             taken, last = replica.take(version), version.records[-1]
             is_taken = any(not isinstance(record, Stamp) for record in taken)
             if is_taken and vectors and isinstance(last, Entry):
@@ -168,12 +191,13 @@ class Exchange:
             )
             self.withheld += replica.is_erased(version)
             self.conflicts += sum(
-                isinstance(r, Conflict) and r.id not in self._runtime.store.conflicts for r in taken
+                isinstance(r, Conflict) and r.id not in self._writer.store.conflicts for r in taken
             )
             records += taken
 
-    async def _erase_here(self, erasure: Erasure, version: Version) -> None:
-        runtime, replica = self._runtime, self._replica
+    async def _erase_here(self, version: Version) -> None:
+        writer, replica, erasure = self._writer, self._replica, version.records[0]
+        assert isinstance(erasure, Erasure)
         named = (one for record_id in erasure.shared for one in (record_id, *replica.offers(record_id)))
         ids = frozenset(
             one[0].id
@@ -182,15 +206,15 @@ class Exchange:
         )
         await self._erase_there(erasure, [self.share.table])
         if ids:
-            await runtime.maintain(
+            await self._lifecycle.maintain(
                 partial(
                     offline.erase,
-                    runtime.data,
+                    writer.data,
                     Target(how="erase", time=erasure.time, ids=ids, pulled=erasure),
                 )
             )
             raise StoreClosedError
-        await runtime.edit(lambda records: records.extend([erasure, replica.received(version)]))
+        await writer.edit(lambda records: records.extend([erasure, replica.received(version)]))
         self.pulled += 1
 
     async def _erase_there(self, erasure: Erasure, tables: Sequence[str]) -> None:
@@ -204,7 +228,7 @@ class Exchange:
         for start in range(0, len(changed), _PUSHED_AT_ONCE):
             ids, outgoing = changed[start : start + _PUSHED_AT_ONCE], list[tuple[Stamp, Version]]()
             for at in range(0, len(ids), _AT_ONCE):
-                outgoing += await self._runtime.edit(partial(self._stamp, ids[at : at + _AT_ONCE]))
+                outgoing += await self._writer.edit(partial(self._stamp, ids[at : at + _AT_ONCE]))
             if outgoing:
                 await self._send(outgoing, row_type)
         if changed or through - self.share.scanned > _PUSHED_AT_ONCE:  # an idle exchange writes nothing
@@ -220,18 +244,18 @@ class Exchange:
         return list(ids)
 
     def _stamp(self, ids: list[str], records: list[Record]) -> list[tuple[Stamp, Version]]:
-        replica, stored = self._replica, self._runtime.store.stamps
+        replica, stored = self._replica, self._writer.store.stamps
         stamps = list(filter(None, map(replica.stamp, ids)))
         self._was_cut_off |= any(not stamp.table for stamp in map(stored.get, ids) if stamp)
         records += (stamp for stamp in stamps if stamp != stored.get(stamp.id))
         return [(stamp, version) for stamp in stamps if (version := replica.outgoing(stamp))]
 
     async def _send(self, outgoing: list[tuple[Stamp, Version]], row_type: "type[Row]") -> None:
-        runtime, table = self._runtime, self.share.table
+        table = self.share.table
         with trio.move_on_after(_WAIT_FOR_VECTORS):
-            await runtime.embedded()
-        [catalog] = await runtime.catalogs([self.share.id], with_vectors=True)
-        rows, embedder = [], runtime.embedder.identity if runtime.embedder else ""
+            await self._embedding.drain()
+        [catalog] = await self._searcher.catalogs([self.share.id], with_vectors=True)
+        rows, embedder = [], self._embedding.embedder.identity if self._embedding.embedder else ""
         for _, version in outgoing:
             vectors, last = b"", version.records[-1]
             if isinstance(last, Erasure):
@@ -239,12 +263,13 @@ class Exchange:
             elif isinstance(last, Entry) and catalog.vectors and embedder:
                 with catalog.lock:
                     vectors = catalog.vectors.rows_of(content_key(last)).tobytes()
-            body = msgspec.json.encode(replace(version, embedder=embedder * bool(vectors))).decode()
+            body = msgspec.json.encode(replace(version, embedder=embedder if vectors else "")).decode()
             rows.append(row_type(version.id, times.micros(version.born), body, vectors))
         pushed = await self._far(
             partial(self._remote.append, again=self._was_cut_off), table, rows, self.share.pushed
         )
-        self.tables += [table] * (table not in self.tables)
+        if table not in self.tables:
+            self.tables.append(table)
         self.pushed += len(rows)
         await self._note(
             replace(self.share, pushed=pushed), [replace(stamp, table=table) for stamp, _ in outgoing]
@@ -252,7 +277,7 @@ class Exchange:
 
     async def _note(self, share: Share, stamps: Sequence[Stamp] = ()) -> None:
         if share != self.share:
-            await self._runtime.edit(lambda records: records.extend([share, *stamps]))
+            await self._writer.edit(lambda records: records.extend([share, *stamps]))
             self.share = share
 
     async def _far(self, action: Callable[..., T], *arguments: Any) -> T:
@@ -261,5 +286,5 @@ class Exchange:
         except BaseException as error:  # a panic in the native library is no Exception
             await trio.lowlevel.checkpoint_if_cancelled()
             said = getattr(error, "strerror", None) or str(error).partition(", /")[0]
-            said = hidden_in(said, self._runtime.settings.sync_options)
+            said = hidden_in(said, self._writer.settings.sync_options)
             raise UnavailableError(prose.shorten(scrub_text(said), 300)) from None

@@ -12,10 +12,9 @@ from imprint import api
 from imprint.code.git import run_git
 from imprint.core.errors import ImprintError, UnavailableError, describe
 from imprint.core.records import Project, Record
-from imprint.operations.runtime import Runtime
-from imprint.sinks.journal import Journal
+from imprint.operations.lifecycle import Lifecycle
+from imprint.operations.parts import Searcher, Writer
 from imprint.sinks.share_ties import read_ties
-from imprint.stages.embed import Embedding
 from imprint.sync.convergence import Person
 from imprint.sync.exchange import Exchange, StoreClosedError
 from imprint.sync.ties import follow_ties, set_tie, tie_of
@@ -26,10 +25,10 @@ _TICK_SECONDS = 2
 
 
 class Syncing:
-    def __init__(self, runtime: Runtime, journal: Journal, embedding: Embedding) -> None:
-        self._runtime = runtime
-        self._journal = journal
-        self._embedding = embedding
+    def __init__(self, writer: Writer, searcher: Searcher, lifecycle: Lifecycle) -> None:
+        self._writer = writer
+        self._searcher = searcher
+        self._lifecycle = lifecycle
         self._turn = trio.Lock()
         self._troubles: dict[str, str] = {}
         self._last: dict[str, tuple[float, object]] = {}  # of each project: when, and at which boundaries
@@ -38,7 +37,7 @@ class Syncing:
         return [
             trouble
             for project, trouble in self._troubles.items()
-            if trouble and self._runtime.store.shares[project].uri
+            if trouble and self._writer.store.shares[project].uri
         ]
 
     async def run(self) -> None:
@@ -46,17 +45,17 @@ class Syncing:
             await trio.sleep(_TICK_SECONDS)
             with suppress(ImprintError, OSError):  # until the shares follow their ties, none is exchanged
                 async with self._turn:
-                    await follow_ties(self._runtime)
+                    await follow_ties(self._writer)
                 await self._exchange_due()
 
     async def _exchange_due(self) -> None:
-        for share in list(self._runtime.store.shares.values()):
-            if share.uri and not self._runtime.held and self._is_due(share.id):
+        for share in list(self._writer.store.shares.values()):
+            if share.uri and not self._writer.held and self._is_due(share.id):
                 with suppress(ImprintError):  # the status has it, and the work waits in the journal
                     await self.exchange(share.id)
 
     async def configure(self, project: Project, uri: str, request: api.Sync) -> None:
-        store = self._runtime.store
+        store = self._writer.store
 
         def start_afresh(records: list[Record]) -> None:
             local = (erasure for erasure in store.tombstones.by_id.values() if not erasure.shared)
@@ -65,21 +64,22 @@ class Syncing:
             records.append(replace(store.shares[project.id], home=0))  # so it reads every table again
 
         async with self._turn:
-            await set_tie(self._runtime, project, uri, request.base, request.forks)
-            if request.rejoin and (tie := tie_of(self._runtime, project)):
+            await set_tie(self._writer, project, uri, request.base, request.forks)
+            if request.rejoin and (tie := tie_of(self._writer, project)):
                 ids = tie.projects
-                await self._runtime.edit(start_afresh)
+                await self._writer.edit(start_afresh)
 
     async def exchange(self, project: str, *, push: bool = True) -> api.Synced | None:
+        """None if the store had to close for an erasure; the next opening's exchange goes on from there."""
         async with self._turn:
-            await follow_ties(self._runtime)
-            share, tie = self._runtime.store.shares[project], read_ties(self._runtime.data).of(project)
+            await follow_ties(self._writer)
+            share, tie = self._writer.store.shares[project], read_ties(self._writer.data).of(project)
             if not (share.uri and tie and tie.uri):
                 raise ImprintError("sync was turned off meanwhile")
             self._last[project] = (trio.current_time(), self._boundaries(project))
             author = await trio.to_thread.run_sync(self._author, project)
-            person = Person(author, bool(self._runtime.settings.author), tie.writers)
-            exchange = Exchange(self._runtime, self._journal, self._embedding, share, person)
+            person = Person(author, bool(self._writer.settings.author), tie.writers)
+            exchange = Exchange(self._writer, self._searcher, self._lifecycle, share, person)
             try:
                 await exchange.run(push=push, forks=tie.forks)
             except StoreClosedError:
@@ -107,12 +107,12 @@ class Syncing:
     def _is_due(self, project: str) -> bool:
         if project not in self._last:
             return True
-        (when, boundaries), seconds = self._last[project], self._runtime.settings.sync_interval_min * 60
+        (when, boundaries), seconds = self._last[project], self._writer.settings.sync_interval_min * 60
         return 0 < seconds <= trio.current_time() - when or boundaries != self._boundaries(project)
 
     def _boundaries(self, project: str) -> object:
         """It changes when a session starts, and when one has been refined."""
-        store = self._runtime.store
+        store = self._writer.store
         live = [
             session.id
             for session in list(store.sessions.values())
@@ -122,9 +122,9 @@ class Syncing:
         return len(live), hash(tuple((mark.settled, mark.enriched) for mark in marks))
 
     def _author(self, project: str) -> str:
-        if name := self._runtime.settings.author:
+        if name := self._writer.settings.author:
             return name
-        known = self._runtime.store.projects.get(project)
+        known = self._writer.store.projects.get(project)
         for path in filter(os.path.isdir, known.paths if known else ()):
             if (said := run_git(path, "config", "user.name", seconds=5)) and said[1].strip():
                 return said[1].strip()

@@ -7,11 +7,10 @@ from typing import Any
 
 import msgspec
 
-from imprint.core.records import DERIVED, words_mark
+from imprint.core.records import DERIVED, is_id, words_mark
 from imprint.stages.scrub import scrub_again, scrub_id, scrub_text
 from imprint.stages.scrub.randomness import randomness
 from imprint.stages.scrub.secret_values import REDACTED, is_made_up
-from imprint.stages.scrub.vetting import is_id
 from imprint.sync.convergence import Shared, content_of
 
 Raw = dict[str, Any]

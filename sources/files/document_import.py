@@ -7,19 +7,20 @@ import trio
 from msgspec.structs import replace
 
 from imprint import api
+from imprint.core.batch import Batch
 from imprint.core.errors import ImprintError, describe
-from imprint.core.events import Event, Filing
+from imprint.core.events import Event, Filing, Receipt
 from imprint.core.filters import PERSONAL, Filter
-from imprint.core.records import Cursor, Entry, storable
+from imprint.core.lane import Lane
+from imprint.core.meter import Meter
+from imprint.core.ports import Store
+from imprint.core.records import Cursor, Entry, file_id, storable
 from imprint.core.settings import Settings
-from imprint.flows.lane import Batch, Lane
-from imprint.sinks.live import Live
 from imprint.sources.files.chats import Document
 from imprint.sources.files.claude_folders import owning_folder, stand_in, working_folder
 from imprint.sources.files.documents import read_documents
 from imprint.sources.files.filing import file_text
 from imprint.sources.imported import Imported
-from imprint.stages.importance import file_id
 
 _BATCH_EVENTS = 96
 _CURSOR = "file:"
@@ -27,16 +28,22 @@ _CURSOR = "file:"
 
 class Documents:
     def __init__(
-        self, lane: Lane, live: Live, settings: Callable[[], Settings], holds: Callable[[str], bool]
+        self, lane: Lane, store: Store, settings: Callable[[], Settings], holds: Callable[[str], bool]
     ) -> None:
+        self.meter = Meter("files")
+        self.thread = lane.thread
         self._holds = holds
         self._lane = lane
-        self._live = live
+        self._store = store
         self._settings = settings
+
+    async def send(self, batch: Batch) -> list[Receipt]:
+        self.meter.done += batch.count
+        return await (await self._lane.send(batch)).receipts()
 
     def imported(self) -> list[str]:
         """The notes and rule files that were read before, and are still there."""
-        paths = (name.removeprefix(_CURSOR) for name in list(self._live.cursors) if name.startswith(_CURSOR))
+        paths = (name.removeprefix(_CURSOR) for name in list(self._store.cursors) if name.startswith(_CURSOR))
         return sorted(filter(os.path.isfile, paths))
 
     async def ingest(self, path: str, project: str, dry_run: bool, tally: Imported) -> None:
@@ -54,13 +61,13 @@ class Documents:
         tally.found.prompts += sum(event.kind == "prompt" for event in events)
         tally.found.sessions.update(event.session for event in events if event.session)
         cursor = Cursor(id=_CURSOR + events[0].position)
-        cursors = (cursor,) if events[0].source == "file" and cursor.id not in self._live.cursors else ()
+        cursors = (cursor,) if events[0].source == "file" and cursor.id not in self._store.cursors else ()
         for start in range(0, len(events), _BATCH_EVENTS):
             part = [replace(event, trial=dry_run) for event in events[start : start + _BATCH_EVENTS]]
-            tally.count(path, await (await self._lane.send(Batch(part, cursors, dry_run=dry_run))).receipts())
+            tally.count(path, await self.send(Batch(part, cursors, dry_run=dry_run)))
 
     def _filed(self, document: Document, path: str, project: str, tally: Imported) -> list[Event]:
-        first, projects = document.events[0], list(self._live.projects.values())
+        first, projects = document.events[0], list(self._store.projects.values())
         is_note, real = first.source == "file", os.path.realpath(path)
         folder = storable(os.path.dirname(real)) if is_note else ""
         names = [known.name for known in projects if known.id != PERSONAL and not known.merged_into]
@@ -87,7 +94,7 @@ class Documents:
 
     def _earlier(self, first: Event) -> Entry | None:
         if first.source == "file":
-            return next(iter(self._live.find(file_id(first.position))), None)
+            return next(iter(self._store.find(file_id(first.position))), None)
         return next(
-            iter(self._live.select(Filter(session=first.session, every_revision=True), "oldest", 1)), None
+            iter(self._store.select(Filter(session=first.session, every_revision=True), "oldest", 1)), None
         )

@@ -13,12 +13,15 @@ import trio
 from msgspec.structs import replace
 from trio.lowlevel import ParkingLot
 
+from imprint.core.actor import acting
+from imprint.core.batch import Batch
 from imprint.core.errors import UnavailableError, describe
 from imprint.core.events import Receipt
+from imprint.core.lane import Lane
 from imprint.core.meter import Meter
+from imprint.core.ports import Store
 from imprint.core.records import Cursor, storable
-from imprint.flows.lane import Batch, Lane
-from imprint.sinks.live import Live
+from imprint.core.settings import Settings
 from imprint.sources.imported import Imported
 from imprint.sources.transcripts.parser import Found
 from imprint.sources.transcripts.reader import (
@@ -46,12 +49,12 @@ _SCAN_SHARE = 1 / 400  # of one core, however many files are watched
 
 
 class Transcripts:
-    def __init__(self, lane: Lane, live: Live, folders: Callable[[], Iterable[str]]) -> None:
+    def __init__(self, lane: Lane, store: Store, settings: Callable[[], Settings]) -> None:
         self.meter = Meter("transcripts")
         self.warnings: dict[str, str] = {}  # by path, the latest few
         self._lane = lane
-        self._live = live
-        self._folders = folders
+        self._store = store
+        self._settings = settings
         self._poked: set[str] = set()
         self._last_hook = -math.inf
         self._work = ParkingLot()
@@ -59,6 +62,9 @@ class Transcripts:
         self._unreadable: dict[str, tuple[int, ...]] = {}  # a path, and its stamp when it could not be read
         self._trusted_until: dict[str, float] = {}  # by path; only large files are here
         self._barren: set[str] = set()  # files that have given no event since their first line
+
+    def watched_folders(self) -> list[str]:
+        return [os.path.expanduser(folder) for folder in self._settings().watch]
 
     def poke(self, paths: Iterable[str]) -> None:
         self._last_hook = time.monotonic()
@@ -75,8 +81,9 @@ class Transcripts:
     async def read_named(self) -> None:
         await self._read_changed(self._named)
 
-    async def read(self, paths: list[str]) -> None:
-        await self._read_changed(paths.copy)
+    async def read(self, paths: Iterable[str]) -> None:
+        """Journal their new lines now."""
+        await self._read_changed(list(paths).copy)
 
     async def read_all(self) -> None:
         await self.read_named()
@@ -95,7 +102,7 @@ class Transcripts:
             events = [replace(e, project=project, trial=dry_run, imported=True) for e in portion.events]
             return Batch(events, self._moved(portion.cursor), dry_run=dry_run)
 
-        cursor = self._live.cursors.get(storable(path))
+        cursor = self._store.cursors.get(storable(path))
         reader = TranscriptReader(path, cursor, tally.found, settle=True, whole=True)
         await self._feed(reader, prepare, partial(tally.count, path))
         tally.skipped += reader.skipped
@@ -129,7 +136,7 @@ class Transcripts:
 
     def _moved(self, cursor: Cursor) -> tuple[Cursor, ...]:
         """The cursor, if it says more than the stored one. A second import then writes nothing."""
-        stored = self._live.cursors.get(cursor.id)
+        stored = self._store.cursors.get(cursor.id)
         behind = stored and not cursor.size and cursor.end <= stored.end
         return () if cursor == stored or behind else (cursor,)
 
@@ -165,7 +172,8 @@ class Transcripts:
                 await self._reading[path].wait()
             self._reading[path] = trio.Event()
             try:
-                await self._read_new_lines(path)
+                with acting("transcript"):
+                    await self._read_new_lines(path)
             finally:
                 self._reading.pop(path).set()
         return cost
@@ -175,9 +183,9 @@ class Transcripts:
             return
         stat, quiet = state
         name = storable(path)
-        cursor = self._live.cursors.get(name)
+        cursor = self._store.cursors.get(name)
         reader = TranscriptReader(path, cursor, Found(), settle=quiet, trusting=self._is_trusted(path))
-        if name not in self._live.cursors:
+        if name not in self._store.cursors:
             self._barren.add(name)
 
         async def prepare(portion: Portion) -> Batch:
@@ -195,7 +203,8 @@ class Transcripts:
             self.warnings.pop(name, None)
         # A file that is followed is first read before it is quiet, when it is too early to tell.
         barren = quiet and name in self._barren and name not in self.warnings
-        if reason := reader.skipped[0].reason if reader.skipped else _NO_MESSAGES * barren:
+        if reader.skipped or barren:
+            reason = reader.skipped[0].reason if reader.skipped else _NO_MESSAGES
             log.warning("transcript not read in full", path=name, reason=reason)
             self.warnings = dict([*self.warnings.items(), (name, reason)][-_MOST_WARNINGS:])
 
@@ -212,7 +221,7 @@ class Transcripts:
             stat = os.stat(path)
         except OSError:
             return None  # a session's first hooks name a file that does not exist yet
-        cursor, stamp = self._live.cursors.get(storable(path)), stamp_of(stat)
+        cursor, stamp = self._store.cursors.get(storable(path)), stamp_of(stat)
         quiet = abs(time.time() - stat.st_mtime) > _QUIET_SECONDS
         unread = (
             cursor is None
@@ -223,7 +232,7 @@ class Transcripts:
         return (stat, quiet) if unread and stat.st_size and self._unreadable.get(path) != stamp else None
 
     def _named(self) -> list[str]:
-        return [path for session in list(self._live.sessions.values()) for path in session.transcripts]
+        return [path for session in list(self._store.sessions.values()) for path in session.transcripts]
 
     def _watched(self) -> Iterable[str]:
-        return (path for folder in self._folders() for path in transcripts_in(folder))
+        return (path for folder in self.watched_folders() for path in transcripts_in(folder))

@@ -1,4 +1,4 @@
-"""A model's answer is untrusted: it must fit its shape and cite what was shown, and is scrubbed."""
+"""A model's answer is untrusted: it must fit its shape, cite what was shown, and give no orders."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,6 @@ from msgspec.structs import asdict, replace
 from imprint.language import prose
 from imprint.language.prompt_injection import flag_injections
 from imprint.providers.asking import Ask
-from imprint.stages.scrub import scrub_text
 
 T = TypeVar("T")
 _WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>\s*)?(?:```\w*)?|```\s*\Z", re.S)
@@ -38,17 +37,27 @@ class Cited(Struct, frozen=True, kw_only=True):
         return [shown[number - 1] for number in sorted(set(self.sources))]
 
 
-def read_answer(ask: Ask, text: str) -> Struct | None:
-    """Without the items that cite nothing real or give orders. None if no usable answer is left."""
+def decoded_answer(ask: Ask, text: str) -> Struct | None:
+    """None unless it has the shape that was asked for."""
     if len(text) > _LONGEST_ANSWER:
+        return None
+    try:
+        answer: Struct = msgspec.json.decode(_WRAPPING.sub("", text), type=ask.shape, strict=False)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    return answer
+
+
+def sound_answer(ask: Ask, scrubbed: Struct | None) -> Struct | None:
+    """Without the items that cite nothing real or give orders. None if no usable answer is left."""
+    if scrubbed is None:
         return None
     dropped = kept = 0
 
     def cleaned(value: Any) -> Any:
         nonlocal dropped, kept
         if isinstance(value, str):
-            text = scrub_text(value)
-            return prose.shorten(text, _LONGEST_TEXT) if flag_injections(text) == text else ""
+            return prose.shorten(value, _LONGEST_TEXT) if flag_injections(value) == value else ""
         if isinstance(value, Struct):
             return replace(value, **{name: cleaned(held) for name, held in asdict(value).items()})
         if not isinstance(value, list):
@@ -58,10 +67,7 @@ def read_answer(ask: Ask, text: str) -> Struct | None:
         kept += sum(isinstance(item, Cited) for item in items)
         return list(map(cleaned, items))
 
-    try:
-        answer: Struct = cleaned(msgspec.json.decode(_WRAPPING.sub("", text), type=ask.shape, strict=False))
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return None
+    answer: Struct = cleaned(scrubbed)
     if isinstance(answer, Cited) and answer.sources and not _cites_soundly(answer, ask.cites):
         return None
     says_more = any(value for value in asdict(answer).values() if isinstance(value, str))

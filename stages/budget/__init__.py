@@ -1,1 +1,1 @@
-"""The budget gate."""
+"""The budget gate, the ceilings, and the calls that count against them."""

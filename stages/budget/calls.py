@@ -1,13 +1,13 @@
-"""The budget gate. Every model call passes here: it is reserved, written down, sent, checked and settled.
+"""The only way to a model. A call is reserved, written down, sent, checked and settled.
 
-question ─> breaker ─> reserve ─> ledger ─> provider ─> check, scrub ─> ledger and results, in one line
+question ─> breaker ─> reserve ─> ledger ─> provider ─> the capture flow ─> ledger and results, in one line
 """
 
 import math
 import os
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import structlog
 import trio
@@ -18,16 +18,17 @@ from imprint import api
 from imprint.core import times
 from imprint.core.errors import UnavailableError, describe
 from imprint.core.meter import Meter
+from imprint.core.ports import Editor
 from imprint.core.records import Call, Record
 from imprint.history.changes import Changes
-from imprint.operations.runtime import Asked, Runtime
 from imprint.providers import choice
 from imprint.providers.asking import Ask, Reply
 from imprint.providers.breaker import Breaker
 from imprint.providers.model import Provider
-from imprint.stages.asking.answers import read_answer
+from imprint.stages.asking.answers import decoded_answer, sound_answer
 from imprint.stages.asking.jobs import Job
 from imprint.stages.budget.ceilings import Budget
+from imprint.stages.consent.own_calls import OwnCalls
 
 log = structlog.get_logger()
 
@@ -42,12 +43,19 @@ _CAUSES = {
 }
 
 
-class ModelGate:
-    def __init__(self, runtime: Runtime) -> None:
+class Asked(NamedTuple):
+    answer: Any  # checked and scrubbed, or None
+    cause: str  # why there is none
+    sent: bool
+
+
+class ModelCalls:
+    def __init__(self, editor: Editor, own_calls: OwnCalls) -> None:
         self.meter = Meter("budget")
-        self.budget = Budget(runtime.store, lambda: runtime.settings)
+        self.budget = Budget(editor.store, lambda: editor.settings)
         self.fresh_chance = times.now()  # the last sign that what failed might now succeed
-        self._runtime = runtime
+        self._editor = editor
+        self._own_calls = own_calls
         self._chain: list[tuple[Provider, Breaker]] = []
         self._missing: list[str] = []
         self._chosen_by: list[object] = []
@@ -55,9 +63,10 @@ class ModelGate:
         self._in_flight = 0
         self._closing = False
         self._settled = ParkingLot()
+        self._may_have_opened = ParkingLot()
 
     def configure(self) -> None:
-        settings = self._runtime.settings
+        settings = self._editor.settings
         if (chosen_by := choice.provider_settings(settings)) != self._chosen_by:
             found = {name: choice.provider(name, settings) for name in choice.chosen(settings)}
             self._chain = [(provider, Breaker()) for provider in found.values() if provider]
@@ -65,6 +74,7 @@ class ModelGate:
             if settings.provider_names and not found:
                 self._missing = ["`auto` found no key and no address"]
             self._chosen_by, self.fresh_chance = chosen_by, times.now()
+        self._may_have_opened.unpark_all()
 
     @property
     def is_on(self) -> bool:
@@ -76,16 +86,27 @@ class ModelGate:
         return any(breaker.has_succeeded for _, breaker in self._chain)
 
     def is_paused(self, session: str = "") -> bool:
+        """Whether the day's ceiling, or this session's, is reached."""
         return self.is_on and self.budget.is_paused(session)
+
+    def is_spent(self, session: str) -> bool:
+        return self.budget.is_spent(session)
 
     def seconds_until_open(self) -> float:
         soonest = min((breaker.not_before for _, breaker in self._chain), default=math.inf)
         return math.inf if self._closing or self.is_paused() else soonest - trio.current_time()
 
+    async def wait_until_open(self) -> None:
+        """A new day or a raised ceiling is noticed when the settings are next read."""
+        while (seconds := self.seconds_until_open()) > 0:
+            with trio.move_on_after(seconds):
+                await self._may_have_opened.park()
+
     def try_again(self) -> None:
         self.fresh_chance = times.now()
         for _, breaker in self._chain:
             breaker.allow_probe()
+        self._may_have_opened.unpark_all()
 
     def fits(self, ask: Ask, session: str) -> bool:
         return all(self._room_to_answer(p, ask, session) >= ask.max_output for p, _ in self._chain[:1])
@@ -131,20 +152,14 @@ class ModelGate:
             return ""
         return "; ".join([*(f"{provider.name}: {b.cause}" for provider, b in self._chain), *self._missing])
 
-    def status(self, set_aside: int) -> api.Model:
+    def status(self) -> api.Model:
         trouble = self.trouble()
         if self.is_on and self._last_success is None:
-            done = (call.time for call in self._runtime.store.calls() if call.outcome == "ok")
+            done = (call.time for call in self._editor.store.calls() if call.outcome == "ok")
             self._last_success = max(done, default=times.from_micros(0))
         succeeded = self._last_success if self._last_success and times.micros(self._last_success) else None
         return api.Model(
-            state="failing"
-            if trouble
-            else "paused"
-            if self.is_paused()
-            else "ready"
-            if self.is_on
-            else "off",
+            state="failing" if trouble else self._state(),
             providers=[
                 api.Provider(
                     provider.name, provider.model, "open" if breaker.is_open else "closed", breaker.cause
@@ -153,8 +168,13 @@ class ModelGate:
             ],
             cause=trouble or "; ".join(self._missing),
             last_success=times.iso(succeeded) if succeeded else None,
-            set_aside=set_aside,
+            set_aside=sum(mark.set_aside for mark in list(self._editor.store.watermarks.values())),
         )
+
+    def _state(self) -> str:
+        if not self.is_on:
+            return "off"
+        return "paused" if self.is_paused() else "ready"
 
     def _room_to_answer(self, provider: Provider, ask: Ask, session: str, *, now: bool = False) -> float:
         room = self.budget.room(session, after_reserved=now)
@@ -180,15 +200,14 @@ class ModelGate:
         breaker.begin()
         self._in_flight += 1
         try:
-            await self._runtime.edit(lambda records: records.append(call))
+            await self._editor.edit(lambda records: records.append(call))
             reply = await self._sent(provider, job.ask)
-            answer = read_answer(job.ask, reply.text) if reply.outcome == "ok" else None
-            reply = reply._replace(outcome="invalid") if reply.outcome == "ok" and answer is None else reply
-            reply = reply._replace(
-                cause=reply.cause or _CAUSES.get(reply.outcome, reply.outcome.replace("_", " "))
-            )
             call = self._with_usage(call, job.ask, reply)
-            await self._write_results(call, job, answer)
+            answer = await self._write_results(call, job, reply)
+            outcome = _outcome(reply, answer)
+            reply = reply._replace(
+                outcome=outcome, cause=reply.cause or _CAUSES.get(outcome, outcome.replace("_", " "))
+            )
         finally:
             self.budget.settle(call, reserved)
             breaker.end(reply, trio.current_time())
@@ -204,8 +223,8 @@ class ModelGate:
         return Asked(answer, "", sent=True)
 
     async def _sent(self, provider: Provider, ask: Ask) -> Reply:
-        seconds = self._runtime.settings.llm_timeout_s
-        self._runtime.consent.own_calls.note(ask.text)
+        seconds = self._editor.settings.llm_timeout_s
+        self._own_calls.note(ask.text)
         with trio.move_on_after(seconds):
             try:
                 return await provider.send(ask)
@@ -218,26 +237,35 @@ class ModelGate:
         read, written, unconfirmed = reply.input_tokens, reply.output_tokens, call.unconfirmed
         if reply.text and not (read or written):  # it ran, on a server that reports no usage
             read, written = ask.size // _BYTES_IN_A_TOKEN, len(reply.text) // _BYTES_IN_A_TOKEN
-        unconfirmed *= not (read or written or reply.outcome in _NEVER_RAN)
+        if read or written or reply.outcome in _NEVER_RAN:
+            unconfirmed = 0
         cost = (
             0
             if call.provider == "llamacpp"
-            else choice.dollars(self._runtime.settings, call.model, read, written)
+            else choice.dollars(self._editor.settings, call.model, read, written)
         )
         usage = {"input_tokens": read, "output_tokens": written, "unconfirmed": unconfirmed}
-        return replace(call, outcome=reply.outcome, cost=float(cost), **usage)
+        return replace(call, cost=float(cost), **usage)
 
-    async def _write_results(self, call: Call, job: Job, answer: Any) -> None:
-        def change(records: list[Record]) -> None:
-            changes = Changes(self._runtime.store)
-            if answer is not None:
+    async def _write_results(self, call: Call, job: Job, reply: Reply) -> Any:
+        """Returns the answer, scrubbed and checked, or None."""
+
+        def change(scrubbed: list[Any], records: list[Record]) -> Any:
+            changes = Changes(self._editor.store)
+            if (answer := sound_answer(job.ask, scrubbed[0])) is not None:
                 job.keep(answer, changes)
-            records += [call, *changes.records()]
+            records += [replace(call, outcome=_outcome(reply, answer)), *changes.records()]
+            return answer
 
+        given = decoded_answer(job.ask, reply.text) if reply.outcome == "ok" else None
         while True:  # the answer is paid for, so it outwaits a full disk or a backup
             with suppress(UnavailableError), trio.CancelScope(shield=True):
-                return await self._runtime.edit(change)
+                return await self._editor.edit_with([given], change)
             await trio.sleep(1)
+
+
+def _outcome(reply: Reply, answer: object) -> str:
+    return "invalid" if reply.outcome == "ok" and answer is None else reply.outcome
 
 
 def _fixed(provider: Provider, ask: Ask) -> int:

@@ -42,7 +42,7 @@ class Budget:
 
     def room(self, session: str, *, after_reserved: bool) -> float:
         return min(
-            self._room(account) - self._reserved[account] * after_reserved
+            self._room(account) - (self._reserved[account] if after_reserved else 0)
             for account in _accounts(session, times.now())
         )
 

@@ -44,7 +44,7 @@ class Consent:
 
     def withholds(self, event: Event, place: Place | None = None) -> bool:
         """`place` is where it would be stored, if that is known."""
-        if event.source == "save":
+        if event.source == "save" or event.personal:
             return False
         if self.own_calls.made(event):
             return True

@@ -4,7 +4,7 @@ boundaries, imports ─┬─> typed prompts ─> instructions, by meaning ─> 
                      └─> commands ─> those that pass, and errors that come back ─┘
 """
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from operator import methodcaller
@@ -15,12 +15,13 @@ from trio.lowlevel import ParkingLot
 
 from imprint.core.errors import UnavailableError, describe
 from imprint.core.filters import Filter
+from imprint.core.ports import Editor
 from imprint.core.records import Record, Trail, commands_id
 from imprint.history.changes import Changes
-from imprint.operations.runtime import Runtime
 from imprint.providers.embedder import Embedder
 from imprint.rules.repeats import LEAST_SESSIONS, Meaning, keep_repeats, repeats, typed_in
 from imprint.stages.count.routines import counted
+from imprint.stages.embed import Embedding
 
 log = structlog.get_logger()
 
@@ -29,9 +30,9 @@ _WAITS_FOR_THE_EMBEDDER = 60  # seconds; without it, instructions are compared b
 
 
 class Counting:
-    def __init__(self, runtime: Runtime, embedder_loaded: Callable[[], Awaitable[None]]) -> None:
-        self._runtime = runtime
-        self._embedder_loaded = embedder_loaded
+    def __init__(self, editor: Editor, embedding: Embedding) -> None:
+        self._editor = editor
+        self._embedding = embedding
         self._meaning: tuple[Embedder | None, Meaning] = (None, Meaning(None))
         self._counted: dict[str, tuple[int, Meaning]] = {}  # by project: how many prompts, and compared how
         self._commands: dict[str, int] = {}  # by project: a hash of its commands' state
@@ -42,7 +43,7 @@ class Counting:
 
     @property
     def meaning(self) -> Meaning:
-        if (embedder := self._runtime.embedder) is not self._meaning[0]:
+        if (embedder := self._embedding.embedder) is not self._meaning[0]:
             self._meaning = (
                 embedder,
                 Meaning(lru_cache(_KEPT_VECTORS)(embedder.embed) if embedder else None),
@@ -54,7 +55,7 @@ class Counting:
         self._asked.unpark_all()
 
     async def run(self) -> None:
-        store = self._runtime.store
+        store = self._editor.store
         with suppress(UnavailableError):  # for a store that was restored, or that an earlier release wrote
             await self.count_commands([p for p in store.projects if commands_id(p) not in store.trails])
         while True:
@@ -67,31 +68,33 @@ class Counting:
                 log.warning("history not counted", cause=describe(error))
 
     async def count(self, projects: Iterable[str]) -> None:
+        """Bring the proposals, the commands and the traps up to date."""
         await self.count_commands(projects := list(projects))
         async with self._counting:
-            await self._runtime.searchable()
+            await self._editor.searchable()
             for project in projects:
                 await self._count_repeats(project)
 
     async def count_commands(self, projects: Iterable[str]) -> None:
-        runtime, store = self._runtime, self._runtime.store
+        """Only the commands and the traps, which need no embedder."""
+        editor, store = self._editor, self._editor.store
         async with self._counting_commands:
-            for project in [] if runtime.held else [p for p in projects if p in store.projects]:
+            for project in [] if editor.held else [p for p in projects if p in store.projects]:
                 wanted = Filter(project=project, kinds=("command", "fix"))
                 state = hash((store.count(wanted), *store.select(wanted, "newest", 3)))
                 if self._commands.get(project) != state:
                     found = await trio.to_thread.run_sync(counted, store, project, abandon_on_cancel=True)
                     if new := [t for t in found if t != store.trails.get(t.id, Trail(id=t.id))]:
-                        await runtime.edit(methodcaller("extend", new))
+                        await editor.edit(methodcaller("extend", new))
                     self._commands[project] = state
 
     async def _count_repeats(self, project: str) -> None:
-        runtime, store = self._runtime, self._runtime.store
+        editor, store = self._editor, self._editor.store
         prompts = store.count(typed_in(project))
-        if (prompts < LEAST_SESSIONS and project not in self._counted) or runtime.held:
+        if (prompts < LEAST_SESSIONS and project not in self._counted) or editor.held:
             return
         with trio.move_on_after(_WAITS_FOR_THE_EMBEDDER):
-            await self._embedder_loaded()
+            await self._embedding.loaded()
         if self._counted.get(project) == (state := (prompts, self.meaning)):
             return
         found = await trio.to_thread.run_sync(repeats, store, project, state[1], abandon_on_cancel=True)
@@ -100,5 +103,5 @@ class Counting:
             keep_repeats(changes := Changes(store), project, found)
             records += changes.records()
 
-        await runtime.edit(change)
+        await editor.edit(change)
         self._counted[project] = state

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from imprint.core.events import Event, Facts, Note, Observation, Place, ToolCall, is_unique
 from imprint.core.paths import in_project
-from imprint.core.records import SURE, Entry, digest, words_mark
+from imprint.core.records import SURE, Entry, digest, file_id, words_mark
 from imprint.language import prose, shell
 from imprint.language.citations import without_citations
 from imprint.language.error_lines import telling_errors
@@ -175,10 +175,6 @@ def _commit_entry(seen: Observation) -> Entry:
         seen, digest("commit", seen.project.id, commit), "commit", title, message, 5 + prose.insight(message)
     )
     return replace(entry, refs=(commit, *entry.refs))
-
-
-def file_id(path: str) -> str:
-    return digest("file", path)
 
 
 def _file_entry(seen: Observation) -> Entry:

@@ -1,14 +1,22 @@
 """Scrub: the first stage of every write. It sees decoded text, whole, before any of it reaches a disk."""
 
 import re
+from typing import Any, TypeVar, cast
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from imprint.core.events import Event, Unscrubbed
+from imprint.core.records import Record, is_id
 from imprint.language.prompt_injection import flag_injections
 from imprint.stages.scrub.secret_values import REDACTED
 from imprint.stages.scrub.secrets import redact, without_cut_escapes
 
+T = TypeVar("T")
+S = TypeVar("S", bound=Struct)
+_NAMES = ("id", "name", "session", "session_id", "namespace", "turn", "key", "claimed_by", "archived_by")
+# These fields of a request say what to read, erase or set, and `items` and `captures` hold structs.
+_SELECTORS = ("project", "into", "cwd", "path", "paths", "out", "uri", "ids", "matching", "items", "captures")
 _PRIVATE_TAG = re.compile(r"<(/?)(?!Private>)(?i:private)>")  # with one capital, it is a type or a component
 # Colour codes can sit inside a key, and control characters would act on the terminal that shows an entry.
 _CONTROLS = re.compile(
@@ -19,7 +27,35 @@ _LIKE_A_SECRET = "Zq7Xv3Jk9Qw"
 _CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 
 
-def scrub(event: Event) -> Event:
+def scrub(item: T) -> T:
+    """An event; or whole records from elsewhere, or a model's answer, in any nesting of lists."""
+    return cast(T, _scrubbed_event(item) if isinstance(item, Event) else _scrubbed(item))
+
+
+def scrub_request(request: S) -> S:
+    """Before an operation that writes sees it. The entries of a save are events, and are scrubbed as such."""
+    words = {
+        name: _scrubbed(value, name in _NAMES)
+        for name, value in asdict(request).items()
+        if name not in _SELECTORS
+    }
+    return replace(request, **words)
+
+
+def _scrubbed(value: Any, is_name: bool = False) -> Any:
+    if isinstance(value, str) and not is_id(value):
+        return scrub_id(value) if is_name else scrub_text(value)
+    if isinstance(value, list | tuple):
+        return type(value)(_scrubbed(item, is_name) for item in value)
+    if isinstance(value, Struct):
+        names = _NAMES if isinstance(value, Record) else ()
+        return replace(
+            value, **{name: _scrubbed(held, name in names) for name, held in asdict(value).items()}
+        )
+    return value
+
+
+def _scrubbed_event(event: Event) -> Event:
     call, note = event.call, event.note
     if event.source not in ("hook", "save"):  # the others can be read again
         event = replace(event, unscrubbed=Unscrubbed(event.text, call.subject if call else "", event.files))
@@ -38,6 +74,8 @@ def scrub(event: Event) -> Event:
             title=scrub_text(note.title),
             key=scrub_id(note.key),
             topic=scrub_text(note.topic),
+            tool=scrub_text(note.tool),
+            category=scrub_text(note.category),
             concepts=tuple(map(scrub_text, note.concepts)),
             paths=tuple(map(scrub_text, note.paths)),
         )
@@ -47,7 +85,9 @@ def scrub(event: Event) -> Event:
         event = replace(
             event, todos=tuple(replace(todo, title=scrub_text(todo.title)) for todo in event.todos)
         )
-    if note:  # an agent's own ids are random, and a person's labels can be anything
+    if (
+        note or event.source == "import"
+    ):  # an agent's own ids are random, and a person's labels can be anything
         event = replace(event, session=scrub_id(event.session), namespace=scrub_id(event.namespace))
     return event
 

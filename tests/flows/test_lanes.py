@@ -7,17 +7,23 @@ import pytest
 import trio
 
 from imprint.core import times
+from imprint.core.batch import Batch
 from imprint.core.datadir import DataDir
 from imprint.core.events import Event
+from imprint.core.live_settings import LiveSettings
 from imprint.core.settings import Settings
 from imprint.flows import capture as capture_module
-from imprint.flows.lane import Batch
-from imprint.flows.stores import Stores
+from imprint.flows.views import run_views
+from imprint.sinks.stores import Stores
 from imprint.stages.extract import extract
 
 
 def prompt(text, source="hook"):
     return Event(kind="prompt", source=source, time=times.now(), session="s", cwd="/gone", text=text)
+
+
+async def submit(capture, events):
+    return await (await capture.lanes.hooks.send(Batch(events))).receipts()
 
 
 @pytest.fixture
@@ -29,8 +35,8 @@ def start(nursery, monkeypatch):
         data = DataDir()
         data.prepare()
         stores = Stores(data, rebuild=False)
-        capture = capture_module.Capture(data, stores, Settings)
-        nursery.start_soon(stores.run)
+        capture = capture_module.Capture(data, stores, LiveSettings(data, Settings()))
+        nursery.start_soon(run_views, stores)
         nursery.start_soon(capture.run)
         return capture
 
@@ -43,8 +49,8 @@ async def test_a_bad_event_is_set_aside_and_counted_and_the_stage_goes_on(start)
             raise ValueError(event.text)
 
     capture = start(fail)
-    receipts = await capture.hooks.submit([prompt("one"), prompt("poison PASSWORD=hunter22"), prompt("two")])
-    receipts += await capture.hooks.submit([prompt("three")])
+    receipts = await submit(capture, [prompt("one"), prompt("poison PASSWORD=hunter22"), prompt("two")])
+    receipts += await submit(capture, [prompt("three")])
     assert [receipt.entry.text for receipt in receipts] == ["one", "two", "three"]
     assert {meter.name: meter.failed for meter in capture.meters if meter.failed} == {"extract": 1}
     kept = json.loads(DataDir().set_aside.read_text())
@@ -64,11 +70,11 @@ async def test_a_jammed_import_pushes_back_on_its_source_and_never_delays_a_hook
     async def import_many():
         for number in range(30):
             events = [prompt(f"old {number} {n}", "transcript") for n in range(10)]
-            sent.append(await capture.bulk.send(Batch(events)))
+            sent.append(await capture.lanes.bulk.send(Batch(events)))
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(import_many)
-        [receipt] = await capture.hooks.submit([prompt("live")])
+        [receipt] = await submit(capture, [prompt("live")])
         assert receipt.new
         assert len(sent) < 10
         assert not any(batch.done.is_set() for batch in sent)

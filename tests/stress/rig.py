@@ -10,8 +10,9 @@ from pathlib import Path
 from tests.support.product import eventually
 
 _QUICK_TICKS = {
-    "flows.flow._TICK_SECONDS": 0.05,
-    "flows.boundaries._TICK_SECONDS": 0.05,
+    "operations.settling._TICK_SECONDS": 0.05,
+    "sources.boundaries._TICK_SECONDS": 0.05,
+    "operations.decaying._LOOK_EVERY": 0.05,
     "operations.retention._LOOK_EVERY": 0.05,
 }
 

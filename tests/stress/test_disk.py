@@ -14,7 +14,7 @@ from imprint.core.errors import UnavailableError, is_out_of_room
 from imprint.core.events import Event
 from imprint.core.filters import Filter
 from imprint.core.records import Entry
-from imprint.flows.stores import Stores
+from imprint.flows.views import open_stores, run_views
 from imprint.sinks.journal import Journal, segments
 from imprint.sinks.journal.files import damage, sizes_of
 from imprint.sinks.journal.hold import Hold
@@ -65,20 +65,20 @@ def add(journal, number):
 def test_a_commit_that_failed_or_was_cut_off_can_be_made_again():
     (data := DataDir()).prepare()
     for number in (1, 2):
-        add((stores := Stores(data, rebuild=False)).journal, number)
+        add((stores := open_stores(data, rebuild=False)).journal, number)
         stores.close()
     before = shutil.copytree(data.tantivy, data.path.with_name("before"))
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1, limits[1]))
     try:
         with pytest.raises(ValueError, match="too large") as failed:
-            Stores(data, rebuild=False)
+            open_stores(data, rebuild=False)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert is_out_of_room(failed.value)
-    Stores(data, rebuild=False).close()
+    open_stores(data, rebuild=False).close()
     shutil.copytree(before, data.tantivy, dirs_exist_ok=True)  # all was written but the list of segments
-    stores = Stores(data, rebuild=False)
+    stores = open_stores(data, rebuild=False)
     assert stores.live.count(Filter()) == 2
     stores.close()
 
@@ -90,13 +90,13 @@ def opened(data, more=()):
         for number in more:
             add(stores.journal, number)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(stores.run)
+            nursery.start_soon(run_views, stores)
             await stores.tantivy.catch_up()
             counts = stores.live.count(Filter()), (await stores.tally("")).kinds.total(), stores.damaged_lines
             nursery.cancel_scope.cancel()
         return counts
 
-    stores = Stores(data, rebuild=False)
+    stores = open_stores(data, rebuild=False)
     try:
         return trio.run(read)
     finally:
@@ -178,4 +178,4 @@ def test_an_erasure_whose_plan_is_cut_short_is_not_taken_for_done():
     (data := DataDir()).prepare()
     data.erasing.write_text('{"": {"dr')
     with pytest.raises(UnavailableError, match="delete it and erase again"):
-        Stores(data, rebuild=False)
+        open_stores(data, rebuild=False)

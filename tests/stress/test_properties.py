@@ -24,7 +24,7 @@ from imprint.sinks import journal as journal_module
 from imprint.sinks.journal import Journal, JournalReader, all_lines, segments
 from imprint.sinks.journal.tail import newest_first
 from imprint.stages.asking.jobs import Job
-from imprint.stages.budget.calls import ModelGate
+from imprint.stages.budget.calls import ModelCalls
 from imprint.stages.budget.ceilings import day_of
 from imprint.stages.consent.own_calls import OwnCalls
 from imprint.stages.scrub import scrub_text
@@ -197,12 +197,16 @@ class _Provider:
 
 def test_the_gate_never_overruns_through_races_failures_restarts_and_clock_jumps():
     async def play(chance, settings, ledger):
-        async def edit(change):
+        async def edit_with(items, change):
             # Shielded, since a call that was cut off before it was written down counts until a restart.
             with trio.CancelScope(shield=True):
                 await trio.sleep(chance.random() / 10)
-            change(records := [])
+            result = change(items, records := [])
             ledger.update({call.id: call for call in records if isinstance(call, Call)})
+            return result
+
+        async def edit(change):
+            await edit_with([], lambda _, records: change(records))
 
         async def ask(gate, session):
             for _ in range(4):
@@ -212,11 +216,8 @@ def test_the_gate_never_overruns_through_races_failures_restarts_and_clock_jumps
                     times.set_clock(start + timedelta(hours=chance.choice([0, 20, -20, 26_000, -26_000])))
 
         for _ in range(4):
-            gate = ModelGate(
-                SimpleNamespace(
-                    store=ledger, settings=settings, edit=edit, consent=SimpleNamespace(own_calls=OwnCalls())
-                )
-            )
+            editor = SimpleNamespace(store=ledger, settings=settings, edit=edit, edit_with=edit_with)
+            gate = ModelCalls(editor, OwnCalls())
             gate._chain = [(_Provider(chance), Breaker()) for _ in range(chance.randint(1, 2))]
             with trio.move_on_after(chance.choice([3, 20, 9999])):
                 async with trio.open_nursery() as nursery:

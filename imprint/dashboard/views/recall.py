@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from imprint import api
 from imprint.core.weights import SIGNALS
 from imprint.dashboard.page import Filled, Page
+from imprint.stages.budget.calls import ModelCalls
 
 _SOURCES = 8  # as many as `answer` reads
 
@@ -22,7 +23,7 @@ async def recall(page: Page) -> Filled:
     agent = page.choice("agent", "claude-code", "codex")
     return "recall", {
         **(await searched(page, _SOURCES) if page.get("q") else {"hits": None}),
-        "has_model": page.runtime.refining.gate.is_on,
+        "has_model": page.run[ModelCalls].is_on,
         "agent": agent,
         "previewed": await page.call("project", project=project) if project else None,
         "preview": await page.call("context", project=project, agent=agent) if project else None,

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from imprint.dashboard.page import Filled, Page
+from imprint.stages.budget.calls import ModelCalls
 
 _INTUITIONS_ON_A_PAGE = 10
 _LESSONS_ON_A_PAGE = 30
@@ -26,7 +27,7 @@ async def intuitions(page: Page) -> Filled:
         "intuitions": shown,
         "named": {entry.id: entry for entry in (await page.call("lookup", ids=ids)).entries},
         "most": _MOST_EVIDENCE,
-        "has_model": page.runtime.refining.gate.is_on,
+        "has_model": page.run[ModelCalls].is_on,
         "pager": pager,
     }
 

@@ -1,32 +1,40 @@
 """A checkout's rule files into the hook lane whenever they have changed, and its rules into the store."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import trio
 from msgspec.structs import replace
 
 from imprint.core import times
+from imprint.core.batch import Batch
 from imprint.core.events import Event, Place
 from imprint.core.filters import Filter
-from imprint.core.ports import Store
+from imprint.core.lane import Lane
+from imprint.core.ports import Editor
 from imprint.core.records import Entry, Record
-from imprint.flows.capture import Capture
-from imprint.flows.lane import Batch
 from imprint.history.changes import Changes
-from imprint.operations.runtime import CheckoutRules
 from imprint.rules.from_files import mirror, rules_of_file
 from imprint.sources.files import rule_files as files
 from imprint.sources.files.documents import note_document
+from imprint.sources.files.rule_files import RuleFile
 from imprint.stages.importance import importance
 
 _MOST_RULES = 2000
 
 
-class Checkouts:
-    def __init__(self, capture: Capture, store: Store) -> None:
-        self._capture = capture
-        self._store = store
+class CheckoutRules(NamedTuple):
+    rules: Sequence[Entry] = ()  # as its files give them, stored or not
+    files: Sequence[RuleFile] = ()
+    is_withheld: bool = False  # some file may not be captured
+
+
+class RuleFiles:
+    def __init__(self, editor: Editor, lane: Lane) -> None:
+        self._editor = editor
+        self._lane = lane
+        self._store = editor.store
         self._nested: dict[str, set[str]] = {}  # by root: the nested files that have been met
         self._read: dict[tuple[str, str], tuple[object, CheckoutRules]] = {}
 
@@ -61,7 +69,7 @@ class Checkouts:
             return changes.records()
 
         if place.root and not found.is_withheld and changed():
-            await self._capture.edit(lambda records: records.extend(changed()))
+            await self._editor.edit(lambda records: records.extend(changed()))
 
     def _stored(self, place: Place) -> list[Entry]:
         """Without those of a file that was imported from outside the checkout."""
@@ -74,7 +82,7 @@ class Checkouts:
             lambda: files.read_rule_files(root, files.not_ignored(root, names))
         )
         events = [replace(_event(place, file), trial=not keep) for file in read]
-        receipts = await (await self._capture.hooks.send(Batch(events, dry_run=not keep))).receipts()
+        receipts = await (await self._lane.send(Batch(events, dry_run=not keep))).receipts()
         seen = [receipt.observation for receipt in receipts]
         # What was stored before capture went off is still told, if the files still say it.
         entries = [entry for one in seen if (entry := importance(replace(one, withheld=False)).entry)]
@@ -84,7 +92,7 @@ class Checkouts:
         return CheckoutRules(rules, read, any(one.withheld for one in seen))
 
 
-def _event(place: Place, file: files.RuleFile) -> Event:
+def _event(place: Place, file: RuleFile) -> Event:
     """All of a repository's worktrees share one entry for each file."""
     path = f"{next(iter(place.project.paths), place.root)}/{file.name}"
     [document] = note_document(path, "instructions", file.text.strip() or "(empty)", file.modified)

@@ -1,8 +1,4 @@
-"""Opening the journal and its views, and keeping the views fed.
-
-journal ─┬─> tantivy
-         └─> LanceDB
-"""
+"""The journal and its views, as one opening of the store has them."""
 
 import importlib
 import shutil
@@ -13,18 +9,18 @@ from typing import TYPE_CHECKING
 
 import structlog
 import trio
+from trio.lowlevel import ParkingLot
 
 from imprint.core.datadir import DataDir
 from imprint.core.meter import Meter
 from imprint.core.ports import Tally
 from imprint.core.records import Line
-from imprint.flows.view import View
-from imprint.operations.offline import recover
 from imprint.sinks.journal import Journal, JournalReader
 from imprint.sinks.journal.hold import Hold
 from imprint.sinks.live import Live
 from imprint.sinks.tantivy.files import is_intact
 from imprint.sinks.tantivy.index import TextIndex
+from imprint.sinks.view import View
 
 if TYPE_CHECKING:
     from imprint.sinks.lance.tables import LanceTables
@@ -33,14 +29,15 @@ log = structlog.get_logger()
 
 # Importing LanceDB takes seconds of CPU, which the session that started the service needs first.
 _LANCEDB_DELAY = 10.0
+_MOST_UNINDEXED_LINES = 6000
+_MOST_UNINDEXED_CHARACTERS = 16 << 20
 
 
 class Stores:
     def __init__(self, data: DataDir, *, rebuild: bool) -> None:
-        """Blocks until tantivy has every line of the journal. LanceDB is opened later, by `run`."""
+        """Blocks until tantivy has every line of the journal. LanceDB is opened later."""
         self._data = data
         self._rebuild_tables = rebuild
-        recover(data)
         self.hold = Hold(data)
         self.journal = Journal(data.journal, data.claim())
         self._index = TextIndex(data.tantivy, self.journal.writer, self.journal.last, rebuild=rebuild)
@@ -59,7 +56,8 @@ class Stores:
         self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
         self.lancedb = View(Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000)
         self.tantivy.applied = self._index.applied
-        self.listeners: list[Callable[[], object]] = []
+        self.written = ParkingLot()
+        self.listeners: list[Callable[[], object]] = [self.written.unpark_all]
         # Bulk work takes turns: more threads would only fight over the interpreter with the event loop.
         self.bulk_thread = trio.CapacityLimiter(1)
         self.must_reopen = False  # the index was damaged while it was open
@@ -71,12 +69,20 @@ class Stores:
     def damaged_lines(self) -> int:
         return max(self._damaged_at_start, self.lancedb.damaged_lines)
 
-    async def run(self) -> None:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self.tantivy.run, self._resume_index, self._index_lines)
-            with trio.move_on_after(_LANCEDB_DELAY):
-                await self.lancedb.wait_until_wanted()
-            await self.lancedb.run(self._open_tables, self._store_lines)
+    async def feed_tantivy(self) -> None:
+        await self.tantivy.run(self._resume_index, self._index_lines)
+
+    async def feed_lancedb(self) -> None:
+        with trio.move_on_after(_LANCEDB_DELAY):
+            await self.lancedb.wait_until_wanted()
+        await self.lancedb.run(self._open_tables, self._store_lines)
+
+    async def room_in_memory(self) -> None:
+        """Entries are held in memory until tantivy has them, so an import waits for it."""
+        if self.live.held_characters > _MOST_UNINDEXED_CHARACTERS:
+            await self.tantivy.catch_up()
+        elif self.tantivy.lag > _MOST_UNINDEXED_LINES:
+            await self.tantivy.catch_up(slack=_MOST_UNINDEXED_LINES)
 
     def notify(self) -> None:
         self.tantivy.notify()

@@ -1,0 +1,56 @@
+"""The refining flow, which needs a model. Each answer goes back in through the capture flow, as an edit.
+
+backlog ─> budget ─> compress ─> graph ─> reflect ─> review ─> intuit ─> reword
+
+At the day's ceiling, or with no provider to ask, the budget gate takes nothing. Its channel fills, the
+backlog stops, and the work waits on disk.
+"""
+
+import trio
+
+from imprint.core.meter import joined
+from imprint.core.refining import Due, Work
+from imprint.operations.parts import Intake
+from imprint.sources.backlog import Backlog
+from imprint.stages.asking.stage import ModelStage
+from imprint.stages.budget.calls import ModelCalls
+from imprint.stages.budget.gate import SESSIONS_AT_ONCE, BudgetGate
+from imprint.stages.compress import COMPRESS
+from imprint.stages.graph import GRAPH
+from imprint.stages.intuit import INTUIT
+from imprint.stages.reflect import REFLECT
+from imprint.stages.review import REVIEW
+from imprint.stages.reword import REWORD
+
+# Each stage, and the occasions on which it runs.
+_STAGES = (
+    (COMPRESS, ("boundary", "interval", "idleness", "drain")),
+    (GRAPH, ("boundary", "interval", "drain")),
+    (REFLECT, ("boundary", "interval", "idleness")),
+    (REVIEW, ("boundary", "interval")),
+    (INTUIT, ("boundary", "interval")),
+    (REWORD, ("boundary", "interval")),
+)
+
+
+class Refine:
+    def __init__(self, intake: Intake) -> None:
+        self.model = ModelCalls(intake, intake.consent.own_calls)
+        self.backlog = Backlog(intake, self.model, intake.transcripts.read)
+        self._gate = BudgetGate(self.model, self.backlog.take_up)
+        self._stages = [ModelStage(intake, self.model, task, occasions) for task, occasions in _STAGES]
+        self.meters = joined(self.backlog.meter, self._gate.meter, *(stage.meter for stage in self._stages))
+
+    async def run(self) -> None:
+        to_gate, for_gate = trio.open_memory_channel[Due](SESSIONS_AT_ONCE)
+        outbox, inbox = trio.open_memory_channel[Work](SESSIONS_AT_ONCE)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self.backlog.run, to_gate)
+            nursery.start_soon(self._gate.run, for_gate, outbox)
+            for stage in self._stages:
+                outbox, following = trio.open_memory_channel[Work](SESSIONS_AT_ONCE)
+                nursery.start_soon(stage.run, inbox, outbox)
+                inbox = following
+            async for work in inbox:
+                await self.backlog.finish(work)
+                self._gate.free_a_place()

@@ -1,0 +1,169 @@
+"""A lane: a task for each stage, joined by bounded channels. Closing it drains it, stage by stage."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import trio
+
+from imprint.core.batch import Batch
+from imprint.core.errors import UnavailableError
+from imprint.core.events import Observation
+from imprint.core.meter import Meter
+
+SetAside = Callable[[Meter, Any, Exception], None]
+
+
+class Stage(NamedTuple):
+    meter: Meter
+    step: Callable[[Any], Any]
+    takes: type = Observation  # other items pass as they are
+    is_quick: Callable[[Any], bool] = lambda _: True  # or else it runs in the lane's thread
+
+
+def stage(name: str, step: Callable[[Any], Any], **options: Any) -> Stage:
+    return Stage(Meter(name), step, **options)
+
+
+class Lane:
+    def __init__(
+        self,
+        stages: Sequence[Stage],
+        capacity: int,
+        set_aside: SetAside,
+        *,
+        thread: trio.CapacityLimiter | None = None,
+        pace: Callable[[], Awaitable[None]] | None = None,
+        finish_at_once: Callable[[Batch], bool] = lambda _: False,
+    ) -> None:
+        """A batch waits for `pace` before it leaves. `finish_at_once` may do the work that follows a lane."""
+        self.thread = thread or trio.CapacityLimiter(1)
+        self._stages = stages
+        self._set_aside = set_aside
+        self._pace = pace
+        self._finish_at_once = finish_at_once
+        self._channels = [trio.open_memory_channel[Batch](capacity) for _ in range(len(stages) + 1)]
+        for one, (_, inbox) in zip(stages, self._channels, strict=False):
+            one.meter.inboxes.append(inbox)
+        self.finished = self._channels[-1][1]  # batches that have passed every stage
+        self._accepted: list[Batch] = []
+        self._closed = False
+
+    async def run(self, outbox: trio.MemorySendChannel[list[Batch]]) -> None:
+        async with outbox, trio.open_nursery() as nursery:
+            for number, one in enumerate(self._stages):
+                nursery.start_soon(self._pump, one, self._channels[number][1], self._channels[number + 1][0])
+            async for first in self.finished:
+                for group in self._with_those_waiting(first):
+                    await self._hand_over(group, outbox)
+
+    async def send(self, batch: Batch, *, hurried: bool = False) -> Batch:
+        """Returns once the lane has taken it. A `hurried` one may be in the journal by then."""
+        passed = self._run_ahead(batch)
+        if hurried and passed == len(self._stages) and self._finish_at_once(batch):
+            return batch
+        try:
+            await _hand_on(self._channels[passed][0], batch)
+        except trio.ClosedResourceError:
+            raise UnavailableError("the service is stopping; try again") from None
+        self._accepted = [*self.in_flight(), batch]
+        return batch
+
+    def in_flight(self) -> list[Batch]:
+        return [batch for batch in self._accepted if not batch.done.is_set()]
+
+    def close(self) -> None:
+        self._closed = True
+        self._channels[0][0].close()
+
+    def _run_ahead(self, batch: Batch) -> int:
+        """A light batch in an empty lane overtakes nothing, so its sender runs the stages that are quick."""
+        if self._closed or self.in_flight():
+            return 0
+        for number, one in enumerate(self._stages):
+            if not _is_quick(one, batch):
+                return number
+            self._apply(one, batch)
+        return len(self._stages)
+
+    async def _pump(
+        self, stage: Stage, inbox: trio.MemoryReceiveChannel[Batch], outbox: trio.MemorySendChannel[Batch]
+    ) -> None:
+        async with inbox, outbox:
+            async for batch in inbox:
+                with stage.meter:
+                    if _is_quick(stage, batch):
+                        self._apply(stage, batch)
+                    else:
+                        await trio.to_thread.run_sync(self._apply, stage, batch, limiter=self.thread)
+                await _hand_on(outbox, batch)
+
+    def _apply(self, stage: Stage, batch: Batch) -> None:
+        results = []
+        for item in batch.items:
+            try:
+                is_taken = isinstance(item, stage.takes)
+                results.append(stage.step(item) if is_taken else item)
+                stage.meter.done += is_taken
+            except Exception as error:
+                if batch.change:  # an edit is all or nothing, and its author waits to hear why
+                    batch.items, batch.error = [], error
+                    return
+                self._set_aside(stage.meter, item, error)
+        batch.items = results
+
+    def _with_those_waiting(self, first: Batch) -> Iterator[list[Batch]]:
+        """Small batches from one origin share a flush."""
+        waiting = [first]
+        with suppress(trio.WouldBlock, trio.EndOfChannel):
+            while _can_share(waiting[-1]):
+                waiting.append(self.finished.receive_nowait())
+        for _, group in groupby(waiting, lambda batch: batch.origin if _can_share(batch) else id(batch)):
+            yield list(group)
+
+    async def _hand_over(self, group: list[Batch], outbox: trio.MemorySendChannel[list[Batch]]) -> None:
+        first = group[0]
+        if first.after:
+            first.error, first.after = first.after.error, None
+        error = first.error
+        try:
+            if self._pace:
+                await self._pace()
+        except UnavailableError as refusal:
+            error = refusal
+        if error:
+            for batch in group:
+                batch.error = error
+                batch.done.set()
+            return
+        # Beside a stage of its own lane, a heavy batch would keep hooks out twice as long.
+        async with nullcontext() if first.light else self.thread:
+            await _hand_on(outbox, group)
+            await group[-1].done.wait()
+
+
+class Lanes(NamedTuple):
+    """All run the same stages. They are apart so that no hook or edit queues behind an import."""
+
+    hooks: Lane
+    bulk: Lane
+    edits: Lane
+
+    def events_in_flight(self) -> list[Batch]:
+        return self.hooks.in_flight() + self.bulk.in_flight()
+
+
+def _is_quick(stage: Stage, batch: Batch) -> bool:
+    return batch.light and all(map(stage.is_quick, batch.items))
+
+
+def _can_share(batch: Batch) -> bool:
+    return batch.light and not (batch.change or batch.dry_run or batch.after)
+
+
+async def _hand_on(outbox: trio.MemorySendChannel[Any], item: object) -> None:
+    try:
+        outbox.send_nowait(item)  # which spares a turn of the event loop
+    except trio.WouldBlock:
+        await outbox.send(item)
