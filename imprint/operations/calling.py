@@ -12,7 +12,7 @@ class Parts:
     """All that one opening of the store has to offer."""
 
     def __init__(self, *parts: object) -> None:
-        self._by_type = {type(part): part for part in parts}
+        self._by_type = {type(part): part for part in (self, *parts)}
 
     def __getitem__(self, kind: type[T]) -> T:
         part = self._by_type[kind]
