@@ -16,12 +16,12 @@ _TOML_BLOCK = re.compile(
 )
 
 
-def parse(text: str, is_toml: bool) -> dict[str, Any]:
-    """The settings. Raises ValueError if they, or their hooks, have a shape that the agent does not read."""
+def parse(text: str, is_toml: bool, table: str = "hooks") -> dict[str, Any]:
+    """The settings. Raises ValueError if they, or that table, have a shape that the agent does not read."""
     text = text.lstrip("\ufeff")
     settings = tomllib.loads(text) if is_toml else json.loads(text.strip() or "{}")
-    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        raise ValueError("it and its `hooks` must be objects")
+    if not isinstance(settings, dict) or not isinstance(settings.get(table, {}), dict):
+        raise ValueError(f"it and its `{table}` must be objects")
     return settings
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from imprint.install import json_edit
 from imprint.install.agents import MCP_ARGUMENTS
+from imprint.install.hook_files import parse
 
 NAME = "imprint"
 JSON_TABLE, _TOML_TABLE = "mcpServers", "mcp_servers"
@@ -93,8 +94,5 @@ def _toml(value: Any) -> str:
 
 
 def _servers(text: str, is_toml: bool) -> dict[str, Any] | None:
-    text, table = text.lstrip("\ufeff"), _TOML_TABLE if is_toml else JSON_TABLE
-    settings = tomllib.loads(text) if is_toml else json.loads(text.strip() or "{}")
-    if not isinstance(settings, dict) or not isinstance(settings.get(table, {}), dict):
-        raise ValueError(f"it and its `{table}` must be objects")
-    return settings.get(table)
+    table = _TOML_TABLE if is_toml else JSON_TABLE
+    return parse(text, is_toml, table).get(table)

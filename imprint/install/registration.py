@@ -119,9 +119,7 @@ def apply(change: Change, data: DataDir) -> None:
 
 def undo(data: DataDir) -> list[Path]:
     """Remove the hooks, MCP servers and watched folders that setup added. Returns the files that changed."""
-    from imprint.core.config_file import (
-        change_watch,  # the MCP relay imports this module, and must stay quick
-    )
+    from imprint.core.config_file import change_watch  # late, as the plugin's relay imports this module
 
     record = _load(data)
     usual = [str(file) for agent in AGENTS.values() for file in _files(agent)]
