@@ -14,11 +14,23 @@ from tests.support.product import Imprint
 FORMAT_1 = "93f5d2c"
 
 
-def install(commit, folder):
-    archive = subprocess.run(["git", "archive", commit], cwd=Path(__file__).parents[2], capture_output=True)
+def _archive(commit, *paths):
+    root = Path(__file__).parents[2]
+    archive = subprocess.run(["git", "archive", commit, *paths], cwd=root, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"this checkout lacks the commit {commit}")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        pytest.skip(f"this checkout lacks the commit {commit}", allow_module_level=True)
+    return tarfile.open(fileobj=io.BytesIO(archive.stdout))
+
+
+def manual(commit):
+    """The text of each page, by its file's name."""
+    with _archive(commit, "README.md", "docs") as files:
+        pages = (page for page in files if page.name.endswith(".md"))
+        return {Path(page.name).name: files.extractfile(page).read().decode() for page in pages}
+
+
+def install(commit, folder):
+    with _archive(commit) as files:
         files.extractall(folder / "source")
     venv.create(folder, symlinks=True)
     libraries = (path for path in sys.path if path.endswith("site-packages"))
