@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+import sys
 from contextlib import suppress
 
 import anyio
@@ -101,3 +102,32 @@ def test_every_argument_is_a_field_of_its_request(monkeypatch):
             held(*required)
     assert ("handoff", "warnings") in sent
     assert [(op, name) for op, name in sent if name not in OPERATIONS[op].arguments.__struct_fields__] == []
+
+
+PROGRAMS = {
+    "Memory": """
+from imprint import Memory
+
+with Memory() as memory:
+    memory.add("Prices are cents.")
+    print(memory.search("prices")[0].text)
+""",
+    "AsyncMemory": """
+import asyncio
+from imprint import AsyncMemory
+
+async def main():
+    async with AsyncMemory() as memory:
+        await memory.add("Prices are cents.")
+        print((await memory.search("prices"))[0].text)
+
+asyncio.run(main())
+""",
+}
+
+
+@pytest.mark.cold
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_program_that_imports_nothing_else_starts_the_service_and_finds_its_note(imprint, name):
+    done = imprint.run_text([sys.executable, "-c", PROGRAMS[name]], cwd=imprint.cwd, stdin="")
+    assert (done.stdout, done.stderr) == ("Prices are cents.\n", "")

@@ -12,6 +12,7 @@ from tests.support.product import eventually
 MARKUP = """"'></textarea></pre></option><img src=x class=planted onerror=alert(1)><script class=planted>"""
 
 
+@pytest.mark.cold
 def test_the_link_signs_in_once_with_a_strict_cookie(imprint, monkeypatch):
     imprint.run("save", "A walrus.")
     link = imprint.run("dashboard", "--print-url").stdout.strip()

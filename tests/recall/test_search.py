@@ -100,6 +100,7 @@ def test_ingest_drain_and_wake_up(memory, home, repo):
     assert memory.search("bcrypt", project="other") == []
 
 
+@pytest.mark.cold
 def test_the_commands_print_stored_text_as_text(imprint):
     text = "Chose [bold]Clerk[/bold] over Auth0: price. $(touch x)"
     saved = imprint.json(

@@ -119,6 +119,7 @@ def test_errors_are_json_that_names_the_field(http):
         assert http.post("/search", content=body).status_code == 413
 
 
+@pytest.mark.cold
 def test_an_existing_client_runs_a_session_through_the_fixed_routes(imprint, http, repo):
     def post(path, status=200, **body):
         answer = http.post(path, json=body)

@@ -59,7 +59,7 @@ def exchange(imprint, *messages, cwd=None):
     return list(map(json.loads, imprint.run("mcp", stdin="\n".join(lines), cwd=cwd).stdout.splitlines()))
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("mode", [pytest.param("auto", marks=pytest.mark.cold), "legacy"])
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 async def test_the_official_client_uses_every_default_tool(imprint, transport, mode):
     async with connected(imprint, transport, mode=mode) as client:
