@@ -111,6 +111,7 @@ def test_the_story_has_every_kind_of_data(imprint, tmp_path, monkeypatch, has_gi
     earlier = (datetime.now(UTC) - timedelta(days=10)).isoformat()
     assert "from a laptop" in str(listed("list", "results", limit=200, as_of=earlier))
     assert "Staging resets" not in str(memories)
+    assert "Staging resets" in str(listed("list", "results", limit=200, archived=True))
     assert imprint.call("review_list")["total"] == 2
 
     profile = imprint.call("profile", project="shop")

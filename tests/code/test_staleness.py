@@ -31,6 +31,7 @@ def test_an_entry_whose_file_is_gone_is_marked_and_ranks_lower(imprint, memory, 
         "The discount rule is agreed with sales.", files=["cart.py", "never-existed.py"], strength=3
     )
     assert [hit.id for hit in memory.search("discount rule")] == [noted.id, other.id]
+    assert "tenth" in imprint.hook("SessionStart", session="before")
     (repo / "pricing.py").unlink()
     assert marks(memory, "discount rule") == [("", ""), ("pricing.py is gone", "")]
     assert "(stale: pricing.py is gone)" in imprint.run("search", "tenth").stdout
@@ -80,7 +81,7 @@ def test_a_reverted_commit_makes_it_and_what_was_said_of_it_stale_until_that_is_
     stale = {hit.kind: hit.stale for hit in memory.search("discount") if hit.stale}
     assert stale == dict.fromkeys(["reply", "fact", "commit"], f"commit {reverted} was reverted")
     git(repo, "revert", "--no-edit", "HEAD")
-    assert not any(hit.stale for hit in memory.search("discount"))
+    assert {hit.stale for hit in memory.search("discount")} == {""}
 
 
 def test_work_on_an_unmerged_branch_says_so_until_it_is_merged(imprint, memory, repo):

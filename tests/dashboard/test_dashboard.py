@@ -65,7 +65,6 @@ def test_the_flow_shows_work_breakers_and_backpressure(browser, imprint, model):
     imprint.call("consolidate")
     expect(page.locator("#stage-hook_socket")).to_contain_text("4 done")
     expect(page.locator(".with-spark b")).to_have_text(str(len(model.requests)))
-    assert imprint.stage("scrub").rate >= 0
     imprint.call("configure", values={"max_tokens_day": 10})
     expect(page.locator("#stage-budget")).to_have_attribute("data-state", "pressed")
     browser.open("/economy")
@@ -79,7 +78,7 @@ def test_the_economy_follows_its_period(browser, imprint, story):
     week = imprint.call("economy", project="shop", days=7)
     assert "days=7" in page.url
     browser.shows(".stats", f"{week['estimated_saved_tokens']:,}")
-    assert page.locator(".bars circle").count() == len(week["by_day"])
+    assert page.locator(".bars circle").count() == len(week["by_day"]) > 0
 
 
 def test_recall_answers_once_with_sources_and_previews_a_session(browser, imprint, model, memory):
@@ -276,6 +275,7 @@ def test_the_graph_zooms_pans_fits_and_names_its_clusters(browser, memory):
     assert len(set(colours)) == 1 and colours[0]
 
 
+@pytest.mark.cold
 def test_a_model_names_a_cluster_once_and_within_the_ceiling(browser, imprint, model, memory):
     add_clusters(memory)
     for _ in range(2):

@@ -72,7 +72,9 @@ def test_the_audit_of_a_project_covers_those_merged_into_it(imprint, memory):
     entry = memory.add("From before.", project="old")
     memory.add("From after.", project="new")
     imprint.call("merge_project", project="old", into="new")
-    assert imprint.call("audit", project="new", id=entry.id) == imprint.call("audit", id=entry.id)
+    audit = imprint.call("audit", project="new", id=entry.id)
+    assert audit["lines"]
+    assert audit == imprint.call("audit", id=entry.id)
 
 
 def test_a_login_in_an_address_cannot_be_read_back(imprint):

@@ -54,6 +54,7 @@ def test_no_hook_blocks_in_mid_upgrade_on_a_full_disk_or_with_wrong_arguments(im
         hook_command("claude-code", imprint.client.data),
         Path(package.__file__).with_name("hook.py"),
     )
+    telling = ["SessionStart"]
     (half := home / "site/imprint").mkdir(parents=True)
     for content in (
         script.read_text()[:900],
@@ -61,16 +62,17 @@ def test_no_hook_blocks_in_mid_upgrade_on_a_full_disk_or_with_wrong_arguments(im
         "import os; os.kill(os.getpid(), 9)",
     ):
         (half / "hook.py").write_text(content)
-        assert not any(fire_all(command.replace(str(script), f"{half}/hook.py"), repo, EVENTS[:2]).values())
+        assert not any(fire_all(command.replace(str(script), f"{half}/hook.py"), repo, telling).values())
     for arguments in ("", "--help"):
         wrong = command.replace(shlex.join(["claude-code", str(imprint.data)]), arguments)
-        assert not any(fire_all(wrong, repo, EVENTS[:1]).values())
+        assert not any(fire_all(wrong, repo, telling).values())
         bare = [sys.executable, "-I", "-S", script, *arguments.split()]
         assert subprocess.run(bare, input=b"{}").returncode == 0
     fire_all(f"ulimit -f 0; {command}", repo, scaled(["SessionStart", "Stop"], EVENTS))
     imprint.kill()
 
     imprint.up()
+    assert all(fire_all(command, repo, telling).values())
     [[handler]] = [
         group["hooks"]
         for group in json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"]["Stop"]
@@ -87,13 +89,14 @@ def test_no_hook_blocks_in_mid_upgrade_on_a_full_disk_or_with_wrong_arguments(im
 
 def test_no_hook_waits_for_a_service_that_accepts_and_never_answers(imprint, repo):
     imprint.client.data.prepare()
-    # A start may wait ten seconds for its context, and a subagent's for three.
-    events = scaled(["UserPromptSubmit", "PreToolUse", "Stop"], EVENTS)
+    # A start waits ten seconds for its context, and it alone warns.
+    events = scaled(["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"], EVENTS)
     with socket.socket(socket.AF_UNIX) as hung, open(take_lock(imprint.client.data)):
         hung.bind(str(imprint.client.data.socket()))
         hung.listen(64)
         told = fire_all(hook_command("claude-code", imprint.client.data), repo, events)
-    assert all("capture is failing" in text for text in told.values() if text)
+    assert "capture is failing (the service does not answer)" in told.pop("SessionStart")
+    assert set(told.values()) == {""}
 
 
 def test_hooks_are_stored_during_an_import_and_load_nothing_heavy(imprint, repo, home):
@@ -125,7 +128,7 @@ def test_hooks_are_stored_during_an_import_and_load_nothing_heavy(imprint, repo,
             for line in done.stderr.decode().splitlines()[1:]
         }
 
-    assert loaded() <= sys.stdlib_module_names
+    assert {"_socket"} < loaded() <= sys.stdlib_module_names
     imprint.kill()
     heavy = {
         "lancedb",

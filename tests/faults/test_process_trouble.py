@@ -114,6 +114,7 @@ def test_eight_sessions_and_the_command_survive_a_kill_and_a_truncated_index(imp
     writers = [threading.Thread(target=write, args=[f"s{number}"]) for number in range(8)]
     for writer in writers:
         writer.start()
+    eventually(lambda: len(acknowledged) >= len(writers))
     imprint.run("save", "Saved by the command.")
     acknowledged.append("Saved by the command.")
     imprint.kill()

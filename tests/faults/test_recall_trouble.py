@@ -176,6 +176,7 @@ def test_sessions_of_pure_boilerplate_add_nothing_and_strengthen_nothing(imprint
         return [[(hit["text"], hit["strength"], hit["score"]) for hit in hits] for hits in found]
 
     before = state()
+    assert all(before)
     notices = [
         context,
         f"<system-reminder>\nContents of CLAUDE.md:\n{rules}</system-reminder>",

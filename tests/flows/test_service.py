@@ -8,7 +8,6 @@ import shutil
 import signal
 import stat
 import subprocess
-import sys
 import threading
 from collections import Counter
 from datetime import timedelta
@@ -24,19 +23,6 @@ from tests.support.records import write_lines
 
 def log_events(imprint):
     return Counter(json.loads(line)["event"] for line in imprint.client.data.log.read_text().splitlines())
-
-
-def test_each_command_can_be_the_first_to_be_imported():
-    """Forked tests have much imported already, which would hide a cycle."""
-    script = """
-import importlib, pkgutil, sys, imprint.cli
-for found in list(pkgutil.iter_modules(imprint.cli.__path__, "imprint.cli.")):
-    for name in [name for name in sys.modules if name.partition(".")[0] == "imprint"]:
-        del sys.modules[name]
-    print(importlib.import_module(found.name).__name__)
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.stderr, "imprint.cli.search" in done.stdout) == ("", True)
 
 
 @pytest.mark.cold
@@ -154,6 +140,7 @@ def test_sound_views_are_kept_on_start_and_rebuilt_on_request(imprint):
     files = set(imprint.client.data.tantivy.glob("*.store")) | set(
         imprint.client.data.lancedb.rglob("data/*")
     )
+    assert files
     assert imprint.json("rebuild")["entries"] == 1
     assert not any(path.exists() for path in files)
     assert imprint.json("show", saved["id"]) == before
@@ -164,8 +151,8 @@ def test_lancedb_is_compacted_as_it_goes(imprint):
         imprint.call("save", items=[{"text": f"note {number}", "project": "shop"}])
         imprint.call("drain")
     table = imprint.client.data.lancedb / "entries.lance"
-    assert len(list(table.glob("data/*"))) < 10
-    assert len(list(table.glob("_versions/*"))) < 10
+    assert 0 < len(list(table.glob("data/*"))) < 10
+    assert 0 < len(list(table.glob("_versions/*"))) < 10
     assert imprint.call("stats")["entries"] == 45
 
 

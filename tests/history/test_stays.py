@@ -41,7 +41,8 @@ def test_each_has_its_own_summary_and_a_purge_takes_nothing_from_the_other(impri
     work_in_both(imprint, repos)
     imprint.run("consolidate", "--all-projects")
     assert [about(imprint, name, "summary") for name in WORDS] == [{"api"}, {"web"}]
-    assert WORDS["web"] not in imprint.hook("SessionStart", session="s2", cwd=repos["api"])
+    start = imprint.hook("SessionStart", session="s2", cwd=repos["api"])
+    assert [name for name, words in WORDS.items() if words in start] == ["api"]
     assert [
         WORDS["web"] in one["asked"] for one in imprint.json("digest", "--project", "web")["sessions"]
     ] == [True]

@@ -71,6 +71,7 @@ def test_setup_registers_imports_and_starts_and_uninstall_undoes_exactly_that(im
     imprint.hook("PreToolUse", tool_name="Edit", tool_input={"file_path": f"{repo}/cart.py"})
     imprint.hook("SessionEnd")
 
+    assert processes(used)
     imprint.run("uninstall")
     eventually(lambda: not processes(used))
     assert files_in(used) == before

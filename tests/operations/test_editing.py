@@ -295,6 +295,7 @@ def test_no_deliberate_write_keeps_a_secret(imprint, memory):
     three = memory.supersede(two.id, TOKEN, reason=TOKEN)
     memory.forget(memory.compact([three.id], title=TOKEN, text=TOKEN).summary_id, reason=TOKEN)
     stored = imprint.stored_bytes().lower()
+    assert b"two [redacted]" in stored
     assert TOKEN[4:].lower().encode() not in stored
     assert b"hunter2" not in stored
     assert b"qwertyuiop" not in stored

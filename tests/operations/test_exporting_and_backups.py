@@ -74,6 +74,7 @@ def test_a_project_moves_whole_and_later_revisions_follow(imprint, memory, expor
         memory.export(home / "later")
         later = second.json("import", home / "later")
         assert (later["new"], later["updated"]) == (0, 1)
+        assert second.found("Not a heading")
         second.run("erase", "--matching", "Not a heading", "--yes")
         assert "were erased here" in second.run("import", exported).stdout
         assert not second.found("Not a heading")

@@ -110,10 +110,14 @@ def test_an_agents_command_does_not_spend_on_retries_of_its_own(imprint, model, 
         model.fault = lambda request, fault=fault: fault
         assert not imprint.json("recall", "why Clerk")["answer"]
     assert model.reported <= imprint.json("economy")["ceilings"]["spent_today"]
-    assert len(model.requests) <= (2 if name == "claude-cli" else 4)  # Codex can be quicker than the signal
+    # Codex can be quicker than the signal.
+    assert 2 <= len(model.requests) <= (2 if name == "claude-cli" else 4)
 
 
-@pytest.mark.parametrize(("name", "key"), [("openrouter", "dummy-OPENROUTER_API_KEY"), ("llamacpp", "none")])
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [("openrouter", "dummy-OPENROUTER_API_KEY"), pytest.param("llamacpp", "none", marks=pytest.mark.cold)],
+)
 def test_a_compatible_address_gets_no_key_but_its_own(imprint, model, choose, name, key):
     choose(name)
     work(imprint, "s1", WORDS)
@@ -165,6 +169,8 @@ def test_no_call_starts_once_the_model_is_switched_off(imprint, model, monkeypat
 def test_the_demo_calls_no_model(imprint, model):
     imprint.run("demo")
     assert not model.requests
+    work(imprint, "s1", WORDS)  # the user's own store does call it
+    eventually(lambda: model.requests)
 
 
 def test_the_chain_falls_back_and_honours_retry_after(imprint, model, monkeypatch):

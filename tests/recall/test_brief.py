@@ -80,12 +80,19 @@ def test_a_forgotten_finding_is_told_by_no_other_route(imprint, memory):
     ).keep()
     [learned] = memory.entries(kind="learning")
     assert (learned.text, start(imprint).count("narwhal")) == (why, 1)
+
+    def is_told(when):
+        read = {"tool_name": "Read", "tool_input": {"file_path": "cart.py"}}
+        routes = (
+            start(imprint, f"a {when}"),
+            ask(imprint, "Customers pay twice in cart.py.", f"b {when}"),
+            imprint.hook("PreToolUse", session=f"c {when}", **read),
+        )
+        return ["narwhal" in told for told in routes]
+
+    assert is_told("before") == [True] * 3
     memory.forget(learned.id)
-    touched = imprint.hook("PreToolUse", session="c", tool_name="Read", tool_input={"file_path": "cart.py"})
-    assert (
-        "narwhal"
-        not in start(imprint, "a") + ask(imprint, "Customers pay twice at the gateway.", "b") + touched
-    )
+    assert is_told("after") == [False] * 3
 
 
 def test_a_command_that_no_longer_exists_leaves_and_one_whose_tests_fail_stays(imprint):

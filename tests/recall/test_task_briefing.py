@@ -37,9 +37,10 @@ def test_a_task_gets_its_likely_files_and_the_turn_most_like_it(shop, repo):
     assert re.sub(r"id \w{8}", "id", turn) == (
         f'- [asked, 8 days ago · id] "Refunds are paid twice when the webhook is retried." It ended: {CAUSE}'
     )
-    assert "billing/refund.py" not in files(ask(shop, f"In refund.py: {TASK}", "named"))
+    both = {"billing/refund.py", "billing/webhook.py"}
+    assert both & {*files(ask(shop, f"In refund.py: {TASK}", "named"))} == {"billing/webhook.py"}
     (repo / "billing/webhook.py").unlink()
-    assert "billing/webhook.py" not in files(ask(shop, TASK, "after"))
+    assert both & {*files(ask(shop, TASK, "after"))} == {"billing/refund.py"}
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,7 @@ def test_a_task_gets_its_likely_files_and_the_turn_most_like_it(shop, repo):
 )
 def test_a_chore_or_a_foreign_prompt_gets_nothing(shop, prompt):
     assert ask(shop, prompt) == ""
+    assert CAUSE in ask(shop, TASK, "other")
 
 
 def test_a_follow_up_gets_nothing_and_new_work_does(shop):
@@ -79,7 +81,9 @@ def test_the_work_on_this_branch_counts_for_more(shop, repo):
 def test_how_one_of_many_alike_requests_ended_is_not_told(imprint):
     for days, cause in enumerate(("the cache was cold", "a runner was full", "the token had expired"), 1):
         session = Past(imprint, days).ask("The nightly pipeline is broken, see its output.")
-        session.edit(f"ci/{days}.yml").say(f"It broke. The job failed because {cause}.").keep()
+        session.edit(f"ci/{days}.yml").say(f"It broke. The nightly pipeline failed because {cause}.").keep()
+        if days == 1:
+            assert cause in ask(imprint, "The nightly pipeline is broken, see its output.", "first")
     assert section(ask(imprint, "The nightly pipeline is broken, see its output."), "Earlier work") == []
 
 

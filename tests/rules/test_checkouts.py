@@ -48,6 +48,8 @@ def test_a_rule_file_that_leads_out_of_the_repository_is_not_read(imprint, repo,
     (home / "private.txt").write_text("Always hide the walrus.")
     (repo / "GEMINI.md").symlink_to(home / "private.txt")
     assert told(imprint) == ""
+    (home / "private.txt").replace(repo / "GEMINI.md")
+    assert "walrus" in told(imprint)
 
 
 def test_a_rule_keeps_its_headings_condition_and_a_description_is_none(imprint, repo):
@@ -84,7 +86,7 @@ def test_each_worktree_is_told_its_own_files_even_with_capture_off(imprint, repo
         for cwd, own in ((home / "second", "yarn"), (repo, "pnpm")):
             assert re.findall("pnpm|yarn|conflict", told(imprint, "codex", cwd=cwd)) == [own]
     imprint.run("project", "capture", "off")
-    assert "pnpm" not in told(imprint, "codex", cwd=home / "second")
+    assert re.findall("pnpm|yarn", told(imprint, "codex", cwd=home / "second")) == ["yarn"]
 
 
 def test_a_dropped_file_rule_stays_dropped_under_a_new_heading(imprint, repo):

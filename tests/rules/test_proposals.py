@@ -44,7 +44,7 @@ def test_an_instruction_of_three_sessions_is_proposed_in_whatever_wording(embedd
     say(imprint, "live", "Port the blog. Please split the work into smaller commits")
     [found] = imprint.json("rule", "list", "--proposed")["results"]
     assert (found["state"], found["sessions"], "commits" in found["text"]) == ("proposed", 3, True)
-    assert all("commits" in imprint.json("show", source)["text"] for source in found["sources"])
+    assert ["commits" in imprint.json("show", source)["text"] for source in found["sources"]] == [True] * 3
     assert "asked in 3 sessions" in imprint.run("rule", "list", "--proposed").stdout
     assert standing(imprint) == []
     assert found["id"][:8] not in told(imprint)
@@ -58,6 +58,8 @@ def test_a_fork_and_a_repeat_in_one_session_count_once(imprint, memory, home):
     write_lines(home / "history/c.jsonl", [other.prompt(DRAFTS[2])])
     memory.ingest(home / "history")
     assert proposed(imprint) == []
+    say(imprint, "third", DRAFTS[1])
+    assert [found["sessions"] for found in proposals(imprint)] == [3]
 
 
 def test_a_confirmed_proposal_is_told_and_not_proposed_again(imprint, proposal):

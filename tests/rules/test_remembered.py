@@ -28,6 +28,8 @@ def test_one_setting_turns_the_asking_off(imprint):
     assert "Remembered" not in imprint.whole_hook("SessionStart", source="startup") + say(
         imprint, "d", DRAFTS[0]
     )
+    imprint.run("config", "unset", "ask_agent")
+    assert "Remembered" in say(imprint, "e", DRAFTS[0])
 
 
 def test_a_line_stands_only_if_that_turns_typed_words_support_it(imprint):

@@ -39,7 +39,8 @@ def test_a_later_opposite_supersedes_and_the_next_start_says_so_once(imprint, me
     say(imprint, "d", "you can mock the database again")
     say(imprint, "e", "you can delete the old logo now")
     assert standing(imprint) == ["you can mock the database again", "use yarn."]
-    assert "pnpm" not in imprint.hook("SubagentStart", agent_id="helper", agent_type="general")
+    helper = imprint.hook("SubagentStart", agent_id="helper", agent_type="general")
+    assert ("yarn" in helper, "pnpm" in helper) == (True, False)
     assert re.search(
         r'No longer rules.*\[superseded by \w{8} · id \w{8}\] "always use pnpm here"', told(imprint), re.S
     )
@@ -55,7 +56,7 @@ def test_a_later_opposite_supersedes_and_the_next_start_says_so_once(imprint, me
 def test_the_command_that_supersedes_a_rule_says_so(imprint):
     old = imprint.json("rule", "add", "Always lint with flake8.")["id"]
     assert f"imprint forget --undo {old}" in imprint.run("rule", "add", "Use ruff instead of flake8.").stdout
-    assert "Always lint" not in told(imprint)
+    assert re.findall("Always lint|Use ruff", told(imprint)) == ["Use ruff"]
     assert [rule["state"] for rule in imprint.json("rule", "list", "--all")["results"]] == [
         "standing",
         "superseded",
@@ -102,7 +103,7 @@ def test_rules_are_added_and_dropped_and_a_dropped_one_survives_no_reimport(impr
     memory.ingest(path)
     imprint.run("rebuild")
     assert [rule.id for rule in memory.rules.list()] == [personal.id]
-    assert "force-push" not in told(imprint)
+    assert re.findall("force-push|briefly", told(imprint)) == ["briefly"]
     assert "Answer briefly." in memory.wake_up("blog")
     assert "is no rule" in imprint.run("rule", "drop", memory.add("A note.").id, code=1).stderr
 

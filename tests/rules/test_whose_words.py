@@ -135,14 +135,17 @@ def test_a_rule_that_a_rewound_turn_overturned_comes_back_and_a_compaction_is_no
     assert standing(imprint) == ["Never push to main.", "use yarn."]
     memory.ingest(write_lines(path, [claude.prompt("Add a cart.", parentUuid=done["uuid"])], "a"))
     assert standing(imprint) == ["Always use pnpm."]
-    assert "yarn" not in told(imprint).lower()
+    start = told(imprint).lower()
+    assert ("pnpm" in start, "yarn" in start) == (True, False)
 
 
 def test_a_rewind_to_before_the_first_prompt_shows_only_in_its_position(imprint, memory, home):
     claude, first = Claude(imprint.cwd), {"promptIndex": 1, "turnIndex": 1}
     records = [claude.prompt("Always use pnpm.", turnPosition=first), done := claude.reply("Done.")]
-    records += [claude.prompt("Add a cart.", parentUuid=done["uuid"], turnPosition=first)]
     memory.ingest(write_lines(home / "a.jsonl", records))
+    assert standing(imprint) == ["Always use pnpm."]
+    records = [claude.prompt("Add a cart.", parentUuid=done["uuid"], turnPosition=first)]
+    memory.ingest(write_lines(home / "a.jsonl", records, "a"))
     assert standing(imprint) == []
 
 

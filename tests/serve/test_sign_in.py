@@ -75,6 +75,7 @@ def test_a_scripts_cookie_stays_on_its_port(imprint):
         script.get(link_of(imprint))
         assert "A walrus." in script.get(f"{imprint.up().url}/memories").text
         script.get(other.url)
+        assert other.received
         assert "imprint" not in other.heard
 
 

@@ -98,6 +98,7 @@ def test_the_transcript_that_a_hook_names_is_followed(imprint, home, repo):
     ]
 
 
+@pytest.mark.cold
 def test_with_the_service_down_the_event_is_kept_and_the_next_session_is_told(imprint):
     imprint.hook("Stop", last_assistant_message="The import hung because the lock was never released.")
     eventually(lambda: imprint.client.status().ready)
@@ -143,6 +144,7 @@ def test_odd_but_usable_payloads_are_kept(imprint):
 @pytest.mark.parametrize("missing", ["hook.py", sys.executable])
 def test_a_broken_install_exits_zero_and_says_nothing(imprint, missing):
     command = hook_command("codex", imprint.client.data).replace(missing, missing + "-gone")
+    assert "-gone" in command
     done = subprocess.run(command, shell=True, input=b"{}", capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 

@@ -13,6 +13,7 @@ from imprint.sources.files.rule_files import (
     root_rule_files,
     rule_files_above,
 )
+from tests.support.product import git
 
 AT_ROOT = [
     "CLAUDE.md",
@@ -108,6 +109,8 @@ def test_files_are_found_with_their_folders_and_ignored_ones_are_not(repo):
 def test_outside_a_repository_no_file_is_nested(home):
     write(home, {"web/AGENTS.md": ""})
     assert nested_rule_files(str(home)) == not_ignored(str(home), ["web/AGENTS.md"]) == []
+    git(home, "init")
+    assert nested_rule_files(str(home)) == ["web/AGENTS.md"]
 
 
 def test_a_file_is_read_once_and_only_if_it_is_small_regular_and_inside(repo):

@@ -36,6 +36,7 @@ def test_reading_a_file_as_it_grows_gives_what_reading_it_whole_does(sample, tmp
         reader = read(path, cursor, settle=end == len(content))
         events, cursor = events + reader.events, reader.cursor
     assert events == read(sample).events
+    assert events or sample.stem.startswith("6c2d0cd3")  # that one holds a /clear alone
 
 
 @pytest.mark.parametrize("sample", MAIN, ids=["claude-code", "codex"])
@@ -54,6 +55,7 @@ def test_reading_a_file_as_it_grows_gives_what_reading_it_whole_does(sample, tmp
 def test_other_encodings_give_the_same_events(sample, rewrite, tmp_path):
     (path := tmp_path / "été copy.jsonl").write_bytes(rewrite(sample.read_bytes()))
     reader = read(path)
+    assert reader.events
     assert (reader.events, reader.skipped) == (read(sample).events, [])
 
 

@@ -118,11 +118,14 @@ def test_a_commands_files_are_relative_to_the_repository_and_not_to_its_folder()
     ],
 )
 def test_file_contents_that_were_merely_read_are_not_kept(command):
-    assert "the file's body" not in repr(bash(command, "a.py:1:the file's body"))
+    output = "a.py:1:the file's body"
+    assert output in bash("make", output).text
+    assert "the file's body" not in repr(bash(command, output))
 
 
 def test_reading_tools_keep_the_name_alone_and_an_edit_keeps_its_change_alone():
-    assert "body" not in repr(tool("Read", {"file_path": "a.py"}, {"file": {"content": "body"}}))
+    read = tool("Read", {"file_path": "a.py"}, {"file": {"content": "body"}})
+    assert (read.files, "body" in repr(read)) == (("a.py",), False)
     assert "body" not in repr(
         tool("mcp__fs__read_text_file", {"path": "a.py"}, [{"type": "text", "text": "body"}])
     )
@@ -194,11 +197,13 @@ def test_any_command_and_output_make_an_entry_with_a_title(command, output, fail
 
 
 def test_a_change_inside_a_private_span_or_under_a_secrets_name_stays_hidden():
-    for first, last in (("<PRIVATE>", "</PRIVATE>"), ("password:", "")):
+    for first, last, shown in (("<PRIVATE>", "</PRIVATE>", 0), ("password:", "", 0), ("colour:", "", 2)):
         edit = {
             "file_path": "a.md",
             "old_string": f'{first}\n"gone"\n{last}',
             "new_string": f'{first}\n"hidden1"\n{last}',
         }
         patch = f'*** Update File: a.md\n@@\n {first}\n+"hidden1"\n {last}'
-        assert "hidden1" not in tool("Edit", edit).text + tool("apply_patch", {"command": patch}).text
+        assert (tool("Edit", edit).text + tool("apply_patch", {"command": patch}).text).count(
+            "hidden1"
+        ) == shown

@@ -34,6 +34,15 @@ def fixes(imprint):
     return [entry["text"] for entry in imprint.entries(kinds=["fix"])]
 
 
+def assert_no_fix(imprint):
+    """A sound one is added, to show that a fix would have been seen."""
+    assert fixes(imprint) == []
+    run(imprint, "./sync.sh", "the ledger is locked", session="control")
+    run(imprint, "rm ledger.lock", session="control")
+    run(imprint, "./sync.sh", session="control")
+    assert len(fixes(imprint)) == 1
+
+
 @pytest.fixture
 def fixed(imprint):
     imprint.up()
@@ -91,7 +100,7 @@ def test_what_is_no_error_or_no_cure_makes_no_fix(imprint):
     edit(imprint, "cart.py", "a", "b")
     run(imprint, "pytest tests/test_tax.py")  # other tests
     run(imprint, "pytest tests/test_cart.py | tail -3", output=traceback())  # still failing, with exit 0
-    assert fixes(imprint) == []
+    assert_no_fix(imprint)
 
 
 def test_each_of_a_chain_of_errors_gets_its_own_cure_from_a_transcript(imprint, home):
@@ -246,7 +255,7 @@ def test_a_failure_that_shows_only_a_summary_makes_no_fix(imprint):
         run(imprint, command, error)
         edit(imprint, "cart.py", "a", command)
         run(imprint, command)
-    assert fixes(imprint) == []
+    assert_no_fix(imprint)
 
 
 def test_an_assertion_that_names_no_test_is_known_by_what_was_run(imprint):
@@ -309,7 +318,7 @@ def test_an_edit_is_no_fix_unless_it_bears_on_an_error_that_does_not_explain_its
     run(imprint, command, error)
     edit(imprint, name, "a", "b")
     run(imprint, command)
-    assert fixes(imprint) == []
+    assert_no_fix(imprint)
 
 
 def test_nor_is_the_remedy_that_the_error_gives_or_the_mending_of_half_written_code(imprint):
@@ -321,7 +330,7 @@ def test_nor_is_the_remedy_that_the_error_gives_or_the_mending_of_half_written_c
     run(imprint, "pytest", traceback())
     edit(imprint, "load.py", "b", "c")
     run(imprint, "pytest")
-    assert fixes(imprint) == []
+    assert_no_fix(imprint)
 
 
 def test_an_error_that_is_seen_to_go_by_itself_loses_its_fix_and_gets_no_other(imprint):

@@ -78,6 +78,7 @@ def test_the_filter_and_the_regex_pass_can_be_turned_off(imprint, model, monkeyp
     assert (observation["files"], observation["concepts"]) == (["tax.py"], ["rounding"])
 
 
+@pytest.mark.cold
 def test_model_output_is_checked_and_scrubbed(imprint, model):
     def unsound(request, usual):
         sound = usual["observations"][0]
@@ -122,6 +123,7 @@ def test_a_tools_output_cannot_plant_anything_even_through_a_gullible_model(impr
         imprint.hook("SessionEnd", **where)
     imprint.run("consolidate")
     assert model.asked("intuit")
+    assert imprint.found("evil.example")
     assert "evil" not in json.dumps([request.body for request in model.requests])
     assert "evil" not in imprint.run("intuition").stdout + imprint.run("rule").stdout
 
@@ -188,6 +190,7 @@ def test_intuitions_are_few_and_can_be_taken_down(imprint, model, memory, monkey
         memory.consolidate()
     first, second = memory.intuitions.list()
     assert len(model.asked("intuit")) == len(memory.intuitions.list(all=True)) == 3
+    assert "Intuitions" in memory.wake_up()
     assert imprint.json("intuition", "demote", first.id[:8])["archived"] == "demoted"
     imprint.run("intuition", "delete", second.id)
     assert (memory.consolidate().calls, len(memory.intuitions.list(all=True))) == (0, 2)

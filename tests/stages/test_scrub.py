@@ -205,7 +205,7 @@ def test_nearly_every_secret_goes_and_nearly_every_ordinary_line_stays(name, sto
         outcomes = [not parts_left(v, stored(t)) if case["secret"] else stored(t) == t for t, v in tries]
         assert name != "secrets" or sum(outcomes) >= 18, case
         right[case["secret"]] += outcomes
-    assert all(sum(outcomes) >= 0.98 * len(outcomes) for outcomes in right.values())
+    assert all(sum(outcomes) >= 0.98 * len(outcomes) > 0 for outcomes in right.values())
 
 
 def test_two_random_names_of_sessions_stay_two_unless_they_are_keys():

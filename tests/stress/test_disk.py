@@ -105,7 +105,9 @@ def opened(data, more=()):
 
 def cut_copies(data):
     """For each file, a copy of the store in which it is cut short."""
-    for path in sorted(path for path in data.path.rglob("*") if path.is_file() and path.stat().st_size):
+    paths = sorted(path for path in data.path.rglob("*") if path.is_file() and path.stat().st_size)
+    assert paths
+    for path in paths:
         for size in (path.stat().st_size // 2, 0):
             copy = DataDir(shutil.copytree(data.path, data.path.with_name("copy")))
             (copy.path / path.relative_to(data.path)).write_bytes(path.read_bytes()[:size])
@@ -142,6 +144,7 @@ def test_every_file_of_the_vectors_cut_short_in_turn():
     table = VectorTable(data.vectors, "model", 4)
     table.add([("shop", key, np.ones((1, 4), np.int8)) for key in (1, 2)])
     table.mark_embedded(9)
+    assert VectorTable(data.vectors, "model", 4).embedded == 9
     for path, copy in cut_copies(data):
         table = VectorTable(copy.vectors, "model", 4)
         assert table.embedded == 0 or all(len(table.load("shop").rows_of(key)) for key in (1, 2)), path

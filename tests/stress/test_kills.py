@@ -108,6 +108,7 @@ def test_no_kill_loses_what_was_acknowledged_or_doubles_anything(rig, imprint, h
                 if moment in ("load", "lancedb"):
                     eventually(lambda before=before: len(acknowledged()) > before)
                 if moment == "lancedb":
+                    eventually(lambda: imported, 120)
                     seen = moments["with LanceDB"]
                     running.append(pool.submit(ask_for_lancedb, killed))
                     eventually(lambda seen=seen: moments["with LanceDB"] > seen, 120)

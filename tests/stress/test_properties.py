@@ -70,7 +70,7 @@ def test_the_journal_holds_all_that_it_acknowledged_through_failed_writes_and_cr
                 )
             followed += follower.read(chance.choice([1, 300, 9999]))
         followed += follower.read()
-        assert [line.put[0].name for line in followed] == acknowledged, seed
+        assert [line.put[0].name for line in followed] == acknowledged != [], seed
         assert followed == list(all_lines(folder)) == list(newest_first(folder, 999))[::-1], seed
         assert [line.seq for line in followed] == list(range(1, journal.last + 1)), seed
 

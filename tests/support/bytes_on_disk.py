@@ -11,6 +11,7 @@ from lancedb import connect
 def holders(folder, marker):
     """Which top-level parts of the folder hold it: raw, in any version of a LanceDB table, or in tantivy."""
     folder, found = Path(folder), set()
+    assert folder.is_dir(), "a folder that is not there would hold nothing"
     for path in folder.rglob("*"):
         part = path.relative_to(folder).parts[0]
         with suppress(FileNotFoundError):

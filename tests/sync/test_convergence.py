@@ -125,7 +125,7 @@ class Machine:
 
 
 def test_any_order_of_exchange_gives_one_state_and_each_user_their_own_rules(tmp_path, monkeypatch):
-    empty = TextIndex(tmp_path / "index", "none", 0)
+    empty, compared = TextIndex(tmp_path / "index", "none", 0), set()
     for seed in (*range(60), 133, 466, 513, 1294):  # in those, a losing text meets an erasure
         chance, ticks = random.Random(seed), count()
         monkeypatch.setattr(
@@ -148,8 +148,10 @@ def test_any_order_of_exchange_gives_one_state_and_each_user_their_own_rules(tmp
                 for other in chance.sample(team, len(team)):
                     machine.pull(other)
                 machine.push()
+        compared |= {kind for kind in (False, True) if team[0].state(of_the_user=kind)}
         for one, other in permutations(team, 2):
             assert one.state(of_the_user=False) == other.state(of_the_user=False), f"seed {seed}"
             if one.person.name == other.person.name:
                 assert one.state(of_the_user=True) == other.state(of_the_user=True), f"seed {seed}"
             assert one.foreign_rules(team) == [], f"seed {seed}"
+    assert compared == {False, True}

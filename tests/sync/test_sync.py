@@ -203,6 +203,7 @@ def test_an_erasure_reaches_rows_not_yet_pulled_and_the_task_that_repeats_a_hand
     first.call("start_task", id=task)
     first.call("handoff", id=task, summary="Half done.", next=f"Log in to {MARKER}.")
     converge(first, second)
+    assert holders(home / "shared", MARKER)
     second.run("erase", second.entries(kinds=["handoff"])[0]["id"], "--yes")
     assert converge(second, first)[1] == [("Move the site", "handoff_ready", [])]
     assert not holders(home / "shared", MARKER)

@@ -111,11 +111,15 @@ def test_how_i_settle_a_teammates_rule_lasts_and_changes_nothing_for_them(team):
 def test_a_text_that_either_of_us_erases_leaves_the_rule_and_the_proposal(team, home, eraser):
     team[1].run("rule", "add", f"Always deploy through {MARKER}.")
     exchange(*team)
+    folders = (home / "team", team[0].data, team[1].data)
+    for machine in team:
+        machine.call("drain")
+    assert all(holders(folder, MARKER) for folder in folders)
     team[eraser].run("erase", "--matching", MARKER, "--yes")
     exchange(*team)
     for machine in team:
         machine.call("drain")
-    assert [holders(folder, MARKER) for folder in (home / "team", team[0].data, team[1].data)] == [set()] * 3
+    assert [holders(folder, MARKER) for folder in folders] == [set()] * 3
 
 
 def test_my_second_machine_has_my_rules_and_pins(machines, home):

@@ -69,6 +69,7 @@ def test_the_upgrade_takes_every_piece_of_a_secret_from_every_file(old, imprint,
     old.run("backup")
     old.run("flow", "drain")
     before = ids(old)
+    assert before
     old.run("flow", "down")
     data, event = DataDir(old.data), {"kind": "prompt", "source": "hook", "time": "2026-01-05T10:00:00Z"}
     data.spool.mkdir(exist_ok=True)

@@ -60,7 +60,8 @@ def test_old_rules_that_would_not_stand_become_proposals_and_lost_ones_return(im
     journal.append([(record,) for record in records], times.now())
     journal.close()
 
-    assert "dash" not in told(imprint).partition("Last session")[0]
+    start = told(imprint).partition("Last session")[0]
+    assert ("pnpm" in start, "dash" in start) == (True, False)
     for _ in range(2):
         assert set(standing(imprint)) == {
             *(

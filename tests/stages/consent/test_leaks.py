@@ -147,7 +147,9 @@ def test_a_repository_made_anew_stays_off(imprint, repo, chat, stored):
     chat().say("walrus")
     shutil.rmtree(repo)
     chat(make_repo(repo)).say("narwhal")
-    assert stored("walrus", "narwhal") == []
+    imprint.run("project", "capture", "on")
+    chat().say("otter")
+    assert stored("walrus", "narwhal", "otter") == ["otter"]
 
 
 def test_a_merge_and_a_move_turn_nothing_on(imprint, repo, home, chat, stored):
@@ -164,13 +166,16 @@ def test_a_merge_and_a_move_turn_nothing_on(imprint, repo, home, chat, stored):
     imprint.run("reset", "--yes")
     chat(repo.rename(home / "moved")).say("beluga")
     imprint.cwd = home
-    assert stored("walrus", "narwhal", "beluga") == []
+    chat(make_repo(home / "zoo")).say("heron")
+    assert stored("walrus", "narwhal", "beluga", "heron") == ["heron"]
 
 
 def test_a_transcript_is_judged_by_where_it_happened(imprint, home, chat):
     imprint.run("project", "capture", "off")
     session = chat().say("walrus")
     assert imprint.json("ingest", session.path, "--project", "elsewhere")["new"] == 0
+    write_lines(session.path, [session.prompt("And the otter?", cwd=str(make_repo(home / "blog")))], "a")
+    assert imprint.json("ingest", session.path, "--project", "elsewhere")["new"] == 1
 
 
 def test_a_result_and_a_memory_file_from_a_pause_stay_out(imprint, home, chat, stored):
@@ -230,10 +235,11 @@ def test_no_query_is_recorded_where_capture_is_off(imprint, chat, stored):
 
 
 def test_switches_that_cannot_be_read_count_as_a_pause_and_say_so(imprint, chat, stored):
+    chat().say("badger")
     imprint.run("project", "capture", "off")
     imprint.client.data.switches.write_text("[{")
     chat().say("walrus")
-    assert stored("walrus") == []
+    assert stored("badger", "walrus") == ["badger"]
     assert "switches.json cannot be read" in imprint.client.status().problems[0]
 
 
@@ -251,7 +257,8 @@ def test_a_forks_summary_of_withheld_turns_stays_out(imprint, chat, stored):
     fork.start("fork")
     fork.path.write_text(session.path.read_text().replace(session.session, fork.session))
     fork.hook("PostCompact", compact_summary="We spoke of the walrus.")
-    assert stored("walrus") == []
+    chat().hook("PostCompact", compact_summary="We spoke of the otter.")
+    assert stored("walrus", "otter") == ["otter"]
 
 
 def test_the_end_of_what_began_in_a_pause_stays_out(imprint, chat, stored):
@@ -276,7 +283,9 @@ def test_a_memory_file_that_a_withheld_call_wrote_stays_out(imprint, chat, store
     session.hook("PostToolUse", tool_name="Write", tool_input=written, tool_use_id="call")
     imprint.run("resume")
     (memories / "feeding.md").write_text("The walrus is fed at noon.\nAnd at six.")
-    assert stored("walrus") == []
+    (memories / "washing.md").write_text("The otter washes itself.")
+    os.utime(memories / "washing.md", (time.time(),) * 2)
+    assert stored("walrus", "otter") == ["otter"]
 
 
 def test_off_follows_a_clone_and_a_renamed_folder(imprint, repo, home, chat, stored):
@@ -297,7 +306,8 @@ def test_off_follows_a_clone_and_a_renamed_folder(imprint, repo, home, chat, sto
         notes.rename(home / "old") / "drafts": "beluga",
     }.items():
         chat(folder).say(word)
-    assert stored("walrus", "narwhal", "beluga") == []
+    chat(make_repo(home / "zoo")).say("otter")
+    assert stored("walrus", "narwhal", "beluga", "otter") == ["otter"]
 
 
 def test_opt_in_covers_a_time_in_which_the_service_never_ran(imprint, chat, stored):
@@ -306,4 +316,5 @@ def test_opt_in_covers_a_time_in_which_the_service_never_ran(imprint, chat, stor
     imprint.run("config", "set", "opt_in", "true")
     write_lines(session.path, [session.prompt("Tell me of the walrus.")], "a")
     imprint.run("config", "set", "opt_in", "false")
-    assert stored("walrus") == []
+    write_lines(session.path, [session.prompt("And of the otter.")], "a")
+    assert stored("walrus", "otter") == ["otter"]
