@@ -66,7 +66,7 @@ class _NamingAnswer(Struct):
 
 
 def worth_a_call(subject: Subject) -> Filter:
-    least = subject.settings.compress_min_importance * subject.settings.compress_filter
+    least = subject.settings.compress_min_importance if subject.settings.compress_filter else 0
     return Filter(
         session=subject.session,
         project=subject.project,
@@ -118,7 +118,7 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job:
             )
             keep_derived(changes, entry)
 
-    system = _SYSTEM % (',"files":[],"concepts":[]' * naming)
+    system = _SYSTEM % (',"files":[],"concepts":[]' if naming else "")
     ask = Ask(system, text, _NamingAnswer if naming else _Answer, len(lines), 1500)
     return Job(ask, [entry for entries in shown for entry in entries], keep)
 

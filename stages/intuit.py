@@ -43,10 +43,8 @@ def memories(store: Store, project: str, least_strength: int, most: int) -> list
 
 def intuitions_of(store: Store, project: str, *, demoted: bool = False) -> list[Entry]:
     """The strongest first."""
-    found = store.select(
-        Filter(project=project, layer="rooted", flags=("archived",) * demoted), "newest", 1000
-    )
-    return sorted(found, key=lambda entry: (not entry.pinned, -entry.force))
+    wanted = Filter(project=project, layer="rooted", flags=("archived",) if demoted else ())
+    return sorted(store.select(wanted, "newest", 1000), key=lambda entry: (not entry.pinned, -entry.force))
 
 
 def reinforce(changes: Changes, intuition: Entry, memory: Entry, reason: str) -> None:
@@ -59,7 +57,7 @@ def reinforce(changes: Changes, intuition: Entry, memory: Entry, reason: str) ->
 
 
 def weaken(changes: Changes, intuition: Entry, memory: Entry, reason: str, *, only_log: bool) -> None:
-    weaker = _with_force(intuition, intuition.force - _LOSS * (not only_log))
+    weaker = _with_force(intuition, intuition.force if only_log else intuition.force - _LOSS)
     if weaker.force <= _DEMOTED_AT and not weaker.pinned:
         weaker = archived(weaker, "demoted", f"contradicted by {memory.id}", times.now())
     changes.put(weaker)

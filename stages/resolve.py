@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Collection, Mapping
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
 from imprint.code.checkout import find_checkout, lacks_commit
@@ -30,7 +31,7 @@ class Resolver:
         self._projects = dict(projects)
         self._by_path = {path: project.id for project in projects.values() for path in project.paths}
         self._sessions = sessions
-        self._session_projects: dict[str, str] = {}
+        self._session_projects = LRUCache[str, str](_MOST_SESSIONS)
         self._lock = threading.RLock()
 
     def is_quick(self, event: Event) -> bool:
@@ -45,9 +46,8 @@ class Resolver:
             place = self._session_place(event, site) or self._place(site, event.remote, not event.trial)
             branch = site.checkout.branch if site.checkout and event.source != "transcript" else ""
             if event.session and not event.trial:
-                if len(self._session_projects) >= _MOST_SESSIONS:
-                    self._session_projects.clear()
-                self._session_projects.setdefault(event.session, place.project.id)
+                with self._lock:
+                    self._session_projects.setdefault(event.session, place.project.id)
         return Observation(event=event, project=place.project, root=place.root, branch=event.branch or branch)
 
     def named(self, name: str, cwd: str, *, remember: bool = False) -> Place:
@@ -108,7 +108,8 @@ class Resolver:
         if site.checkout:
             return None
         session = self._sessions.get(event.session)
-        started = session.project if session else self._session_projects.get(event.session, "")
+        with self._lock:
+            started = session.project if session else self._session_projects.get(event.session, "")
         project = self._heir(self._projects.get(started))
         if project is None or self._by_path.get(site.folder, project.id) != project.id:
             return None

@@ -216,7 +216,7 @@ class Catalog:
         columns["asks"][slot] = _asks(entry)
         if entry.refs and not entry.tool:
             self.citations.update({citation(ref) for ref in entry.refs} - {own, NONE})
-        session = entry.session or entry.id * (entry.kind == "commit")  # a commit is a piece of work too
+        session = entry.session or (entry.id if entry.kind == "commit" else "")  # a commit is work too
         columns["whole_session"][slot] = self._sessions.setdefault(session, len(self._sessions))
         columns["turn"][slot] = self._turns.setdefault((session, entry.turn), len(self._turns))
         if entry.kind in ("edit", "read", "commit") and entry.layer == "base":

@@ -80,7 +80,7 @@ def following(store: Store, records: Sequence[Record], now: datetime) -> list[Re
                     restored(dependent) if stands else archived(dependent, _ORPHANED, reason, now)
                 )
                 turned.append(dependent.id)
-    origins = {f"model:{entry_id}": _ORPHANED * is_withdrawn(entry_id) for entry_id in turned}
+    origins = {f"model:{entry_id}": _ORPHANED if is_withdrawn(entry_id) else "" for entry_id in turned}
     for action in list(store.actions.values()) if origins else ():
         if action.status != "dropped" and any(origins.get(f"model:{source}") for source in action.sources):
             added[action.id] = replace(action, status="dropped", updated=now)

@@ -100,4 +100,4 @@ def boundary_is_due(session: Session, passed: datetime | None) -> bool:
 def boundary_mark(session: Session) -> datetime:
     """Only a finished session is passed for good, since an open one's last second may not be written yet."""
     mark = max(session.last_seen, session.compacted or session.last_seen)
-    return mark + timedelta(microseconds=session.state != "active")
+    return mark if session.state == "active" else mark + timedelta(microseconds=1)

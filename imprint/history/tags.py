@@ -10,14 +10,8 @@ _STATEMENTS = ("prompt", "reply", "decision", "fact", "bug")
 
 def tags_of(entry: Entry) -> list[str]:
     found = [f"p:{entry.project}", f"l:{entry.layer}", f"k:{entry.kind}"]
-    for prefix, value in {
-        "s:": entry.session,
-        "t:": entry.topic,
-        "n:": entry.namespace,
-        "b:": entry.branch,
-    }.items():
-        if value:
-            found.append(prefix + value)
+    named = {"s": entry.session, "t": entry.topic, "n": entry.namespace, "b": entry.branch}
+    found += [f"{prefix}:{value}" for prefix, value in named.items() if value]
     for path in entry.files:
         found.append(f"f:{path}")
         parts = path.split("/")
@@ -58,12 +52,9 @@ def required_tags(wanted: Filter) -> list[list[str]]:
     """An entry needs one tag from each list."""
     named = {"s": wanted.session, "l": wanted.layer, "t": wanted.topic, "n": wanted.namespace}
     named["b"] = wanted.branch
+    projects = [wanted.project, PERSONAL] if wanted.with_personal else [wanted.project]
     choices = [
-        [
-            f"p:{project}"
-            for project in (wanted.project, *[PERSONAL] * wanted.with_personal)
-            if wanted.project
-        ],
+        [f"p:{project}" for project in projects if wanted.project],
         *([f"{prefix}:{value}"] for prefix, value in named.items() if value),
         *([flag] for flag in wanted.flags),
         [] if wanted.as_of or wanted.every_revision or "archived" in wanted.flags else ["current"],

@@ -55,15 +55,10 @@ def work_done(store: Store, session: Filter) -> Done:
     edits = [edit for edit in edits if changed_by([edit])]
     if commits := _commits(store, session):
         subjects = list(commits)
-        title = "; ".join(subjects[:_MOST_COMMITS])
-        more = f"; and {len(subjects) - _MOST_COMMITS} more" * (len(subjects) > _MOST_COMMITS)
-        return Done(
-            prose.shorten(title, _TITLE_LENGTH) + more,
-            commits[subjects[0]],
-            goal,
-            edits,
-            list(commits.values()),
-        )
+        title = prose.shorten("; ".join(subjects[:_MOST_COMMITS]), _TITLE_LENGTH)
+        if len(subjects) > _MOST_COMMITS:
+            title += f"; and {len(subjects) - _MOST_COMMITS} more"
+        return Done(title, commits[subjects[0]], goal, edits, list(commits.values()))
     by_turn = {edit.turn: edit for edit in edits}
     largest = [by_turn[turn] for turn, _ in Counter(edit.turn for edit in edits).most_common(3)]
     endings = store.select(replace(session, flags=("main", "final")), "newest", 1)

@@ -27,8 +27,9 @@ def with_block(text: str, brief: str) -> str:
         return text[: span[0]] + block + text[span[1] :]
     if _MARK.search(text):
         raise ImprintError("its `imprint:brief` marks are not one start and one end; correct or remove them")
-    gap = "" if not text.strip("\ufeff") else newline * (2 - text.endswith("\n"))
-    return text + gap + block + newline
+    if text.strip("\ufeff"):
+        text += newline if text.endswith("\n") else newline * 2
+    return text + block + newline
 
 
 def without_block(text: str) -> str:

@@ -117,7 +117,7 @@ def folder_of(entry: Entry, run: Invocation, roots: Iterable[str]) -> str:
 
 def written(run: Invocation, folder: str) -> str:
     """As it can be run again from the repository's root."""
-    return " ".join([*[f"cd {shlex.quote(folder)} &&"] * bool(folder), *run.step.setting, *run.step.words])
+    return f"cd {shlex.quote(folder)} && {run.step.line}" if folder else run.step.line
 
 
 def only_shows(step: shell.Step) -> bool:

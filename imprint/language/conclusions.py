@@ -84,7 +84,7 @@ def stated_next_step(text: str, length: int) -> str:
     """The last sentence that says what comes next. An offer or a question is none."""
     found = _sentences(text[-_READ:])
     for at in reversed(range(len(found))):
-        said = " ".join(found[at : at + 1 + found[at].endswith(":")])
+        said = " ".join(found[at : at + 2]) if found[at].endswith(":") else found[at]
         is_whole = not said.endswith((":", "?")) and len(said) <= length
         if _NEXT.match(_plain(said)) and is_whole and not _OFFERS.search(_plain(said)):
             return said

@@ -147,7 +147,8 @@ def _narrowed(term: Term, text: str) -> Term:
 
 def _at(day: Span, clock: _Found) -> Span:
     hour, half = int(clock["hour"]), clock.get("half")
-    hour = hour % 12 + 12 * (half == "p") if half else hour
+    if half:
+        hour = hour % 12 + (12 if half == "p" else 0)
     time = day.start.replace(hour=hour, minute=int(clock.get("minute") or 0))
     return day._replace(start=time, end=time, around=(day.start, day.end))
 
@@ -181,7 +182,7 @@ def _date(found: _Found, now: datetime) -> Span:
         unit, month = "year", 1
     unit, day = ("day", int(found["day"])) if "day" in found else (unit, 1)
     if "year" in found or "which_year" in found or found.get("which") == "this":
-        year = int(found.get("year") or now.year - (found.get("which_year") == "last"))
+        year = int(found.get("year") or (now.year - 1 if found.get("which_year") == "last" else now.year))
         return whole(unit, datetime(year, month, day))
     for year in range(now.year, now.year - 9, -1):  # back to a leap year
         with suppress(ValueError):
@@ -203,7 +204,7 @@ def _last_night(_: _Found, now: datetime) -> Span:
 def _weekday(found: _Found, now: datetime) -> Span:
     back = now.weekday() - _WEEKDAYS.index(found.get("weekday", "saturday"))
     if week := found.get("which_week"):
-        back += 7 * (week == "last")
+        back += 7 if week == "last" else 0
     else:
         back = back % 7 or (0 if found.get("which") == "this" else 7)
     start = whole("day", shifted(now, -back, "day")).start

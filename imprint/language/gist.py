@@ -28,12 +28,8 @@ def gist(text: str, length: int, about: tuple[str, ...] = (), asked: tuple[str, 
     def worth(at: int) -> float:
         lowered = found[at].lower()
         on_topic = any(name in found[at] for name in about) + sum(word[:6] in lowered for word in asked) / 2
-        return (
-            1.5 * prose.insight(found[at])
-            + 3 * on_topic
-            + 2 * (at == 0)
-            + max(3.5 - at * 0.7, 0.5 - at * 0.05)
-        )
+        points = 1.5 * prose.insight(found[at]) + 3 * on_topic + (2 if at == 0 else 0)
+        return points + max(3.5 - at * 0.7, 0.5 - at * 0.05)
 
     chosen: list[int] = []
     for at in sorted(range(len(found)), key=worth, reverse=True):

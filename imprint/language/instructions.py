@@ -79,6 +79,10 @@ def instruction(text: str) -> Instruction:
     )
 
 
+def points_at_something(clause: str) -> bool:
+    return not {"this", "that", "it", "these"}.isdisjoint(clause.lower().split())
+
+
 def _is_terse(clause: str) -> bool:
     """Such as "no emojis" or "tests first", which need no verb."""
     return len(clause.split()) <= _TERSE and bool(_MANNER.search(clause)) and not _REPORTS.search(clause)

@@ -52,6 +52,10 @@ class Step(NamedTuple):
         return unquote(words[0]).rpartition("/")[2]
 
     @property
+    def line(self) -> str:
+        return " ".join([*self.setting, *self.words])
+
+    @property
     def is_check(self) -> bool:
         """Whether it runs tests, a linter or a build."""
         if self.role != "run" or self.program in _NEVER_CHECKS:
@@ -93,12 +97,9 @@ def _steps(command: str) -> tuple[Step, ...]:
                 folder = posixpath.join(state.folder, one.folder).rstrip("/") or one.folder
                 found.append(one._replace(setting=(*state.setting, *one.setting), folder=folder))
             if step.program in ("cd", "pushd", "popd"):
-                to = unquote(step.words[-1]) if step.words[1:] else "~" * (step.program == "cd")
-                back = to in ("-", "")
-                state, left = (
-                    state._replace(folder=left if back else posixpath.join(state.folder, to)),
-                    state.folder,
-                )
+                to = unquote(step.words[-1]) if step.words[1:] else "~" if step.program == "cd" else "-"
+                folder = left if to in ("-", "") else posixpath.join(state.folder, to)
+                state, left = state._replace(folder=folder), state.folder
             elif step.program == "export":
                 state = state._replace(setting=(*state.setting, *filter(_matters, step.words[1:])))
             elif step.words[0] in ("source", "."):
@@ -124,15 +125,9 @@ def _inner_command(step: Step) -> str:
     if step.program in ("sh", "bash", "zsh") and len(words) == 3 and words[1] in ("-c", "-lc"):
         return unquote(words[2])
     if step.program == "ssh" or words[:2] in (("docker", "exec"), ("kubectl", "exec")):
-        reader = next(
-            (
-                at
-                for at in range(2, len(words))
-                if _ROLE_OF.get(words[at].strip("'\"").partition(" ")[0]) == "read"
-            ),
-            0,
-        )
-        return " ".join(map(unquote, words[reader:])) if reader else ""
+        for at in range(2, len(words)):
+            if _ROLE_OF.get(words[at].strip("'\"").partition(" ")[0]) == "read":
+                return " ".join(map(unquote, words[at:]))
     return ""
 
 

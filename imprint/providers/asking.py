@@ -8,6 +8,7 @@ import msgspec
 # Outcomes that the question itself may have caused. Any other failure is the provider's alone.
 BAD_ANSWERS = ("invalid", "truncated", "refusal", "rejected")
 COUNTED_AGAINST_A_BATCH = (*BAD_ANSWERS, "server_error", "timeout", "sent")
+_KEYWORDS = ("type", "enum")
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
@@ -25,11 +26,11 @@ class Ask(NamedTuple):
 
     def schema(self, *, bounded: bool = False) -> dict[str, Any]:
         """Hosted models refuse a schema with bounds, and a small local one never stops without them."""
-        whole = _schema(self.shape)
+        whole, keywords = _schema(self.shape), _KEYWORDS + _BOUNDS if bounded else _KEYWORDS
 
         def inlined(part: dict[str, Any], name: str = "") -> dict[str, Any]:
             part = whole["$defs"][part["$ref"].rpartition("/")[2]] if "$ref" in part else part
-            kept = {key: part[key] for key in ("type", "enum", *_BOUNDS * bounded) if key in part}
+            kept = {key: part[key] for key in keywords if key in part}
             if name == "sources" and bounded:
                 return kept | {"items": {"type": "integer", "minimum": 1, "maximum": self.cites}}
             if "properties" in part:

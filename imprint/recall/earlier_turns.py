@@ -56,7 +56,8 @@ def newness(store: Store, prompt: str, window: Window, before: datetime | None) 
     window.subjects |= subject
     if subject and not has_begun and not ((window.was_prompted or said) and carries_on(prompt)):
         return "first"
-    return "later" * (len(new) >= max(_NEW_SUBJECTS, _NEW_SHARE * len(subject)) and not carries_on(prompt))
+    is_mostly_new = len(new) >= max(_NEW_SUBJECTS, _NEW_SHARE * len(subject))
+    return "later" if is_mostly_new and not carries_on(prompt) else ""
 
 
 def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:

@@ -47,7 +47,7 @@ def quoted(text: str) -> str:
 
 def item(section: Section, entry: Entry, label: str, text: str, now: datetime | None) -> Item:
     """Without `now` it has its date in place of its age, and so reads the same every day."""
-    label = prose.shorten(label, 40) + f" by {prose.shorten(entry.author, 30)}" * bool(entry.author)
+    label = prose.shorten(label, 40) + (f" by {prose.shorten(entry.author, 30)}" if entry.author else "")
     when = ago(entry.valid_from, now) if now else f"{entry.valid_from.astimezone():%Y-%m-%d}"
     return Item(section, quoted(f"- [{label}, {when} · id {entry.id[:SHORT_ID]}] {text}"), entry)
 

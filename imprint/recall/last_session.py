@@ -129,7 +129,7 @@ def _is_open(session: Session, now: datetime) -> bool:
 
 
 def _details(session: Session, latest: Entry, is_cut: bool, now: datetime) -> str:
-    state = "still open" if _is_open(session, now) else "stopped in mid-turn" * is_cut
+    state = "still open" if _is_open(session, now) else "stopped in mid-turn" if is_cut else ""
     details = [AGENT_TITLES.get(session.agent, session.agent), ago(latest.valid_from, now), state]
     return prose.shorten(", ".join(filter(None, details)), 110)
 

@@ -77,7 +77,7 @@ def rule_items(rules: list[Entry], characters: int, label: str = "Standing rules
 
     def rest(shown: int) -> list[Item]:
         left = len(rules) - shown
-        line = f"- {left} more rule{'s' * (left > 1)}: `imprint rule list`"
+        line = f"- {left} more {'rules' if left > 1 else 'rule'}: `imprint rule list`"
         return [Item(section, line)] if left else []
 
     for rule in rules:
@@ -142,7 +142,7 @@ def conflict_items(store: Store, project: str) -> list[Item]:
 def task_items(store: Store, project: str, now: datetime) -> list[Item]:
     lines, tasks = [], open_tasks(store, project)
     for task in tasks[:_MOST_SHOWN]:
-        state = task.status.replace("_", " ") + ", claimed" * bool(holder(store, task))
+        state = task.status.replace("_", " ") + (", claimed" if holder(store, task) else "")
         heading = f"{state}, {ago(task.updated, now)} · id {task.id[:SHORT_ID]}"
         following = f". Next: {prose.shorten(task.next_step, 160)}" if task.next_step else ""
         lines.append(f"- [{heading}] {prose.shorten(task.title, 100)}{following}")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from cachetools import LRUCache
+
 from imprint.core.ports import Store
 from imprint.core.records import Entry
 
@@ -33,22 +35,19 @@ class Window:
 
 class Windows:
     def __init__(self) -> None:
-        self._windows: dict[tuple[str, str], Window] = {}
+        self._windows = LRUCache[tuple[str, str], Window](_MOST_WINDOWS)
 
     def of(self, store: Store, session: str, namespace: str, *, fresh: bool = False) -> Window:
         if not session:
             return Window()
         known = store.sessions.get(session)
         compacted = known.compacted if known and not namespace else None
-        window = self._windows.pop((session, namespace), None)
+        window = self._windows.get((session, namespace))
         if window is None or fresh:
-            window = Window(session, namespace)
+            window = self._windows[session, namespace] = Window(session, namespace)
             for earlier in [] if fresh else store.injections(session):  # from before the service last started
                 if earlier.namespace == namespace and (compacted is None or earlier.time >= compacted):
                     window.injected.update(earlier.entries)
                     window.pointed.update(earlier.pointed)
         window.since = compacted
-        self._windows[session, namespace] = window  # now the most recently used
-        if len(self._windows) > _MOST_WINDOWS:
-            del self._windows[next(iter(self._windows))]
         return window

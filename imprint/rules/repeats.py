@@ -17,7 +17,7 @@ from imprint.core.records import Entry
 from imprint.history.changes import Changes
 from imprint.history.revisions import archived
 from imprint.language.clauses import stems
-from imprint.language.instructions import Instruction, instruction, instructions
+from imprint.language.instructions import Instruction, instruction, instructions, points_at_something
 from imprint.language.voices import voices
 from imprint.providers.vectors import Floats
 from imprint.rules.weighing import LAPSED, MOST_SOURCES, closed, live, rule_from
@@ -209,8 +209,8 @@ class _Pool:
         texts = [one.text for one, _ in said if one.directs] or [said[0][0].text]
 
         def fit(text: str) -> float:
-            points_at = not {"this", "that", "it", "these"}.isdisjoint(text.lower().split())
-            return sum(uses[word] / len(said) - _COMMON for word in stems(text)) - _COMMON * points_at
+            shared = sum(uses[word] / len(said) - _COMMON for word in stems(text))
+            return shared - _COMMON if points_at_something(text) else shared
 
         text = max(texts, key=fit)
         return Repeat(text, [prompt for _, prompt in said], self._force(members))

@@ -58,7 +58,8 @@ def _operands(step: shell.Step) -> Iterable[str]:
 def _specs(patterns: tuple[str, ...]) -> tuple[GitIgnoreSpec, GitIgnoreSpec]:
     anywhere, absolute = list[str](), list[str]()
     for pattern in patterns:
-        sign, glob = "!" * pattern.startswith("!"), os.path.expanduser(pattern.removeprefix("!"))
+        sign = "!" if pattern.startswith("!") else ""
+        glob = os.path.expanduser(pattern.removeprefix("!"))
         if glob.startswith("/"):
             absolute.append(sign + glob)
         else:

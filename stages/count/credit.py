@@ -68,7 +68,7 @@ def keep_use(changes: Changes, use: Use) -> None:
             and not entry.archived
             and entry.last_used != use.time
         ):
-            strength = entry.strength + (entry.strength < _STRONGEST_BY_USE)
+            strength = entry.strength + 1 if entry.strength < _STRONGEST_BY_USE else entry.strength
             changes.put(replace(entry, strength=strength, last_used=use.time))
 
 

@@ -181,7 +181,7 @@ def _has_stopped(last: Entry, fix: Entry, commands: list[Entry]) -> bool:
     clean, helped = set(), {last.session}
     for entry in (entry for entry in commands if entry.valid_from > last.valid_from):
         for run in command_lines.invocations(command_lines.command_of(entry)):
-            if " ".join([*run.step.setting, *run.step.words]) in remedies:
+            if run.step.line in remedies:
                 helped.add(entry.session)
             elif failed and command_lines.has_passed(entry) and _way(run, entry) == _way(failed, last):
                 clean.add(entry.session)

@@ -21,7 +21,7 @@ from imprint.stages.importance.titles import TITLE_LENGTH, call_title, prose_tit
 from imprint.stages.importance.trim import call_text, command_text
 
 _MESSAGES = ("prompt", "pasted", "reply", "summary", "task")
-_ACTION_POINTS = {"edit": 2, "command": 0, "read": -3, "search": -3, "plan": -1, "tool": -1}
+_CALL_STRENGTHS = {"edit": 7, "read": 2, "search": 2, "plan": 4, "tool": 4}
 _SAVED_STRENGTH = 7
 _NOTE_STRENGTH = 6
 _FOREIGN_STRENGTH = 4
@@ -102,7 +102,7 @@ def message_strength(event: Event, facts: Facts) -> int:
     if event.kind in ("task", "summary"):
         return 4 if event.kind == "task" else 5
     insight = prose.insight(event.text)
-    points = 5 + insight + bool(facts.files or facts.refs or facts.errors)
+    points = insight + (6 if facts.files or facts.refs or facts.errors else 5)
     if points == 5 and len(event.text) < 40:
         points -= 2
     if event.kind == "reply" and (event.namespace or not event.final):
@@ -110,16 +110,18 @@ def message_strength(event: Event, facts: Facts) -> int:
     return points
 
 
-def call_strength(call: ToolCall, kind: str, facts: Facts) -> int:
+def _call_strength(call: ToolCall, kind: str, facts: Facts) -> int:
     if call.outcome in ("refused", "unfinished") or (call.outcome == "failed" and kind != "command"):
         return 2 if kind in ("read", "search") else 3
-    if kind == "command" and shell.roles(call.subject) <= {"look"}:
+    if kind != "command":
+        return _CALL_STRENGTHS[kind]
+    if shell.roles(call.subject) <= {"look"}:
         return 3
-    points = 5 + _ACTION_POINTS[kind]
-    if kind == "command":
-        points += 2 * (call.outcome == "failed" or bool(facts.errors)) + bool(facts.refs)
-        points -= points == 5 and len(call.output) < 40 and not facts.files
-    return points
+    if call.outcome == "failed" or facts.errors:
+        return 8 if facts.refs else 7
+    if facts.refs:
+        return 6
+    return 4 if len(call.output) < 40 and not facts.files else 5
 
 
 def _call_entry(seen: Observation, call: ToolCall) -> Entry:
@@ -129,7 +131,7 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
     title = call_title(call, kind, facts, seen.root)
     entry_id = call_id(seen, kind, call.subject, event.files)
     entry = _entry(
-        seen, entry_id, kind, title, call_text(call, kind) or title, call_strength(call, kind, facts)
+        seen, entry_id, kind, title, call_text(call, kind) or title, _call_strength(call, kind, facts)
     )
     entry = replace(entry, tool=call.name, outcome=call.outcome, exit_code=call.exit_code)
     entry = numbered(entry) if is_numbered(event.position) else entry

@@ -24,7 +24,8 @@ def suggested_key(kind: str, title: str, text: str) -> str:
     kind_words = _words(kind)
     family = _family(kind_words) or _family(_words(f"{title} {text}")) or "-".join(kind_words) or "topic"
     slug = _words(title) or _words(text)[:8]
-    return normal_key(f"{family}/{'-'.join(slug[slug[:1] == [family] :]) or 'general'}")
+    slug = slug[1:] if slug[:1] == [family] else slug
+    return normal_key(f"{family}/{'-'.join(slug) or 'general'}")
 
 
 def _family(words: list[str]) -> str:

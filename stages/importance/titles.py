@@ -24,7 +24,7 @@ def prose_title(text: str, least: int = 0) -> str:
     leads_in = bool(found) and (
         found[at].endswith(":") or prose.is_filler(found[at]) or len(found[at]) < least
     )
-    return prose.shorten(" ".join(found[at : at + 1 + leads_in]) or text, TITLE_LENGTH).rstrip(":")
+    return prose.shorten(" ".join(found[at : at + (2 if leads_in else 1)]) or text, TITLE_LENGTH).rstrip(":")
 
 
 def call_title(call: ToolCall, kind: str, facts: Facts, root: str) -> str:

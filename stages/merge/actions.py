@@ -94,10 +94,10 @@ def _open(changes: Changes, event: Event, project: str, kind: str, key: str, tit
 
 def _set(changes: Changes, action: Action) -> None:
     changes.keep(action)
-    others = [known for known in changes.waiting(_trail(action.session)) if known != action.id]
-    changes.set_waiting(
-        _trail(action.session), others + [action.id] * (action.status in ("pending", "in_progress"))
-    )
+    waiting = [known for known in changes.waiting(_trail(action.session)) if known != action.id]
+    if action.status in ("pending", "in_progress"):
+        waiting.append(action.id)
+    changes.set_waiting(_trail(action.session), waiting)
 
 
 def _open_actions(changes: Changes, session: str) -> list[Action]:

@@ -144,7 +144,7 @@ def _is_of_own_making(failure: Entry, work: list[Entry]) -> bool:
 def _setting_up(command: Entry) -> str:
     """Those of its steps that install, start, generate or clear something."""
     lines = (
-        " ".join([*run.step.setting, *run.step.words])
+        run.step.line
         for run in command_lines.invocations(command_lines.command_of(command))
         if not run.only_shows
         and not _MOVES_CODE.match(line := " ".join(run.step.words))
