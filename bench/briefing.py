@@ -18,6 +18,7 @@ from imprint import Memory
 from imprint.core.datadir import DataDir
 from imprint.core.filters import Filter
 from imprint.core.records import Entry
+from imprint.language.queries import real_question
 from imprint.language.requests import subject_of
 from imprint.recall.likely_files import (
     LEAST_BEST_CHANCE,
@@ -29,7 +30,6 @@ from imprint.recall.likely_files import (
     Task,
     file_signals,
 )
-from imprint.recall.query import real_question
 from imprint.sinks.live import Live
 from imprint.sinks.stores import Stores
 

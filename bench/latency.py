@@ -19,7 +19,7 @@ from bench.sandbox import embedded, throw_away_home, warm_service
 from imprint import Memory
 from imprint.core.records import digest
 from imprint.core.settings import Settings
-from imprint.language.prose import STOP_WORDS
+from imprint.language.words import STOP_WORDS
 from imprint.providers.embedder import load_embedder
 
 

@@ -4,7 +4,6 @@ The model is shown what the user and the agent wrote, and never what a tool prin
 cannot speak to it.
 """
 
-import re
 from typing import Annotated
 
 from msgspec import Struct
@@ -16,6 +15,8 @@ from imprint.history.changes import Changes
 from imprint.history.derived import keep_derived, made_from, united
 from imprint.language import command_lines, prose
 from imprint.language.gist import gist
+from imprint.language.symptoms import exceptions_in
+from imprint.language.voices import without_quotations
 from imprint.providers.asking import Ask
 from imprint.stages.asking.answers import Cited, Names, Score, Sentences, Title, hint, one_of, score
 from imprint.stages.asking.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelTask, numbered
@@ -34,8 +35,6 @@ _KINDS = ("prompt", "automated", "reply", "edit", "command", "read", "search", "
 _BATCH_CHARACTERS = 12_000
 _MOST_ENTRIES = 400
 _MOST_OBSERVATIONS = 8
-_EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]{2,24}(?:Error|Exception)\b")
-_LEAST_QUOTE = 40
 _SYSTEM = (
     f"From this log of a coding session, write at most {_MOST_OBSERVATIONS} observations that would help a "
     "later session: what was decided, found, broken or changed, and why. Merge related steps and skip "
@@ -144,14 +143,9 @@ def _line(entry: Entry, printed: str) -> str:
     if entry.kind in REQUESTS:
         return f"{'user' if entry.kind == 'prompt' else 'script'}: {gist(entry.own_text, _room_for(entry))}"
     if entry.kind == "reply":
-        text = entry.own_text
-        for sentence in prose.sentences(text[:8000]):
-            for part in (sentence, *re.split(r'["“”]|: ', sentence)):
-                if len(part) >= _LEAST_QUOTE and part.strip().rstrip(".") in printed:
-                    text = text.replace(part, "[quoted from a tool]")
-        return f"agent: {gist(text, _room_for(entry))}"
+        return f"agent: {gist(without_quotations(entry.own_text, printed), _room_for(entry))}"
     failed = entry.outcome == "failed" or command_lines.has_failed(entry)
-    outcome = " ".join([" -> failed", *_EXCEPTION.findall(entry.symptom)[:1]]) if failed else ""
+    outcome = " ".join([" -> failed", *exceptions_in(entry.symptom)[:1]]) if failed else ""
     if entry.text.startswith("$ "):
         return f"$ {prose.shorten(command_lines.command_of(entry), _room_for(entry))}{outcome}"
     added = (line[1:] for line in entry.text[:2000].splitlines() if line.startswith("+"))

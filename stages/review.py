@@ -7,7 +7,7 @@ from msgspec import Struct
 from imprint.core.records import Entry
 from imprint.core.refining import Subject
 from imprint.history.changes import Changes
-from imprint.language import prose
+from imprint.language.words import subject_words
 from imprint.providers.asking import Ask
 from imprint.rules.weighing import conflict_between
 from imprint.stages.asking.answers import Cited, Words, hint
@@ -47,7 +47,7 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job | None:
         *intuitions_of(store, project),
         *memories(store, project, _LEAST_STRENGTH, _MOST_COMPARED)[::-1],
     ]
-    words = {entry.id: set(prose.subject_words(told(entry))) for entry in [*others, *waiting]}
+    words = {entry.id: set(subject_words(told(entry))) for entry in [*others, *waiting]}
 
     def is_related(new: Entry, other: Entry) -> bool:
         if new.id == other.id or new.id in other.sources or (new.source == "model" and _together(new, other)):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from imprint.core.events import Observation
 from imprint.core.records import REQUESTS, Entry, Session
-from imprint.language import prose
+from imprint.language.words import subject_words
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _REWOUND = timedelta(minutes=1)  # a mark that is so far beyond its session is from a clock that was ahead
@@ -65,7 +65,7 @@ def _follow_turn(session: Session, added: Entry) -> Session:
 
 
 def is_only_rules(prompt: Entry) -> bool:
-    return bool(prompt.quoted) and len(prose.subject_words(prompt.own_text)) < 2
+    return bool(prompt.quoted) and len(subject_words(prompt.own_text)) < 2
 
 
 def worth_writing(stored: Session | None, session: Session) -> bool:

@@ -1,6 +1,5 @@
 """A turn as a whole: what was asked, what was changed, and how it ended."""
 
-import re
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import REQUESTS, Entry
 from imprint.language import conclusions
+from imprint.language.commits import as_prose
 from imprint.language.requests import carries_on, opening, subject_of
 
 _INSTANT = timedelta(microseconds=1)
@@ -36,12 +36,11 @@ class Turn(NamedTuple):
     @property
     def finding(self) -> tuple[Entry, str] | None:
         """The cause or the decision that the agent ended with, or else one that the user gave."""
-        said = (
-            (e, conclusions.finding(_prose(e), of_a_user=e is self.prompt))
-            for e in (self.ending, self.prompt)
-            if e
-        )
-        return next((found for found in said if found[1]), None)
+        for entry in filter(None, (self.ending, self.prompt)):
+            text = as_prose(entry.text) if entry.kind == "commit" else entry.own_text
+            if found := conclusions.finding(text, of_a_user=entry is self.prompt):
+                return entry, found
+        return None
 
     @property
     def conclusion(self) -> str:
@@ -82,14 +81,6 @@ def ending_of(store: Store, entry: Entry) -> Entry | None:
         if (entry.turn and ending.turn == entry.turn) or not store.select(between, "oldest", 1):
             return ending
     return None
-
-
-def _prose(entry: Entry) -> str:
-    """A commit's body is wrapped by hand, and its last sentence often has no full stop."""
-    if entry.kind != "commit":
-        return entry.own_text
-    paragraphs = (re.sub(r"\n(?![-*] )", " ", part).strip() for part in entry.text.split("\n\n"))
-    return "\n".join(f"{part.removesuffix('.')}." for part in paragraphs if part)
 
 
 def stands_alone(prompt: Entry) -> bool:

@@ -1,6 +1,5 @@
 """What a session did, in the words of its commits, or else of the turn that changed the most."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
@@ -12,16 +11,15 @@ from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry
 from imprint.history.turns import changed_by, listed, turn_of
-from imprint.language import command_lines, prose
+from imprint.language import prose
+from imprint.language.command_lines import command_of
+from imprint.language.commits import commit_subjects
 from imprint.language.requests import opening, subject_of
 
 _TITLE_LENGTH = 300
 _UNWRITTEN = timedelta(seconds=1)  # a session's `last_seen` may lag by so much
 _MOST_READ = 300
 _MOST_COMMITS = 3
-_COMMITTED = re.compile(r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)", re.M)
-_MESSAGE = re.compile(r"""\bgit commit\b[^\n]*? -\w*m ?(?:"\$\(cat <<\S+\n|["'])([^\n"]*[^\n"'])""")
-_CHORE_COMMIT = re.compile(r"(?i)merge |wip\b|fixup!|squash!")
 
 
 class Done(NamedTuple):
@@ -88,8 +86,6 @@ def _commits(store: Store, session: Filter) -> dict[str, Entry]:
     """Each subject with its command, the oldest first."""
     found: dict[str, Entry] = {}
     for entry in store.select(replace(session, flags=("commits",)), "oldest", 50):
-        said = _COMMITTED.findall(entry.text) or _MESSAGE.findall(command_lines.command_of(entry))
-        for subject in said if entry.outcome == "ok" else ():
-            if not _CHORE_COMMIT.match(subject):
-                found.setdefault(subject.strip(), entry)
+        for subject in commit_subjects(command_of(entry), entry.text) if entry.outcome == "ok" else ():
+            found.setdefault(subject, entry)
     return found

@@ -1,10 +1,10 @@
-"""The sentences and clauses that a user says in their own voice, and the words that carry their meaning."""
+"""The sentences and clauses that a user says in their own voice."""
 
 import re
 from typing import NamedTuple
 
-from imprint.language.prose import STOP_WORDS
 from imprint.language.voices import turns_back
+from imprint.language.words import folded
 
 _READ, _READ_AT_THE_END = 3000, 500  # characters; the middle of a longer prompt is a document
 _SET_APART = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)|<(\w[\w-]{2,30})>.*?</\2>|/\*.*?\*/", re.S)
@@ -59,13 +59,6 @@ _ONCE = re.compile(
     r"\b(?:yet|(?:for|right|just) now|(?:for|at) the moment|this (?:time|once|one|session)"
     r"|temporarily|tonight|(?<!starting )today"
     r"|(?:for|in|on|during) (?:this|that) (?:task|pr|commit|change|fix|run|step|branch|file))\b"
-)
-_WORD = re.compile(r"[^\W\u3040-\u9fff](?:[^\W\u3040-\u9fff]|[+#]|\.(?=\w))*|(?=([\u3040-\u9fff]{2}))")
-_COMMONEST = frozenset(STOP_WORDS.split())
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|e|ly|y)$|(?<=\w[^s])s$")
-_NEGATION = re.compile(
-    r"\b(?:never|\w+n't|dont|didnt|doesnt|cannot|not|no|stop|quit|avoid|without|ban(?:ned)?|forbidden"
-    r"|nunca|não|jamais|pas|nie|niemals|nicht|keine?|никогда|не)\b|不要|别|禁止|ないで|지 ?마"
 )
 
 
@@ -145,21 +138,6 @@ def the_point(sentence: Sentence, start: int, end: int) -> str:
     return sentence.text[start : after.start() if after else end].strip()
 
 
-def stems(text: str) -> list[str]:
-    """Its words but for the commonest, without endings. Chinese and Japanese go by pairs of characters."""
-    words = (found[1] or found[0] for found in _WORD.finditer(text.lower().replace("’", "").replace("'", "")))
-    return list(dict.fromkeys(_stem(word) for word in words if word not in _COMMONEST))
-
-
-def is_negated(text: str) -> bool:
-    return bool(_NEGATION.search(text.lower().replace("’", "'")))
-
-
-def _stem(word: str) -> str:
-    stem = _ENDING.sub("", word)
-    return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha() else stem
-
-
 def _last_line(typed: str) -> str:
     """If it stands apart from the text above it."""
     above, _, line = typed[-_READ_AT_THE_END:].rpartition("\n")
@@ -190,7 +168,7 @@ def _sentences(line: str, lead: str, trust: int) -> list[Sentence]:
 
 
 def _plain(line: str) -> str:
-    return _QUOTED.sub(_masked, line.replace("İ", "I").lower().replace("’", "'"))
+    return _QUOTED.sub(_masked, folded(line.replace("İ", "I")))
 
 
 def _masked(quotation: re.Match[str]) -> str:

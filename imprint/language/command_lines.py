@@ -8,6 +8,7 @@ from itertools import pairwise
 from os.path import basename, join, normpath
 from typing import NamedTuple
 
+from imprint.core.events import ToolCall
 from imprint.core.records import Entry, digest
 from imprint.language import shell
 
@@ -75,6 +76,10 @@ def command_of(entry: Entry) -> str:
     return "\n".join(entry.text.split("\n", entry.command_lines)[: entry.command_lines]).removeprefix("$ ")
 
 
+def output_of(entry: Entry) -> str:
+    return entry.text.split("\n", entry.command_lines)[-1]
+
+
 def invocations(command: str) -> list[Invocation]:
     return [_run(step, command) for step in shell.steps(command) if step.role == "run"]
 
@@ -131,6 +136,15 @@ def only_shows(step: shell.Step) -> bool:
         or (word, following) == (words[0], "version")
         for word, following in pairwise([*words, "-"])
     )
+
+
+def shows_output(call: ToolCall) -> bool:
+    """False when the output holds the contents of files that were merely read."""
+    if call.action == "command":
+        steps = shell.steps(call.subject)
+        written = {path for step in steps for path in step.writes}  # reading those back is reading its output
+        return all(written.intersection(step.reads) for step in steps if step.role in ("read", "search"))
+    return call.action not in ("read", "search")
 
 
 def _covers(run: Invocation, failed: Invocation, errors: str) -> bool:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from imprint.language import prose
 from imprint.language.requests import subject_of
 from imprint.language.retractions import is_hedged
+from imprint.language.words import folded
 
 _READ = 6000
 _SHORTEST = 20  # bytes
@@ -106,7 +107,7 @@ def _capital(text: str) -> str:
 
 def _plain(sentence: str) -> str:
     """What is in backticks is a name, whatever its words."""
-    return re.sub(r"`[^`]*`", "x", sentence).lower().replace("’", "'")
+    return folded(re.sub(r"`[^`]*`", "x", sentence))
 
 
 def _is_lasting(sentence: str) -> bool:

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from imprint.core import times
 from imprint.core.errors import ImprintError
-from imprint.language.clauses import stems
 from imprint.language.date_terms import DATE_WORDS, Span, Term, local, shifted, terms, whole
+from imprint.language.words import stem_set, stems
 
 Period = tuple[datetime, datetime]
 
@@ -44,13 +44,11 @@ _AFTER_A_DATE = re.compile(
     r"|that|we|i|the|did|was|were)\b",
     re.I,
 )
-_OF_A_PERIOD = frozenset(
-    stems(
-        f"{DATE_WORDS} today tonight night morning afternoon evening weekend q1 q2 q3 q4 last past previous "
-        "ago since during before after between until till through onwards early mid late start beginning end "
-        "done doing work happen change get got up accomplish recently lately been progress recap summary "
-        "summarize summarise show tell give all everything project repo here whats"
-    )
+_OF_A_PERIOD = stem_set(
+    f"{DATE_WORDS} today tonight night morning afternoon evening weekend q1 q2 q3 q4 last past previous "
+    "ago since during before after between until till through onwards early mid late start beginning end "
+    "done doing work happen change get got up accomplish recently lately been progress recap summary "
+    "summarize summarise show tell give all everything project repo here whats"
 )
 
 

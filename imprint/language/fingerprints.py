@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from itertools import chain
 
 from imprint.core.records import Entry, digest
-from imprint.language import command_lines, prose
+from imprint.language import command_lines
 from imprint.language.error_lines import telling_errors
+from imprint.language.symptoms import PLAIN_COMPLAINT
+from imprint.language.words import subject_words
 
 _COMPLAINT = re.compile(
-    r"(?i)error|fail|fatal|cannot|can't|could not|not found|no such"
-    r"|denied|invalid|unable|timed out|missing|refused"
-    r"|unbound|undefined|unexpected|unknown|not (?:set|defined|running)|locked|in use"
+    rf"(?i){PLAIN_COMPLAINT}|fatal|missing|refused|unbound|undefined|unexpected|unknown"
+    r"|not (?:set|defined|running)|locked|in use"
 )
 _CHATTER = re.compile(
     r"(?i)exit (?:status|code)|exited (?:with code [12]\b|\([12]\))|task failed|command failed|^(?:finished"
@@ -148,4 +149,4 @@ def _keys(own: str, others: Sequence[str], family: str) -> list[str]:
 
 
 def _names_something(words: str) -> bool:
-    return any(not _SAYS_NOTHING.fullmatch(word) for word in prose.subject_words(words) or words.split()[1:])
+    return any(not _SAYS_NOTHING.fullmatch(word) for word in subject_words(words) or words.split()[1:])

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from imprint.language.clauses import FOREIGN, clauses, is_negated, own_sentences, stems
+from imprint.language.clauses import FOREIGN, clauses, own_sentences
+from imprint.language.words import is_negated, stem_set, stems
 
 _LONGEST_PROMPT = 800  # characters; a longer one is a specification, or somebody's review
 _LONGEST = 12  # stems
@@ -15,27 +16,23 @@ _REPORTS = re.compile(
     r"|\w+[^e]ed)\b|^\W"
 )
 # The words of chores, such as "commit this and push", and of steering, such as "go ahead with the second".
-ROUTINE = frozenset(
-    stems(
-        "action address again ahead all also another any approve back both branch bug build change check ci "
-        "clean code comment commit conflict continue create current dev diff do done error everything "
-        "explain fail failure feedback file fine fix get git give go going good here implement investigate "
-        "issue just keep last latest let lint local look main make master merge more next now off one onto "
-        "open option origin out plan pr problem proceed pull push put raise rebase red remaining remove "
-        "request rerun resolve restart retry review run second see server ship show some start status suite "
-        "take tell test them thing third those too try up update work"
-    )
+ROUTINE = stem_set(
+    "action address again ahead all also another any approve back both branch bug build change check ci "
+    "clean code comment commit conflict continue create current dev diff do done error everything "
+    "explain fail failure feedback file fine fix get git give go going good here implement investigate "
+    "issue just keep last latest let lint local look main make master merge more next now off one onto "
+    "open option origin out plan pr problem proceed pull push put raise rebase red remaining remove "
+    "request rerun resolve restart retry review run second see server ship show some start status suite "
+    "take tell test them thing third those too try up update work"
 )
 
 
 # The things and manners of the craft. What recurs without them is more often a part of the product.
-_CRAFT = frozenset(
-    stems(
-        "after always answer ask before branch brief changelog changeset comment commit concise convention "
-        "doc docstring document documentation done duplicate english first format helper issue lint name "
-        "never only plan pr readme reply reuse review short simple style subagent tdd test ticket type use "
-        "verify without"
-    )
+_CRAFT = stem_set(
+    "after always answer ask before branch brief changelog changeset comment commit concise convention "
+    "doc docstring document documentation done duplicate english first format helper issue lint name "
+    "never only plan pr readme reply reuse review short simple style subagent tdd test ticket type use "
+    "verify without"
 )
 # What follows one of these is the occasion's own detail.
 _DETAIL = re.compile(r"(?i) (?:to|so|that|because|since|which|as|about|->) ")

@@ -1,4 +1,6 @@
-"""Marking text in tool output that addresses the model, so that recalling it cannot give orders."""
+"""Marking text that addresses the model, so that recalling it cannot give orders."""
+
+import re
 
 import re2
 
@@ -25,8 +27,16 @@ _PATTERNS = {
 }
 _ANY = re2.compile("(?i)" + "|".join(f"({pattern})" for pattern in _PATTERNS.values()))
 _REASONS = list(_PATTERNS)
+# Closing tags, and the opening tags that a client gives meaning to. `Vec<T>` and `a < b` stay as they are.
+_MARKUP = re.compile(
+    r"<(?=\s*/|\||\s*(?:imprint|system|assistant|user|human|developer|function|tool|instruction))", re.I
+)
 
 
 def flag_injections(text: str) -> str:
     flagged: str = _ANY.sub(lambda match: f"[FLAGGED:{_REASONS[match.lastindex - 1]}]", text)
     return flagged
+
+
+def without_markup(text: str) -> str:
+    return _MARKUP.sub("‹", text)

@@ -3,6 +3,7 @@
 import re
 
 from imprint.core.patterns import PatternSet
+from imprint.language.words import folded
 
 CHUNK_LENGTH = 900
 _CHUNK_OVERLAP = 100
@@ -31,17 +32,6 @@ _SIGNS = {name: rf"\b(?:{words})\b" for name, words in _CUE_WORDS.items()} | {
 _SIGN_NAMES = list(_SIGNS)
 _ANY_SIGN = PatternSet(_SIGNS.values())
 _TERSE = 300
-STOP_WORDS = (
-    "a about an and are as at be been but by can could did do does for from had has have how i if in into "
-    "is it its me my of on or our s should so t than that the their them then there these they this "
-    "to us was we were what when where which who why will with would you your"
-)
-_STEERING = (
-    "yes yeah okay sure thanks thank please now again just also all any more good great fine "
-    "looks sounds ahead continue proceed carry keep going run rerun try retry fix make check test tests "
-    "commit push change changes done let lets next same other one not don thing things work works"
-)
-_SMALL_TALK = frozenset(f"{STOP_WORDS} {_STEERING}".split())
 _FILLER = re.compile(
     r"(?:yes|yeah|no|ok(?:ay)?|done|great|perfect|good|excellent|sure|thanks|right|got it|understood|found it"
     r"|(?:i now|now i) (?:have|see|understand)|that's (?:helpful|right|fair|a good)"
@@ -64,7 +54,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def _plain(text: str) -> str:
-    return text[:_CUES_READ].lower().replace("’", "'")
+    return folded(text[:_CUES_READ])
 
 
 def _signs(text: str) -> list[str]:
@@ -89,13 +79,6 @@ def insight(text: str, *, whole: bool = True) -> int:
     ):
         return 2
     return int(bool(signs - {"contrast"}))
-
-
-def subject_words(text: str) -> list[str]:
-    """The words that say what a text is about, in lower case."""
-    return [
-        word for word in dict.fromkeys(re.findall(r"\w{3,}", _plain(text[:1000]))) if word not in _SMALL_TALK
-    ]
 
 
 def is_filler(sentence: str) -> bool:

@@ -27,6 +27,18 @@ _OF_SOMETHING = re.compile(
     r"|remove|get|view|doc|new|create|why|info|help|deploy|publish"
 )
 _READ = 8  # words
+_SETS_UP = re.compile(
+    r"(?:^|[\s/:_-])(?:install|uninstall|add|get|tidy|up|start|restart|migrate|upgrade|update|generate|gen"
+    r"|seed|setup|init|sync|clean|prune|build|rebuild|ci|reset|login|trust|rm|mkdir|chmod|chown|cp|ln|touch"
+    r"|kill|pkill|createdb|venv|download|config)(?:$|[\s.:_-])"
+    r"|^(?:(?:npm|pnpm|bun) i\b|yarn$|docker run\b|(?:make|just) (?!\S*(?:test|lint|check|fmt|format))\w)"
+)
+_ON_A_FILE = re.compile(r"(?:rm|mkdir|chmod|chown|cp|ln|touch) (?!.*(?:cache|node_modules|\.env))")
+_MOVES_CODE = re.compile(r"(?:git (?!config|submodule|lfs)|gh |go build|cargo build)")
+_ONLY_SELECTS = re.compile(
+    r"-[vqxskt]+|--?(?:run|count|verbose|quiet|tb|filter|test-?name\S*|\d+|)(?:=.*)?", re.I
+)
+_NARROWS = re.compile(r"[./:]\w|[A-Z_]")  # a target that is a path or a test's name, and no verb
 
 
 def purpose_of(run: Invocation) -> tuple[int, str] | None:
@@ -45,3 +57,25 @@ def purpose_of(run: Invocation) -> tuple[int, str] | None:
             if "/" not in name and purpose.fullmatch(name):
                 return place, run.head if name in run.head else f"{words[0]} {name}"
     return (4, "make") if plain == "make" else None
+
+
+def sets_up(run: Invocation) -> bool:
+    """Whether it installs, starts, generates or clears something."""
+    line, verbs = " ".join(run.step.words), (word for word in run.step.words[1:4] if "/" not in word)
+    if run.only_shows or _MOVES_CODE.match(line) or "\n" in line:
+        return False
+    return bool(_SETS_UP.search(" ".join([run.step.program, *verbs])))
+
+
+def only_handles_files(command: str) -> bool:
+    return all(_ON_A_FILE.match(part) for part in command.split(" && "))
+
+
+def is_narrow(run: Invocation) -> bool:
+    """Whether it names files or tests."""
+    return any(map(_NARROWS.search, run.targets))
+
+
+def working_flags(run: Invocation) -> list[str]:
+    """Those that do more than select tests or change what is printed."""
+    return [word for word in run.step.words if word[0] == "-" and not _ONLY_SELECTS.fullmatch(word)]

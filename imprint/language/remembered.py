@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from imprint.language.clauses import FOREIGN, Sentence, is_negated, is_order, own_sentences, stems
+from imprint.language.clauses import FOREIGN, Sentence, is_order, own_sentences
 from imprint.language.conclusions import without_directives
 from imprint.language.stance import opposition
+from imprint.language.words import is_negated, stem_set, stems
 
 _FORM = "`Remembered: <the rule, standing alone, in the user's words>`"
 REQUEST = (
@@ -25,12 +26,10 @@ _NO_FINDING = re.compile(
 )
 _MOST = 5
 # What an agent adds to make a rule of a remark.
-_WORDING = frozenset(
-    stems(
-        "after all always any avoid before codebase default dont each ensure every forward future going "
-        "instead keep make never no not now only prefer project rather repo repository sure unless use user "
-        "want whenever"
-    )
+_WORDING = stem_set(
+    "after all always any avoid before codebase default dont each ensure every forward future going "
+    "instead keep make never no not now only prefer project rather repo repository sure unless use user "
+    "want whenever"
 )
 # An address, a path, a flag, a command or a dangerous word. One that the user did not type can do harm.
 _LITERAL = re.compile(

@@ -1,8 +1,14 @@
 """The English words that mark a guess, or take an earlier choice or diagnosis back."""
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
 
 from imprint.core.patterns import PatternSet
+from imprint.language import prose
+from imprint.language.words import STOP_WORDS, folded, subject_words
 
 READ = 6000
 _NAME = r"[\w@.+#/-]{1,40}"
@@ -30,10 +36,8 @@ _RECANTS = (
     r"\bmy (?:\w+ )?(?:diagnosis|guess|theory|hypothesis) was (?:wrong|incorrect)"
     rf"|\bthat(?:'s not| is not| isn't| was not| wasn't) the {_CAUSE}"
 )
-GIVES_UP, RULES_OUT = ([re.compile(pattern) for pattern in group] for group in (_GIVES_UP, _RULES_OUT))
-NEW_FOR, RECANTS = re.compile(_NEW_FOR), re.compile(_RECANTS)
-CHOOSES = re.compile(rf"\b(?:{_CHOOSE}|decision|{_SWITCH} (?:from .{{1,60}} )?to)\b")
-NOT_SETTLED = re.compile(
+_CHOOSES = re.compile(rf"\b(?:{_CHOOSE}|decision|{_SWITCH} (?:from .{{1,60}} )?to)\b")
+_NOT_SETTLED = re.compile(
     r"\?$|\b(?:if|unless|whether|could|might|may|would|should|maybe|perhaps|consider\w*|option\w*|or)\b"
     r"|(?:\b(?:not|never|against)|n't)(?: \w+)? (?:switch|mov|migrat|replac|swap|drop|remov|stop|rul|us)"
 )
@@ -47,15 +51,82 @@ _HEDGES = PatternSet(
         r"|(?:might|may|could) (?:be|have been)|hypothesis|(?:is|was|most) likely)\b"
     ]
 )
+_NEAR_THE_CHOICE = 5  # words
+_WORD = re.compile(r"\w[\w@+#/-]*(?:\.\w+)*")
+_ENDS_A_NAME = frozenset(f"{STOP_WORDS} because since here now anymore all after again".split())
+_AGAINST = re.compile(r"\b(?:over|instead of|rather than|not|against|because|since|but|drop|remove|ditch)\b")
+_REPLACING = re.compile(r"\b(?:replace|swap) .{1,60}? (?:with|by|for) |\bfrom .{1,60}? to ")
+_CLAUSE = re.compile(r"[;—]|, (?:but|so|it) ")
 
 
-def plain(text: str) -> str:
-    return text[:READ].lower().replace("’", "'").replace("`", "")
+class Retraction(NamedTuple):
+    sentence: str
+    given_up: frozenset[str] = frozenset()  # the words of an earlier choice
+    purpose: tuple[str, str] | None = None  # the new choice and what it is for, if the old one is not named
+    ruled_out: frozenset[str] = frozenset()  # the words of an earlier diagnosis
+    recants: bool = False  # a diagnosis that it only points at
+
+
+class Claims(NamedTuple):
+    choices: list[tuple[set[str], str]]  # the words of each, and its sentence
+    causes: list[set[str]]
 
 
 def may_take_back(text: str) -> bool:
-    return bool(_TAKES_BACK.found_in(plain(text)))
+    return bool(_TAKES_BACK.found_in(_plain(text)))
 
 
 def is_hedged(sentence: str) -> bool:
-    return bool(_HEDGES.found_in(plain(sentence)))
+    return bool(_HEDGES.found_in(_plain(sentence)))
+
+
+@lru_cache(maxsize=600)
+def retractions(text: str) -> list[Retraction]:
+    found = []
+    for sentence in filter(may_take_back, prose.sentences(text)):
+        said = _plain(sentence[:500])
+        if _NOT_SETTLED.search(said) or is_hedged(said):
+            continue
+        found += [Retraction(sentence, given_up=name) for name in _names(_GIVES_UP, said)]
+        found += [Retraction(sentence, ruled_out=name) for name in _names(_RULES_OUT, said)]
+        if new := re.search(_NEW_FOR, said):
+            found.append(Retraction(sentence, purpose=(new[1], new[2].rstrip("."))))
+        if re.search(_RECANTS, said):
+            found.append(Retraction(sentence, recants=True))
+    return found
+
+
+@lru_cache(maxsize=1024)
+def claims(text: str, is_decision: bool) -> Claims:
+    """What a later message could take back."""
+    found = Claims([], [])
+    for sentence in prose.sentences(text):
+        said = _plain(sentence[:500])
+        chooses = _CHOOSES.search(said)
+        if chooses or is_decision:
+            rest = _REPLACING.sub("", said[chooses.end() if chooses else 0 :])
+            chosen = _WORD.findall(_AGAINST.split(rest)[0])
+            found.choices.append((set(chosen[:_NEAR_THE_CHOICE] if chooses else chosen), said))
+        elif (prose.insight(said, whole=False) >= 2 or is_hedged(said)) and said[-1:] != "?":
+            clauses = (part.partition(" not ")[0] for part in _CLAUSE.split(said) if not may_take_back(part))
+            found.causes.append({word for part in clauses for word in _WORD.findall(part)})
+    return found
+
+
+def ends_a_choice(retraction: Retraction, earlier: Claims) -> bool:
+    if retraction.purpose:
+        new, purpose = retraction.purpose
+        is_for_it = re.compile(rf"{re.escape(purpose)}\b").search
+        return any(is_for_it(said) and new not in said for _, said in earlier.choices)
+    return bool(retraction.given_up) and any(retraction.given_up <= chosen for chosen, _ in earlier.choices)
+
+
+def _plain(text: str) -> str:
+    return folded(text[:READ]).replace("`", "")
+
+
+def _names(patterns: list[str], said: str) -> Iterator[frozenset[str]]:
+    for match in filter(None, (re.search(pattern, said) for pattern in patterns)):
+        words = list(takewhile(lambda word: word not in _ENDS_A_NAME, _WORD.findall(match[1])))
+        if subject_words(" ".join(words)):
+            yield frozenset(words)

@@ -17,6 +17,7 @@ _FOR_DISPLAY = re.compile(
 )
 _REDIRECT = re.compile(r"(\d?)(>>?|<)(.*)", re.S)
 _SED_SCRIPT = re.compile(r"s([|/#,@]).*\1.*\1[gIip]*$")
+_HIDES_EXIT_CODE = re.compile(r"[|;\n]|&\s*$")
 _SEPARATORS = frozenset({"||", "&&", "|", ";", "\n", "&", "(", ")"})
 _WRAPPERS = frozenset({"sudo", "time", "env", "command", "exec", "nohup", "xargs", "timeout", "{", "!"})
 _KEYWORDS = frozenset({"do", "then", "else", "if", "elif", "while", "$"})
@@ -78,6 +79,11 @@ def roles(command: str) -> set[str]:
 
 def is_check(command: str) -> bool:
     return any(step.is_check for step in steps(command))
+
+
+def hides_exit_code(command: str) -> bool:
+    """Whether the code may be another step's than the one that matters."""
+    return bool(_HIDES_EXIT_CODE.search(command))
 
 
 @lru_cache(maxsize=512)

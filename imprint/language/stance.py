@@ -4,14 +4,14 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from imprint.language.clauses import is_negated, stems
 from imprint.language.rule_text import announces_bans
+from imprint.language.words import folded, is_negated, stem_set
 
 Opposition = Literal["", "reverses", "doubtful"]
 
 
 def _groups(lines: str) -> list[frozenset[str]]:
-    return [frozenset(stems(line)) for line in lines.splitlines()]
+    return [stem_set(line) for line in lines.splitlines()]
 
 
 # Nobody can obey two of one line.
@@ -40,15 +40,13 @@ moment dayjs luxon
 redux zustand mobx
 rest graphql grpc""")
 _CHOICES = frozenset().union(*_EXCLUSIVE, *_RIVALS)
-_IDLE = frozenset(
-    stems(
-        "actually again allowed also always anymore avoid back choose chose chosen codebase decided "
-        "decision dont each ever every everywhere fine forward go going here instead just lets longer make "
-        "may more must never no not now ok okay only over pick please prefer project quit rather remember "
-        "repo stick stop sure switch use using want"
-    )
+_IDLE = stem_set(
+    "actually again allowed also always anymore avoid back choose chose chosen codebase decided "
+    "decision dont each ever every everywhere fine forward go going here instead just lets longer make "
+    "may more must never no not now ok okay only over pick please prefer project quit rather remember "
+    "repo stick stop sure switch use using want"
 )
-_ANYWHERE = frozenset(stems("install packages dependencies deps management indentation code everything"))
+_ANYWHERE = stem_set("install packages dependencies deps management indentation code everything")
 _EXPLAINS = re.compile(r"\b(?:because|since|so that|as it|as they|due to)\b.*|\n.*", re.S)
 _REPLACES = r"(?:instead of|rather than|over|(?<=, )not|and not|(?<=, )never(?= \S+$))\b"
 _CLAUSES = re.compile(rf"[,;:.!](?:\s|$)| [-–—] | but | (?={_REPLACES})| and ")
@@ -129,7 +127,7 @@ def _with_its_ban(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    plain = _EXPLAINS.sub("", _with_its_ban(text[:500]).lower().replace("’", "'")).strip(" .!")
+    plain = _EXPLAINS.sub("", folded(_with_its_ban(text[:500]))).strip(" .!")
     plain = re.sub(r"\b(?:switch|mov|migrat)\w* from (\S+) to (\S+)", r"use \2 instead of \1", plain)
     plain = re.sub(r" --?(?=\w)", " flag_", plain)  # or `-i` would be taken for a word
     plain = re.sub(r"^replace (\S+) (?:with|by) (\S+)", r"use \2 instead of \1", plain)
@@ -153,7 +151,7 @@ def _stance(text: str) -> _Stance:
         False,
     )
     for clause in _CLAUSES.split(plain):
-        core, *places = (frozenset(stems(part)) - _IDLE for part in _QUALIFIES.split(clause))
+        core, *places = (stem_set(part) - _IDLE for part in _QUALIFIES.split(clause))
         placed = frozenset().union(*places)
         # "In English" is a choice, and "in Docker" a place.
         chosen = placed & frozenset().union(*_EXCLUSIVE) if core.isdisjoint(_CHOICES) else frozenset()

@@ -4,17 +4,9 @@ import re
 from typing import NamedTuple
 
 from imprint.language import rule_forms as forms
-from imprint.language.clauses import (
-    FOREIGN,
-    OPENERS,
-    OWN,
-    Sentence,
-    is_order,
-    own_sentences,
-    stems,
-    the_point,
-)
+from imprint.language.clauses import FOREIGN, OPENERS, OWN, Sentence, is_order, own_sentences, the_point
 from imprint.language.rule_forms import CLAUSE
+from imprint.language.words import stems
 
 SURE, LIKELY, POSSIBLE = 3, 2, 1
 _MOST = 12

@@ -1,7 +1,9 @@
-"""Whose words a prompt holds: typed by the user, pasted, or put there by a program."""
+"""Whose words a message holds: typed by the user, pasted, or put there by a program."""
 
 import re
 from typing import NamedTuple
+
+from imprint.language import prose
 
 # Whole messages that a client sends in the user's place.
 _AUTOMATED = re.compile(
@@ -42,6 +44,7 @@ _AFTER_OUTPUT = re.compile(r"[a-z]|(?:I|We|Please|From now on|Going forward|Reme
 _LONGEST_AFTERWORD = 400
 _SEARCHED = 20_000  # characters in which a paste may start
 _READ = 300  # of a line
+_LEAST_QUOTE = 40  # characters
 
 
 class Voices(NamedTuple):
@@ -64,6 +67,15 @@ def turns_back(paragraph: str, *, after_output: bool) -> bool:
     if len(paragraph) > _LONGEST_AFTERWORD or "\n" in paragraph or _TERMINAL_LINE.match(paragraph):
         return False
     return bool(_AFTER_ANY_TEXT.match(paragraph) or (after_output and _AFTER_OUTPUT.match(paragraph)))
+
+
+def without_quotations(reply: str, printed: str) -> str:
+    """An agent's reply without what it repeats of the tools' output."""
+    for sentence in prose.sentences(reply[:8000]):
+        for part in (sentence, *re.split(r'["“”]|: ', sentence)):
+            if len(part) >= _LEAST_QUOTE and part.strip().rstrip(".") in printed:
+                reply = reply.replace(part, "[quoted from a tool]")
+    return reply
 
 
 def _without_marked(prompt: str) -> tuple[str, list[str], list[str]]:

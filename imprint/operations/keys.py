@@ -10,12 +10,12 @@ from imprint.core.events import Place
 from imprint.core.filters import PERSONAL, Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry, key_mark, words_mark
+from imprint.language.topic_keys import normal_key, suggested_key
 from imprint.operations.access import caught_up, every, place_to_write
 from imprint.operations.parts import Reader, Searcher
 from imprint.operations.searching import projects_of, rank
 from imprint.recall.query import Query
 from imprint.recall.search import present, present_hit
-from imprint.stages.importance.keys import normal_key, suggested_key
 from imprint.stages.scrub import scrub_text
 
 _COMPARED = 10

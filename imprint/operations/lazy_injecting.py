@@ -19,6 +19,8 @@ from imprint.core.records import Entry
 from imprint.history.catalog import Catalog
 from imprint.history.tags import file_tags
 from imprint.language.dates import time_named
+from imprint.language.names import files_named, symbols_named
+from imprint.language.queries import real_question
 from imprint.language.requests import subject_of
 from imprint.operations.access import caught_up
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
@@ -31,11 +33,10 @@ from imprint.providers.vectors import Floats
 from imprint.recall import lazy
 from imprint.recall.earlier_turns import Recalled, newness
 from imprint.recall.framing import Framed, Item, Section, frame, noted, quoted
-from imprint.recall.query import Query, real_question
+from imprint.recall.query import Query
 from imprint.recall.ranker import Hit
 from imprint.recall.search import present, present_hit, with_verdict
 from imprint.recall.window import Window
-from imprint.stages.extract import files_named, symbols_named
 
 _HOOK_WAITS_FOR_DEPENDENCIES = 0.25
 _MOST_FILES = 100

@@ -24,12 +24,15 @@ from imprint.language import prose
 from imprint.language.conclusions import without_directives
 from imprint.language.dates import asks_what_was_done, period_named, time_named, window_named
 from imprint.language.gist import gist
+from imprint.language.names import symbols_named
+from imprint.language.queries import real_question
+from imprint.language.words import subject_words
 from imprint.operations.access import caught_up, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, checker_at, verdicts
 from imprint.operations.parts import Reader, Searcher
 from imprint.operations.query_log import capture_query
 from imprint.providers.scripts import can_read
-from imprint.recall.query import Query, real_question
+from imprint.recall.query import Query
 from imprint.recall.ranker import Hit, Ranking
 from imprint.recall.search import (
     present,
@@ -40,7 +43,6 @@ from imprint.recall.search import (
     with_verdict,
     within,
 )
-from imprint.stages.extract import symbols_named
 
 _SEARCHED, _GLANCED = 300, 100  # keyword candidates for a search, and for an injection
 _SPARE, _CHECKED = 10, 60  # hits that can take stale ones' places; hits that are checked against the code
@@ -178,7 +180,7 @@ def _with_conclusion(store: Store, hit: Hit, query: str, detail: str) -> api.Ent
     is_asked = entry.kind in REQUESTS and entry.layer == "base" and entry.session and detail != "summary"
     if not (ending := is_asked and not entry.rewound and ending_of(store, entry)):
         return shown
-    asked = tuple(prose.subject_words(query)[:12])
+    asked = tuple(subject_words(query)[:12])
     return replace(shown, conclusion=gist(without_directives(ending.text), _CONCLUSION_LENGTH, (), asked))
 
 

@@ -1,12 +1,10 @@
 """Whether an embedder can read a query. To an English model, any two texts in another script look alike."""
 
-import re
 from weakref import WeakKeyDictionary
 
+from imprint.language.words import is_mostly_latin
 from imprint.providers.embedder import Embedder
 
-_OTHER_LETTER = re.compile(r"[^\W\d_\x00-\u024f\u1e00-\u1eff]")
-_LATIN_LETTER = re.compile("[A-Za-z]")
 _READ = 2000
 # Two sentences that have nothing to do with each other, in English and in Russian.
 _UNRELATED = (
@@ -18,8 +16,7 @@ _english_only: WeakKeyDictionary[Embedder, bool] = WeakKeyDictionary()
 
 
 def can_read(embedder: Embedder, text: str) -> bool:
-    start = text[:_READ]
-    if start.isascii() or len(_OTHER_LETTER.findall(start)) <= len(_LATIN_LETTER.findall(start)):
+    if is_mostly_latin(text[:_READ]):
         return True
     if embedder not in _english_only:
         english, russian = (float(embedder.embed(one) @ embedder.embed(other)) for one, other in _UNRELATED)

@@ -8,6 +8,7 @@ from imprint.code.blast_radius import Neighbours
 from imprint.code.staleness import Verdict
 from imprint.language import prose
 from imprint.language.gist import gist
+from imprint.language.words import subject_words
 from imprint.recall.framing import Item, Section, noted
 from imprint.recall.ranker import Hit, Ranking, Sighting
 from imprint.recall.window import Window
@@ -79,7 +80,7 @@ def items(
     now: datetime,
 ) -> list[Item]:
     length = 360 if len(hits) <= 3 else 240
-    about, asked = tuple(map(basename, paths)), tuple(prose.subject_words(text)[:12])
+    about, asked = tuple(map(basename, paths)), tuple(subject_words(text)[:12])
     found = []
     for hit, verdict in sorted(zip(hits, verdicts, strict=True), key=lambda pair: bool(pair[1].stale)):
         entry = hit.entry

@@ -1,7 +1,6 @@
 """The files that a piece of work will probably change, from what the project's history counts."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from imprint.core.filters import Filter
 from imprint.core.ports import Matches
 from imprint.history.catalog import Catalog, Slots
-from imprint.language.clauses import stems
+from imprint.language.words import stems_in_names
 
 # A logistic model over log(1 + signal). `python -m bench.briefing` fits it.
 WEIGHTS = {
@@ -37,7 +36,6 @@ _OF_THE_TASK = ("name", "branch", "together")
 _FEW_FILES = 30
 _VOTERS = 20
 _SURE_COVERAGE, _SURE_SCORE = 0.4, 20
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
 _Values = NDArray[np.float64]
 
 
@@ -87,8 +85,8 @@ def file_signals(catalog: Catalog, task: Task) -> tuple[list[str], _Values]:
     named = [at for at, path in enumerate(paths) if any(_fits(path, name) for name in task.named)]
     with_named = set(turns[changed & np.isin(files, named)].tolist())
     shared = len(np.unique(sessions[on_branch])) / len(np.unique(sessions))
-    branch_words = _words(task.branch.rpartition("/")[2]) if shared < 0.5 else frozenset()
-    asked = _words(task.text[:3000])
+    branch_words = stems_in_names(task.branch.rpartition("/")[2]) if shared < 0.5 else frozenset()
+    asked = stems_in_names(task.text[:3000])
     sure = _sureness(task.matches)
     recency = np.zeros(len(paths))
     ages = np.array([turn_ages[turn] for turn in turns[changed].tolist()])
@@ -174,11 +172,7 @@ def _word_shares(paths: list[str], asked: frozenset[str]) -> _Values:
 
 @lru_cache(maxsize=20_000)
 def _path_words(path: str) -> frozenset[str]:
-    return _words(path.rpartition(".")[0] or path)
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(stems(_HUMP.sub(" ", text)))
+    return stems_in_names(path.rpartition(".")[0] or path)
 
 
 def _fits(path: str, name: str) -> bool:

@@ -1,7 +1,6 @@
 """The one ranker, for search and for injection: a weighted sum of signals."""
 
 import math
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
@@ -14,16 +13,16 @@ from imprint.core.records import Entry
 from imprint.core.settings import Settings
 from imprint.history.catalog import NONE, Catalog
 from imprint.language.dates import period_named
+from imprint.language.queries import is_a_code, is_a_phrase
+from imprint.language.words import all_words, are_alike
 from imprint.providers.vectors import Floats
 from imprint.recall.query import Query
 from imprint.recall.signals import candidates
 
 _LEAST_COSINE = 0.28
 _LEAST_COSINE_FOR_A_CODE = 0.7  # to the model, all hashes and made-up names mean much the same
-_CODE = re.compile(r"\S*[\d_]\S*")
 _RANKED_SIGNALS = ("bm25", "verbatim", "cosine", "files", "related_files", "concepts", "date")
 _RRF_K = 60
-_PHRASE = re.compile(r"(?=.{3,200}$)\W*\w+\W+\w.*(?<!\?)")  # several words, and no question
 _READ_FOR_A_PHRASE = 30
 _SAME_WORDS = 0.85
 _MOST_SET_BACK = 400
@@ -62,7 +61,7 @@ class Ranking:
         self.semantic = query.vector is not None
         now = query.wanted.as_of or times.now()
         period = period_named(query.text.partition("\n")[0], now) if query.text else None
-        least = _LEAST_COSINE_FOR_A_CODE if _CODE.fullmatch(query.text[:200]) else _LEAST_COSINE
+        least = _LEAST_COSINE_FOR_A_CODE if is_a_code(query.text) else _LEAST_COSINE
         found = []
         for catalog in catalogs:
             with catalog.lock:
@@ -72,7 +71,7 @@ class Ranking:
         self._slots = np.concatenate([part.slots for part in found])
         self._signals = np.concatenate([part.signals for part in found])
         self._cosines = np.concatenate([part.measured for part in found])
-        if query.looks_up and _PHRASE.fullmatch(query.text):
+        if query.looks_up and is_a_phrase(query.text):
             self._signals[:, _NAMES.index("verbatim")] = np.isin(self._rows, self._verbatim_rows())
         self.profile = "question" if query.is_question else "task"
         self.weights = weights_for(self.profile, settings)
@@ -103,8 +102,9 @@ class Ranking:
             if len(shown) < 50 and len(set_back) < _MOST_SET_BACK:
                 # In a list a near repeat only moves down. Left out of an injection, it would be lost.
                 exact = among is not None and hit.entry.layer != "base"
-                words = _words(hit.entry, with_numbers=exact)
-                if any(_are_alike(words, other, 1 if exact else _SAME_WORDS) for other in shown):
+                # A rerun differs only in its times and counts.
+                words = all_words(f"{hit.entry.title} {hit.entry.text[:1000]}", with_numbers=exact)
+                if any(are_alike(words, other, 1 if exact else _SAME_WORDS) for other in shown):
                     set_back.append(hit)
                     continue
                 shown.append(words)
@@ -154,14 +154,3 @@ def _by_rank(signals: Floats, signal_weights: Floats) -> Floats:
         ranks = 1 + np.searchsorted(np.sort(-values), -values)
         scores += np.where(values > 0, signal_weights[column] / (_RRF_K + ranks), 0)
     return scores
-
-
-def _are_alike(words: frozenset[str], other: frozenset[str], share: float) -> bool:
-    fewer, more = sorted((len(words), len(other)))
-    return fewer >= share * more and (common := len(words & other)) >= share * (fewer + more - common)
-
-
-def _words(entry: Entry, with_numbers: bool) -> frozenset[str]:
-    """A rerun differs only in its times and counts."""
-    pattern = r"\w+" if with_numbers else r"[^\W\d]+"
-    return frozenset(re.findall(pattern, f"{entry.title} {entry.text[:1000]}".lower()))

@@ -11,6 +11,7 @@ from imprint.core.filters import PERSONAL
 from imprint.core.records import Entry, Project
 from imprint.core.times import iso
 from imprint.language import prose
+from imprint.language.gist import best_stretch
 from imprint.recall.ranker import Hit
 
 _SNIPPET_LENGTH = 300
@@ -79,18 +80,8 @@ def _snippet(hit: Hit, query: str) -> str:
         return " ".join(hit.entry.text.split())
     chunks = prose.chunks(hit.entry.text[: (hit.chunk + 2) * prose.CHUNK_LENGTH])
     text = " ".join(chunks[min(hit.chunk, len(chunks) - 1)].split())
-    lowered = text.lower()
-    stems = {word.strip("?.,:;!\"'`()")[:6] for word in query[:300].lower().split()}
-    stems = {stem for stem in stems if (len(stem) > 3 or not stem.isascii()) and stem in lowered}
-    starts = {0, *(_word_start(text, lowered.find(stem) - 40) for stem in stems)}
-    start = max(
-        sorted(starts), key=lambda at: sum(stem in lowered[at : at + _SNIPPET_LENGTH - 20] for stem in stems)
-    )
+    start = best_stretch(text, query, _SNIPPET_LENGTH - 20)
     return ("…" if start or hit.chunk else "") + prose.shorten(text[start:], _SNIPPET_LENGTH - 1)
-
-
-def _word_start(text: str, near: int) -> int:
-    return max(text.rfind(" ", max(near - 30, 0), max(near, 0)) + 1 or near, 0)
 
 
 def present(

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from imprint.core.records import MESSAGES, Entry
 from imprint.language import prose
+from imprint.language.words import are_alike
 from imprint.recall.framing import Item, Section, item
 
 _READ = 4800
@@ -36,9 +37,8 @@ def distinct(entries: list[Entry]) -> list[Entry]:
     kept: list[tuple[Entry, frozenset[str]]] = []
     for entry in entries:
         words = _words(entry.title, entry.text[:_READ])
-        needed = (
-            0.7 if entry.layer == "base" or entry.source == "model" else 1.0
-        )  # saved entries may differ in the one word that matters
-        if all((both := len(words & other)) < needed * (len(words) + len(other) - both) for _, other in kept):
+        # Saved entries may differ in the one word that matters.
+        share = 0.7 if entry.layer == "base" or entry.source == "model" else 1
+        if not any(are_alike(words, other, share) for _, other in kept):
             kept.append((entry, words))
     return [entry for entry, _ in kept]

@@ -9,10 +9,10 @@ from imprint.core import times
 from imprint.core.filters import PERSONAL, Filter
 from imprint.core.records import SHORT_ID, Entry
 from imprint.history.changes import Changes
-from imprint.language.clauses import stems
 from imprint.language.remembered import approves, remembered, supports
 from imprint.language.stance import opposition, say_the_same
 from imprint.language.stated import LIKELY, POSSIBLE, SURE, Stated, reversals, stated
+from imprint.language.words import stems
 from imprint.rules.weighing import closed, keep, live, rule_from, strength_of
 
 # How proposals rank, beside repeats, whose force is about their number of sessions.

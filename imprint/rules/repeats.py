@@ -16,9 +16,9 @@ from imprint.core.ports import Store
 from imprint.core.records import Entry
 from imprint.history.changes import Changes
 from imprint.history.revisions import archived
-from imprint.language.clauses import stems
 from imprint.language.instructions import Instruction, instruction, instructions, points_at_something
 from imprint.language.voices import voices
+from imprint.language.words import stems
 from imprint.providers.vectors import Floats
 from imprint.rules.weighing import LAPSED, MOST_SOURCES, closed, live, rule_from
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from imprint.language.prose import STOP_WORDS
+from imprint.language.words import STOP_WORDS
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 # With all else turned into spaces, the search for a word's start runs on a literal, which is far quicker.

@@ -9,7 +9,8 @@ from imprint.core.ports import Store
 from imprint.core.records import Entry, Trail, commands_id, key_mark, traps_id
 from imprint.language import command_lines
 from imprint.language.fingerprints import error_keys, is_a_failed_test
-from imprint.language.purposes import purpose_of
+from imprint.language.purposes import is_narrow, purpose_of
+from imprint.language.symptoms import lacks_a_file, lacks_the_command
 
 _READ = 3000
 _HALF_LIFE = 15  # sessions, so that a holiday ages nothing
@@ -22,12 +23,6 @@ _LASTS = 5  # sessions, for each one that met the trap
 _RECENT, _AT_HAND = 10, 0.3  # sessions, and the share of them that ran a trap's command
 _UNUSED = 15  # sessions, after which a command has gone out of use
 _OLD = 40  # sessions
-_NO_LONGER = re.compile(
-    r"(?i)missing script|no rule to make|script not found|no task .* found|unknown (?:command|task|recipe)"
-    r"|command not found|does not contain recipe"
-)
-_NOT_THERE = re.compile(r"(?i)ENOENT|no such file|could not find|not found")
-_NARROWS = re.compile(r"[./:]\w|[A-Z_]")  # a target that is a path or a test's name, and no verb
 _Name = tuple[int, str, str]  # a command's purpose, its name, and its folder if it needs one
 
 
@@ -72,23 +67,8 @@ def _uses(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Us
         for number, run in enumerate(command_lines.invocations(command_lines.command_of(entry))):
             folder = command_lines.folder_of(entry, run, roots)
             if (name := purpose_of(run)) and not (run.only_shows or folder.startswith(command_lines.OUTSIDE)):
-                how, is_narrow = (
-                    (folder, *run.step.setting, run.launcher),
-                    any(map(_NARROWS.search, run.targets)),
-                )
-                found.append(
-                    (
-                        name,
-                        _Use(
-                            entry,
-                            number,
-                            command_lines.written(run, folder),
-                            how,
-                            is_narrow,
-                            _passed(entry, run),
-                        ),
-                    )
-                )
+                form, how = command_lines.written(run, folder), (folder, *run.step.setting, run.launcher)
+                found.append((name, _Use(entry, number, form, how, is_narrow(run), _passed(entry, run))))
     at_the_root, uses = {name for name, use in found if use.passed and not use.how[0]}, defaultdict(list)
     for name, use in found:
         uses[(*name, "" if name in at_the_root else use.how[0])].append(use)
@@ -97,7 +77,7 @@ def _uses(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Us
 
 def _passed(entry: Entry, run: command_lines.Invocation) -> bool | None:
     """None if the command's outcome does not tell this step's."""
-    if command_lines.has_passed(entry) and not _NO_LONGER.search(_output(entry)):
+    if command_lines.has_passed(entry) and not lacks_the_command(command_lines.output_of(entry)):
         return run.step.decides or None
     return (
         False
@@ -105,10 +85,6 @@ def _passed(entry: Entry, run: command_lines.Invocation) -> bool | None:
         and run == command_lines.main_invocation(command_lines.command_of(entry))
         else None
     )
-
-
-def _output(entry: Entry) -> str:
-    return entry.text.split("\n", entry.command_lines)[-1]
 
 
 def _passing_form(uses: list[_Use], ages: dict[str, int]) -> _Use | None:
@@ -129,9 +105,9 @@ def _passing_form(uses: list[_Use], ages: dict[str, int]) -> _Use | None:
 
 def _is_to_blame(failed: _Use, passed: _Use) -> bool:
     """Tests fail all the time. A way to run them is at fault if it is gone, or another has passed since."""
-    if _NO_LONGER.search(_output(failed.entry)):
+    if lacks_the_command(command_lines.output_of(failed.entry)):
         return True
-    is_other_way = failed.how[1:] != passed.how[1:] or bool(_NOT_THERE.search(failed.entry.symptom))
+    is_other_way = failed.how[1:] != passed.how[1:] or lacks_a_file(failed.entry.symptom)
     return is_other_way and failed.entry.valid_from < passed.entry.valid_from
 
 

@@ -9,14 +9,15 @@ from imprint.core.paths import in_project
 from imprint.core.records import SURE, Entry, digest, file_id, words_mark
 from imprint.language import prose, shell
 from imprint.language.citations import without_citations
+from imprint.language.command_lines import shows_output
 from imprint.language.error_lines import telling_errors
 from imprint.language.fingerprints import symptom
 from imprint.language.learnings import key_learnings
 from imprint.language.remembered import learned
+from imprint.language.topic_keys import normal_key
 from imprint.language.voices import voices
-from imprint.stages.extract import extract, shows_output
+from imprint.stages.extract import extract
 from imprint.stages.importance.identity import call_id, former_entries, is_numbered, message_id, numbered
-from imprint.stages.importance.keys import normal_key
 from imprint.stages.importance.titles import TITLE_LENGTH, call_title, prose_title
 from imprint.stages.importance.trim import call_text, command_text
 

@@ -1,17 +1,12 @@
 """Titles that say what happened, made with no model."""
 
-import re
-
 from imprint.core.events import Facts, ToolCall
 from imprint.language import prose, shell
-from imprint.stages.extract import shows_output
+from imprint.language.command_lines import shows_output
+from imprint.language.symptoms import complains
 
 TITLE_LENGTH = 100
 _FAILURE_LENGTH = 140
-_HIDES_EXIT_CODE = re.compile(r"[|;\n]|&\s*$")  # the code is then some other step's
-_COMPLAINT = re.compile(
-    r"(?i)error|fail|cannot|can't|could not|not found|no such|denied|invalid|unable|timed out"
-)
 
 
 def prose_title(text: str, least: int = 0) -> str:
@@ -40,9 +35,7 @@ def call_title(call: ToolCall, kind: str, facts: Facts, root: str) -> str:
         return brief(action, TITLE_LENGTH)
     if facts.errors:
         return brief(f"{brief(action, 55)} printed: {facts.errors[0]}", _FAILURE_LENGTH)
-    passed = (
-        call.outcome == "ok" and shell.is_check(call.subject) and not _HIDES_EXIT_CODE.search(call.subject)
-    )
+    passed = call.outcome == "ok" and shell.is_check(call.subject) and not shell.hides_exit_code(call.subject)
     return f"{brief(action, 90)} passed" if passed else brief(f"Ran {action}", TITLE_LENGTH)
 
 
@@ -52,7 +45,7 @@ def _cause(call: ToolCall, facts: Facts) -> str:
     if call.action != "command":
         return call.output[:300]
     lines = call.output[-2000:].strip().splitlines() if shows_output(call) else []
-    complaint = next((line for line in reversed(lines) if _COMPLAINT.search(line)), "")
+    complaint = next((line for line in reversed(lines) if complains(line)), "")
     return complaint or (
         lines[0] if len(lines) == 1 else f"exit code {call.exit_code}" if call.exit_code else ""
     )

@@ -2,8 +2,8 @@
 
 from imprint.core.events import ToolCall
 from imprint.language import shell
+from imprint.language.command_lines import shows_output
 from imprint.language.error_lines import error_lines
-from imprint.stages.extract import shows_output
 
 _COMMAND = 1200
 _CHANGE = 1200

@@ -1,6 +1,5 @@
 """Actions: what each live session is at, from its prompts, its permission requests and its own task list."""
 
-import re
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -9,15 +8,9 @@ from imprint.core.events import Event, Todo
 from imprint.core.records import Action, Entry, digest
 from imprint.history.changes import Changes
 from imprint.language import prose
+from imprint.language.requests import asks_for_nothing
 
 _TITLE_LENGTH = 80
-_NO_REQUEST = re.compile(
-    r"(?i)(?:(?:ok(?:ay)?|k|y|n|yes|yep|yeah|no|nope|sure|thanks|thank you"
-    r"|thx|ty|please|great|good|cool|nice|perfect|fine"
-    r"|lgtm|hi|hello|hey|continue|proceed|go|go ahead|go on|carry on"
-    r"|do it|sounds good|looks good|got it|done|sí|si|sim"
-    r"|oui|ja|да|好的?|はい|gracias|obrigad[oa]|merci|danke)(?:\W+|$))*\W*"
-)
 _STATUSES = {"in_progress": "in_progress", "completed": "done", "deleted": "dropped", "pending": "pending"}
 _ENDS_A_TURN = ("session_end", "interrupt")
 
@@ -26,7 +19,7 @@ def note_event(changes: Changes, event: Event, project: str, entry: Entry | None
     """`new` says whether the entry is."""
     if event.kind == "prompt" and new and entry:
         close_actions(changes, event.session, event.time, "prompt", "permission")
-        if entry.kind == "prompt" and not _NO_REQUEST.fullmatch(entry.own_text[:200]):
+        if entry.kind == "prompt" and not asks_for_nothing(entry.own_text):
             _open(changes, event, project, "prompt", entry.id, entry.own_text, "in_progress")
     elif event.kind == "permission":
         _open(

@@ -12,6 +12,7 @@ from imprint.history.revisions import archived
 from imprint.language import command_lines, prose
 from imprint.language.conclusions import finding
 from imprint.language.fingerprints import error_keys
+from imprint.language.names import name_parts
 from imprint.stages.merge import remedies
 
 _LONGEST_WAIT = timedelta(hours=24)
@@ -182,6 +183,6 @@ def _same_turn(one: Entry, other: Entry) -> bool:
 def _explained(fix: Entry, reply: Entry) -> Entry:
     """A reply is about the whole task, so its finding must name something of the error's or the fix's."""
     said = finding(reply.text)
-    if _SAID in fix.text or not remedies.names_in(said) & remedies.names_in(" ".join(fix.errors + fix.files)):
+    if _SAID in fix.text or not name_parts(said) & name_parts(" ".join(fix.errors + fix.files)):
         return fix
     return replace(fix, text=f"{fix.text}{_SAID}{said}", sources=(*fix.sources, reply.id))

@@ -1,45 +1,18 @@
 """What, of all that happened between a failure and its end, bears on the error."""
 
-import re
 from collections.abc import Sequence
 from datetime import timedelta
 from os.path import basename
 from typing import NamedTuple
 
 from imprint.core.records import Entry
-from imprint.language import command_lines, prose
+from imprint.language import command_lines, names, prose, purposes, symptoms
 from imprint.language.fingerprints import is_a_failed_test
-from imprint.stages.extract import files_named, symbols_named
+from imprint.language.names import name_parts
 
 _AT_ONCE = timedelta(minutes=2)
 _MOST_LISTED = 3
 _MOST_COMMANDS = 2  # of more, nobody can tell which one helped
-# A compiler or a linter says where and what, which is all that an agent needs.
-_DIAGNOSTIC = re.compile(
-    r"\.\w{1,5}(?::\d+:\d+|:\d+: (?:error|warning)|\(\d+,\d+\))|^\d+:\d+ |^[A-Z]{1,5}\d{3,4}\b|error\[E\d+\]"
-    r"|\b(?:Name|Syntax|Indentation|Reference|UnboundLocal)Error\b|(?i:merge conflict|fix conflicts)"
-)
-_LINTS = re.compile(r"lint|\b(?:ruff|flake8|clippy|fmt|prettier)\b")
-_TEST = re.compile(r"(?i)(?:\b|_)(?:tests?|spec)(?:\b|_)")
-_SETS_UP = re.compile(
-    r"(?:^|[\s/:_-])(?:install|uninstall|add|get|tidy|up|start|restart|migrate|upgrade|update|generate|gen"
-    r"|seed|setup|init|sync|clean|prune|build|rebuild|ci|reset|login|trust|rm|mkdir|chmod|chown|cp|ln|touch"
-    r"|kill|pkill|createdb|venv|download|config)(?:$|[\s.:_-])"
-    r"|^(?:(?:npm|pnpm|bun) i\b|yarn$|docker run\b|(?:make|just) (?!\S*(?:test|lint|check|fmt|format))\w)"
-)
-_ON_A_FILE = re.compile(r"(?:rm|mkdir|chmod|chown|cp|ln|touch) (?!.*(?:cache|node_modules|\.env))")
-_MOVES_CODE = re.compile(r"(?:git (?!config|submodule|lfs)|gh |go build|cargo build)")
-_ONLY_SELECTS = re.compile(
-    r"-[vqxskt]+|--?(?:run|count|verbose|quiet|tb|filter|test-?name\S*|\d+|)(?:=.*)?", re.I
-)
-_QUOTED = re.compile(r"['\"`]([\w@./-]{3,60})['\"`]")
-# Without a name in it, an error such as "deadline exceeded" has another cause each time.
-_SPECIFIC = re.compile(rf"{_QUOTED.pattern}|[a-z][A-Z]|\w[_.]\w")
-_PARTS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])")
-_OF_ANY_ERROR = frozenset(
-    f"{prose.STOP_WORDS} error errors exception fail failed failure test tests spec src lib index main "
-    "internal cmd pkg not cannot".split()
-)
 
 
 class Remedy(NamedTuple):
@@ -52,19 +25,14 @@ def remedy(failures: list[Entry], gone: Entry, work: list[Entry], roots: Sequenc
     last = failures[-1]
     steps = bearing(work, last, gone)
     edits = [step for step in steps if step.kind == "edit"]
-    is_told_how = (_DIAGNOSTIC.search(last.symptom) and "panicked" not in last.symptom) or _LINTS.search(
-        f"{last.title[:40]} {last.symptom}"
-    )
-    if is_told_how and (not steps or _edits(work, last, gone)):
+    if symptoms.says_what_to_do(last.symptom, last.title) and (not steps or _edits(work, last, gone)):
         return None
     if edits:
-        only_tests = is_a_failed_test(last.symptom) and all(_TEST.search(" ".join(e.files)) for e in edits)
-        is_vague = not (is_a_failed_test(last.symptom) or _SPECIFIC.search(last.symptom))
-        return (
-            None
-            if only_tests or is_vague or _is_of_own_making(failures[0], work)
-            else Remedy(listed(steps), steps)
-        )
+        only_tests = is_a_failed_test(last.symptom) and all(names.has_a_test(edit.files) for edit in edits)
+        is_vague = not (is_a_failed_test(last.symptom) or symptoms.names_something(last.symptom))
+        if only_tests or is_vague or _is_of_own_making(failures[0], work):
+            return None
+        return Remedy(listed(steps), steps)
     if other_way := _other_way(last, gone, roots, beside_others=bool(steps or _edits(work, last, gone))):
         return Remedy(f"running `{prose.shorten(other_way, 160)}` instead")
     is_clear = 0 < len(steps) <= _MOST_COMMANDS and not _was_advised(steps, last)
@@ -92,8 +60,8 @@ def bearing(work: list[Entry], failure: Entry, until: Entry) -> list[Entry]:
         if step.kind == "edit":
             return _edit_bears(step, failure)
         line = "" if step.errors or command_lines.answers(step, failure) else _setting_up(step)
-        is_general = not edits and not all(_ON_A_FILE.match(part) for part in line.split(" && "))
-        return bool(line and (is_general or names_in(line) & names_in(failure.symptom)))
+        is_general = not edits and not purposes.only_handles_files(line)
+        return bool(line and (is_general or name_parts(line) & name_parts(failure.symptom)))
 
     return list(filter(bears, _between(work, failure, until)))
 
@@ -102,10 +70,6 @@ def listed(steps: Sequence[Entry]) -> str:
     found = list(dict.fromkeys(map(_described, steps)))
     more = f"; and {len(found) - _MOST_LISTED} more" if len(found) > _MOST_LISTED else ""
     return "; ".join(found[:_MOST_LISTED]) + more
-
-
-def names_in(text: str) -> set[str]:
-    return {part.lower() for part in _PARTS.findall(text[:2000])} - _OF_ANY_ERROR
 
 
 def _between(work: list[Entry], after: Entry, until: Entry) -> list[Entry]:
@@ -119,14 +83,14 @@ def _edits(work: list[Entry], after: Entry, until: Entry) -> list[Entry]:
 
 def _edit_bears(edit: Entry, failure: Entry) -> bool:
     error = " ".join([failure.symptom, *failure.errors])
-    named = " ".join(map(basename, files_named(failure.text)))
+    named = " ".join(map(basename, names.files_named(failure.text)))
     # A test is named after what it tests.
-    subject = names_in(f"{failure.symptom} {named if is_a_failed_test(failure.symptom) else ''}")
-    if any((stem := names_in(basename(path).partition(".")[0])) and stem <= subject for path in edit.files):
+    subject = name_parts(f"{failure.symptom} {named if is_a_failed_test(failure.symptom) else ''}")
+    if any((stem := name_parts(basename(path).partition(".")[0])) and stem <= subject for path in edit.files):
         return True
-    symbols = (name for name in symbols_named(error) if not name.endswith(("Error", "Exception")))
+    symbols = (name for name in names.symbols_named(error) if not names.is_exception(name))
     return any(basename(path) in named.split() for path in edit.files) or any(
-        name in edit.text for name in (*symbols, *_QUOTED.findall(error))
+        name in edit.text for name in (*symbols, *names.quoted_names(error))
     )
 
 
@@ -142,23 +106,12 @@ def _is_of_own_making(failure: Entry, work: list[Entry]) -> bool:
 
 
 def _setting_up(command: Entry) -> str:
-    """Those of its steps that install, start, generate or clear something."""
-    lines = (
-        run.step.line
-        for run in command_lines.invocations(command_lines.command_of(command))
-        if not run.only_shows
-        and not _MOVES_CODE.match(line := " ".join(run.step.words))
-        and _SETS_UP.search(
-            " ".join([run.step.program, *(word for word in run.step.words[1:4] if "/" not in word)])
-        )
-        and "\n" not in line
-    )
-    return " && ".join(lines)
+    runs = command_lines.invocations(command_lines.command_of(command))
+    return " && ".join(run.step.line for run in runs if purposes.sets_up(run))
 
 
 def _was_advised(commands: list[Entry], failure: Entry) -> bool:
-    output = failure.text.split("\n", failure.command_lines)[-1]
-    return all(_setting_up(command) in output for command in commands)
+    return all(_setting_up(command) in command_lines.output_of(failure) for command in commands)
 
 
 def _other_way(failure: Entry, rerun: Entry, roots: Sequence[str], *, beside_others: bool) -> str:
@@ -193,8 +146,7 @@ def _other_way(failure: Entry, rerun: Entry, roots: Sequence[str], *, beside_oth
 
 
 def _way(run: command_lines.Invocation, folder: str) -> set[str]:
-    flags = (word for word in run.step.words if word[0] == "-" and not _ONLY_SELECTS.fullmatch(word))
-    return {f"cd {folder}", run.head, *flags}
+    return {f"cd {folder}", run.head, *purposes.working_flags(run)}
 
 
 def _described(step: Entry) -> str:

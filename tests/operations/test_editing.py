@@ -5,7 +5,7 @@ import pytest
 
 from imprint import ImprintError
 from imprint.language.learnings import key_learnings
-from imprint.stages.importance.keys import suggested_key
+from imprint.language.topic_keys import suggested_key
 from tests.support.records import Claude, write_lines
 
 TOKEN = "ghp_" + "Zq3Lm8Xv1Tn6Rb4Wd9Hs2Kc7Yf5Pg0Ja8Eu1"

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from imprint.recall.query import real_question
+from imprint.language.queries import real_question
 from tests.support.product import eventually
 from tests.support.records import Claude, write_lines
 
