@@ -47,10 +47,8 @@ def _job(_: Subject, waiting: list[Entry]) -> Job:
             cited = [
                 now for entry in found.cited(shown) for now in changes.find(entry.id) if not now.archived
             ]
-            said, ends = (
-                " ".join(map(_line, cited)).casefold(),
-                {found.subject.casefold(), found.object.casefold()},
-            )
+            said = " ".join(map(_line, cited)).casefold()
+            ends = {found.subject.casefold(), found.object.casefold()}
             if len(ends) == 2 and all(0 < len(name) <= _LONGEST_NAME and name in said for name in ends):
                 fact = _fact(found, cited[0])
                 if fact.id not in changes.store.links:

@@ -69,6 +69,7 @@ def _with_force(intuition: Entry, force: float) -> Entry:
 
 
 def _log(changes: Changes, memory: Entry, verdict: str, before: Entry, after: Entry, reason: str) -> None:
+    note = f"force {before.force:g} to {after.force:g}: {prose.shorten(reason, 200)}"
     changes.keep(
         Link(
             id=digest("relation", memory.id, verdict, before.id),
@@ -78,9 +79,7 @@ def _log(changes: Changes, memory: Entry, verdict: str, before: Entry, after: En
             object=before.id,
             project=before.project,
             valid_from=times.now(),
-            note=f"force {before.force:g} to {after.force:g}: {prose.shorten(reason, 200)}".removesuffix(
-                ": "
-            ),
+            note=note.removesuffix(": "),
             source=f"model:{memory.id}",
         )
     )
@@ -106,7 +105,7 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job | None:
 
     def keep(answer: _Answer, changes: Changes) -> None:
         if answer.premise and _converges(evidence := answer.cited(shown)):
-            _give_birth(changes, prose.shorten(answer.premise, _LONGEST_PREMISE), evidence, subject)
+            _keep_intuition(changes, prose.shorten(answer.premise, _LONGEST_PREMISE), evidence, subject)
 
     return Job(Ask(_SYSTEM, numbered(map(told, shown)), _Answer, len(shown), 800), new_in(shown), keep)
 
@@ -129,14 +128,13 @@ def _converges(group: list[Entry]) -> bool:
     return len(group) >= LEAST_EVIDENCE and len({entry.session for entry in group} - {""}) >= _LEAST_SESSIONS
 
 
-def _give_birth(changes: Changes, premise: str, evidence: list[Entry], subject: Subject) -> None:
+def _keep_intuition(changes: Changes, premise: str, evidence: list[Entry], subject: Subject) -> None:
     entry_id = digest("intuition", words_mark(subject.project, premise))
     own = {"session": "", "agent": "", "branch": "", "files": (), "commit": "", "valid_from": times.now()}
     born = made_from(evidence, "", premise, id=entry_id, kind="intuition", layer="rooted", strength=0, **own)
     if not changes.find(entry_id) and keep_derived(changes, _with_force(born, _BORN_WITH)):
-        for weakest in intuitions_of(changes.store, subject.project)[
-            subject.settings.intuition_max_active - 1 :
-        ]:
+        others = intuitions_of(changes.store, subject.project)
+        for weakest in others[subject.settings.intuition_max_active - 1 :]:
             changes.put(archived(weakest, "demoted", f"the weakest when {entry_id} was born", times.now()))
 
 

@@ -82,10 +82,7 @@ def _job(subject: Subject, waiting: list[Entry]) -> Job:
             sources = (*(source for entry in before for source in entry.sources), *(e.id for e in shown))
             return replace(made, sources=sources)
 
-        keep_derived(
-            changes,
-            continued(summary, answer.title, answer.summary, id=summary_id, kind="summary"),
-        )
+        keep_derived(changes, continued(summary, answer.title, answer.summary, id=summary_id, kind="summary"))
         about = {"id": profile_id(subject.project), "kind": "profile", "session": "", "files": ()}
         keep_derived(changes, continued(profile, "Project profile", answer.profile, **about))
         for found in answer.memories[:_MOST_MEMORIES]:

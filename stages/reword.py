@@ -37,14 +37,9 @@ class _Answer(Struct):
 
 def _candidates(subject: Subject) -> list[Entry]:
     """Those that an agent wrote stand alone already, and a teammate's keep their author's words."""
-    found = subject.store.select(
-        Filter(project=subject.project, kinds=("proposal",)), "newest", _MOST_CANDIDATES
-    )
-    return [
-        entry
-        for entry in reversed(found)
-        if entry.basis != "remembered" and not (entry.pinned or entry.author)
-    ]
+    wanted = Filter(project=subject.project, kinds=("proposal",))
+    found = reversed(subject.store.select(wanted, "newest", _MOST_CANDIDATES))
+    return [entry for entry in found if entry.basis != "remembered" and not (entry.pinned or entry.author)]
 
 
 def _job(subject: Subject, waiting: list[Entry]) -> Job:

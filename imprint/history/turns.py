@@ -92,7 +92,3 @@ def changed_by(edits: list[Entry]) -> list[str]:
     """The project's files, the most often edited first."""
     paths = [path for edit in edits for path in edit.files if not path.startswith(("/", "~", ".."))]
     return sorted(dict.fromkeys(paths), key=paths.count, reverse=True)
-
-
-def listed(paths: list[str], most: int) -> str:
-    return ", ".join(paths[:most]) + (f" and {len(paths) - most} more" if len(paths) > most else "")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry
-from imprint.history.turns import changed_by, listed, turn_of
+from imprint.history.turns import changed_by, turn_of
 from imprint.language import prose
 from imprint.language.command_lines import command_of
 from imprint.language.commits import commit_subjects
@@ -39,7 +39,7 @@ class Done(NamedTuple):
             *([f"Done: {self.title}"] if self.evidence else []),
             *([f"Asked: {opening(self.goal.own_text, 240)}"] if self.goal else []),
             *(f"Found: {finding}" for finding in findings),
-            *([f"Changed: {listed(self.changed, 10)}"] if self.edits else []),
+            *([f"Changed: {prose.listed(self.changed, 10)}"] if self.edits else []),
         ]
         return "\n".join(lines)
 
@@ -65,7 +65,9 @@ def work_done(store: Store, session: Filter) -> Done:
         if turn.ending and turn.conclusion:
             return Done(turn.conclusion, turn.ending, goal, edits, request=turn.request)
     if edits:
-        return Done(f"Changed {listed(changed_by(edits), 3)}", None, goal, edits, request=turns[0].request)
+        return Done(
+            f"Changed {prose.listed(changed_by(edits), 3)}", None, goal, edits, request=turns[0].request
+        )
     asked = goal or next((prompt for prompt in prompts if prompt.own_text), None)
     return Done(f"Asked: {opening(asked.own_text, 120)}" if asked else "", None, goal, edits)
 

@@ -20,26 +20,11 @@ _LAUNCHERS = re.compile(
 )
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _INTERPRETERS = frozenset({"python", "node", "bash", "sh", "zsh", "ruby", "perl", "php", "tsx", "deno"})
-_WITH_VERBS = frozenset(
-    {
-        "go",
-        "cargo",
-        "git",
-        "gh",
-        "docker",
-        "make",
-        "mise",
-        "just",
-        "gradle",
-        "gradlew",
-        "mvn",
-        "dotnet",
-        "uv",
-        "pip",
-    }
-    | {"poetry", "kubectl", "terraform", "ruff", "golangci-lint", "rake", "mix", "swift", "alembic", "prisma"}
-    | _SCRIPT_RUNNERS
+_TOOLS_WITH_VERBS = (
+    "go cargo git gh docker make mise just gradle gradlew mvn dotnet uv pip poetry kubectl terraform ruff "
+    "golangci-lint rake mix swift alembic prisma"
 )
+_WITH_VERBS = _SCRIPT_RUNNERS.union(_TOOLS_WITH_VERBS.split())
 _RUN_IS_THE_VERB = ("go", "cargo", "docker", "golangci-lint")
 _SCOPES = ("--filter", "--workspace", "--prefix", "--cwd", "--dir", "-C")  # the verb may follow their value
 _EVERYTHING = frozenset({".", "./...", "...", "./"})
@@ -80,14 +65,13 @@ def output_of(entry: Entry) -> str:
     return entry.text.split("\n", entry.command_lines)[-1]
 
 
-def invocations(command: str) -> list[Invocation]:
-    return [_run(step, command) for step in shell.steps(command) if step.role == "run"]
+def invocations(entry: Entry) -> list[Invocation]:
+    return _invocations(command_of(entry))
 
 
-@lru_cache(maxsize=256)
-def main_invocation(command: str) -> Invocation | None:
+def main_invocation(entry: Entry) -> Invocation | None:
     """The step that a failure is put down to: the last check, or else the last that runs anything."""
-    found = reversed(invocations(command))
+    found = reversed(invocations(entry))
     return max(found, key=lambda run: (run.is_check, run.is_check and not run.only_shows), default=None)
 
 
@@ -107,8 +91,8 @@ def has_passed(entry: Entry) -> bool:
 
 def answers(later: Entry, failure: Entry) -> bool:
     """Whether the later command ran what had failed."""
-    failed = main_invocation(command_of(failure))
-    same = (run for run in invocations(command_of(later)) if failed and run.family == failed.family)
+    failed = main_invocation(failure)
+    same = (run for run in invocations(later) if failed and run.family == failed.family)
     return failed is not None and any(_covers(run, failed, " ".join(failure.errors)) for run in same)
 
 
@@ -125,7 +109,16 @@ def written(run: Invocation, folder: str) -> str:
     return f"cd {shlex.quote(folder)} && {run.step.line}" if folder else run.step.line
 
 
-def only_shows(step: shell.Step) -> bool:
+def shows_output(call: ToolCall) -> bool:
+    """False when the output holds the contents of files that were merely read."""
+    if call.action == "command":
+        steps = shell.steps(call.subject)
+        written = {path for step in steps for path in step.writes}  # reading those back is reading its output
+        return all(written.intersection(step.reads) for step in steps if step.role in ("read", "search"))
+    return call.action not in ("read", "search")
+
+
+def _only_shows(step: shell.Step) -> bool:
     """As `pytest --collect-only` does, or `make -n`."""
     words = [shell.unquote(word) for word in step.words]
     return any(
@@ -136,15 +129,6 @@ def only_shows(step: shell.Step) -> bool:
         or (word, following) == (words[0], "version")
         for word, following in pairwise([*words, "-"])
     )
-
-
-def shows_output(call: ToolCall) -> bool:
-    """False when the output holds the contents of files that were merely read."""
-    if call.action == "command":
-        steps = shell.steps(call.subject)
-        written = {path for step in steps for path in step.writes}  # reading those back is reading its output
-        return all(written.intersection(step.reads) for step in steps if step.role in ("read", "search"))
-    return call.action not in ("read", "search")
 
 
 def _covers(run: Invocation, failed: Invocation, errors: str) -> bool:
@@ -161,14 +145,15 @@ def _covers(run: Invocation, failed: Invocation, errors: str) -> bool:
 
 
 def _paths(run: Invocation) -> tuple[str, ...]:
-    return tuple(
-        target
-        for target in run.targets
-        if "/" in target or "." in target or target in ("tests", "test", "src")
-    )
+    return tuple(one for one in run.targets if "/" in one or "." in one or one in ("tests", "test", "src"))
 
 
-def _run(step: shell.Step, command: str) -> Invocation:
+@lru_cache(maxsize=256)
+def _invocations(command: str) -> list[Invocation]:
+    return [_invocation(step, command) for step in shell.steps(command) if step.role == "run"]
+
+
+def _invocation(step: shell.Step, command: str) -> Invocation:
     words, launcher = [shell.unquote(word) for word in step.words], ""
     if found := _LAUNCHERS.match(" ".join([basename(words[0]), *words[1:10]]) + " "):
         words, launcher = words[len(found[0].split()) :] or words, found[0].strip()
@@ -189,7 +174,7 @@ def _run(step: shell.Step, command: str) -> Invocation:
     )
     named = frozenset(target for target in targets if not _A_COUNT.fullmatch(target))
     is_check = step.is_check or (bool(launcher) and step._replace(words=tuple(words)).is_check)
-    return Invocation(program, named, is_check, only_shows(step), step, " ".join(head), launcher)
+    return Invocation(program, named, is_check, _only_shows(step), step, " ".join(head), launcher)
 
 
 def _operands(words: list[str]) -> list[str]:

@@ -86,7 +86,7 @@ def symptom(output: str, errors: Sequence[str]) -> str:
 
 def error_keys(entry: Entry) -> list[str]:
     """The key of the command's own error first, then those of its other error lines."""
-    run = command_lines.main_invocation(command_lines.command_of(entry))
+    run = command_lines.main_invocation(entry)
     if not run or not entry.symptom:
         return []
     # Where the output names no test, only what was run tells one failed assertion from another.

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from imprint.language.clauses import FOREIGN, clauses, own_sentences
-from imprint.language.words import is_negated, stem_set, stems
+from imprint.language.words import is_negated, is_word, stem_set, stems
 
 _LONGEST_PROMPT = 800  # characters; a longer one is a specification, or somebody's review
 _LONGEST = 12  # stems
@@ -63,17 +63,10 @@ def instructions(typed: str, *, loosely: bool = False) -> list[Instruction]:
 
 
 def instruction(text: str) -> Instruction:
-    words, negated = (
-        frozenset(filter(_is_word, stems(text))),
-        is_negated(" ".join(text.split()[:2])) or text.startswith(("skip ", "leave out ")),
-    )
-    return Instruction(
-        text,
-        words - ROUTINE,
-        words - (ROUTINE - _CRAFT),
-        negated,
-        negated or "`" in text or not words.isdisjoint(_CRAFT),
-    )
+    words = frozenset(filter(is_word, stems(text)))
+    negated = is_negated(" ".join(text.split()[:2])) or text.startswith(("skip ", "leave out "))
+    of_craft = negated or "`" in text or not words.isdisjoint(_CRAFT)
+    return Instruction(text, words - ROUTINE, words - (ROUTINE - _CRAFT), negated, of_craft)
 
 
 def points_at_something(clause: str) -> bool:
@@ -83,10 +76,6 @@ def points_at_something(clause: str) -> bool:
 def _is_terse(clause: str) -> bool:
     """Such as "no emojis" or "tests first", which need no verb."""
     return len(clause.split()) <= _TERSE and bool(_MANNER.search(clause)) and not _REPORTS.search(clause)
-
-
-def _is_word(stem: str) -> bool:
-    return len(stem) > 1 and not stem.isdigit()
 
 
 def _head(order: str) -> str:

@@ -1,6 +1,7 @@
 """Reading plain text with no model: sentences, chunks, sizes and the words that signal a finding."""
 
 import re
+from collections.abc import Sequence
 
 from imprint.core.patterns import PatternSet
 from imprint.language.words import folded
@@ -98,6 +99,10 @@ def shorten(text: str, length: int) -> str:
         return line
     cut = line.rfind(" ", length * 2 // 3, length)
     return line[: cut if cut > 0 else length - 1].rstrip(" ,;:") + "…"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def _inline(block: re.Match[str]) -> str:

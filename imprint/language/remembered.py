@@ -78,11 +78,8 @@ def _marked(pattern: re.Pattern[str], empty: re.Pattern[str], reply: str) -> dic
 
 def _unwrapped(said: str, mark: str, line: str) -> str:
     """A mark that opened before the label closes at the end, unless it has closed after the label."""
-    return (
-        said.removesuffix(mark).strip()
-        if mark and mark not in line[: line.index(said)].lstrip("-* `_")
-        else said
-    )
+    is_open = mark and mark not in line[: line.index(said)].lstrip("-* `_")
+    return said.removesuffix(mark).strip() if is_open else said
 
 
 def supports(typed: Iterable[str], rule: str, also: str = "", *, in_full: bool = False) -> bool:

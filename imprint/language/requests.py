@@ -4,7 +4,7 @@ import re
 
 from imprint.language import prose
 from imprint.language.instructions import ROUTINE
-from imprint.language.words import stem_set, stems
+from imprint.language.words import is_word, stem_set, stems
 
 _READ = 3000
 _NO_SUBJECT = ROUTINE | stem_set(
@@ -31,7 +31,7 @@ _NO_REQUEST = re.compile(
 def subject_of(prompt: str) -> frozenset[str]:
     """Its stems that no chore has. "Yes" and "commit this and push" have none, nor has a shell command."""
     words = [] if prompt.startswith("! ") else stems(prompt[:_READ])
-    return frozenset(word for word in words if len(word) > 1 and not word.isdigit()) - _NO_SUBJECT
+    return frozenset(filter(is_word, words)) - _NO_SUBJECT
 
 
 def words_of_subject(prompt: str) -> list[str]:

@@ -18,6 +18,7 @@ _ALWAYS_APPLY = re.compile(r"(?im)^alwaysApply *:[ \t'\"]*(\w*)")
 _CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|<!--(?:(?!<!--).)*?-->", re.S | re.M)
 _UNDERLINED = re.compile(r"^(\w.{0,80})\n(?:(={3,})|-{3,})$", re.M)
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s+(?:\[.\] )?")
+_NOT_PROSE = re.compile(r"\||---|===|!\[|(?:@\S+|</\w+>|<details>)$")
 _NUMBERING = re.compile(r"^\d[\d.]*[.)] ")
 _CODE_SPAN = re.compile(r"`[^`]+`")
 _BOLD = re.compile(r"(?<![\w/*])(\*{2,3})(?![\s/*])((?:[^*]|\*(?!\*)){1,400}?)(?<!\s)\1(?![\w/*])", re.A)
@@ -159,11 +160,7 @@ def _blocks(text: str) -> list[_Block]:
         if line.startswith("#"):
             name = _NUMBERING.sub("", line.lstrip("# ").removesuffix(f" {line.split()[0]}"))
             block = _Block("heading", min(len(line) - len(line.lstrip("#")), 6), name[:_LONGEST])
-        elif (
-            not line
-            or line.startswith(("|", "---", "===", "!["))
-            or re.fullmatch(r"@\S+|</\w+>|<details>", line)
-        ):
+        elif not line or _NOT_PROSE.match(line):
             block = _Block("other", indent, line)
         else:
             item = _ITEM.match(raw)

@@ -51,6 +51,10 @@ _EXPLAINS = re.compile(r"\b(?:because|since|so that|as it|as they|due to)\b.*|\n
 _REPLACES = r"(?:instead of|rather than|over|(?<=, )not|and not|(?<=, )never(?= \S+$))\b"
 _CLAUSES = re.compile(rf"[,;:.!](?:\s|$)| [-–—] | but | (?={_REPLACES})| and ")
 _IN_PLACE_OF = re.compile(r"\s*(?:instead of|rather than|over|(?:and )?not|never(?= \S+$))\b")
+_LEADS_UP = re.compile(
+    r"\bfrom (?:now|here) on\b|^no[,.!] "
+    r"|\b(?:fine|ok|okay|want you|need|have|sure|remember|switch\w*|back|moved|migrated|decided) to\b"
+)
 _QUALIFIES = re.compile(
     r"\b(?:in|inside|under|within|for|when|whenever|on|to|into|if|while|during|as long as"
     r"|(?=(?:before|after|unless|until|except|outside|without) ))\b"
@@ -132,24 +136,15 @@ def _plain(text: str) -> str:
     plain = re.sub(r" --?(?=\w)", " flag_", plain)  # or `-i` would be taken for a word
     plain = re.sub(r"^replace (\S+) (?:with|by) (\S+)", r"use \2 instead of \1", plain)
     plain = re.sub(r"\b(?:in place of|which replaces)\b", "instead of", plain).replace("any more", "anymore")
-    return re.sub(
-        r"\bfrom (?:now|here) on\b|^no[,.!] |\b(?:fine|ok|okay|want you|need|have|sure|remember|switch\w*"
-        r"|back"
-        r"|moved|migrated|decided) to\b",
-        " ",
-        plain,
-    )
+    return _LEADS_UP.sub(" ", plain)
 
 
 @lru_cache(maxsize=4096)
 def _stance(text: str) -> _Stance:
     plain = _plain(text)
     does, bans, where = set[str](), set[frozenset[str]](), set[str]()
-    replaces, demands, banning = (
-        bool(re.search(r"\b(?:again|instead)$|^(?:stop using|no more)\b", plain)),
-        0,
-        False,
-    )
+    replaces = bool(re.search(r"\b(?:again|instead)$|^(?:stop using|no more)\b", plain))
+    demands, banning = 0, False
     for clause in _CLAUSES.split(plain):
         core, *places = (stem_set(part) - _IDLE for part in _QUALIFIES.split(clause))
         placed = frozenset().union(*places)

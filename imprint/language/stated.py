@@ -171,8 +171,7 @@ def _instruction(sentence: Sentence, start: int = 0, end: int | None = None) -> 
         end = following.start()
     text = the_point(sentence, start, end)
     at = sentence.text.find(text, start)
-    if text and (
-        permits := _PERMISSION.search(sentence.plain, start, at)
-    ):  # without it, this would be an order
+    # Without its "you can", a permission would be an order.
+    if text and (permits := _PERMISSION.search(sentence.plain, start, at)):
         text = sentence.text[permits.start() : at] + text
     return f"{text}." if text and sentence.text.endswith(f"{text}.") else text

@@ -37,6 +37,10 @@ def stems(text: str) -> list[str]:
     return list(dict.fromkeys(_stem(word) for word in words if word not in _COMMONEST))
 
 
+def is_word(stem: str) -> bool:
+    return len(stem) > 1 and not stem.isdigit()
+
+
 def stem_set(text: str) -> frozenset[str]:
     return frozenset(stems(text))
 

@@ -1,1 +1,1 @@
-"""Models that the service runs."""
+"""The language models that the service can ask, and the local embedder."""

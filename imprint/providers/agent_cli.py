@@ -50,18 +50,8 @@ class ClaudeCli(_AgentCli):
     overhead = 1500
 
     async def send(self, ask: Ask) -> Reply:
-        command = [
-            self._program,
-            "-p",
-            "--safe-mode",
-            "--model",
-            self.model,
-            "--effort",
-            "low",
-            "--tools",
-            "",
-        ]
-        command += ["--system-prompt", ask.system, "--no-session-persistence"]
+        command = [self._program, "-p", "--safe-mode", "--model", self.model, "--effort", "low"]
+        command += ["--tools", "", "--system-prompt", ask.system, "--no-session-persistence"]
         # Any request costs more than this, so a cut or refused answer is not asked for again.
         command += ["--max-budget-usd", "0.0000001", "--output-format", "stream-json", "--verbose"]
         variables = {"CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(ask.max_output)}
@@ -77,12 +67,9 @@ class ClaudeCli(_AgentCli):
         else:
             reply = _failure(text or str(result.get("result") or ""), result.get("api_error_status"))
         used = [item for model in (result.get("modelUsage") or {}).values() for item in model.items()]
-        return reply._replace(
-            input_tokens=token_count(
-                *(count for name, count in used if name.lower().endswith("inputtokens"))
-            ),
-            output_tokens=token_count(*(count for name, count in used if name == "outputTokens")),
-        )
+        read = token_count(*(count for name, count in used if name.lower().endswith("inputtokens")))
+        written = token_count(*(count for name, count in used if name == "outputTokens"))
+        return reply._replace(input_tokens=read, output_tokens=written)
 
 
 class CodexCli(_AgentCli):

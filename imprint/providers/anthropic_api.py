@@ -60,7 +60,7 @@ class AnthropicApi:
 
         headers: dict[str, Any] = dict.fromkeys(foreign_headers("anthropic", self._url), omit)
         headers |= {name: self._key for name in headers if name.lower() == "x-api-key"}
-        # With a key given, the SDK looks for no other credential. The gate times calls and retries them.
+        # With a key given, the SDK looks for no other credential. Time limits and retries are ours.
         client = AsyncAnthropic(
             api_key=self._key,
             base_url=self._url,

@@ -57,9 +57,8 @@ class OpenAiApi:
             return disconnected(error)
         read = token_count(getattr(completion.usage, "prompt_tokens", 0))
         written = token_count(getattr(completion.usage, "completion_tokens", 0))
-        if not (
-            completion.choices and completion.choices[0].message
-        ):  # OpenRouter reports an upstream failure with status 200
+        # OpenRouter reports an upstream failure with status 200.
+        if not (completion.choices and completion.choices[0].message):
             return Reply("server_error", "", read, written)
         choice = completion.choices[0]
         outcome = "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason, "ok")

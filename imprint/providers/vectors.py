@@ -18,11 +18,9 @@ def passages(entry: Entry) -> list[str]:
     """What is embedded. A tool call's start says what it was; its output is for keyword search."""
     titled = entry.title.rstrip("…")[:40] in prose.shorten(entry.text, 300) or entry.kind in MESSAGES
     text = entry.text if titled else f"{entry.title}\n{entry.text}"
-    return (
-        [text[:300]]
-        if entry.tool
-        else prose.chunks(text[: _MOST_PASSAGES * prose.CHUNK_LENGTH])[:_MOST_PASSAGES]
-    )
+    if entry.tool:
+        return [text[:300]]
+    return prose.chunks(text[: _MOST_PASSAGES * prose.CHUNK_LENGTH])[:_MOST_PASSAGES]
 
 
 def content_key(entry: Entry) -> int:

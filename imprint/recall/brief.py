@@ -44,7 +44,7 @@ def command_items(store: Store, project: str) -> list[Item]:
     found = {
         command_lines.written(run, command_lines.folder_of(entry, run, store.projects[project].paths)): entry
         for entry, number in _counted(store, commands_id(project), project)
-        for run in command_lines.invocations(command_lines.command_of(entry))[number : number + 1]
+        for run in command_lines.invocations(entry)[number : number + 1]
     }
     line = quoted("- " + ", ".join(f"`{form}`" for form in found))
     return [Item(COMMANDS, line, next(iter(found.values())))] if found else []
@@ -67,9 +67,8 @@ def _findings(store: Store, project: str, check: Check) -> Iterator[Item]:
     )
     in_turns = (entry for pair in zip_longest(own, personal) for entry in pair if entry)
     for entry in distinct([*in_turns, *store.select(by_model, "strongest", _MOST_INFERRED)]):
-        is_an_order = entry.author and (
-            entry.kind in ("preference", "instructions") or stated(entry.text)
-        )  # of a teammate's
+        # A teammate gives no orders here.
+        is_an_order = entry.author and (entry.kind in ("preference", "instructions") or stated(entry.text))
         if not (entry.pinned or is_an_order) and not (verdict := check(entry)).stale:
             yield noted(
                 entry_item(FINDINGS, entry, gist(entry.own_text, _FINDING_LENGTH), None), verdict.note

@@ -15,7 +15,7 @@ from imprint.history.turns import Turn, turn_of
 from imprint.language.requests import carries_on, subject_of
 from imprint.recall.framing import Item, Section, item
 from imprint.recall.lazy import evidence_of
-from imprint.recall.ranker import Ranking, Sighting
+from imprint.recall.ranker import Candidate, Ranking
 from imprint.recall.window import Window
 
 LIKE_A_TASK = 0.7  # the evidence that a turn needs; a saved entry needs less
@@ -64,7 +64,7 @@ def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:
     """Only a turn that found something out or changed something has an ending that is worth telling."""
     subject, seen = subject_of(prompt), list(ranking.leading(_CONSIDERED))
 
-    def likeness(one: Sighting, entry: Entry) -> float:
+    def likeness(one: Candidate, entry: Entry) -> float:
         """In a young project most words are unheard of, which coverage holds against every match."""
         shared = len(subject & subject_of(entry.text[:_OPENING]))
         return max(evidence_of(one), min(shared / len(subject), LIKE_A_TASK) if shared >= 2 else 0)

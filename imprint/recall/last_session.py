@@ -13,7 +13,7 @@ from imprint.core.filters import Filter
 from imprint.core.ports import Store, newest_time
 from imprint.core.records import SHORT_ID, Entry, Session
 from imprint.core.times import ago
-from imprint.history.turns import changed_by, ending_of, listed, stands_alone
+from imprint.history.turns import changed_by, ending_of, stands_alone
 from imprint.history.work_done import Done, work_done
 from imprint.language import command_lines, prose
 from imprint.language.requests import opening, subject_of
@@ -57,12 +57,12 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     since = max((s.last_seen for s in others if s.branch and s.turn), default=None)
     here = (session for session in _latest_first(others, now) if where.had(session, since))
     found = None
-    for one in _with_work(store, where.project, chain(own, here)):
+    for session, latest, done in _with_work(store, where.project, chain(own, here)):
         # One that is over, and neither changed nor concluded anything, must not hide the work before it.
-        if one[2].edits or one[2].evidence or one[0] in own or _is_open(one[0], now):
-            found = one
+        if done.edits or done.evidence or session in own or _is_open(session, now):
+            found = session, latest, done
             break
-        found = found or one
+        found = found or (session, latest, done)
     if found is None:
         return []
     session, latest, done = found
@@ -74,22 +74,12 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     needs = all if _is_a_trunk(where.branch, others) else any
     if session not in own and not needs([is_recent, is_cut or failing or step]):
         return []
-    title = (
-        "This session, before compaction"
-        if session in own
-        else f"Last session ({_details(session, latest, is_cut, now)})"
-    )
-    section = Section(title, _TOKENS)
-    asked = store.select(replace(wanted, kinds=("prompt",), flags=("main",)), "newest", 1)
-    # An open session is still at its last prompt.
-    unanswered = [
-        p
-        for p in asked
-        if not _is_open(session, now)
-        and p != done.goal
-        and len(subject_of(p.own_text)) >= _SAYS_WHAT
-        and not ending_of(store, p)
-    ]
+    title = f"Last session ({_details(session, latest, is_cut, now)})"
+    section = Section("This session, before compaction" if session in own else title, _TOKENS)
+    last_prompt = store.select(replace(wanted, kinds=("prompt",), flags=("main",)), "newest", 1)
+    asked = [] if _is_open(session, now) else last_prompt  # an open session is still at it
+    telling = (p for p in asked if p != done.goal and len(subject_of(p.own_text)) >= _SAYS_WHAT)
+    unanswered = [prompt for prompt in telling if not ending_of(store, prompt)]
     lines = [
         *_summary(section, done, check),
         *(_line(section, "not answered", p, opening(p.own_text, 140)) for p in unanswered),
@@ -143,7 +133,7 @@ def _summary(section: Section, done: Done, check: Check) -> list[Item]:
     parts = [
         f'"{opening(asked.own_text, 150)}"' if asked else "",
         f"{'Committed' if evidence.tool else 'It ended'}: {done.title.rstrip('.')}." if evidence else "",
-        f"Changed: {listed(changed, _MOST_FILES)}" if changed else "",
+        f"Changed: {prose.listed(changed, _MOST_FILES)}" if changed else "",
     ]
     entry = next(filter(None, [evidence, asked, *done.edits]), None)
     return (

@@ -25,9 +25,9 @@ class Placed(NamedTuple):
 @lru_cache(maxsize=32)
 def laid_out(count: int, edges: tuple[Edge, ...]) -> list[Placed]:
     """Springs place the nodes within each community, and then the communities, so that halos stay apart."""
-    graph: nx.Graph[int] = nx.empty_graph(count)
-    graph.add_edges_from(edges)
-    groups = sorted(map(sorted, nx.community.louvain_communities(graph, seed=_SEED)), key=len, reverse=True)
+    network: nx.Graph[int] = nx.empty_graph(count)
+    network.add_edges_from(edges)
+    groups = sorted(map(sorted, nx.community.louvain_communities(network, seed=_SEED)), key=len, reverse=True)
     group_of = {node: number for number, group in enumerate(groups) for node in group}
     between: nx.Graph[int] = nx.empty_graph(len(groups))
     between.add_edges_from((group_of[a], group_of[b]) for a, b in edges if group_of[a] != group_of[b])
@@ -36,17 +36,17 @@ def laid_out(count: int, edges: tuple[Edge, ...]) -> list[Placed]:
     centres = _apart(centres, radii + _GAP / 2, pull=(0.04, 0.06))
     placed = {}
     for number, group in enumerate(groups):
-        points = _sprung(graph.subgraph(group)) * (radii[number] - _GAP / 2)
+        points = _sprung(network.subgraph(group)) * (radii[number] - _GAP / 2)
         points = _apart(points, np.full(len(group), _NEAREST / 2, np.float32)) + centres[number]
         for node, (x, y) in zip(group, points.round(1).tolist(), strict=True):
             placed[node] = Placed(round(x, 1), round(y, 1), number)
     return [placed[node] for node in range(count)]
 
 
-def _sprung(graph: "nx.Graph[int]") -> Floats:
+def _sprung(network: "nx.Graph[int]") -> Floats:
     """Within the unit circle, in the order of the nodes' numbers."""
-    found = nx.spring_layout(graph, seed=_SEED, iterations=80, k=1.4 / math.sqrt(len(graph)))
-    points = np.array([found[node] for node in sorted(graph)], np.float32)
+    found = nx.spring_layout(network, seed=_SEED, iterations=80, k=1.4 / math.sqrt(len(network)))
+    points = np.array([found[node] for node in sorted(network)], np.float32)
     within: Floats = points / max(np.linalg.norm(points, axis=1).max(), 1e-6)
     return within
 

@@ -10,7 +10,7 @@ from imprint.language import prose
 from imprint.language.gist import gist
 from imprint.language.words import subject_words
 from imprint.recall.framing import Item, Section, noted
-from imprint.recall.ranker import Hit, Ranking, Sighting
+from imprint.recall.ranker import Candidate, Hit, Ranking
 from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
 
@@ -61,7 +61,7 @@ def relevant(
     return [by_id[entry.id] for entry in untold][:most]
 
 
-def evidence_of(seen: Sighting) -> float:
+def evidence_of(seen: Candidate) -> float:
     return evidence(seen.cosine, seen.signals["coverage"])
 
 

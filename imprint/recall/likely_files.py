@@ -160,14 +160,11 @@ def _word_shares(paths: list[str], asked: frozenset[str]) -> _Values:
     words = [_path_words(path) for path in paths]
     spread = Counter(word for found in words for word in found)
     rarity = {word: math.log(1 + len(paths) / count) for word, count in spread.items()}
-    return np.array(
-        [
-            sum(map(rarity.__getitem__, shared)) / sum(map(rarity.__getitem__, found))
-            if (shared := found & asked)
-            else 0.0
-            for found in words
-        ]
-    )
+
+    def weight(found: frozenset[str]) -> float:
+        return sum(map(rarity.__getitem__, found))
+
+    return np.array([weight(shared) / weight(own) if (shared := own & asked) else 0.0 for own in words])
 
 
 @lru_cache(maxsize=20_000)

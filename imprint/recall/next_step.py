@@ -26,9 +26,8 @@ def next_step(store: Store, session: Filter) -> tuple[Entry, str] | None:
         todos = [a for a in list(store.actions.values()) if a.session == session.session and a.kind == "todo"]
         items = [(action.status, action.title) for action in sorted(todos, key=lambda action: action.created)]
         items = items or _OPEN_ITEM.findall(plan.text)
-        if titles := [
-            title for status in ("in_progress", "pending") for held, title in items if held == status
-        ]:
+        titles = [title for status in ("in_progress", "pending") for held, title in items if held == status]
+        if titles:
             return plan, prose.shorten("; then ".join(titles[:2]), _LENGTH)
     step = stated_next_step(last.text, _LENGTH) if last.final or last.kind == "summary" else ""
     return (last, step) if step else None
@@ -37,11 +36,7 @@ def next_step(store: Store, session: Filter) -> tuple[Entry, str] | None:
 def left_failing(store: Store, session: Filter) -> Entry | None:
     """Its last test, lint or build, if that failed and nothing was changed afterwards."""
     for entry in store.select(replace(session, kinds=("command", "edit")), "newest", _COMMANDS_READ):
-        run = (
-            command_lines.main_invocation(command_lines.command_of(entry))
-            if entry.kind == "command"
-            else None
-        )
+        run = command_lines.main_invocation(entry) if entry.kind == "command" else None
         if entry.kind == "edit" or (run and run.is_check):
             return entry if command_lines.has_failed(entry) else None
     return None

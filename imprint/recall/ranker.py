@@ -29,7 +29,7 @@ _MOST_SET_BACK = 400
 _NAMES = list(weights.SIGNALS)
 
 
-class Sighting(NamedTuple):
+class Candidate(NamedTuple):
     at: int
     cosine: float | None  # None if it or the query has no vector
     signals: dict[str, float]
@@ -74,7 +74,7 @@ class Ranking:
         if query.looks_up and is_a_phrase(query.text):
             self._signals[:, _NAMES.index("verbatim")] = np.isin(self._rows, self._verbatim_rows())
         self.profile = "question" if query.is_question else "task"
-        self.weights = weights_for(self.profile, settings)
+        self.weights = _weights_for(self.profile, settings)
         fuse = _by_rank if settings.fusion == "rrf" else np.matmul
         self._scores = fuse(
             self._signals, np.array([self.weights.get(name, 0) for name in _NAMES], np.float32)
@@ -87,17 +87,19 @@ class Ranking:
         """Every keyword match, and the other candidates."""
         return max(self._matches.total + len(self._rows) - len(self._matches.found), len(self._rows))
 
-    def leading(self, count: int) -> Iterator[Sighting]:
+    def leading(self, count: int) -> Iterator[Candidate]:
         """The best candidates, with no entry read yet."""
         for at in self._order[:count].tolist():
             cosine, values = float(self._cosines[at]), self._signals[at].tolist()
-            yield Sighting(at, None if math.isnan(cosine) else cosine, dict(zip(_NAMES, values, strict=True)))
+            yield Candidate(
+                at, None if math.isnan(cosine) else cosine, dict(zip(_NAMES, values, strict=True))
+            )
 
-    def hits(self, among: list[Sighting] | None = None) -> Iterator[Hit]:
+    def hits(self, among: list[Candidate] | None = None) -> Iterator[Hit]:
         """Best first. An entry that nearly repeats a better one comes last, or with `among` not at all."""
         shown: list[frozenset[str]] = []
         set_back: list[Hit] = []
-        for at in self._order.tolist() if among is None else (sighting.at for sighting in among):
+        for at in self._order.tolist() if among is None else (one.at for one in among):
             hit = self._hit(at)
             if len(shown) < 50 and len(set_back) < _MOST_SET_BACK:
                 # In a list a near repeat only moves down. Left out of an injection, it would be lost.
@@ -133,14 +135,12 @@ class Ranking:
     def _nearest_passage(self, catalog: Catalog, slot: int) -> int:
         with catalog.lock:
             group, vector = int(catalog["group"][slot]), self._query.vector
-            return (
-                catalog.vectors.nearest_passage(group, vector)
-                if catalog.vectors and vector is not None and group != NONE
-                else 0
-            )
+            if catalog.vectors and vector is not None and group != NONE:
+                return catalog.vectors.nearest_passage(group, vector)
+        return 0
 
 
-def weights_for(profile: str, settings: Settings) -> dict[str, float]:
+def _weights_for(profile: str, settings: Settings) -> dict[str, float]:
     if profile == "question":
         return weights.QUESTION | settings.weights | settings.question_weights
     return weights.TASK | settings.weights | settings.task_weights

@@ -9,6 +9,7 @@ from imprint.core.records import SHORT_ID, Conflict, Entry, Task, Trail, losses_
 from imprint.core.times import ago
 from imprint.language import prose
 from imprint.recall.framing import Item, Section, length_of, quoted
+from imprint.rules.weighing import last_said
 
 CONFLICTS = Section("Unsettled conflicts (ask the user; `imprint conflict`)", 110)
 TASKS = Section("Open tasks (`imprint task resume ID`)", 110)
@@ -26,14 +27,16 @@ def rules_of(store: Store, project: str) -> list[Entry]:
         project=project, with_personal=PERSONAL in store.projects, kinds=("rule",), layer="refined"
     )
     rules = store.select(wanted, "newest", _MOST_RULES)
-    return sorted(rules, key=lambda rule: (not rule.pinned, rule.source == "file", -_said(rule).timestamp()))
+    return sorted(
+        rules, key=lambda rule: (not rule.pinned, rule.source == "file", -last_said(rule).timestamp())
+    )
 
 
 def proposals_of(store: Store, project: str) -> list[Entry]:
     """The best first."""
     wanted = Filter(project=project, with_personal=PERSONAL in store.projects, kinds=("proposal",))
     found = store.select(wanted, "newest", _MOST_RULES)
-    return sorted(found, key=lambda entry: (-entry.force, -entry.sessions, -_said(entry).timestamp()))
+    return sorted(found, key=lambda entry: (-entry.force, -entry.sessions, -last_said(entry).timestamp()))
 
 
 def lost_rules(store: Store, project: str) -> list[Entry]:
@@ -51,11 +54,8 @@ def without_losses(store: Store, named: list[Entry]) -> list[Trail]:
 
 def loss_items(lost: Sequence[Entry]) -> list[Item]:
     def line(rule: Entry) -> str:
-        how = (
-            f"superseded {rule.reason[: len('by ') + SHORT_ID]}"
-            if rule.reason.startswith("by ")
-            else "dropped by an agent"
-        )
+        by = rule.reason[: len("by ") + SHORT_ID]
+        how = f"superseded {by}" if by.startswith("by ") else "dropped by an agent"
         return quoted(f'- [{how} · id {rule.id[:SHORT_ID]}] "{prose.shorten(rule.text, 120)}"')
 
     return [Item(LOSSES, line(rule), rule) for rule in lost[:_MOST_SHOWN]]
@@ -66,7 +66,8 @@ def not_loaded(rules: list[Entry], loaded: Collection[str]) -> list[Entry]:
     seen = {_words(rule) for rule in rules if rule.source == "file" and set(rule.files) & set(loaded)}
     kept = []
     for rule in rules:
-        kept += [rule] if _words(rule) not in seen else []
+        if _words(rule) not in seen:
+            kept.append(rule)
         seen.add(_words(rule))
     return kept
 
@@ -89,17 +90,14 @@ def rule_items(rules: list[Entry], characters: int, label: str = "Standing rules
 
 
 def rule_item(section: Section, rule: Entry) -> Item:
-    heading = f"{_source(rule)} {_said(rule).astimezone():%Y-%m-%d} · id {rule.id[:SHORT_ID]}"
+    heading = f"{_source(rule)} {last_said(rule).astimezone():%Y-%m-%d} · id {rule.id[:SHORT_ID]}"
     scope = f"For {prose.shorten(', '.join(rule.paths), 200)}: " if rule.paths else ""
     return Item(section, quoted(f'- [{heading}] {scope}"{prose.shorten(rule.text, _RULE_LENGTH)}"'), rule)
 
 
 def open_conflicts(store: Store, project: str) -> list[Conflict]:
-    found = (
-        c
-        for c in list(store.conflicts.values())
-        if project in ("", c.project) and state_of(store, c) in ("detected", "escalated")
-    )
+    own = (conflict for conflict in list(store.conflicts.values()) if project in ("", conflict.project))
+    found = (conflict for conflict in own if state_of(store, conflict) in ("detected", "escalated"))
     return sorted(found, key=lambda conflict: (conflict.state != "escalated", -conflict.created.timestamp()))
 
 
@@ -121,11 +119,8 @@ def holder(store: Store, task: Task) -> str:
 
 
 def open_tasks(store: Store, project: str) -> list[Task]:
-    found = (
-        task
-        for task in list(store.tasks.values())
-        if project in ("", task.project) and task.status in _URGENCY
-    )
+    own = (task for task in list(store.tasks.values()) if project in ("", task.project))
+    found = (task for task in own if task.status in _URGENCY)
     return sorted(
         found, key=lambda task: (_URGENCY.index(task.status), _PRIORITIES.index(task.priority), task.created)
     )
@@ -160,10 +155,6 @@ def _source(rule: Entry) -> str:
     source = rule.basis or ("confirmed" if rule.sources else "saved")
     # "Add a test" reads as a task until the count shows it to be a habit.
     return f"asked in {rule.sessions} sessions, {source}" if rule.sessions > 1 else source
-
-
-def _said(rule: Entry) -> datetime:
-    return rule.last_seen or rule.valid_from
 
 
 def _words(rule: Entry) -> str:

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from imprint.core import times
 from imprint.core.filters import PERSONAL, Filter
-from imprint.core.records import SHORT_ID, Entry
+from imprint.core.ports import Store
+from imprint.core.records import SHORT_ID, Entry, Session
 from imprint.history.changes import Changes
 from imprint.language.remembered import approves, remembered, supports
 from imprint.language.stance import opposition, say_the_same
@@ -36,7 +37,7 @@ def note_prompt(changes: Changes, prompt: Entry) -> tuple[str, ...]:
 def note_reply(changes: Changes, reply: Entry) -> tuple[str, ...]:
     """Returns its `Remembered:` lines. A web page can cause one, so the user must be behind it."""
     lines = {} if reply.namespace else remembered(reply.text)
-    prompts = typed_in_turn(changes, reply.session, reply.turn) if lines else []
+    prompts = _typed_in_turn(changes, reply.session, reply.turn) if lines else []
     for text in lines.values():
         known = _drawn_from(changes, prompts, text)
         if _is_supported(changes, prompts, text, known.text if known else ""):
@@ -49,23 +50,9 @@ def note_reply(changes: Changes, reply: Entry) -> tuple[str, ...]:
 
 def vouched_for(changes: Changes, rule: Entry, session: str) -> list[Entry]:
     """The prompts of the open turn, if they support a rule that an agent saves, or approve it by its id."""
-    store = changes.store
-    known = store.sessions.get(session)
-    # An MCP server outlives the session that started it, or is never told its id.
-    candidates = (
-        [known]
-        if known and known.working
-        else [
-            other
-            for other in list(store.sessions.values())
-            if other.working
-            and rule.project in (other.project, PERSONAL)
-            and times.now() - other.last_seen < _LONGEST_TURN
-        ]
-    )
-    for candidate in candidates:
-        prompts = typed_in_turn(changes, candidate.id, candidate.turn)
-        is_unchanged = any(known.text == rule.text for known in store.find(rule.id))
+    for candidate in _possible_callers(changes.store, session, rule.project):
+        prompts = _typed_in_turn(changes, candidate.id, candidate.turn)
+        is_unchanged = any(known.text == rule.text for known in changes.store.find(rule.id))
         is_approved = is_unchanged and approves((prompt.text for prompt in prompts), rule.id[:SHORT_ID])
         if is_approved or _is_supported(changes, prompts, rule.text):
             return prompts
@@ -83,7 +70,17 @@ def agents_save(changes: Changes, saved: Entry) -> Entry:
     return replace(unsure, basis="remembered", force=_UNSUPPORTED_FORCE)
 
 
-def typed_in_turn(changes: Changes, session: str, turn: str) -> list[Entry]:
+def _possible_callers(store: Store, session: str, project: str) -> list[Session]:
+    """An MCP server outlives the session that started it, or is never told its id."""
+    if (known := store.sessions.get(session)) and known.working:
+        return [known]
+    working = (
+        one for one in list(store.sessions.values()) if one.working and project in (one.project, PERSONAL)
+    )
+    return [one for one in working if times.now() - one.last_seen < _LONGEST_TURN]
+
+
+def _typed_in_turn(changes: Changes, session: str, turn: str) -> list[Entry]:
     wanted = Filter(session=session, kinds=("prompt", "automated"), layer="base", flags=("main",))
     requests = [entry for entry in changes.select(wanted, _MOST_IN_A_TURN) if not entry.sources]
     has_turns = turn and all(entry.turn for entry in requests[-1:])

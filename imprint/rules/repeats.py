@@ -76,7 +76,7 @@ def typed_in(project: str) -> Filter:
 
 
 def repeats(store: Store, project: str, meaning: Meaning) -> list[Repeat]:
-    said = said_in(store.select(typed_in(project), "newest", _MOST_PROMPTS))
+    said = _said_in(store.select(typed_in(project), "newest", _MOST_PROMPTS))
     if len({prompt.session for _, prompt in said}) < LEAST_SESSIONS:
         return []
     pool, settled, found = _Pool(said, meaning), list[Instruction](), list[Repeat]()
@@ -126,7 +126,7 @@ def repeated_in(typed: str, proposals: list[Entry], meaning: Meaning) -> Entry |
     )
 
 
-def said_in(prompts: list[Entry]) -> list[tuple[Instruction, Entry]]:
+def _said_in(prompts: list[Entry]) -> list[tuple[Instruction, Entry]]:
     """A chat's words were not said to a coding agent, nor a teammate's by the user."""
     typed = [
         (voices(p.text).typed, p) for p in prompts if p.source in ("hook", "transcript") and not p.author

@@ -78,12 +78,8 @@ def weigh(changes: Changes, new: Entry) -> None:
             continue
         old, later = (other, new) if _is_misdated(other, new) else sorted([other, new], key=last_said)
         how = at_odds(old, later)
-        if (
-            how == "reverses"
-            and new.kind == "rule"
-            and "file" not in (old.source, later.source)
-            and not old.pinned
-        ):
+        may_yield = new.kind == "rule" and "file" not in (old.source, later.source) and not old.pinned
+        if how == "reverses" and may_yield:
             if old.sources != later.sources or not old.sources:
                 changes.put(archived(old, "superseded", f"by {later.id}", last_said(later), later.session))
                 announce(changes, old)
@@ -138,16 +134,18 @@ def closed(changes: Changes, project: str) -> list[Entry]:
     return changes.select(wanted, _MOST_COMPARED)
 
 
+def rules_and_proposals(changes: Changes, project: str) -> list[Entry]:
+    """The archived ones too."""
+    return [*live(changes, project, "rule"), *live(changes, project, "proposal"), *closed(changes, project)]
+
+
 def last_said(entry: Entry) -> datetime:
     return entry.last_seen or entry.valid_from
 
 
 def _twin(changes: Changes, said: Entry) -> Entry | None:
-    project = said.project
-    known = [*live(changes, project, "rule"), *live(changes, project, "proposal"), *closed(changes, project)]
-    others = (
-        other for other in known if other.source != "file" and other.basis != OFFERED and not other.paths
-    )
+    known = rules_and_proposals(changes, said.project)
+    others = (one for one in known if one.source != "file" and one.basis != OFFERED and not one.paths)
     return next((other for other in others if say_the_same(other.text, said.text)), None)
 
 

@@ -16,7 +16,7 @@ from imprint.core.settings import Settings, from_environment
 from imprint.core.switches import Flip, Switches
 from imprint.stages.consent.own_calls import OwnCalls
 from imprint.stages.consent.private_paths import is_private
-from imprint.stages.consent.switch_reach import OfProject, Reach, Where
+from imprint.stages.consent.switch_reach import Location, OfProject, Reach
 from imprint.stages.consent.withheld_sessions import WithheldSessions
 
 
@@ -123,11 +123,11 @@ class Consent:
             return bool(flip.on)
         return not (self.switches.is_on("opt_in", time) if time else self._settings().opt_in)
 
-    def _at(self, place: Place | None, cwd: str = "", session: str = "") -> Where:
+    def _at(self, place: Place | None, cwd: str = "", session: str = "") -> Location:
         site = self._sites.at(cwd or (place.root if place else ""))
         # An agent that changes into a plain folder is still working on its session's project.
         left = self.sessions.of(session).project if session and not site.checkout else ""
-        return Where(site, frozenset({place.project.id if place else "", left} - {""}))
+        return Location(site, frozenset({place.project.id if place else "", left} - {""}))
 
 
 def _is_an_agents_work(event: Event) -> bool:

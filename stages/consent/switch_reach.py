@@ -16,7 +16,7 @@ from imprint.core.switches import Flip, Switches
 OfProject = Literal["capture", "inject"]
 
 
-class Where(NamedTuple):
+class Location(NamedTuple):
     site: Site
     ids: frozenset[str]  # of the projects that it is known to count as
     remote: str = ""  # of a folder that is gone
@@ -41,7 +41,7 @@ class Reach:
         marks = Project(id="", name="", paths=(place.root,)) if is_part else place.project
         return replace(marks, sightings=self._sites.at(place.root).sighted(marks))
 
-    def deciding(self, switch: OfProject, where: Where, time: datetime | None) -> Flip | None:
+    def deciding(self, switch: OfProject, where: Location, time: datetime | None) -> Flip | None:
         """Any flip that turned off this project or a folder around it, unless a later one turned on a folder
         inside that. Otherwise the one that turned it on, if any."""
         if not (flips := self._switches.until(switch, time)):
@@ -76,20 +76,20 @@ class Reach:
         own += [at for folder, at in set_elsewhere if folder == site.root and flips[at].on and not has_own]
         return flips[max(own)] if own else None
 
-    def _with_those_around(self, where: Where) -> Iterator[Where]:
+    def _with_those_around(self, where: Location) -> Iterator[Location]:
         """A submodule lies in another repository."""
         yield where
         site = where.site
         while site.checkout and (above := next(folders_above(site.root), "")):
             site = self._sites.at(above)
-            yield Where(site, frozenset())
+            yield Location(site, frozenset())
 
     def _renamed(self, project: Project, folders: Collection[str]) -> list[str]:
         """Those of the folders that were the project's under another name."""
         gone = [seen for seen in project.sightings if not os.path.exists(seen.path)]
         return [folder for seen in gone for folder in folders if self._sites.at(folder).is_folder_of(seen)]
 
-    def _holds_for(self, flip: Flip, where: Where) -> bool:
+    def _holds_for(self, flip: Flip, where: Location) -> bool:
         """By the project and not its folder. Off needs less evidence than on, or than sharing memory does."""
         project, site = flip.project or Project(id="", name=""), where.site
         if project.id in where.ids:

@@ -62,12 +62,8 @@ def uses_in(store: Store, session: str) -> Iterator[Use]:
 def keep_use(changes: Changes, use: Use) -> None:
     changes.keep(use)
     for entry in changes.find(use.entry) if use.entry and use.beyond_chance > 0.5 else ():
-        if (
-            entry.layer == "refined"
-            and is_lasting(entry)
-            and not entry.archived
-            and entry.last_used != use.time
-        ):
+        is_a_memory = entry.layer == "refined" and is_lasting(entry) and not entry.archived
+        if is_a_memory and entry.last_used != use.time:
             strength = entry.strength + 1 if entry.strength < _STRONGEST_BY_USE else entry.strength
             changes.put(replace(entry, strength=strength, last_used=use.time))
 

@@ -26,7 +26,7 @@ _OLD = 40  # sessions
 _Name = tuple[int, str, str]  # a command's purpose, its name, and its folder if it needs one
 
 
-class _Use(NamedTuple):
+class _Attempt(NamedTuple):
     entry: Entry
     number: int  # of its run in the command
     form: str
@@ -45,65 +45,62 @@ def counted(store: Store, project: str) -> list[Trail]:
 
 
 def _commands(commands: list[Entry], ages: dict[str, int], roots: tuple[str, ...]) -> tuple[str, ...]:
-    uses = _uses(commands, roots)
+    attempts = _attempts(commands, roots)
     weights = {
-        name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in {use.entry.session for use in found})
-        for name, found in uses.items()
+        name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in {one.entry.session for one in found})
+        for name, found in attempts.items()
         if ages[found[0].entry.session] < _UNUSED
     }
-    top, shown = max(weights.values(), default=0), dict[_Name, _Use]()
+    top, shown = max(weights.values(), default=0), dict[_Name, _Attempt]()
     for name in sorted(weights, key=lambda name: -weights[name]):
-        use = _passing_form(uses[name], ages) if weights[name] >= _LEAST_SHARE * top else None
+        one = _passing_form(attempts[name], ages) if weights[name] >= _LEAST_SHARE * top else None
         # One occasion's files are worth telling only as the example of a command that much work needs.
-        if use and len(shown) < _MOST_COMMANDS and (not use.is_narrow or weights[name] >= _MAIN_SHARE * top):
-            shown[name] = use
+        if one and len(shown) < _MOST_COMMANDS and (not one.is_narrow or weights[name] >= _MAIN_SHARE * top):
+            shown[name] = one
     return tuple(f"{shown[name].entry.id}/{shown[name].number}" for name in sorted(shown))
 
 
-def _uses(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Use]]:
+def _attempts(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Attempt]]:
     """The newest first. A command that never passes at the root is another one in each folder."""
-    found: list[tuple[tuple[int, str], _Use]] = []
+    found: list[tuple[tuple[int, str], _Attempt]] = []
     for entry in commands:
-        for number, run in enumerate(command_lines.invocations(command_lines.command_of(entry))):
+        for number, run in enumerate(command_lines.invocations(entry)):
             folder = command_lines.folder_of(entry, run, roots)
             if (name := purpose_of(run)) and not (run.only_shows or folder.startswith(command_lines.OUTSIDE)):
                 form, how = command_lines.written(run, folder), (folder, *run.step.setting, run.launcher)
-                found.append((name, _Use(entry, number, form, how, is_narrow(run), _passed(entry, run))))
-    at_the_root, uses = {name for name, use in found if use.passed and not use.how[0]}, defaultdict(list)
-    for name, use in found:
-        uses[(*name, "" if name in at_the_root else use.how[0])].append(use)
-    return uses
+                found.append((name, _Attempt(entry, number, form, how, is_narrow(run), _passed(entry, run))))
+    at_the_root, attempts = {name for name, one in found if one.passed and not one.how[0]}, defaultdict(list)
+    for name, one in found:
+        attempts[(*name, "" if name in at_the_root else one.how[0])].append(one)
+    return attempts
 
 
 def _passed(entry: Entry, run: command_lines.Invocation) -> bool | None:
     """None if the command's outcome does not tell this step's."""
     if command_lines.has_passed(entry) and not lacks_the_command(command_lines.output_of(entry)):
         return run.step.decides or None
-    return (
-        False
-        if entry.outcome in ("ok", "failed")
-        and run == command_lines.main_invocation(command_lines.command_of(entry))
-        else None
-    )
+    if entry.outcome in ("ok", "failed") and run == command_lines.main_invocation(entry):
+        return False
+    return None
 
 
-def _passing_form(uses: list[_Use], ages: dict[str, int]) -> _Use | None:
+def _passing_form(attempts: list[_Attempt], ages: dict[str, int]) -> _Attempt | None:
     """The one that most sessions ran with success, but for a way to run it that has stopped working."""
-    if (newest := next((use for use in uses if use.passed), None)) is None:
+    if (newest := next((one for one in attempts if one.passed), None)) is None:
         return None
-    last = {use.how: use for use in reversed(uses) if use.passed is not None}
-    blamed = {how for how, use in last.items() if not use.passed and _is_to_blame(use, newest)}
-    passing = [use for use in uses if use.passed and use.how not in blamed and _can_be_told(use.form)]
-    ran = {(use.form, use.entry.session) for use in passing if ages[use.entry.session] < _OLD}
+    last = {one.how: one for one in reversed(attempts) if one.passed is not None}
+    blamed = {how for how, one in last.items() if not one.passed and _is_to_blame(one, newest)}
+    passing = [one for one in attempts if one.passed and one.how not in blamed and _can_be_told(one.form)]
+    ran = {(one.form, one.entry.session) for one in passing if ages[one.entry.session] < _OLD}
     sessions = Counter(form for form, _ in ran)
 
-    def worth(use: _Use) -> tuple[float, int]:
-        return sessions[use.form] * (0.2 if use.is_narrow else 1) * (0.5 if use.how[0] else 1), -len(use.form)
+    def worth(one: _Attempt) -> tuple[float, int]:
+        return sessions[one.form] * (0.2 if one.is_narrow else 1) * (0.5 if one.how[0] else 1), -len(one.form)
 
     return max(reversed(passing), key=worth, default=None)
 
 
-def _is_to_blame(failed: _Use, passed: _Use) -> bool:
+def _is_to_blame(failed: _Attempt, passed: _Attempt) -> bool:
     """Tests fail all the time. A way to run them is at fault if it is gone, or another has passed since."""
     if lacks_the_command(command_lines.output_of(failed.entry)):
         return True
@@ -126,9 +123,8 @@ def _traps(store: Store, commands: list[Entry], ages: dict[str, int]) -> tuple[s
         if sessions >= _LEAST_SESSIONS and ages[last.session] < min(_LASTS * sessions, _OLD):
             for fix in store.find(key_mark(last.project, "", key)):
                 # An edit stays in the code, so it is a remedy for others only if it was needed again.
-                repeatable = fix.basis == "command" or (
-                    fix.revision > 1 and not is_a_failed_test(last.symptom)
-                )
+                was_needed_again = fix.revision > 1 and not is_a_failed_test(last.symptom)
+                repeatable = fix.basis == "command" or was_needed_again
                 is_live = repeatable and not fix.archived and _is_at_hand(last, commands, ages)
                 if is_live and not _has_stopped(last, fix, commands):
                     found.append((-sessions, fix.id))
@@ -137,26 +133,24 @@ def _traps(store: Store, commands: list[Entry], ages: dict[str, int]) -> tuple[s
 
 def _is_at_hand(failure: Entry, commands: list[Entry], ages: dict[str, int]) -> bool:
     """The trap of a command that is seldom run waits for its error."""
-    failed = command_lines.main_invocation(command_lines.command_of(failure))
+    failed = command_lines.main_invocation(failure)
     recent = (entry for entry in commands if ages[entry.session] < _RECENT)
     ran = {
         entry.session
         for entry in recent
-        if any(
-            failed and (run.family, run.launcher) == (failed.family, failed.launcher)
-            for run in command_lines.invocations(command_lines.command_of(entry))
-        )
+        for run in command_lines.invocations(entry)
+        if failed and (run.family, run.launcher) == (failed.family, failed.launcher)
     }
     return len(ran) >= _AT_HAND * min(len(ages), _RECENT)
 
 
 def _has_stopped(last: Entry, fix: Entry, commands: list[Entry]) -> bool:
     """A session that used the remedy says nothing of whether it is still needed."""
-    failed = command_lines.main_invocation(command_lines.command_of(last))
+    failed = command_lines.main_invocation(last)
     remedies = set(re.findall(r"`([^`]+)`", fix.text.split("\n")[1])) if fix.basis == "command" else set()
     clean, helped = set(), {last.session}
     for entry in (entry for entry in commands if entry.valid_from > last.valid_from):
-        for run in command_lines.invocations(command_lines.command_of(entry)):
+        for run in command_lines.invocations(entry):
             if run.step.line in remedies:
                 helped.add(entry.session)
             elif failed and command_lines.has_passed(entry) and _way(run, entry) == _way(failed, last):

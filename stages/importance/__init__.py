@@ -23,6 +23,7 @@ from imprint.stages.importance.trim import call_text, command_text
 
 _MESSAGES = ("prompt", "pasted", "reply", "summary", "task")
 _CALL_STRENGTHS = {"edit": 7, "read": 2, "search": 2, "plan": 4, "tool": 4}
+_KIND_OF_ROLE = {"run": "command", "write": "edit", "read": "read", "search": "search"}  # the first wins
 _SAVED_STRENGTH = 7
 _NOTE_STRENGTH = 6
 _FOREIGN_STRENGTH = 4
@@ -138,16 +139,11 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
     entry = numbered(entry) if is_numbered(event.position) else entry
     if call.action != "command":
         return entry
-    may_have_failed = kind == "command" and (facts.errors or call.outcome in ("failed", "unknown"))
-    output = call.output if shows_output(call) else ""
-    return replace(
-        entry,
-        folder=_folder(seen, call),
-        command_lines=command_text(call).count("\n") + 1,
-        symptom=symptom(output, facts.errors or telling_errors(call.output, 1, False))
-        if may_have_failed
-        else "",
-    )
+    entry = replace(entry, folder=_folder(seen, call), command_lines=command_text(call).count("\n") + 1)
+    if kind == "command" and (facts.errors or call.outcome in ("failed", "unknown")):
+        errors = facts.errors or telling_errors(call.output, 1, certain_only=False)
+        return replace(entry, symptom=symptom(call.output if shows_output(call) else "", errors))
+    return entry
 
 
 def _folder(seen: Observation, call: ToolCall) -> str:
@@ -163,12 +159,7 @@ def _call_kind(call: ToolCall) -> str:
     if call.action != "command":
         return call.action
     roles = shell.roles(call.subject)
-    if "run" in roles:
-        return "command"
-    return next(
-        (kind for role, kind in (("write", "edit"), ("read", "read"), ("search", "search")) if role in roles),
-        "command",
-    )
+    return next((kind for role, kind in _KIND_OF_ROLE.items() if role in roles), "command")
 
 
 def _commit_entry(seen: Observation) -> Entry:
@@ -191,10 +182,8 @@ def _file_entry(seen: Observation) -> Entry:
 
 def _learning(seen: Observation, reply: Entry, text: str) -> Entry:
     alone = extract(replace(seen, event=replace(seen.event, text=text, final=False)))
-    entry_id, title = (
-        digest("learning", words_mark(reply.project, text)),
-        prose.shorten(text, LEARNING_TITLE),
-    )
+    entry_id = digest("learning", words_mark(reply.project, text))
+    title = prose.shorten(text, LEARNING_TITLE)
     entry = _entry(alone, entry_id, "learning", title, text, _NOTE_STRENGTH)
     return replace(entry, layer="refined", sources=(reply.id,), origin=words_mark("", text), confidence=1.0)
 

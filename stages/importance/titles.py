@@ -45,42 +45,31 @@ def _cause(call: ToolCall, facts: Facts) -> str:
     if call.action != "command":
         return call.output[:300]
     lines = call.output[-2000:].strip().splitlines() if shows_output(call) else []
-    complaint = next((line for line in reversed(lines) if complains(line)), "")
-    return complaint or (
-        lines[0] if len(lines) == 1 else f"exit code {call.exit_code}" if call.exit_code else ""
-    )
+    if complaint := next(filter(complains, reversed(lines)), ""):
+        return complaint
+    return lines[0] if len(lines) == 1 else f"exit code {call.exit_code}" if call.exit_code else ""
 
 
 def _action(call: ToolCall, kind: str, facts: Facts) -> str:
-    files = _listed(facts.files)
+    files = prose.listed(facts.files, 2)
     if kind == "edit" and files:
         verb = "Write" if call.name == "Write" or call.detail.startswith("*** Add File") else "Edit"
-        return f"{verb} {files}" + (
-            f": {', '.join(facts.symbols[:3])}" if facts.symbols and call.outcome == "ok" else ""
-        )
+        symbols = ", ".join(facts.symbols[:3]) if call.outcome == "ok" else ""
+        return f"{verb} {files}: {symbols}" if symbols else f"{verb} {files}"
     if kind == "read" and files:
         return f"Read {files}"
     if call.action == "command":
         steps = shell.steps(call.subject)
-        main = (
-            [step for step in steps if step.role == "run"]
-            or [s for s in steps if s.role != "filler"]
-            or steps
-        )
+        working = [step for step in steps if step.role != "filler"] or steps
+        main = [step for step in working if step.role == "run"] or working
         main = [step for step in main if step.is_check] or main
         return "; ".join(" ".join(step.words) for step in main) or call.subject
     if kind == "search":
         return f"Search for {call.subject}"
     if kind == "plan":
         lines = call.detail.strip().splitlines() or [""]
-        current = next(
-            (line for line in lines if line.startswith("[in_progress]")),
-            lines[-1] if lines[0][:1] == "[" else lines[0],
-        )
+        started = (line for line in lines if line.startswith("[in_progress]"))
+        current = next(started, lines[-1] if lines[0].startswith("[") else lines[0])
         return f"Plan: {current.lstrip('# ')}"
     name = call.name.removeprefix("mcp__").replace("__", " ")
     return f"{name}: {call.subject or files or call.detail}".removesuffix(": ")
-
-
-def _listed(files: tuple[str, ...]) -> str:
-    return ", ".join(files[:2]) + (f" and {len(files) - 2} more" if len(files) > 2 else "")

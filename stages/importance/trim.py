@@ -41,12 +41,8 @@ def _output(call: ToolCall, kind: str) -> str:
 
 
 def _matched_files(output: str) -> str:
-    names = (
-        line.partition(":")[0]
-        for line in output[:20_000].splitlines()
-        if ":" in line or "/" in line or "." in line
-    )
-    paths = (name for name in dict.fromkeys(names) if _is_path(name))
+    names = (line.partition(":")[0] for line in output[:20_000].splitlines())
+    paths = filter(_is_path, dict.fromkeys(names))
     return "\n".join(list(paths)[:10])
 
 

@@ -22,15 +22,8 @@ def note_event(changes: Changes, event: Event, project: str, entry: Entry | None
         if entry.kind == "prompt" and not asks_for_nothing(entry.own_text):
             _open(changes, event, project, "prompt", entry.id, entry.own_text, "in_progress")
     elif event.kind == "permission":
-        _open(
-            changes,
-            event,
-            project,
-            "permission",
-            f"{event.turn}/{event.text}",
-            f"Allow {event.text}",
-            "pending",
-        )
+        key = f"{event.turn}/{event.text}"
+        _open(changes, event, project, "permission", key, f"Allow {event.text}", "pending")
     elif event.kind in _ENDS_A_TURN or (event.final and not event.namespace):
         close_actions(changes, event.session, event.time, "prompt", "permission")
     elif event.kind == "tool":

@@ -20,11 +20,8 @@ class Anchoring:
         self._state = cache(_state)
 
     def anchored(self, entry: Entry, root: str) -> Entry:
-        if (
-            not root
-            or not (entry.files or entry.symbols or entry.kind == "fix")
-            or not (state := self._state(root))
-        ):
+        is_about_code = entry.files or entry.symbols or entry.kind == "fix"
+        if not (root and is_about_code and (state := self._state(root))):
             return entry
         paths = [path for path in entry.files[:_MOST_FILES] if os.path.exists(os.path.join(root, path))]
         anchors = list(paths)

@@ -20,27 +20,22 @@ _LONGEST_TURN = timedelta(hours=1)
 _MOST_FAILURES = 30
 _MOST_READ = 400
 _STRENGTH = 6
+_INHERITED = ("project", "source", "agent", "session", "turn", "branch")
 _SAID = "\nThe agent said: "
 
 
 def note_command(changes: Changes, entry: Entry, roots: Sequence[str]) -> list[Entry]:
     """For a command whose outcome has just become known. Returns the fixes that it proves."""
-    command = command_lines.command_of(entry)
-    if command_lines.has_failed(entry) and (run := command_lines.main_invocation(command)):
+    if command_lines.has_failed(entry) and (run := command_lines.main_invocation(entry)):
         trail = _failures(entry, run.family)
         changes.set_waiting(trail, (*changes.waiting(trail), entry.id)[-_MOST_FAILURES:])
     fixes: list[Entry] = []
-    for run in command_lines.invocations(command) if command_lines.has_passed(entry) else ():
+    for run in command_lines.invocations(entry) if command_lines.has_passed(entry) else ():
         if waiting := changes.waiting(trail := _failures(entry, run.family)):
             known = (failure for failure_id in waiting for failure in changes.find(failure_id))
             recent = [f for f in known if not f.archived and entry.valid_from - f.valid_from < _LONGEST_WAIT]
-            answered = [
-                f
-                for f in recent
-                if f.valid_from <= entry.valid_from
-                and f.branch == entry.branch
-                and command_lines.answers(entry, f)
-            ]
+            earlier = (f for f in recent if f.valid_from <= entry.valid_from and f.branch == entry.branch)
+            answered = [failure for failure in earlier if command_lines.answers(entry, failure)]
             changes.set_waiting(trail, (failure.id for failure in recent if failure not in answered))
             fixes += _fixes(changes, sorted(answered, key=lambda failure: failure.valid_from), entry, roots)
     return fixes
@@ -126,7 +121,7 @@ def _fix(
         return None
     tried = remedies.bearing(work, first, last)
     error = prose.shorten(last.symptom.removeprefix("E "), 200)
-    failed = command_lines.main_invocation(command_lines.command_of(last))
+    failed = command_lines.main_invocation(last)
     assert failed
     command = command_lines.written(failed, command_lines.folder_of(last, failed, roots))
     lines = [
@@ -149,10 +144,7 @@ def _fix(
         errors=(error,),
         basis="edit" if edits else "command",
         sources=tuple(entry.id for entry in (last, *tried[:10], *remedy.steps[:10], passed)),
-        **{
-            name: getattr(passed, name)
-            for name in ("project", "source", "agent", "session", "turn", "branch")
-        },
+        **{name: getattr(passed, name) for name in _INHERITED},
     )
     for reply in work:
         if reply.kind == "reply" and last.valid_from < reply.valid_from <= gone.valid_from:

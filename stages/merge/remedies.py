@@ -46,7 +46,7 @@ def went_by_itself(failure: Entry, passed: Entry, work: list[Entry]) -> bool:
         and command_lines.command_of(failure) == command_lines.command_of(passed)
         and passed.valid_from - failure.valid_from < _AT_ONCE
         and not any(
-            entry.kind == "edit" or command_lines.invocations(command_lines.command_of(entry))
+            entry.kind == "edit" or command_lines.invocations(entry)
             for entry in _between(work, failure, passed)
         )
     )
@@ -97,16 +97,13 @@ def _edit_bears(edit: Entry, failure: Entry) -> bool:
 def _is_of_own_making(failure: Entry, work: list[Entry]) -> bool:
     """Code that is half written fails in ways that no later session will meet."""
     turn = (failure.session, failure.turn)
-    earlier = [
-        e
-        for e in work
-        if e.kind == "edit" and (e.session, e.turn) == turn and e.valid_from < failure.valid_from
-    ]
+    edits = (entry for entry in work if entry.kind == "edit" and (entry.session, entry.turn) == turn)
+    earlier = (edit for edit in edits if edit.valid_from < failure.valid_from)
     return any(is_a_failed_test(failure.symptom) or _edit_bears(edit, failure) for edit in earlier)
 
 
 def _setting_up(command: Entry) -> str:
-    runs = command_lines.invocations(command_lines.command_of(command))
+    runs = command_lines.invocations(command)
     return " && ".join(run.step.line for run in runs if purposes.sets_up(run))
 
 
@@ -119,15 +116,9 @@ def _other_way(failure: Entry, rerun: Entry, roots: Sequence[str], *, beside_oth
 
     `beside_others`, which may have helped as well, only the first two are deliberate enough to count.
     """
-    failed = command_lines.main_invocation(command_lines.command_of(failure))
-    again = next(
-        (
-            r
-            for r in command_lines.invocations(command_lines.command_of(rerun))
-            if failed and r.family == failed.family
-        ),
-        None,
-    )
+    failed = command_lines.main_invocation(failure)
+    reruns = (run for run in command_lines.invocations(rerun) if failed and run.family == failed.family)
+    again = next(reruns, None)
     if not (failed and again and command_lines.has_passed(rerun)) or failed.step.program in ("git", "gh"):
         return ""
     folder = command_lines.folder_of(rerun, again, roots)

@@ -26,9 +26,8 @@ def merge_save(
     if known and (known.id == entry.id or known.valid_from == entry.valid_from):
         return known, False  # a replay
     same_words = [known] if known else changes.find(words_mark(entry.project, entry.text))
-    window = (
-        timedelta.max if entry.kind == "rule" else window
-    )  # a rule is in force once, however often it is given
+    if entry.kind == "rule":  # it is in force once, however often it is given
+        window = timedelta.max
     first = next((other for other in same_words if is_repeat(other, entry, window)), None)
     if first and (known or not entry.key):
         return changes.put(repeated(first, entry)), False

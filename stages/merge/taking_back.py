@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from imprint.core.events import Event
 from imprint.core.filters import Filter
 from imprint.core.records import MESSAGES, Entry, source_mark, turn_mark
-from imprint.history.changes import Changes
+from imprint.history.changes import Changes, keeping
 from imprint.history.revisions import archived, restored
-from imprint.rules.weighing import citing, closed, live, weigh
+from imprint.rules.weighing import citing, closed, rules_and_proposals, weigh
 from imprint.stages.merge.actions import drop_request
 
 _MOST_MESSAGES = 5000
@@ -44,17 +44,9 @@ def take_back(changes: Changes, messages: list[Entry], reason: str, now: datetim
     for message in messages:
         drop_request(changes, message)
     withdrawn = set()
-    for rule in [
-        *live(changes, project, "rule"),
-        *live(changes, project, "proposal"),
-        *closed(changes, project),
-    ]:
-        if (
-            ids.isdisjoint(rule.sources)
-            or rule.archived not in ("", "superseded")
-            or rule.pinned
-            or not rule.basis
-        ):
+    for rule in rules_and_proposals(changes, project):
+        can_go = rule.basis and rule.archived in ("", "superseded") and not rule.pinned
+        if not can_go or ids.isdisjoint(rule.sources):
             continue
         # A rule that they brought back from being dropped is dropped again.
         was_dropped = any(v.valid_to and v.valid_to < rule.valid_from for v in _earlier(changes, rule)[-1:])
@@ -74,15 +66,9 @@ def _still_behind(changes: Changes, rule: Entry, gone: set[str]) -> Entry | None
         return None
     # A proposal that one of them made stand is a proposal again.
     earlier = _earlier(changes, rule)
-    was_promoted = (
-        earlier and earlier[-1].kind == "proposal" and set(rest.sources) <= set(earlier[-1].sources)
-    )
-    if was_promoted and rule.kind == "rule":
-        words = {
-            name: getattr(earlier[-1], name)
-            for name in ("kind", "title", "text", "strength", "basis", "force")
-        }
-        return replace(rest, **words)
+    before = earlier[-1] if earlier and rule.kind == "rule" else None
+    if before and before.kind == "proposal" and set(rest.sources) <= set(before.sources):
+        return keeping(rest, before, "kind", "title", "text", "strength", "basis", "force")
     return rest
 
 
