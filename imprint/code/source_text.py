@@ -31,4 +31,4 @@ def defines(text: str | None, symbol: str) -> bool:
 @lru_cache(maxsize=32)
 def _read(path: str, _modified: int, _size: int) -> str:
     with open(path, "rb") as file:
-        return file.read().decode(errors="replace")
+        return file.read().decode("utf-8-sig", "replace")

@@ -38,15 +38,23 @@ _FILLER = re.compile(
     r"|(?:i now|now i) (?:have|see|understand)|that's (?:helpful|right|fair|a good)"
     r"|summary|here's (?:a|the|what)|all (?:tests|checks|green|done)|you're (?:absolutely )?right)\b.{0,30}"
 )
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```[ \t]*$|\Z)", re.S | re.M)
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)")
 _LINE_MARK = re.compile(r"(?:#{1,6}|[-*>•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+(?=[^a-z]))")
 
 
+def encoding_of(raw: bytes) -> str:
+    """Of a file as an editor saved it. With more code pages to choose from, short texts are misread."""
+    import chardet  # here, so that a hook or a command that reads no file does not load it
+
+    found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) + 1, compat_names=False)
+    return found["encoding"] or "utf-8"  # none for a text with control characters
+
+
 def decoded(raw: bytes) -> str:
-    """A file as an editor saved it: UTF-8, or UTF-16 with its byte-order mark."""
-    return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+    return raw.decode(encoding_of(raw), "replace")
 
 
 def estimate_tokens(text: str) -> int:

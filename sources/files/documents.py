@@ -16,16 +16,14 @@ from imprint.sources.files.claude_memory import memory_in
 from imprint.sources.files.file_text import (
     Problems,
     export_text,
-    file_blocks,
     head_bytes,
     head_text,
-    json_text,
     modified_at,
+    note_text,
 )
 from imprint.sources.files.formats import file_format
 
 _KINDS = ("note", "instructions", "memory", "export", "zip", "other-json")
-_LARGEST_NOTE = 8 << 20
 
 
 def document_kind(path: str) -> str:
@@ -44,9 +42,7 @@ def read_documents(path: str, skipped: list[Skipped] | None = None) -> list[Docu
     elif kind == "export":
         found = list(conversations(export_text(path, problems), modified, problems))
     else:
-        found = note_document(
-            real, kind, "".join(json_text(file_blocks(path, _LARGEST_NOTE), problems)), modified
-        )
+        found = note_document(real, kind, note_text(path, problems), modified)
     if not found and not problems.found:
         raise ImprintError("it holds no text")
     return _as_memory(found[0].events[0], real) if found and kind == "memory" else found

@@ -15,9 +15,11 @@ from imprint.api import Skipped
 from imprint.core import times
 from imprint.core.errors import ImprintError
 from imprint.core.records import storable
+from imprint.language.prose import encoding_of
 
 SNIFFED = 256 << 10
 LARGEST_EXPORT = 1 << 30
+_LARGEST_NOTE = 8 << 20
 _BLOCK = 1 << 20
 _MOST_LISTED = 20
 _GZIP = b"\x1f\x8b"
@@ -61,8 +63,17 @@ def head_text(raw: bytes) -> str:
     return raw.decode(json.detect_encoding(raw), "replace")
 
 
+def note_text(path: str, problems: Problems) -> str:
+    raw = b"".join(_file_blocks(path, _LARGEST_NOTE))
+    text = raw.decode(encoding := encoding_of(raw), "replace")
+    # No byte tells one code page from another, so the user is told of the guess.
+    if not text.isascii() and (encoding == "cp1252" or "\ufffd" in text):
+        problems.add(None, f"it was read as {encoding}; if its characters look wrong, save the file as UTF-8")
+    return text
+
+
 def export_text(path: str, problems: Problems) -> Iterator[str]:
-    return json_text(file_blocks(path, LARGEST_EXPORT), problems)
+    return json_text(_file_blocks(path, LARGEST_EXPORT), problems)
 
 
 def json_text(blocks: Iterator[bytes], problems: Problems) -> Iterator[str]:
@@ -78,7 +89,7 @@ def json_text(blocks: Iterator[bytes], problems: Problems) -> Iterator[str]:
         yield text
 
 
-def file_blocks(path: str, largest: int) -> Iterator[bytes]:
+def _file_blocks(path: str, largest: int) -> Iterator[bytes]:
     """Unpacked, if it is gzipped. One that is too large is refused before its first block."""
     with open(path, "rb") as file:
         is_packed = file.peek(2).startswith(_GZIP)

@@ -10,6 +10,7 @@ import pytest
 from imprint.sources.files import chat_zips
 from imprint.sources.files.documents import read_documents
 from imprint.sources.files.file_text import Problems
+from imprint.sources.files.rule_files import read_rule_files
 from imprint.sources.json_input.items import JsonItems
 from imprint.sources.other_tools.readers import is_foreign, read_foreign
 from tests.support.product import DATA, git, make_repo
@@ -446,8 +447,16 @@ def test_a_note_is_known_by_its_content_and_what_is_no_note_is_named(imprint, ho
     assert (result["new"], set(reasons)) == (3, set(files) - {"TODO", "padded.md"})
     assert reasons["failed.json"][1] == "it is empty"
     assert "around the JSON" in reasons["fenced.json"][1]
-    assert (reasons["old.txt"][0], "save the file as UTF-8" in reasons["old.txt"][1]) == (2, True)
+    assert imprint.found("first line") == ["First line.\nAt the café."]
+    assert "read as cp1252" in reasons["old.txt"][1]
     assert "no transcript, chat export" in reasons["settings"][1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["Don’t push.", "Größe – “5 €”", "é ou è", "Plain +AGE- ~{text~}"])
+def test_a_rule_file_reads_the_same_however_it_was_saved(text, encoding, home):
+    (home / "CLAUDE.md").write_bytes(text.encode(encoding))
+    assert [file.text for file in read_rule_files(str(home), ["CLAUDE.md"])] == [text]
 
 
 def test_a_huge_prompt_keeps_its_ends_and_the_lines_after_it_are_read(imprint, home):
