@@ -20,7 +20,7 @@ from imprint.core.slimming import keep_slim
 from imprint.flows.capture import Capture
 from imprint.flows.count import Count
 from imprint.flows.refine import Refine
-from imprint.flows.views import run_views
+from imprint.flows.views import Views
 from imprint.operations.calling import Parts
 from imprint.operations.checkout_rules import RuleFiles
 from imprint.operations.cluster_names import ClusterNames
@@ -40,7 +40,6 @@ from imprint.sources.files.document_import import Documents
 from imprint.sources.hooks.intake import Hooks
 from imprint.sources.transcripts.tail import Transcripts
 from imprint.stages.count.history import Counting
-from imprint.stages.embed import Embedding
 from imprint.sync.schedule import Syncing
 
 _LAST_ANSWERS_SECONDS = 5
@@ -59,13 +58,15 @@ class Flow:
         self.settings = settings = LiveSettings(data, first_settings)
         self.lifecycle = Lifecycle(stores.hold, current)
         self._capture = capture = Capture(data, stores, settings)
+        self._views = Views(data, stores, settings)
+        embedding = self._views.embedding
         lanes, resolver, consent = capture.lanes, capture.resolver, capture.consent
 
         transcripts = Transcripts(lanes.bulk, stores.live, settings)
         documents = Documents(lanes.bulk, stores.live, settings, resolver.holds)
         hooks = Hooks(data, lanes.hooks, transcripts.poke)
-        embedding = Embedding(data, stores, settings)
 
+        # The parts, as operations/parts.py sets them out.
         reader = Reader(
             data=data,
             live_settings=settings,
@@ -96,9 +97,12 @@ class Flow:
         )
         keeper = Keeper(**vars(intake), lifecycle=self.lifecycle, syncing=syncing)
         sources = [hooks.meter, hooks.spool_meter, transcripts.meter, documents.meter, writer.edits]
-        views = [stores.tantivy.meter, stores.lancedb.meter, embedding.meter]
         self.health = Health(
-            meters=[*joined(sources, *capture.meters, views), *refine.meters, *self._count.meters],
+            meters=[
+                *joined(sources, *capture.meters, self._views.meters),
+                *refine.meters,
+                *self._count.meters,
+            ],
             vital=[transcripts.meter, *capture.meters, stores.tantivy.meter],
             intake=intake,
             journal=capture.journal,
@@ -126,7 +130,7 @@ class Flow:
         reader = self.operations[Reader]
         self.settings.reload()
         async with trio.open_nursery() as views:
-            views.start_soon(run_views, reader.stores)
+            views.start_soon(self._views.run)
             async with trio.open_nursery() as lanes:
                 lanes.start_soon(self._capture.run)
                 async with trio.open_nursery() as sources:
@@ -147,7 +151,6 @@ class Flow:
         sources.start_soon(run_as, "model", self._refine.run)
         sources.start_soon(run_as, "boundary", self._count.run)
         sources.start_soon(run_as, "sync", keeper.syncing.run)
-        sources.start_soon(searcher.embedding.run)
         # Upkeep
         sources.start_soon(searcher.dependencies.run)
         sources.start_soon(searcher.code.run)

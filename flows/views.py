@@ -8,8 +8,10 @@ journal ─┬─> tantivy
 import trio
 
 from imprint.core.datadir import DataDir
+from imprint.core.live_settings import LiveSettings
 from imprint.operations.offline import recover
 from imprint.sinks.stores import Stores
+from imprint.stages.embed import Embedding
 
 
 def open_stores(data: DataDir, *, rebuild: bool) -> Stores:
@@ -18,8 +20,14 @@ def open_stores(data: DataDir, *, rebuild: bool) -> Stores:
     return Stores(data, rebuild=rebuild)
 
 
-async def run_views(stores: Stores) -> None:
-    """The embed stage runs beside the sources, since nothing waits for it at a stop."""
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(stores.feed_tantivy)
-        nursery.start_soon(stores.feed_lancedb)
+class Views:
+    def __init__(self, data: DataDir, stores: Stores, settings: LiveSettings) -> None:
+        self.embedding = Embedding(data, stores, settings)
+        self.meters = [stores.tantivy.meter, stores.lancedb.meter, self.embedding.meter]
+        self._stores = stores
+
+    async def run(self) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._stores.feed_tantivy)
+            nursery.start_soon(self._stores.feed_lancedb)
+            nursery.start_soon(self.embedding.run)

@@ -1,5 +1,6 @@
 """The journal and its views, as one opening of the store has them."""
 
+from imprint.core.errors import UnavailableError
 import importlib
 import shutil
 from collections.abc import Callable
@@ -97,7 +98,8 @@ class Stores:
     async def come_to_rest(self) -> None:
         """For a hold: both views have all, and no merge or compaction is under way."""
         await self.tantivy.catch_up()
-        await self.lancedb.catch_up()
+        with suppress(UnavailableError):  # one that does not work writes nothing
+            await self.lancedb.catch_up()
         await self.close_writer()
         async with self.hold.storing_vectors:
             pass

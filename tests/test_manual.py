@@ -38,7 +38,7 @@ def test_no_example_hides_under_another_language_and_the_settings_shown_are_vali
     for name, page in PAGES.items():
         assert "```" not in prose(page), name
         for block in blocks(TEXTS[name]):
-            assert block.language in ("sh", "python", "toml", "json", "text"), name
+            assert block.language in ("sh", "python", "toml", "json", "text", "diff"), name
             if block.language == "toml":
                 assert set(checked(tomllib.loads(block.text), name)) <= set(Settings.__struct_fields__)
 

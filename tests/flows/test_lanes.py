@@ -1,5 +1,6 @@
 """The capture flow in this process, on real stores, where a stage can be made to fail or to wait."""
 
+import trio.testing
 import json
 import threading
 
@@ -11,9 +12,10 @@ from imprint.core.batch import Batch
 from imprint.core.datadir import DataDir
 from imprint.core.events import Event
 from imprint.core.live_settings import LiveSettings
+from imprint.core.records import Entry
 from imprint.core.settings import Settings
 from imprint.flows import capture as capture_module
-from imprint.flows.views import run_views
+from imprint.sinks.journal import all_lines
 from imprint.sinks.stores import Stores
 from imprint.stages.extract import extract
 
@@ -36,7 +38,7 @@ def start(nursery, monkeypatch):
         data.prepare()
         stores = Stores(data, rebuild=False)
         capture = capture_module.Capture(data, stores, LiveSettings(data, Settings()))
-        nursery.start_soon(run_views, stores)
+        nursery.start_soon(stores.feed_tantivy)
         nursery.start_soon(capture.run)
         return capture
 
@@ -74,9 +76,41 @@ async def test_a_jammed_import_pushes_back_on_its_source_and_never_delays_a_hook
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(import_many)
+        await trio.testing.wait_all_tasks_blocked()
         [receipt] = await submit(capture, [prompt("live")])
         assert receipt.new
-        assert len(sent) < 10
+        assert 0 < len(sent) < 10
         assert not any(batch.done.is_set() for batch in sent)
         unjam.set()
     assert sum([len(await batch.receipts()) for batch in sent]) == 300
+
+
+async def test_an_edit_passes_the_same_stages_and_is_all_or_nothing(start):
+    def fail(event):
+        if "poison" in event.text:
+            raise ValueError("no")
+
+    async def edit(*texts):
+        def change(staged, records):
+            records += [staged[0].project, *(seen.entry for seen in staged)]
+
+        await (await capture.lanes.edits.send(Batch(list(map(prompt, texts)), change=change))).receipts()
+
+    capture = start(fail)
+    await edit("Use PASSWORD=hunter22 there.")
+    assert [meter.done for meter in capture.meters] == [1] * len(capture.meters)
+    with pytest.raises(ValueError, match="no"):
+        await edit("Sound words.", "poison")
+    stored = [put.text for line in all_lines(DataDir().journal) for put in line.put[1:]]
+    assert stored == ["Use PASSWORD=[REDACTED] there."]
+    assert not DataDir().set_aside.exists()
+
+
+async def test_a_dry_run_that_waits_beside_hooks_takes_none_of_them_with_it(start):
+    capture = start(lambda _: None)
+    batches = [Batch([prompt(f"number {number}")], dry_run=number % 2 == 0) for number in range(6)]
+    for batch in batches:
+        await capture.lanes.hooks.send(batch)
+    await batches[-1].receipts()
+    stored = [put.text for line in all_lines(DataDir().journal) for put in line.put if isinstance(put, Entry)]
+    assert stored == ["number 1", "number 3", "number 5"]

@@ -14,7 +14,7 @@ from imprint.core.errors import UnavailableError, is_out_of_room
 from imprint.core.events import Event
 from imprint.core.filters import Filter
 from imprint.core.records import Entry
-from imprint.flows.views import open_stores, run_views
+from imprint.flows.views import open_stores
 from imprint.sinks.journal import Journal, segments
 from imprint.sinks.journal.files import damage, sizes_of
 from imprint.sinks.journal.hold import Hold
@@ -90,7 +90,8 @@ def opened(data, more=()):
         for number in more:
             add(stores.journal, number)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(run_views, stores)
+            nursery.start_soon(stores.feed_tantivy)
+            nursery.start_soon(stores.feed_lancedb)
             await stores.tantivy.catch_up()
             counts = stores.live.count(Filter()), (await stores.tally("")).kinds.total(), stores.damaged_lines
             nursery.cancel_scope.cancel()
