@@ -1,6 +1,5 @@
 """The journal and its views, as one opening of the store has them."""
 
-from imprint.core.errors import UnavailableError
 import importlib
 import shutil
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import trio
 from trio.lowlevel import ParkingLot
 
 from imprint.core.datadir import DataDir
+from imprint.core.errors import UnavailableError
 from imprint.core.meter import Meter
 from imprint.core.ports import Tally
 from imprint.core.records import Line

@@ -2,11 +2,13 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 
 from tests.conftest import ROOT
 from tests.support.manual import blocks
+from tests.support.product import eventually
 from tests.support.records import write_lines
 
 pytestmark = pytest.mark.cold
@@ -35,7 +37,9 @@ def test_a_reader_a_stage_and_an_operation_each_take_one_file_and_one_line(impri
     )
     for recipe in recipes:
         follow(recipe, package)
-    monkeypatch.setenv("PYTHONPATH", str(package.parent))
+    monkeypatch.setenv("PYTHONPATH", str(package.parent))  # which a service in the background would drop
+    service = subprocess.Popen(imprint.command("flow", "up", "--foreground"))
+    eventually(lambda: imprint.client.status().ready)
 
     said = ["Why is the total off?", "Off the record, the pay is poor."]
     lines = [
@@ -46,3 +50,5 @@ def test_a_reader_a_stage_and_an_operation_each_take_one_file_and_one_line(impri
     assert imprint.stage("off_record").feeds == ["extract"]
     imprint.run("rule", "add", "Prices are whole cents.")
     assert imprint.call("count_rules", project="shop") == {"count": 1}
+    imprint.run("flow", "down")
+    assert service.wait(60) == 0

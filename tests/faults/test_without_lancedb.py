@@ -42,3 +42,4 @@ def test_memory_works_and_stats_name_the_cause(imprint, home, monkeypatch, libra
     status = imprint.json("flow", "status")
     assert status["pid"] == pid
     assert cause in status["problems"][0]
+    assert imprint.call("backup_prepare")["until"]

@@ -1,11 +1,11 @@
 """The capture flow in this process, on real stores, where a stage can be made to fail or to wait."""
 
-import trio.testing
 import json
 import threading
 
 import pytest
 import trio
+import trio.testing
 
 from imprint.core import times
 from imprint.core.batch import Batch
