@@ -50,7 +50,7 @@ class Tombstones:
             return True
         # Retention that ran under a clock that was ahead must not keep all new entries out.
         expires = EXPIRED in self._until and can_expire(entry) and not times.is_ahead(self._until[EXPIRED])
-        marks = [*own_marks(entry), session_mark(entry.session), *[EXPIRED] * expires]
+        marks = [*own_marks(entry), session_mark(entry.session), *([EXPIRED] if expires else [])]
         return self.cover(entry.valid_from, marks, importing=importing)
 
 

@@ -36,7 +36,9 @@ async def audit(reader: Reader, request: api.Audit) -> api.AuditLines:
     def read() -> api.AuditLines:
         lines = (
             _shown(line)
-            for line in newest_first(reader.data.journal, before, [*needles, *[_MARK_BYTES] * request.marked])
+            for line in newest_first(
+                reader.data.journal, before, [*needles, _MARK_BYTES] if request.marked else needles
+            )
             if line.origin.startswith(request.origin)
             and (any(map(concerns, line.put)) or not (project or request.id))
         )

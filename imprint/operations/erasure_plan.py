@@ -310,7 +310,7 @@ class Survey:
             return True
         match record:
             case r.Link():
-                made_from = record.source.removeprefix("model:") * (how != "retention")
+                made_from = "" if how == "retention" else record.source.removeprefix("model:")
                 return plan.takes(record.subject, record.object, made_from)
             case r.Conflict():
                 return plan.takes(*record.sides) or f"task/{record.task}" in plan.drop

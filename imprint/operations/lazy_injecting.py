@@ -190,7 +190,9 @@ def _lasting(
     most, saved = searcher.settings.lazy_inject_max, None
     if query.files or need.concepts:
         # A model writes too many memories for each to come with its file, unless concepts are asked for.
-        refined = replace(query.wanted, layer="refined", flags=("lasting", *["saved"] * (not need.concepts)))
+        refined = replace(
+            query.wanted, layer="refined", flags=("lasting",) if need.concepts else ("lasting", "saved")
+        )
         saved = rank(searcher, catalogs, query._replace(text="", wanted=refined), most, searching=False)
     ranking = rank(searcher, catalogs, query, most, searching=False)
     return lazy.relevant(ranking, saved, need.paths, window, most), ranking.vector
@@ -228,7 +230,8 @@ def _framed(reader: Reader, need: Need, picked: _Picked, checked: list[Verdict],
     # What another branch did to a file is not so of the copy at hand.
     turns = [one for one in turns if not (about_files and verdict[one.entry.id].unmerged)]
     items += (noted(one.item(earlier, now), verdict[one.entry.id].note) for one in turns)
-    window.findings += len(turns) * about_files
+    if about_files:
+        window.findings += len(turns)
     window.pointed.update(picked.files)
     if picked.files:
         items.append(Item(likely, quoted(f"- {', '.join(picked.files)}"), pointed=tuple(picked.files)))

@@ -57,7 +57,7 @@ async def why(searcher: Searcher, request: api.Why) -> api.Reasons:
             _change(store, list(turns.values())) for turns in list(by_session.values())[: request.limit]
         ]
         return api.Reasons(
-            file=file, line=line * bool(wrote), results=results, total=len(by_session), note=note
+            file=file, line=line if wrote else 0, results=results, total=len(by_session), note=note
         )
 
     return await trio.to_thread.run_sync(look)

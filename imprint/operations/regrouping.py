@@ -1,7 +1,6 @@
 """Joining two projects, and splitting a folder off one."""
 
 import os
-from typing import TypeVar
 
 import trio
 from msgspec.structs import replace
@@ -11,13 +10,8 @@ from imprint.core.errors import ImprintError, NotFoundError
 from imprint.core.events import Place
 from imprint.core.ports import Store
 from imprint.core.records import (
-    Action,
-    Conflict,
-    Link,
     Project,
     Record,
-    Session,
-    Task,
     checkout_mark,
 )
 from imprint.operations.moving import from_checkout, held_by, move, move_entries, part_from, sessions_in
@@ -32,10 +26,6 @@ from imprint.operations.projects import (
     stored,
 )
 from imprint.operations.settling import settle
-
-_MOVED_AT_ONCE = 200  # hooks wait for the journal meanwhile
-_Held = Session | Link | Task | Action | Conflict
-R = TypeVar("R", bound=Record)
 
 
 async def merge(writer: Writer, request: api.MergeProject) -> api.Project:

@@ -92,7 +92,7 @@ async def listing(searcher: Searcher, request: api.Listing) -> api.Results:
     filters = {name: getattr(request, name) for name in same}
     wanted = replace(
         _filter(searcher, api.Search(query="", only_files=request.files, **filters), place),
-        flags=("pinned",) * request.pinned + ("archived",) * request.archived,
+        flags=tuple(flag for flag in ("pinned", "archived") if getattr(request, flag)),
         concepts=tuple(concept.strip().lower() for concept in request.concepts[:100]),
     )
     if wanted.layer == "refined" and not (wanted.kinds or wanted.flags):
@@ -108,7 +108,7 @@ async def listing(searcher: Searcher, request: api.Listing) -> api.Results:
 
 def projects_of(reader: Reader, wanted: Filter) -> list[str]:
     named = (
-        dict.fromkeys([wanted.project, *[PERSONAL] * wanted.with_personal])
+        dict.fromkeys([wanted.project, PERSONAL] if wanted.with_personal else [wanted.project])
         if wanted.project
         else reader.store.projects
     )

@@ -32,7 +32,9 @@ async def feed(reader: Reader, request: api.ReadFeed) -> api.Feed:
     """Captures, subagents and injections, the last written first."""
     store, place = reader.store, await place_or_all(reader, request)
     whole = [p for p in list(store.projects) if place and heir(store.projects, p) == place.project.id]
-    needles = [_NEEDLES[request.only], *[tuple(project.encode() for project in whole)] * bool(place)]
+    needles = [_NEEDLES[request.only]]
+    if place:
+        needles.append(tuple(project.encode() for project in whole))
 
     def read() -> api.Feed:
         steps: dict[str, api.Step] = {}
@@ -128,5 +130,5 @@ def _step(store: Store, record: Happened) -> api.Step:
         found = (entry for known in record.entries for entry in store.find(known)[:1])
         entries = [present(entry, store.projects, "summary") for entry in found]
         return step(type="injection", kind=record.trigger, title="", tokens=record.tokens, entries=entries)
-    text = record.text[:_LONGEST_TEXT] + "…" * (len(record.text) > _LONGEST_TEXT)
+    text = f"{record.text[:_LONGEST_TEXT]}…" if len(record.text) > _LONGEST_TEXT else record.text
     return step(type="entry", kind=record.kind, title=record.title, state=record.outcome, text=text)

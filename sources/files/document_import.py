@@ -72,7 +72,7 @@ class Documents:
         folder = storable(os.path.dirname(real)) if is_note else ""
         names = [known.name for known in projects if known.id != PERSONAL and not known.merged_into]
         # An export lies wherever it was downloaded to, which says nothing about it.
-        filing = file_text(document.text, real * is_note, self._settings().filing, names)
+        filing = file_text(document.text, real if is_note else "", self._settings().filing, names)
         if owner := first.note and owning_folder(real):
             paths = (path for known in projects for path in known.paths)
             folder = storable(working_folder(owner, paths))
