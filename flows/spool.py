@@ -31,7 +31,9 @@ def deliver_late(agent: str, data_dir: str, payload: bytes, fired: int, entrypoi
     name, events = parse_hook(payload, agent, times.from_micros(fired), entrypoint)
     wants_context = name in ("SessionStart", "SubagentStart")
     if wants_context:
-        left = signal.getitimer(signal.ITIMER_REAL)[0] + _EXTRA_FOR_SESSION_START * (name == "SessionStart")
+        left = signal.getitimer(signal.ITIMER_REAL)[0]
+        if name == "SessionStart":
+            left += _EXTRA_FOR_SESSION_START
         signal.setitimer(signal.ITIMER_REAL, left)
         try:
             if _ask_once_started(data, partial(ask, agent, payload), left - _KEPT_FOR_SPOOLING):

@@ -83,15 +83,21 @@ class Backlog:
         self._look.unpark_all()
 
     async def run(self, outbox: trio.MemorySendChannel[Due]) -> None:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._keep_live_sessions_open)
-            while True:
-                for due in (found := self._due(0)[:_SENT_AT_A_LOOK]):
-                    self._of(due).state = "queued"
-                    await outbox.send(due)
-                    self.meter.done += 1
-                if not found:
-                    await self._look.park()
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._keep_live_sessions_open)
+                nursery.start_soon(self._send_due, outbox)
+        finally:
+            self._progress.clear()  # so that no drain waits for work that was cut off
+
+    async def _send_due(self, outbox: trio.MemorySendChannel[Due]) -> None:
+        while True:
+            for due in (found := self._due(0)[:_SENT_AT_A_LOOK]):
+                self._of(due).state = "queued"
+                await outbox.send(due)
+                self.meter.done += 1
+            if not found:
+                await self._look.park()
 
     async def take_up(self, due: Due) -> Work | None:
         """None if it has no work any more."""
@@ -120,7 +126,8 @@ class Backlog:
         try:
             if not work.has_failed:
                 await self._note_what_is_left(work, progress)
-        except UnavailableError:
+        except Exception as error:
+            log.warning("refining failed", cause=describe(error))
             work.has_failed = True
         if work.has_failed:
             progress.retry_at = times.now() + _AFTER_A_FAULT

@@ -79,5 +79,5 @@ def ago(time: datetime, at: datetime) -> str:
         ("minute", 60),
     ):
         if count := int(max(seconds, 0) // length):
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{count} {unit}{'s' if count > 1 else ''} ago"
     return "just now"

@@ -30,7 +30,7 @@ def short(value: float) -> str:
 
 
 def dollars(value: float) -> str:
-    return f"{'−' * (value < 0)}${abs(value):,.{4 if 0 < abs(value) < 0.1 else 2}f}"
+    return f"{'−' if value < 0 else ''}${abs(value):,.{4 if 0 < abs(value) < 0.1 else 2}f}"
 
 
 def ago(time: str) -> str:

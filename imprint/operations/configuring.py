@@ -118,4 +118,4 @@ def _plainly(refusal: str, name: str) -> str:
     if not (wanted := _NUMBER.search(refusal)):
         return refusal
     bound = f" {_BOUNDS[wanted[2]]} {wanted[3]}" if wanted[2] else ""
-    return f"`{name}` must be a {'whole ' * (wanted[1] == 'int')}number{bound}"
+    return f"`{name}` must be a {'whole ' if wanted[1] == 'int' else ''}number{bound}"

@@ -152,7 +152,7 @@ class Survey:
                     self._offers[key] = record
                     follows[record.origin].update([key] if how == "erase" else [])
                 elif isinstance(record, Entry) and _goes_with_its_sources(record, how):
-                    for source in (*record.sources, *shown * (record.source == "model")):
+                    for source in (*record.sources, *shown) if record.source == "model" else record.sources:
                         follows[source].add(key)
                         pinned[key] = record.pinned
                 elif isinstance(record, r.Task):

@@ -16,6 +16,7 @@ from imprint.operations.tasks import claimant, moved_to, one_line, shown_task, t
 from imprint.operations.writing import save_event
 from imprint.recall.search import present
 from imprint.recall.standing import holder, open_conflicts
+from imprint.stages.scrub import scrub_text
 
 
 async def start(writer: Writer, request: api.StartTask) -> api.Task:
@@ -107,7 +108,10 @@ async def _leave_word(
             return conflict
         task = moved_to(task, "handoff_ready") if kind == "handoff" else task
         task = replace(
-            task, next_step=one_line(request.next) or task.next_step, updated=times.now(), **{kind: entry.id}
+            task,
+            next_step=one_line(scrub_text(request.next)) or task.next_step,
+            updated=times.now(),
+            **{kind: entry.id},
         )
         records += [entry, task]
         return task

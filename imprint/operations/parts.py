@@ -135,7 +135,12 @@ class Writer(Reader):
         # Until the change has had its say, an event must leave no trace.
         given = [replace(item, trial=True) if isinstance(item, Event) else item for item in items]
         lane = self.lanes.bulk if bulk else self.lanes.edits
-        await (batch := await lane.send(Batch(given, change=change, dry_run=dry_run))).receipts()
+        batch = await lane.send(Batch(given, change=change, dry_run=dry_run))
+        try:
+            await batch.receipts()
+        except trio.Cancelled:
+            batch.error = UnavailableError("nobody waits for it")  # unless it has begun, it is not made
+            raise
         self.edits.done += 1
         result: T = batch.result
         return result

@@ -1,6 +1,7 @@
 """Every operation. The command line, HTTP, MCP and `Memory` all go through here."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 import trio
@@ -190,6 +191,8 @@ OPERATIONS = (
     | {name: operation(run, local=True) for name, run in _LOCAL.items()}
 )
 _BRING_WORDS = {known.run for known in OPERATIONS.values() if not known.read_only}
+# Their words become an event. Only the scrub stage sees them joined, and a private span may cross fields.
+_SAVING = {writing.save, decisions.add_decision, handoffs.checkpoint, handoffs.handoff}
 
 
 class Operations(Parts):
@@ -200,5 +203,7 @@ class Operations(Parts):
     async def __call__(self, run: Callable[..., Awaitable[T]], request: Any, *report: Report) -> T:
         """How every surface runs an operation. One that writes never sees a secret."""
         if run in _BRING_WORDS:
-            request = await trio.to_thread.run_sync(scrub_request, request)
+            request = await trio.to_thread.run_sync(
+                partial(scrub_request, request, names_only=run in _SAVING)
+            )
         return await self.call(run, request, *report)

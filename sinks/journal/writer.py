@@ -39,30 +39,35 @@ class JournalWriter:
     def write_at_once(self, commit: Commit) -> None:
         self._acknowledge(commit, self._flush(commit))
 
-    def _flush(self, commit: Commit) -> UnavailableError | None:
+    def _flush(self, commit: Commit) -> Exception | None:
         stores, started = self._stores, time.monotonic()
         if not commit.lines:
             return None
-        if stores.hold.reason:
-            return UnavailableError(stores.hold.reason)
         try:
+            stores.hold.refuse()
             lines = stores.journal.append(commit.lines, times.now(), commit.batches[0].origin)
             if len(lines) <= _FEW_LINES:
                 self._flush_seconds = max(time.monotonic() - started, self._flush_seconds * 0.8)
             stores.live.apply(lines, edited=commit.relabels)
+            commit.on_written()
         except Exception as error:
-            problem = f"cannot write to {stores.journal.folder}: {describe(error)}"
-            if not commit.is_edit:  # nothing tries an edit again, so the stall would outlast its cause
-                self.meter.report(problem)
-            return UnavailableError(problem)
-        commit.on_written()
+            return self._refusal(commit, error)
         self.meter.report("")
         self.meter.done += 1 if commit.is_edit else sum(len(batch.items) for batch in commit.batches)
         if not commit.is_edit and any(receipt.new for batch in commit.batches for receipt in batch.items):
             self.last_capture, self.failures_in_a_row = times.now(), 0
         return None
 
-    def _acknowledge(self, commit: Commit, error: UnavailableError | None) -> None:
+    def _refusal(self, commit: Commit, error: Exception) -> Exception:
+        """UnavailableError tells the sender to try again later."""
+        if isinstance(error, UnavailableError) or (commit.is_edit and not isinstance(error, OSError)):
+            return error
+        problem = f"cannot write to {self._stores.journal.folder}: {describe(error)}"
+        if not commit.is_edit:  # few edits are tried again, so the stall would outlast its cause
+            self.meter.report(problem)
+        return UnavailableError(problem)
+
+    def _acknowledge(self, commit: Commit, error: Exception | None) -> None:
         self._stores.notify()
         for batch in commit.batches:
             batch.error = batch.error or error

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from imprint.core import times
 from imprint.core.actor import acting
 from imprint.core.batch import Batch, Change, Commit
+from imprint.core.errors import UnavailableError, describe
 from imprint.core.events import Observation, Receipt
 from imprint.core.filters import PERSONAL
 from imprint.core.lane import SetAside
@@ -52,15 +53,19 @@ class MergeStage:
         return not self._is_busy and _is_slight(batch)
 
     def merged(self, batches: list[Batch]) -> Commit:
-        first = batches[0]
+        first, nothing = batches[0], Commit(batches, [], relabels=False)
+        if first.error:  # its sender has given up
+            return nothing
         try:
             commit = self._edit(first, first.change) if first.change else self._capture(batches)
         except BaseException as error:  # a panic in a native library is no Exception
+            if not first.change:
+                self.meter.report(f"cannot read the store: {describe(error)}")
             for batch in batches:
-                batch.error = error
-            return Commit(batches, [], relabels=False)
+                batch.error = error if first.change else UnavailableError(self.meter.problem)
+            return nothing
         if first.dry_run:
-            return Commit(batches, [], relabels=False)
+            return nothing
         self.meter.done += 1 if first.change else sum(len(batch.items) for batch in batches)
         return commit
 
@@ -69,6 +74,7 @@ class MergeStage:
         for batch in batches:
             batch.items = [receipt for seen in batch.items if (receipt := self._added(merge, seen))]
         lines = [*merge.changes(), *(batch.records for batch in batches if batch.records)]
+        self.meter.report("")
         return Commit(batches, lines, merge.has_relabelled)
 
     def _added(self, merge: Merge, seen: Observation) -> Receipt | None:

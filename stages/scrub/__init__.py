@@ -15,8 +15,8 @@ from imprint.stages.scrub.secrets import redact, without_cut_escapes
 T = TypeVar("T")
 S = TypeVar("S", bound=Struct)
 _NAMES = ("id", "name", "session", "session_id", "namespace", "turn", "key", "claimed_by", "archived_by")
-# These fields of a request say what to read, erase or set, and `items` and `captures` hold structs.
-_SELECTORS = ("project", "into", "cwd", "path", "paths", "out", "uri", "ids", "matching", "items", "captures")
+# These fields of a request say what to read, keep, erase or search for.
+_SELECTORS = ("project", "into", "cwd", "path", "paths", "out", "uri", "ids", "keep", "matching", "captures")
 _PRIVATE_TAG = re.compile(r"<(/?)(?!Private>)(?i:private)>")  # with one capital, it is a type or a component
 # Colour codes can sit inside a key, and control characters would act on the terminal that shows an entry.
 _CONTROLS = re.compile(
@@ -32,12 +32,12 @@ def scrub(item: T) -> T:
     return cast(T, _scrubbed_event(item) if isinstance(item, Event) else _scrubbed(item))
 
 
-def scrub_request(request: S) -> S:
-    """Before an operation that writes sees it. The entries of a save are events, and are scrubbed as such."""
+def scrub_request(request: S, *, names_only: bool) -> S:
+    """Before an operation that writes sees it."""
     words = {
         name: _scrubbed(value, name in _NAMES)
         for name, value in asdict(request).items()
-        if name not in _SELECTORS
+        if name in _NAMES or not (names_only or name in _SELECTORS)
     }
     return replace(request, **words)
 

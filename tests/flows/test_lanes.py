@@ -10,6 +10,7 @@ import trio.testing
 from imprint.core import times
 from imprint.core.batch import Batch
 from imprint.core.datadir import DataDir
+from imprint.core.errors import UnavailableError
 from imprint.core.events import Event
 from imprint.core.live_settings import LiveSettings
 from imprint.core.records import Entry
@@ -18,6 +19,7 @@ from imprint.flows import capture as capture_module
 from imprint.sinks.journal import all_lines
 from imprint.sinks.stores import Stores
 from imprint.stages.extract import extract
+from imprint.stages.merge import Merge
 
 
 def prompt(text, source="hook"):
@@ -114,3 +116,15 @@ async def test_a_dry_run_that_waits_beside_hooks_takes_none_of_them_with_it(star
     await batches[-1].receipts()
     stored = [put.text for line in all_lines(DataDir().journal) for put in line.put if isinstance(put, Entry)]
     assert stored == ["number 1", "number 3", "number 5"]
+
+
+async def test_a_merge_that_fails_stalls_and_acknowledges_nothing_until_it_works_again(start, monkeypatch):
+    capture = start(lambda _: None)
+    with monkeypatch.context() as broken:
+        broken.setattr(Merge, "changes", lambda _: 1 / 0)
+        with pytest.raises(UnavailableError, match="cannot read the store"):
+            await submit(capture, [prompt("one")])
+    assert [meter.name for meter in capture.meters if meter.problem] == ["merge"]
+    [receipt] = await submit(capture, [prompt("one")])
+    assert receipt.new
+    assert not any(meter.problem for meter in capture.meters)

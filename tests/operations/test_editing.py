@@ -301,6 +301,23 @@ def test_no_deliberate_write_keeps_a_secret(imprint, memory):
     assert b"qwertyuiop" not in stored
 
 
+def test_a_private_span_hides_all_that_it_crosses_of_fields_that_are_joined(imprint):
+    said = {
+        "decision": "Use vendor B <private>their price",
+        "rationale": "is quokka a month</private> at last",
+    }
+    assert imprint.call("add_decision", project="shop", **said)
+    task = imprint.call("add_task", project="shop", title="Rotate")["id"]
+    imprint.call("start_task", id=task, session=TOKEN)
+    items = ["rotate <private>admin", "the pin is quokka</private>"]
+    imprint.call("checkpoint", id=task, summary="Half done.", deferred=items, next=f"Use {TOKEN}")
+    imprint.call("handoff", id=task, summary="Over to you.", next="Go on.", warnings=items, session=TOKEN)
+    stored = imprint.stored_bytes()
+    assert b"Use vendor B [REDACTED] at last" in stored
+    assert b"quokka" not in stored
+    assert TOKEN[4:].encode() not in stored
+
+
 def test_a_backup_opens_as_a_store(imprint, memory):
     memory.add("Backed up.")
     folder = imprint.json("backup")["path"]
