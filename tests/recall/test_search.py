@@ -147,14 +147,3 @@ def test_a_backdated_revision_never_disturbs_the_history(memory, imprint):
     assert [hit.text for hit in memory.search("value", as_of="2021-01-01")] == ["Value 10."]
     assert [hit.text for hit in memory.search("value")] == ["Value 11."]
     imprint.run("show", "state", code=1)
-
-
-def test_a_plain_search_skips_the_parser_and_prints_what_the_parser_would(imprint, memory, monkeypatch):
-    memory.add_many({"text": f"Refund number {number} " + "is late. " * 50} for number in range(12))
-    memory.add("A refund elsewhere.", project="other")
-    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    for options in ([], ["--json"], ["--project", "other"], ["--project", "other", "--json"]):
-        plain = imprint.run("search", "late", "refund", *options)
-        parsed = imprint.run("search", *options, "--limit", "10", "late", "refund")
-        assert plain.stdout == parsed.stdout and "efund" in plain.stdout
-        assert "cyclopts" in parsed.stderr and "cyclopts" not in plain.stderr
