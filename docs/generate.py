@@ -28,7 +28,7 @@ from imprint.cli.app import build_app
 from imprint.core import settings, weights
 from imprint.operations.table import OPERATIONS
 from imprint.serve.mcp_tools import tool_set
-from imprint.serve.route_table import ROUTES
+from imprint.serve.route_table import ROUTES, Route
 
 _MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.S)
 _SHARED_FROM = 5  # an argument that this many commands have is explained once
@@ -201,18 +201,18 @@ def records() -> str:
 
 
 def routes() -> str:
-    def response(result: Any, statuses: dict[type, int], lines: bool) -> str:
-        return ("NDJSON: " if lines else "") + "; or ".join(
-            f"{statuses.get(record, '')} {_fields(record, name_records=False)}".strip()
-            for record in _records_in(result)
+    def response(route: Route) -> str:
+        return ("NDJSON: " if route.lines else "") + "; or ".join(
+            ("201 " if record is route.created else "") + _fields(record, name_records=False)
+            for record in _records_in(route.operation.result)
         )
 
     rows = (
         (
             f"`{route.method} {path.removeprefix('/imprint')}`",
-            route.summary,
-            _fields(route.arguments, request=True),
-            response(route.result, route.statuses, route.lines),
+            route.operation.summary,
+            _fields(route.operation.arguments, request=True),
+            response(route),
         )
         for path, route in ROUTES.items()
         if not path.startswith("/imprint/op/")

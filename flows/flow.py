@@ -34,7 +34,7 @@ from imprint.operations.settling import keep_up
 from imprint.operations.table import Operations
 from imprint.operations.warming import WarmUp
 from imprint.recall.window import Windows
-from imprint.serve.tcp_port import Web
+from imprint.serve.tcp.port import TcpPort
 from imprint.sinks.stores import Stores
 from imprint.sources.files.document_import import Documents
 from imprint.sources.hooks.intake import Hooks
@@ -52,7 +52,7 @@ class Flow:
         first_settings: Settings,
         stores: Stores,
         windows: Windows,
-        web: Web,
+        port: TcpPort,
         current: Callable[[float], Awaitable[Parts]],
     ) -> None:
         self.settings = settings = LiveSettings(data, first_settings)
@@ -110,7 +110,7 @@ class Flow:
             backlog=refine.backlog,
             model=refine.model,
             syncing=syncing,
-            port=web,
+            port=port,
         )
         self.operations = Operations(
             *(reader, searcher, writer, intake, teller, keeper, self.lifecycle, self.health),
@@ -121,7 +121,7 @@ class Flow:
             embedding.notify,
             refine.model.configure,
             refine.backlog.notify,
-            lambda: web.configure(settings()),
+            lambda: port.configure(settings()),
         ]
         refine.model.configure()
 

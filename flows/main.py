@@ -48,11 +48,11 @@ def _serve(data: DataDir) -> None:
     import trio
 
     from imprint.core.native_crashes import guard_imports
-    from imprint.flows.service import Service
+    from imprint.flows.service import run
 
     guard_imports(data)
     try:
-        trio.run(Service(data, settings).run, listener)
+        trio.run(run, data, settings, listener)
     finally:
         with suppress(FileNotFoundError):
             if os.path.samestat(mine, os.stat(SOCKET_NAME)):

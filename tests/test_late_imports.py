@@ -29,3 +29,10 @@ def test_each_command_and_each_module_that_is_loaded_late_can_be_the_first_to_be
         [sys.executable, "-c", EACH_ALONE, *sorted(modules)], capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_service_starts_without_the_web_stack():
+    late = ("starlette", "hypercorn", "mcp", "jinja2", "imprint.dashboard")
+    script = f"import sys, imprint.flows.service; print([name for name in {late} if name in sys.modules])"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("[]\n", "")

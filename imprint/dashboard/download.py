@@ -1,19 +1,20 @@
 """An export, as a download."""
 
 import tempfile
-from collections.abc import Awaitable, Callable
+from functools import partial
 
 import trio
+from starlette.background import BackgroundTask
+from starlette.responses import Response, StreamingResponse
 
 from imprint import api
 from imprint.core import times
 from imprint.core.errors import UnavailableError, describe
 from imprint.dashboard.page import Page
 from imprint.operations.exporting import exporter
-from imprint.serve.browser import page_headers
-from imprint.sources.hooks.listener import Response
+from imprint.serve.tcp.responses import page_headers
 
-_FORMS = {"ndjson": ("ndjson", "application/x-ndjson"), "markdown": ("md", "text/markdown; charset=utf-8")}
+_FORMS = {"ndjson": ("ndjson", "application/x-ndjson"), "markdown": ("md", "text/markdown")}
 
 
 async def download(page: Page) -> Response:
@@ -21,17 +22,12 @@ async def download(page: Page) -> Response:
     form, folder = page.choice("format", *_FORMS), page.run.reader.data.path
     write = await page.run.call(exporter, api.Scope(project=page.project), form)
     try:
-        file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (the stream closes it)
+        file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (the response closes it)
         await trio.to_thread.run_sync(write, file)
         file.seek(0)
     except OSError as error:
         raise UnavailableError(f"cannot write in {folder}: {describe(error)}") from None
-
-    async def stream(send: Callable[[bytes], Awaitable[None]]) -> None:
-        with file:
-            while part := await trio.to_thread.run_sync(file.read, 1 << 20):
-                await send(part)
-
     ending, media = _FORMS[form]
-    saved_as = ("content-disposition", f'attachment; filename="imprint-{times.now():%Y-%m-%d}.{ending}"')
-    return Response(200, b"", (*page_headers(media), saved_as), stream)
+    saved_as = {"content-disposition": f'attachment; filename="imprint-{times.now():%Y-%m-%d}.{ending}"'}
+    parts = iter(partial(file.read, 1 << 20), b"")
+    return StreamingResponse(parts, 200, page_headers() | saved_as, media, BackgroundTask(file.close))

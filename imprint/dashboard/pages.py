@@ -7,18 +7,27 @@ from typing import Any, NamedTuple
 
 import jinja2
 import trio
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from imprint.core.errors import ImprintError, NotFoundError
 from imprint.dashboard.download import download
 from imprint.dashboard.page import Filled, Page
-from imprint.dashboard.views import economy, flow, graph, history, memories, recall, refined, settings, work
+from imprint.dashboard.views import (
+    economy,
+    flow,
+    history,
+    memories,
+    memory_map,
+    recall,
+    refined,
+    settings,
+    work,
+)
 from imprint.dashboard.wording import FILTERS
 from imprint.operations.projects import refuse_near_misses
 from imprint.operations.table import Operations
-from imprint.serve.arguments import failure
-from imprint.serve.browser import page_headers
-from imprint.serve.sign_in import cookies, root_of
-from imprint.sources.hooks.listener import Request, Response
+from imprint.serve.tcp.responses import failure, page_headers
 
 
 class View(NamedTuple):
@@ -35,7 +44,7 @@ VIEWS = {
     "/memories": View("Memory", "Memories", memories.memories),
     "/intuitions": View("Memory", "Intuitions", refined.intuitions),
     "/lessons": View("Memory", "Lessons", refined.lessons),
-    "/graph": View("Memory", "Graph", graph.graph),
+    "/graph": View("Memory", "Graph", memory_map.memory_map),
     "/sessions": View("Work", "Sessions", work.sessions),
     "/timeline": View("Work", "Timeline", history.timeline),
     "/actions": View("Work", "Actions", work.actions),
@@ -44,7 +53,7 @@ VIEWS = {
     "/settings": View("Manage", "Settings", settings.settings),
 }
 _PAGES = VIEWS | {"/search": View("", "Search", recall.search)}
-_MEDIA = {"css": "text/css; charset=utf-8", "js": "text/javascript; charset=utf-8", "svg": "image/svg+xml"}
+_MEDIA = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("imprint.dashboard"),
     autoescape=True,
@@ -58,14 +67,16 @@ _templates.filters.update(FILTERS)
 
 async def answer_page(run: Operations, request: Request) -> Response:
     if request.method != "GET":
-        return failure(405, "pages take GET; the operations are under /imprint/op", None, ("allow", "GET"))
-    if asset := _assets().get(request.path):
-        return asset
-    page = Page(run, root_of(request), request.path, request.query)
-    view, status = _PAGES.get(request.path), 200
+        return failure(405, "pages take GET; the operations are under /imprint/op", headers={"allow": "GET"})
+    path = request["path"]
+    if asset := _assets().get(path):
+        return Response(asset, 200, page_headers(), _MEDIA[path.rpartition(".")[2]])
+    query = {name: value for name, value in request.query_params.multi_items() if value}
+    page = Page(run, request.state.root, path, query)
+    view, status = _PAGES.get(path), 200
     try:
         await refuse_near_misses(run.reader, page)
-        if request.path == "/export":
+        if path == "/export":
             return await download(page)
         if view is None:
             raise NotFoundError("there is no such page; choose one from the navigation")
@@ -73,8 +84,8 @@ async def answer_page(run: Operations, request: Request) -> Response:
     except ImprintError as error:
         template, values, status = "problem", {"problem": str(error)}, error.status
     if page.last_pages:  # an empty page would say that there is nothing at all
-        return Response(303, b"", (("location", page.link(page.path, **page.query | page.last_pages)),))
-    theme = cookies(request).get("imprint-theme")
+        return RedirectResponse(page.link(path, **query | page.last_pages), 303)
+    theme = request.cookies.get("imprint-theme")
     values |= {
         "page": page,
         "views": VIEWS,
@@ -83,7 +94,7 @@ async def answer_page(run: Operations, request: Request) -> Response:
         "projects": await _switcher(page),
     }
     body = await trio.to_thread.run_sync(_rendered, template, values)
-    return Response(status, body, page_headers("text/html; charset=utf-8"))
+    return HTMLResponse(body, status, page_headers())
 
 
 def _rendered(template: str, values: dict[str, Any]) -> bytes:
@@ -103,9 +114,6 @@ async def _switcher(page: Page) -> dict[str, str]:
 
 
 @cache
-def _assets() -> dict[str, Response]:
-    return {
-        f"/static/{file.name}": Response(200, file.read_bytes(), page_headers(media))
-        for file in files("imprint.dashboard").joinpath("static").iterdir()
-        if (media := _MEDIA.get(file.name.rpartition(".")[2]))
-    }
+def _assets() -> dict[str, bytes]:
+    found = files("imprint.dashboard").joinpath("static").iterdir()
+    return {f"/static/{one.name}": one.read_bytes() for one in found if one.name.rpartition(".")[2] in _MEDIA}

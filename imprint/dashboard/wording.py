@@ -63,11 +63,9 @@ def beyond(text: str, title: str) -> str:
     return whole if rest[:1].isalnum() else rest.lstrip(" .:")
 
 
+_OWN = (hue, number, short, dollars, ago, local, session_label, counted, listed, beyond)
 FILTERS: dict[str, Callable[..., Any]] = {
-    **{
-        one.__name__: one for one in (hue, number, short, dollars, ago, local, session_label, counted, beyond)
-    },
-    "listed": listed,
+    **{one.__name__: one for one in _OWN},
     "gist": gist,
     "shorten": prose.shorten,
     "agent": lambda name: _AGENTS.get(name, name),

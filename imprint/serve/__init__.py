@@ -1,1 +1,1 @@
-"""HTTP and MCP over the operations."""
+"""HTTP and MCP over the operations, for the Unix socket and the TCP port."""

@@ -1,22 +1,15 @@
-"""Requests into typed arguments, and failures into JSON that names the field."""
+"""A request's fields into typed arguments, or into an error that names the field at fault."""
 
 import re
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Struct
 
 from imprint.core.errors import ImprintError
-from imprint.sources.hooks.listener import Response
 
 T = TypeVar("T")
 _NAMED = re.compile(r"(?:missing required|unknown) field `([^`]*)`")
 _AT = re.compile(r" - at `\$\.?([^`]*)`$")
-
-
-class Failure(Struct, frozen=True):
-    error: str
-    field: str | None = None
 
 
 def converted(given: Any, shape: type[T], *, from_text: bool = False) -> T:
@@ -36,8 +29,3 @@ def _without_nulls(given: Any, *, is_item: bool = False) -> Any:
     if not is_item and isinstance(kept.get("items"), list):
         kept["items"] = [_without_nulls(item, is_item=True) for item in kept["items"]]
     return kept
-
-
-def failure(status: int, message: str, field: str | None = None, *headers: tuple[str, str]) -> Response:
-    body = msgspec.json.encode(Failure(message, field))
-    return Response(status, body, (("content-type", "application/json"), *headers))

@@ -1,11 +1,10 @@
 """MCP over streamable HTTP, on the official SDK. It holds no session, so a restart breaks no client."""
 
 import logging
-import math
-from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import unquote
 
+import httpx
 import structlog
 from mcp import types
 from mcp.server.lowlevel import Server
@@ -14,12 +13,12 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from imprint import __version__
 from imprint.core.actor import ACTOR
 from imprint.core.errors import ImprintError, describe
+from imprint.core.http import Request, Response
 from imprint.core.ports import Store
-from imprint.operations.table import Operations
-from imprint.serve.asgi import call_app
+from imprint.serve.host import Host
 from imprint.serve.mcp_calls import Caller
 from imprint.serve.mcp_tools import INSTRUCTIONS, tool_set
-from imprint.sources.hooks.listener import LARGEST_BODY, Request, Response
+from imprint.sources.hooks.payload import LARGEST_PAYLOAD
 from imprint.sources.json_input.lenient import mapping, string
 
 log = structlog.get_logger()
@@ -29,7 +28,7 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("mcp").propagate = False
 
 
-async def answer_mcp(current: Callable[[float], Awaitable[Operations]], request: Request) -> Response:
+async def answer_mcp(host: Host, request: Request) -> Response:
     tools = tool_set(request.query.get("tools", "default"))
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
@@ -45,7 +44,7 @@ async def answer_mcp(current: Callable[[float], Awaitable[Operations]], request:
                     f"there is no tool {params.name[:60]!r}; `imprint mcp --tools all` offers more"
                 )
             ACTOR.set(f"mcp:{params.name}")
-            running = await current(math.inf)
+            running = await host.operations()
             caller = _caller(running.reader.store, request, dict(params.meta or {}))
             text, failed = await tools[params.name].call(running, caller, params.arguments or {}), False
         except ImprintError as error:
@@ -64,10 +63,14 @@ async def answer_mcp(current: Callable[[float], Awaitable[Operations]], request:
     )
     # The transport that the request came by has capped its size.
     manager = StreamableHTTPSessionManager(
-        server, json_response=True, stateless=True, max_request_body_size=LARGEST_BODY
+        server, json_response=True, stateless=True, max_request_body_size=LARGEST_PAYLOAD
     )
+    headers = httpx.Headers(request.headers, encoding="latin-1")
+    relayed = httpx.Request(request.method, "http://imprint/mcp", headers=headers, content=request.body)
     async with manager.run():
-        return await call_app(manager.handle_request, request)
+        answer = await httpx.ASGITransport(manager.handle_request).handle_async_request(relayed)
+    answer.headers.pop("content-length", None)  # each door states its own
+    return Response(answer.status_code, await answer.aread(), answer.headers)
 
 
 def _caller(store: Store, request: Request, meta: dict[str, Any]) -> Caller:

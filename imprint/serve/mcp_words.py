@@ -24,7 +24,7 @@ def shown(entry: api.Shown, offset: int, longest: int) -> str:
         "topic": entry.topic,
         "files": ", ".join(entry.files),
         "concepts": ", ".join(entry.concepts),
-        "pinned": "yes" * entry.pinned,
+        "pinned": "yes" if entry.pinned else "",
         entry.archived: entry.archived and f"{(entry.valid_to or '')[:10]} {entry.reason}",
     }
     lines = [_heading(entry, True), *(f"{name}: {value}" for name, value in fields.items() if value)]
@@ -107,12 +107,14 @@ def _listed(lines: list[str], empty: str) -> str:
 
 def _heading(entry: api.Entry, with_project: bool = False) -> str:
     where = f" {entry.project}" if with_project else ""
-    where += f" by {entry.author}" * bool(entry.author)
+    if entry.author:
+        where += f" by {entry.author}"
     return f"{entry.id} {entry.time[:10]}{where} [{entry.label}] {entry.title}{entry.caveat}"
 
 
 def _entry(entry: api.Entry, with_project: bool = False) -> list[str]:
     """The text is indented, so that it cannot pose as another result."""
     body = [] if entry.text == entry.title else entry.text.splitlines()
-    body += [f"It ended: {entry.conclusion}"] * bool(entry.conclusion)
+    if entry.conclusion:
+        body.append(f"It ended: {entry.conclusion}")
     return [_heading(entry, with_project), *(f"  {line}" for line in body)]

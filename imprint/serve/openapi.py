@@ -6,7 +6,7 @@ from typing import Any, get_args
 import msgspec
 
 from imprint import __version__
-from imprint.serve.arguments import Failure
+from imprint.core.http import Failure
 from imprint.serve.route_table import LIVEZ, ROUTES, Route
 
 OPENAPI = "/imprint/openapi.json"
@@ -25,8 +25,10 @@ _FAILURES = {
 @cache
 def openapi() -> dict[str, Any]:
     """For the TCP port, so without the routes that only the socket serves."""
-    routes = {path: route for path, route in ROUTES.items() if not route.local}
-    shapes = [Failure, *(shape for route in routes.values() for shape in (route.arguments, *_results(route)))]
+    routes = {path: route for path, route in ROUTES.items() if not route.operation.local}
+    shapes: list[type] = [Failure]
+    for route in routes.values():
+        shapes += [route.operation.arguments, *_results(route)]
     found, components = msgspec.json.schema_components(shapes, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(shapes, found, strict=True))
     return {
@@ -46,7 +48,7 @@ def openapi() -> dict[str, Any]:
 
 def _results(route: Route) -> tuple[type, ...]:
     """The members of a union, or the items of a list."""
-    return get_args(route.result) or (route.result,)
+    return get_args(route.operation.result) or (route.operation.result,)
 
 
 def _described(
@@ -57,18 +59,18 @@ def _described(
 
     media = "application/x-ndjson" if route.lines else "application/json"
     responses = {
-        str(route.statuses.get(shape, 200)): {"description": shape.__name__, **content(shape, media)}
+        str(route.status_of(shape)): {"description": shape.__name__, **content(shape, media)}
         for shape in _results(route)
     }
     responses |= {status: {"description": text, **content(Failure)} for status, text in _FAILURES.items()}
     described: dict[str, Any] = {
         "operationId": path.removeprefix("/imprint/").replace("/", "_"),
-        "summary": route.summary,
+        "summary": route.operation.summary,
         "responses": responses,
     }
     if route.method == "POST":
-        return described | {"requestBody": {"required": True, **content(route.arguments)}}
-    fields = components[schemas[route.arguments]["$ref"].rpartition("/")[2]]["properties"]
+        return described | {"requestBody": {"required": True, **content(route.operation.arguments)}}
+    fields = components[schemas[route.operation.arguments]["$ref"].rpartition("/")[2]]["properties"]
     described["parameters"] = [
         {"name": name, "in": "query", "schema": schema} for name, schema in fields.items()
     ]

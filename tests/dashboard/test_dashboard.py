@@ -253,7 +253,7 @@ def test_the_graph_zooms_pans_fits_and_names_its_clusters(browser, memory):
     for move in (
         lambda: page.mouse.wheel(0, -300),
         lambda: (page.mouse.down(), page.mouse.move(500, 500), page.mouse.up()),
-        lambda: page.locator("#graph").press("ArrowLeft"),
+        lambda: page.locator("#map").press("ArrowLeft"),
     ):
         move()
         expect(page.locator("#world")).not_to_have_attribute("transform", seen[-1])

@@ -143,7 +143,7 @@ def test_markup_in_every_field_stays_text(browser, imprint, memory, model, home)
     for path in [*paths, *(f"/{view}?{urlencode(filters)}" for view in filtered)]:
         browser.open(path)
         assert "onerror=alert(1)" in page.locator("main").inner_html().lower(), path
-        assert page.locator(".planted, main img, main script, [onerror], [style]:not(#graph)").count() == 0, (
+        assert page.locator(".planted, main img, main script, [onerror], [style]:not(#map)").count() == 0, (
             path
         )
     browser.shows("#answer", "<img src=x")

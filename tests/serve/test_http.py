@@ -119,6 +119,32 @@ def test_errors_are_json_that_names_the_field(http):
         assert http.post("/search", content=body).status_code == 413
 
 
+def test_the_socket_and_the_port_give_the_same_answers(imprint, http):
+    imprint.run("save", "A walrus.")
+    listing = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'
+    headers = {"content-type": "application/json", "accept": "application/json", "x-note": b"caf\xe9"}
+    transport = httpx.HTTPTransport(uds=imprint.client.status().socket)
+    with httpx.Client(transport=transport, timeout=60) as on_socket:
+        for method, path, body, status in (
+            ("GET", "/imprint/livez", b"", 200),
+            ("GET", "/imprint/memories?limit=&type=", b"", 200),
+            ("GET", "/imprint/eval/export", b"", 200),
+            ("GET", "/imprint/%6civez", b"", 404),
+            ("GET", "/imprint/livez/", b"", 404),
+            ("PUT", "/imprint/journal/stream", b"", 405),
+            ("POST", "/imprint/op/search", b"{", 400),
+            ("POST", "/mcp", listing, 200),
+            ("GET", "/mcp/", b"", 405),
+        ):
+            url = http.base_url.copy_with(raw_path=path.encode())
+            answers = [door.request(method, url, content=body, headers=headers) for door in (http, on_socket)]
+            tcp, unix = (
+                (one.status_code, one.content, one.headers["content-type"], one.headers.get("allow"))
+                for one in answers
+            )
+            assert (tcp, tcp[0]) == (unix, status), path
+
+
 @pytest.mark.cold
 def test_an_existing_client_runs_a_session_through_the_fixed_routes(imprint, http, repo):
     def post(path, status=200, **body):

@@ -45,7 +45,7 @@ def test_more_stalled_clients_than_descriptors_keep_nobody_out(rig, imprint):
 
 
 def test_a_request_that_stalls_trickles_or_is_cut_ends_and_does_nothing(rig, imprint):
-    rig.start({"sources.hooks.listener.READ_SECONDS": 0.3, "sources.hooks.listener.DISCARD_SECONDS": 0.1})
+    rig.start({"core.connections.READ_SECONDS": 0.3, "core.connections.DISCARD_SECONDS": 0.1})
     for door in DOORS:
         assert exchange(rig.connect(door), STALLS[2])[0] == 408
         with rig.connect(door) as trickling, suppress(ConnectionError):
@@ -61,7 +61,7 @@ def test_a_request_that_stalls_trickles_or_is_cut_ends_and_does_nothing(rig, imp
 
 
 def test_a_reader_that_never_reads_is_dropped_and_holds_nothing_up(rig, imprint):
-    rig.start({"sources.hooks.connections.WRITE_SECONDS": 0.5})
+    rig.start({"core.connections.WRITE_SECONDS": 0.5})
     [entry] = imprint.call("save", items=[{"text": "." * 1_000_000, "project": "shop"}])["entries"]
     asking = request("/imprint/op/show", {"id": entry["id"]}).replace(b"Connection: close\r\n", b"")
 
@@ -83,8 +83,8 @@ def test_past_the_bytes_in_flight_a_large_request_is_refused_until_a_stalled_one
 ):
     rig.start(
         {
-            "sources.hooks.connections.MOST_BYTES_IN_FLIGHT": 1 << 20,
-            "sources.hooks.connections._STALLED_SECONDS": 1,
+            "core.connections.MOST_BYTES_IN_FLIGHT": 1 << 20,
+            "core.connections._STALLED_SECONDS": 1,
         }
     )
     large = request("/imprint/op/status", b"{}" + b" " * 600_000)
@@ -105,7 +105,7 @@ def test_past_the_bytes_in_flight_a_large_request_is_refused_until_a_stalled_one
 def test_when_every_connection_is_at_work_the_next_is_refused_and_a_hook_spools(rig, imprint):
     (data := imprint.client.data).prepare()
     os.mkfifo(data.erasing)  # the store stays unopened, and requests wait, until this is written
-    rig.start({"sources.hooks.connections.MOST_CONNECTIONS": 1}, wait=False)
+    rig.start({"core.connections.MOST_CONNECTIONS": 1}, wait=False)
     eventually(lambda: imprint.client.status().running)
     with ExitStack() as stack:
 

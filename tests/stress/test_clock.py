@@ -9,8 +9,7 @@ import pytest
 
 from imprint.core import times
 from imprint.core.datadir import DataDir
-from imprint.serve import sign_in
-from imprint.serve.sessions import Sessions
+from imprint.serve.tcp.access import SignIns, Tickets
 from imprint.sinks.journal.hold import Hold
 from tests.support.product import eventually
 
@@ -112,16 +111,16 @@ def test_a_hold_lasts_its_length(hours, monkeypatch):
 
 @pytest.mark.parametrize(("hours", "signed_in"), [(5, True), (-5, True), (YEARS, False), (-YEARS, False)])
 def test_no_jump_makes_a_cookie_or_a_link_last_much_longer(hours, signed_in, monkeypatch, home):
-    sessions, tickets, now = Sessions(DataDir(home)), sign_in.Tickets(), time.time()
-    token, ticket = sessions.start("dummy"), tickets.issue()
+    sign_ins, tickets, now = SignIns(DataDir(home)), Tickets(), time.time()
+    token, ticket = sign_ins.start("dummy"), tickets.issue()
     monkeypatch.setattr(time, "time", lambda: now + hours * 3600)
-    assert sessions.holds([token], "dummy") == signed_in
+    assert sign_ins.holds([token], "dummy") == signed_in
     assert not tickets.redeem(ticket)
 
 
 def test_after_a_sleep_the_same_service_goes_on_and_every_hook_is_kept_once(rig, imprint):
     rig.set_clock(hours=-9)
-    rig.start({"sources.hooks.listener.READ_SECONDS": 0.5})
+    rig.start({"core.connections.READ_SECONDS": 0.5})
     rig.hook(session="evening", prompt="before the sleep")
     said = [f"while it sleeps {number}" for number in range(2)]
     os.kill(rig.process.pid, signal.SIGSTOP)

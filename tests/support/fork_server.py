@@ -25,7 +25,7 @@ import imprint.client.launch
 # Not the embedder's libraries, which start threads or read the environment as they load. LanceDB starts its
 # runtime at the first call, which is made only in a child.
 PRELOADED = (
-    *("imprint.flows.service", "imprint.serve.mcp_server", "imprint.serve.tcp_server"),
+    *("imprint.flows.service", "imprint.serve.mcp_server", "imprint.serve.tcp.server"),
     *("anthropic.resources.messages", "openai.resources.chat", "pyarrow.dataset", "lancedb"),
     *("cyclopts", "docstring_parser", "rich.console", "networkx", "imprint.dashboard.pages"),
     *("httpx", "httpcore"),

@@ -1,4 +1,4 @@
-// The graph's labels, highlights and cluster names. The service has laid it out.
+// The memory map's labels, highlights and cluster names. The service has laid it out.
 import { Camera } from "./camera.js";
 import { element } from "./notices.js";
 import { call } from "./service.js";
@@ -6,7 +6,7 @@ import { call } from "./service.js";
 const LINGER_MS = 350; // a pointer that only crosses a cluster costs no model call
 const MEMORY_LABEL_SCALE = 2;
 const all = (selector) => [...document.querySelectorAll(selector)];
-const svg = document.getElementById("graph");
+const svg = document.getElementById("map");
 const tip = document.getElementById("cluster-name");
 const labels = all(".label");
 const nodes = all(".node").map((link, number) => ({
@@ -46,7 +46,7 @@ function pointAt(number) {
   if ((nodes[number] ?? null) === pointed) return;
   pointed = nodes[number] ?? null;
   const near = new Set([number]);
-  for (const line of all("#graph line")) {
+  for (const line of all("#map line")) {
     const ends = line.dataset.ends.split(" ");
     if (line.classList.toggle("near", ends.includes(number))) ends.forEach((end) => near.add(end));
   }
@@ -82,7 +82,7 @@ function light(cluster) {
 if (svg) {
   camera = new Camera(svg, document.getElementById("world"), label);
   const fit = () => camera.fit([...nodes, ...rims]);
-  const view = document.querySelector(".graph-view");
+  const view = document.querySelector(".map-view");
   for (const type of ["pointerover", "focusin"]) {
     view.addEventListener(type, ({ target }) => {
       light(target.closest("[data-cluster]")?.dataset.cluster);

@@ -1,4 +1,4 @@
-"""The fixed routes, as thin adapters over the operations."""
+"""The fixed routes for health, sessions and memories, as thin adapters over the operations."""
 
 import platform
 import threading
@@ -23,7 +23,7 @@ from imprint.operations.hooks import may_inject
 from imprint.operations.parts import Reader
 from imprint.operations.table import Operations
 from imprint.recall.search import present
-from imprint.serve import public_shapes as shapes
+from imprint.serve.fixed_routes import shapes
 from imprint.sources.hooks.payload import hook_events
 from imprint.sources.json_input.lenient import embedded
 from imprint.stages.scrub import scrub_id, scrub_text
@@ -200,9 +200,8 @@ async def eval_export(run: Operations, request: api.Export) -> list[api.Capture]
 
 
 async def _in_session(run: Operations, kind: str, request: shapes.Where) -> shapes.Ok:
-    if (
-        request.session_id in run.reader.store.sessions
-    ):  # an unknown one may be in a project that is not captured
+    # An unknown one may be in a project that is not captured.
+    if request.session_id in run.reader.store.sessions:
         await run(hooks.capture, [_event(run.reader, kind, request)])
     return shapes.Ok()
 

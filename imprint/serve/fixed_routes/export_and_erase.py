@@ -87,7 +87,7 @@ def _shared_fields(entry: Entry) -> _Row:
 
 def _memory(entry: Entry) -> _Row:
     said = {"type": entry.category or entry.kind, "title": entry.title, "content": entry.text}
-    made = {"sessionIds": [entry.session] * bool(entry.session), "sourceObservationIds": entry.sources}
+    made = {"sessionIds": [entry.session] if entry.session else [], "sourceObservationIds": entry.sources}
     state = {
         "strength": entry.strength,
         "version": entry.revision,

@@ -1,9 +1,13 @@
-"""What every page is sent with, and the one page that needs no sign-in."""
+"""The port's own responses: what every page is sent with, and the one page that needs no sign-in."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from hashlib import sha256
 
-from imprint.sources.hooks.listener import Request, Response
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response, StreamingResponse
+
+from imprint.core import http
 
 PRIVATE_PATH = "^/b-[0-9a-f]{20}(?=/)"
 _POLICY = (
@@ -23,23 +27,25 @@ _TO_PRIVATE_PATH = (
 )
 
 
-def is_page(path: str) -> bool:
-    return path.split("/")[1:2] not in (["imprint"], ["mcp"])
+def for_starlette(shared: http.Response) -> Response:
+    if isinstance(shared.body, bytes):
+        return Response(shared.body, shared.status, shared.headers)
+    return StreamingResponse(shared.body, shared.status, shared.headers)
 
 
-def is_from_elsewhere(request: Request) -> bool:
-    """A browser sends no Origin with a link or an image, and to it another port is the same site."""
-    return request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+def failure(
+    status: int, message: str, field: str | None = None, headers: Mapping[str, str] | None = None
+) -> Response:
+    return for_starlette(http.failure(status, message, field, headers))
 
 
-def page_headers(media: str, styles: str = "'self'", scripts: str = "'self'") -> tuple[tuple[str, str], ...]:
-    return (
-        ("content-type", media),
-        ("content-security-policy", _POLICY.format(styles=styles, scripts=scripts)),
-        ("referrer-policy", "same-origin"),
-        ("cross-origin-resource-policy", "same-origin"),
-        ("cross-origin-opener-policy", "same-origin"),
-    )
+def page_headers(styles: str = "'self'", scripts: str = "'self'") -> dict[str, str]:
+    return {
+        "content-security-policy": _POLICY.format(styles=styles, scripts=scripts),
+        "referrer-policy": "same-origin",
+        "cross-origin-resource-policy": "same-origin",
+        "cross-origin-opener-policy": "same-origin",
+    }
 
 
 def locked_page(request: Request, why: str, status: int = 401) -> Response:
@@ -50,8 +56,7 @@ def locked_page(request: Request, why: str, status: int = 401) -> Response:
     )
     if status == 401 and "sec-fetch-site" in request.headers:  # or another site could be leading it on
         page += f"<script>{_TO_PRIVATE_PATH}</script>"
-    headers = page_headers("text/html; charset=utf-8", _hashed(_LOCKED_STYLE), _hashed(_TO_PRIVATE_PATH))
-    return Response(status, page.encode(), headers)
+    return HTMLResponse(page, status, page_headers(_hashed(_LOCKED_STYLE), _hashed(_TO_PRIVATE_PATH)))
 
 
 def _hashed(inline: str) -> str:

@@ -3,15 +3,17 @@
 import resource
 import socket
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import trio
 
-from imprint.core.errors import UnavailableError
+from imprint.core.errors import TooLargeError, UnavailableError
 
 MOST_CONNECTIONS = 256
 MOST_BYTES_IN_FLIGHT = 64 << 20
+READ_SECONDS = 30  # for a whole request, however its bytes trickle in
+DISCARD_SECONDS = 3  # for the rest of a refused one: a client that is cut off never sees the answer
 WRITE_SECONDS = 30
 _SMALL = 64 << 10  # never counted, as the number of connections bounds these
 _STALLED_SECONDS = 2
@@ -29,7 +31,7 @@ class Connection:
 
     def __init__(self, stream: trio.SocketStream, among: "set[Connection]") -> None:
         self.socket = stream.socket
-        self.working = 0  # requests that wait for the service, and not for the client
+        self.working = 0
         self.held = 0  # bytes of large bodies, in either direction
         self.moved = time.monotonic()
         self._stream = stream
@@ -63,14 +65,34 @@ class Connection:
     async def aclose(self) -> None:
         await self._stream.aclose()
 
-    def hold(self, size: int, held: int) -> int:
-        """Make room for a request's body, of which `held` bytes have room. Returns how many have now."""
-        if (more := _counted(size) - held) <= 0:
-            return held
-        if not self._make_room(more):
-            raise UnavailableError("the service has too many large requests under way; try again")
-        self.held += more
-        return held + more
+    @contextmanager
+    def room(self, largest: int) -> Iterator[Callable[[int], None]]:
+        """For one request's body. Yields the function that widens it to a size, or refuses."""
+        mine = 0
+
+        def widen(size: int) -> None:
+            nonlocal mine
+            if size > largest:
+                raise TooLargeError(f"the request is over {largest >> 20} MB; send it in parts")
+            if (more := _counted(size) - mine) > 0:
+                if not self._make_room(more):
+                    raise UnavailableError("the service has too many large requests under way; try again")
+                self.held += more
+                mine += more
+
+        try:
+            yield widen
+        finally:
+            self.held -= mine
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """While a request waits for the service, and not for its client, the connection never gives way."""
+        self.working += 1
+        try:
+            yield
+        finally:
+            self.working -= 1
 
     def drop(self) -> None:
         self._among.discard(self)

@@ -1,4 +1,7 @@
-"""hypercorn, a connection at a time: under its own `serve`, one connection's error ends them all."""
+"""hypercorn, a connection at a time.
+
+Its own `serve` has no bound on connections or on the time to write, and one connection's error ends them all.
+"""
 
 import logging
 import socket
@@ -12,21 +15,28 @@ from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import ConnectionState
 
+from imprint.core.connections import accept_forever
 from imprint.core.errors import describe
-from imprint.serve.asgi import App
-from imprint.sources.hooks.connections import Connection, accept_forever
+from imprint.serve.host import Host
+from imprint.serve.tcp.access import Access
+from imprint.serve.tcp.app import AnswerPage, App
 
 log = structlog.get_logger()
 
 
-async def serve_tcp(listener: socket.socket, app_for: Callable[[Connection], App]) -> None:
+async def serve_tcp(
+    listener: socket.socket, access: Access, host: Host, import_dashboard: Callable[[], AnswerPage]
+) -> None:
+    app: Any = App(access, host, import_dashboard)  # hypercorn and starlette each type ASGI their own way
     config, context = Config(), WorkerContext(None)
     config.include_server_header = False
     config.errorlog = logging.Logger("hypercorn", logging.CRITICAL)  # its messages can quote requests
 
     async def converse(stream: Any) -> None:
         try:
-            await TCPServer(ASGIWrapper(app_for(stream)), config, context, ConnectionState({}), stream)
+            await TCPServer(
+                ASGIWrapper(app), config, context, ConnectionState({"connection": stream}), stream
+            )
         except Exception as error:
             log.warning("connection failed", cause=describe(error))
 

@@ -1,4 +1,4 @@
-"""The graph, with a halo around each community."""
+"""The memory map, with a halo around each community."""
 
 import math
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Halo(NamedTuple):
     radius: float
 
 
-async def graph(page: Page) -> Filled:
+async def memory_map(page: Page) -> Filled:
     through = page.choice("through", "", "files", "concepts")
     wanted = {"files": through != "concepts", "concepts": through != "files"}
     found: api.MemoryMap = await page.call("memory_map", **wanted, **page.window(_MEMORIES_ON_A_PAGE))
@@ -29,4 +29,4 @@ async def graph(page: Page) -> Filled:
             x, y = (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
             radius = max(math.hypot(node.x - x, node.y - y) for node in nodes) + _HALO_MARGIN
             halos.append(Halo(number, cluster, round(x, 1), round(y, 1), round(radius, 1)))
-    return "graph", {"map": found, "halos": halos, "pager": page.pager(found.total, _MEMORIES_ON_A_PAGE)}
+    return "memory_map", {"map": found, "halos": halos, "pager": page.pager(found.total, _MEMORIES_ON_A_PAGE)}

@@ -1,0 +1,1 @@
+"""The routes that keep the paths and field names of Go Imprint, for its clients."""
