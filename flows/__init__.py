@@ -1,1 +1,1 @@
-"""The wiring: the only code that opens channels and starts tasks."""
+"""The wiring. Start at capture.py."""

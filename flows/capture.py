@@ -4,7 +4,8 @@ hook_socket, spool ─┐
 transcripts, files ─┼─> scrub ─> resolve ─> consent ─> extract ─> importance ─> merge ─> journal
 edits ──────────────┘
 
-Each row of sources has a lane of its own, with the same stages. The lanes meet at the merge.
+Each row of sources has a lane of its own, with the same stages. The lanes meet at the merge. Saves count as
+edits, but take the lane of the transcripts and files, since they can be as large.
 """
 
 from functools import partial
@@ -65,7 +66,11 @@ class Capture:
             lane.close()
 
     def _merge_and_write(self, batch: Batch) -> bool:
-        """The last two stages with no task switch, for a tool call's hook when nothing else is written."""
+        """The last two stages with no task switch, for a tool call's hook when nothing else is written.
+
+        The batch must be small (`Batch.light`), need no rules weighed (the merge's test), and find the disk
+        quick (the journal's).
+        """
         if is_free := self._merge.can_take_at_once(batch) and self.journal.is_quick(batch):
             self.journal.write_at_once(self._merge.merged([batch]))
         return is_free

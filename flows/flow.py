@@ -37,7 +37,7 @@ from imprint.recall.window import Windows
 from imprint.serve.tcp.port import TcpPort
 from imprint.sinks.stores import Stores
 from imprint.sources.files.document_import import Documents
-from imprint.sources.hooks.intake import Hooks
+from imprint.sources.hooks.sending import Hooks
 from imprint.sources.transcripts.tail import Transcripts
 from imprint.stages.count.history import Counting
 from imprint.sync.schedule import Syncing
@@ -99,7 +99,8 @@ class Flow:
         sources = [hooks.meter, hooks.spool_meter, transcripts.meter, documents.meter, writer.edits]
         self.health = Health(
             meters=[
-                *joined(sources, *capture.meters, self._views.meters),
+                *joined(sources, *capture.meters, self._views.fed),
+                embedding.meter,
                 *refine.meters,
                 *self._count.meters,
             ],
@@ -116,6 +117,7 @@ class Flow:
             *(reader, searcher, writer, intake, teller, keeper, self.lifecycle, self.health),
             *(documents, self._count.stage, refine.backlog, refine.model, ClusterNames(), stores),
         )
+        # `keep_up` reads the settings every two seconds, so these are also the refining flow's clock.
         settings.listeners += [
             lambda: consent.note_opt_in(times.now()),
             embedding.notify,

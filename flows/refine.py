@@ -3,7 +3,7 @@
 backlog ─> budget ─> compress ─> graph ─> reflect ─> review ─> intuit ─> reword
 
 At the day's ceiling, or with no provider to ask, the budget gate takes nothing. Its channel fills, the
-backlog stops, and the work waits on disk.
+backlog stops, and the work waits on disk. After the last stage, the backlog notes what a session has left.
 """
 
 import trio
@@ -24,12 +24,12 @@ from imprint.stages.reword import REWORD
 
 # Each stage, and the occasions on which it runs.
 _STAGES = (
-    (COMPRESS, ("boundary", "interval", "idleness", "drain")),
-    (GRAPH, ("boundary", "interval", "drain")),
-    (REFLECT, ("boundary", "interval", "idleness")),
-    (REVIEW, ("boundary", "interval")),
-    (INTUIT, ("boundary", "interval")),
-    (REWORD, ("boundary", "interval")),
+    (COMPRESS, ("full", "interval", "idleness", "drain")),
+    (GRAPH, ("full", "interval", "drain")),
+    (REFLECT, ("full", "interval", "idleness")),
+    (REVIEW, ("full", "interval")),
+    (INTUIT, ("full", "interval")),
+    (REWORD, ("full", "interval")),
 )
 
 

@@ -1,14 +1,15 @@
-"""The views. Each follows the journal at its own pace, so a slow one never holds capture up.
+"""The views. `live` is in memory and has each line at once. The others follow at their own pace.
 
 journal ─┬─> tantivy
          ├─> lancedb
-         └─> embed
+         └─> live ─> embed
 """
 
 import trio
 
 from imprint.core.datadir import DataDir
 from imprint.core.live_settings import LiveSettings
+from imprint.core.meter import joined
 from imprint.operations.offline import recover
 from imprint.sinks.stores import Stores
 from imprint.stages.embed import Embedding
@@ -23,7 +24,8 @@ def open_stores(data: DataDir, *, rebuild: bool) -> Stores:
 class Views:
     def __init__(self, data: DataDir, stores: Stores, settings: LiveSettings) -> None:
         self.embedding = Embedding(data, stores, settings)
-        self.meters = [stores.tantivy.meter, stores.lancedb.meter, self.embedding.meter]
+        self.fed = [stores.tantivy.meter, stores.lancedb.meter, stores.live_meter]  # by the journal
+        joined(stores.live_meter, self.embedding.meter)
         self._stores = stores
 
     async def run(self) -> None:

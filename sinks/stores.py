@@ -54,6 +54,7 @@ class Stores:
             self._index.apply(lines, reader.position)
         self._damaged_at_start = reader.damaged
         self.live = Live(self._index)
+        self.live_meter = Meter("live")
         self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
         self.lancedb = View(Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000)
         self.tantivy.applied = self._index.applied

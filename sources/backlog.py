@@ -80,6 +80,7 @@ class Backlog:
         self._finished = ParkingLot()
 
     def notify(self) -> None:
+        """Look for work. The service's tick calls this every two seconds, as it reads the settings."""
         self._look.unpark_all()
 
     async def run(self, outbox: trio.MemorySendChannel[Due]) -> None:
@@ -102,8 +103,8 @@ class Backlog:
     async def take_up(self, due: Due) -> Work | None:
         """None if it has no work any more."""
         progress, session = self._of(due), self._store.sessions.get(due.session)
-        occasion = self._occasion(session) if session else "boundary"
-        if occasion is None or (due.session and not (session and self._is_unfinished(session))):
+        occasion = self._occasion(session) if session else "full"
+        if occasion is None or (due.session and not (session and self._has_model_work(session))):
             progress.state = "resting"
             return None
         progress.state, progress.seen, work = "admitted", session, Work(due, occasion, times.now())
@@ -136,12 +137,12 @@ class Backlog:
         self.notify()
 
     def ask_for_a_drain(self) -> None:
-        for session in self._unfinished():
+        for session in self._with_model_work():
             self._progress[session.id].asked = self._progress[session.id].asked or "drain"
 
-    def ask_for_boundaries(self, sessions: Iterable[Session]) -> None:
-        for session in filter(self._is_unfinished, sessions):
-            self._progress[session.id].asked = "boundary"
+    def ask_for_full_passes(self, sessions: Iterable[Session]) -> None:
+        for session in filter(self._has_model_work, sessions):
+            self._progress[session.id].asked = "full"
 
     def ask_for_reviews(self, projects: Iterable[str]) -> None:
         self._projects_asked.update(projects if self._model.is_on else ())
@@ -155,7 +156,7 @@ class Backlog:
     def pending(self, wanted_of: Callable[[Subject], Filter]) -> int:
         """Entries that wait for a model."""
         total = 0
-        for session in self._unfinished():
+        for session in self._with_model_work():
             progress, wanted = self._progress[session.id], wanted_of(self._subject(session, ""))
             counted = progress.counted_until
             if not counted or session.last_seen >= counted - timedelta(seconds=1):
@@ -173,23 +174,23 @@ class Backlog:
         opens_soon = self._model.seconds_until_open() <= _WAITED_FOR
         return "admitted" in states or (opens_soon and ("queued" in states or bool(self._due(_WAITED_FOR))))
 
-    def _is_unfinished(self, session: Session) -> bool:
+    def _has_model_work(self, session: Session) -> bool:
         if not (self._model.is_on and open_since(self._store, session, times.now())):
             return False
         return session.state == "active" or boundary_is_due(
             session, watermark(self._store, session.id).enriched
         )
 
-    def _unfinished(self) -> list[Session]:
+    def _with_model_work(self) -> list[Session]:
         """The latest first, so that history never keeps live work waiting for long."""
         sessions = list(self._store.sessions.values()) if self._model.is_on else []
-        return sorted(filter(self._is_unfinished, sessions), key=lambda one: one.last_seen, reverse=True)
+        return sorted(filter(self._has_model_work, sessions), key=lambda one: one.last_seen, reverse=True)
 
     def _due(self, within_seconds: float) -> list[Due]:
         soon = times.now() + timedelta(seconds=within_seconds)
         found = [Due(project) for project in self._projects_asked]
         found += (
-            Due(session.project, session.id) for session in self._unfinished() if self._occasion(session)
+            Due(session.project, session.id) for session in self._with_model_work() if self._occasion(session)
         )
         return [due for due in found if self._may_start(due, soon)]
 
@@ -204,6 +205,7 @@ class Backlog:
         return not waits or has_news or times.is_ahead(progress.looked)
 
     def _occasion(self, session: Session) -> Occasion | None:
+        """None if it is not its turn. docs/refining.md has these cases as a table."""
         progress, settings = self._progress[session.id], self._editor.settings
         quiet = (times.now() - session.last_seen) / timedelta(minutes=settings.session_idle_min)
         may_return = (
@@ -214,7 +216,7 @@ class Backlog:
         if may_return:
             return progress.asked
         if boundary_is_due(session, watermark(self._store, session.id).enriched):
-            return "boundary"
+            return "full"
         minutes = settings.pipeline_interval_min
         elapsed = minutes and abs(times.now() - progress.looked) >= timedelta(minutes=minutes)
         return progress.asked or ("interval" if elapsed else None)
@@ -223,7 +225,7 @@ class Backlog:
         progress = self._progress[project]
         rest = timedelta(minutes=self._editor.settings.pipeline_interval_min * _INTERVALS_BETWEEN_REVIEWS)
         has_rested = occasion == "interval" and abs(times.now() - progress.reviewed) >= rest
-        if reviews := occasion == "boundary" or has_rested:
+        if reviews := occasion == "full" or has_rested:
             progress.reviewed = times.now()
         return reviews
 
@@ -248,7 +250,9 @@ class Backlog:
                 records += moved_mark(store, session.id, since=open_since(store, session, now))
 
         store, now = self._store, times.now()
-        if fresh := [session for session in self._unfinished() if not watermark(store, session.id).since]:
+        if fresh := [
+            session for session in self._with_model_work() if not watermark(store, session.id).since
+        ]:
             await self._editor.edit(change)
 
     async def _note_what_is_left(self, work: Work, progress: _Progress) -> None:
@@ -259,7 +263,7 @@ class Backlog:
         retries = [] if can_go_on else [one.retry_at for one in left if one.retry_at]
         progress.retry_at = min(retries, default=None) if work.occasion != "interval" else None
         if not progress.waiting:
-            if work.occasion in ("boundary", progress.asked):
+            if work.occasion in ("full", progress.asked):
                 progress.asked = None
             if session is None:
                 self._projects_asked.discard(work.due.project)
@@ -267,12 +271,8 @@ class Backlog:
                 progress.rested = session.last_seen
         if session is None:
             return
-        mark: dict[str, object] = {"set_aside": sum(one.set_aside for stages in passes for one in stages[:3])}
+        mark: dict[str, object] = {"set_aside": sum(one.set_aside for one in left)}
         # What was set aside has a few more tries, which a finished session must stay open for.
-        if (
-            work.occasion == "boundary"
-            and not progress.waiting
-            and (session.state == "active" or not retries)
-        ):
+        if work.occasion == "full" and not progress.waiting and (session.state == "active" or not retries):
             mark["enriched"] = boundary_mark(session)
         await self._editor.edit(lambda records: records.extend(moved_mark(self._store, session.id, **mark)))

@@ -34,7 +34,7 @@ async def import_commits(
                 marked = [replace(event, project=project, trial=dry_run) for event in events]
                 receipts = await documents.send(Batch(marked, dry_run=dry_run))
                 tally.count(reader.root, receipts)
-                done, withheld = done + len(events), withheld or any(r.observation.withheld for r in receipts)
+                done, withheld = done + len(events), withheld or any(r.seen.withheld for r in receipts)
                 await report(api.Progress(done, total))
         if reader.count and not (project or dry_run or withheld):
             await documents.send(Batch([], (reader.cursor,)))

@@ -18,7 +18,7 @@ class Imported:
 
     def count(self, path: str, receipts: list[Receipt]) -> None:
         self._new.update(receipt.entry.id for receipt in receipts if receipt.entry and receipt.new)
-        self._withheld.update(storable(path) for receipt in receipts if receipt.observation.withheld)
+        self._withheld.update(storable(path) for receipt in receipts if receipt.seen.withheld)
 
     def result(self, files: int, commits: int = 0) -> api.Ingested:
         why = "it was erased, capture is off for the project or was paused, or `never_capture` names it"

@@ -56,6 +56,7 @@ class _NamingObservation(_Observation, frozen=True, kw_only=True):
     concepts: Names
 
 
+# The bounds are sent to a small local model alone, which would not stop without them.
 class _Answer(Struct):
     observations: Annotated[list[_Observation], hint(minItems=1, maxItems=3)]
 

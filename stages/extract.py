@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from imprint.core.events import Facts, Observation, Place
+from imprint.core.events import Facts, Place, Seen
 from imprint.core.paths import in_project
 from imprint.language import names, shell
 from imprint.language.command_lines import shows_output
@@ -12,7 +12,7 @@ from imprint.language.error_lines import telling_errors
 from imprint.language.names import MOST_NAMES, SCANNED
 
 
-def extract(seen: Observation) -> Observation:
+def extract(seen: Seen) -> Seen:
     event, call = seen.event, seen.event.call
     acted_on, text, errors = list(event.files), event.text, []
     if call:

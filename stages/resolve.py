@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from imprint.code.checkout import find_checkout, lacks_commit
 from imprint.code.sites import Site, Sites, folders_above
 from imprint.core.errors import ImprintError
-from imprint.core.events import Event, Observation, Place
+from imprint.core.events import Event, Place, Seen
 from imprint.core.filters import PERSONAL, PERSONAL_NAME
 from imprint.core.paths import lies_in
 from imprint.core.records import Project, Session, Sighting, digest
@@ -38,7 +38,7 @@ class Resolver:
         """Whether resolving this event needs no `git` process."""
         return not event.project and self.sites.is_at_hand(event.cwd)
 
-    def resolve(self, event: Event) -> Observation:
+    def resolve(self, event: Event) -> Seen:
         if event.project:
             place, branch = self.named(event.project, event.cwd, remember=not event.trial), ""
         else:
@@ -48,7 +48,7 @@ class Resolver:
             if event.session and not event.trial:
                 with self._lock:
                     self._session_projects.setdefault(event.session, place.project.id)
-        return Observation(event=event, project=place.project, root=place.root, branch=event.branch or branch)
+        return Seen(event=event, project=place.project, root=place.root, branch=event.branch or branch)
 
     def named(self, name: str, cwd: str, *, remember: bool = False) -> Place:
         """The project that a user means by a name or a path, or by neither: the one at `cwd`."""

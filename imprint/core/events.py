@@ -128,7 +128,7 @@ class Place(Struct, frozen=True):
     root: str  # the checkout that file names are relative to
 
 
-class Observation(Struct, frozen=True, kw_only=True):
+class Seen(Struct, frozen=True, kw_only=True):
     """An event with what the stages have worked out about it so far."""
 
     event: Event
@@ -145,7 +145,7 @@ class Observation(Struct, frozen=True, kw_only=True):
 class Receipt(Struct, frozen=True):
     """Proof that an event is in the journal, with the entry that stands for it."""
 
-    observation: Observation
+    seen: Seen
     entry: Entry | None
     new: bool
 

@@ -9,7 +9,7 @@ import trio
 
 from imprint.core.batch import Batch
 from imprint.core.errors import UnavailableError
-from imprint.core.events import Observation
+from imprint.core.events import Seen
 from imprint.core.meter import Meter
 
 SetAside = Callable[[Meter, Any, Exception], None]
@@ -18,7 +18,7 @@ SetAside = Callable[[Meter, Any, Exception], None]
 class Stage(NamedTuple):
     meter: Meter
     step: Callable[[Any], Any]
-    takes: type = Observation  # other items pass as they are
+    takes: type = Seen  # other items pass as they are
     is_quick: Callable[[Any], bool] = lambda _: True  # or else it runs in the lane's thread
 
 
@@ -58,10 +58,10 @@ class Lane:
                 for group in self._with_those_waiting(first):
                     await self._hand_over(group, outbox)
 
-    async def send(self, batch: Batch, *, hurried: bool = False) -> Batch:
-        """Returns once the lane has taken it. A `hurried` one may be in the journal by then."""
+    async def send(self, batch: Batch, *, at_once: bool = False) -> Batch:
+        """Returns once the lane has taken it. With `at_once`, it may be in the journal by then."""
         passed = self._run_ahead(batch)
-        if hurried and passed == len(self._stages) and self._finish_at_once(batch):
+        if at_once and passed == len(self._stages) and self._finish_at_once(batch):
             return batch
         try:
             await _hand_on(self._channels[passed][0], batch)

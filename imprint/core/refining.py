@@ -8,7 +8,8 @@ from imprint.core.ports import Store
 from imprint.core.records import Entry
 from imprint.core.settings import Settings
 
-Occasion = Literal["interval", "idleness", "drain", "boundary"]
+# Why a session is refined now, which decides the stages that run. A full pass follows its end or a compaction.
+Occasion = Literal["interval", "idleness", "drain", "full"]
 
 
 class Due(NamedTuple):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
-from imprint.core.events import Observation
+from imprint.core.events import Seen
 from imprint.core.records import REQUESTS, Entry, Session
 from imprint.language.words import subject_words
 
@@ -14,9 +14,7 @@ _MOST_CHANGED = 20
 _MOST_SUBAGENT_FILES = 6
 
 
-def advance(
-    session: Session | None, seen: Observation, added: Entry | None, active_since: datetime
-) -> Session:
+def advance(session: Session | None, seen: Seen, added: Entry | None, active_since: datetime) -> Session:
     event = seen.event
     if session is None:
         session = Session(

@@ -7,7 +7,7 @@ from typing import TypeVar
 from imprint import api
 from imprint.core.actor import is_agent
 from imprint.core.errors import ImprintError, NotFoundError, UnavailableError
-from imprint.core.events import Event, Observation, Place
+from imprint.core.events import Event, Place, Seen
 from imprint.core.filters import PERSONAL, PERSONAL_NAME, Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry, Project, Record
@@ -91,7 +91,7 @@ async def edit_saving(
 ) -> T:
     """The same, with at most one save. `change` gets the entry that the stages have made of it."""
 
-    def checked(seen: list[Observation], records: list[Record]) -> T:
+    def checked(seen: list[Seen], records: list[Record]) -> T:
         result = change(seen[0].entry if seen else None, records)
         records += agents_edits.checked(writer.store, records) if is_agent() else ()
         return result

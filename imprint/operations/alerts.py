@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from imprint.core import times
-from imprint.core.events import Observation, Place
+from imprint.core.events import Place, Seen
 from imprint.core.filters import Filter
 from imprint.core.records import Entry, key_mark
 from imprint.language import command_lines, prose, shell
@@ -25,7 +25,7 @@ _JUST_NOW = timedelta(minutes=30)
 _LINE_LENGTH = 420
 
 
-async def earlier_fix(teller: Teller, trigger: str, seen: Observation, entry: Entry, window: Window) -> str:
+async def earlier_fix(teller: Teller, trigger: str, seen: Seen, entry: Entry, window: Window) -> str:
     """For a command that has failed, or a prompt with an error pasted into it."""
     store, place = teller.store, Place(seen.project, seen.root)
     keys = error_keys_in(seen.event.text) if seen.event.kind == "prompt" else error_keys(entry)
@@ -50,7 +50,7 @@ async def earlier_fix(teller: Teller, trigger: str, seen: Observation, entry: En
     ).context
 
 
-async def overlap(writer: Writer, seen: Observation, window: Window) -> str:
+async def overlap(writer: Writer, seen: Seen, window: Window) -> str:
     """For a tool call that is about to run."""
     store, event, files, now = writer.store, seen.event, seen.facts.files, times.now()
     if (

@@ -83,7 +83,7 @@ class RuleFiles:
         )
         events = [replace(_event(place, file), trial=not keep) for file in read]
         receipts = await (await self._lane.send(Batch(events, dry_run=not keep))).receipts()
-        seen = [receipt.observation for receipt in receipts]
+        seen = [receipt.seen for receipt in receipts]
         # What was stored before capture went off is still told, if the files still say it.
         entries = [entry for one in seen if (entry := importance(replace(one, withheld=False)).entry)]
         rules = await trio.to_thread.run_sync(

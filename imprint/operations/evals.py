@@ -51,13 +51,13 @@ async def _run(searcher: Searcher, capture: api.Capture) -> list[str]:
     arguments = {
         "as_of": capture.captured_at,
         **capture.arguments,
-        "query" if capture.operation == "search" else "text": capture.query_text,
+        "query" if log_query.operation == "search" else "text": capture.query_text,
     }
     try:
-        if capture.operation == "search":
-            found = await search(searcher, msgspec.convert(arguments, api.Search), capture=False)
+        if log_query.operation == "search":
+            found = await search(searcher, msgspec.convert(arguments, api.Search), log_query=False)
         else:
-            found = await relevant(searcher, msgspec.convert(arguments, api.Lazy), capture=False)
+            found = await relevant(searcher, msgspec.convert(arguments, api.Lazy), log_query=False)
     except (msgspec.ValidationError, ImprintError) as error:
         raise ImprintError(f"cannot replay the capture {capture.id}: {error}") from None
     return [entry.id for entry in found.results]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from imprint import api
 from imprint.core import times
 from imprint.core.errors import ImprintError, UnavailableError, describe
-from imprint.core.events import Event, Note, Observation, Place
+from imprint.core.events import Event, Note, Place, Seen
 from imprint.core.filters import PERSONAL_NAME, Filter
 from imprint.core.ports import Report, Store
 from imprint.core.records import Entry, Project, Record, Session, digest, text_digest
@@ -114,7 +114,7 @@ async def _store(
     """Returns the ids of the entries that are new or revised, and how many were withheld."""
     store, place = writer.store, await writer.place(api.Scope(project=project))
 
-    def change(staged: list[Observation], records: list[Record]) -> tuple[set[str], int]:
+    def change(staged: list[Seen], records: list[Record]) -> tuple[set[str], int]:
         drafted: list[tuple[Foreign, Entry]] = []
         for item, seen in zip(items, staged, strict=True):
             if seen.entry:  # one that is withheld has none

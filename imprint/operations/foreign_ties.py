@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from imprint.core import times
-from imprint.core.events import Event, Note, Observation
+from imprint.core.events import Event, Note, Seen
 from imprint.core.ports import Store
 from imprint.core.records import Entry, Record
 from imprint.history.changes import Changes
@@ -42,7 +42,7 @@ async def import_ties(
         await writer.edit_with(events, partial(_change, store, part), bulk=True)
 
 
-def _change(store: Store, ties: Sequence[Tie], staged: list[Observation], records: list[Record]) -> None:
+def _change(store: Store, ties: Sequence[Tie], staged: list[Seen], records: list[Record]) -> None:
     """Each tie has passed the stages as a note, for its words and its project's consent."""
     changes = Changes(store)
     for given, seen in zip(ties, staged, strict=True):

@@ -8,7 +8,7 @@ import trio
 
 from imprint.code.origin import update_notice
 from imprint.core.errors import ImprintError, UnavailableError
-from imprint.core.events import Event, Observation, Place, Receipt
+from imprint.core.events import Event, Place, Receipt, Seen
 from imprint.core.notices import capture_failing, failing, hook_output
 from imprint.core.records import Entry
 from imprint.language import prose
@@ -64,7 +64,7 @@ async def hook(
             await teller.try_out(events[0]),
             "" if teller.held else str(error),
         )
-    if not receipts or not may_inject(teller, receipts[0].observation):
+    if not receipts or not may_inject(teller, receipts[0].seen):
         return b""
     notices = []
     if starting:
@@ -79,13 +79,13 @@ async def capture(intake: Intake, events: list[Event]) -> list[Receipt]:
     return await intake.capture(events)
 
 
-def may_inject(reader: Reader, seen: Observation) -> bool:
+def may_inject(reader: Reader, seen: Seen) -> bool:
     consent, place = reader.consent, Place(seen.project, seen.root)
     return not consent.switches.is_on("pause") and consent.injects(place, seen.event.cwd, seen.event.session)
 
 
 async def context_for(teller: Teller, name: str, receipt: Receipt, seconds: float = _LAZY_SECONDS) -> str:
-    seen, entry, settings = receipt.observation, receipt.entry, teller.settings
+    seen, entry, settings = receipt.seen, receipt.entry, teller.settings
     event, parts = seen.event, list[str]()
     if event.namespace and not settings.inject_on_subagent:
         return ""
@@ -114,7 +114,7 @@ async def context_for(teller: Teller, name: str, receipt: Receipt, seconds: floa
     return "\n".join(filter(None, parts))
 
 
-async def _at_the_start(teller: Teller, name: str, seen: Observation) -> str:
+async def _at_the_start(teller: Teller, name: str, seen: Seen) -> str:
     event, place = seen.event, Place(seen.project, seen.root)
     teller.warm_up(place)
     # A resumed or forked session still holds what it was told. Compaction drops it.
@@ -134,7 +134,7 @@ async def _at_the_start(teller: Teller, name: str, seen: Observation) -> str:
     return (await told(teller, name, place, window, framed)).context
 
 
-def _need(seen: Observation, is_prompt: bool) -> Need:
+def _need(seen: Seen, is_prompt: bool) -> Need:
     place, event = Place(seen.project, seen.root), seen.event
     if not is_prompt:
         return Need(place, touched=seen.facts.files)
@@ -144,7 +144,7 @@ def _need(seen: Observation, is_prompt: bool) -> Need:
     return Need(place, text=text, named=named, branch=event.branch or branch_at(place), asked=event.time)
 
 
-async def _rules_for_files(teller: Teller, name: str, seen: Observation, window: Window) -> str:
+async def _rules_for_files(teller: Teller, name: str, seen: Seen, window: Window) -> str:
     if not (rules := await scoped_rules(teller, seen, window)):
         return ""
     items = rule_items(rules, _SCOPED_TOKENS * 4 - FRAME_LENGTH, "Rules for these files")
@@ -152,13 +152,13 @@ async def _rules_for_files(teller: Teller, name: str, seen: Observation, window:
     return (await told(teller, name, Place(seen.project, seen.root), window, framed)).context
 
 
-async def _question(intake: Intake, name: str, seen: Observation, prompt: Entry, window: Window) -> str:
+async def _question(intake: Intake, name: str, seen: Seen, prompt: Entry, window: Window) -> str:
     if not (question := await question_on_a_repeat(intake, prompt, window)):
         return ""
     framed = followed_by(frame([], [], 0), *question)
     return (await told(intake, name, Place(seen.project, seen.root), window, framed)).context
 
 
-def _may_ask(reader: Reader, seen: Observation) -> bool:
+def _may_ask(reader: Reader, seen: Seen) -> bool:
     """Where nothing is captured, the agent's "Remembered" would not be true."""
     return reader.settings.ask_agent and not (seen.withheld or seen.event.automated or seen.event.namespace)

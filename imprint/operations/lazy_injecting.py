@@ -75,7 +75,7 @@ async def inject_lazy(teller: Teller, request: api.Lazy) -> api.Context:
     return await lazy_context(teller, "lazy", need, window_of(teller, request.session, ""), hurried=False)
 
 
-async def relevant(searcher: Searcher, request: api.Lazy, *, capture: bool = True) -> api.Results:
+async def relevant(searcher: Searcher, request: api.Lazy, *, log_query: bool = True) -> api.Results:
     """What lazy injection would put into a new context window. Nothing is injected."""
     need, window, projects = await _need(searcher, request), Window(request.session), searcher.store.projects
     picked = await _pick(searcher, need, window, hurried=False)
@@ -84,20 +84,20 @@ async def relevant(searcher: Searcher, request: api.Lazy, *, capture: bool = Tru
     found += (present(told.entry, projects, "full", told.words) for told in picked.turns)
     shown = {entry.id: with_verdict(entry, verdict) for entry, verdict in zip(found, checked, strict=True)}
     results = [shown[entry.id] for entry in _framed(searcher, need, picked, checked, window).entries]
-    if capture:
-        await _capture(searcher, "relevant", need, "", [entry.id for entry in results])
+    if log_query:
+        await _log_query(searcher, "relevant", need, "", [entry.id for entry in results])
     return api.Results(total=len(results), results=results)
 
 
 async def lazy_context(
     teller: Teller, trigger: str, need: Need, window: Window, *, hurried: bool
 ) -> api.Context:
-    paused = teller.model.is_paused(window.session)
-    picked = _Picked() if paused else await _pick(teller, need, window, hurried=hurried)
+    at_ceiling = teller.model.is_paused(window.session)
+    picked = _Picked() if at_ceiling else await _pick(teller, need, window, hurried=hurried)
     checked = await _verdicts(teller, need, picked.entries, hurried=hurried)
     with trio.CancelScope(shield=True):  # from here on, the hook's deadline must not leave the log half true
         if need.text or picked.entries:
-            await _capture(teller, trigger, need, window.session, [entry.id for entry in picked.entries])
+            await _log_query(teller, trigger, need, window.session, [entry.id for entry in picked.entries])
         framed = _framed(teller, need, picked, checked, window)
         await told(teller, trigger, need.place, window, framed, _among(need.paths, framed.entries))
     return framed.context
@@ -238,7 +238,7 @@ def _framed(reader: Reader, need: Need, picked: _Picked, checked: list[Verdict],
     return frame(items, list(dict.fromkeys([known, earlier, likely])), tokens)
 
 
-async def _capture(reader: Reader, source: str, need: Need, session: str, ids: list[str]) -> None:
+async def _log_query(reader: Reader, source: str, need: Need, session: str, ids: list[str]) -> None:
     if reader.settings.eval_capture:
         request = api.Lazy(
             project=need.place.project.id,

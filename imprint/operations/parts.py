@@ -31,7 +31,7 @@ from imprint.history.catalog import Catalog
 from imprint.operations.checkout_rules import RuleFiles
 from imprint.recall.window import Windows
 from imprint.sinks.stores import Stores
-from imprint.sources.hooks.intake import Hooks
+from imprint.sources.hooks.sending import Hooks
 from imprint.sources.transcripts.tail import Transcripts
 from imprint.stages.budget.calls import ModelCalls
 from imprint.stages.consent import Consent
@@ -148,7 +148,7 @@ class Writer(Reader):
     async def try_out(self, event: Event) -> list[Receipt]:
         """What the stages make of it, with nothing stored."""
         batch = Batch([replace(event, trial=True)], dry_run=True)
-        return await (await self.lanes.hooks.send(batch, hurried=True)).receipts()
+        return await (await self.lanes.hooks.send(batch, at_once=True)).receipts()
 
     async def log(self, injection: Injection) -> None:
         """Without waiting for the flush."""

@@ -60,7 +60,7 @@ async def consolidate(
     await count.sum_up(due)
     await intake.counting.count(projects)
     model.try_again()
-    backlog.ask_for_boundaries(store.sessions.get(session.id, session) for session in due)
+    backlog.ask_for_full_passes(store.sessions.get(session.id, session) for session in due)
     await backlog.done_or_paused(health.capture_trouble)
     backlog.ask_for_reviews(projects)
     await backlog.done_or_paused(health.capture_trouble)

@@ -50,7 +50,7 @@ _CONCLUSION_LENGTH = 400
 _QUERY_THREADS = ThreadPoolExecutor(2)
 
 
-async def search(searcher: Searcher, request: api.Search, *, capture: bool = True) -> api.Results:
+async def search(searcher: Searcher, request: api.Search, *, log_query: bool = True) -> api.Results:
     """Search by keyword and by meaning."""
     place = await place_or_all(searcher, request)
     wanted, files = _filter(searcher, request, place), _paths(request.files, request.cwd, place)
@@ -77,7 +77,7 @@ async def search(searcher: Searcher, request: api.Search, *, capture: bool = Tru
         found = await trio.to_thread.run_sync(_what_was_done, searcher.store, request, wanted)
     if catalogs and not found.total:
         found = await _ranked(searcher, request, query, catalogs, place)
-    if capture:
+    if log_query:
         scoped = replace(
             request, project=wanted.project, cwd="", files=list(files), only_files=list(wanted.files)
         )

@@ -8,7 +8,7 @@ import structlog
 from imprint.core import times
 from imprint.core.datadir import DataDir
 from imprint.core.errors import describe
-from imprint.core.events import Event, Observation
+from imprint.core.events import Event, Seen
 from imprint.core.meter import Meter
 from imprint.sinks.journal.writer import JournalWriter
 from imprint.sinks.side_log import append_line
@@ -31,7 +31,7 @@ def set_aside(
     )
 
 
-def _if_allowed(consent: Consent, stage: str, item: Event | Observation) -> Event | None:
+def _if_allowed(consent: Consent, stage: str, item: Event | Seen) -> Event | None:
     if stage == "scrub":
         return None
     if isinstance(item, Event):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from imprint.core import globs
 from imprint.core.errors import UnavailableError
-from imprint.core.events import Observation, Place
+from imprint.core.events import Place, Seen
 from imprint.core.filters import PERSONAL, Filter
 from imprint.core.records import Entry, Record
 from imprint.language import prose
@@ -42,7 +42,7 @@ async def start_up_rules(
     return standing.not_loaded(rules, loaded), written
 
 
-async def scoped_rules(teller: Teller, seen: Observation, window: Window) -> list[Entry]:
+async def scoped_rules(teller: Teller, seen: Seen, window: Window) -> list[Entry]:
     """Those for the files at hand that the window does not hold yet."""
     place, files = Place(seen.project, seen.root), seen.facts.files
 

@@ -16,7 +16,7 @@ class Breaker:
         self._asked_to_wait = self._backing_off = 0.0
 
     @property
-    def is_open(self) -> bool:
+    def is_tripped(self) -> bool:
         return self.failures >= _OPENS_AFTER
 
     @property
@@ -43,7 +43,7 @@ class Breaker:
         self.failures += 1
         self.cause = reply.cause or reply.outcome.replace("_", " ")
         self._asked_to_wait = max(self._asked_to_wait, now + reply.retry_after)
-        if self.is_open:
+        if self.is_tripped:
             self._backing_off = now + min(
                 _FIRST_OPEN * 2 ** min(self.failures - _OPENS_AFTER, 9), _LONGEST_OPEN
             )

@@ -49,6 +49,7 @@ class JournalWriter:
             if len(lines) <= _FEW_LINES:
                 self._flush_seconds = max(time.monotonic() - started, self._flush_seconds * 0.8)
             stores.live.apply(lines, edited=commit.relabels)
+            stores.live_meter.done += len(lines)
             commit.on_written()
         except Exception as error:
             return self._refusal(commit, error)

@@ -67,7 +67,7 @@ class ModelStage:
         calls_left = _MOST_CALLS_AT_THE_INTERVAL if patiently else _MOST_CALLS
         known: set[str] | None = None
         while True:
-            await self._editor.searchable()
+            await self._editor.searchable()  # the ledger is read from tantivy, and must hold the last call
             known, left = await trio.to_thread.run_sync(self._left, subject, known)
             ready = self._ripe(subject, left.ready) if patiently else left.ready
             if not ready or not calls_left:
@@ -88,7 +88,9 @@ class ModelStage:
         # What arrives meanwhile waits, or a busy session would get a call for each event.
         known = {entry.id for entry in entries} if known is None else known
         entries = [entry for entry in entries if entry.id in known]
-        return known, left_to_read(entries, self._calls(subject), times.now(), self._model.fresh_chance)
+        left = left_to_read(entries, self._calls(subject), times.now(), self._model.fresh_chance)
+        # What is set aside is reported by session, and a project's entries belong to none.
+        return known, left._replace(set_aside=0) if self._task.of_project else left
 
     def _calls(self, subject: Subject) -> list[Call]:
         """This stage's, oldest first, without the failures that the user has asked to retry."""

@@ -97,7 +97,7 @@ class ModelCalls:
         return math.inf if self._closing or self.is_paused() else soonest - trio.current_time()
 
     async def wait_until_open(self) -> None:
-        """A new day or a raised ceiling is noticed when the settings are next read."""
+        """A new day or a raised ceiling is noticed at `configure`, which the service's tick calls."""
         while (seconds := self.seconds_until_open()) > 0:
             with trio.move_on_after(seconds):
                 await self._may_have_opened.park()
@@ -162,7 +162,7 @@ class ModelCalls:
             state="failing" if trouble else self._state(),
             providers=[
                 api.Provider(
-                    provider.name, provider.model, "open" if breaker.is_open else "closed", breaker.cause
+                    provider.name, provider.model, "open" if breaker.is_tripped else "closed", breaker.cause
                 )
                 for provider, breaker in self._chain
             ],
@@ -181,7 +181,10 @@ class ModelCalls:
         return room - _fixed(provider, ask)
 
     async def _admitted(self, provider: Provider, breaker: Breaker, ask: Ask, session: str) -> Ask | None:
-        """With the length of answer that the ceilings allow, once the calls under way leave room for it."""
+        """With the length of answer that the ceilings allow, once the calls under way leave room for it.
+
+        At a ceiling that length is under `_LEAST_OUTPUT`. None if this provider cannot be asked now.
+        """
         while (
             (provider, breaker) in self._chain
             and trio.current_time() >= breaker.not_before

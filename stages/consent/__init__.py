@@ -10,7 +10,7 @@ from imprint.code.sites import Sites
 from imprint.core import times
 from imprint.core.datadir import DataDir
 from imprint.core.errors import UnavailableError
-from imprint.core.events import Event, Observation, Place
+from imprint.core.events import Event, Place, Seen
 from imprint.core.records import Project
 from imprint.core.settings import Settings, from_environment
 from imprint.core.switches import Flip, Switches
@@ -38,7 +38,7 @@ class Consent:
         self._sites = sites or Sites()
         self.reach = Reach(self.switches, self._sites, {} if projects is None else projects)
 
-    def judge(self, seen: Observation) -> Observation:
+    def judge(self, seen: Seen) -> Seen:
         withheld = self.withholds(seen.event, Place(seen.project, seen.root))
         return replace(seen, withheld=True) if withheld else seen
 

@@ -1,10 +1,10 @@
-"""Turns an observation into an entry, with a title and a strength from 1 to 10."""
+"""Turns an event into an entry, with a title and a strength from 1 to 10."""
 
 from os.path import normpath
 
 from msgspec.structs import replace
 
-from imprint.core.events import Event, Facts, Note, Observation, Place, ToolCall, is_unique
+from imprint.core.events import Event, Facts, Note, Place, Seen, ToolCall, is_unique
 from imprint.core.paths import in_project
 from imprint.core.records import SURE, Entry, digest, file_id, words_mark
 from imprint.language import prose, shell
@@ -32,14 +32,14 @@ LEARNING_TITLE = 60
 _TELLING_TITLE = 30  # "Correct." and "That failure makes sense." are not enough
 
 
-def importance(seen: Observation) -> Observation:
+def importance(seen: Seen) -> Seen:
     if seen.withheld:
         return seen
     seen = _with_entry(seen)
     return replace(seen, former=former_entries(seen, seen.entry)) if seen.entry else seen
 
 
-def _with_entry(seen: Observation) -> Observation:
+def _with_entry(seen: Seen) -> Seen:
     event = seen.event
     if event.kind == "tool" and event.call:
         return replace(seen, entry=_call_entry(seen, event.call))
@@ -64,7 +64,7 @@ def _with_entry(seen: Observation) -> Observation:
     return replace(seen, entry=entry, parts=tuple(_learning(seen, entry, text) for text in found))
 
 
-def _by_voice(seen: Observation, entry_id: str) -> Observation:
+def _by_voice(seen: Seen, entry_id: str) -> Seen:
     """An entry for each voice in the prompt. The first stands for the message."""
     text = seen.event.text
     typed, pasted, wrapper = voices(text)
@@ -85,7 +85,7 @@ def _by_voice(seen: Observation, entry_id: str) -> Observation:
     return replace(seen, entry=entry, parts=tuple(parts))
 
 
-def _message(seen: Observation, entry_id: str, kind: str, text: str) -> Entry:
+def _message(seen: Seen, entry_id: str, kind: str, text: str) -> Entry:
     strength = message_strength(replace(seen.event, text=text), seen.facts)
     if kind in ("pasted", "automated"):
         strength = min(strength, _FOREIGN_STRENGTH)
@@ -126,7 +126,7 @@ def _call_strength(call: ToolCall, kind: str, facts: Facts) -> int:
     return 4 if len(call.output) < 40 and not facts.files else 5
 
 
-def _call_entry(seen: Observation, call: ToolCall) -> Entry:
+def _call_entry(seen: Seen, call: ToolCall) -> Entry:
     event, facts, kind = seen.event, seen.facts, _call_kind(call)
     if kind == "search" and call.exit_code == 1 and not facts.errors:
         call = replace(call, outcome="ok")  # grep's way to say that nothing matched
@@ -146,7 +146,7 @@ def _call_entry(seen: Observation, call: ToolCall) -> Entry:
     return entry
 
 
-def _folder(seen: Observation, call: ToolCall) -> str:
+def _folder(seen: Seen, call: ToolCall) -> str:
     event = seen.event
     folder = in_project(".", event.cwd, Place(seen.project, seen.root))
     if (event.source, event.agent) == ("hook", "claude-code"):  # its hook has the folder after the command
@@ -162,7 +162,7 @@ def _call_kind(call: ToolCall) -> str:
     return next((kind for role, kind in _KIND_OF_ROLE.items() if role in roles), "command")
 
 
-def _commit_entry(seen: Observation) -> Entry:
+def _commit_entry(seen: Seen) -> Entry:
     commit, message = seen.event.position, seen.event.text
     title = prose.shorten(message.partition("\n")[0], TITLE_LENGTH)
     entry = _entry(
@@ -171,7 +171,7 @@ def _commit_entry(seen: Observation) -> Entry:
     return replace(entry, refs=(commit, *entry.refs))
 
 
-def _file_entry(seen: Observation) -> Entry:
+def _file_entry(seen: Seen) -> Entry:
     event = seen.event
     if event.note:  # an agent's own memory file, which is as deliberate as a save
         saved = _saved_entry(seen, event.note)
@@ -180,7 +180,7 @@ def _file_entry(seen: Observation) -> Entry:
     return _entry(seen, file_id(event.position), event.kind, title, event.text, _NOTE_STRENGTH)
 
 
-def _learning(seen: Observation, reply: Entry, text: str) -> Entry:
+def _learning(seen: Seen, reply: Entry, text: str) -> Entry:
     alone = extract(replace(seen, event=replace(seen.event, text=text, final=False)))
     entry_id = digest("learning", words_mark(reply.project, text))
     title = prose.shorten(text, LEARNING_TITLE)
@@ -188,7 +188,7 @@ def _learning(seen: Observation, reply: Entry, text: str) -> Entry:
     return replace(entry, layer="refined", sources=(reply.id,), origin=words_mark("", text), confidence=1.0)
 
 
-def _saved_entry(seen: Observation, note: Note) -> Entry:
+def _saved_entry(seen: Seen, note: Note) -> Entry:
     event = seen.event
     kind = note.kind.strip().lower() or prose.cue(event.text) or "fact"
     title = prose.shorten(note.title, 2 * TITLE_LENGTH) or prose_title(event.text)
@@ -208,7 +208,7 @@ def _saved_entry(seen: Observation, note: Note) -> Entry:
     )
 
 
-def _entry(seen: Observation, entry_id: str, kind: str, title: str, text: str, strength: int) -> Entry:
+def _entry(seen: Seen, entry_id: str, kind: str, title: str, text: str, strength: int) -> Entry:
     event, facts = seen.event, seen.facts
     return Entry(
         id=entry_id,

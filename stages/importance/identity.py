@@ -11,7 +11,7 @@ from os.path import basename
 
 from msgspec.structs import replace
 
-from imprint.core.events import Event, Observation, is_unique
+from imprint.core.events import Event, Seen, is_unique
 from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import MESSAGES, REQUESTS, Entry, call_mark, digest, text_digest
@@ -35,7 +35,7 @@ def message_id(event: Event, text: str) -> str:
     return digest(event.kind, source, event.position, text_digest(words))
 
 
-def call_id(seen: Observation, kind: str, subject: str, files: Sequence[str]) -> str:
+def call_id(seen: Seen, kind: str, subject: str, files: Sequence[str]) -> str:
     """No session in it: a fork copies its parent's calls."""
     event = seen.event
     scope = (seen.project.id, kind, subject, *sorted(map(basename, files)))
@@ -54,7 +54,7 @@ def numbered(entry: Entry) -> Entry:
     return replace(entry, id=digest(entry.id, *run), call=entry.id)
 
 
-def former_entries(seen: Observation, entry: Entry) -> tuple[Entry, ...]:
+def former_entries(seen: Seen, entry: Entry) -> tuple[Entry, ...]:
     """The entry as format 1 stored it and as the upgrade left it, if that differs in id or words."""
     event, raw = seen.event, seen.event.unscrubbed
     if raw is None or (event.note and event.source != "file") or event.kind == "commit":

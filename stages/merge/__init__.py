@@ -1,4 +1,4 @@
-"""Merge: what a batch of observations adds to the store.
+"""Merge: what a batch of events adds to the store.
 
 A replay adds nothing. A hook event and its transcript line become one entry, with the better-informed
 version's content.
@@ -11,7 +11,7 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from imprint.core import times
-from imprint.core.events import ACTIVITY_KINDS, Event, Observation, Receipt
+from imprint.core.events import ACTIVITY_KINDS, Event, Receipt, Seen
 from imprint.core.filters import is_telling
 from imprint.core.ports import Store
 from imprint.core.records import (
@@ -71,7 +71,7 @@ class Merge:
         self._activities: list[Activity] = []
         self._reread: set[str] = set()
 
-    def add(self, seen: Observation) -> Receipt:
+    def add(self, seen: Seen) -> Receipt:
         if seen.event.kind == "rewind":  # it adds nothing, so it counts even in a pause
             rewind(self._changes, seen.event, self._now)
         if seen.withheld or self._was_erased(seen):
@@ -133,7 +133,7 @@ class Merge:
             *((session,) for session in sessions),
         ]
 
-    def _was_erased(self, seen: Observation) -> bool:
+    def _was_erased(self, seen: Seen) -> bool:
         """To save something again is the user's own choice."""
         event, tombstones = seen.event, self._store.tombstones
         if event.source == "save" or not tombstones.by_id:
@@ -145,7 +145,7 @@ class Merge:
             else tombstones.cover(event.time, [session_mark(event.session)])
         )
 
-    def _prepared(self, entry: Entry, seen: Observation) -> Entry:
+    def _prepared(self, entry: Entry, seen: Seen) -> Entry:
         if entry.source in ("save", "git"):
             entry = replace(entry, checkout=checkout_mark(seen.root))
         if entry.source != "save":
@@ -153,7 +153,7 @@ class Merge:
         entry = self._anchored(entry, seen)
         return from_turns.agents_save(self._changes, entry) if seen.event.automated else entry
 
-    def _follow_up(self, entry: Entry, seen: Observation, new: bool) -> Entry:
+    def _follow_up(self, entry: Entry, seen: Seen, new: bool) -> Entry:
         """What comes of an entry that is new or better known."""
         changes = self._changes
         if entry.source == "save":
@@ -172,7 +172,7 @@ class Merge:
                 return changes.put(self._anchored(entry, seen))
         return entry
 
-    def _with_its_rules(self, entry: Entry, seen: Observation, new: bool) -> Entry:
+    def _with_its_rules(self, entry: Entry, seen: Seen, new: bool) -> Entry:
         """Its rules speak for themselves, so the rest decides how much it matters."""
         if entry.final and (lines := from_turns.note_reply(self._changes, entry)):
             return self._changes.put(replace(entry, quoted=tuple(dict.fromkeys(entry.quoted + lines))))
@@ -182,7 +182,7 @@ class Merge:
         rest = message_strength(replace(seen.event, text=entry.own_text), seen.facts)
         return self._changes.put(replace(entry, strength=min(rest, 3) if is_only_rules(entry) else rest))
 
-    def _keep_part(self, part: Entry, seen: Observation, session: Session | None) -> None:
+    def _keep_part(self, part: Entry, seen: Seen, session: Session | None) -> None:
         changes = self._changes
         if part.kind == "learning":
             if not changes.known(part) and not changes.find(words_mark(part.project, part.text)):
@@ -194,7 +194,7 @@ class Merge:
         elif not changes.known(part := replace(part, id=digest(part.kind, *part.sources))):
             changes.put(part)
 
-    def _anchored(self, entry: Entry, seen: Observation) -> Entry:
+    def _anchored(self, entry: Entry, seen: Seen) -> Entry:
         """The files on disk say nothing about a session that is imported long after."""
         is_live = entry.source == "save" or entry.valid_from > self._active_since
         return self._anchoring.anchored(entry, seen.root) if is_live and self._checks_code else entry

@@ -10,7 +10,7 @@ from imprint.core import times
 from imprint.core.actor import acting
 from imprint.core.batch import Batch, Change, Commit
 from imprint.core.errors import UnavailableError, describe
-from imprint.core.events import Observation, Receipt
+from imprint.core.events import Receipt, Seen
 from imprint.core.filters import PERSONAL
 from imprint.core.lane import SetAside
 from imprint.core.meter import Meter
@@ -77,7 +77,7 @@ class MergeStage:
         self.meter.report("")
         return Commit(batches, lines, merge.has_relabelled)
 
-    def _added(self, merge: Merge, seen: Observation) -> Receipt | None:
+    def _added(self, merge: Merge, seen: Seen) -> Receipt | None:
         try:
             return merge.add(seen)
         except Exception as error:
@@ -104,6 +104,6 @@ def _is_slight(batch: Batch) -> bool:
 
 
 def _anchored(item: object) -> object:
-    if isinstance(item, Observation) and item.entry and item.entry.source == "save":
+    if isinstance(item, Seen) and item.entry and item.entry.source == "save":
         return replace(item, entry=Anchoring().anchored(item.entry, item.root))
     return item

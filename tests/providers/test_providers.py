@@ -212,12 +212,12 @@ def test_a_chosen_provider_without_its_key_is_named(imprint, monkeypatch):
 def test_a_breaker_opens_after_five_failures_and_admits_one_probe():
     breaker, now = Breaker(), time.monotonic()
     for _ in range(5):
-        assert not breaker.is_open
+        assert not breaker.is_tripped
         breaker.begin()
         assert breaker.is_busy
         breaker.end(Reply("server_error"), now)
-    assert (breaker.is_open, breaker.not_before) == (True, now + 60)
+    assert (breaker.is_tripped, breaker.not_before) == (True, now + 60)
     breaker.begin()
     breaker.end(Reply("ok"), now + 60)
     breaker.begin()
-    assert (breaker.is_open, breaker.is_busy, breaker.not_before <= now) == (False, False, True)
+    assert (breaker.is_tripped, breaker.is_busy, breaker.not_before <= now) == (False, False, True)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imprint.core import times
-from imprint.core.events import Observation
+from imprint.core.events import Seen
 from imprint.core.records import Project
 from imprint.language import prose
 from imprint.sources.hooks.payload import hook_events
@@ -19,7 +19,7 @@ PROJECT = Project(id="p", name="shop", paths=("/work-tree/shop",))
 def entry(event, cwd="/work-tree/shop", **fields):
     payload = {"hook_event_name": event, "session_id": "s", "cwd": cwd, **fields}
     first = hook_events(payload, "claude-code", times.now()).events[0]
-    return importance(extract(Observation(event=scrub(first), project=PROJECT, root=PROJECT.paths[0]))).entry
+    return importance(extract(Seen(event=scrub(first), project=PROJECT, root=PROJECT.paths[0]))).entry
 
 
 def tool(name, tool_input, response=None, **fields):

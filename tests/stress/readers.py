@@ -14,7 +14,7 @@ import msgspec
 
 from imprint.core import times
 from imprint.core.errors import ImprintError
-from imprint.core.events import Event, Observation
+from imprint.core.events import Event, Seen
 from imprint.core.records import Project
 from imprint.sources.files.documents import document_kind, read_documents
 from imprint.sources.files.file_text import Problems
@@ -52,7 +52,7 @@ INSERT INTO observations VALUES (1, 'm1', 'bugfix', 'Rounding', '["Use cents"]',
 def check_storable(events: list[Event]) -> None:
     """What a reader gives must pass the stages, the spool and the journal."""
     for event in map(scrub, events):
-        entry = importance(extract(Observation(event=event, project=_PROJECT, root="/gone/shop"))).entry
+        entry = importance(extract(Seen(event=event, project=_PROJECT, root="/gone/shop"))).entry
         assert msgspec.json.decode(msgspec.json.encode(event), type=Event) == event
         assert not entry or msgspec.json.decode(msgspec.json.encode(entry), type=type(entry)) == entry
 

@@ -231,7 +231,7 @@ def test_the_rest_of_a_secret_that_was_taken_in_part_goes_too():
 def test_the_scrubber_of_format_1_is_the_released_one(release):
     frozen = Path(scrubbed_in_format_1.__code__.co_filename).parent
     for name in ("secrets.py", "secret_values.py"):
-        text = (frozen / name).read_text().replace(".format_1", "")
+        text = (frozen / name).read_text().replace(".scrub.format_1", "").replace("imprint.core", "imprint")
         assert sorted(text.splitlines()) == sorted(
             (release / "source/stages" / name).read_text().splitlines()
         )

@@ -13,7 +13,7 @@ from imprint import __version__, api
 from imprint.code.origin import running_commit
 from imprint.core import times
 from imprint.core.errors import ImprintError
-from imprint.core.events import Event, Observation
+from imprint.core.events import Event, Seen
 from imprint.core.filters import Filter
 from imprint.language.dates import time_named
 from imprint.operations import editing, evals, hooks, injecting, lazy_injecting, refining, searching, writing
@@ -104,7 +104,7 @@ async def start_session(run: Operations, request: shapes.Where) -> shapes.Starte
     project = place.project
     await run(hooks.capture, [event])
     start_up = api.StartUp(project=event.project, cwd=event.cwd, session=session)
-    wanted = may_inject(run.reader, Observation(event=event, project=project, root=place.root))
+    wanted = may_inject(run.reader, Seen(event=event, project=project, root=place.root))
     return shapes.Started(
         shapes.Session(
             id=session, project=project.name, cwd=event.cwd, started_at=times.iso(event.time), status="active"

@@ -30,7 +30,7 @@ class Hooks:
         """Returns once they are in the journal."""
         if not (events := [event for event in events if not self._echoes.is_echo(event)]):
             return []
-        receipts = await (await self._lane.send(Batch(events), hurried=True)).receipts()
+        receipts = await (await self._lane.send(Batch(events), at_once=True)).receipts()
         # Before a tool runs, the transcript has nothing to add.
         done = (event for event in events if not (event.call and event.call.outcome == "unfinished"))
         self._poke_transcripts(path for event in done for path in event.transcripts)
