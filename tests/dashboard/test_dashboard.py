@@ -243,7 +243,7 @@ def add_clusters(memory):
     )
 
 
-def test_the_graph_zooms_pans_fits_and_names_its_clusters(browser, memory):
+def test_the_memory_map_zooms_pans_fits_and_names_its_clusters(browser, memory):
     add_clusters(memory)
     page = browser.open("/graph")
     expect(page.locator(".halo")).to_have_count(3)

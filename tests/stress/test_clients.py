@@ -60,6 +60,19 @@ def test_a_request_that_stalls_trickles_or_is_cut_ends_and_does_nothing(rig, imp
     assert (imprint.client.status().paused, rig.texts()) == (False, ["not paused"])
 
 
+@pytest.mark.parametrize(("door", "chunked"), [("socket", False), ("tcp", False), ("tcp", True)])
+def test_a_refused_sender_that_never_stops_is_cut_off(rig, door, chunked):
+    rig.start({"core.connections.DISCARD_SECONDS": 0.1})
+    without_secret = (
+        b"POST /imprint/op/save HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+    )
+    give_up = time.monotonic() + 60
+    with rig.connect(door) as endless, pytest.raises(ConnectionError):
+        endless.sendall(without_secret if chunked else head("/imprint/op/save", 1 << 40))
+        while time.monotonic() < give_up:
+            endless.sendall(b"1\r\n \r\n" * 10_000)
+
+
 def test_a_reader_that_never_reads_is_dropped_and_holds_nothing_up(rig, imprint):
     rig.start({"core.connections.WRITE_SECONDS": 0.5})
     [entry] = imprint.call("save", items=[{"text": "." * 1_000_000, "project": "shop"}])["entries"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from typing import TypeVar
 
 import trio
@@ -42,26 +42,24 @@ class App:
         path = scope["raw_path"].decode("latin-1")  # not unquoted, as on the socket
         root = found[0] if (found := re.match(PRIVATE_PATH, path)) else ""
         request = Request({**scope, "path": path.removeprefix(root)}, receive)
-        request.state.root = root
+        request.state.root, request.state.is_read = root, False
         with suppress(ClientDisconnect):
-            response = await self._respond(request, request.state.connection)
+            # No body is kept until the guard has passed the request's head.
+            response = refusal(request, self._access) or await self._read_and_answer(request)
             response.headers.update(_EVERY_RESPONSE)
-            await response(scope, receive, send)
+            async with nullcontext() if request.state.is_read else _discarding(request):
+                await response(scope, receive, send)
 
-    async def _respond(self, request: Request, connection: Connection) -> Response:
-        """No body is kept until the guard has passed the request's head."""
-        if not (refused := refusal(request, self._access)):
-            try:
-                with connection.room(LARGEST_BODY) as admit:
-                    body = await _read(request, admit)
-                    with connection.at_work(), self._host.answering():
-                        return await self._answer(request, body)
-            except ImprintError as error:
-                refused = failure(error.status, str(error))
-        with trio.move_on_after(connections.DISCARD_SECONDS):
-            async for _ in request.stream():
-                pass
-        return refused
+    async def _read_and_answer(self, request: Request) -> Response:
+        connection: Connection = request.state.connection
+        try:
+            with connection.room(LARGEST_BODY) as admit:
+                body = await _read(request, admit)
+                request.state.is_read = True
+                with connection.at_work(), self._host.answering():
+                    return await self._answer(request, body)
+        except ImprintError as error:
+            return failure(error.status, str(error))
 
     async def _answer(self, request: Request, body: bytes) -> Response:
         path, was_signed_in = request["path"], is_signed_in(request, self._access)
@@ -97,6 +95,24 @@ async def _read(request: Request, admit: Callable[[int], None]) -> bytes:
                 admit(len(body))
         return bytes(body)
     raise TimedOutError("the request's body did not arrive in time")
+
+
+@asynccontextmanager
+async def _discarding(request: Request) -> AsyncIterator[None]:
+    """Give the rest of the body time to arrive. Reading then goes on, or hypercorn could not close."""
+    ended = trio.Event()
+
+    async def discard() -> None:
+        while (await request.receive()).get("more_body"):
+            pass
+        ended.set()
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(discard)
+        with trio.move_on_after(connections.DISCARD_SECONDS):
+            await ended.wait()
+        yield
+        nursery.cancel_scope.cancel()
 
 
 def _shared(request: Request, body: bytes) -> http.Request:
