@@ -8,7 +8,7 @@ from imprint.core.ports import Store
 from imprint.core.records import Entry
 from imprint.core.settings import Settings
 
-# Why a session is refined now, which decides the stages that run. A full pass follows its end or a compaction.
+# Why a session is refined now, which decides its stages. A full pass follows its end or a compaction.
 Occasion = Literal["interval", "idleness", "drain", "full"]
 
 

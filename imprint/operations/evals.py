@@ -51,10 +51,10 @@ async def _run(searcher: Searcher, capture: api.Capture) -> list[str]:
     arguments = {
         "as_of": capture.captured_at,
         **capture.arguments,
-        "query" if log_query.operation == "search" else "text": capture.query_text,
+        "query" if capture.operation == "search" else "text": capture.query_text,
     }
     try:
-        if log_query.operation == "search":
+        if capture.operation == "search":
             found = await search(searcher, msgspec.convert(arguments, api.Search), log_query=False)
         else:
             found = await relevant(searcher, msgspec.convert(arguments, api.Lazy), log_query=False)
