@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from imprint.core import times
+from imprint.dashboard.markdown import inline, markdown
 from imprint.language import prose
 from imprint.language.gist import gist
 
@@ -63,7 +64,7 @@ def beyond(text: str, title: str) -> str:
     return whole if rest[:1].isalnum() else rest.lstrip(" .:")
 
 
-_OWN = (hue, number, short, dollars, ago, local, session_label, counted, listed, beyond)
+_OWN = (hue, number, short, dollars, ago, local, session_label, counted, listed, beyond, markdown, inline)
 FILTERS: dict[str, Callable[..., Any]] = {
     **{one.__name__: one for one in _OWN},
     "gist": gist,

@@ -48,11 +48,12 @@ async function run(source) {
   const args = argumentsOf(source);
   if (ask) {
     const surveys = "survey" in source.dataset;
-    const details = surveys ? whatGoes(await call(op, args)) : [];
-    if (!(await confirmed(ask, details, source.textContent, typed))) return;
+    const details = surveys ? whatGoes(await call(op, args)) : JSON.parse(source.dataset.details ?? "[]");
+    if (!(await confirmed(ask, details, (source.querySelector("button:not([type])") ?? source).textContent, typed))) return;
     if (surveys) args.confirm = true;
   }
-  const { remaining = [] } = await call(op, args);
+  const answer = await call(op, args);
+  const { remaining = [] } = answer;
   const notice = remaining.length ? `${done} These files still hold some of it: ${remaining.join(", ")}` : done;
   if (then) {
     sessionStorage.setItem(CARRIED, notice);
@@ -67,7 +68,13 @@ async function run(source) {
     const heir = near.find((one) => one?.isConnected)?.querySelector("a, button") ?? document.querySelector("main");
     heir.focus({ preventScroll: true });
   }
-  if (notice) toast(notice, { undo: undo && (() => call(undo, args).then(refresh).catch(report)) });
+  if (notice || undo) toast(notice || "Done.", { undo: undo && (() => takeBack(JSON.parse(undo), answer).catch(report)) });
+}
+
+async function takeBack([op, args], answer) {
+  await call(op, Object.fromEntries(Object.entries(args).map(([name, value]) => [name, value ?? answer[name]])));
+  await refresh();
+  toast("Undone.");
 }
 
 async function attempt(source) {
