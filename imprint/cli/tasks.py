@@ -14,6 +14,7 @@ task = App(name="task", help="Keep track of work that outlives a session, and se
 TaskId = Annotated[
     str, Parameter(help="A task's id. Default: your claim, or the task that is furthest along.")
 ]
+OneTaskId = Annotated[str, Parameter(help="A task's id, or its start.")]
 Claimant = Annotated[str, Parameter(help="The session or the name that you act as. Default: user.")]
 
 
@@ -115,6 +116,36 @@ def update(
         A risk.
     """
     run("update_task", api.Task, _task_words, **locals())
+
+
+@task.command(alias="finish")
+def done(id: OneTaskId, /, *, note: str = "", json: Json = False) -> None:
+    """End a task as done.
+
+    Parameters
+    ----------
+    note
+        How it ended.
+    """
+    run("update_task", api.Task, _task_words, status="done", **locals())
+
+
+@task.command(alias=("drop", "rm"))
+def cancel(id: OneTaskId, /, *, note: str = "", json: Json = False) -> None:
+    """End a task that will not be done.
+
+    Parameters
+    ----------
+    note
+        Why.
+    """
+    run("update_task", api.Task, _task_words, status="cancelled", **locals())
+
+
+@task.command
+def reopen(id: OneTaskId, /, *, json: Json = False) -> None:
+    """Make a task that is done or cancelled one to do again."""
+    run("update_task", api.Task, _task_words, status="todo", **locals())
 
 
 @task.command

@@ -152,7 +152,17 @@ def _encode(arguments: Any) -> bytes:
     try:
         return json.dumps(arguments, default=_plain).encode()
     except TypeError as error:
-        raise ImprintError(f"bad argument: {error}") from None
+        fields = arguments if isinstance(arguments, dict) else msgspec.structs.asdict(arguments)
+        name = next((name for name, value in fields.items() if _is_unsendable(value)), "arguments")
+        raise ImprintError(f"`{name}` holds a value of the wrong kind: {error}", name) from None
+
+
+def _is_unsendable(value: object) -> bool:
+    try:
+        json.dumps(value, default=_plain)
+    except TypeError:
+        return True
+    return False
 
 
 def _plain(value: object) -> object:

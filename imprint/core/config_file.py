@@ -29,7 +29,7 @@ def change_settings(
         _put(document, path, value)
     written = tomllib.loads(tomlkit.dumps(document))
     for path in changes:
-        checked({name: held for name, held in written.items() if name == path[0]}, ".".join(path))
+        checked({name: held for name, held in written.items() if name == path[0]})
     environment = from_environment()
     stranded = key_bindings.stranded(data, before, written, environment, changes, typed=typed)
     for key in stranded:

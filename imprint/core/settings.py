@@ -11,6 +11,7 @@ from imprint.core import key_bindings
 from imprint.core.credentials import PROVIDER_KEYS, SYNC, USUAL_ADDRESSES, address_setting, endpoints
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ImprintError
+from imprint.core.refusals import refusal
 from imprint.core.weights import SIGNALS
 
 Weights = dict[str, Annotated[float, Meta(ge=-1000, le=1000)]]
@@ -259,15 +260,22 @@ def read_config(data: DataDir) -> dict[str, Any]:
         raise ImprintError(f"cannot read {data.config}: {error}; correct it (UTF-8 TOML)") from None
 
 
-def checked(values: dict[str, Any], origin: str) -> dict[str, Any]:
+def checked(values: dict[str, Any], origin: str = "") -> dict[str, Any]:
     try:
         found = msgspec.convert(values, Settings, strict=False)
-        for name in {*found.weights, *found.question_weights, *found.task_weights} - set(SIGNALS):
-            raise msgspec.ValidationError(
-                f"the weight `{name}` names none of the signals ({', '.join(SIGNALS)})"
-            )
-        for name in set(found.provider_names) - {*PROVIDERS, "auto"}:
-            raise msgspec.ValidationError(f"`{name[:40]}` is none of off, auto, {', '.join(PROVIDERS)}")
     except msgspec.ValidationError as error:
-        raise ImprintError(f"bad setting in {origin}: {error}; correct or remove it") from None
+        raise _bad_setting(refusal(error, Settings), origin) from None
+    for name in {*found.weights, *found.question_weights, *found.task_weights} - set(SIGNALS):
+        cause = f"the weight `{name}` names none of the signals ({', '.join(SIGNALS)})"
+        raise _bad_setting(ImprintError(cause, "weights"), origin)
+    for name in set(found.provider_names) - {*PROVIDERS, "auto"}:
+        cause = f"`{name[:40]}` is none of off, auto, {', '.join(PROVIDERS)}"
+        raise _bad_setting(ImprintError(cause, "llm_provider_order"), origin)
     return values
+
+
+def _bad_setting(cause: ImprintError, origin: str) -> ImprintError:
+    """Without an `origin`, the value was typed just now."""
+    if not origin:
+        return cause
+    return ImprintError(f"bad setting in {origin}: {cause}; correct or remove it", cause.field)

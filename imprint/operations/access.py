@@ -24,7 +24,7 @@ def entry_named(store: Store, entry_id: str, field: str = "id") -> Entry:
     if not found:
         raise NotFoundError(f"no entry has the id {entry_id[:40]!r}; `imprint search` lists ids", field)
     if len(found) > 1:
-        choices = " or ".join(entry.id for entry in found)
+        choices = " or ".join(f'{entry.id} ("{entry.title}")' for entry in found)
         raise ImprintError(f"that id is the start of several; choose {choices}", field)
     return found[0]
 
@@ -47,7 +47,7 @@ def live_entry(store: Store, entry_id: str, field: str = "id") -> Entry:
     entry = entry_named(store, entry_id, field)
     if entry.archived:
         undo = f"`imprint forget --undo {entry.id}` brings it back"
-        raise ImprintError(f"the entry {entry.id} was {entry.archived}; {undo}", field)
+        raise ImprintError(f'"{entry.title}" was {entry.archived}; {undo}', field)
     return entry
 
 

@@ -102,7 +102,7 @@ async def compact(writer: Writer, request: api.Compact) -> api.Compacted:
             if entry.project != project:
                 name = store.projects[entry.project].name
                 raise ImprintError(
-                    f"{entry.id} is in the project {name}; compact one project at a time", "ids"
+                    f'"{entry.title}" is in the project {name}; compact one project at a time', "ids"
                 )
         reason, before = f"into {summary.id}" if summary else "", store.count(Filter(project=project))
         records += (archived(entry, "compacted", reason, times.now(), request.session) for entry in entries)

@@ -1,7 +1,6 @@
 """Reading and changing the settings and the identity text, and a link that signs a browser in."""
 
 import math
-import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -33,8 +32,6 @@ _LOCAL = (
 )
 _OFFERED = [name for name in Settings.__struct_fields__ if name not in _LOCAL]
 _LONGEST_VALUE = 10_000
-_NUMBER = re.compile(r"Expected `(int|float)`(?: ([<>]=?) (\S+))?")
-_BOUNDS = {"<": "below", "<=": "of at most", ">": "above", ">=": "of at least"}
 
 
 async def settings(reader: Reader, _: api.Nothing) -> api.Configuration:
@@ -106,16 +103,9 @@ def _converted(name: str, value: Any, locked: list[str]) -> Any:
         raise ImprintError(f"{name} must start with http:// or https://", name)
     given = {setting: {part: value} if part else value}
     try:
-        checked(given, name[:60])
+        checked(given)
     except ImprintError as error:
-        raise ImprintError(_plainly(str(error), name[:60]), name[:60]) from None
+        raise ImprintError(str(error), name[:60]) from None
     typed = msgspec.to_builtins(getattr(msgspec.convert(given, Settings, strict=False), setting))
     typed = typed[part] if part else typed
     return int(typed) if isinstance(typed, float) and math.isfinite(typed) and typed.is_integer() else typed
-
-
-def _plainly(refusal: str, name: str) -> str:
-    if not (wanted := _NUMBER.search(refusal)):
-        return refusal
-    bound = f" {_BOUNDS[wanted[2]]} {wanted[3]}" if wanted[2] else ""
-    return f"`{name}` must be a {'whole ' if wanted[1] == 'int' else ''}number{bound}"

@@ -17,6 +17,7 @@ from imprint import api
 from imprint.core.errors import ImprintError, NotFoundError, describe
 from imprint.core.ports import Report
 from imprint.core.records import FORMAT_VERSION, Entry, Injection, Project, Record, heir, record_key, storable
+from imprint.core.refusals import refusal
 from imprint.core.soundness import check_record
 from imprint.operations import importing
 from imprint.operations.access import place_or_all, written
@@ -170,8 +171,6 @@ def _items(file: LineFile, path: str, version: int, skipped: list[api.Skipped]) 
 
 
 def _cause(error: Exception) -> str:
-    return (
-        str(error)[:200]
-        if isinstance(error, msgspec.ValidationError)
-        else "the line is not JSON, or is cut short"
-    )
+    if isinstance(error, msgspec.ValidationError):
+        return str(refusal(error, Exported))
+    return "the line is not JSON, or is cut short"

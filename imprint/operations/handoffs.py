@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from imprint import api
 from imprint.core import times
-from imprint.core.errors import ConflictError, ImprintError
+from imprint.core.errors import ConflictError
 from imprint.core.ports import Store
 from imprint.core.records import Conflict, Entry, Record, Task, digest
 from imprint.operations.access import edit_saving
 from imprint.operations.conflicts import shown_conflict
 from imprint.operations.parts import Reader, Writer
-from imprint.operations.tasks import claimant, moved_to, one_line, shown_task, task_meant
+from imprint.operations.tasks import claimant, moved_to, one_line, shown_task, task_meant, unended
 from imprint.operations.writing import save_event
 from imprint.recall.search import present
 from imprint.recall.standing import holder, open_conflicts
@@ -24,7 +24,7 @@ async def start(writer: Writer, request: api.StartTask) -> api.Task:
     store, task_id, me = writer.store, await task_meant(writer, request), claimant(request)
 
     def change(records: list[Record]) -> Conflict | None:
-        task = store.tasks[task_id]
+        task = unended(store.tasks[task_id])
         if not request.force and (conflict := _rival_claim(store, task, me)):
             records.append(conflict)
             return conflict
@@ -95,9 +95,7 @@ async def _leave_word(
 
     def change(entry: Entry | None, records: list[Record]) -> Task | Conflict:
         assert entry  # the stages make one of every save
-        task = store.tasks[known.id]
-        if task.status in ("done", "cancelled"):
-            raise ImprintError(f"the task is {task.status}; add a new one", "id")
+        task = unended(store.tasks[known.id])
         # A person, who names no session, may end any claim.
         if (
             kind == "handoff"

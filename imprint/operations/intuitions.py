@@ -38,7 +38,7 @@ async def _taken_down(writer: Writer, request: api.DropIntuition, how: str) -> a
     def change(records: list[Record]) -> Entry:
         entry = entry_named(writer.store, request.id)
         if entry.layer != "rooted":
-            raise ImprintError(f"{entry.id} is no intuition; `imprint intuition` lists them", "id")
+            raise ImprintError(f'"{entry.title}" is no intuition; `imprint intuition` lists them', "id")
         if entry.archived in (how, "forgotten"):
             return entry
         records.append(gone := archived(entry, how, request.reason or "by hand", times.now()))

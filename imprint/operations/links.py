@@ -24,7 +24,7 @@ async def relate(writer: Writer, request: api.Relate) -> api.Relations:
         ]
         missing = [link for link in links if link.id not in store.links or store.links[link.id].archived]
         if not missing:
-            raise ImprintError(f"that link exists, as {links[0].id}; remove it first to change it", "type")
+            raise ImprintError("those two have that link already; remove it first to change it", "type")
         records += missing
         return links
 

@@ -93,7 +93,7 @@ async def drop_rule(intake: Intake, request: api.DropRule) -> api.Rule:
 def _rule_named(reader: Reader, name: str) -> Entry:
     if (entry := live_entry(reader.store, name)).kind not in _STATES:
         raise ImprintError(
-            f"{entry.id} is no rule, but of the kind {entry.kind}; `imprint rule list` has the ids", "id"
+            f'"{entry.title}" is no rule, but of the kind {entry.kind}; `imprint rule list` has the ids', "id"
         )
     return entry
 

@@ -15,14 +15,6 @@ from imprint.operations.access import by_id, if_new, place_or_all, place_to_writ
 from imprint.operations.parts import Reader, Writer
 from imprint.recall.standing import holder, open_tasks
 
-_NEXT = {
-    "todo": ("in_progress", "blocked", "cancelled"),
-    "in_progress": ("handoff_ready", "done", "blocked", "cancelled"),
-    "handoff_ready": ("in_progress", "done", "cancelled"),
-    "blocked": ("in_progress", "handoff_ready", "cancelled"),
-    "done": (),
-    "cancelled": (),
-}
 _APPENDED = {"note": "notes", "acceptance": "acceptance", "question": "questions", "risk": "risks"}
 
 
@@ -50,7 +42,7 @@ async def add_task(writer: Writer, request: api.NewTask) -> api.Task:
 
 
 async def update_task(writer: Writer, request: api.UpdateTask) -> api.Task:
-    """Move a task to another status, change it, or add a note, a criterion, a question or a risk."""
+    """Give a task any status, change it, or add a note, a criterion, a question or a risk."""
 
     def change(records: list[Record]) -> Task:
         known = task = by_id(writer.store.tasks, request.id, "task", "task list")
@@ -120,12 +112,17 @@ def shown_action(store: Store, action: Action) -> api.Action:
     )
 
 
+def unended(task: Task) -> Task:
+    """Going on with a task never reopens it by the way."""
+    if task.status in ("done", "cancelled"):
+        undo = f"`imprint task reopen {task.id[:8]}` takes that back"
+        raise ImprintError(f'the task "{task.title}" is {task.status}; {undo}', "id")
+    return task
+
+
 def moved_to(task: Task, status: str) -> Task:
     if status == task.status:
         return task
-    if status not in _NEXT[task.status]:
-        ways = f"it can become {' or '.join(_NEXT[task.status])}" if _NEXT[task.status] else "add a new one"
-        raise ImprintError(f"a task that is {task.status} cannot become {status}; {ways}", "status")
     return replace(
         task, status=status, claimed_by=task.claimed_by if status in ("in_progress", "blocked") else ""
     )

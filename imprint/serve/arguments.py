@@ -1,15 +1,12 @@
 """A request's fields into typed arguments, or into an error that names the field at fault."""
 
-import re
 from typing import Any, TypeVar
 
 import msgspec
 
-from imprint.core.errors import ImprintError
+from imprint.core.refusals import refusal
 
 T = TypeVar("T")
-_NAMED = re.compile(r"(?:missing required|unknown) field `([^`]*)`")
-_AT = re.compile(r" - at `\$\.?([^`]*)`$")
 
 
 def converted(given: Any, shape: type[T], *, from_text: bool = False) -> T:
@@ -17,9 +14,7 @@ def converted(given: Any, shape: type[T], *, from_text: bool = False) -> T:
     try:
         return msgspec.convert(_without_nulls(given), shape, strict=not from_text)
     except msgspec.ValidationError as error:
-        found = (pattern.search(str(error)) for pattern in (_AT, _NAMED))
-        field = ".".join(part[1] for part in found if part and part[1])
-        raise ImprintError(f"bad argument: {str(error)[:300]}", field[:100] or None) from None
+        raise refusal(error, shape) from None
 
 
 def _without_nulls(given: Any, *, is_item: bool = False) -> Any:

@@ -85,7 +85,7 @@ def test_a_login_in_an_address_cannot_be_read_back(imprint):
     assert "me:walrus@" in imprint.client.data.config.read_text()
 
 
-@pytest.mark.parametrize(("value", "words"), [("1.5", "whole number"), ("99", "whole number of at most 10")])
-def test_a_refused_number_is_explained(imprint, value, words):
+@pytest.mark.parametrize("value", ["1.5", "99"])
+def test_a_refused_number_is_explained(imprint, value):
     refused = imprint.post("/imprint/op/configure", {"values": {"decay_min_strength": value}})
-    assert refused.json()["error"] == f"`decay_min_strength` must be a {words}"
+    assert refused.json()["error"] == "`decay_min_strength` must be a whole number from 0 to 10"

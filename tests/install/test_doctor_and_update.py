@@ -111,7 +111,7 @@ def test_config_keeps_comments_refuses_bad_values_and_applies_at_once(imprint):
     before = config.read_text()
     for name, value, cause in (
         ("prot", "1", "mean port"),
-        ("port", "high", "Expected `int`"),
+        ("port", "high", "`port` must be a whole number from 0 to 65,535"),
         ("weights.luck", "1", "luck"),
     ):
         assert cause in imprint.run("config", "set", name, value, code=1).stderr

@@ -110,7 +110,7 @@ def test_a_file_as_people_have_it_gives_the_same_and_a_damaged_one_names_its_lin
         assert [(item["line"], item["reason"][:16]) for item in done["skipped"]] == [
             (3, "the line is not "),
             (4, "`valid_from` is "),
-            (5, "Expected `int`, "),
+            (5, "`strength` must "),
             (len(lines) - 1, "the export is cu"),
         ]
         assert key.encode() not in second.stored_bytes()

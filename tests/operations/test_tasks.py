@@ -83,13 +83,13 @@ async def test_the_async_client_follows_the_changes(imprint):
     assert seen == ["hello", "change"]
 
 
-def test_a_task_moves_only_as_its_status_allows_and_outlives_the_service(imprint, memory):
+def test_a_task_is_ended_and_reopened_and_outlives_the_service(imprint, memory):
     memory.tasks.add("Tidy the logs", priority="low")
     task = imprint.json("task", "add", "Add SAML")
-    assert (
-        "can become in_progress"
-        in imprint.run("task", "update", task["id"], "--status", "done", code=1).stderr
-    )
+    for verb, status in (("done", "done"), ("cancel", "cancelled")):
+        assert imprint.json("task", verb, task["id"])["status"] == status
+        assert "task reopen" in imprint.run("task", "start", task["id"], code=1).stderr
+        assert imprint.json("task", "reopen", task["id"])["status"] == "todo"
     memory.tasks.update(task["id"][:8], status="in_progress", note="The metadata is parsed.")
     imprint.kill()
     assert [found.notes for found in memory.tasks.list()] == [["The metadata is parsed."], []]
@@ -104,7 +104,6 @@ def test_a_task_is_claimed_checkpointed_handed_off_and_resumed(imprint, memory):
     )
     memory.tasks.add("Rotate keys", workstream="auth")
     handing_off = ("task", "handoff", "--summary", "Metadata is parsed.", "--next", "Verify the signature.")
-    assert "todo cannot become" in imprint.run(*handing_off, code=1).stderr
     assert [imprint.json("task", "start")["claimed_by"] for _ in range(2)] == ["user"] * 2
     imprint.run("task", "checkpoint", "--summary", "Chose xmlsec.", "--deferred", "Logout")
     memory.tasks.update(task.id, risk="Clock skew")
