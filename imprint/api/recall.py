@@ -115,6 +115,17 @@ class Lookup(Struct, frozen=True):
     detail: Detail = "standard"
 
 
+class Turn(Struct, frozen=True, kw_only=True):
+    id: str  # of the entry that was asked about
+    question: str  # in short, and from an earlier prompt if this turn's only says "yes, do that"
+    prompt: Entry | None
+    ending: Entry | None
+
+
+class Turns(Struct, frozen=True):
+    turns: list[Turn]
+
+
 class Capture(Struct, frozen=True, kw_only=True, rename="camel"):
     """A recorded query, and the ids that it returned."""
 

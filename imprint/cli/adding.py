@@ -5,7 +5,8 @@ from typing import Literal
 
 from imprint import api
 from imprint.cli.options import Json, Project, Repeated, Text
-from imprint.cli.output import emit, ingested_words, progress_bar, service, text_or_stdin, usage_error
+from imprint.cli.output import emit, hint, ingested_words, service, text_or_stdin, undo_hint, usage_error
+from imprint.cli.progress import SEARCHABLE_MEANWHILE, after_import, progress_bar
 from imprint.client.service import current_folder
 
 
@@ -76,6 +77,8 @@ def save(
     said = f"Saved revision {saved.revision} of" if saved.revision > 1 else "Saved"
     said = "Already saved as" if saved.seen > 1 else said
     emit(saved, json, f"{said} {saved.id} in {saved.project}: {saved.title}")
+    if saved.revision == saved.seen == 1:
+        undo_hint(f"forget {saved.id[:8]}", json)
 
 
 def ingest(
@@ -98,6 +101,9 @@ def ingest(
         usage_error("name a transcript or a folder, or add --git to import commits")
     absolute = [os.path.abspath(given) for given in paths or ["."]]
     request = api.Ingest(paths=absolute, project=project, cwd=current_folder(), dry_run=dry_run, git=git)
-    with progress_bar("Importing", in_bytes=not git) as on_progress:
+    status = service().start()
+    with progress_bar("Importing", not git, "" if dry_run else SEARCHABLE_MEANWHILE) as on_progress:
         result = service().call("ingest", request, api.Ingested, on_progress)
     emit(result, json, ingested_words(result, dry_run, git))
+    if result.new and not dry_run:
+        hint(after_import(status), json)

@@ -1,4 +1,4 @@
-"""Every command, in the groups that `--help` shows."""
+"""Every command, in the groups that `imprint help all` shows."""
 
 from importlib import import_module
 from typing import Literal
@@ -9,7 +9,8 @@ from imprint import __version__
 
 # Each command is named by its module in this package, and the function or the `App` in that.
 _GROUPS = {
-    "Start": "setup.setup dashboard.dashboard demo.demo sessions.replay doctor.doctor",
+    "Start": "status.status setup.setup dashboard.dashboard demo.demo sessions.replay doctor.doctor "
+    "help.help_",
     "Read": "search.search refining.recall search.timeline entries.show entries.list_ entries.context "
     "briefing.brief briefing.why briefing.digest briefing.told entries.stats",
     "Write": "adding.save editing.edit editing.pin editing.supersede editing.forget adding.ingest",
@@ -44,6 +45,7 @@ def build_app(asked: str = "") -> App:
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_none",
         exit_on_error=False,
+        print_error=False,
     )
     groups = [Group(title, sort_key=number) for number, title in enumerate(_GROUPS)]
     commands = [(group, path) for group in groups for path in _GROUPS[group.name].split()]

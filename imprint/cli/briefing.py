@@ -6,6 +6,7 @@ from imprint import api
 from imprint.api import as_text
 from imprint.cli.options import AllProjects, Json, Project
 from imprint.cli.output import call, emit, is_unknown, note, run
+from imprint.cli.terminal import is_watched
 from imprint.core.datadir import write_atomically
 from imprint.core.errors import ImprintError
 from imprint.language.brief_block import with_block
@@ -23,7 +24,12 @@ def brief(*, write: str = "", project: Project = "", json: Json = False) -> None
     if write:
         _write(Path(write), found.text)
         note(f"Wrote the brief to {write}.")
-    emit(found, json, found.text or "Nothing is known of this project yet.")
+    if is_watched(json) and found.text:
+        from imprint.cli.rendering import lines_of, put
+
+        put(lines_of(found.text, markdown=True))
+    else:
+        emit(found, json, found.text or "Nothing is known of this project yet.")
 
 
 def why(file: str, /, *, limit: int = 10, project: Project = "", json: Json = False) -> None:

@@ -5,6 +5,7 @@ from imprint.cli.options import AllProjects, Json, Project
 from imprint.cli.output import counted, is_unknown, run
 
 _MOST_DAYS = 14
+_LONGEST_NAME = 23
 
 
 def economy(
@@ -38,11 +39,11 @@ def _words(found: api.Economy) -> str:
         "Spent": (found.spent_tokens, f"measured: {calls}"),
         "Injected": (found.injected_tokens, f"measured: {counted(found.injections, 'injection')}"),
         "Saved": (found.estimated_saved_tokens, used),
-        "Saldo": (found.saldo_tokens, f"an estimate: {worth}"),
+        "Net saving": (found.saldo_tokens, f"an estimate: {worth}"),
     }
     period = f"the last {counted(found.days, 'day')}" if found.days else "all time"
     lines = [f"{found.project or 'All projects'}, {period}, in tokens:"]
-    lines += (f"  {name:<9}{tokens:>11,}  {words}" for name, (tokens, words) in rows.items())
+    lines += (f"  {name:<10}{tokens:>10,}  {words}" for name, (tokens, words) in rows.items())
     lines += _table("day", dict(list(found.by_day.items())[-_MOST_DAYS:]))
     lines += [] if found.project else _table("project", found.by_project)
     ceilings = found.ceilings
@@ -58,8 +59,10 @@ def _words(found: api.Economy) -> str:
 
 
 def _table(heading: str, rows: dict[str, api.Totals]) -> list[str]:
-    lines = ["", f"{heading:<24}{'calls':>7}{'spent':>11}{'injected':>11}{'est. saved':>12}{'saldo':>11}"]
+    width = min(max(map(len, [heading, *rows])), _LONGEST_NAME)
+    columns = f"{'calls':>6}{'spent':>11}{'injected':>10}{'est. saved':>11}{'net saving':>12}"
+    lines = ["", heading.ljust(width) + columns]
     for name, t in rows.items():
-        measured = f"{t.calls:>7,}{t.spent_tokens:>11,}{t.injected_tokens:>11,}"
-        lines.append(f"{name[:23]:<24}{measured}{t.estimated_saved_tokens:>12,}{t.saldo_tokens:>11,}")
+        measured = f"{t.calls:>6,}{t.spent_tokens:>11,}{t.injected_tokens:>10,}"
+        lines.append(f"{name[:width]:<{width}}{measured}{t.estimated_saved_tokens:>11,}{t.saldo_tokens:>12,}")
     return lines if rows else []

@@ -2,7 +2,7 @@
 
 from imprint import api
 from imprint.cli.options import Id, Json, Repeated, Text
-from imprint.cli.output import call, emit, entry_count, text_or_stdin, usage_error
+from imprint.cli.output import call, emit, entry_count, hint, text_or_stdin, undo_hint, usage_error
 from imprint.client.service import current_folder
 
 
@@ -48,6 +48,8 @@ def edit(
         usage_error("give the new text, or an option that says what to change")
     entry = call("update", api.Entry, id=id, cwd=current_folder(), **changes, **labels)
     emit(entry, json, f"{entry.id} is at revision {entry.revision}: {entry.title}")
+    if entry.revision > 1:
+        hint(f"`imprint show {entry.id[:8]}` has the earlier words.", json)
 
 
 def pin(id: Id, /, *, undo: bool = False, json: Json = False) -> None:
@@ -60,6 +62,7 @@ def pin(id: Id, /, *, undo: bool = False, json: Json = False) -> None:
     """
     entry = call("update", api.Entry, id=id, pinned=not undo)
     emit(entry, json, f"{'Unpinned' if undo else 'Pinned'} {entry.id}: {entry.title}")
+    undo_hint(f"{'pin' if undo else 'pin --undo'} {entry.id[:8]}", json)
 
 
 def supersede(
@@ -82,6 +85,7 @@ def supersede(
         usage_error("give either the new text or --by ID")
     new = call("supersede", api.Entry, id=id, text=text_or_stdin(text), by=by, title=title, reason=reason)
     emit(new, json, f"{new.id} supersedes {id}: {new.title}")
+    hint(f"`imprint forget --undo {id}` brings the old one back.", json)
 
 
 def forget(*ids: str, session: str = "", reason: str = "", undo: bool = False, json: Json = False) -> None:
@@ -102,4 +106,5 @@ def forget(*ids: str, session: str = "", reason: str = "", undo: bool = False, j
         usage_error("give either ids or --session ID")
     changed = call("restore" if undo else "forget", api.Changed, ids=ids, session=session, reason=reason)
     count = entry_count(changed.count)
-    emit(changed, json, f"Restored {count}." if undo else f"Forgot {count}. Add --undo to take that back.")
+    back = f"`imprint forget --undo {' '.join(ids) or f'--session {session}'}` takes that back"
+    emit(changed, json, f"Restored {count}." if undo else f"Forgot {count}. {back}.")

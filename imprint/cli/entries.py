@@ -7,6 +7,7 @@ from imprint.api.as_text import local_time
 from imprint.cli.options import AllProjects, Id, Json, Project, Repeated
 from imprint.cli.output import call, counted, emit, entry_count, entry_line, listed_words, note, run, tally
 from imprint.cli.relations import link_line
+from imprint.cli.terminal import is_watched
 
 
 def context(
@@ -26,8 +27,16 @@ def context(
 
 
 def show(id: Id, /, *, json: Json = False) -> None:
-    """Print an entry whole, with its versions, its links and its neighbours in the session."""
-    run("show", api.Shown, _shown_words, **locals())
+    """Print an entry whole, in its conversation, with its versions and its links."""
+    if not is_watched(json):
+        run("show", api.Shown, _shown_words, **locals())
+        return
+    from imprint.cli.conversation import print_entry
+
+    print_entry(entry := call("show", api.Shown, id=id))
+    more = f"`imprint timeline {entry.id[:8]} --before 20 --after 20` shows more."
+    is_captured = entry.layer == "base" and entry.session
+    emit(entry, json, [*_field_lines(entry), *_history_lines(entry), *(["", more] if is_captured else [])])
 
 
 def list_(
@@ -86,7 +95,14 @@ def stats(*, project: Project = "", all_projects: bool = False, json: Json = Fal
     run("stats", api.Stats, _stats_words, **locals())
 
 
-def _shown_words(entry: api.Shown) -> str:
+def _shown_words(entry: api.Shown) -> list[str]:
+    lines = [entry_line(entry), *_field_lines(entry), "", entry.text, *_history_lines(entry)]
+    for heading, neighbours in (("Before:", entry.before), ("After:", entry.after)):
+        lines += ["", heading, *(f"  {entry_line(other)}" for other in neighbours)] if neighbours else []
+    return lines
+
+
+def _field_lines(entry: api.Shown) -> list[str]:
     fields = {
         "project": entry.project,
         "strength": f"{entry.strength}{', pinned' if entry.pinned else ''}",
@@ -104,15 +120,16 @@ def _shown_words(entry: api.Shown) -> str:
         entry.archived: entry.archived
         and f"{local_time(entry.valid_to or entry.time)} {entry.reason}".strip(),
     }
-    lines = [entry_line(entry), *(f"  {name}: {value}" for name, value in fields.items() if value)]
-    lines += ["", entry.text]
+    return [f"  {name}: {value}" for name, value in fields.items() if value]
+
+
+def _history_lines(entry: api.Shown) -> list[str]:
+    lines = []
     if earlier := entry.versions[:-1]:
         lines += ["", "Earlier versions:"]
         lines += (f"  {old.revision}. {local_time(old.time)}  {old.snippet}" for old in earlier)
     lines += ["", "Links:", *(f"  {link_line(link)}" for link in entry.links)] if entry.links else []
-    for heading, neighbours in (("Before:", entry.before), ("After:", entry.after)):
-        lines += ["", heading, *(f"  {entry_line(other)}" for other in neighbours)] if neighbours else []
-    return "\n".join(lines)
+    return lines
 
 
 def _stats_words(found: api.Stats) -> str:

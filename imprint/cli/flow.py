@@ -8,7 +8,8 @@ from cyclopts import App, Parameter, validators
 from imprint import api
 from imprint.api.as_text import local_time
 from imprint.cli.options import Json, Repeated, absolute
-from imprint.cli.output import Words, call, counted, emit, entry_count, note, run, service
+from imprint.cli.output import Words, call, counted, emit, entry_count, note, service
+from imprint.cli.progress import waiting
 from imprint.client.launch import take_lock
 from imprint.core.config_file import change_watch
 from imprint.core.errors import ImprintError
@@ -51,7 +52,8 @@ def up(
 def down(*, json: Json = False) -> None:
     """Finish the accepted work and stop the service."""
     client = service()
-    was_running = client.stop()
+    with waiting(client, "Stopping…"):
+        was_running = client.stop()
     emit(client.status(), json, "Stopped." if was_running else "Imprint was not running.")
 
 
@@ -75,13 +77,16 @@ def drain(
     timeout
         Give up after this many seconds.
     """
-    run("drain", api.Status, lambda found: ["Drained.", *_troubles(found)], **locals())
+    with waiting(service(), "Finishing…"):
+        found = call("drain", api.Status, timeout=timeout)
+    emit(found, json, ["Drained.", *_troubles(found)])
 
 
 def rebuild(*, json: Json = False) -> None:
     """Build the tantivy and LanceDB views anew from the journal."""
-    call("rebuild", api.Status)
-    stats = call("stats", api.Stats)
+    with waiting(service(), "Rebuilding…"):
+        call("rebuild", api.Status)
+        stats = call("stats", api.Stats)
     emit(stats, json, f"Rebuilt both views: {entry_count(stats.entries)}.")
 
 

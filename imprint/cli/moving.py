@@ -6,7 +6,8 @@ from cyclopts import Parameter
 
 from imprint import api
 from imprint.cli.options import AllProjects, Json, Project, absolute
-from imprint.cli.output import call, counted, emit, entry_count, progress_bar, service, skipped_lines
+from imprint.cli.output import call, counted, emit, entry_count, service, skipped_lines
+from imprint.cli.progress import progress_bar
 from imprint.client.service import scoped
 
 

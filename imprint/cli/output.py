@@ -1,8 +1,7 @@
 """Calling the service and printing its results. Stored text is printed as it is and never read as markup."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NoReturn, TypeVar
 
@@ -10,7 +9,9 @@ import msgspec
 
 from imprint import api
 from imprint.api.as_text import local_time
-from imprint.client.service import Client, OnProgress, scoped
+from imprint.cli.progress import waiting
+from imprint.cli.terminal import fitted, is_watched
+from imprint.client.service import Client, scoped
 from imprint.core.errors import ImprintError
 from imprint.language import prose
 
@@ -18,9 +19,15 @@ T = TypeVar("T")
 Words = str | list[str]  # a text, or its lines
 
 
+class _Watched(Client):
+    def start(self) -> api.Status:
+        with waiting(self, "Starting…"):
+            return super().start()
+
+
 @cache
 def service() -> Client:
-    return Client(typed=True)
+    return _Watched(typed=True)
 
 
 def call(operation: str, result: type[T], /, **arguments: Any) -> T:
@@ -40,7 +47,18 @@ def emit(result: object, as_json: bool, words: Words) -> None:
     if as_json:
         sys.stdout.buffer.write(msgspec.json.encode(result) + b"\n")  # UTF-8, whatever the locale
     elif words:
-        print(words if isinstance(words, str) else "\n".join(words))
+        text = words if isinstance(words, str) else "\n".join(words)
+        print(fitted(text) if is_watched() else text)
+
+
+def hint(words: str, as_json: bool) -> None:
+    """For a person alone: an agent would pay for it on every call."""
+    if is_watched(as_json):
+        print(fitted(words))
+
+
+def undo_hint(command: str, as_json: bool) -> None:
+    hint(f"To undo: `imprint {command}`", as_json)
 
 
 def is_unknown(project: str) -> bool:
@@ -76,7 +94,7 @@ def usage_error(message: str) -> NoReturn:
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(fitted(message) if sys.stderr.isatty() else message, file=sys.stderr)
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:
@@ -123,22 +141,3 @@ def ingested_words(result: api.Ingested, dry_run: bool = False, git: bool = Fals
 
 def skipped_lines(skipped: list[api.Skipped]) -> list[str]:
     return [f"Skipped {item.path}{f':{item.line}' if item.line else ''}: {item.reason}" for item in skipped]
-
-
-@contextmanager
-def progress_bar(label: str, in_bytes: bool = True) -> Iterator[OnProgress]:
-    """On stderr, and only in a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import DownloadColumn, MofNCompleteColumn, Progress
-
-    with Progress(
-        *Progress.get_default_columns(),
-        DownloadColumn() if in_bytes else MofNCompleteColumn(),
-        console=Console(stderr=True),
-        transient=True,
-    ) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda progress: bar.update(task, completed=progress.done, total=progress.total)

@@ -1,12 +1,13 @@
 """`imprint project`, `imprint review`, and the global pause."""
 
+import shlex
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
 from imprint import api
 from imprint.cli.options import AllProjects, Id, Json, Project
-from imprint.cli.output import call, counted, emit, entry_count, run, tally
+from imprint.cli.output import call, counted, emit, entry_count, run, tally, undo_hint
 
 project = App(name="project", help="Show and change projects, and switch capture or injection off.")
 review = App(name="review", help="Check where notes and chats were filed.")
@@ -106,12 +107,14 @@ def relocate(project: Named, path: str = ".", /, *, json: Json = False) -> None:
 def capture(state: Switch, /, *, project: Project = "", json: Json = False) -> None:
     """Switch capture on or off for a project."""
     run("switch_project", api.Project, _project_words, json=json, project=project, capture=state == "on")
+    _undo_switch("capture", state, project, json)
 
 
 @project.command
 def inject(state: Switch, /, *, project: Project = "", json: Json = False) -> None:
     """Switch injection on or off for a project."""
     run("switch_project", api.Project, _project_words, json=json, project=project, inject=state == "on")
+    _undo_switch("inject", state, project, json)
 
 
 def pause(*, json: Json = False) -> None:
@@ -156,6 +159,11 @@ def resolve(id: Id, /, *, project: str = "", topic: str | None = None, json: Jso
     """
     entry = call("review_resolve", api.Entry, **locals())
     emit(entry, json, f"Filed {entry.id} under {_filed(entry)}.")
+
+
+def _undo_switch(switch: str, state: str, project: str, as_json: bool) -> None:
+    where = f" --project {shlex.quote(project)}" if project else ""
+    undo_hint(f"project {switch} {'off' if state == 'on' else 'on'}{where}", as_json)
 
 
 def _filed(entry: api.Entry) -> str:

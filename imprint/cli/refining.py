@@ -16,6 +16,7 @@ from imprint.cli.output import (
     run,
     service,
 )
+from imprint.cli.terminal import is_watched
 from imprint.client.service import scoped
 
 intuition = App(name="intuition", help="List the premises that memories converge on, and take one down.")
@@ -104,6 +105,11 @@ def recall(
     found = call(
         "answer", api.Answered, question=asked, limit=limit, project=project, all_projects=all_projects
     )
+    if is_watched(json) and found.sources:
+        from imprint.cli.conversation import print_answer
+
+        print_answer(found, asked, everywhere=all_projects)
+        return
     lines = [found.answer or f"No answer: {found.skipped}."]
     for number, entry in enumerate(found.sources, 1):
         if number in found.cited or not found.answer:

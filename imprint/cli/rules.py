@@ -10,6 +10,7 @@ from imprint.api.as_text import local_time
 from imprint.cli.options import Id, Json, Project, Repeated, Text
 from imprint.cli.output import Words, call, counted, emit, note, run, typed
 from imprint.cli.standing import Closed, conflict_line, marked_lines
+from imprint.cli.terminal import is_watched
 from imprint.core.errors import ImprintError
 from imprint.language import prose
 
@@ -87,7 +88,7 @@ def edit(id: Id, text: Text, /, *, json: Json = False) -> None:
 
 @rule.command
 def drop(ids: Ids, /, *, reason: str = "", json: Json = False) -> None:
-    """Drop rules or proposals. Only stating one anew brings it back.
+    """Drop rules or proposals. `imprint forget --undo ID` brings one back.
 
     Parameters
     ----------
@@ -180,6 +181,7 @@ def _proposals_words(found: api.Rules) -> str:
 
 def _settled_words(found: api.SettledRule) -> str:
     lines = [f"Saved {found.id} in {found.project}: {found.title}"]
+    lines += [f"`imprint rule drop {found.id[:8]}` ends it."] if is_watched() else []
     lines += (
         f'Superseded: "{old.title}". `imprint forget --undo {old.id}` brings it back.'
         for old in found.superseded
@@ -188,4 +190,4 @@ def _settled_words(found: api.SettledRule) -> str:
 
 
 def _dropped_words(dropped: api.Rule) -> str:
-    return f"Dropped: {dropped.title}"
+    return f"Dropped: {dropped.title}\n`imprint forget --undo {dropped.id[:8]}` brings it back."

@@ -6,7 +6,8 @@ from cyclopts import Parameter, validators
 
 from imprint import api
 from imprint.cli.options import Id, Json, Project, Repeated, Text
-from imprint.cli.output import emit, entry_line, run, service
+from imprint.cli.output import call, emit, entry_line, hint, run, service
+from imprint.cli.terminal import is_watched
 from imprint.client.service import current_folder
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=0))]
@@ -85,7 +86,7 @@ def search(
         project="" if all_projects else project,
         cwd="" if all_projects else current_folder(),
         limit=limit,
-        detail=detail or ("full" if json else "standard"),
+        detail=detail or ("full" if json or (is_watched() and not max_tokens) else "standard"),
         max_tokens=max_tokens,
         as_of=as_of,
         files=file or [],
@@ -100,7 +101,10 @@ def search(
         until=until,
     )
     found = service().call("search", request, api.Results)
-    emit(found, json, _results_words(found, request, explain))
+    if is_watched(json) and found.total:
+        _print_results(found, request, explain, whole=detail == "full")
+    else:
+        emit(found, json, _results_words(found, request, explain))
 
 
 def timeline(
@@ -117,7 +121,36 @@ def timeline(
     detail
         How much text.
     """
-    run("timeline", api.Around, _timeline_words, **locals())
+    if not is_watched(json):
+        run("timeline", api.Around, _timeline_words, **locals())
+        return
+    from imprint.cli.conversation import print_around
+
+    wanted = "summary" if detail == "summary" else "full"
+    around = call("timeline", api.Around, id=id, before=before, after=after, detail=wanted)
+    print_around(around, around.entry, whole=detail == "full")
+    shown = len(around.before) + 1 + len(around.after)
+    hint(f"{shown} of {around.total:,}. --before N and --after N show more.", json)
+
+
+def _print_results(found: api.Results, request: api.Search, explain: bool, *, whole: bool) -> None:
+    from imprint.cli.conversation import print_hits
+
+    emit(found, False, _preface(found, request, explain))
+    why = [f"why: {_explained(hit, found)}" if explain and hit.signals else "" for hit in found.results]
+    everywhere = not request.project and not request.cwd
+    print_hits(found.results, found.query, why, everywhere=everywhere, whole=whole)
+    more = " --limit N shows more." if found.total > len(found.results) else ""
+    hint(f"{len(found.results)} of {found.total:,}.{more} `imprint show ID` opens one.", False)
+
+
+def _preface(found: api.Results, request: api.Search, explain: bool) -> list[str]:
+    lines = []
+    if found.query and found.query != request.query.strip():
+        lines.append(f"Searched for: {found.query}")
+    if explain and found.query and not found.semantic:
+        lines.append("By keyword alone, as there are no vectors here yet; see `imprint flow status`.")
+    return lines
 
 
 def _entry_lines(entry: api.Entry, with_project: bool = False) -> list[str]:
@@ -131,11 +164,7 @@ def _results_words(found: api.Results, request: api.Search, explain: bool) -> st
     if not found.total:
         here = "Nothing found in this project. --all-projects searches them all."
         return "Nothing found." if everywhere else here
-    lines = []
-    if found.query and found.query != request.query.strip():
-        lines.append(f"Searched for: {found.query}")
-    if explain and found.query and not found.semantic:
-        lines.append("By keyword alone, as there are no vectors here yet; see `imprint flow status`.")
+    lines = _preface(found, request, explain)
     for hit in found.results:
         lines += _entry_lines(hit, everywhere)
         lines += [f"    why: {_explained(hit, found)}"] if explain and hit.signals else []

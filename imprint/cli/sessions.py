@@ -9,8 +9,10 @@ from cyclopts import App
 from imprint import api
 from imprint.api.as_text import local_time
 from imprint.cli.options import AllProjects, Json, Project
-from imprint.cli.output import call, counted, emit, entry_line, progress_bar, skipped_lines
+from imprint.cli.output import call, counted, emit, entry_line, skipped_lines
+from imprint.cli.progress import progress_bar
 from imprint.cli.tasks import action_line
+from imprint.cli.terminal import is_watched
 from imprint.client.service import Client
 from imprint.core.config_file import change_setting
 from imprint.core.credentials import SECRETS
@@ -116,7 +118,8 @@ def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) 
 def _session_line(found: api.Session) -> str:
     where = " ".join(filter(None, [found.agent, found.project, found.branch]))
     title = prose.shorten(found.title, 120)
-    return f"{found.id}  {local_time(found.last_seen)}  {found.state:<9}  {where}  {title}".rstrip()
+    id = found.id[:8] if is_watched() else found.id
+    return f"{id}  {local_time(found.last_seen)}  {found.state:<9}  {where}  {title}".rstrip()
 
 
 def _played_words(played: api.Played, verbose: bool) -> str:

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from imprint import api
 from imprint.cli.options import Json
-from imprint.cli.output import confirmed, emit, ingested_words, note, progress_bar, service, typed
+from imprint.cli.output import confirmed, emit, hint, ingested_words, note, service, typed
+from imprint.cli.progress import SEARCHABLE_MEANWHILE, after_import, progress_bar
 from imprint.cli.rules import ask_about, rule_line
 from imprint.client.service import Client, current_folder
 from imprint.code.git import run_git
@@ -84,7 +85,7 @@ def setup(
         registration.apply(change, client.data)
     folders = [folder for chosen in agents for folder in chosen.history_folders()]
     request = api.Ingest(paths=[folder for folder in folders if os.path.isdir(folder) and os.listdir(folder)])
-    with progress_bar("Importing history") as on_progress:
+    with progress_bar("Importing history", meanwhile=SEARCHABLE_MEANWHILE) as on_progress:
         imported = client.call("ingest", request, api.Ingested, on_progress)
     change_watch(client.data, folders, [])
     # This also makes the service import the SDK now. An agent does not wait for a slow server.
@@ -102,6 +103,8 @@ def setup(
     history = ingested_words(commits, git=True) if commits else [offer]
     done = "Imprint is running, and new sessions use it. `imprint uninstall` undoes this."
     emit(result, json, [*ingested_words(imported), *history, done, *result.notes])
+    if imported.new or commits:
+        hint(after_import(result.status), json)
     if not (yes or json):
         _offer_rules(client)
 

@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 from imprint import api
 from imprint.api.as_text import local_time
 from imprint.cli.options import AllProjects, Json, Project, Repeated, Text
-from imprint.cli.output import call, emit, run, service
+from imprint.cli.output import call, emit, run, service, undo_hint
 
 task = App(name="task", help="Keep track of work that outlives a session, and see what the agents are at.")
 TaskId = Annotated[
@@ -118,7 +118,7 @@ def update(
     run("update_task", api.Task, _task_words, **locals())
 
 
-@task.command(alias="finish")
+@task.command
 def done(id: OneTaskId, /, *, note: str = "", json: Json = False) -> None:
     """End a task as done.
 
@@ -128,9 +128,10 @@ def done(id: OneTaskId, /, *, note: str = "", json: Json = False) -> None:
         How it ended.
     """
     run("update_task", api.Task, _task_words, status="done", **locals())
+    undo_hint(f"task reopen {id}", json)
 
 
-@task.command(alias=("drop", "rm"))
+@task.command
 def cancel(id: OneTaskId, /, *, note: str = "", json: Json = False) -> None:
     """End a task that will not be done.
 
@@ -140,6 +141,7 @@ def cancel(id: OneTaskId, /, *, note: str = "", json: Json = False) -> None:
         Why.
     """
     run("update_task", api.Task, _task_words, status="cancelled", **locals())
+    undo_hint(f"task reopen {id}", json)
 
 
 @task.command

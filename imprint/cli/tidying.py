@@ -6,7 +6,7 @@ from cyclopts import App
 
 from imprint import api
 from imprint.cli.options import AllProjects, Id, Json, Project, Text
-from imprint.cli.output import call, emit, entry_count, entry_line, listed_words, run, text_or_stdin
+from imprint.cli.output import call, emit, entry_count, entry_line, hint, listed_words, run, text_or_stdin
 
 key = App(name="key", help="Look up and suggest topic keys.")
 
@@ -104,3 +104,4 @@ def compact(id: Id, /, *more: str, title: str = "", text: Text = "", json: Json 
     into = f" into {done.summary_id}" if done.summary_id else ""
     totals = f"The project went from {done.total_before:,} entries to {done.total_after:,}."
     emit(done, json, f"Compacted {entry_count(done.archived)}{into}. {totals}")
+    hint(f"`imprint forget --undo {' '.join((id, *more))}` brings them back.", json)

@@ -23,7 +23,7 @@ CONTEXT_WINDOW = 200_000
 
 
 async def economy(intake: Intake, count: CountStage, model: ModelCalls, request: api.Period) -> api.Economy:
-    """Spend, injected tokens, the estimated saving and the saldo, by project and by day."""
+    """Spend, injected tokens, the estimated saving and the net saving, by project and by day."""
     store, settings = intake.store, intake.settings
     place, today = await place_or_all(intake, request), day_of(times.now())
     await settle(intake)

@@ -10,6 +10,7 @@ import trio
 
 from imprint import api
 from imprint.core.filters import Filter
+from imprint.history.turns import turn_of
 from imprint.operations.access import caught_up, entry_named, place_or_all
 from imprint.operations.checking import SEARCH_PATIENCE, verdicts
 from imprint.operations.links import relations_of
@@ -55,6 +56,21 @@ async def lookup(reader: Reader, request: api.Lookup) -> api.Entries:
     store = reader.store
     found = (entry for known in dict.fromkeys(request.ids) for entry in store.find(known)[:1])
     return api.Entries([present(entry, store.projects, request.detail) for entry in found])
+
+
+async def turns(reader: Reader, request: api.Lookup) -> api.Turns:
+    """For each entry, the prompt that began its turn and the reply that ended it."""
+    store = reader.store
+
+    def shown(name: str) -> api.Turn:
+        turn = turn_of(store, entry := entry_named(store, name, "ids"))
+        prompt, ending = (
+            present(one, store.projects, request.detail) if one else None
+            for one in (turn.prompt, turn.ending)
+        )
+        return api.Turn(id=entry.id, question=turn.question, prompt=prompt, ending=ending)
+
+    return api.Turns(await trio.to_thread.run_sync(lambda: list(map(shown, request.ids))))
 
 
 async def checkouts(reader: Reader, _: api.Nothing) -> api.Checkouts:

@@ -179,6 +179,7 @@ _LOCAL: dict[str, _Run] = {
     "import_rules": rules.import_rules,
     "replay": replay.replay,
     "checkouts": reading.checkouts,
+    "turns": reading.turns,
     "checkup": upkeep.checkup,
     "eval_replay": evals.replay,
     "sign_in_link": configuring.sign_in_link,
