@@ -91,6 +91,8 @@ class Audit(Scope, frozen=True, kw_only=True):
     marked: bool = False  # only those with redacted or flagged text
     origin: Label = ""  # only those whose origin starts with this
     records: Annotated[int, Meta(ge=0)] = 0  # end sooner, once the lines hold this many
+    # Both leave out the bookkeeping and add switches and settings, which have no line and the `seq` 0.
+    only: Literal["", "changes", "changes_and_captures"] = ""
 
 
 class Written(Struct, frozen=True):
@@ -100,6 +102,9 @@ class Written(Struct, frozen=True):
     redactions: int = 0
     flagged: list[str] = []  # the reasons
     excerpt: str = ""  # around the first of either
+    did: str = ""  # such as "Pinned a fact"; empty for bookkeeping
+    title: str = ""
+    project: str = ""
 
 
 class AuditLine(Struct, frozen=True, kw_only=True):
@@ -108,6 +113,7 @@ class AuditLine(Struct, frozen=True, kw_only=True):
     origin: str
     writer: str
     records: list[Written]  # none, if they were erased
+    who: str = ""
 
 
 class AuditLines(Struct, frozen=True):

@@ -7,7 +7,9 @@ from msgspec import Meta, Struct
 from imprint.api.entries import Entry, Label, Limit, Name, Offset, Path, Scope
 
 TaskStatus = Literal["todo", "in_progress", "blocked", "handoff_ready", "done", "cancelled"]
-ActionStatus = Literal["pending", "in_progress", "done"]
+ActionStatus = Literal[
+    "pending", "in_progress", "done", "not_done", "refused", "unanswered", "abandoned", "left_over"
+]
 Priority = Literal["low", "medium", "high"]
 Filled = Annotated[str, Meta(pattern=r"\S")]
 

@@ -19,8 +19,9 @@ class Step(Struct, frozen=True, kw_only=True):
     project: str
     session: str
     namespace: str = ""
-    state: str = ""  # a tool call's outcome, or an action's status
-    text: str = ""  # the start of an entry's
+    state: str = ""  # a tool call's outcome, or the status of an action or a prompt
+    text: str = ""  # the start of an entry's, or what an injection said
+    tool: str = ""
     tokens: int = 0
     entries: list[Entry] = []  # those that were injected
 
@@ -40,12 +41,14 @@ class Play(Struct, frozen=True, kw_only=True):
     id: Label
     offset: Offset = 0
     limit: PageSize = 100
+    at: Label = ""  # an entry's id; its page is given in place of `offset`
 
 
 class Playback(Struct, frozen=True):
     session: Session
     steps: list[Step]
     total: int
+    offset: int = 0
 
 
 class Hours(Scope, frozen=True, kw_only=True):

@@ -92,9 +92,16 @@ def check(*, json: Json = False) -> None:
 
 
 def audit(
-    id: str = "", /, *, limit: int = 50, before: int = 0, project: str = "", json: Json = False
+    id: str = "",
+    /,
+    *,
+    limit: int = 50,
+    before: int = 0,
+    project: str = "",
+    all: bool = False,
+    json: Json = False,
 ) -> None:
-    """List the writes, newest first, each with where it came from.
+    """List who did what, newest first.
 
     Parameters
     ----------
@@ -106,11 +113,22 @@ def audit(
         Only lines with a lower number, to page on.
     project
         Only this project's. Default: all.
+    all
+        Every journal line, with captures and bookkeeping, as --json gives them.
     """
-    found = call("audit", api.AuditLines, all_projects=not project, **locals())
+    only = "" if all or json else "changes_and_captures" if id else "changes"
+    given = {"id": id, "limit": limit, "before": before, "project": project, "only": only}
+    found = call("audit", api.AuditLines, all_projects=not project, **given)
     lines = [
-        f"{line.seq:>6}  {local_time(line.time)}  {line.origin:<20} {said}"
+        f"{line.seq or '':>6}  {local_time(line.time)}  {line.who if only else line.origin:<25}  {said}"
         for line in found.lines
-        for said in [f"{one.type} {one.id[:16]} {one.about}".rstrip() for one in line.records] or ["(erased)"]
+        for said in [
+            _deed(one) if only else f"{one.type} {one.id[:16]} {one.about}".rstrip() for one in line.records
+        ]
+        or ["(erased)"]
     ]
     emit(found, json, lines or "There is no such write.")
+
+
+def _deed(one: api.Written) -> str:
+    return one.did + (f" in {one.project}" if one.project else "") + (f": {one.title}" if one.title else "")

@@ -7,6 +7,8 @@ from typing import Any
 import tomlkit
 
 from imprint.core import key_bindings, times
+from imprint.core.actor import acting
+from imprint.core.changed_settings import note_setting
 from imprint.core.credentials import HIDDEN, REDACTED, SECRETS, Key
 from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import ImprintError
@@ -16,7 +18,8 @@ from imprint.core.switches import Switches
 
 def change_setting(data: DataDir, path: list[str], value: Any) -> list[Key]:
     """Set the value at this path, or with None remove it. Returns the keys that went with an old address."""
-    return change_settings(data, {tuple(path): value}, typed=True)
+    with acting("socket:config"):
+        return change_settings(data, {tuple(path): value}, typed=True)
 
 
 def change_settings(
@@ -40,6 +43,9 @@ def change_settings(
     data.prepare()
     key_bindings.bind(data, before, tomllib.loads(text), environment, changes, typed=typed)
     write_atomically(data.config, text.encode())
+    for path, value in {**changes, **dict.fromkeys(stranded)}.items():
+        if path != ("opt_in",) and _at(before, path) != value:  # that one is noted as a switch
+            note_setting(data, path, value)
     if ("opt_in",) in changes:  # the service may be down for as long as it lasts
         Switches(data).set("opt_in", load_settings(data).opt_in, times.now())
     return stranded
@@ -50,6 +56,12 @@ def change_watch(data: DataDir, add: list[str], remove: list[str]) -> None:
     after = [folder for folder in dict.fromkeys(before + add) if folder not in remove]
     if after != before:
         change_setting(data, ["watch"], after or None)
+
+
+def _at(held: Any, path: tuple[str, ...]) -> Any:
+    for key in path:
+        held = held.get(key) if isinstance(held, dict) else None
+    return held
 
 
 def _put(table: Any, path: tuple[str, ...], value: Any) -> None:

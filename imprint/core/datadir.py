@@ -23,6 +23,7 @@ class DataDir:
         self.config = self.path / "config.toml"
         self.identity = self.path / "identity.txt"
         self.switches = self.path / "switches.json"
+        self.changed_settings = self.path / "changed-settings.ndjson"
         self.withheld = self.path / "withheld"
         self.installed = self.path / "installed.json"
         self.manifest = self.path / "store.json"

@@ -34,6 +34,9 @@ class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True):
     outcome: str = "unfinished"
     exit_code: int | None = None
 
+    def in_brief(self, files: tuple[str, ...]) -> str:
+        return f"{self.name} {self.subject or ' '.join(files)}".strip()
+
 
 class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the author of a deliberate save chose."""

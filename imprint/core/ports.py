@@ -10,6 +10,7 @@ from imprint import api
 from imprint.core.filters import Filter, Order
 from imprint.core.records import (
     Action,
+    Activity,
     Call,
     Conflict,
     Cursor,
@@ -130,6 +131,8 @@ class Store(Protocol):
 
     def actions_of(self, session: str) -> list[Action]:
         """However old the session is, as far as they are indexed."""
+
+    def activities(self, session: str) -> list[Activity]: ...
 
     def uses(self, session: str) -> list[Use]: ...
 

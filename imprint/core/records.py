@@ -14,6 +14,7 @@ SURE = 1.0  # a float is left out of the journal only if it is the default's ver
 REQUESTS = ("prompt", "pasted", "automated")  # what an agent is sent, by whose words it is
 MESSAGES = (*REQUESTS, "reply")
 SHORT_ID = 8  # this many of an id's first characters name it in injected context
+ERASED = "[erased]"
 is_id = re.compile(r"[0-9a-f]{16}").fullmatch
 
 
@@ -306,10 +307,12 @@ class Action(_Record, frozen=True, kw_only=True, tag="action"):
     session: str
     kind: str  # prompt, permission, todo for an item of the agent's own list, or a model's follow_up
     title: str
-    status: str  # pending, in_progress, done, or dropped from the list
+    status: str  # pending, in_progress, done, refused, unanswered, abandoned, or dropped from the list
     created: datetime
     updated: datetime
     sources: tuple[str, ...] = ()  # the entries that its title comes from
+    turn: str = ""
+    namespace: str = ""
 
 
 class Conflict(_Record, frozen=True, kw_only=True, tag="conflict"):
@@ -375,7 +378,7 @@ class Injection(_Record, frozen=True, kw_only=True, tag="injection"):
     entries: tuple[str, ...]
     session: str = ""
     namespace: str = ""
-    text: str = ""  # as it was told; any erasure empties it
+    text: str = ""  # as it was told, with ERASED for each line that an erasure took
     pointed: tuple[str, ...] = ()  # the files of a task's briefing
     files: tuple[str, ...] = ()  # of those entries, as are the concepts; neither is written any more
     concepts: tuple[str, ...] = ()
@@ -464,6 +467,7 @@ class Erasure(_Record, frozen=True, kw_only=True, tag="erasure"):
     marks: tuple[str, ...]  # ids and digests, never words
     project: str = ""
     shared: tuple[str, ...] = ()  # the ids that other machines must erase too
+    by: str = ""  # who asked for it
 
 
 class Share(_Record, frozen=True, kw_only=True, tag="share"):

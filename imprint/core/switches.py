@@ -11,8 +11,10 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from imprint.core import times
+from imprint.core.actor import ACTOR
 from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import ImprintError, UnavailableError, describe
 from imprint.core.records import Project
@@ -28,6 +30,7 @@ class Flip(Struct, frozen=True, omit_defaults=True):
     on: bool | None  # None gives a project's folders the default again
     time: datetime
     project: Project | None = None  # as it was then, so that it is known again under any id
+    by: str = ""  # who asked for it
 
 
 class Switches:
@@ -64,11 +67,11 @@ class Switches:
         return any(flip.on for flip in self.until(switch, time)[-1:])
 
     def set(self, switch: Literal["pause", "opt_in"], on: bool, time: datetime) -> None:
-        flip = Flip(switch, on, time)
+        flip = Flip(switch, on, time, by=ACTOR.get())
         self._change(lambda flips: flips if self.is_on(switch) == on else [*flips, flip])
 
     def add(self, added: Iterable[Flip]) -> None:
-        self._change(lambda flips: [*flips, *added])
+        self._change(lambda flips: [*flips, *(replace(flip, by=ACTOR.get()) for flip in added)])
 
     def take_over(self, earlier: Iterable[Flip]) -> None:
         """From a backup or an older format. What was set here since has the last word."""

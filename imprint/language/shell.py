@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _LONGEST = 8000
-_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1$|\Z)", re.S | re.M)
+HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?(?:^\s*\1$|\Z)", re.S | re.M)
 # No possessive groups: before 3.11.5, Python matches them wrongly.
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""\|\||&&|[|;\n&()]|(?:[^\s|;&()'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=[<>])&)+""", re.S
 )
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -18,7 +18,7 @@ _FOR_DISPLAY = re.compile(
 _REDIRECT = re.compile(r"(\d?)(>>?|<)(.*)", re.S)
 _SED_SCRIPT = re.compile(r"s([|/#,@]).*\1.*\1[gIip]*$")
 _HIDES_EXIT_CODE = re.compile(r"[|;\n]|&\s*$")
-_SEPARATORS = frozenset({"||", "&&", "|", ";", "\n", "&", "(", ")"})
+SEPARATORS = frozenset({"||", "&&", "|", ";", "\n", "&", "(", ")"})
 _WRAPPERS = frozenset({"sudo", "time", "env", "command", "exec", "nohup", "xargs", "timeout", "{", "!"})
 _KEYWORDS = frozenset({"do", "then", "else", "if", "elif", "while", "$"})
 _CHECK = re.compile(r"test|lint|check|build|\b(?:vet|tsc|mypy|ruff|clippy|jest|rspec|tox|make)\b")
@@ -92,8 +92,8 @@ def _steps(command: str) -> tuple[Step, ...]:
     words: list[str] = []
     outer: list[Step] = []  # the state outside each open subshell
     state, left, before = Step((), "", (), ()), "", ";"
-    for token in [*_TOKEN.findall(_HEREDOC.sub(r"\2", command).replace("\\\n", " ")), ";"]:
-        if token not in _SEPARATORS:
+    for token in [*TOKEN.findall(HEREDOC.sub(r"\2", command).replace("\\\n", " ")), ";"]:
+        if token not in SEPARATORS:
             words.append(token)
             continue
         if step := _step(words, before == "|"):

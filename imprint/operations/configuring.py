@@ -8,6 +8,7 @@ import msgspec
 import trio
 
 from imprint import api
+from imprint.core.changed_settings import note_change
 from imprint.core.config_file import change_settings
 from imprint.core.credentials import PROVIDER_KEYS, shown
 from imprint.core.datadir import write_atomically
@@ -73,6 +74,7 @@ async def set_identity(reader: Reader, request: api.Identity) -> api.Identity:
         await trio.to_thread.run_sync(write_atomically, reader.data.identity, text.encode(errors="replace"))
     except OSError as error:
         raise UnavailableError(f"cannot write {reader.data.identity}: {describe(error)}") from None
+    note_change(reader.data, "Changed the identity")
     return api.Identity(text)
 
 

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from unicodedata import normalize
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
 from imprint.core import records as r
+from imprint.core.actor import ACTOR
 from imprint.core.records import Entry, Line, Record, record_key
 from imprint.core.tombstones import EXPIRED, begun, can_expire, file_mark, own_marks, session_mark
 from imprint.history.stays import stay_mark
+from imprint.operations.erasing_told import lines_to_erase, without_lines
 from imprint.providers.vectors import content_key
 from imprint.rules.weighing import OFFERED
 from imprint.stages.budget.ceilings import day_of
@@ -61,6 +63,7 @@ class Target(Struct, frozen=True, kw_only=True):
     projects: frozenset[str] = frozenset()  # one, and those that were merged into it
     tells_others: bool = True
     pulled: r.Erasure | None = None  # another machine's, which this one carries out
+    by: str = field(default_factory=ACTOR.get)
 
 
 class Plan(Struct, kw_only=True):
@@ -70,7 +73,7 @@ class Plan(Struct, kw_only=True):
     blank: set[str] = set()  # these stay, without the names that they hold
     vectors: set[int] = set()
     tombstones: list[r.Erasure] = []
-    untold: datetime | None = None  # what was injected until then loses its text, which may quote anything
+    unsaid: dict[str, list[int]] = {}  # of each injection, the lines that go
     homes: dict[
         str, tuple[str, str]
     ] = {}  # of each session that also worked elsewhere: that project and branch
@@ -78,10 +81,10 @@ class Plan(Struct, kw_only=True):
     def cleaned(self, record: Record) -> Record | None:
         if (key := record_key(record)) in self.drop:
             return None
+        if isinstance(record, r.Injection) and record.id in self.unsaid:
+            record = replace(record, text=without_lines(record.text, self.unsaid[record.id]))
         if isinstance(record, r.Injection) and (key in self.blank or self.takes(*record.entries)):
-            return replace(record, files=(), concepts=(), ahead_of=(), pointed=(), text="")
-        if isinstance(record, r.Injection) and record.text and self.untold and record.time <= self.untold:
-            return replace(record, text="")
+            return replace(record, files=(), concepts=(), ahead_of=(), pointed=())
         if isinstance(record, r.Use) and (key in self.blank or self.takes(record.entry)):
             return replace(record, met=())
         if isinstance(record, r.Session) and key in self.blank:
@@ -122,13 +125,17 @@ class Survey:
         self._offers: dict[str, Entry] = {}  # teammates' rules, by key
         self._marks: defaultdict[str, set[str]] = defaultdict(set)  # by project, as are the shared ids
         self._shared: defaultdict[str, set[str]] = defaultdict(set)
+        self._captured: set[tuple[str, str]] = set()  # the projects and sessions of such entries that go
         self._latest = target.time
         self._find_entries(journal)
         if target.how == "purge":
             self._find_homes(journal)
         self._find_the_rest(journal)
         self._make_tombstones()
-        self.plan.untold = target.time if self.plan.drop and target.how != "purge" else None
+        if target.how != "reset" and (self.plan.drop or self.plan.blank):
+            records = (record for line in journal() for record in line.put)
+            gone = {key.partition("/")[2] for key in self.plan.drop}
+            self.plan.unsaid = lines_to_erase(records, gone, self._captured, target.time, self._is_in)
 
     @property
     def counts(self) -> Counter[str]:
@@ -265,6 +272,8 @@ class Survey:
 
     def _note_entry(self, entry: Entry) -> None:
         self.plan.vectors.add(content_key(entry))
+        if entry.layer == "base":
+            self._captured.add((entry.project, entry.session))
         if len(self.samples) < _SAMPLES or entry.id in self.samples:
             self.samples[entry.id] = entry
         opening = {entry.text[:_CLUE_LENGTH]} if len(entry.text) >= _LEAST_CLUE else set()
@@ -342,7 +351,10 @@ class Survey:
         return len(end) >= _LEAST_CLUE and any(end in text for text in self._texts.get(record.session, ()))
 
     def _matches(self, record: Record) -> bool:
-        return bool(self._needle) and any(self._needle in folded(text) for text in _texts_of(record))
+        return bool(self._needle) and any(map(self._is_in, _texts_of(record)))
+
+    def _is_in(self, text: str) -> bool:
+        return bool(self._needle) and self._needle in folded(text)
 
     def _make_tombstones(self) -> None:
         target = self._target
@@ -358,6 +370,7 @@ class Survey:
                 how=target.pulled.how if target.pulled else target.how,
                 marks=tuple(sorted(self._marks[project] | (set() if tells else self._shared[project]))),
                 project=project,
+                by=target.by,
                 shared=tuple(sorted(self._shared[project] - told)) if tells else (),
             )
             for project in sorted({*self._marks, *self._shared})

@@ -11,6 +11,7 @@ from imprint.core import times
 from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import Record, Session
+from imprint.history.sessions import finished
 from imprint.history.work_done import work_done
 from imprint.language import prose
 from imprint.operations.access import by_id, caught_up, place_or_all
@@ -18,7 +19,6 @@ from imprint.operations.parts import Intake, Reader
 from imprint.operations.settling import settle
 from imprint.operations.tasks import latest_actions, shown_action
 from imprint.recall.search import present
-from imprint.stages.merge.finishing import finishing
 
 _filled: WeakKeyDictionary[Store, set[str]] = WeakKeyDictionary()
 
@@ -42,7 +42,11 @@ async def activity(reader: Reader, request: api.ShowActivity) -> api.Activity:
     ):
         latest = store.select(Filter(session=session.id), "newest", request.limit)
         entries = [present(entry, store.projects, "summary") for entry in reversed(latest)]
-        actions = [shown_action(store, a) for a in latest_actions(store, session.id) if a.status != "done"]
+        actions = [
+            shown_action(store, a)
+            for a in latest_actions(store, session.id)
+            if a.status in ("pending", "in_progress")
+        ]
         shown.append(
             api.SessionActivity(**asdict(shown_session(store, session)), entries=entries, actions=actions)
         )
@@ -58,7 +62,7 @@ async def reap(intake: Intake, request: api.Reap) -> api.Sessions:
 
     def change(records: list[Record]) -> list[str]:
         quiet = [session.id for session in candidates if store.sessions[session.id].last_seen <= limit]
-        records += finishing(store, quiet)
+        records += [finished(store.sessions[name]) for name in quiet]
         return quiet
 
     reaped = await intake.edit(change)

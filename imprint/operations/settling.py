@@ -7,10 +7,10 @@ import trio
 
 from imprint.core import times
 from imprint.core.errors import UnavailableError
+from imprint.history.sessions import finished
 from imprint.operations.lifecycle import Lifecycle
 from imprint.operations.moving import follow_partings
 from imprint.operations.parts import Intake, Reader, Writer
-from imprint.stages.merge.finishing import finishing
 from imprint.upgrade.at_start import upgrade
 
 _TICK_SECONDS = 2.0
@@ -46,7 +46,9 @@ async def keep_up(intake: Intake, lifecycle: Lifecycle) -> None:
             if _idle_sessions(intake):
                 await intake.transcripts.read_named()  # a finished session's files are no longer followed
                 await intake.edit(
-                    lambda records: records.extend(finishing(intake.store, _idle_sessions(intake)))
+                    lambda records: records.extend(
+                        finished(intake.store.sessions[name]) for name in _idle_sessions(intake)
+                    )
                 )
         await trio.sleep(_TICK_SECONDS)
 

@@ -14,7 +14,10 @@ from imprint.core.records import Action, Record, Task, checkout_mark, digest
 from imprint.operations.access import by_id, if_new, place_or_all, place_to_write
 from imprint.operations.parts import Reader, Writer
 from imprint.recall.standing import holder, open_tasks
+from imprint.stages.merge.actions import status_of
 
+_NOT_DONE = ("refused", "unanswered", "abandoned", "left_over")
+_STATUSES_MEANT = {"": ("pending", "in_progress", "done", *_NOT_DONE), "not_done": _NOT_DONE}
 _APPENDED = {"note": "notes", "acceptance": "acceptance", "question": "questions", "risk": "risks"}
 
 
@@ -89,10 +92,11 @@ async def actions(reader: Reader, request: api.ListActions) -> api.Actions:
 
 
 def latest_actions(store: Store, session: str, project: str = "", status: str = "") -> list[Action]:
+    wanted = _STATUSES_MEANT.get(status, (status,))
     found = (
         action
         for action in list(store.actions.values())
-        if (action.status == status if status else action.status != "dropped")
+        if status_of(store, action) in wanted
         and session in ("", action.session)
         and project in ("", action.project)
     )
@@ -106,7 +110,7 @@ def shown_action(store: Store, action: Action) -> api.Action:
         session=action.session,
         kind=action.kind,
         title=action.title,
-        status=action.status,
+        status=status_of(store, action),
         created=times.iso(action.created),
         updated=times.iso(action.updated),
     )

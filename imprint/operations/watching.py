@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 import trio
+from msgspec.structs import replace
 
 from imprint import api
 from imprint.core import times
@@ -16,9 +17,10 @@ from imprint.operations.parts import Reader
 from imprint.operations.sessions import shown_session
 from imprint.recall.search import present
 from imprint.sinks.journal.tail import newest_first
+from imprint.stages.merge.actions import status_of
 
 Happened = Entry | Action | Injection | Activity
-_LONGEST_TEXT = 2000
+_LONGEST_OUTPUT, _LONGEST_MESSAGE = 2000, 12_000
 _FRESH = timedelta(minutes=1)
 _NEEDLES = {
     "": (b'"type":"entry"', b'"type":"injection"', b'"type":"activity"'),
@@ -53,20 +55,35 @@ async def feed(reader: Reader, request: api.ReadFeed) -> api.Feed:
 
 
 async def playback(reader: Reader, request: api.Play) -> api.Playback:
-    """A session's prompts, tool calls, memories, actions and injections, in order."""
+    """A session's messages, tool calls, memories, actions, injections and compactions, in order."""
     await caught_up(reader)
-    store, end = reader.store, request.offset + request.limit
+    store = reader.store
 
     def read() -> api.Playback:
         session = _session(store, request.id)
         wanted = Filter(session=session.id)
-        actions = (action for action in store.actions_of(session.id) if action.status != "dropped")
-        others: list[Happened] = [*actions, *store.injections(session.id)]
-        found = sorted([*store.select(wanted, "oldest", end), *others], key=_time)
-        steps = list(map(partial(_step, store), found[request.offset : end]))
-        return api.Playback(shown_session(store, session), steps, store.count(wanted) + len(others))
+        actions = [action for action in store.actions_of(session.id) if action.status != "dropped"]
+        fates = {a.sources[0]: status_of(store, a) for a in actions if a.kind == "prompt" and a.sources}
+        others: list[Happened] = [
+            *(action for action in actions if action.kind != "prompt"),
+            *store.injections(session.id),
+            *filter(_is_a_step, store.activities(session.id)),
+        ]
+        total = store.count(wanted)
+        most = total if request.at else request.offset + request.limit
+        found = sorted([*store.select(wanted, "oldest", max(most, 1)), *others], key=_time)
+        pages = (at - at % request.limit for at, record in enumerate(found) if record.id == request.at)
+        offset = next(pages, request.offset)
+        steps = [_step(store, record) for record in found[offset : offset + request.limit]]
+        steps = [replace(step, state=step.state or fates.get(step.id, "")) for step in steps]
+        return api.Playback(shown_session(store, session), steps, total + len(others), offset)
 
     return await trio.to_thread.run_sync(read)
+
+
+def _is_a_step(activity: Activity) -> bool:
+    is_resumed = (activity.kind, activity.detail) == ("session_start", "resume")
+    return is_resumed or activity.kind in ("compaction", "interrupt")
 
 
 def _session(store: Store, name: str) -> Session:
@@ -122,13 +139,16 @@ def _step(store: Store, record: Happened) -> api.Step:
         session=record.session,
     )
     if isinstance(record, Action):
-        return step(type="action", kind=record.kind, title=record.title, state=record.status)
+        return step(type="action", kind=record.kind, title=record.title, state=status_of(store, record))
     if isinstance(record, Activity):
         return step(type="activity", kind=record.kind, title=record.detail)
     step = partial(step, namespace=record.namespace)
     if isinstance(record, Injection):
         found = (entry for known in record.entries for entry in store.find(known)[:1])
         entries = [present(entry, store.projects, "summary") for entry in found]
-        return step(type="injection", kind=record.trigger, title="", tokens=record.tokens, entries=entries)
-    text = f"{record.text[:_LONGEST_TEXT]}…" if len(record.text) > _LONGEST_TEXT else record.text
-    return step(type="entry", kind=record.kind, title=record.title, state=record.outcome, text=text)
+        told = partial(step, type="injection", kind=record.trigger, title="", text=record.text)
+        return told(tokens=record.tokens, entries=entries)
+    longest = _LONGEST_OUTPUT if record.tool else _LONGEST_MESSAGE
+    text = f"{record.text[:longest]}…" if len(record.text) > longest else record.text
+    state = "rewound" if record.rewound else record.outcome
+    return step(type="entry", kind=record.kind, title=record.title, state=state, text=text, tool=record.tool)

@@ -15,6 +15,7 @@ from imprint.core.filters import Filter, Order
 from imprint.core.ports import Matches
 from imprint.core.records import (
     Action,
+    Activity,
     Call,
     Conflict,
     Cursor,
@@ -58,7 +59,7 @@ class Live:
         self.stamps: dict[str, Stamp] = {}
         self.tombstones = Tombstones()
         self.actions: dict[str, Action] = {}  # the latest; tantivy has them all
-        self.board_version = 0  # counts the changes to tasks and actions
+        self.board_version = 0  # counts the changes to tasks, actions, conflicts and sessions' states
         self._links = LinkIndex()
         self.links = self._links.by_id
         self._index = index
@@ -85,6 +86,7 @@ class Live:
                     self.catalogs.put(entry, before)
                     if entry.id in self._sides and entry.is_latest:
                         self._archived[entry.id] = bool(entry.archived)
+                        self.board_version += 1
                     with self._lock:
                         self.changed_projects.add(entry.project)
             self.applied = line.seq
@@ -140,6 +142,9 @@ class Live:
 
     def actions_of(self, session: str) -> list[Action]:
         return self._index.actions(_MOST_ACTIONS, session)
+
+    def activities(self, session: str) -> list[Activity]:
+        return self._index.activities(session)
 
     def uses(self, session: str) -> list[Use]:
         return self._lines(Use, session)
@@ -213,6 +218,8 @@ class Live:
     def _keep_state(self, records: Iterable[Record]) -> None:
         for record in records:
             if isinstance(record, Session):
+                if self.sessions.get(record.id, record).state != record.state:
+                    self.board_version += 1
                 self.sessions[record.id] = record
             elif isinstance(record, Cursor):
                 self.cursors[record.id] = record
@@ -232,6 +239,7 @@ class Live:
             elif isinstance(record, Conflict):
                 self._sides.update(record.sides)
                 self.conflicts[record.id] = record
+                self.board_version += 1
             elif isinstance(record, Trail):
                 if record.waiting:
                     self.trails[record.id] = record

@@ -72,7 +72,7 @@ class TextIndex:
                 if isinstance(record, Entry):
                     found = describe(record)
                     rows[found.row] = (found, line.seq)
-                elif not isinstance(record, Activity):
+                else:
                     rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
         if not self._writer:
             remove_uncommitted(self._folder)
@@ -116,6 +116,10 @@ class TextIndex:
         mark = layout.ledger_mark(Action, session) if session else "action"
         latest = _records(self._searcher, layout.term("mark", mark), most, "since", tantivy.Order.Desc)
         return [msgspec.json.decode(record, type=Action) for record in latest][::-1]
+
+    def activities(self, session: str) -> list[Activity]:
+        found = _every(self._searcher, layout.term("mark", layout.ledger_mark(Activity, session)))
+        return [msgspec.json.decode(record, type=Activity) for record in found]
 
     def versions(self, entry_id: str) -> list[Entry]:
         most = self._searcher.doc_freq("mark", entry_id)

@@ -12,13 +12,13 @@ from tantivy import Document, FieldType, Occur, Query
 
 from imprint.core import filters
 from imprint.core.filters import Filter
-from imprint.core.records import Action, Call, Entry, LedgerLine, Record, digest
+from imprint.core.records import Action, Activity, Call, Entry, LedgerLine, Record, digest
 from imprint.core.times import micros
 from imprint.history.tags import required_tags, tags_of
 from imprint.language.prose import chunks
 from imprint.sinks.tantivy import terms
 
-LAYOUT = 9  # raise it when documents change shape; the index is then rebuilt
+LAYOUT = 10  # raise it when documents change shape; the index is then rebuilt
 _FOREVER = 2**63 - 1
 
 
@@ -62,6 +62,8 @@ def stored(mark: str, record: bytes) -> Document:
 
 def state_document(record: Record, row: int) -> Document:
     mark = "action" if isinstance(record, Action) else "ledger" if isinstance(record, LedgerLine) else "state"
+    if isinstance(record, Activity):
+        mark = ledger_mark(Activity, record.session)
     document = stored(mark, msgspec.json.encode(record))
     if isinstance(record, LedgerLine):
         document.add_integer("since", micros(record.time))

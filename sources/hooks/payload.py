@@ -96,7 +96,8 @@ def _content(name: str, payload: Json, base: Event) -> list[Event]:
             if not base.namespace and not steers_client(text):
                 return _message(base, "prompt", text)
         case "Stop":
-            return _message(replace(base, final=True), "reply", string(payload.get("last_assistant_message")))
+            closing = replace(base, final=True)
+            return _message(closing, "reply", string(payload.get("last_assistant_message"))) or [closing]
         case "SubagentStop" if payload.get("agent_type") != "":  # an empty type is the client's summariser
             report = replace(base, final=True, namespace=base.namespace or "subagent")
             return _message(report, "reply", string(payload.get("last_assistant_message")))
@@ -136,8 +137,7 @@ def _tool(name: str, payload: Json, base: Event) -> list[Event]:
         # The result makes the entry. This event only says which files are at hand.
         return [replace(begun, kind="touch", call=replace(begun.call, detail=""))]
     if name == "PermissionRequest":
-        asked = f"{tool} {begun.call.subject or ' '.join(begun.files)}"
-        return [replace(base, kind="permission", text=asked.strip())]
+        return [replace(base, kind="permission", text=begun.call.in_brief(begun.files))]
     if name == "PostToolUseFailure":
         outcome = "refused" if payload.get("is_interrupt") else "failed"
         return [tool_calls.end_call(begun, string(payload.get("error")), outcome)]

@@ -3,6 +3,8 @@
 from datetime import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from imprint.core.events import Event, is_unique
 from imprint.core.records import turn_mark
 from imprint.sources.agents import tool_calls
@@ -78,6 +80,7 @@ class ClaudeCodeParser(Parser):
         self._delivered(text)
         if text.startswith("[Request interrupted"):
             self.last_reply = None
+            self.events.append(replace(self.base(), kind="interrupt"))  # no hook reports it
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
             self._shell_output(text)
         elif prompt_text(text):

@@ -1,8 +1,11 @@
 """Titles that say what happened, made with no model."""
 
+from os.path import basename
+
 from imprint.core.events import Facts, ToolCall
 from imprint.language import prose, shell
 from imprint.language.command_lines import shows_output
+from imprint.language.command_outline import outline, parts_of
 from imprint.language.symptoms import complains
 
 TITLE_LENGTH = 100
@@ -26,17 +29,33 @@ def call_title(call: ToolCall, kind: str, facts: Facts, root: str) -> str:
     def brief(text: str, length: int) -> str:
         return prose.shorten(text.replace(f"{root}/", "") if root else text, length)
 
-    action = _action(call, kind, facts)
+    named = _action(call, kind, facts)
+    # A filter's exit code is its pipeline's, so it may be what failed.
+    parts = [] if named else parts_of(call.subject, root, whole=call.outcome == "failed")
+
+    def action(length: int) -> str:
+        return outline(parts, length) or brief(named or call.name, length)
+
+    def subject(length: int) -> str:
+        """Nothing says which of several commands an outcome belongs to, so they stand as one."""
+        return f"`{action(length + 25)}`" if len(parts) > 1 else action(length)
+
     if call.outcome == "failed":
-        return brief(f"{brief(action, 55)} failed: {_cause(call, facts)}".removesuffix(": "), _FAILURE_LENGTH)
+        return brief(f"{subject(55)} failed: {_cause(call, facts)}".removesuffix(": "), _FAILURE_LENGTH)
     if call.outcome in ("refused", "unfinished"):
-        return f"{brief(action, 80)} {'was refused' if call.outcome == 'refused' else 'did not finish'}"
+        return f"{subject(80)} {'was refused' if call.outcome == 'refused' else 'did not finish'}"
     if kind != "command":
-        return brief(action, TITLE_LENGTH)
+        return action(TITLE_LENGTH)
     if facts.errors:
-        return brief(f"{brief(action, 55)} printed: {facts.errors[0]}", _FAILURE_LENGTH)
-    passed = call.outcome == "ok" and shell.is_check(call.subject) and not shell.hides_exit_code(call.subject)
-    return f"{brief(action, 90)} passed" if passed else brief(f"Ran {action}", TITLE_LENGTH)
+        return brief(f"{subject(55)} printed: {facts.errors[0]}", _FAILURE_LENGTH)
+    return f"{action(90)} passed" if _has_passed(call) else f"Ran {action(TITLE_LENGTH - len('Ran '))}"
+
+
+def _has_passed(call: ToolCall) -> bool:
+    if call.outcome != "ok" or shell.hides_exit_code(call.subject):
+        return False
+    working = [step for step in shell.steps(call.subject) if step.role != "filler"]
+    return bool(working) and all(step.is_check for step in working)
 
 
 def _cause(call: ToolCall, facts: Facts) -> str:
@@ -50,8 +69,21 @@ def _cause(call: ToolCall, facts: Facts) -> str:
     return lines[0] if len(lines) == 1 else f"exit code {call.exit_code}" if call.exit_code else ""
 
 
+def _files_alone(call: ToolCall, kind: str, facts: Facts) -> list[str]:
+    """Those that a command reads or writes, if that is all it does."""
+    steps = [step for step in shell.steps(call.subject) if step.role != "filler" or step.writes]
+    if kind == "edit" and all(step.role == "write" for step in steps):
+        paths = [path for step in steps for path in step.writes]
+    elif kind == "read" and all(step.role == "read" and not step.writes for step in steps):
+        paths = [path.rpartition(":")[2] for step in steps for path in step.reads]
+    else:
+        return []
+    return [path for path in facts.files if basename(path) in map(basename, paths)]
+
+
 def _action(call: ToolCall, kind: str, facts: Facts) -> str:
-    files = prose.listed(facts.files, 2)
+    """Empty for a command that is best told in its own words."""
+    files = prose.listed(_files_alone(call, kind, facts) if call.action == "command" else facts.files, 2)
     if kind == "edit" and files:
         verb = "Write" if call.name == "Write" or call.detail.startswith("*** Add File") else "Edit"
         symbols = ", ".join(facts.symbols[:3]) if call.outcome == "ok" else ""
@@ -59,11 +91,7 @@ def _action(call: ToolCall, kind: str, facts: Facts) -> str:
     if kind == "read" and files:
         return f"Read {files}"
     if call.action == "command":
-        steps = shell.steps(call.subject)
-        working = [step for step in steps if step.role != "filler"] or steps
-        main = [step for step in working if step.role == "run"] or working
-        main = [step for step in main if step.is_check] or main
-        return "; ".join(" ".join(step.words) for step in main) or call.subject
+        return ""
     if kind == "search":
         return f"Search for {call.subject}"
     if kind == "plan":

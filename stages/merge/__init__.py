@@ -98,7 +98,7 @@ class Merge:
             for part in seen.parts if new or entry.final or entry.kind in REQUESTS else ():
                 self._keep_part(replace(part, project=entry.project, sources=(entry.id,)), seen, session)
         if event.session and event.source in ("hook", "transcript") and event.time > self._active_since:
-            actions.note_event(self._changes, event, project.id, entry, new=new)
+            actions.note_event(self._changes, seen, entry, new=new)
         if new or event.source == "hook" or (changed and event.final):
             if self._store.projects.get(project.id) != project and (not entry or entry.project == project.id):
                 self._projects[project.id] = project
@@ -106,7 +106,7 @@ class Merge:
                 self._sessions[event.session] = advance(
                     session, seen, entry if new else None, self._active_since
                 )
-        if event.kind in ACTIVITY_KINDS:
+        if event.kind in ACTIVITY_KINDS and event.source != "transcript":  # which may be read again
             self._activities.append(
                 Activity(
                     id=digest(event.kind, event.session, event.time.isoformat()),

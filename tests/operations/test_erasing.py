@@ -98,7 +98,7 @@ def test_an_id_takes_its_versions_and_what_was_derived_but_no_more(imprint, memo
     assert memory.erase(matching=MARKER, backups=True).backups == []
     assert holders(imprint.data, MARKER) == set()
     assert "no entry has the id" in imprint.run("erase", prompt["id"], "--yes", code=1).stderr
-    assert "(erased)" in imprint.run("audit").stdout
+    assert "(erased)" in imprint.run("audit", "--all").stdout
 
 
 def test_purge_takes_one_project_and_reset_all(imprint, memory, home):

@@ -208,7 +208,7 @@ def test_the_check_names_damaged_lines_and_the_audit_every_writes_origin(imprint
         "socket:pin",
         "socket:save",
     ]
-    listed = imprint.run("audit", "--project", "shop").stdout
+    listed = imprint.run("audit", "--all", "--project", "shop").stdout
     assert "hook:codex" in listed
     assert "Elsewhere" not in listed
 

@@ -128,7 +128,7 @@ def test_sessions_are_listed_shown_and_reaped(imprint, memory):
     assert "What is the licence?" in imprint.run("session", "show", "done").stdout
     assert memory.sessions.reap() == []
     assert [found.id for found in memory.sessions.reap(0)] == ["working"]
-    assert {action.status for action in memory.tasks.actions()} == {"done"}
+    assert {action.status for action in memory.tasks.actions()} == {"abandoned"}
     run(imprint, "make", session="working")
     assert memory.sessions.list(state="active")[0].id == "working"
 

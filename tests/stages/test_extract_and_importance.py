@@ -44,12 +44,12 @@ def bash(command, output="", **fields):
         (
             "cd api && CI=1 cargo build 2>&1",
             "error[E0308]: mismatched types\n -->",
-            "cargo build failed: error[E0308]: mismatched types",
+            "`cd api && CI=1 cargo build` failed: error[E0308]: mismatched types",
         ),
         (
             "gofmt -w . && go test ./...",
             "--- FAIL: TestSync (0.00s)\nFAIL",
-            "go test ./... failed: --- FAIL: TestSync (0.00s)",
+            "`gofmt -w . && go test ./...` failed: --- FAIL: TestSync (0.00s)",
         ),
         ("npm run build", "> shop\n> next build", "npm run build failed: exit code 1"),
         (
@@ -69,7 +69,7 @@ def test_other_titles_say_what_happened():
     assert tool("Edit", edit).title == "Edit src/cart.py: total"
     assert bash("pytest -q", "3 passed").title == "pytest -q passed"
     assert bash("pytest -q | tail -1", "2 failed, 1 passed").title == "pytest -q printed: 2 failed, 1 passed"
-    assert bash("pytest -q; grep -c TODO a.py").title == "Ran pytest -q"
+    assert bash("pytest -q; grep -c TODO a.py").title == "Ran pytest -q; grep -c TODO a.py"
     assert tool("Bash", {"command": "pytest"}, {"stdout": "", "backgroundTaskId": "b"}).title == "Ran pytest"
     assert "42 ms" in bash("./bench > out.txt; tail out.txt", "42 ms").text
     assert bash("git push", error="The user doesn't want to proceed").title == "git push was refused"

@@ -2,17 +2,16 @@
 const STEP_MS = 900;
 const position = document.getElementById("position");
 const button = document.getElementById("play");
-const steps = [...document.querySelectorAll("#steps > li")];
+const steps = [...document.querySelectorAll("[data-step]")];
 let timer = null;
 
 function show(number) {
   position.value = number;
   document.getElementById("step-number").value = `${number} of ${steps.length}`;
-  steps.forEach((step, at) => {
-    step.ariaCurrent = at + 1 === number ? "step" : null;
-    step.querySelector("details")?.toggleAttribute("open", at + 1 === number);
-  });
-  steps[number - 1].scrollIntoView({ block: "nearest" });
+  const current = steps[number - 1];
+  for (const step of steps) step.ariaCurrent = step === current ? "step" : null;
+  current.closest(".fold")?.setAttribute("open", "");
+  current.scrollIntoView({ block: "nearest" });
 }
 
 function pause() {
@@ -41,4 +40,5 @@ if (steps.length) {
     show(position.valueAsNumber);
   });
   if (location.hash === "#play") play();
+  document.querySelector(".sought")?.scrollIntoView({ block: "start" });
 }

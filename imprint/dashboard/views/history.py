@@ -25,7 +25,14 @@ async def activity(page: Page) -> Filled:
 
 
 async def audit(page: Page) -> Filled:
-    filters = {"id": page.get("id"), "origin": page.get("origin"), "marked": bool(page.get("marked"))}
+    tab = page.choice("show", "", "captures", "marked", "all")
+    only = {"": "changes_and_captures" if page.get("id") else "changes", "captures": "changes_and_captures"}
+    filters = {
+        "id": page.get("id"),
+        "origin": page.get("origin"),
+        "only": only.get(tab, ""),
+        "marked": tab == "marked" or bool(page.get("marked")),
+    }
     found = await page.call(
         "audit", before=_before(page), limit=_ON_A_PAGE, records=2 * _ON_A_PAGE, **filters
     )
