@@ -7,10 +7,9 @@ from rich.text import Text
 from imprint import api
 from imprint.api.as_text import local_time
 from imprint.cli.output import call
-from imprint.cli.rendering import excerpt, lines_of, put, say
+from imprint.cli.rendering import excerpt, lines_of, put, roots, say
 from imprint.cli.terminal import printable
 from imprint.core.records import MESSAGES, REQUESTS
-from imprint.language.words import stem_set, stems_in_names
 
 _SPEAKERS = {"prompt": "You", "pasted": "You pasted", "automated": "A script", "reply": "Agent"}
 _HIT_LINES, _CONTEXT_LINES, _NEIGHBOUR_LINES = 4, 2, 6
@@ -22,7 +21,7 @@ def print_hits(
     hits: list[api.Entry], query: str, notes: list[str], *, everywhere: bool, whole: bool = False
 ) -> None:
     """Each hit is followed by its note."""
-    wanted = stem_set(query) | stems_in_names(query)
+    wanted = roots(query)
     turns = {turn.id: turn for turn in _turns(hits[:_MOST_LOOKED_UP])}
     for hit, note in zip(hits, notes, strict=True):
         _heading(hit, with_project=everywhere)

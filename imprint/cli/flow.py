@@ -52,8 +52,7 @@ def up(
 def down(*, json: Json = False) -> None:
     """Finish the accepted work and stop the service."""
     client = service()
-    with waiting(client, "Stopping…"):
-        was_running = client.stop()
+    was_running = client.stop()
     emit(client.status(), json, "Stopped." if was_running else "Imprint was not running.")
 
 

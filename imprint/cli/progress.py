@@ -22,8 +22,8 @@ def under_way(status: api.Status) -> list[str]:
     pending, lines = status.pending, []
     if pending.events:
         lines.append(f"Storing: {pending.events:,} to go. The rest is searchable.")
-    if status.embedder and status.embedder.state == "downloading":
-        lines.append("Fetching the search model. Keyword search works.")
+    if status.embedder and status.embedder.state in ("loading", "downloading"):
+        lines.append(f"{status.embedder.state.capitalize()} the search model. Keyword search works.")
     elif pending.embed and status.embedder and status.embedder.state != "failed":
         lines.append(f"Search by meaning: {pending.embed:,} to go. Keyword search works.")
     if pending.enrich and status.model and status.model.state == "ready":

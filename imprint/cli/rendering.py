@@ -16,6 +16,7 @@ from imprint.language.words import stem_set, stems_in_names
 _WIDEST = 120  # longer lines are hard to read
 _MATCH = "bold underline yellow"
 _WORD = re.compile(r"\w+")
+_SUFFIX = re.compile(r"(?<=\w{4})(?:y|ion|ment)$")
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 
 console = Console(theme=Theme({"markdown.code": "cyan"}), markup=False, emoji=False, highlight=False)
@@ -43,6 +44,11 @@ class _Markdown(Markdown):
                 token.type = "hardbreak"
 
 
+def roots(text: str) -> set[str]:
+    """Cut as short as the index cuts them, so that "migration" marks "migrate"."""
+    return {_SUFFIX.sub("", stem) for stem in stem_set(text) | stems_in_names(text)}
+
+
 def width() -> int:
     return min(console.width, _WIDEST)
 
@@ -59,7 +65,7 @@ def lines_of(text: str, *, indent: int = 0, markdown: bool = False) -> list[Text
 
 
 def excerpt(lines: list[Text], most: int, wanted: Set[str] = frozenset()) -> list[Text]:
-    """The stretch with most of the wanted stems, which are marked. An ellipsis stands for the rest."""
+    """The stretch with most of the wanted roots, which are marked. An ellipsis stands for the rest."""
     lines = [line for line in lines if line]
     held = [_marked(line, wanted) for line in lines]
     starts = range(max(len(lines) - most, 0) + 1)
@@ -93,5 +99,5 @@ def _marked(line: Text, wanted: Set[str]) -> set[str]:
 
 def _matches(text: str, wanted: Set[str]) -> Iterator[tuple[re.Match[str], Set[str]]]:
     for word in _WORD.finditer(text if wanted else ""):
-        if stems := (stem_set(word[0]) | stems_in_names(word[0])) & wanted:
+        if stems := roots(word[0]) & wanted:
             yield word, stems

@@ -14,8 +14,8 @@ from imprint.core import times
 from imprint.core.errors import ImprintError
 from imprint.core.filters import Filter
 from imprint.core.paths import in_project
-from imprint.core.ports import Store, newest_time
-from imprint.core.records import Entry
+from imprint.core.ports import Store
+from imprint.core.records import MESSAGES, Entry
 from imprint.history.turns import turn_of
 from imprint.history.work_done import Done, sessions_in, work_done
 from imprint.language.dates import time_named
@@ -68,7 +68,10 @@ async def digest(reader: Reader, request: api.AskDigest) -> api.Digest:
     store, place, now = reader.store, await place_or_all(reader, request), times.now()
     await caught_up(reader)
     project = place.project.id if place else ""
-    since = time_named(request.since.strip(), "since") or newest_time(store, project, now) - _WEEK
+    # A save or a confirmed rule is no work, and must not move the week past the last session.
+    last_said = store.select(Filter(project=project, layer="base", kinds=MESSAGES), "newest", 1)
+    last_work = min([now, *(entry.valid_from for entry in last_said)])
+    since = time_named(request.since.strip(), "since") or last_work - _WEEK
     wanted = Filter(project=project, after=since)
 
     def look() -> api.Digest:

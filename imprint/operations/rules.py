@@ -84,7 +84,7 @@ async def edit_rule(writer: Writer, request: api.EditRule) -> api.SettledRule:
 
 
 async def drop_rule(intake: Intake, request: api.DropRule) -> api.Rule:
-    """Drop a rule or a proposal. Only stating it anew brings it back."""
+    """Drop a rule or a proposal. Restoring it or stating it anew brings it back."""
     known = _rule_named(intake, request.id)
     await archiving.forget(intake, api.Forget(ids=[known.id], reason=request.reason))
     return _shown(intake, entry_named(intake.store, known.id))

@@ -58,6 +58,7 @@ def test_a_hit_fits_the_width_with_its_question_or_answer_and_its_words_marked(i
     assert re.search(r"\x1b\[[0-9;]*33midempotency\x1b\[0m", shown)
     assert f"Asked: {QUESTION}" in legible(shown)
     assert "Each retry made a new idempotency key in List<Charge>, so [bold]nothing[/bold]" in legible(shown)
+    assert re.search(r"33mretry\x1b", on_screen(imprint, "search", "retrying", "--kind", "reply"))
     assert "Step 1 " not in legible(shown)
     assert f"{QUESTION} Answer: " in legible(on_screen(imprint, "search", "refunds", "--prompts"))
 

@@ -72,6 +72,12 @@ def test_a_digest_and_a_title_say_what_was_done(imprint, memory, past):
     assert "is no time" in imprint.run("digest", "--since", "soon", code=1).stderr
 
 
+def test_a_save_does_not_move_the_digest_past_the_last_work(imprint, memory):
+    Past(imprint, 40).ask("Draw a new logo.").edit("logo.svg").say("The logo is now a blue walrus.").keep()
+    memory.add("Prices are integer cents.")
+    assert "blue walrus" in imprint.run("digest").stdout
+
+
 def test_a_search_for_a_period_gives_its_sessions_and_a_prompt_comes_with_its_ending(imprint, memory, past):
     weekday = times.now().astimezone().weekday()
     then = (

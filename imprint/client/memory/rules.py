@@ -45,7 +45,7 @@ class RuleCalls(Calls[Mode]):
 
     @method
     def drop(self, id: str, *, reason: str = "") -> api.Rule:
-        """Drop a rule or a proposal. Only stating it anew brings it back."""
+        """Drop a rule or a proposal. Restoring it or stating it anew brings it back."""
         return self._call("drop_rule", api.Rule, **locals())
 
 
