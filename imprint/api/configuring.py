@@ -13,6 +13,8 @@ class Configuration(Struct, frozen=True, kw_only=True):
     values: dict[str, Any]
     keys: dict[str, bool]  # whether each is set; a key is never read back
     overridden: dict[str, str]  # settings that a variable decides, with its name
+    problem: str = ""  # with `config.toml`; while it is broken, the last sound values hold
+    refused: list[str] = []  # settings whose value in the file does not fit
 
 
 class Identity(Struct, frozen=True, forbid_unknown_fields=True):

@@ -39,6 +39,8 @@ class Update(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     strength: Strength | None = None
     topic: Label | None = None
     concepts: list[Label] | None = None
+    add_concepts: list[Label] = []
+    remove_concepts: list[Label] = []
     pinned: bool | None = None
     session: Label = ""
     cwd: Path = ""
@@ -66,6 +68,7 @@ class Forget(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Changed(Struct, frozen=True):
     ids: list[str]
     count: int
+    dependents: list[Entry] = []  # made from those, and so archived or restored with them
 
 
 class Key(Scope, frozen=True, kw_only=True):

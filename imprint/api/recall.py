@@ -16,6 +16,7 @@ class Search(Scope, frozen=True, kw_only=True):
     as_of: str | None = None
     files: list[str] = []  # favoured
     only_files: list[str] = []  # required
+    concepts: list[str] = []  # any of these
     kinds: list[str] = []
     layer: Literal["", "base", "refined", "rooted"] = ""
     topic: str = ""
@@ -106,7 +107,8 @@ class Listing(Scope, frozen=True, kw_only=True):
     since: str | None = None
     as_of: str | None = None
     files: list[str] = []  # any of these
-    concepts: list[str] = []  # any of these; captured entries never match
+    concepts: list[str] = []  # any of these
+    path_part: str = ""  # of a file's path, in any letter case
     check: bool = False  # against the code, to set `stale`
 
 

@@ -20,7 +20,7 @@ def edit(
     concept: Repeated = None,
     json: Json = False,
 ) -> None:
-    """Change an entry. The topic and concepts change in place; the rest makes a new revision.
+    """Change an entry. Strength, topic and concepts change in place; the rest makes a new revision.
 
     Parameters
     ----------
@@ -106,5 +106,7 @@ def forget(*ids: str, session: str = "", reason: str = "", undo: bool = False, j
         usage_error("give either ids or --session ID")
     changed = call("restore" if undo else "forget", api.Changed, ids=ids, session=session, reason=reason)
     count = entry_count(changed.count)
+    if changed.dependents:
+        count += f", and {entry_count(len(changed.dependents))} made from that"
     back = f"`imprint forget --undo {' '.join(ids) or f'--session {session}'}` takes that back"
     emit(changed, json, f"Restored {count}." if undo else f"Forgot {count}. {back}.")

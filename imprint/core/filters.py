@@ -30,7 +30,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     branch: str = ""
     kinds: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # any of these, by whole path or by its last parts
-    concepts: tuple[str, ...] = ()  # any of these, in lower case; the index knows none of a base entry
+    concepts: tuple[str, ...] = ()  # any of these, in lower case
     min_strength: int = 0
     max_strength: int = 0
     # All of: main (no subagent's, and not rewound), shared (not personal), final, telling, saved, derived,

@@ -92,6 +92,7 @@ async def answer_page(run: Operations, request: Request) -> Response:
         "title": view.title if view else "Not found",
         "theme": theme if theme in ("light", "dark") else "",
         "projects": await _switcher(page),
+        "is_paused": run.reader.consent.switches.is_on("pause"),
     }
     body = await trio.to_thread.run_sync(_rendered, template, values)
     return HTMLResponse(body, status, page_headers())

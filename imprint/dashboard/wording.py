@@ -1,5 +1,6 @@
 """Numbers, times and names as the templates show them."""
 
+import re
 import zlib
 from collections.abc import Callable
 from datetime import datetime
@@ -10,6 +11,7 @@ from imprint.dashboard.markdown import inline, markdown
 from imprint.language import prose
 from imprint.language.gist import gist
 
+ENTRY_ID = re.compile(r"\b[0-9a-f]{16}\b")
 _HUES = 18  # as in theme.css
 _AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}
 
@@ -64,7 +66,26 @@ def beyond(text: str, title: str) -> str:
     return whole if rest[:1].isalnum() else rest.lstrip(" .:")
 
 
-_OWN = (hue, number, short, dollars, ago, local, session_label, counted, listed, beyond, markdown, inline)
+def without_ids(reason: str) -> str:
+    """The entry's own page links to what they name."""
+    return ENTRY_ID.sub("another entry", reason.replace("its source ", ""))
+
+
+_OWN = (
+    hue,
+    number,
+    short,
+    dollars,
+    ago,
+    local,
+    session_label,
+    counted,
+    listed,
+    beyond,
+    without_ids,
+    markdown,
+    inline,
+)
 FILTERS: dict[str, Callable[..., Any]] = {
     **{one.__name__: one for one in _OWN},
     "gist": gist,

@@ -249,8 +249,7 @@ class Catalog:
 
 
 def _tags(entry: Entry) -> dict[str, None]:
-    concepts = (f"c:{concept.lower()}" for concept in entry.concepts)
-    tags = dict.fromkeys([*tags_of(entry), *concepts, *(f"y:{symbol}" for symbol in entry.symbols)])
+    tags = dict.fromkeys([*tags_of(entry), *(f"y:{symbol}" for symbol in entry.symbols)])
     tags.pop("current", None)
     del tags[f"p:{entry.project}"]
     return tags

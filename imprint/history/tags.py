@@ -16,8 +16,7 @@ def tags_of(entry: Entry) -> list[str]:
         found.append(f"f:{path}")
         parts = path.split("/")
         found += [f"e:{'/'.join(parts[at:])}" for at in range(max(len(parts) - 3, 1), len(parts))]
-    if entry.layer != "base":
-        found += [f"c:{concept.lower()}" for concept in entry.concepts]
+    found += [f"c:{concept.lower()}" for concept in entry.concepts]
     is_main = not (entry.namespace or entry.rewound)
     is_memory = entry.layer == "refined" and entry.kind != "proposal"
     flags = {

@@ -11,6 +11,7 @@ from imprint.core.errors import ImprintError, NotFoundError
 from imprint.core.filters import PERSONAL, Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry, Link, Record
+from imprint.history.derived import following
 from imprint.history.revisions import archived, restored, revised
 from imprint.operations.access import (
     caught_up,
@@ -137,14 +138,15 @@ def _summing_up(summary: Entry, entries: list[Entry]) -> Entry:
 
 
 async def _changed(writer: Writer, change: Callable[[list[Record]], None]) -> api.Changed:
-    def counted(records: list[Record]) -> list[str]:
-        change(records)
-        return list(
-            dict.fromkeys(record.id for record in records if isinstance(record, Entry) and record.is_latest)
-        )
+    store = writer.store
 
-    ids = await edit(writer, counted)
-    return api.Changed(ids, len(ids))
+    def counted(records: list[Record]) -> api.Changed:
+        change(records)
+        ids = list(dict.fromkeys(one.id for one in records if isinstance(one, Entry) and one.is_latest))
+        dependents = (one for one in following(store, records, times.now()) if isinstance(one, Entry))
+        return api.Changed(ids, len(ids), [present(one, store.projects, "summary") for one in dependents])
+
+    return await edit(writer, counted)
 
 
 async def _session(intake: Intake, request: api.Forget) -> str:

@@ -1,6 +1,7 @@
 """Reading and changing the settings and the identity text, and a link that signs a browser in."""
 
 import math
+import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,9 +12,9 @@ from imprint import api
 from imprint.core.changed_settings import note_change
 from imprint.core.config_file import change_settings
 from imprint.core.credentials import PROVIDER_KEYS, shown
-from imprint.core.datadir import write_atomically
+from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import ImprintError, UnavailableError, describe
-from imprint.core.settings import VARIABLES, Settings, checked, load_settings, overridden
+from imprint.core.settings import VARIABLES, Settings, checked, overridden, read_config
 from imprint.language import prose
 from imprint.operations.access import place_or_all
 from imprint.operations.health import Health
@@ -33,6 +34,7 @@ _LOCAL = (
 )
 _OFFERED = [name for name in Settings.__struct_fields__ if name not in _LOCAL]
 _LONGEST_VALUE = 10_000
+_ADDRESS = re.compile(r"https?://[^\s/:?#]\S*")
 
 
 async def settings(reader: Reader, _: api.Nothing) -> api.Configuration:
@@ -43,12 +45,15 @@ async def settings(reader: Reader, _: api.Nothing) -> api.Configuration:
         values={name: values[name] for name in _OFFERED if name not in PROVIDER_KEYS},
         keys={name: bool(values[name]) for name in PROVIDER_KEYS},
         overridden={name: VARIABLES[name] for name in overridden(reader.settings) if name in _OFFERED},
+        problem=reader.live_settings.problem,
+        refused=_refused(reader.data),
     )
 
 
 async def configure(reader: Reader, request: api.Configure) -> api.Configuration:
     """Change settings, all or none. They apply at once."""
-    locked = overridden(load_settings(reader.data))
+    reader.live_settings.reload()
+    locked = overridden(reader.settings)
     changes = {tuple(name.split(".", 1)): _converted(name, v, locked) for name, v in request.values.items()}
     try:
         change_settings(reader.data, changes)
@@ -88,6 +93,20 @@ async def sign_in_link(reader: Reader, health: Health, request: api.Scope) -> ap
     return api.SignInLink(f"{health.port.sign_in_link()}&{chosen}")
 
 
+def _refused(data: DataDir) -> list[str]:
+    try:
+        held = read_config(data)
+    except ImprintError:  # no value can be told from another
+        return []
+    refused = []
+    for name, value in held.items():
+        try:
+            checked({name: value})
+        except ImprintError:
+            refused.append(name)
+    return refused
+
+
 def _converted(name: str, value: Any, locked: list[str]) -> Any:
     """A form sends text, and the file should hold the setting's own type."""
     setting, _, part = name.partition(".")
@@ -100,9 +119,11 @@ def _converted(name: str, value: Any, locked: list[str]) -> Any:
         return None
     if len(repr(value)) > _LONGEST_VALUE:
         raise ImprintError(f"{name[:60]} is over {_LONGEST_VALUE:,} characters long", name[:60])
+    if setting in PROVIDER_KEYS and isinstance(value, str) and value.isspace():
+        raise ImprintError(f"`{name}` holds only spaces, so it was not changed", name)
     value = value.strip() if isinstance(value, str) else value
-    if setting.endswith("_url") and value and not str(value).startswith(("http://", "https://")):
-        raise ImprintError(f"{name} must start with http:// or https://", name)
+    if setting.endswith("_url") and value and not _ADDRESS.fullmatch(str(value)):
+        raise ImprintError(f"`{name}` must start with http:// or https://, and name a host", name)
     given = {setting: {part: value} if part else value}
     try:
         checked(given)

@@ -12,6 +12,8 @@ from imprint.core.filters import PERSONAL, PERSONAL_NAME
 from imprint.core.records import Entry, Record
 from imprint.history.revisions import archived, revised, says_the_same
 from imprint.language import prose
+from imprint.language.names import concepts_of
+from imprint.language.words import STOP_WORDS, all_words
 from imprint.operations.access import edit_saving, live_entry
 from imprint.operations.links import relation
 from imprint.operations.parts import Reader, Writer
@@ -20,11 +22,11 @@ from imprint.recall.search import present
 from imprint.stages.importance import LEARNING_TITLE
 from imprint.stages.importance.titles import prose_title
 
-_REVISED_FIELDS = ("text", "title", "kind", "key", "files", "strength")
+_REVISED_FIELDS = ("text", "title", "kind", "key", "files")
 
 
 async def update(writer: Writer, request: api.Update) -> api.Entry:
-    """Change an entry. The pin, topic and concepts change in place; the rest makes a new revision."""
+    """Change an entry. Pin, strength, topic and concepts change in place; the rest makes a new revision."""
     store, known = writer.store, live_entry(writer.store, request.id)
     given = {name: value for name in _REVISED_FIELDS if (value := getattr(request, name)) is not None}
     if given and known.kind == "handoff":
@@ -33,7 +35,8 @@ async def update(writer: Writer, request: api.Update) -> api.Entry:
         problem = "a captured entry keeps its words; supersede it, or change its pin, topic or concepts"
         raise ImprintError(problem, next(iter(given)))
     cwd = request.cwd if "files" in given else ""  # the stored names start from the project's root
-    events = [save_beside(writer, known, _inherited(known) | given, request.session, cwd)] if given else []
+    fields = _inherited(known, request.text or known.text) | given
+    events = [save_beside(writer, known, fields, request.session, cwd)] if given else []
 
     def change(made: Entry | None, records: list[Record]) -> Entry:
         current = entry = live_entry(store, known.id)
@@ -59,7 +62,7 @@ async def supersede(writer: Writer, request: api.Supersede) -> api.Entry:
         raise ImprintError("give either `by`, the successor's id, or `text`, its words", "by")
     events = []
     if request.text:
-        kept = _inherited(known) if known.layer != "base" else {"files": list(known.files)}
+        kept = _inherited(known, request.text) if known.layer != "base" else {"files": list(known.files)}
         fields = kept | {"text": request.text, "title": request.title}
         events = [save_beside(writer, known, fields, request.session)]
 
@@ -83,17 +86,23 @@ def save_beside(reader: Reader, other: Entry, fields: dict[str, Any], session: s
     return save_event(reader, api.NewEntry(project=project, cwd=cwd, session=session, **fields))
 
 
-def _inherited(known: Entry) -> dict[str, Any]:
+def _inherited(known: Entry, text: str) -> dict[str, Any]:
     fields = {
         name: getattr(known, name) for name in ("text", "kind", "key", "topic", "namespace", "strength")
     }
-    # A title that was taken from the text follows the text.
-    taken = known.title in (prose_title(known.text), prose.shorten(known.text, LEARNING_TITLE))
     return fields | {
         "files": list(known.files),
         "concepts": list(known.concepts),
-        "title": "" if taken else known.title,
+        "title": "" if _title_follows(known, text) else known.title,
     }
+
+
+def _title_follows(known: Entry, text: str) -> bool:
+    """It does if it was taken from the old text, or repeats a word that the new one has dropped."""
+    if known.title in (prose_title(known.text), prose.shorten(known.text, LEARNING_TITLE)):
+        return True
+    title, old, new = (all_words(words, with_numbers=True) for words in (known.title, known.text, text))
+    return bool((title & old) - new - set(STOP_WORDS.split()))
 
 
 def _with_content(current: Entry, made: Entry, given: dict[str, Any]) -> Entry:
@@ -102,7 +111,9 @@ def _with_content(current: Entry, made: Entry, given: dict[str, Any]) -> Entry:
         changed |= {
             name: getattr(made, name) for name in ("title", "files", "symbols", "urls", "errors", "refs")
         }
-        changed["concepts"] = tuple(dict.fromkeys(current.concepts + made.concepts))
+        offered = concepts_of(current.files, current.symbols)  # one that the entry lacks was removed
+        added = (concept for concept in made.concepts if concept not in offered)
+        changed["concepts"] = tuple(dict.fromkeys([*current.concepts, *added]))
     if given.keys() & {"text", "files"}:
         changed |= {"commit": made.commit, "anchors": made.anchors, "branch": made.branch}
     return replace(
@@ -113,7 +124,10 @@ def _with_content(current: Entry, made: Entry, given: dict[str, Any]) -> Entry:
 def _labelled(entry: Entry, request: api.Update) -> Entry:
     if request.topic is not None:
         entry = replace(entry, topic=request.topic.strip().lower())
-    if request.concepts is not None:
-        concepts = (concept.strip() for concept in request.concepts)
-        entry = replace(entry, concepts=tuple(dict.fromkeys(filter(None, concepts))))
+    if request.strength is not None:
+        entry = replace(entry, strength=request.strength)
+    listed = entry.concepts if request.concepts is None else request.concepts
+    concepts = (concept.strip() for concept in [*listed, *request.add_concepts])
+    kept = (concept for concept in concepts if concept and concept not in request.remove_concepts)
+    entry = replace(entry, concepts=tuple(dict.fromkeys(kept)))
     return entry if request.pinned is None else replace(entry, pinned=request.pinned)

@@ -72,7 +72,7 @@ async def search(searcher: Searcher, request: api.Search, *, log_query: bool = T
     query = Query(text, wanted, files=tags, symbols=symbols_named(text), looks_up=True)
     found = api.Results(total=0, results=[])
     if asks_what_was_done(text) and not (
-        files or wanted.files or wanted.kinds or wanted.layer or wanted.session
+        files or wanted.files or wanted.kinds or wanted.concepts or wanted.layer or wanted.session
     ):
         found = await trio.to_thread.run_sync(_what_was_done, searcher.store, request, wanted)
     if catalogs and not found.total:
@@ -88,16 +88,19 @@ async def search(searcher: Searcher, request: api.Search, *, log_query: bool = T
 async def listing(searcher: Searcher, request: api.Listing) -> api.Results:
     """List entries, newest first."""
     store, place = searcher.store, await place_or_all(searcher, request)
-    same = ("kinds", "layer", "topic", "namespace", "session", "since", "until", "as_of", "cwd")
+    same = ("kinds", "layer", "topic", "namespace", "session", "since", "until", "as_of", "cwd", "concepts")
     filters = {name: getattr(request, name) for name in same}
     wanted = replace(
         _filter(searcher, api.Search(query="", only_files=request.files, **filters), place),
         flags=tuple(flag for flag in ("pinned", "archived") if getattr(request, flag)),
-        concepts=tuple(concept.strip().lower() for concept in request.concepts[:100]),
     )
     if wanted.layer == "refined" and not (wanted.kinds or wanted.flags):
         wanted = replace(wanted, flags=("listed",))
     await caught_up(searcher)
+    if part := request.path_part:
+        catalogs = await searcher.catalogs(projects_of(searcher, wanted), with_vectors=False)
+        paths = await trio.to_thread.run_sync(_paths_with, catalogs, part)
+        wanted = replace(wanted, files=(*wanted.files, *_paths([part], request.cwd, place), *paths))
     found = await trio.to_thread.run_sync(store.select, wanted, "newest", request.offset + request.limit)
     page = found[request.offset :]
     results = [present(entry, store.projects, request.detail) for entry in page]
@@ -231,6 +234,7 @@ def _filter(reader: Reader, request: api.Search, place: Place | None) -> Filter:
         with_personal=not request.scope and PERSONAL in reader.store.projects,
         flags=("shared",) if request.scope == "project" else (),
         kinds=tuple(kind.strip().lower() for kind in request.kinds),
+        concepts=tuple(concept.strip().lower() for concept in request.concepts[:100]),
         layer=request.layer,
         topic=request.topic.strip().lower(),
         namespace=request.namespace,
@@ -240,6 +244,15 @@ def _filter(reader: Reader, request: api.Search, place: Place | None) -> Filter:
         after=since,
         before=until,
     )
+
+
+def _paths_with(catalogs: list[Catalog], part: str) -> list[str]:
+    """A whole path means that file alone."""
+    known: set[str] = set()
+    for catalog in catalogs:
+        with catalog.lock:
+            known.update(catalog.counts("f:"))
+    return [] if part in known else sorted(path for path in known if part.casefold() in path.casefold())
 
 
 def _paths(given: list[str], cwd: str, place: Place | None) -> tuple[str, ...]:

@@ -66,7 +66,7 @@ class WritingCalls(Calls[Mode]):
         concepts: Sequence[str] | None = None,
         pinned: bool | None = None,
     ) -> api.Entry:
-        """The topic, concepts and pin change in place. The rest makes a new revision, and the old is kept."""
+        """Strength, topic, concepts and pin change in place. The rest makes a new revision."""
         return self._call("update", api.Entry, cwd=current_folder(), **locals())
 
     @method

@@ -1,20 +1,27 @@
 // Bringing the page up to date in place, so that focus, scroll, open details and typing all survive.
+import { isSent } from "./fields.js";
+import { steadily } from "./pointer.js";
 import { fetchPart } from "./service.js";
 
 const still = matchMedia("(prefers-reduced-motion: reduce)");
-let latest = 0;
+const OWN = ["open", "aria-busy", "aria-invalid"]; // set in the browser
+let asked = 0;
+let drawn = 0;
 
-export async function refresh() {
-  const mine = ++latest;
-  const fresh = await fetchPart(location.href, "main");
-  if (mine !== latest) return;
+export async function refresh({ unasked = false } = {}) {
+  const [mine, address] = [++asked, location.href];
+  const fresh = await fetchPart(address, "main");
+  if (mine < drawn || (mine < asked && address !== location.href)) return;
+  drawn = mine;
   const before = places();
-  morph(document.querySelector("main"), fresh);
+  const draw = () => morph(document.querySelector("main"), fresh);
+  if (unasked) steadily(draw);
+  else draw();
   if (!still.matches) glide(before);
 }
 
 // Not `node.id`: on a form, that is its field named "id".
-const key = (node) => (node.nodeType === Node.ELEMENT_NODE ? node.getAttribute("id") : null);
+const key = (node) => (node.nodeType === Node.ELEMENT_NODE ? node.getAttribute(node.nodeName === "OPTION" ? "value" : "id") : null);
 
 function morph(node, fresh) {
   if (node.nodeType !== Node.ELEMENT_NODE) {
@@ -23,10 +30,11 @@ function morph(node, fresh) {
   }
   if (node.hasAttribute("data-kept")) return; // a script has filled it
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    if (name === "open" || node.getAttribute(name) === fresh.getAttribute(name)) continue;
+    if (OWN.includes(name) || node.getAttribute(name) === fresh.getAttribute(name)) continue;
     if (fresh.hasAttribute(name)) node.setAttribute(name, fresh.getAttribute(name));
     else node.removeAttribute(name);
   }
+  const chosen = node.matches("form[data-op] select") && isSent(node) ? node.value : null;
   const unused = [...node.childNodes];
   const pairs = [...fresh.childNodes].map((child) => {
     const at = unused.findIndex((old) => old.nodeName === child.nodeName && key(old) === key(child));
@@ -44,6 +52,7 @@ function morph(node, fresh) {
     else node.insertBefore(old ?? child, next);
     if (old) morph(old, child);
   }
+  if (chosen !== null) node.value = chosen; // its options may have changed places
 }
 
 function places() {

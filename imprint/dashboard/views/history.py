@@ -10,7 +10,7 @@ async def timeline(page: Page) -> Filled:
         "list",
         layer="",
         kinds=page.items("kind"),
-        files=list(filter(None, [page.get("file")])),
+        path_part=page.get("file"),
         since=page.get("since") or None,
         until=page.get("until") or None,
         detail="summary",
