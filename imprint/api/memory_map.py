@@ -12,6 +12,7 @@ class DrawMap(Scope, frozen=True, kw_only=True):
     offset: Offset = 0
     files: bool = True
     concepts: bool = True
+    file: Label = ""  # a part of a path, in any case: only what is about such files
 
 
 class Node(Struct, frozen=True, kw_only=True):
@@ -22,6 +23,7 @@ class Node(Struct, frozen=True, kw_only=True):
     y: float
     degree: int
     cluster: int
+    found: bool = False  # a file that `file` asked for
 
 
 class Cluster(Struct, frozen=True, kw_only=True):

@@ -93,7 +93,8 @@ class Ceilings(Struct, frozen=True, kw_only=True):
     spent_today: int
     day_reached: bool
     paused_sessions: list[str]
-    sessions: dict[str, int] = {}  # what each live session has spent
+    sessions: dict[str, int] = {}  # the whole spend of each that is live or paused, or has spent today
+    unconfirmed_today: int = 0  # the part of `spent_today` that is an estimate
 
 
 class Economy(Totals, kw_only=True):

@@ -6,7 +6,7 @@ import webbrowser
 
 from imprint import api
 from imprint.cli.options import Json, Project
-from imprint.cli.output import emit, is_unknown, note, service
+from imprint.cli.output import emit, note, service
 from imprint.client.service import Client, current_folder
 
 
@@ -18,7 +18,7 @@ def dashboard(*, project: Project = "", print_url: bool = False, json: Json = Fa
     print_url
         Print the link instead. It works once, within five minutes.
     """
-    scope = api.Scope() if is_unknown(project) else api.Scope(project=project, cwd=current_folder())
+    scope = api.Scope(project=project, cwd=current_folder())
     open_dashboard(service(), scope, print_url, json)
 
 

@@ -1,7 +1,9 @@
 """An export, as a download."""
 
+import re
 import tempfile
 from functools import partial
+from urllib.parse import quote
 
 import trio
 from starlette.background import BackgroundTask
@@ -15,6 +17,7 @@ from imprint.operations.exporting import exporter
 from imprint.serve.tcp.responses import page_headers
 
 _FORMS = {"ndjson": ("ndjson", "application/x-ndjson"), "markdown": ("md", "text/markdown")}
+_NOT_IN_A_NAME = re.compile(r"[^\w.]+")
 
 
 async def download(page: Page) -> Response:
@@ -28,6 +31,8 @@ async def download(page: Page) -> Response:
     except OSError as error:
         raise UnavailableError(f"cannot write in {folder}: {describe(error)}") from None
     ending, media = _FORMS[form]
-    saved_as = {"content-disposition": f'attachment; filename="imprint-{times.now():%Y-%m-%d}.{ending}"'}
+    project = (await page.call("project")).name if page.project else "all-projects"
+    name = _NOT_IN_A_NAME.sub("-", f"imprint-{project[:60]}-{times.now():%Y-%m-%d}.{ending}")
+    saved_as = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
     parts = iter(partial(file.read, 1 << 20), b"")
     return StreamingResponse(parts, 200, page_headers() | saved_as, media, BackgroundTask(file.close))

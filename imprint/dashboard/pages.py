@@ -19,6 +19,7 @@ from imprint.dashboard.views import (
     history,
     memories,
     memory_map,
+    overview,
     recall,
     refined,
     settings,
@@ -37,7 +38,8 @@ class View(NamedTuple):
 
 
 VIEWS = {
-    "/": View("Monitor", "Dashboard", flow.dashboard),
+    "/": View("Monitor", "Overview", overview.overview),
+    "/flow": View("Monitor", "Flow", flow.flow),
     "/activity": View("Monitor", "Activity", history.activity),
     "/economy": View("Monitor", "Economy", economy.economy),
     "/recall": View("Memory", "Recall", recall.recall),
@@ -107,7 +109,9 @@ async def _switcher(page: Page) -> dict[str, str]:
     found = (await page.call("projects")).projects
     names, choices = [project.name for project in found], {"": "All projects"}
     for project in found:
-        if names.count(project.name) > 1:
+        if page.project in project.paths:  # it was opened by its folder, before anything was stored
+            choices[page.project] = project.name
+        elif names.count(project.name) > 1:
             choices[project.id] = f"{project.name} ({next(iter(project.paths), project.id)})"
         else:
             choices[project.id if project.id == page.project else project.name] = project.name

@@ -86,10 +86,17 @@ async def set_identity(reader: Reader, request: api.Identity) -> api.Identity:
 async def sign_in_link(reader: Reader, health: Health, request: api.Scope) -> api.SignInLink:
     """A link that opens the dashboard, once."""
     place = await place_or_all(reader, request)
-    if not place:
+    is_in_one = request.cwd != "" and await trio.to_thread.run_sync(reader.resolver.holds, request.cwd)
+    if not (place and (request.project or is_in_one)):
         return api.SignInLink(health.port.sign_in_link())
-    namesakes = sum(known.name == place.project.name for known in list(reader.store.projects.values()))
-    chosen = urlencode({"project": place.project.id if namesakes > 1 else place.project.name})
+    project, stored = place.project, reader.store.projects
+    if project.id not in stored and place.root:  # its name means nothing yet
+        name = place.root
+    elif sum(known.name == project.name for known in list(stored.values())) > 1:
+        name = project.id
+    else:
+        name = project.name
+    chosen = urlencode({"project": name})
     return api.SignInLink(f"{health.port.sign_in_link()}&{chosen}")
 
 

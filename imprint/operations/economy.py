@@ -58,6 +58,9 @@ async def economy(intake: Intake, count: CountStage, model: ModelCalls, request:
         if (session.state == "active" or boundary_is_due(session, mark.enriched))
         and model.budget.is_spent(mark.id)
     ]
+    todays = await trio.to_thread.run_sync(lambda: store.calls(since=today))
+    todays = [call for call in todays if day_of(call.time) == today]
+    spenders = (call.session for call in todays if call.session)
     plan, net = choice.plan(settings), whole.estimated_saved_tokens - whole.injected_tokens
     return api.Economy(
         **asdict(whole),
@@ -77,8 +80,9 @@ async def economy(intake: Intake, count: CountStage, model: ModelCalls, request:
             paused_sessions=paused,
             sessions={
                 name: model.budget.spent(name)
-                for name in (*paused, *(s.id for s in live if s.state == "active"))
+                for name in (*paused, *spenders, *(s.id for s in live if s.state == "active"))
             },
+            unconfirmed_today=sum(call.unconfirmed for call in todays),
         ),
         by_project=dict(by_project),
         by_day=dict(by_day),

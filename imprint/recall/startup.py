@@ -58,8 +58,7 @@ def start_up(store: Store, start: Start, tokens: int) -> Framed:
     if not (window.injected or start.minimal):
         work += [*standing.conflict_items(store, project), *standing.task_items(store, project, now)]
     rooted = _intuitions(store, start)
-    has_more = rooted or pinned or known or last or work or rules
-    introduce = start.identity.strip() and has_more and not window.injected
+    introduce = start.identity.strip() and not window.injected
     about = [Item(_IDENTITY, quoted(prose.shorten(start.identity, _IDENTITY_LENGTH)))] if introduce else []
     others = [*work, *about, *pinned, *known, *last]
     ruled = standing.rule_items(rules, _room(tokens, [*rooted, *others]))

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 VIEWS = [
-    *("Dashboard", "Activity", "Economy", "Recall", "Memories", "Intuitions", "Lessons"),
+    *("Overview", "Flow", "Activity", "Economy", "Recall", "Memories", "Intuitions", "Lessons"),
     *("Graph", "Sessions", "Timeline", "Actions", "Profile", "Audit", "Settings"),
 ]
 _PATIENCE_MS = 40_000  # it only stops a hang

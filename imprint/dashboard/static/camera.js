@@ -34,6 +34,11 @@ export class Camera {
     this.#move(x - ((x - this.x) * scale) / this.scale, y - ((y - this.y) * scale) / this.scale, scale);
   }
 
+  centre({ x, y }) {
+    const { width, height } = this.svg.getBoundingClientRect();
+    this.#move(width / 2 - x * this.scale, height / 2 - y * this.scale, this.scale);
+  }
+
   pan(dx, dy) {
     this.#move(this.x + dx, this.y + dy, this.scale);
   }

@@ -15,10 +15,12 @@ const nodes = all(".node").map((link, number) => ({
   x: Number(link.dataset.x),
   y: Number(link.dataset.y),
   isMemory: link.matches(".memory-node"),
+  isFound: link.matches(".found"),
   degree: Number(link.dataset.degree),
-  letters: labels[number].textContent.length,
 }));
-const byImportance = nodes.toSorted((a, b) => a.isMemory - b.isMemory || b.degree - a.degree);
+const byImportance = nodes.toSorted((a, b) => b.isFound - a.isFound || a.isMemory - b.isMemory || b.degree - a.degree);
+const byCluster = byImportance.toSorted((a, b) => b.isFound - a.isFound || a.link.dataset.cluster - b.link.dataset.cluster);
+const haloNames = all(".halo-name");
 const rims = all(".halo").flatMap(({ cx, cy, r, dataset: { cluster } }) =>
   [-1, 1].map((side) => ({ cluster, x: cx.baseVal.value + side * r.baseVal.value, y: cy.baseVal.value + side * r.baseVal.value })),
 );
@@ -28,18 +30,25 @@ let lingering;
 let lit = null;
 let pointed = null;
 
-/** As many labels as fit without touching, the best-connected first. */
+/** As many labels as fit without touching: files that were asked for, clusters, and then the best-connected. */
 function label() {
   const taken = [];
+  const clusters = haloNames.map((text) => ({ text, x: Number(text.getAttribute("x")), y: text.getAttribute("y") - 16 / camera.scale }));
   const near = byImportance.filter(({ link }) => link.matches(".near"));
-  for (const text of labels) text.classList.remove("named");
-  for (const node of pointed ? [pointed, ...near] : byImportance) {
-    if (node.isMemory && !pointed && camera.scale < MEMORY_LABEL_SCALE) continue;
-    const box = { x: node.x * camera.scale, y: node.y * camera.scale, half: node.letters * 3.3 + 3 };
-    if (taken.some(({ x, y, half }) => Math.abs(x - box.x) < half + box.half && Math.abs(y - box.y) < 19)) continue;
+  const usual = [...byImportance.filter(({ isFound }) => isFound), ...clusters, ...byImportance];
+  for (const text of [...labels, ...haloNames]) text.classList.remove("named");
+  for (const { text, x, y, isMemory } of pointed ? [pointed, ...near] : usual) {
+    if (isMemory && !pointed && camera.scale < MEMORY_LABEL_SCALE) continue;
+    const box = { x: x * camera.scale, y: y * camera.scale, half: text.textContent.length * 3.4 + 3 };
+    if (taken.some((other) => Math.abs(other.x - box.x) < other.half + box.half && Math.abs(other.y - box.y) < 19)) continue;
     taken.push(box);
-    node.text.classList.add("named");
+    text.classList.add("named");
   }
+}
+
+function step(by) {
+  const at = byCluster.findIndex(({ link }) => link === document.activeElement);
+  byCluster.at((at < 0 && by < 0 ? -1 : at + by) % byCluster.length).link.focus({ preventScroll: true });
 }
 
 function pointAt(number) {
@@ -75,6 +84,7 @@ function light(cluster) {
     const named = await call("name_cluster", { ids }).catch(() => null); // its concepts still name it
     names.set(cluster, named);
     if (named) title.textContent = named.name;
+    if (named?.by === "model") haloNames.find((text) => text.dataset.cluster === cluster).textContent = named.name;
     if (lit === cluster) show();
   }, LINGER_MS);
 }
@@ -86,7 +96,8 @@ if (svg) {
   for (const type of ["pointerover", "focusin"]) {
     view.addEventListener(type, ({ target }) => {
       light(target.closest("[data-cluster]")?.dataset.cluster);
-      pointAt(target.closest(".node")?.dataset.node);
+      pointAt(target.closest("[data-node]")?.dataset.node);
+      if (type === "focusin" && pointed && target.matches(":focus-visible")) camera.centre(pointed);
     });
   }
   view.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && light(undefined));
@@ -95,7 +106,9 @@ if (svg) {
   }
   for (const button of all("[data-zoom]")) button.addEventListener("click", () => camera.zoom(Number(button.dataset.zoom)));
   document.getElementById("fit").addEventListener("click", fit);
-  svg.addEventListener("keydown", ({ key }) => key === "0" && fit());
+  svg.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+    if (!ctrlKey && !metaKey) ({ 0: fit, n: () => step(1), p: () => step(-1) })[key.toLowerCase()]?.();
+  });
   fit();
   label();
   let width = svg.clientWidth;

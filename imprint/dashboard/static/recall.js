@@ -15,7 +15,7 @@ async function answer() {
   const shown = [...document.querySelectorAll("[data-id]")].map((source) => source.dataset.id).join();
   if (history.state?.shown === shown) return history.state;
   const { answer: text, sources, cited, skipped } = await call("answer", JSON.parse(place.dataset.question));
-  if (!text) throw new Error(`No answer, as ${skipped}.`);
+  if (!text) throw new Error(`No written answer (${skipped}).`);
   const uncited = cited.map((number) => `[${number}]`).filter((mark) => !text.includes(mark));
   const found = { shown, text: [text, ...uncited].join(" "), sources: sources.map(({ id }) => id) };
   history.replaceState(found, "");
@@ -35,7 +35,9 @@ if (place) {
       history.replaceState(kept, "");
     });
   } catch (error) {
-    place.replaceChildren(element("span", error.message, "dim"));
+    document.getElementById("unanswered").textContent = error.message;
+    Object.assign(document.getElementById("written"), { hidden: true }).dataset.kept = "";
+    document.getElementById("quoted").hidden = false;
   }
   place.ariaBusy = null;
 }

@@ -1,6 +1,5 @@
-"""The first view: the flow as a diagram, and the service's health."""
+"""The flow as a diagram, and the service's health."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import networkx as nx
@@ -10,10 +9,44 @@ from imprint import api
 from imprint.code.origin import running_commit
 from imprint.dashboard.page import Filled, Page
 
-WIDTH, HEIGHT = 116, 64  # of a box
-_COLUMN, _ROW = 136, 72
+WIDTH, HEIGHT = 118, 72  # of a box
+_COLUMN, _ROW, _HEADING = 134, 100, 28
+_COLUMNS = 8  # as many as a laptop shows at full size
 _ON_DISK = {"budget": "enrich", "tantivy": "tantivy", "lancedb": "lancedb", "embed": "embed"}
 _BEHIND = 500  # lines or entries that wait on disk
+_FLOWS = {  # by a stage of each
+    "journal": ("Capture", "every event and edit, on its way to the journal and the indexes"),
+    "budget": ("Refining", "a model reads each session, within the ceilings"),
+    "count": ("Counting", "commands, traps and repeats, with no model"),
+}
+_JOBS = {
+    "hook_socket": "live hooks",
+    "spool": "hooks that waited",
+    "transcripts": "session files",
+    "files": "imported files",
+    "edits": "saves and changes",
+    "scrub": "removes secrets",
+    "resolve": "finds the project",
+    "consent": "heeds the switches",
+    "extract": "finds files, errors",
+    "importance": "titles and rates",
+    "merge": "drops repeats",
+    "journal": "writes to disk",
+    "tantivy": "indexes words",
+    "lancedb": "keeps records",
+    "live": "holds the newest",
+    "embed": "makes vectors",
+    "backlog": "sessions with work",
+    "budget": "holds at a ceiling",
+    "compress": "makes observations",
+    "graph": "finds relations",
+    "reflect": "writes memories",
+    "review": "checks old ones",
+    "intuit": "forms intuitions",
+    "reword": "words proposals",
+    "boundaries": "ended sessions",
+    "count": "counts the history",
+}
 
 
 class Box(NamedTuple):
@@ -30,13 +63,22 @@ class Wire(NamedTuple):
     state: str
 
 
-async def dashboard(page: Page) -> Filled:
+class Heading(NamedTuple):
+    y: float
+    name: str
+    job: str
+
+
+async def flow(page: Page) -> Filled:
     status: api.Status = await page.call("status")
-    boxes = {box.stage.name: box for box in _boxes(status)}
-    return "dashboard", {
+    headings, boxes = _laid_out(status)
+    wires = (_wire(box, boxes[fed]) for box in boxes.values() for fed in box.stage.feeds)
+    return "flow", {
         "status": status,
+        "headings": headings,
         "boxes": boxes.values(),
-        "wires": [_wire(box, boxes[fed]) for box in boxes.values() for fed in box.stage.feeds],
+        "jobs": _JOBS,
+        "wires": sorted(wires, key=lambda wire: wire.state != "idle"),  # where they overlap, a busy one shows
         "size": (
             max(box.x for box in boxes.values()) + WIDTH + 1,
             max(box.y for box in boxes.values()) + HEIGHT + 1,
@@ -44,30 +86,42 @@ async def dashboard(page: Page) -> Filled:
         "box_size": (WIDTH, HEIGHT),
         "hours": (await page.call("model_calls")).hours,
         "profile": await page.call("profile", latest=1, all_projects=not page.project),
-        "sessions": await page.call("sessions", limit=5),
+        "sessions": (await page.call("sessions", limit=1)).total,
         "live": (await page.call("sessions", state="active", limit=1)).total,
-        "latest": (await page.call("list", limit=5, detail="summary")).results,
         "commit": await trio.to_thread.run_sync(running_commit),
     }
 
 
-def _boxes(status: api.Status) -> Iterator[Box]:
-    """Each flow is a band, and each stage stands to the right of those that feed it."""
-    stages, top = {stage.name: stage for stage in status.stages}, 0.0
+def _laid_out(status: api.Status) -> tuple[list[Heading], dict[str, Box]]:
+    """Each flow is a band of rows. A row starts below the stage that feeds it, or as near as it fits."""
+    stages, y = {stage.name: stage for stage in status.stages}, 1
     wires: nx.DiGraph[str] = nx.DiGraph()
     wires.add_nodes_from(stages)
     wires.add_edges_from((stage.name, fed) for stage in status.stages for fed in stage.feeds)
-    for flow in nx.weakly_connected_components(wires):
-        columns = [
-            [name for name in stages if name in column]
-            for column in nx.topological_generations(wires.subgraph(flow))
-        ]
-        rows = max(map(len, columns))
-        for number, column in enumerate(columns):
-            for row, name in enumerate(column):
-                x, y = 1 + number * _COLUMN, 1 + (top + row + (rows - len(column)) / 2) * _ROW
-                yield Box(stages[name], x, y, *_state(stages[name], status, needs_model="budget" in flow))
-        top += rows + 0.2
+    headings, boxes, columns = list[Heading](), dict[str, Box](), dict[str, int]()
+    for band in nx.weakly_connected_components(wires):
+        headings += [Heading(y, *words) for name, words in _FLOWS.items() if name in band]
+        y += _HEADING
+        for row in _rows(wires, [name for name in stages if name in band]):
+            below = min((columns[feeder] for feeder in wires.predecessors(row[0])), default=0)
+            for column, name in enumerate(row, max(min(below, _COLUMNS - len(row)), 0)):
+                state = _state(stages[name], status, needs_model="budget" in band)
+                columns[name], boxes[name] = column, Box(stages[name], 1 + column * _COLUMN, y, *state)
+            y += _ROW
+    return headings, boxes
+
+
+def _rows(wires: "nx.DiGraph[str]", band: list[str]) -> list[list[str]]:
+    """A chain runs from left to right. Where the flow forks or joins, it goes on in the next row."""
+    rows: list[list[str]] = []
+    for generation in nx.topological_generations(wires.subgraph(band)):
+        names = [name for name in band if name in generation]
+        has_room = rows and len(names) == 1 and len(rows[-1]) < _COLUMNS
+        if has_room and list(wires.predecessors(names[0])) == rows[-1][-1:]:
+            rows[-1] += names
+        else:
+            rows.append(names)
+    return rows
 
 
 def _state(stage: api.Stage, status: api.Status, *, needs_model: bool) -> tuple[str, str, float]:
@@ -76,7 +130,7 @@ def _state(stage: api.Stage, status: api.Status, *, needs_model: bool) -> tuple[
     own = part.state if part else ""
     waiting = getattr(status.pending, _ON_DISK[stage.name]) if stage.name in _ON_DISK else 0
     fill = max(stage.queued / (stage.capacity or 1), stage.blocked, min(waiting / _BEHIND, 1))
-    queue = f"{stage.queued}/{stage.capacity}" if stage.capacity else ""
+    queue = f"queue {stage.queued}/{stage.capacity}" if stage.capacity else ""
     if waiting:
         queue = f"{waiting:,} waiting"
     if stage.problem or (own in ("failed", "failing") and stage.name in ("budget", "embed")):
@@ -93,8 +147,11 @@ def _state(stage: api.Stage, status: api.Status, *, needs_model: bool) -> tuple[
 
 
 def _wire(start: Box, end: Box) -> Wire:
-    x, y, to_x, to_y = start.x + WIDTH, start.y + HEIGHT / 2, end.x, end.y + HEIGHT / 2
-    path = f"M{x} {y}C{to_x} {y} {x} {to_y} {to_x} {to_y}"
+    if start.y == end.y:
+        path = f"M{start.x + WIDTH} {start.y + HEIGHT / 2}H{end.x}"
+    else:
+        between = end.y - (_ROW - HEIGHT) / 2 - 2
+        path = f"M{start.x + WIDTH / 2} {start.y + HEIGHT}V{between}H{end.x + WIDTH / 2}V{end.y}"
     if end.state in ("pressed", "stalled"):
         return Wire(path, end.state)
     return Wire(path, "flowing" if start.stage.rate and end.stage.rate else "idle")

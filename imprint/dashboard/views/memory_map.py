@@ -20,7 +20,7 @@ class Halo(NamedTuple):
 
 async def memory_map(page: Page) -> Filled:
     through = page.choice("through", "", "files", "concepts")
-    wanted = {"files": through != "concepts", "concepts": through != "files"}
+    wanted = {"files": through != "concepts", "concepts": through != "files", "file": page.get("q")}
     found: api.MemoryMap = await page.call("memory_map", **wanted, **page.window(_MEMORIES_ON_A_PAGE))
     halos = []
     for number, cluster in enumerate(found.clusters):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from imprint import api
 from imprint.core.weights import SIGNALS
 from imprint.dashboard.page import Filled, Page
+from imprint.recall.lazy import LEAST_EVIDENCE, evidence
 from imprint.stages.budget.calls import ModelCalls
 
 _SOURCES = 8  # as many as `answer` reads
@@ -21,8 +22,10 @@ class Signal(NamedTuple):
 async def recall(page: Page) -> Filled:
     project = page.project or next((known.id for known in (await page.call("projects")).projects), "")
     agent = page.choice("agent", "claude-code", "codex")
+    asked: dict[str, Any] = await searched(page, _SOURCES) if page.get("q") else {"hits": None}
     return "recall", {
-        **(await searched(page, _SOURCES) if page.get("q") else {"hits": None}),
+        **asked,
+        "best": _best_match(asked["found"]) if asked["hits"] else None,
         "has_model": page.run[ModelCalls].is_on,
         "agent": agent,
         "previewed": await page.call("project", project=project) if project else None,
@@ -47,6 +50,17 @@ async def searched(page: Page, size: int, **filters: Any) -> dict[str, Any]:
         "hits": [(hit, _signals(hit, found)) for hit in found.results[start:]],
         "pager": page.pager(total, size),
     }
+
+
+def _best_match(found: api.Results) -> tuple[int, api.Entry] | None:
+    """The first hit with the evidence that an injection needs, and its number. Scores only rank."""
+    for number, hit in enumerate(found.results, 1):
+        signals = hit.signals  # none for what was done in a period
+        if not signals or signals["verbatim"] or signals["symbols"]:
+            return number, hit
+        if evidence(signals["cosine"] if found.semantic else None, signals["coverage"]) >= LEAST_EVIDENCE:
+            return number, hit
+    return None
 
 
 def _signals(hit: api.Entry, found: api.Results) -> list[Signal]:
