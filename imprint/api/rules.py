@@ -10,6 +10,7 @@ from imprint.api.tasks import Conflict, Filled, Listed
 
 class ListRules(Listed, frozen=True, kw_only=True):
     proposed: bool = False  # the proposals instead, best first
+    recount: bool = True  # look for new proposals first, which may wait for the embedder
 
 
 class Rule(Entry, frozen=True, kw_only=True):

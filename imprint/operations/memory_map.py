@@ -142,6 +142,8 @@ def _clusters(nodes: list[api.Node], entries: dict[str, Entry]) -> list[api.Clus
         own = list(group)
         members = [entries[node.id] for node in own if node.type == "memory"]
         name = cluster_names.plain_name(members) if members else own[0].label
+        # A cluster that is named after its file needs the path that tells that file apart.
+        name = next((n.label for n in own if n.type == "file" and n.id.endswith(f"/{name}")), name)
         concept = cluster_names.top_names(members)[0] if members else name
         clusters.append(api.Cluster(name=name, concept=concept, memories=[entry.id for entry in members]))
     return clusters

@@ -31,8 +31,9 @@ async def rules(teller: Teller, request: api.ListRules) -> api.Rules:
     project = place.project.id if place else ""
     await caught_up(teller)
     if request.proposed:
-        with suppress(UnavailableError):
-            await teller.counting.count([project] if project else list(store.projects))
+        if request.recount:
+            with suppress(UnavailableError):
+                await teller.counting.count([project] if project else list(store.projects))
         found = proposals_of(store, project)
     elif place and project in store.projects:
         found = await rules_here(teller, place, everywhere=True)

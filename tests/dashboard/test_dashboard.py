@@ -57,10 +57,10 @@ def test_the_demo_fills_every_view_which_fits_a_phone(browser, story):
 
 
 def test_the_flow_shows_work_breakers_and_backpressure(browser, imprint, model):
-    page = browser.open()
+    page = browser.open("/flow")
     browser.shows("#health", "healthy")
-    browser.shows("#latest", "breaker closed")
-    browser.shows("#latest", imprint.client.status().version)
+    browser.shows("#service", "breaker closed")
+    browser.shows("#service", imprint.client.status().version)
     work(imprint, "s1", "the totals are rounded too early in the checkout.")
     imprint.call("consolidate")
     expect(page.locator("#stage-hook_socket")).to_contain_text("4 done")
@@ -68,7 +68,7 @@ def test_the_flow_shows_work_breakers_and_backpressure(browser, imprint, model):
     imprint.call("configure", values={"max_tokens_day": 10})
     expect(page.locator("#stage-budget")).to_have_attribute("data-state", "pressed")
     browser.open("/economy")
-    browser.shows("main", "A ceiling is reached")
+    browser.shows("main", "The day's ceiling is reached")
     browser.shows(".stats", f"{imprint.call('economy')['spent_tokens']:,}")
 
 

@@ -53,10 +53,10 @@ def test_the_keyboard_keeps_its_place(browser, memory):
 
 
 def test_a_live_view_says_that_it_is_out_of_date(browser):
-    page = browser.open()
-    page.route(browser.base + "/", lambda route: route.abort())
+    page = browser.open("/flow")
+    page.route(browser.base + "/flow", lambda route: route.abort())
     browser.shows("#offline", "imprint flow up")
-    page.unroute(browser.base + "/")
+    page.unroute(browser.base + "/flow")
     expect(page.locator("#offline")).to_be_hidden()
     browser.refused()
 

@@ -90,7 +90,7 @@ def test_another_site_reads_and_changes_nothing(browser, imprint, memory, other_
     page.context.clear_cookies()
     page.goto(f"http://localhost:{other_site}/")  # a terminal in the browser
     page.evaluate("address => location.assign(address)", imprint.call("sign_in_link")["url"])
-    browser.shows("main", "A walrus.")
+    browser.shows("#projects", "shop")
     browser.open("/settings")
     browser.press("Sign out")
     browser.shows("body", "not signed in")
@@ -134,12 +134,23 @@ def test_markup_in_every_field_stays_text(browser, imprint, memory, model, home)
     assert imprint.json("import", home / "more.ndjson")["new"] == 3
 
     page = browser.open()
-    paths = [link.get_attribute("href") for link in page.locator("nav a").all()]
+    paths = [link.get_attribute("href") for link in page.locator("nav a:not([href$='/flow'])").all()]
     paths += [f"/memories?tab={tab}" for tab in ("rules", "review", "forgotten")]
     paths += [f"/memories?id={known}" for known in (first.id, "a" * 16, "b" * 16, "c" * 16)]
     paths += [f"/sessions?{urlencode({'id': session})}"]
     filters = dict.fromkeys(("q", "tags", "kind", "file", "session", "origin"), MARKUP) | {"project": project}
-    filtered = ("timeline", "lessons", "actions", "audit", "memories", "settings", "profile", "recall")
+    filtered = (
+        "",
+        "graph",
+        "timeline",
+        "lessons",
+        "actions",
+        "audit",
+        "memories",
+        "settings",
+        "profile",
+        "recall",
+    )
     for path in [*paths, *(f"/{view}?{urlencode(filters)}" for view in filtered)]:
         browser.open(path)
         assert "onerror=alert(1)" in page.locator("main").inner_html().lower(), path

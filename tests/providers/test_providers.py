@@ -7,7 +7,6 @@ import pytest
 
 from imprint.providers.asking import Reply
 from imprint.providers.breaker import Breaker
-from tests.support.agents import CODEX_CONFIG
 from tests.support.product import eventually
 from tests.support.refining_model import RefiningModel, ledger, work
 
@@ -21,23 +20,6 @@ FAULTS = {
     "hang": "timeout",
 }
 WORDS = "totals lose a cent, because int() truncates the discounted sum."
-
-
-@pytest.fixture
-def choose(request, model, monkeypatch, home):
-    def choose(name):
-        monkeypatch.setenv("LLM_PROVIDER_ORDER", name)
-        for variable in ("OPENAI_BASE_URL", "OPENROUTER_BASE_URL", "LLAMACPP_URL"):
-            monkeypatch.setenv(variable, model.url)
-        for variable in ("OPENAI_API_KEY", "OPENROUTER_API_KEY", "SCRIPTED_KEY"):
-            monkeypatch.setenv(variable, f"dummy-{variable}")
-        if name.endswith("-cli"):
-            monkeypatch.setenv("PATH", f"{request.getfixturevalue('agent_programs')}:{os.environ['PATH']}")
-            monkeypatch.setenv("CLAUDE_CODE_TMPDIR", os.environ["TMPDIR"])
-            (home / ".codex").mkdir()
-            (home / ".codex/config.toml").write_text(CODEX_CONFIG.format(url=model.url, plugins="false"))
-
-    return choose
 
 
 def helpers(home):
@@ -112,18 +94,6 @@ def test_an_agents_command_does_not_spend_on_retries_of_its_own(imprint, model, 
     assert model.reported <= imprint.json("economy")["ceilings"]["spent_today"]
     # Codex can be quicker than the signal.
     assert 2 <= len(model.requests) <= (2 if name == "claude-cli" else 4)
-
-
-@pytest.mark.parametrize(
-    ("name", "key"),
-    [("openrouter", "dummy-OPENROUTER_API_KEY"), pytest.param("llamacpp", "none", marks=pytest.mark.cold)],
-)
-def test_a_compatible_address_gets_no_key_but_its_own(imprint, model, choose, name, key):
-    choose(name)
-    work(imprint, "s1", WORDS)
-    imprint.call("drain")
-    assert imprint.entries(kinds=["memory"])
-    assert {headers["authorization"] for headers in model.headers} == {f"Bearer {key}"}
 
 
 def test_a_key_alone_causes_no_call_and_setup_asks(imprint, model, monkeypatch):

@@ -5,7 +5,9 @@ from itertools import cycle
 from random import Random
 
 from imprint.cli.demo.story import Session, Story, ago
-from imprint.core.records import Call, Injection, LedgerLine, Use, digest
+from imprint.core.records import SHORT_ID, Call, Injection, LedgerLine, Use, digest
+from imprint.recall.framing import Item, Section, frame
+from imprint.recall.startup import START_UP_TOKENS
 
 _STAGES = ("compress", "reflect", "graph", "compress", "review", "intuit")
 _TRIGGERS = ("UserPromptSubmit", "PreToolUse")
@@ -43,14 +45,20 @@ def _injections(story: Story, session: Session, ids: dict[str, str], dice: Rando
     for number, time in enumerate(session.moments(count + 1)[:-1]):
         known = [(name, memory) for name, memory in memories if ago(memory.ago) < time]
         told = dice.sample(known, min(len(known), 2 if number else 5))
+        is_start = not number and session.state != "active"  # a live one is told its start by the hook
+        section = Section("Findings", START_UP_TOKENS)
+        lines = [
+            Item(section, f"- [saved · id {ids[name][:SHORT_ID]}] {memory.text}") for name, memory in told
+        ]
         injection = Injection(
             id=digest("injection", session.id, time.isoformat()),
             time=time,
             project=ids[session.project],
             session=session.id,
-            trigger=dice.choice(_TRIGGERS) if number else "SessionStart",
+            trigger="SessionStart" if is_start else dice.choice(_TRIGGERS),
             tokens=40 + len(told) * dice.randint(45, 70),
             entries=tuple(dict.fromkeys(ids[name] for name, _ in told)),
+            text=frame(lines, [section], START_UP_TOKENS).context.context,
         )
         yield injection
         for name, memory in told[:1] if number < used else ():

@@ -38,7 +38,7 @@ _JOBS = {
     "embed": "makes vectors",
     "backlog": "sessions with work",
     "budget": "holds at a ceiling",
-    "compress": "makes observations",
+    "compress": "sums up the work",
     "graph": "finds relations",
     "reflect": "writes memories",
     "review": "checks old ones",

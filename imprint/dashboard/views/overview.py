@@ -31,7 +31,7 @@ async def overview(page: Page) -> Filled:
         return "projects", shared | {"listed": listed, "pager": pager}
     chosen: api.Project = await page.call("project")
     rules: api.Rules = await page.call("rules")
-    proposals: api.Rules = await page.call("rules", proposed=True)
+    proposals: api.Rules = await page.call("rules", proposed=True, recount=False)
     brief = [line for line in lines_of((await page.call("brief")).text) if line.heading != "Standing rules"]
     told = await _last_told(page)
     injections = [injection for _, one in told for injection in one.injections]
