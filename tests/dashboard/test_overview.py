@@ -13,10 +13,10 @@ def correct(browser, row, words):
 
 
 def test_the_brief_and_the_rules_are_corrected_in_place(browser, imprint, memory):
-    memory.add("Prices are **floats**.", kind="decision")
+    memory.add("Prices are `floats`.", kind="decision")
     page = browser.open()
     page.locator("#projects").get_by_role("link", name="shop").click()
-    expect(page.locator("#brief strong")).to_have_text("floats")
+    expect(page.locator("#brief code")).to_have_text("floats")
     correct(browser, "#brief .correctable", "Prices are integer cents.")
     browser.shows("#brief .text", "integer cents")
 

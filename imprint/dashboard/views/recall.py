@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from imprint import api
 from imprint.core.weights import SIGNALS
 from imprint.dashboard.page import Filled, Page
+from imprint.language.requests import subject_of
 from imprint.recall.lazy import LEAST_EVIDENCE, evidence
 from imprint.stages.budget.calls import ModelCalls
 
@@ -54,9 +55,13 @@ async def searched(page: Page, size: int, **filters: Any) -> dict[str, Any]:
 
 def _best_match(found: api.Results) -> tuple[int, api.Entry] | None:
     """The first hit with the evidence that an injection needs, and its number. Scores only rank."""
+    subject = subject_of(found.query)
     for number, hit in enumerate(found.results, 1):
         signals = hit.signals  # none for what was done in a period
         if not signals or signals["verbatim"] or signals["symbols"]:
+            return number, hit
+        # In a young project even "why" is unheard of, which coverage holds against every match.
+        if subject and subject <= subject_of(f"{hit.title} {hit.snippet}"):
             return number, hit
         if evidence(signals["cosine"] if found.semantic else None, signals["coverage"]) >= LEAST_EVIDENCE:
             return number, hit
