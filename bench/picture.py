@@ -26,8 +26,7 @@ def main() -> None:
                 reduced_motion="reduce",
             )
             page.goto(demo.stdout.readline().strip())
-            page.get_by_role("link", name="Graph").click()
-            page.locator(".cluster", has_text="payments").first.hover()
+            page.locator("#brief").wait_for()
             page.screenshot(path=CHECKOUT / "docs/dashboard.png")
         finally:
             demo.terminate()

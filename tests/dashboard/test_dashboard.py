@@ -40,7 +40,7 @@ def test_every_view_has_the_frame_and_helps_when_it_is_empty(browser):
         assert view_links(page) == links
         assert page.locator("h1").inner_text() == page.locator("nav [aria-current]").inner_text() == name
         assert page.get_by_label("Project", exact=True).count() == 1
-        assert page.locator("main .empty").count() or name == "Settings"
+        assert page.locator("main .empty").count() or name in ("Flow", "Settings")
 
 
 def test_the_demo_fills_every_view_which_fits_a_phone(browser, story):

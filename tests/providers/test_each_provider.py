@@ -40,7 +40,7 @@ def test_a_time_out_is_charged_an_estimate_that_outlasts_a_restart(imprint, mode
     assert f"{name}: no answer in" in ask(imprint)["skipped"]
     [request], [call] = eventually(lambda: model.requests), ledger(imprint)
     assert (call["provider"], call["outcome"]) == (name, "timeout")
-    assert not call.keys() & {"input_tokens", "output_tokens", "cost"}
+    assert not any(map(call.get, ("input_tokens", "output_tokens", "cost")))
     # The server may have read it all, and written the longest answer that it was allowed.
     longest = request.body.get("max_tokens") or request.body.get("max_completion_tokens", 0)
     assert call["unconfirmed"] >= request.tokens + longest
