@@ -26,6 +26,7 @@ from cyclopts import App, Argument, Group
 from imprint import Memory, api
 from imprint.cli.app import build_app
 from imprint.core import settings, weights
+from imprint.install.slash_commands import plugin_files
 from imprint.operations.table import OPERATIONS
 from imprint.serve.mcp_tools import tool_set
 from imprint.serve.route_table import ROUTES, Route
@@ -289,3 +290,6 @@ if __name__ == "__main__":
         if (new := current(old := page.read_text("utf-8"))) != old:
             page.write_text(new, "utf-8")
             print(f"Wrote docs/{page.name}")
+    for file, text in plugin_files(Path(__file__).parents[1] / "plugin").items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, "utf-8")

@@ -1,6 +1,7 @@
 """The hook client: python -I -S hook.py AGENT DATA_DIR, with the payload on stdin. It always exits 0.
 
 It is compiled and run for every event, so it is short, imports only built-in modules, and parses nothing.
+With `status-line` for AGENT, it prints Imprint's segment of a status line, and starts and stores nothing.
 """
 
 import _signal
@@ -66,7 +67,11 @@ if __name__ == "__main__":
         _signal.setitimer(_signal.ITIMER_REAL, 2.8)
         payload = b"".join(iter(lambda: posix.read(0, 1 << 20), b""))
         _signal.signal(_signal.SIGALRM, finish_alone)
-        if posix.environ.get(b"IMPRINT_DISABLE") == b"1":
+        disabled = posix.environ.get(b"IMPRINT_DISABLE") == b"1"
+        if sys.argv[1] == "status-line":
+            if disabled or not ask(sys.argv[1], payload, 1.0):
+                posix.write(1, b"Imprint: off here\n" if disabled else b"Imprint: not running\n")
+        elif disabled:
             note_disabled(payload)
         elif not ask(sys.argv[1], payload, 1.0):
             import site

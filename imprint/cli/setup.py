@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,7 +21,8 @@ from imprint.core.errors import ImprintError
 from imprint.core.settings import checked, load_settings
 from imprint.install import registration
 from imprint.install.agent_checks import mcp_tools
-from imprint.install.agents import AGENTS, hook_command
+from imprint.install.agents import AGENTS, Agent, hook_command, status_line_command
+from imprint.language.slash_commands import spelt
 from imprint.providers import choice
 
 _MOST_RULES_SHOWN = 15
@@ -46,6 +48,7 @@ def setup(
     agent: Annotated[list[Literal["claude-code", "codex"]] | None, Parameter(json_list=False)] = None,
     git: bool = False,
     llm: str | None = None,
+    status_line: bool = False,
     json: Json = False,
 ) -> None:
     """Register the hooks and MCP with Claude Code and Codex, import their history and start the service.
@@ -61,6 +64,8 @@ def setup(
     llm
         The model that refines memory: off, auto, or names in order from anthropic, openai, openrouter,
         llamacpp, claude-cli and codex-cli. Default: ask, or with --yes leave it as it is.
+    status_line
+        Show Imprint in Claude Code's status line. If you have one, say what to add to it.
     """
     checked({"llm_provider_order": llm or ""}, "--llm")
     if not yes and not sys.stdin.isatty():
@@ -73,14 +78,15 @@ def setup(
     if not agents:
         raise ImprintError("found neither Claude Code nor Codex; install one, or name it with --agent")
     client = service()
-    note(_plan_words([registration.plan(chosen, client.data) for chosen in agents], client))
+    plan = partial(registration.plan, data=client.data, add_status_line=status_line)
+    note(_plan_words(list(map(plan, agents)), client))
     if not yes and not confirmed("Go ahead?"):
         note("Nothing was changed.")
         return
     client.start()  # a store that cannot open is found before any setting changes
     model_notes = _choose_model(client, llm, may_ask=not yes)
     # Planned again, since a running agent keeps rewriting its settings.
-    changes = [change for chosen in agents for change in registration.plan(chosen, client.data)]
+    changes = [change for chosen in agents for change in plan(chosen)]
     for change in changes:
         registration.apply(change, client.data)
     folders = [folder for chosen in agents for folder in chosen.history_folders()]
@@ -90,6 +96,7 @@ def setup(
     change_watch(client.data, folders, [])
     # This also makes the service import the SDK now. An agent does not wait for a slow server.
     notes = [] if mcp_tools(client.data) else ["MCP does not answer; run `imprint doctor`."]
+    notes += _status_line_notes(agents, client) if status_line else []
     commits = _offer_commits(client, git, may_ask=not yes)
     result = SetUp(
         agents=[chosen.name for chosen in agents],
@@ -102,7 +109,10 @@ def setup(
     offer = "`imprint ingest --git` imports a repository's commits."
     history = ingested_words(commits, git=True) if commits else [offer]
     done = "Imprint is running, and new sessions use it. `imprint uninstall` undoes this."
-    emit(result, json, [*ingested_words(imported), *history, done, *result.notes])
+    inside = [f"In {a.title}, {spelt(a.name, 'told')} shows what a session was told." for a in agents]
+    if AGENTS["claude-code"] in agents and not status_line:
+        inside.append("`imprint setup --status-line` adds Imprint to Claude Code's status line.")
+    emit(result, json, [*ingested_words(imported), *history, done, *inside, *result.notes])
     if imported.new or commits:
         hint(after_import(result.status), json)
     if not (yes or json):
@@ -116,7 +126,9 @@ def uninstall(*, json: Json = False) -> None:
         changed = [str(file) for file in registration.undo(client.data)]
     finally:
         client.stop()
-    lines = [f"Removed Imprint from {file}." for file in changed] or ["Setup had registered nothing."]
+    settings = [file for file in changed if not file.endswith((".md", ".yaml"))]
+    lines = [f"Removed Imprint from {file}." for file in settings] or ["Setup had registered nothing."]
+    lines += ["Removed its commands."] if settings != changed else []
     plugged = (agent.title for agent in AGENTS.values() if registration.has_plugin(agent))
     lines += [f"{title} still has the plugin, which restarts the service." for title in plugged]
     lines.append(f"The service is stopped. Your memory stays in {client.data.path}.")
@@ -125,7 +137,7 @@ def uninstall(*, json: Json = False) -> None:
 
 def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
     lines = []
-    for change, server in plans:
+    for change, server, *commands in plans:
         agent = change.agent
         action = "keep the hooks that are already in" if change.new == change.old else "add hooks to"
         lines += [
@@ -136,6 +148,10 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
             f"  {'keep' if server.new == server.old else 'register'} the MCP server in {server.file}",
             f"  import and follow the transcripts in {' and '.join(agent.history_folders())}",
         ]
+        if files := [one.file for one in commands if one.new]:
+            lines.append(
+                f"  put {spelt(agent.name, 'told')} and other commands in {os.path.commonpath(files)}"
+            )
     return "\n".join(
         [
             *lines,
@@ -144,6 +160,15 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
             "For search by meaning, a 23 MB model is downloaded once from the Hugging Face hub.",
         ]
     )
+
+
+def _status_line_notes(agents: list[Agent], client: Client) -> list[str]:
+    if (claude := AGENTS["claude-code"]) not in agents:
+        return ["Only Claude Code has a status line that can run a command."]
+    if not registration.has_own_status_line(claude):
+        return []
+    command = status_line_command(client.data)
+    return [f"Your status line stays as it is. For Imprint's segment, have it pipe its input to: {command}"]
 
 
 def _choose_model(client: Client, llm: str | None, may_ask: bool) -> list[str]:

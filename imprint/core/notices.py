@@ -12,8 +12,9 @@ def capture_failing(cause: str) -> str:
     return failing("capture", cause)
 
 
-def hook_output(hook: str, *parts: str) -> bytes:
-    """The clients' injection JSON with no other key, or nothing."""
-    text = "\n".join(filter(None, parts))
-    answer = {"hookSpecificOutput": {"hookEventName": hook, "additionalContext": text}}
-    return msgspec.json.encode(answer) if text else b""
+def hook_output(hook: str, *parts: str, for_user: str = "") -> bytes:
+    """The clients' JSON with no other key, or nothing. The parts reach only the model."""
+    answer: dict[str, object] = {"systemMessage": for_user} if for_user else {}
+    if text := "\n".join(filter(None, parts)):
+        answer["hookSpecificOutput"] = {"hookEventName": hook, "additionalContext": text}
+    return msgspec.json.encode(answer) if answer else b""

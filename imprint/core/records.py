@@ -59,9 +59,24 @@ def losses_id(project: str) -> str:
     return digest("lost rules", project)
 
 
+def new_rules_id(project: str) -> str:
+    """Of the trail of rules that came to stand in a session, and that the user has not been shown."""
+    return digest("new rules", project)
+
+
+def reminder_id(project: str) -> str:
+    """Of the trail that holds the time when the user was last reminded of the proposals."""
+    return digest("proposals mentioned", project)
+
+
 def commands_id(project: str) -> str:
     """Of the trail of runs that show how to build, test and lint, each as `entry id/its run's number`."""
     return digest("commands", project)
+
+
+def wrong_commands_id(project: str) -> str:
+    """Of the trail of commands that the user does not want told, each as its digest."""
+    return digest("wrong commands", project)
 
 
 def traps_id(project: str) -> str:

@@ -50,6 +50,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """Read a repository's rule files at a session's start."""
     ask_agent: bool = True
     """Ask the agent, in an interactive session, for its `Remembered:` and `Learned:` lines."""
+    notify_user: bool = True
+    """Show you, in the agent's terminal, what a start was told and each rule that comes or goes."""
     inject_on_start: bool = True
     """Tell a new session the rules, the brief, the open work and the last session."""
     inject_on_prompt: bool = True

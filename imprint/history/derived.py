@@ -80,6 +80,10 @@ def following(store: Store, records: Sequence[Record], now: datetime) -> list[Re
                     restored(dependent) if stands else archived(dependent, _ORPHANED, reason, now)
                 )
                 turned.append(dependent.id)
+    for learning in (changed[entry_id] for entry_id in turned if changed[entry_id].kind == "learning"):
+        for reply in (changed.get(e.id, e) for source in learning.sources for e in store.find(source)):
+            if reply.kind == "reply":
+                changed[reply.id] = added[reply.id] = _hushed(reply, is_withdrawn(learning.id))
     origins = {f"model:{entry_id}": _ORPHANED if is_withdrawn(entry_id) else "" for entry_id in turned}
     for action in list(store.actions.values()) if origins else ():
         if action.status != "dropped" and any(origins.get(f"model:{source}") for source in action.sources):
@@ -89,3 +93,13 @@ def following(store: Store, records: Sequence[Record], now: datetime) -> list[Re
         if link.source in origins and link.archived in ("", _ORPHANED) and link.id not in edited:
             added[link.id] = replace(link, archived=origins[link.source])
     return list(added.values())
+
+
+def _hushed(reply: Entry, is_wrong: bool) -> Entry:
+    """A reply would tell its withdrawn finding again. It stays searchable, but has no words of its own."""
+    quoted = list(reply.quoted)
+    if is_wrong:
+        quoted.append(reply.text)
+    elif reply.text in quoted:
+        quoted.remove(reply.text)
+    return replace(reply, quoted=tuple(quoted))

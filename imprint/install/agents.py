@@ -111,10 +111,16 @@ AGENTS = {
 
 def hook_command(agent: str, data: DataDir) -> str:
     """A whole shell line. Python exits 2 for a missing script, which would block the agent's prompt."""
+    return f"{_hook_client(agent, data)} 2>/dev/null || true"
+
+
+def status_line_command(data: DataDir) -> str:
+    return _hook_client("status-line", data)
+
+
+def _hook_client(role: str, data: DataDir) -> str:
     script = Path(imprint.__file__).with_name("hook.py")
-    return (
-        shlex.join([sys.executable, "-I", "-S", str(script), agent, str(data.path)]) + " 2>/dev/null || true"
-    )
+    return shlex.join([sys.executable, "-I", "-S", str(script), role, str(data.path)])
 
 
 def is_our_handler(handler: object) -> bool:

@@ -14,9 +14,10 @@ from msgspec import Struct
 
 from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import ImprintError
+from imprint.core.records import digest
 from imprint.core.settings import load_settings
-from imprint.install import hook_files, mcp_files
-from imprint.install.agents import AGENTS, Agent
+from imprint.install import hook_files, mcp_files, slash_commands, status_line
+from imprint.install.agents import AGENTS, Agent, status_line_command
 
 _HOOK_SCRIPT = "imprint/hook.py"
 
@@ -29,22 +30,27 @@ class Before(Struct):
     containers: list[str] = []
     missing_folders: list[str] = []
     watch_added: list[str] = []
+    written: str = ""  # of a command's file: a digest, which tells whether the user has changed it since
 
 
 class Change(NamedTuple):
     agent: Agent
     file: Path
     old: str | None
-    new: str
+    new: str  # for a command's file, empty to remove it
+    is_command: bool = False
 
 
-def plan(agent: Agent, data: DataDir) -> list[Change]:
-    """The change for the hooks, then the one for MCP, which may be to the same file. Writes nothing."""
+def plan(agent: Agent, data: DataDir, *, add_status_line: bool = False) -> list[Change]:
+    """The changes for the hooks, for MCP (perhaps to the same file) and for the commands. Writes nothing."""
     hooks, file = _plan_hooks(agent, data), agent.mcp_file
+    if agent.name == "claude-code":
+        command = status_line_command(data)
+        hooks = hooks._replace(new=status_line.with_status_line(hooks.new, command, add=add_status_line))
     with _naming(file):
         old = hooks.new if file == hooks.file else read(file)
         new = mcp_files.with_server(old or "", _is_toml(file), agent.mcp_server(data))
-    return [hooks, Change(agent, file, old, new)]
+    return [hooks, Change(agent, file, old, new), *_plan_commands(agent, data)]
 
 
 def connected(data: DataDir) -> list[Agent]:
@@ -74,6 +80,10 @@ def has_plugin(agent: Agent) -> bool:
     return False
 
 
+def has_own_status_line(agent: Agent) -> bool:
+    return status_line.is_taken(read(agent.home / agent.hooks_file) or "")
+
+
 def mcp_server(agent: Agent) -> dict[str, Any] | None:
     with suppress(OSError, ValueError):
         return mcp_files.registered(read(agent.mcp_file) or "", _is_toml(agent.mcp_file))
@@ -94,9 +104,24 @@ def _plan_hooks(agent: Agent, data: DataDir) -> Change:
         return Change(agent, file, text, hook_files.with_hooks(text or "", False, agent.handlers(data)))
 
 
+def _plan_commands(agent: Agent, data: DataDir) -> Iterator[Change]:
+    """None where the user has a file of that name, or has changed ours. The plugin brings its own."""
+    record, is_plugged = _load(data), has_plugin(agent)
+    files = slash_commands.files_for(agent).items()
+    for file, text in reversed(files) if is_plugged else files:  # the first one's record names the folders
+        with _naming(file):
+            old = read(file)
+        is_ours = old is not None and (old == text or digest(old) == record.get(str(file), Before()).written)
+        if is_ours or (old is None and not is_plugged):
+            yield Change(agent, file, old, "" if is_plugged else text, is_command=True)
+
+
 def apply(change: Change, data: DataDir) -> None:
     data.prepare()
     record = _load(data)
+    if change.is_command:
+        _apply_command(change, record, data)
+        return
     if str(change.file) not in record:
         settings = hook_files.parse(change.old or "", _is_toml(change.file))
         empty = [event for event, groups in hook_files.event_lists(settings).items() if not groups]
@@ -104,7 +129,7 @@ def apply(change: Change, data: DataDir) -> None:
             file_existed=change.old is not None,
             was_blank=not (change.old or "").strip(),
             containers=[name for name in ("hooks", mcp_files.JSON_TABLE) if settings.get(name) == {}] + empty,
-            missing_folders=[str(folder) for folder in change.file.parents if not folder.exists()],
+            missing_folders=_missing_folders(change.file),
         )
     before, watched = record[str(change.file)], load_settings(data).watch
     unwatched = (folder for folder in change.agent.history_folders() if folder not in watched)
@@ -117,8 +142,20 @@ def apply(change: Change, data: DataDir) -> None:
             _write(change.file, change.new)
 
 
+def _apply_command(change: Change, record: dict[str, Before], data: DataDir) -> None:
+    before = record.setdefault(str(change.file), Before(missing_folders=_missing_folders(change.file)))
+    with _naming(change.file):
+        if not change.new:
+            _remove(change.file, before)
+        elif change.new != change.old:
+            _write(change.file, change.new)
+    if before.written != digest(change.new):
+        before.written = digest(change.new)
+        _save(data, record)
+
+
 def undo(data: DataDir) -> list[Path]:
-    """Remove the hooks, MCP servers and watched folders that setup added. Returns the files that changed."""
+    """Remove all that setup added to the agents, and its watched folders. Returns the files that changed."""
     from imprint.core.config_file import change_watch  # late, as the plugin's relay imports this module
 
     record = _load(data)
@@ -140,8 +177,14 @@ def undo(data: DataDir) -> list[Path]:
 
 
 def _restore(file: Path, old: str, before: Before) -> bool:
+    if before.written:
+        is_ours = bool(old) and digest(old) == before.written
+        if is_ours or not old:
+            _remove(file, before)
+        return is_ours
     new = old
     if _HOOK_SCRIPT in new and file.name != ".claude.json":
+        new = new if _is_toml(file) else status_line.without_status_line(new)
         new = hook_files.without_hooks(new, _is_toml(file), before.containers)
     if f'"{mcp_files.NAME}"' in new:
         new = mcp_files.without_server(new, _is_toml(file), before.containers)
@@ -149,13 +192,21 @@ def _restore(file: Path, old: str, before: Before) -> bool:
         return False
     emptied = new.strip() in ("{}", "")
     if emptied and not before.file_existed:
-        file.unlink()
-        for folder in before.missing_folders:
-            with suppress(OSError):  # the agent has since put files there
-                Path(folder).rmdir()
+        _remove(file, before)
     else:
         _write(file, "" if emptied and before.was_blank else new)
     return True
+
+
+def _missing_folders(file: Path) -> list[str]:
+    return [str(folder) for folder in file.parents if not folder.exists()]
+
+
+def _remove(file: Path, before: Before) -> None:
+    file.unlink(missing_ok=True)
+    for folder in before.missing_folders:
+        with suppress(OSError):  # the agent has since put files there
+            Path(folder).rmdir()
 
 
 def _settings(agent: Agent) -> dict[str, Any]:

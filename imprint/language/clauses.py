@@ -13,7 +13,7 @@ _QUOTED = re.compile(
     r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,400}'(?!\w)"
 )
 _LONG_QUOTE = 4  # words; a shorter quotation is a name
-_COMMAND_OR_TEMPLATE = re.compile(r"/[\w:-]+(?:\s|$)|! |\W{0,4}You(?: are|'re) (?:an?|the) ")
+_COMMAND_OR_TEMPLATE = re.compile(r"/[\w:-]+(?:\s|$)|\[?\$imprint:|! |\W{0,4}You(?: are|'re) (?:an?|the) ")
 _GAP = "\n\n>\n\n"  # what is left out reads as a quotation
 _NOT_PROSE = re.compile(r"\s{4}|\t|\s*(?:[>|#+]|//|--\s)")
 _ITEM = re.compile(r"\s{0,3}(?:[-*•]|\d{1,2}[.):])\s+")

@@ -48,6 +48,7 @@ _OF_A_HABIT = re.compile(
     r"\b(?:always|first|before|after|only|when\w*|every|use|prefer|keep|write|i|we|you can)\b"
 )
 _DISLIKES = re.compile(r"\b(?:hate|dislike|too|tired of|sick of|annoy\w*)\b")
+_NEXT_VERDICT = re.compile(r"(?<=[0-9a-f]{8})(?:[,;] (?:and )?(?=confirm |drop )| and (?=drop ))")
 _NO_RULE = re.compile(r"(?i)\W*(?:none|nothing|n/a)\b")
 _LONGEST = 400
 _LEAST_SHARE = 0.5
@@ -103,7 +104,8 @@ def supports(typed: Iterable[str], rule: str, also: str = "", *, in_full: bool =
 
 def approves(typed: Iterable[str], name: str) -> bool:
     """Whether a sentence names a proposal, and neither asks about it nor turns it down."""
-    naming = [sentence for text in typed for sentence in own_sentences(text) if name in sentence.text]
+    verdicts = (_NEXT_VERDICT.sub(". ", text) for text in typed)
+    naming = [sentence for text in verdicts for sentence in own_sentences(text) if name in sentence.text]
     turns_down = (
         s.is_question or is_negated(s.text) or re.search("drop|forget|delete", s.plain) for s in naming
     )

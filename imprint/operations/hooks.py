@@ -20,6 +20,7 @@ from imprint.operations.injecting import branch_at, capped, start_up_context, to
 from imprint.operations.lazy_injecting import Need, lazy_context
 from imprint.operations.parts import Intake, Reader, Teller
 from imprint.operations.telling_rules import question_on_a_repeat, scoped_rules
+from imprint.operations.telling_the_user import rule_news, start_line
 from imprint.recall.framing import FRAME_LENGTH, followed_by, frame
 from imprint.recall.standing import rule_items
 from imprint.recall.startup import START_UP_TOKENS
@@ -30,6 +31,7 @@ _PARSED_INLINE = 64 << 10
 _LAZY_SECONDS = 0.6
 _TRANSCRIPT_SECONDS = 0.4
 _SCOPED_TOKENS = 400
+_AROUND_A_TURN = ("SessionStart", "UserPromptSubmit", "Stop")
 _TOUCH_FILES = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 
 
@@ -64,14 +66,22 @@ async def hook(
             await teller.try_out(events[0]),
             "" if teller.held else str(error),
         )
-    if not receipts or not may_inject(teller, receipts[0].seen):
+    if not receipts:
         return b""
+    seen = receipts[0].seen
+    news = await rule_news(teller, seen, entrypoint) if name in _AROUND_A_TURN else []
+    if not may_inject(teller, seen):
+        return hook_output(name, for_user="\n".join(news))
     notices = []
     if starting:
         trouble = trouble or health.capture_trouble()
         notices = [trouble and capture_failing(trouble), update_notice(teller.data, teller.settings)]
         notices += [failing("model", cause)] if (cause := teller.model.trouble()) else []
-    return hook_output(name, *notices, await context_for(teller, name, receipts[0]))
+    context = await context_for(teller, name, receipts[0])
+    if starting:
+        counts = window_of(teller, seen.event.session, "").at_the_start
+        news = [await start_line(teller, seen, entrypoint, counts), *news]
+    return hook_output(name, *notices, context, for_user="\n".join(filter(None, news)))
 
 
 async def capture(intake: Intake, events: list[Event]) -> list[Receipt]:
@@ -120,7 +130,7 @@ async def _at_the_start(teller: Teller, name: str, seen: Seen) -> str:
     # A resumed or forked session still holds what it was told. Compaction drops it.
     is_fresh = event.text not in ("resume", "fork")
     window = window_of(teller, event.session, event.namespace, fresh=is_fresh)
-    window.started_in = event.cwd
+    window.started_in, window.at_the_start = event.cwd, {}
     if name == "SessionStart" and not teller.settings.inject_on_start:
         return ""
     is_watched = name == "SessionStart" and not (event.automated or event.namespace)
@@ -130,6 +140,7 @@ async def _at_the_start(teller: Teller, name: str, seen: Seen) -> str:
     framed = await start_up_context(
         teller, place, window, event.agent, budget, is_watched=is_watched, branch=event.branch
     )
+    window.at_the_start = framed.counts
     framed = followed_by(framed, REQUEST) if asks else framed
     return (await told(teller, name, place, window, framed)).context
 

@@ -16,9 +16,9 @@ from imprint.recall.framing import Item, Section, length_of, noted, quoted
 from imprint.recall.wording import distinct, entry_item
 
 BRIEF_TOKENS = 250
-COMMANDS = Section("Commands that pass here", 110)
-TRAPS = Section("Traps", 100)
-FINDINGS = Section("Findings", BRIEF_TOKENS)
+COMMANDS = Section("Commands that pass here", 110, "command")
+TRAPS = Section("Traps", 100, "trap")
+FINDINGS = Section("Findings", BRIEF_TOKENS, "finding")
 _INFERRED_STRENGTH = 7
 _MOST_INFERRED = 3
 _MOST_CONSIDERED = 30
@@ -40,14 +40,19 @@ def brief(store: Store, project: str, check: Check, is_known: Callable[[Item], b
     return sorted(items, key=lambda line: (COMMANDS, TRAPS, FINDINGS).index(line.section))
 
 
-def command_items(store: Store, project: str) -> list[Item]:
-    found = {
+def told_commands(store: Store, project: str) -> dict[str, Entry]:
+    """Each with a run of it."""
+    return {
         command_lines.written(run, command_lines.folder_of(entry, run, store.projects[project].paths)): entry
         for entry, number in _counted(store, commands_id(project), project)
         for run in command_lines.invocations(entry)[number : number + 1]
     }
+
+
+def command_items(store: Store, project: str) -> list[Item]:
+    found = told_commands(store, project)
     line = quoted("- " + ", ".join(f"`{form}`" for form in found))
-    return [Item(COMMANDS, line, next(iter(found.values())))] if found else []
+    return [Item(COMMANDS, line, next(iter(found.values())), things=len(found))] if found else []
 
 
 def _traps(store: Store, project: str, check: Check) -> Iterator[Item]:

@@ -1,5 +1,7 @@
 """Wording for injected context. The clients give it a system message's authority, so it is framed as data."""
 
+from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ FRAME_LENGTH = len(_OPEN) + len(_NOTICE) + len(_MORE) + len(_CLOSE) + 3
 class Section(NamedTuple):
     label: str
     tokens: int  # its budget
+    noun: str = ""  # what the user is told that one of its lines is
 
 
 class Item(NamedTuple):
@@ -28,12 +31,14 @@ class Item(NamedTuple):
     line: str
     entry: Entry | None = None
     pointed: tuple[str, ...] = ()  # the files that it sends the agent to
+    things: int = 1  # how many it tells
 
 
 class Framed(NamedTuple):
     context: api.Context
     entries: list[Entry]
     pointed: tuple[str, ...] = ()
+    counts: Mapping[str, int] = {}  # by noun
 
 
 def quoted(text: str) -> str:
@@ -89,7 +94,10 @@ def frame(items: list[Item], sections: list[Section], tokens: int, *, more: bool
     text = "\n".join([_OPEN, f"{_NOTICE} {_MORE}" if more else _NOTICE, *body, _CLOSE]) if blocks else ""
     entries = [item.entry for item in chosen if item.entry]
     pointed = tuple(path for item in chosen for path in item.pointed)
-    return Framed(api.Context(text, prose.estimate_tokens(text), blocks, len(entries)), entries, pointed)
+    in_order = sorted(chosen, key=lambda item: sections.index(item.section))
+    counts = Counter(item.section.noun for item in in_order if item.section.noun for _ in range(item.things))
+    context = api.Context(text, prose.estimate_tokens(text), blocks, len(entries))
+    return Framed(context, entries, pointed, counts)
 
 
 def followed_by(framed: Framed, line: str, *entries: Entry) -> Framed:

@@ -75,7 +75,9 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     if session not in own and not needs([is_recent, is_cut or failing or step]):
         return []
     title = f"Last session ({_details(session, latest, is_cut, now)})"
-    section = Section("This session, before compaction" if session in own else title, _TOKENS)
+    section = Section(title, _TOKENS, "the last session")
+    if session in own:
+        section = Section("This session, before compaction", _TOKENS, "the work so far")
     last_prompt = store.select(replace(wanted, kinds=("prompt",), flags=("main",)), "newest", 1)
     asked = [] if _is_open(session, now) else last_prompt  # an open session is still at it
     telling = (p for p in asked if p != done.goal and len(subject_of(p.own_text)) >= _SAYS_WHAT)

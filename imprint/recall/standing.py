@@ -11,8 +11,8 @@ from imprint.language import prose
 from imprint.recall.framing import Item, Section, length_of, quoted
 from imprint.rules.weighing import last_said
 
-CONFLICTS = Section("Unsettled conflicts (ask the user; `imprint conflict`)", 110)
-TASKS = Section("Open tasks (`imprint task resume ID`)", 110)
+CONFLICTS = Section("Unsettled conflicts (ask the user; `imprint conflict`)", 110, "conflict")
+TASKS = Section("Open tasks (`imprint task resume ID`)", 110, "task")
 LOSSES = Section("No longer rules (tell the user; `imprint forget --undo ID` brings one back)", 150)
 _MOST_RULES = 2000
 _RULE_LENGTH = 300
@@ -74,12 +74,12 @@ def not_loaded(rules: list[Entry], loaded: Collection[str]) -> list[Entry]:
 
 def rule_items(rules: list[Entry], characters: int, label: str = "Standing rules") -> list[Item]:
     """As many as fit, from the first on, and a line that counts the rest."""
-    section, items = Section(label, characters // 4), list[Item]()
+    section, items = Section(label, characters // 4, "rule"), list[Item]()
 
     def rest(shown: int) -> list[Item]:
         left = len(rules) - shown
         line = f"- {left} more {'rules' if left > 1 else 'rule'}: `imprint rule list`"
-        return [Item(section, line)] if left else []
+        return [Item(section, line, things=0)] if left else []
 
     for rule in rules:
         line = rule_item(section, rule)
@@ -145,8 +145,8 @@ def task_items(store: Store, project: str, now: datetime) -> list[Item]:
 
 
 def _counted(section: Section, lines: list[str], total: int) -> list[Item]:
-    more = [f"- {total - len(lines)} more"] if total > len(lines) else []
-    return [Item(section, quoted(line)) for line in [*lines, *more]]
+    more = [Item(section, f"- {total - len(lines)} more", things=0)] if total > len(lines) else []
+    return [*(Item(section, quoted(line)) for line in lines), *more]
 
 
 def _source(rule: Entry) -> str:

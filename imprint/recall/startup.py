@@ -19,9 +19,11 @@ from imprint.recall.window import Window
 from imprint.recall.wording import distinct, entry_item
 
 START_UP_TOKENS = 900
-_INTUITIONS = Section("Intuitions (defaults, which a specific memory or the user overrides)", 300)
-_IDENTITY = Section("About the user", 105)
-_PINNED = Section("Pinned", 330)
+_INTUITIONS = Section(
+    "Intuitions (defaults, which a specific memory or the user overrides)", 300, "intuition"
+)
+_IDENTITY = Section("About the user", 105, "the note about you")
+_PINNED = Section("Pinned", 330, "pin")
 _RULES_SHARE = 0.4  # of the whole; they also get what the rest leaves
 _IDENTITY_LENGTH = 400
 

@@ -1,5 +1,6 @@
 """What each agent's context window already holds, so that nothing is injected into it twice."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -19,6 +20,7 @@ class Window:
     injected: set[str] = field(default_factory=set)
     passed: set[str] = field(default_factory=set)  # rules for some paths that are not to be told, by origin
     started_in: str = ""  # the folder, which decides what rule files the agent loads
+    at_the_start: Mapping[str, int] = field(default_factory=dict)  # how much of each kind it was told
     subjects: set[str] = field(default_factory=set)  # the stems of its prompts, even with capture off
     was_prompted: bool = False
     pointed: set[str] = field(default_factory=set)  # files that a task's briefing named

@@ -7,11 +7,11 @@ from imprint.core.ports import Store
 from imprint.core.records import Entry, Record, Trail
 from imprint.history.changes import Changes
 from imprint.rules.from_turns import vouched_for
-from imprint.rules.weighing import announce
+from imprint.rules.weighing import announce, announce_new
 
 
 def checked(store: Store, records: Sequence[Record]) -> list[Record]:
-    """Refuses a rule that the user is not behind. Returns what makes the next start name a lost one."""
+    """Refuses a rule that the user is not behind. Returns what has the user told of each change."""
     changes = Changes(store)
     for record in records:
         if isinstance(record, Trail):
@@ -28,6 +28,8 @@ def checked(store: Store, records: Sequence[Record]) -> list[Record]:
             raise ImprintError("a rule stays a rule; memory_forget ends one, and the user is told", "kind")
         if before and entry.archived:
             announce(changes, before)
+        if _stands(entry) and is_new:
+            announce_new(changes, entry)
     return changes.records()
 
 

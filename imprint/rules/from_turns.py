@@ -11,6 +11,7 @@ from imprint.core.ports import Store
 from imprint.core.records import SHORT_ID, Entry, Session
 from imprint.history.changes import Changes
 from imprint.language.remembered import approves, remembered, supports
+from imprint.language.slash_commands import asserted, dictates, is_command
 from imprint.language.stance import opposition, say_the_same
 from imprint.language.stated import LIKELY, POSSIBLE, SURE, Stated, reversals, stated
 from imprint.language.words import stems
@@ -25,6 +26,8 @@ _LONGEST_TURN = timedelta(hours=4)
 
 def note_prompt(changes: Changes, prompt: Entry) -> tuple[str, ...]:
     """Returns the sentences that live on as rules."""
+    if is_command(prompt.text):  # it is about the memory, so neither it nor its reply is told as work
+        return (prompt.text,)
     found = stated(prompt.text)
     quoted = {sentence for one in found if one.sureness == SURE for sentence in one.said}
     found += [one for one in _overturning(changes, prompt) if quoted.isdisjoint(one.said)]
@@ -50,10 +53,10 @@ def note_reply(changes: Changes, reply: Entry) -> tuple[str, ...]:
 
 def vouched_for(changes: Changes, rule: Entry, session: str) -> list[Entry]:
     """The prompts of the open turn, if they support a rule that an agent saves, or approve it by its id."""
-    for candidate in _possible_callers(changes.store, session, rule.project):
+    for candidate in possible_callers(changes.store, session, rule.project):
         prompts = _typed_in_turn(changes, candidate.id, candidate.turn)
         is_unchanged = any(known.text == rule.text for known in changes.store.find(rule.id))
-        is_approved = is_unchanged and approves((prompt.text for prompt in prompts), rule.id[:SHORT_ID])
+        is_approved = is_unchanged and approves((asserted(p.text) for p in prompts), rule.id[:SHORT_ID])
         if is_approved or _is_supported(changes, prompts, rule.text):
             return prompts
     return []
@@ -70,7 +73,7 @@ def agents_save(changes: Changes, saved: Entry) -> Entry:
     return replace(unsure, basis="remembered", force=_UNSUPPORTED_FORCE)
 
 
-def _possible_callers(store: Store, session: str, project: str) -> list[Session]:
+def possible_callers(store: Store, session: str, project: str) -> list[Session]:
     """An MCP server outlives the session that started it, or is never told its id."""
     if (known := store.sessions.get(session)) and known.working:
         return [known]
@@ -92,11 +95,13 @@ def _is_supported(changes: Changes, prompts: list[Entry], text: str, also: str =
     """To overturn a rule, all its words must be the user's. What they dropped, only they bring back."""
     if not prompts:
         return False
+    if any(dictates(prompt.text, text) for prompt in prompts):
+        return True
     project = prompts[0].project
     if any(old.archived == "forgotten" and say_the_same(old.text, text) for old in closed(changes, project)):
         return False
     opposes = any(opposition(old.text, text) for old in live(changes, project, "rule"))
-    return supports((prompt.text for prompt in prompts), text, also, in_full=opposes)
+    return supports((asserted(prompt.text) for prompt in prompts), text, also, in_full=opposes)
 
 
 def _overturning(changes: Changes, prompt: Entry) -> Iterable[Stated]:

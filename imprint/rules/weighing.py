@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from imprint.core import times
 from imprint.core.filters import Filter
-from imprint.core.records import Conflict, Entry, digest, losses_id, words_mark
+from imprint.core.records import Conflict, Entry, digest, losses_id, new_rules_id, words_mark
 from imprint.history.changes import Changes
 from imprint.history.revisions import archived
 from imprint.language import prose
@@ -16,6 +16,7 @@ from imprint.language.stance import answer_one_question, opposition, say_the_sam
 RULE_STRENGTH = 9
 _PROPOSAL_STRENGTH = 4
 _MOST_COMPARED = 500
+_MOST_UNSHOWN = 50
 _INHERITED = ("project", "valid_from", "source", "agent", "session")
 MOST_SOURCES = 40
 OFFERED = "offered"  # the basis of a proposal that is a teammate's rule
@@ -52,20 +53,27 @@ def keep(changes: Changes, said: Entry, known: Entry | None = None) -> None:
         said = replace(said, id=digest("rule", said.project, origin), origin=origin)
         known = changes.known(said)
     if known is None:
-        weigh(changes, changes.put(said))
+        admit(changes, changes.put(said))
         return
     is_later = said.valid_from > (known.valid_to or known.valid_from) or _is_misdated(known, said)
     is_promoted = (said.kind, known.kind) == ("rule", "proposal")
     if known.archived:
         # What the user dropped returns only when they state it anew.
         if known.archived in LAPSED or (is_later and said.kind == "rule"):
-            weigh(changes, changes.revise(known, said))
+            admit(changes, changes.revise(known, said))
     elif is_promoted:
-        weigh(changes, changes.revise(known, _with_evidence(changes, said, known)))
+        admit(changes, changes.revise(known, _with_evidence(changes, said, known)))
     elif not set(said.sources) <= set(known.sources):
         again = replace(_with_evidence(changes, known, said), seen=known.seen + 1)
         last = said.valid_from if _is_misdated(known, said) else max(last_said(known), said.valid_from)
         weigh(changes, changes.put(replace(again, last_seen=last)))
+
+
+def admit(changes: Changes, new: Entry) -> None:
+    """For what comes from a session, where the user may not notice that it did."""
+    weigh(changes, new)
+    if new.kind == "rule" and new.source != "file":
+        announce_new(changes, new)
 
 
 def weigh(changes: Changes, new: Entry) -> None:
@@ -94,6 +102,11 @@ def weigh(changes: Changes, new: Entry) -> None:
 def announce(changes: Changes, lost: Entry) -> None:
     trail = losses_id(lost.project)
     changes.set_waiting(trail, [*changes.waiting(trail), lost.id])
+
+
+def announce_new(changes: Changes, rule: Entry) -> None:
+    trail = new_rules_id(rule.project)
+    changes.set_waiting(trail, [*changes.waiting(trail)[-_MOST_UNSHOWN:], rule.id])
 
 
 def at_odds(old: Entry, later: Entry) -> str:

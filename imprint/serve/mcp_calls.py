@@ -7,9 +7,10 @@ from msgspec import Meta, Struct
 from imprint import api
 from imprint.api import as_text
 from imprint.core.errors import ImprintError
+from imprint.core.filters import PERSONAL
 from imprint.operations import (
-    archiving,
     briefing,
+    correcting,
     editing,
     facts,
     handoffs,
@@ -18,13 +19,15 @@ from imprint.operations import (
     links,
     looking_back,
     reading,
+    rules,
     searching,
     tasks,
     writing,
 )
-from imprint.operations.access import live_entry, place_or_all
+from imprint.operations.access import entry_named, live_entry, place_or_all
 from imprint.operations.table import Operations
 from imprint.recall.standing import open_conflicts
+from imprint.rules.from_turns import possible_callers
 from imprint.serve import mcp_words as words
 from imprint.serve.arguments import converted
 
@@ -84,7 +87,7 @@ class Save(InProject, frozen=True, kw_only=True):
 
 
 class Forget(_Arguments, frozen=True, kw_only=True):
-    id: str
+    id: Annotated[str, Meta(description="or a told command")]
     reason: str = ""
     undo: bool = False
 
@@ -92,7 +95,8 @@ class Forget(_Arguments, frozen=True, kw_only=True):
 class Context(InProject, frozen=True, kw_only=True):
     why: Annotated[str, Meta(description="FILE or FILE:LINE")] = ""
     since: Annotated[str, Meta(description="like 7d")] = ""
-    told: Annotated[str, Meta(description="session id, or last")] = ""
+    told: Annotated[str, Meta(description="this, last or a session id")] = ""
+    proposals: bool = False
 
 
 class Graph(InProject, frozen=True, kw_only=True):
@@ -141,14 +145,20 @@ async def save(run: Operations, caller: Caller, given: Save) -> str:
     """Save one lasting decision, cause or preference, with its reason."""
     own = ("title", "kind", "key", "files", "concepts", "topic", "strength", "pinned", "scope", "namespace")
     fields = {name: getattr(given, name) for name in own} | caller.scope(given.project)
-    item = converted(fields | {"text": given.content, "session": caller.session}, api.NewEntry)
     # Checked first, so that a wrong id saves nothing.
     related = [live_entry(run.reader.store, other, "related").id for other in given.related]
-    old = live_entry(run.reader.store, given.supersedes, "supersedes").id if given.supersedes else ""
+    known = live_entry(run.reader.store, given.supersedes, "supersedes") if given.supersedes else None
+    if known and known.kind == "proposal":
+        worded = converted({"id": known.id, "text": given.content, "session": caller.session}, api.EditRule)
+        return f"{(await run(rules.edit_rule, worded)).id} is now a rule."
+    if known and known.kind == "rule":  # its correction is one too, for the same people
+        fields |= {"kind": given.kind or "rule"} | ({"scope": PERSONAL} if known.project == PERSONAL else {})
+    old = known.id if known else ""
+    item = converted(fields | {"text": given.content, "session": caller.session}, api.NewEntry)
     [entry] = (await run(writing.save, api.Save([item]))).entries
     if entry.kind == "proposal":
         return f"Only proposed, as {entry.id}, since the user has not typed this rule in this turn."
-    if old and old != entry.id:
+    if old and old != entry.id and not entry_named(run.reader.store, old).archived:  # a rule may have yielded
         await run(editing.supersede, api.Supersede(id=old, by=entry.id, session=caller.session))
     linked = {link.target for link in links.relations_of(run.reader.store, entry.id)}
     for other in set(related) - {entry.id, old, *linked}:
@@ -158,29 +168,37 @@ async def save(run: Operations, caller: Caller, given: Save) -> str:
     return "\n".join([words.saved(entry), *(f"It conflicts: {conflict.summary}" for conflict in clashes)])
 
 
-async def forget(run: Operations, _: Caller, given: Forget) -> str:
-    """Archive an entry that is wrong, or undo that."""
-    operation = archiving.restore if given.undo else archiving.forget
-    changed = await run(operation, api.Forget(ids=[given.id], reason=given.reason))
-    state = "restored" if given.undo else "forgotten"
-    return f"{changed.ids[0]} is {state}." if changed.ids else f"{given.id} needed no change."
+async def forget(run: Operations, caller: Caller, given: Forget) -> str:
+    """Stop telling what is wrong, or undo that."""
+    scope = api.Scope(**caller.scope())
+    return await correcting.forget_told(run, scope, given.id, given.reason, undo=given.undo)
 
 
 async def context(run: Operations, caller: Caller, given: Context) -> str:
     """The project's brief. Or why a file changed, what was done since, or what a session was told."""
     scope = caller.scope(given.project)
-    if sum(map(bool, (given.why, given.since, given.told))) > 1:
-        raise ImprintError("give only one of `why`, `since` and `told`")
+    if sum(map(bool, (given.why, given.since, given.told, given.proposals))) > 1:
+        raise ImprintError("give only one of `why`, `since`, `told` and `proposals`")
+    if given.proposals:
+        return words.proposals(await run(rules.rules, api.ListRules(proposed=True, **scope)))
     if given.why:
         return as_text.reasons(await run(looking_back.why, converted(scope | {"file": given.why}, api.Why)))
     if given.since:
         asked = converted(scope | {"since": given.since, "limit": _MOST_SESSIONS}, api.AskDigest)
         return as_text.digest(await run(looking_back.digest, asked))
     if given.told:
-        session = converted(scope | {"session": "" if given.told == "last" else given.told}, api.AskTold)
+        named = {"last": "", "this": await _own_session(run, caller)}.get(given.told, given.told)
+        session = converted(scope | {"session": named}, api.AskTold)
         return as_text.told(await run(briefing.told, session))[:_LONGEST_TEXT]
     told = await run(injecting.context, api.StartUp(**scope))
     return told.context or "This project has no memory yet."
+
+
+async def _own_session(run: Operations, caller: Caller) -> str:
+    """After `/clear`, the id that Claude Code gave its server is the earlier session's."""
+    place = await place_or_all(run.reader, api.Scope(**caller.scope()))
+    working = possible_callers(run.reader.store, caller.session, place.project.id if place else "")
+    return max(working, key=lambda session: session.last_seen).id if working else caller.session
 
 
 async def graph(run: Operations, caller: Caller, given: Graph) -> str:

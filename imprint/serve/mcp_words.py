@@ -5,9 +5,11 @@ from typing import Any
 import msgspec
 
 from imprint import api
+from imprint.core.records import SHORT_ID
 from imprint.language import prose
 
 _MOST_LISTED = 100
+_MOST_PROPOSED = 10
 
 
 def results(found: api.Results, *, with_project: bool = False) -> str:
@@ -47,6 +49,16 @@ def saved(entry: api.Entry) -> str:
         return f"Already saved as {entry.id} in {entry.project} (seen {entry.seen} times)."
     revision = f", revision {entry.revision}" if entry.revision > 1 else ""
     return f"Saved {entry.id} in {entry.project}{revision}: {entry.title}"
+
+
+def proposals(found: api.Rules) -> str:
+    lines = []
+    for rule in found.results[:_MOST_PROPOSED]:
+        asked = f" (asked in {rule.sessions} sessions)" if rule.sessions > 1 else ""
+        by = f" (by {rule.author})" if rule.author else ""
+        lines.append(f'{rule.id[:SHORT_ID]} "{" ".join(rule.text.split())}"{asked}{by}')
+    more = [f"Showing the best {len(lines)} of {found.total}."] if found.total > len(lines) else []
+    return "\n".join([*lines, *more]) or "No proposal waits."
 
 
 def traversal(found: api.Traversal) -> str:

@@ -15,6 +15,7 @@ from imprint.core.http import NDJSON, Request, Response, failure
 from imprint.core.notices import capture_failing, hook_output
 from imprint.operations.hooks import hook
 from imprint.operations.projects import refuse_near_misses
+from imprint.operations.telling_the_user import status_segment
 from imprint.serve.arguments import converted
 from imprint.serve.host import Host
 from imprint.serve.openapi import OPENAPI, openapi
@@ -107,6 +108,9 @@ async def _answer_route(host: Host, request: Request, route: Route, send_line: S
 async def _answer_hook(host: Host, agent: str, request: Request) -> Response:
     fired, payload = request.query.get("at", ""), request.body
     time = times.from_micros(int(fired)) if fired.isdecimal() and len(fired) < 18 else times.now()
+    if agent == "status-line":
+        segment = await (await host.operations(_HOOK_WAITS_FOR_START)).call(status_segment, payload)
+        return Response(200, f"{segment}\n".encode())
     try:
         run = await host.operations(_HOOK_WAITS_FOR_START)
     except UnavailableError:

@@ -66,6 +66,22 @@ def _is_headless(event: Event, entrypoint: str) -> bool:
     return entrypoint in HEADLESS_ENTRYPOINTS
 
 
+def is_at_a_terminal(event: Event, entrypoint: str) -> bool:
+    """Where a `systemMessage` is known to reach a person. A run that keeps no transcript may be headless."""
+    if event.agent == "codex":
+        return bool(event.transcripts) and not _is_headless(event, entrypoint)
+    return entrypoint == "cli"
+
+
+def session_and_folder(raw: bytes) -> tuple[str, str]:
+    """From what Claude Code gives a status line's command."""
+    try:
+        payload = mapping(decode(raw))
+    except ValueError as error:
+        raise ImprintError(f"the status line's input {fault(error)}") from None
+    return string(payload.get("session_id")), string(payload.get("cwd"))
+
+
 def hook_events(payload: Json, agent: str, time: datetime) -> Hook:
     name, session = string(payload.get("hook_event_name")), string(payload.get("session_id"))
     if not name or not session:

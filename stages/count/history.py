@@ -16,7 +16,7 @@ from trio.lowlevel import ParkingLot
 from imprint.core.errors import UnavailableError, describe
 from imprint.core.filters import Filter
 from imprint.core.ports import Editor
-from imprint.core.records import Record, Trail, commands_id
+from imprint.core.records import Record, Trail, commands_id, wrong_commands_id
 from imprint.history.changes import Changes
 from imprint.providers.embedder import Embedder
 from imprint.rules.repeats import LEAST_SESSIONS, Meaning, keep_repeats, repeats, typed_in
@@ -81,7 +81,8 @@ class Counting:
         async with self._counting_commands:
             for project in [] if editor.held else [p for p in projects if p in store.projects]:
                 wanted = Filter(project=project, kinds=("command", "fix"))
-                state = hash((store.count(wanted), *store.select(wanted, "newest", 3)))
+                wrong = store.trails.get(wrong_commands_id(project))
+                state = hash((wrong, store.count(wanted), *store.select(wanted, "newest", 3)))
                 if self._commands.get(project) != state:
                     found = await trio.to_thread.run_sync(counted, store, project, abandon_on_cancel=True)
                     if new := [t for t in found if t != store.trails.get(t.id, Trail(id=t.id))]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from imprint.core.filters import Filter
 from imprint.core.ports import Store
-from imprint.core.records import Entry, Trail, commands_id, key_mark, traps_id
+from imprint.core.records import Entry, Trail, commands_id, digest, key_mark, traps_id, wrong_commands_id
 from imprint.language import command_lines
 from imprint.language.fingerprints import error_keys, is_a_failed_test
 from imprint.language.purposes import is_narrow, purpose_of
@@ -38,14 +38,15 @@ class _Attempt(NamedTuple):
 def counted(store: Store, project: str) -> list[Trail]:
     commands = store.select(Filter(project=project, kinds=("command",)), "newest", _READ)
     ages = {session: age for age, session in enumerate(dict.fromkeys(entry.session for entry in commands))}
+    wrong = store.trails.get(wrong_commands_id(project))
+    attempts = _attempts(commands, store.projects[project].paths, wrong.waiting if wrong else ())
     return [
-        Trail(id=commands_id(project), waiting=_commands(commands, ages, store.projects[project].paths)),
+        Trail(id=commands_id(project), waiting=_commands(attempts, ages)),
         Trail(id=traps_id(project), waiting=_traps(store, commands, ages)),
     ]
 
 
-def _commands(commands: list[Entry], ages: dict[str, int], roots: tuple[str, ...]) -> tuple[str, ...]:
-    attempts = _attempts(commands, roots)
+def _commands(attempts: dict[_Name, list[_Attempt]], ages: dict[str, int]) -> tuple[str, ...]:
     weights = {
         name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in {one.entry.session for one in found})
         for name, found in attempts.items()
@@ -60,7 +61,9 @@ def _commands(commands: list[Entry], ages: dict[str, int], roots: tuple[str, ...
     return tuple(f"{shown[name].entry.id}/{shown[name].number}" for name in sorted(shown))
 
 
-def _attempts(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list[_Attempt]]:
+def _attempts(
+    commands: list[Entry], roots: tuple[str, ...], wrong: tuple[str, ...]
+) -> dict[_Name, list[_Attempt]]:
     """The newest first. A command that never passes at the root is another one in each folder."""
     found: list[tuple[tuple[int, str], _Attempt]] = []
     for entry in commands:
@@ -69,6 +72,7 @@ def _attempts(commands: list[Entry], roots: tuple[str, ...]) -> dict[_Name, list
             if (name := purpose_of(run)) and not (run.only_shows or folder.startswith(command_lines.OUTSIDE)):
                 form, how = command_lines.written(run, folder), (folder, *run.step.setting, run.launcher)
                 found.append((name, _Attempt(entry, number, form, how, is_narrow(run), _passed(entry, run))))
+    found = [(name, one) for name, one in found if digest(one.form) not in wrong]
     at_the_root, attempts = {name for name, one in found if one.passed and not one.how[0]}, defaultdict(list)
     for name, one in found:
         attempts[(*name, "" if name in at_the_root else one.how[0])].append(one)

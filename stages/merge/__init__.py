@@ -35,7 +35,7 @@ from imprint.history.stays import stay_mark
 from imprint.language.citations import without_citations
 from imprint.language.prose import shorten
 from imprint.rules import from_files, from_turns
-from imprint.rules.weighing import weigh
+from imprint.rules.weighing import admit, weigh
 from imprint.stages.importance import message_strength
 from imprint.stages.importance.identity import recognised
 from imprint.stages.merge import actions, fixes, rewrites
@@ -158,7 +158,7 @@ class Merge:
         changes = self._changes
         if entry.source == "save":
             if entry.kind in ("rule", "decision") and not entry.archived:
-                weigh(changes, entry)
+                (admit if new and seen.event.automated else weigh)(changes, entry)
         elif entry.kind == "instructions":
             from_files.note_file(changes, entry)
         elif entry.kind == "command":

@@ -158,6 +158,8 @@ def _stored(changes: Changes, fix: Entry, work: list[Entry], passed: Entry) -> l
     )
     if known and (known.valid_to or known.valid_from) >= fix.valid_from:
         return []  # a later fix is known, or it was forgotten since
+    if known and known.archived == "forgotten" and known.text.split("\n")[1:2] == fix.text.split("\n")[1:2]:
+        return []  # the user has called this very remedy wrong
     # Codex's closing reply can arrive before the transcript tells that the command passed.
     closing = (e for e in work if e.final and e.valid_from > passed.valid_from and _same_turn(e, passed))
     reply = next(closing, None)

@@ -1,0 +1,35 @@
+"""Imprint's own commands as a prompt has them: `/imprint:NAME` in Claude Code, `$imprint:NAME` in Codex."""
+
+import re
+
+_COMMAND = re.compile(r"(?:[/$]imprint:(\w+)|\[\$imprint:(\w+)\]\([^)\n]*\))\s*(?P<rest>.*)", re.S)
+_ID = re.compile(r"[0-9a-f]{8,16}\b[\s:,]*")
+_ASSERTING = ("remember", "correct", "restore", "review")
+
+
+def spelt(agent: str, name: str) -> str:
+    return f"{'$' if agent == 'codex' else '/'}imprint:{name}"
+
+
+def is_command(prompt: str) -> bool:
+    return _COMMAND.match(prompt) is not None
+
+
+def asserted(prompt: str) -> str:
+    """The words that the user stands behind. What follows `forget` is the opposite of that."""
+    if not (found := _COMMAND.match(prompt)):
+        return prompt
+    return found["rest"] if (found[1] or found[2]) in _ASSERTING else ""
+
+
+def dictates(prompt: str, text: str) -> bool:
+    """Whether it is a command to keep exactly this text."""
+    if not (found := _COMMAND.match(prompt)) or (found[1] or found[2]) not in ("remember", "correct"):
+        return False
+    given = found["rest"]
+    named = _ID.match(given)
+    return _words(given[named.end() if named else 0 :]) == _words(text)
+
+
+def _words(text: str) -> list[str]:
+    return text.lower().strip().rstrip(".!").split()
