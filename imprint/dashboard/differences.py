@@ -13,10 +13,8 @@ _MOST_COMPARED = 3000  # words; the comparison is quadratic
 _LONGEST_PIECE = 4000
 
 
-def differences(old: api.Entry | None, new: api.Entry) -> dict[str, list[Piece]]:
-    """By field. A first version has its title and text."""
-    if old is None:
-        return {name: [("span", _cut(_words(new, name), _LONGEST_PIECE))] for name in ("title", "text")}
+def differences(old: api.Entry, new: api.Entry) -> dict[str, list[Piece]]:
+    """By field."""
     pairs = {name: (_words(old, name), _words(new, name)) for name in _FIELDS}
     return {name: _pieces(before, after) for name, (before, after) in pairs.items() if before != after}
 

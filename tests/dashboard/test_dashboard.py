@@ -380,7 +380,7 @@ def test_settings_apply_without_a_restart_and_keys_are_write_only(
     }.items():
         page.locator(f"#{name}").fill(value)
     browser.press("Save", "#models")
-    browser.shows("#toasts", "`antropic` is none of")
+    browser.shows("#toasts", "“Providers, in order”: antropic is none of")
     expect(page.locator("#llm_provider_order")).to_be_focused()
     browser.refused()
     assert not imprint.client.data.config.exists()

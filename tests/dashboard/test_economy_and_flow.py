@@ -32,9 +32,7 @@ def test_time_outs_are_explained_and_so_is_each_ceiling(browser, imprint, model,
     browser.shows(".stats", f"perhaps {estimate:,} more")
     browser.shows("#ceilings", f"{reported:,} reported, and an estimate of {estimate:,}")
     browser.shows("#ceilings", "the 100 that are left are too few")
-    browser.shows(
-        "main", "day's ceiling is reached, so the model's work waits until 00:00"
-    )
+    browser.shows("main", "day's ceiling is reached, so the model's work waits until 00:00")
 
     imprint.call("configure", values={"max_tokens_day": 0, "max_tokens_session": 10})
     work(imprint, "s1", WORDS)

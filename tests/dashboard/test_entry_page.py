@@ -44,7 +44,7 @@ def test_a_reply_reads_in_its_conversation_and_is_corrected(browser, imprint, me
 def test_forgetting_names_what_goes_with_it(browser, imprint, model):
     work(imprint, "s1", "the totals are rounded too early in the checkout.")
     imprint.call("consolidate")
-    made = imprint.call("list", kinds=["observation"])["results"][0]
+    made = next(entry for entry in imprint.call("list", layer="")["results"] if entry["source"] == "model")
     browser.open(f"/memories?id={made['sources'][0]}")
     browser.press("Forget")
     browser.shows("#toasts", "So is what rests on it")

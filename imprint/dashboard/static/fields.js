@@ -32,7 +32,10 @@ export function settle(form, sent) {
   const lasts = (field) => field.value !== sent.get(field) || (field.name === "project" && isEdited(field));
   const kept = fieldsOf(form).filter(lasts).map((field) => [field, field.value, field.selectionStart, field.selectionEnd]);
   form.reset();
-  for (const field of fieldsOf(form)) begun.delete(field);
+  for (const field of fieldsOf(form)) {
+    begun.delete(field);
+    field.ariaInvalid = null;
+  }
   for (const [field, value, start, end] of kept) {
     field.value = value;
     if (start != null) field.setSelectionRange(start, end);

@@ -31,7 +31,7 @@ async def entry_page(page: Page, as_of: str | None) -> Filled:
         "links": links,
         "causes": causes,
         "named": {other.id: other for other in named.entries},
-        "versions": [(version, differences(earlier, version)) for version, earlier in shown],
+        "versions": [(one, differences(earlier, one) if earlier else None) for one, earlier in shown],
         "pager": pager,
         "before": before,
         "after": after,
