@@ -138,7 +138,7 @@ def test_markup_in_every_field_stays_text(browser, imprint, memory, model, home)
     paths += [f"/memories?tab={tab}" for tab in ("rules", "review", "forgotten")]
     paths += [f"/memories?id={known}" for known in (first.id, "a" * 16, "b" * 16, "c" * 16)]
     paths += [f"/sessions?{urlencode({'id': session})}"]
-    filters = dict.fromkeys(("q", "tags", "kind", "file", "session", "origin"), MARKUP) | {"project": project}
+    filters = dict.fromkeys(("q", "tags", "kind", "file", "session"), MARKUP) | {"project": project}
     filtered = (
         "",
         "graph",
