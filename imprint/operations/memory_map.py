@@ -16,7 +16,7 @@ from imprint.language import prose
 from imprint.operations import cluster_names
 from imprint.operations.access import caught_up, live_entry, place_or_all
 from imprint.operations.parts import Reader, Searcher
-from imprint.operations.searching import projects_of
+from imprint.operations.searching import file_uses, projects_of
 from imprint.stages.asking.jobs import Job
 from imprint.stages.budget.calls import ModelCalls
 
@@ -84,11 +84,8 @@ async def name_cluster(
 
 def _files_like(catalogs: list[Catalog], part: str) -> tuple[str, ...]:
     """Those whose path ends in it first, and then the most used."""
-    uses, part = Counter[str](), part.casefold()
-    for catalog in catalogs:
-        with catalog.lock:
-            uses += catalog.counts("f:")
-    found = [path for path, _ in uses.most_common() if part in path.casefold()]
+    part = part.casefold()
+    found = [path for path, _ in file_uses(catalogs).most_common() if part in path.casefold()]
     return tuple(sorted(found, key=lambda path: not path.casefold().endswith(part))[:_MOST_FOUND])
 
 

@@ -1,5 +1,6 @@
 """Search."""
 
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -246,12 +247,18 @@ def _filter(reader: Reader, request: api.Search, place: Place | None) -> Filter:
     )
 
 
-def _paths_with(catalogs: list[Catalog], part: str) -> list[str]:
-    """A whole path means that file alone."""
-    known: set[str] = set()
+def file_uses(catalogs: list[Catalog]) -> Counter[str]:
+    """How many entries name each file."""
+    uses = Counter[str]()
     for catalog in catalogs:
         with catalog.lock:
-            known.update(catalog.counts("f:"))
+            uses += catalog.counts("f:")
+    return uses
+
+
+def _paths_with(catalogs: list[Catalog], part: str) -> list[str]:
+    """A whole path means that file alone."""
+    known = file_uses(catalogs)
     return [] if part in known else sorted(path for path in known if part.casefold() in path.casefold())
 
 

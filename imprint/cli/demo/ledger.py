@@ -6,7 +6,7 @@ from random import Random
 
 from imprint.cli.demo.story import Session, Story, ago
 from imprint.core.records import SHORT_ID, Call, Injection, LedgerLine, Use, digest
-from imprint.recall.framing import Item, Section, frame
+from imprint.recall.framing import Item, Section, frame, quoted
 from imprint.recall.startup import START_UP_TOKENS
 
 _STAGES = ("compress", "reflect", "graph", "compress", "review", "intuit")
@@ -18,7 +18,8 @@ def ledger(story: Story, ids: dict[str, str]) -> Iterator[LedgerLine]:
     dice = Random(0)  # the same figures at every run
     for session in story.sessions:
         yield from _calls(session, ids[session.project], dice)
-        yield from _injections(story, session, ids, dice)
+        if session.state != "active":  # a live one is really told, by its hooks
+            yield from _injections(story, session, ids, dice)
 
 
 def _calls(session: Session, project: str, dice: Random) -> Iterator[Call]:
@@ -45,17 +46,17 @@ def _injections(story: Story, session: Session, ids: dict[str, str], dice: Rando
     for number, time in enumerate(session.moments(count + 1)[:-1]):
         known = [(name, memory) for name, memory in memories if ago(memory.ago) < time]
         told = dice.sample(known, min(len(known), 2 if number else 5))
-        is_start = not number and session.state != "active"  # a live one is told its start by the hook
         section = Section("Findings", START_UP_TOKENS)
         lines = [
-            Item(section, f"- [saved · id {ids[name][:SHORT_ID]}] {memory.text}") for name, memory in told
+            Item(section, f"- [saved · id {ids[name][:SHORT_ID]}] {quoted(memory.text)}")
+            for name, memory in told
         ]
         injection = Injection(
             id=digest("injection", session.id, time.isoformat()),
             time=time,
             project=ids[session.project],
             session=session.id,
-            trigger="SessionStart" if is_start else dice.choice(_TRIGGERS),
+            trigger=dice.choice(_TRIGGERS) if number else "SessionStart",
             tokens=40 + len(told) * dice.randint(45, 70),
             entries=tuple(dict.fromkeys(ids[name] for name, _ in told)),
             text=frame(lines, [section], START_UP_TOKENS).context.context,

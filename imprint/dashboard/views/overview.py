@@ -3,12 +3,15 @@
 import re
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from imprint import api
 from imprint.core.records import SHORT_ID
 from imprint.dashboard.page import Filled, Page
 
 _MOST_RULES, _MOST_PROPOSALS = 12, 5
 _MOST_SESSIONS, _SESSIONS_TRIED = 3, 12
+_MOST_LATER = 5  # of a session's injections, after its first
 _PROJECTS_ON_A_PAGE = 50
 _LABELLED = re.compile(rf"- \[(.{{0,200}}?) · id (\w{{{SHORT_ID}}})\] (.*)")
 
@@ -58,6 +61,8 @@ def lines_of(text: str) -> list[Line]:
             lines.append(Line(heading, labelled[3], labelled[1], labelled[2]))
         elif line.startswith("## ") or (line.endswith(":") and not line.startswith("- ")):
             heading = line.removeprefix("## ").removesuffix(":").partition(" (")[0]
+        elif line.startswith(" ") and lines:
+            lines[-1] = lines[-1]._replace(words=f"{lines[-1].words.rstrip('.')}. {line.strip()}")
         elif heading and line:
             lines.append(Line(heading, line.removeprefix("- ")))
     return lines
@@ -69,5 +74,6 @@ async def _last_told(page: Page) -> list[tuple[api.Session | None, api.Told]]:
     found: dict[str, api.Told] = {}
     for session in ("", *listed):
         if len(found) < _MOST_SESSIONS and (told := await page.call("told", session=session)).injections:
-            found[told.session] = told
+            first, *later = told.injections
+            found[told.session] = replace(told, injections=[first, *later[-_MOST_LATER:]])
     return [(listed.get(session), told) for session, told in found.items()]
