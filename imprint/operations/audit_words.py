@@ -5,7 +5,7 @@ from imprint.core.switches import Flip
 
 _ASKERS = {
     "dashboard": "You, in the dashboard",
-    "socket": "You, by command or Python",
+    "socket": "A command, or Python",  # an agent can run one too
     "tcp": "A program, over HTTP",
     "mcp": "An agent, by its tools",
 }
@@ -74,7 +74,7 @@ def deed(record: Record, earlier: Entry | None, line: Line) -> tuple[str, str]:
             return f"{record.state.replace('detected', 'raised').capitalize()} a conflict", record.summary
         case Link() if record.kind == "fact":
             verb = "Ended" if record.valid_to or record.archived else "Added"
-            return f"{verb} a fact", f"{record.subject} {record.predicate} {record.object}"
+            return f"{verb} a fact", f"{record.subject} {record.predicate.replace('_', ' ')} {record.object}"
         case Link() if all(isinstance(other, Link) for other in line.put):
             return "Unlinked two entries" if record.archived else "Linked two entries", record.predicate
         case Erasure():  # a purge takes the project's name too
@@ -102,4 +102,6 @@ def _verb(entry: Entry, earlier: Entry | None, line: Line) -> str:
         return "" if entry.alias else "Captured"
     if entry.last_used and not was_asked_for(line):
         return ""
+    if line.origin.endswith(":import"):
+        return "Imported"
     return "Saved" if entry.source in ("save", "export") else "Made"

@@ -151,8 +151,8 @@ def test_the_audit_says_who_did_what_where(browser, imprint, memory):
     imprint.run("config", "unset", "openai_api_key")
     imprint.up()
     expected = [
-        "by command.*All.*Removed openai_api_key",
-        "by command.*Purged a project",
+        "A command.*All.*Removed openai_api_key",
+        "A command.*Purged a project",
         "Set max_tokens_day to 5,000",
         "Changed openai_api_key",
         "shop.*Turned injection on",

@@ -40,5 +40,7 @@ if (steps.length) {
     show(position.valueAsNumber);
   });
   if (location.hash === "#play") play();
-  document.querySelector(".sought")?.scrollIntoView({ block: "start" });
+  const sought = document.querySelector(".sought");
+  sought?.scrollIntoView({ block: "start" });
+  if (sought) position.value = steps.indexOf(sought) + 1;
 }
