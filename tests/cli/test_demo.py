@@ -93,7 +93,7 @@ def test_the_story_has_every_kind_of_data(imprint, tmp_path, monkeypatch, has_gi
     assert Counter(s["state"] for s in sessions) == {"completed": 6, "abandoned": 1, "active": 2}
     assert {s["agent"] for s in sessions} == {"claude-code", "codex"}
     assert len({s["branch"] for s in sessions}) == (len(sessions) if has_git else 1)
-    assert {a["status"] for a in listed("actions")} == {"pending", "in_progress", "done"}
+    assert {a["status"] for a in listed("actions")} == {"pending", "in_progress", "done", "abandoned"}
     assert {"compaction", "permission", "subagent_start", "subagent_stop"} <= set(listed("stats", "activity"))
 
     kinds = listed("stats", "kinds")
