@@ -303,3 +303,35 @@ def test_headless_runs_print_nothing_of_it(agents, imprint, monkeypatch):
         )
         assert PNPM in agents.model.requests[0]
         assert not re.search("systemMessage|told the agent|new rule|to review", done.stdout + done.stderr)
+
+
+def test_in_a_pause_no_rule_is_quoted_and_the_news_waits(imprint, shown):
+    shown("UserPromptSubmit", "codex", prompt="never force-push", session_id="c", transcript_path=None)
+    imprint.run("pause")
+    assert shown("SessionStart", source="startup") == ""
+    imprint.run("resume")
+    assert "never force-push" in shown("SessionStart", source="startup", session_id="s2")
+
+
+async def test_a_correction_does_not_approve_the_words_that_it_rejects(imprint):
+    say(imprint, "a", "we only ship patch releases")
+    [proposal] = proposals(imprint)
+    typed = f"/imprint:correct {proposal['id'][:8]} We ship minor versions on Mondays"
+    imprint.hook("UserPromptSubmit", prompt=typed, prompt_id="9")
+    async with connected(imprint) as client:
+        answer = await call(
+            client, "save", supersedes=proposal["id"][:8], content=proposal["text"], failing=True
+        )
+    assert "nothing was changed" in answer
+    assert standing(imprint) == []
+
+
+async def test_forgetting_leaves_a_done_task_and_undoing_leaves_a_claim(imprint):
+    done, claimed = (imprint.json("task", "add", title)["id"] for title in ("Move the users", "Other"))
+    imprint.run("task", "done", done)
+    imprint.run("task", "start", claimed, "--session", "bob")
+    async with connected(imprint) as client:
+        await call(client, "forget", id=done[:8])
+        await call(client, "forget", id=claimed[:8], undo=True)
+    assert [task["id"] for task in imprint.call("tasks", status="done")["tasks"]] == [done]
+    assert [task["id"] for task in imprint.call("tasks", status="in_progress")["tasks"]] == [claimed]

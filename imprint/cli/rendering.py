@@ -58,7 +58,8 @@ def lines_of(text: str, *, indent: int = 0, markdown: bool = False) -> list[Text
     rows = console.render_lines(
         _Markdown(text) if markdown else Text(text), console.options.update_width(room), pad=False
     )
-    lines = [Text.assemble(*((part.text, part.style or "") for part in row)) for row in rows]
+    # Again, since Markdown decodes the escapes in a link.
+    lines = [Text.assemble(*((printable(part.text), part.style or "") for part in row)) for row in rows]
     for line in lines:
         line.rstrip()
     return lines[next((at for at, line in enumerate(lines) if line), len(lines)) :]

@@ -113,7 +113,11 @@ def _add_what_is_known(found: Overview, project: str) -> None:
         found.elsewhere = [known for known in call("projects", api.Projects).projects if known.entries]
     waiting = [
         (len(call("conflicts", api.Conflicts, project=project).conflicts), "conflict", "conflict"),
-        (call("rules", api.Rules, proposed=True, project=project).total, "proposed rule", "rule review"),
+        (
+            call("rules", api.Rules, proposed=True, recount=False, project=project).total,
+            "proposed rule",
+            "rule review",
+        ),
         (call("review_list", api.Results, limit=1).total, "doubtfully filed note", "review"),
         (len(call("tasks", api.Tasks, project=project).tasks), "open task", "task"),
     ]

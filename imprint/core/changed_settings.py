@@ -33,5 +33,7 @@ def note_setting(data: DataDir, path: tuple[str, ...], value: Any) -> None:
 
 
 def note_change(data: DataDir, what: str) -> None:
-    with suppress(OSError), data.changed_settings.open("ab") as file:  # the change itself has been made
-        file.write(msgspec.json.encode(ChangedSetting(times.now(), ACTOR.get(), what)) + b"\n")
+    with suppress(OSError):  # the change itself has been made
+        data.changed_settings.touch(0o600)
+        with data.changed_settings.open("ab") as file:
+            file.write(msgspec.json.encode(ChangedSetting(times.now(), ACTOR.get(), what)) + b"\n")

@@ -30,9 +30,7 @@ def _tag(_renderer: object, tokens: Sequence[Token], at: int, *_: Any) -> str:
 
 
 _BLOCKS = _Parser()
-_LINE = _Parser().disable("autolink")
-_LINE.add_render_rule("link_open", lambda *_: "")
-_LINE.add_render_rule("link_close", lambda *_: "")
+_LINE = _Parser().disable(["autolink", "link"])  # which would hide words that an agent is told
 
 
 def markdown(text: str) -> Markup:

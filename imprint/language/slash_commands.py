@@ -19,7 +19,10 @@ def asserted(prompt: str) -> str:
     """The words that the user stands behind. What follows `forget` is the opposite of that."""
     if not (found := _COMMAND.match(prompt)):
         return prompt
-    return found["rest"] if (found[1] or found[2]) in _ASSERTING else ""
+    name, rest = found[1] or found[2], found["rest"]
+    if name == "correct" and (rejected := _ID.match(rest)):  # an id would be read as approval
+        return rest[rejected.end() :]
+    return rest if name in _ASSERTING else ""
 
 
 def dictates(prompt: str, text: str) -> bool:

@@ -12,7 +12,18 @@ from msgspec.structs import astuple, replace
 from imprint import api
 from imprint.core import times
 from imprint.core.changed_settings import ChangedSetting
-from imprint.core.records import Entry, Erasure, Line, Link, Project, Record, Share, heir
+from imprint.core.records import (
+    Entry,
+    Erasure,
+    Line,
+    Link,
+    Project,
+    Record,
+    Share,
+    Trail,
+    heir,
+    wrong_commands_id,
+)
 from imprint.language import prose
 from imprint.operations.access import place_or_all
 from imprint.operations.audit_words import deed, flipped, was_asked_for, who
@@ -106,9 +117,14 @@ def _settings_changed(reader: Reader, projects: set[str]) -> Iterator[api.AuditL
         put = api.Written("setting", "", did, did=did, project=project)
         return api.AuditLine(seq=0, time=times.iso(time), origin=by, writer="", records=[put], who=who(by))
 
+    erasures = list(reader.store.tombstones.by_id.values())
+    purged = {
+        erasure.project for erasure in erasures if erasure.how == "purge"
+    } - reader.store.projects.keys()
     for flip in reversed(reader.consent.switches.flips):
         if not (projects and flip.project) or flip.project.id in projects:
-            yield line(flip.time, flip.by, flipped(flip), flip.project.name if flip.project else "")
+            name = flip.project.name if flip.project and flip.project.id not in purged else ""
+            yield line(flip.time, flip.by, flipped(flip), name)
     for change in reversed(read_lines(reader.data.changed_settings, ChangedSetting)):
         yield line(change.time, change.by, change.what)
 
@@ -125,6 +141,12 @@ def _shown(reader: Reader, line: Line) -> api.AuditLine:
     projects, earlier = reader.store.projects, _earlier(reader, line)
 
     def worded(record: Record) -> api.Written:
+        if isinstance(record, Trail) and (
+            owners := [p for p in list(projects.values()) if wrong_commands_id(p.id) == record.id]
+        ):
+            return replace(
+                _written(record), did="Changed which commands are not told", project=owners[0].name
+            )
         did, title = deed(record, earlier.get(record.id), line)
         owner = projects.get(heir(projects, _owner(record)))
         return replace(_written(record), did=did, title=title, project=owner.name if owner else "")

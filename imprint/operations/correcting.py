@@ -26,6 +26,8 @@ async def forget_told(run: Operations, scope: api.Scope, name: str, reason: str,
         state = "restored" if undo else "forgotten"
         return f"{changed.ids[0]} is {state}." if changed.ids else f"{name} needed no change."
     if task := _with_id(store.tasks, name):
+        if task.status == "done" or (task.status == "cancelled") != undo:
+            return f"The task {task.id} needed no change."
         await run(tasks.update_task, api.UpdateTask(id=task.id, status="todo" if undo else "cancelled"))
         return f"The task {task.id} is {'open again' if undo else 'cancelled'}."
     if conflict := _with_id(store.conflicts, name):

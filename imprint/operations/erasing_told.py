@@ -32,9 +32,10 @@ def lines_to_erase(
         elif isinstance(record, Injection) and record.text:
             is_earlier = record.time <= until
             unnamed = (one for one in record.entries if one[:SHORT_ID] not in record.text)
-            lists_go = (is_earlier and record.project in projects) or any(one in gone for one in unnamed)
+            unnamed_go = any(one in gone for one in unnamed)
+            lists_go = is_earlier and record.project in projects
             lost = [named, retelling] if is_earlier else [named]
-            if numbers := _lines(record.text, lost, lists_go, matches):
+            if numbers := _lines(record.text, lost, lists_go, unnamed_go, matches):
                 found[record.id] = numbers
     return found
 
@@ -43,19 +44,23 @@ def without_lines(text: str, numbers: Collection[int]) -> str:
     return "\n".join(ERASED if at in numbers else line for at, line in enumerate(text.split("\n")))
 
 
-def _lines(text: str, lost: list[set[str]], lists_go: bool, matches: Callable[[str], bool]) -> list[int]:
-    lines, numbers = text.split("\n"), list[int]()
+def _lines(
+    text: str, lost: list[set[str]], lists_go: bool, unnamed_go: bool, matches: Callable[[str], bool]
+) -> list[int]:
+    lines, numbers, heading = text.split("\n"), list[int](), list[int]()
     for at, line in enumerate(lines):
         ids = _NAMED.findall(line)
         goes_on = line.startswith(" ") and at - 1 in numbers
-        is_a_list = line.startswith("- ") and " id " not in line.partition("]")[0]
+        is_unnamed = " id " not in line.partition("]")[0] and not line.startswith("<")
+        if line.endswith(":") and not line.startswith(("- ", " ")):
+            heading = [at]  # it may name a file of the lines under it
         if (
             goes_on
-            or (is_a_list and lists_go)
+            or (is_unnamed and (unnamed_go or (lists_go and line.startswith("- "))))
             or any(not some.isdisjoint(ids) for some in lost)
             or matches(line)
         ):
-            numbers.append(at)
+            numbers += [*heading, at]
     # The words may run from one line into the next.
     is_left = matches("\n".join(line for at, line in enumerate(lines) if at not in numbers))
-    return list(range(len(lines))) if is_left else numbers
+    return list(range(len(lines))) if is_left else sorted(set(numbers))

@@ -69,9 +69,12 @@ async def hook(
     if not receipts:
         return b""
     seen = receipts[0].seen
-    news = await rule_news(teller, seen, entrypoint) if name in _AROUND_A_TURN else []
     if not may_inject(teller, seen):
+        is_heard = name in _AROUND_A_TURN and not seen.withheld  # with capture on, rules are still made
+        news = await rule_news(teller, seen, entrypoint) if is_heard else []
         return hook_output(name, for_user="\n".join(news))
+    # First at a start, which has time, so that its context need not name a lost rule too.
+    news = await rule_news(teller, seen, entrypoint) if starting else []
     notices = []
     if starting:
         trouble = trouble or health.capture_trouble()
@@ -81,6 +84,8 @@ async def hook(
     if starting:
         counts = window_of(teller, seen.event.session, "").at_the_start
         news = [await start_line(teller, seen, entrypoint, counts), *news]
+    elif name in _AROUND_A_TURN:
+        news = await rule_news(teller, seen, entrypoint)
     return hook_output(name, *notices, context, for_user="\n".join(filter(None, news)))
 
 

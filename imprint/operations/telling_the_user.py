@@ -25,7 +25,7 @@ from imprint.sources.hooks.payload import is_at_a_terminal, session_and_folder
 _DAY = timedelta(days=1)
 _MOST_QUOTED = 12  # as many as one prompt can give
 _QUOTE_LENGTH = 200
-_NOTING_SECONDS = 0.3
+_NOTING_SECONDS = 0.15
 
 
 async def rule_news(writer: Writer, seen: Seen, entrypoint: str) -> list[str]:
