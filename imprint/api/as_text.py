@@ -59,3 +59,7 @@ def local_time(time: str) -> str:
 
 def _rest(shown: int, total: int) -> list[str]:
     return [f"Showing {shown} of {total:,}."] if total > shown else []
+
+
+def forgotten_words(done: api.ForgottenCommand) -> str:
+    return f"`{done.command}` {'is no longer told' if done.forgotten else 'can be told again'}."

@@ -16,6 +16,7 @@ class AskBrief(Scope, frozen=True, kw_only=True):
 class Brief(Struct, frozen=True):
     text: str  # Markdown
     tokens: int
+    commands: list[str] = []  # those in it that pass here
 
 
 class Why(Scope, frozen=True, kw_only=True):

@@ -65,6 +65,16 @@ class Forget(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     reason: str = ""
 
 
+class ForgetCommand(Scope, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    command: str  # as the brief has it
+    undo: bool = False
+
+
+class ForgottenCommand(Struct, frozen=True):
+    command: str
+    forgotten: bool
+
+
 class Changed(Struct, frozen=True):
     ids: list[str]
     count: int

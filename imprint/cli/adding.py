@@ -4,8 +4,17 @@ import os
 from typing import Literal
 
 from imprint import api
-from imprint.cli.options import Json, Project, Repeated, Text
-from imprint.cli.output import emit, hint, ingested_words, service, text_or_stdin, undo_hint, usage_error
+from imprint.cli.options import Json, More, Project, Repeated, Text
+from imprint.cli.output import (
+    emit,
+    hint,
+    ingested_words,
+    joined,
+    service,
+    text_or_stdin,
+    undo_hint,
+    usage_error,
+)
 from imprint.cli.progress import SEARCHABLE_MEANWHILE, after_import, progress_bar
 from imprint.client.service import current_folder
 
@@ -13,7 +22,7 @@ from imprint.client.service import current_folder
 def save(
     text: Text,
     /,
-    *,
+    *more: More,
     title: str = "",
     kind: str = "",
     key: str = "",
@@ -58,7 +67,7 @@ def save(
         Put it first in the start-up context.
     """
     item = api.NewEntry(
-        text=text_or_stdin(text),
+        text=text_or_stdin(joined(text, more)),
         title=title,
         kind=kind,
         key=key,

@@ -1,16 +1,20 @@
 """The commands that correct and forget entries."""
 
+import shlex
+
 from imprint import api
-from imprint.cli.options import Id, Json, Repeated, Text
-from imprint.cli.output import call, emit, entry_count, hint, text_or_stdin, undo_hint, usage_error
+from imprint.api.as_text import forgotten_words
+from imprint.cli.options import Id, Json, More, Project, Repeated, Text
+from imprint.cli.output import call, emit, entry_count, hint, joined, text_or_stdin, undo_hint, usage_error
 from imprint.client.service import current_folder
+from imprint.core.errors import NotFoundError
 
 
 def edit(
     id: Id,
     text: Text = "",
     /,
-    *,
+    *more: More,
     title: str | None = None,
     kind: str | None = None,
     key: str | None = None,
@@ -42,7 +46,13 @@ def edit(
         Replaces its concepts; "" leaves none.
     """
     files = None if file is None else list(filter(None, file))
-    changes = {"text": text_or_stdin(text) or None, "title": title, "kind": kind, "key": key, "files": files}
+    changes = {
+        "text": text_or_stdin(joined(text, more)) or None,
+        "title": title,
+        "kind": kind,
+        "key": key,
+        "files": files,
+    }
     labels = {"strength": strength, "topic": topic, "concepts": concept}
     if all(value is None for value in (*changes.values(), *labels.values())):
         usage_error("give the new text, or an option that says what to change")
@@ -66,7 +76,14 @@ def pin(id: Id, /, *, undo: bool = False, json: Json = False) -> None:
 
 
 def supersede(
-    id: Id, text: Text = "", /, *, by: str = "", title: str = "", reason: str = "", json: Json = False
+    id: Id,
+    text: Text = "",
+    /,
+    *more: More,
+    by: str = "",
+    title: str = "",
+    reason: str = "",
+    json: Json = False,
 ) -> None:
     """Archive an entry in favour of a new text, or of another entry.
 
@@ -83,30 +100,64 @@ def supersede(
     """
     if bool(text) == bool(by):
         usage_error("give either the new text or --by ID")
-    new = call("supersede", api.Entry, id=id, text=text_or_stdin(text), by=by, title=title, reason=reason)
+    new = call(
+        "supersede",
+        api.Entry,
+        id=id,
+        text=text_or_stdin(joined(text, more)),
+        by=by,
+        title=title,
+        reason=reason,
+    )
     emit(new, json, f"{new.id} supersedes {id}: {new.title}")
     hint(f"`imprint forget --undo {id}` brings the old one back.", json)
 
 
-def forget(*ids: str, session: str = "", reason: str = "", undo: bool = False, json: Json = False) -> None:
+def forget(
+    *ids: str,
+    session: str = "",
+    reason: str = "",
+    undo: bool = False,
+    project: Project = "",
+    json: Json = False,
+) -> None:
     """Archive entries, so that they are no longer found or injected. It can be undone.
 
     Parameters
     ----------
     ids
-        Entries' ids, or their first eight characters.
+        Entries' ids, or their first eight characters. Or a command that `imprint brief` lists.
     session
         All that this session produced, instead.
     reason
         Why.
     undo
         Bring them back, also if they were superseded or compacted.
+    project
+        The command's project. Default: the current directory's.
     """
     if bool(ids) == bool(session):
         usage_error("give either ids or --session ID")
-    changed = call("restore" if undo else "forget", api.Changed, ids=ids, session=session, reason=reason)
+    try:
+        changed = call("restore" if undo else "forget", api.Changed, ids=ids, session=session, reason=reason)
+    except NotFoundError as no_entry:
+        if session:
+            raise
+        _forget_command(" ".join(ids), undo, project, json, no_entry)
+        return
     count = entry_count(changed.count)
     if changed.dependents:
         count += f", and {entry_count(len(changed.dependents))} made from that"
     back = f"`imprint forget --undo {' '.join(ids) or f'--session {session}'}` takes that back"
     emit(changed, json, f"Restored {count}." if undo else f"Forgot {count}. {back}.")
+
+
+def _forget_command(command: str, undo: bool, project: str, as_json: bool, no_entry: NotFoundError) -> None:
+    try:
+        done = call("forget_command", api.ForgottenCommand, command=command, undo=undo, project=project)
+    except NotFoundError:
+        raise NotFoundError(f"{no_entry}, and `imprint brief` the told commands", no_entry.field) from None
+    emit(done, as_json, forgotten_words(done))
+    if not undo:
+        where = ["--project", project] if project else []
+        undo_hint(shlex.join(["forget", "--undo", done.command, *where]), as_json)

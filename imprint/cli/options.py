@@ -13,6 +13,7 @@ AllProjects = Annotated[bool, Parameter(help="Cover every project.")]
 Id = Annotated[str, Parameter(help="An entry's id, or its first eight characters.")]
 Yes = Annotated[bool, Parameter(help="Do not ask.")]
 Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
+More = Annotated[str, Parameter(help="Further words, so that they need no quotes.")]
 Repeated = Annotated[list[str] | None, Parameter(json_list=False)]
 
 

@@ -84,6 +84,13 @@ def typed(question: str, at_the_end: str = "") -> str:
     return (sys.stdin.readline() or at_the_end).strip()
 
 
+def joined(first: str, more: tuple[str, ...]) -> str:
+    """Words that were typed with no quotes. A misspelt option must not be stored as the first of them."""
+    if more and first.startswith("--"):
+        usage_error(f"there is no option {first.partition('=')[0]}; put a text that starts so in quotes")
+    return " ".join([first, *more])
+
+
 def text_or_stdin(text: str) -> str:
     return prose.decoded(sys.stdin.buffer.read()) if text == "-" else text
 

@@ -18,7 +18,7 @@ _CLEAR_LINE = "\r\x1b[K"
 def under_way(status: api.Status) -> list[str]:
     """What the service is busy with. The first is what holds the most up."""
     if not status.ready:
-        return ["Opening the store; nothing is lost meanwhile."] if status.running else []
+        return ["Starting…"] if status.running else []
     pending, lines = status.pending, []
     if pending.events:
         lines.append(f"Storing: {pending.events:,} to go. The rest is searchable.")

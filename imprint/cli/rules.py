@@ -7,8 +7,8 @@ from cyclopts import App, Parameter
 
 from imprint import api
 from imprint.api.as_text import local_time
-from imprint.cli.options import Id, Json, Project, Repeated, Text
-from imprint.cli.output import Words, call, counted, emit, note, run, typed
+from imprint.cli.options import Id, Json, More, Project, Repeated, Text
+from imprint.cli.output import Words, call, counted, emit, joined, note, run, typed
 from imprint.cli.standing import Closed, conflict_line, marked_lines
 from imprint.cli.terminal import is_watched
 from imprint.core.errors import ImprintError
@@ -39,7 +39,7 @@ def list_rules(
 def add_rule(
     text: Text,
     /,
-    *,
+    *more: More,
     scope: Literal["project", "personal"] = "project",
     path: Repeated = None,
     project: Project = "",
@@ -61,7 +61,7 @@ def add_rule(
         api.SettledRule,
         _settled_words,
         json=json,
-        text=text,
+        text=joined(text, more),
         scope=scope,
         paths=path,
         project=project,
@@ -75,7 +75,7 @@ def confirm(ids: Ids, /, *, json: Json = False) -> None:
 
 
 @rule.command
-def edit(id: Id, text: Text, /, *, json: Json = False) -> None:
+def edit(id: Id, text: Text, /, *more: More, json: Json = False) -> None:
     """Give a rule or a proposal other words. It then stands.
 
     Parameters
@@ -83,7 +83,7 @@ def edit(id: Id, text: Text, /, *, json: Json = False) -> None:
     text
         The rule.
     """
-    run("edit_rule", api.SettledRule, _settled_words, **locals())
+    run("edit_rule", api.SettledRule, _settled_words, json=json, id=id, text=joined(text, more))
 
 
 @rule.command

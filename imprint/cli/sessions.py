@@ -17,6 +17,7 @@ from imprint.client.service import Client
 from imprint.core.config_file import change_setting
 from imprint.core.credentials import SECRETS
 from imprint.core.datadir import DataDir
+from imprint.core.records import short_session
 from imprint.core.settings import read_config
 from imprint.language import prose
 
@@ -117,9 +118,10 @@ def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) 
 
 def _session_line(found: api.Session) -> str:
     where = " ".join(filter(None, [found.agent, found.project, found.branch]))
-    title = prose.shorten(found.title, 120)
-    id = found.id[:8] if is_watched() else found.id
-    return f"{id}  {local_time(found.last_seen)}  {found.state:<9}  {where}  {title}".rstrip()
+    title, when = prose.shorten(found.title, 120), local_time(found.last_seen)
+    if is_watched():
+        return f"{short_session(found.id)}  {title or 'No title yet'}\n    {when}  {found.state}  {where}"
+    return f"{found.id}  {when}  {found.state:<9}  {where}  {title}".rstrip()
 
 
 def _played_words(played: api.Played, verbose: bool) -> str:

@@ -6,8 +6,8 @@ from cyclopts import App, Parameter
 
 from imprint import api
 from imprint.api.as_text import local_time
-from imprint.cli.options import Id, Json, Project, Repeated, Text
-from imprint.cli.output import call, emit, run
+from imprint.cli.options import Id, Json, More, Project, Repeated, Text
+from imprint.cli.output import call, emit, joined, run
 
 decision = App(name="decision", help="Record decisions with their rationale.")
 conflict = App(name="conflict", help="See and settle conflicts between rules, decisions and claims.")
@@ -27,7 +27,7 @@ def list_decisions(*, all: Closed = False, project: Project = "", json: Json = F
 def add_decision(
     text: Text,
     /,
-    *,
+    *more: More,
     title: str = "",
     rationale: str = "",
     file: Repeated = None,
@@ -50,8 +50,14 @@ def add_decision(
     supersedes
         The id of the decision that it replaces.
     """
-    said = {"decision": text, "title": title, "rationale": rationale, "files": file, "project": project}
-    run("add_decision", api.Decided, _added_words, json=json, supersedes=supersedes, **said)
+    said = {
+        "title": title,
+        "rationale": rationale,
+        "files": file,
+        "project": project,
+        "supersedes": supersedes,
+    }
+    run("add_decision", api.Decided, _added_words, json=json, decision=joined(text, more), **said)
 
 
 @conflict.default

@@ -7,8 +7,9 @@ from cyclopts import App, Parameter
 
 from imprint import api
 from imprint.api.as_text import local_time
-from imprint.cli.options import AllProjects, Json, Project, Repeated, Text
-from imprint.cli.output import call, emit, run, service, undo_hint
+from imprint.cli.options import AllProjects, Json, More, Project, Repeated, Text
+from imprint.cli.output import call, emit, joined, run, service, undo_hint
+from imprint.core.records import short_session
 
 task = App(name="task", help="Keep track of work that outlives a session, and see what the agents are at.")
 TaskId = Annotated[
@@ -45,7 +46,7 @@ def list_tasks(
 def add(
     title: Text,
     /,
-    *,
+    *more: More,
     description: str = "",
     goal: str = "",
     priority: api.Priority = "medium",
@@ -71,6 +72,8 @@ def add(
     acceptance
         A criterion for being done.
     """
+    title = joined(title, more)
+    del more  # the others are the request's fields
     run("add_task", api.Task, _task_words, **locals())
 
 
@@ -299,7 +302,9 @@ def actions(
 
 
 def action_line(action: api.Action) -> str:
-    return f"{local_time(action.updated)}  {action.session[:8]}  {action.status:<11}  {action.title}"
+    return (
+        f"{local_time(action.updated)}  {short_session(action.session)}  {action.status:<11}  {action.title}"
+    )
 
 
 def _task_words(found: api.Task) -> str:

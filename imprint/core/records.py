@@ -41,6 +41,13 @@ def words_mark(project: str, text: str) -> str:
     return digest("words", project, " ".join(normalize("NFC", text).lower().split()))
 
 
+def short_session(session: str) -> str:
+    """A start that tells it from others. Codex's ids are UUIDs of version 7, which start with the time."""
+    if len(session) <= 16:
+        return session
+    return session[:13] if session[13:15] == "-7" else session[:SHORT_ID]
+
+
 def source_mark(entry_id: str) -> str:
     """Finds the entries that were derived from this one."""
     return f"from/{entry_id}"

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from imprint.core import times
+from imprint.core.records import short_session
 from imprint.dashboard.markdown import inline, markdown
 from imprint.language import prose
 from imprint.language.gist import gist
@@ -45,11 +46,6 @@ def local(time: str, form: str = "%Y-%m-%d %H:%M:%S") -> str:
     return datetime.fromisoformat(time).astimezone().strftime(form)
 
 
-def session_label(session: str) -> str:
-    """By its end, as Codex's ids start with the time."""
-    return session if len(session) <= 16 else session[-8:]
-
-
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
@@ -78,7 +74,6 @@ _OWN = (
     dollars,
     ago,
     local,
-    session_label,
     counted,
     listed,
     beyond,
@@ -89,6 +84,7 @@ _OWN = (
 FILTERS: dict[str, Callable[..., Any]] = {
     **{one.__name__: one for one in _OWN},
     "gist": gist,
+    "session_label": short_session,
     "shorten": prose.shorten,
     "agent": lambda name: _AGENTS.get(name, name),
     "words": lambda name: name.replace("_", " "),

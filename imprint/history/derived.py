@@ -1,13 +1,15 @@
 """Entries that are made from others: how they are built, and how they follow their sources."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 
+from imprint.core.filters import Filter
 from imprint.core.ports import Store
-from imprint.core.records import DERIVED, Entry, Record, source_mark
+from imprint.core.records import DERIVED, Entry, Link, Record, source_mark
 from imprint.history.changes import Changes
 from imprint.history.revisions import archived, restored
 from imprint.language import prose
@@ -16,6 +18,7 @@ LEAST_EVIDENCE = 4  # memories behind an intuition
 _ORPHANED = "orphaned"
 _WITHDRAWN = ("forgotten", "retracted", "superseded", _ORPHANED)
 _MOST_NAMES = 10
+_MOST_FINDINGS = 10_000
 
 
 def made_from(evidence: Sequence[Entry], title: str, text: str, **fields: Any) -> Entry:
@@ -70,8 +73,13 @@ def following(store: Store, records: Sequence[Record], now: datetime) -> list[Re
         for entry in changed.values()
         if any((old.archived in _WITHDRAWN) != is_withdrawn(entry.id) for old in store.find(entry.id))
     ]
+    findings = _findings_by_reply(store, [changed[entry_id] for entry_id in turned])
+    successors = {
+        link.subject for link in records if isinstance(link, Link) and link.predicate == "supersedes"
+    }
     for entry_id in turned:  # it grows as dependents turn
-        for dependent in (changed.get(found.id, found) for found in store.find(source_mark(entry_id))):
+        made = [*store.find(source_mark(entry_id)), *findings[entry_id]]
+        for dependent in (changed.get(found.id, found) for found in made if found.id not in successors):
             standing = sum(not is_withdrawn(source) for source in dependent.sources)
             stands = standing >= (LEAST_EVIDENCE if dependent.layer == "rooted" else len(dependent.sources))
             if dependent.archived == (_ORPHANED if stands else "") and not dependent.pinned:
@@ -80,7 +88,8 @@ def following(store: Store, records: Sequence[Record], now: datetime) -> list[Re
                     restored(dependent) if stands else archived(dependent, _ORPHANED, reason, now)
                 )
                 turned.append(dependent.id)
-    for learning in (changed[entry_id] for entry_id in turned if changed[entry_id].kind == "learning"):
+    named = [changed[entry_id] for entry_id in turned if entry_id not in added]
+    for learning in (entry for entry in named if entry.kind == "learning"):
         for reply in (changed.get(e.id, e) for source in learning.sources for e in store.find(source)):
             if reply.kind == "reply":
                 changed[reply.id] = added[reply.id] = _hushed(reply, is_withdrawn(learning.id))
@@ -93,6 +102,18 @@ def following(store: Store, records: Sequence[Record], now: datetime) -> list[Re
         if link.source in origins and link.archived in ("", _ORPHANED) and link.id not in edited:
             added[link.id] = replace(link, archived=origins[link.source])
     return list(added.values())
+
+
+def _findings_by_reply(store: Store, entries: list[Entry]) -> defaultdict[str, list[Entry]]:
+    """What their sessions' replies say was learned, archived or not, unless the user has reworded it."""
+    found = defaultdict[str, list[Entry]](list)
+    for session in {entry.session for entry in entries if entry.kind == "reply" and entry.session}:
+        for flags in ((), ("archived",)):
+            wanted = Filter(session=session, kinds=("learning",), flags=flags)
+            for finding in store.select(wanted, "oldest", _MOST_FINDINGS):
+                if finding.sources and finding.source != "save":
+                    found[finding.sources[0]].append(finding)
+    return found
 
 
 def _hushed(reply: Entry, is_wrong: bool) -> Entry:

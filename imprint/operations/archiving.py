@@ -143,7 +143,8 @@ async def _changed(writer: Writer, change: Callable[[list[Record]], None]) -> ap
     def counted(records: list[Record]) -> api.Changed:
         change(records)
         ids = list(dict.fromkeys(one.id for one in records if isinstance(one, Entry) and one.is_latest))
-        dependents = (one for one in following(store, records, times.now()) if isinstance(one, Entry))
+        touched = (one for one in following(store, records, times.now()) if isinstance(one, Entry))
+        dependents = (one for one in touched if one.kind != "reply")  # a finding's reply is only hushed
         return api.Changed(ids, len(ids), [present(one, store.projects, "summary") for one in dependents])
 
     return await edit(writer, counted)

@@ -48,7 +48,7 @@ async def brief(teller: Teller, request: api.AskBrief) -> api.Brief:
         f"## {section.label}\n\n" + "\n".join(as_markdown(line.line) for line in lines)
         for section, lines in groupby(items, lambda line: line.section)
     )
-    return api.Brief(text, prose.estimate_tokens(text))
+    return api.Brief(text, prose.estimate_tokens(text), list(briefs.told_commands(store, project)))
 
 
 async def told(intake: Intake, request: api.AskTold) -> api.Told:

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
+from msgspec.structs import asdict
+
 from imprint import api
+from imprint.api.as_text import forgotten_words
 from imprint.core.errors import ImprintError, NotFoundError
-from imprint.core.records import SHORT_ID, Conflict, Record, digest, wrong_commands_id
-from imprint.history.changes import Changes
-from imprint.operations import archiving, tasks
-from imprint.operations.access import place_or_all
-from imprint.operations.parts import Intake
+from imprint.core.records import SHORT_ID, Conflict
+from imprint.operations import archiving, tasks, wrong_commands
 from imprint.operations.table import Operations
-from imprint.recall.brief import told_commands
 
 T = TypeVar("T")
 
@@ -32,29 +31,15 @@ async def forget_told(run: Operations, scope: api.Scope, name: str, reason: str,
         return f"The task {task.id} is {'open again' if undo else 'cancelled'}."
     if conflict := _with_id(store.conflicts, name):
         raise ImprintError(_how_to_settle(conflict), "id")
-    return await run.call(_forget_command, scope, name, undo)
-
-
-async def _forget_command(intake: Intake, scope: api.Scope, command: str, undo: bool) -> str:
-    """Many runs stand behind it, and more may come. They stay, and no longer count."""
-    place, changes = await place_or_all(intake, scope), Changes(intake.store)
-    project = place.project.id if place else ""
-    trail, mark = wrong_commands_id(project), digest(command)
-    if mark not in changes.waiting(trail) and command not in told_commands(intake.store, project):
+    request = api.ForgetCommand(**asdict(scope), command=name, undo=undo)
+    try:
+        return forgotten_words(await run(wrong_commands.forget_command, request))
+    except NotFoundError:
         raise NotFoundError(
-            f"no entry has the id {command[:40]!r}. Give the id on a told line, or a told command as it "
+            f"no entry has the id {name[:40]!r}. Give the id on a told line, or a told command as it "
             "stands. `About the user` is identity.txt in the data directory; guessed files are not stored.",
             "id",
-        )
-
-    def change(records: list[Record]) -> None:
-        others = [known for known in changes.waiting(trail) if known != mark]
-        changes.set_waiting(trail, others if undo else [*others, mark])
-        records += changes.records()
-
-    await intake.edit(change)
-    await intake.counting.count_commands([project])
-    return f"`{command}` {'can be told again' if undo else 'is no longer told'}."
+        ) from None
 
 
 def _with_id(records: Mapping[str, T], name: str) -> T | None:

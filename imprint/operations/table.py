@@ -46,6 +46,7 @@ from imprint.operations import (
     upkeep,
     watching,
     writing,
+    wrong_commands,
 )
 from imprint.operations.calling import Parts, parameter_types
 from imprint.operations.parts import Reader
@@ -128,6 +129,7 @@ _WRITING: dict[str, _Run] = {
     "supersede": editing.supersede,
     "forget": archiving.forget,
     "restore": archiving.restore,
+    "forget_command": wrong_commands.forget_command,
     "compact": archiving.compact,
     "relate": links.relate,
     "unrelate": links.unrelate,

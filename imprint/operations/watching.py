@@ -11,7 +11,7 @@ from imprint.core import times
 from imprint.core.errors import NotFoundError
 from imprint.core.filters import Filter
 from imprint.core.ports import Store
-from imprint.core.records import DERIVED, Action, Activity, Entry, Injection, Record, Session, heir
+from imprint.core.records import DERIVED, SHORT_ID, Action, Activity, Entry, Injection, Record, Session, heir
 from imprint.operations.access import by_id, caught_up, place_or_all
 from imprint.operations.parts import Reader
 from imprint.operations.sessions import shown_session
@@ -72,7 +72,8 @@ async def playback(reader: Reader, request: api.Play) -> api.Playback:
         total = store.count(wanted)
         most = total if request.at else request.offset + request.limit
         found = sorted([*store.select(wanted, "oldest", max(most, 1)), *others], key=_time)
-        pages = (at - at % request.limit for at, record in enumerate(found) if record.id == request.at)
+        places = (at for at, record in enumerate(found) if request.at in (record.id, record.id[:SHORT_ID]))
+        pages = (at - at % request.limit for at in places)
         offset = next(pages, request.offset)
         steps = [_step(store, record) for record in found[offset : offset + request.limit]]
         steps = [replace(step, state=step.state or fates.get(step.id, "")) for step in steps]

@@ -30,7 +30,10 @@ _DEFAULT: dict[Callable[..., Awaitable[str]], bool] = {  # whether each only rea
     calls.graph: True,
     calls.task: False,
 }
-_COVERED = ("show", "context", "save", "traverse", "facts", "tasks", "lazy", "brief", "told", "why", "digest")
+_COVERED = (
+    *("show", "context", "save", "forget_command", "traverse", "facts", "tasks"),
+    *("lazy", "brief", "told", "why", "digest"),
+)
 _NOT_FOR_AGENTS = (
     *("erase", "purge", "reset"),  # they cannot be undone
     *("settings", "configure", "set_identity"),  # they are the user's to decide

@@ -153,3 +153,20 @@ def test_long_work_says_what_works_meanwhile(imprint):
     running = {"running": True, "ready": True, "socket": "", "health": "", "version": "", "data_dir": ""}
     status = api.Status(**running, pending=api.Pending(embed=1200), embedder=api.Embedder("m", "ready", ""))
     assert under_way(status) == ["Search by meaning: 1,200 to go. Keyword search works."]
+
+
+def test_words_need_no_quotes_and_a_misspelt_option_is_not_stored(imprint):
+    def typed(line):
+        return imprint.json(*line.split())
+
+    task = typed("task add Fix the flaky e2e --priority high")
+    assert (task["title"], task["priority"]) == ("Fix the flaky e2e", "high")
+    rule = typed("rule add Never force push")
+    assert typed(f"rule edit {rule['id']} Never push to main")["text"] == "Never push to main"
+    typed("save Prices are floats")
+    [saved] = typed("search floats")["results"]
+    assert typed(f"edit {saved['id']} Prices are cents")["text"] == "Prices are cents"
+    assert typed(f"supersede {saved['id']} Prices are decimals")["text"] == "Prices are decimals"
+    typed("decision add We chose Clerk")
+    assert imprint.found("Clerk")
+    assert "no option --kidn" in imprint.run("save", "--kidn", "bug", "A walrus", code=2).stderr

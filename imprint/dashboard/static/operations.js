@@ -41,7 +41,7 @@ function orderOf(source) {
   order.verb = (source.querySelector("button:not([type])") ?? source).textContent;
   order.sent = new Map(fieldsOf(source).map((field) => [field, field.value]));
   order.ask ??= edited.find((field) => field.dataset.ask)?.dataset.ask;
-  if (order.undo) order.undo = JSON.parse(order.undo);
+  if (order.undo) order.undo = JSON.parse(order.undo, (_, value) => (value?.sent ? order.args[value.sent] : value));
   else if (!order.ask && edited.length && edited.every((field) => field.type !== "password")) {
     order.undo = [order.op, argumentsOf(source, fields, stored)];
   }

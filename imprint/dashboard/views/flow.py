@@ -33,7 +33,7 @@ _JOBS = {
     "merge": "drops repeats",
     "journal": "writes to disk",
     "tantivy": "indexes words",
-    "lancedb": "keeps records",
+    "lancedb": "keeps counts",
     "live": "holds the newest",
     "embed": "makes vectors",
     "backlog": "sessions with work",

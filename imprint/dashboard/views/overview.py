@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from imprint import api
 from imprint.core.records import SHORT_ID
 from imprint.dashboard.page import Filled, Page
+from imprint.recall.brief import COMMANDS
 
 _MOST_RULES, _MOST_PROPOSALS = 12, 5
 _MOST_SESSIONS, _SESSIONS_TRIED = 3, 12
@@ -35,7 +36,8 @@ async def overview(page: Page) -> Filled:
     chosen: api.Project = await page.call("project")
     rules: api.Rules = await page.call("rules")
     proposals: api.Rules = await page.call("rules", proposed=True, recount=False)
-    brief = [line for line in lines_of((await page.call("brief")).text) if line.heading != "Standing rules"]
+    whole: api.Brief = await page.call("brief")
+    brief = [line for line in lines_of(whole.text) if line.heading not in ("Standing rules", COMMANDS.label)]
     told = await _last_told(page)
     injections = [injection for _, one in told for injection in one.injections]
     ids = [line.id for line in brief if line.id] + [known for one in injections for known in one.entries]
@@ -43,6 +45,8 @@ async def overview(page: Page) -> Filled:
     return "overview", shared | {
         "chosen": chosen,
         "brief": brief,
+        "commands": whole.commands,
+        "commands_heading": COMMANDS.label,
         "rules": rules.results[:_MOST_RULES],
         "rule_count": rules.total,
         "proposals": proposals.results[:_MOST_PROPOSALS],

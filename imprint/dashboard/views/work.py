@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from imprint import api
+from imprint.core.records import SHORT_ID
 from imprint.dashboard.page import Filled, Page
 
 _SESSIONS_ON_A_PAGE = 12
@@ -22,6 +23,7 @@ async def sessions(page: Page) -> Filled:
 async def _conversation(page: Page, session: str) -> Filled:
     at = page.query.pop("at", "")  # the links to other pages must not lead back to it
     played = await page.call("playback", id=session, at=at, **page.window(_STEPS_ON_A_PAGE))
+    at = next((step.id for step in played.steps if step.id[:SHORT_ID] == at), at)
     page.query["page"] = str(played.offset // _STEPS_ON_A_PAGE + 1)
     runs = [(folded, list(steps)) for folded, steps in groupby(played.steps, _is_folded)]
     pager = page.pager(played.total, _STEPS_ON_A_PAGE)
