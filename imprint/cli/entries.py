@@ -1,5 +1,6 @@
 """The commands that read entries back."""
 
+from contextlib import suppress
 from typing import Literal
 
 from imprint import api
@@ -8,6 +9,7 @@ from imprint.cli.options import AllProjects, Id, Json, Project, Repeated
 from imprint.cli.output import call, counted, emit, entry_count, entry_line, listed_words, note, run, tally
 from imprint.cli.relations import link_line
 from imprint.cli.terminal import is_watched
+from imprint.core.errors import NotFoundError
 
 
 def context(
@@ -32,8 +34,17 @@ def show(id: Id, /, *, json: Json = False) -> None:
         run("show", api.Shown, _shown_words, **locals())
         return
     from imprint.cli.conversation import print_entry
+    from imprint.cli.sessions import activity
 
-    print_entry(entry := call("show", api.Shown, id=id))
+    try:
+        entry = call("show", api.Shown, id=id)
+    except NotFoundError as no_entry:
+        with suppress(NotFoundError):  # `digest` and `why` print sessions' ids, which look the same
+            if id.strip():
+                activity(id)
+                return
+        raise no_entry from None
+    print_entry(entry)
     more = f"`imprint timeline {entry.id[:8]} --before 20 --after 20` shows more."
     is_captured = entry.layer == "base" and entry.session
     emit(entry, json, [*_field_lines(entry), *_history_lines(entry), *(["", more] if is_captured else [])])

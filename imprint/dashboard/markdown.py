@@ -32,11 +32,11 @@ def _tag(_renderer: object, tokens: Sequence[Token], at: int, *_: Any) -> str:
 
 
 def _without_block_marks(_renderer: object, tokens: Sequence[Token], at: int, *_: Any) -> str:
-    """A snippet has lost its line ends, so its headings and cut fences are no longer parsed."""
+    """A snippet has lost its line ends, so its headings, tables and cut fences are no longer parsed."""
     return escapeHtml(_BLOCK_MARK.sub("", tokens[at].content))
 
 
-_BLOCK_MARK = re.compile(r"(?<![^\s…])(?:#{2,6} |```)")
+_BLOCK_MARK = re.compile(r"(?<![^\s…])(?:#{2,6} |```|\|[-:|]{3,})")
 _BLOCKS = _Parser()
 _LINE = _Parser().disable(["autolink", "link"])  # which would hide words that an agent is told
 _LINE.add_render_rule("text", _without_block_marks)

@@ -55,9 +55,10 @@ async def audit(reader: Reader, request: api.Audit) -> api.AuditLines:
     place, before = await place_or_all(reader, request), request.before or reader.last_line + 1
     projects, project = reader.store.projects, place.project.id if place else ""
     whole = {project, *(known for known in list(projects) if heir(projects, known) == project)}
+    trails = set(map(wrong_commands_id, whole))  # which name no project
     needles = [
         tuple(name.encode() for name in names)
-        for names in (whole, [request.id], [request.origin])
+        for names in (whole | trails, [request.id], [request.origin])
         if all(map(str.isalnum, names))
     ]
     if request.marked:
@@ -66,7 +67,8 @@ async def audit(reader: Reader, request: api.Audit) -> api.AuditLines:
         needles.append(_CHANGE_BYTES)
 
     def concerns(record: Record) -> bool:
-        return record.id.startswith(request.id) and (not project or _owner(record) in whole)
+        is_its = not project or _owner(record) in whole or record.id in trails
+        return is_its and record.id.startswith(request.id)
 
     def is_wanted(put: api.Written) -> bool:
         return bool(put.did) and not (request.only == "changes" and put.did.startswith("Captured"))

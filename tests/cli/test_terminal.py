@@ -66,6 +66,7 @@ def test_a_hit_fits_the_width_with_its_question_or_answer_and_its_words_marked(i
 def test_show_reads_as_a_conversation_from_the_prompt_on(imprint):
     shown = legible(on_screen(imprint, "show", converse(imprint), columns=80), 80)
     assert re.search(rf"^You .*{re.escape(QUESTION)} ⋮ .*make step5.* Agent .* Cause • Step 0 ", shown)
+    assert QUESTION in legible(on_screen(imprint, "show", "s1", columns=80), 80)  # a session's id
 
 
 def test_a_pipe_gets_plain_text_and_waits_for_no_renderer(imprint):

@@ -34,6 +34,17 @@ def test_a_told_command_is_forgotten_on_the_first_page(browser, imprint):
     assert "- `make lint`\n" in told(imprint)
     browser.press("Undo")
     expect(page.locator("#brief code")).to_have_text(["make lint", "make test"])
+    browser.open("/audit?project=shop")
+    browser.shows("main", "Changed which commands are not told")
+
+
+def test_a_told_task_leads_to_the_board_and_is_done_with_one_press(browser, imprint, memory):
+    memory.tasks.add("Feed the walrus")
+    imprint.hook("SessionStart")
+    browser.open("/?project=shop").get_by_role("link", name="Change them").click()
+    browser.press("Done", "#tasks")
+    browser.shows("#toasts", "is done")
+    assert imprint.call("tasks")["tasks"] == []
 
 
 def test_a_told_command_is_forgotten_at_the_command_line(imprint):

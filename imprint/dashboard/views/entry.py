@@ -56,7 +56,8 @@ async def _conversation(page: Page, entry: api.Entry) -> tuple[list[api.Entry], 
         [one for one in side if one.kind in (*REQUESTS, "reply") and one.namespace == entry.namespace]
         for side in (around.before, around.after)
     )
-    asked = [one for one in before if one.kind in REQUESTS][-1:]
+    requests = [one for one in before if one.kind in REQUESTS]
+    asked = ([one for one in requests if one.kind == "prompt"] or requests)[-1:]  # not a harness's own words
     sides = (
         [one for one in before if one in asked or one in before[-_MESSAGES_A_SIDE:]],
         after[:_MESSAGES_A_SIDE],
