@@ -10,7 +10,6 @@ from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 from imprint.cli.app import build_app
 from imprint.cli.guesses import understood
 from imprint.cli.legacy_locale import restart_in_utf_8
-from imprint.cli.output import note
 from imprint.core.errors import ImprintError
 
 
@@ -23,14 +22,19 @@ def main() -> NoReturn:
         build_app(words[0])(words)
         sys.stdout.flush()
     except CycloptsError as error:
-        note(f"imprint: {_misuse(error)}")
-        sys.exit(2)
+        _fail(_misuse(error), 2)
     except BrokenPipeError:
         os._exit(0)  # the reader, such as `head`, has all that it wanted
     except (ImprintError, OSError) as error:
-        note(f"imprint: {_in_typed_words(error, words)}")
-        sys.exit(1)
+        _fail(_in_typed_words(error, words), 1)
     sys.exit(0)
+
+
+def _fail(cause: str, code: int) -> NoReturn:
+    from imprint.cli.output import note  # late, as the MCP relay starts without it
+
+    note(f"imprint: {cause}")
+    sys.exit(code)
 
 
 def _misuse(error: CycloptsError) -> str:
