@@ -1,21 +1,42 @@
-"""`imprint mcp`: stdio, relayed to the service. Every agent session starts one, so it needs no SDK."""
+"""`imprint mcp`: stdio, relayed to the service.
+
+Codex starts a turn without the tools of a server that takes over a second to list them. So this imports
+neither the SDK nor httpx, which alone would take half of that.
+"""
 
 import base64
 import json
 import os
+import socket
 import sys
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import quote
 
 from imprint.client.connection import NotListeningError
 from imprint.client.service import Client
+from imprint.core.datadir import DataDir
 from imprint.core.errors import ImprintError, describe
 
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _ANSWER_SECONDS = 300
 _PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
+
+
+class _OnTheSocket(HTTPConnection):
+    def __init__(self, data: DataDir) -> None:
+        super().__init__("imprint")
+        self._data = data
+
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(_ANSWER_SECONDS)
+        try:
+            self.sock.connect(str(self._data.socket()))
+        except OSError as error:
+            raise NotListeningError from error
 
 
 class Relay:
@@ -54,7 +75,7 @@ class Relay:
     def _relay(self, line: bytes, message: dict[str, Any]) -> None:
         try:
             answer = json.loads(self._post(line, self._routing(message)))
-        except (ImprintError, OSError, ValueError) as error:
+        except (ImprintError, OSError, ValueError, HTTPException) as error:
             self._fail(
                 message["id"], _INTERNAL_ERROR, f"Imprint failed: {describe(error)}; run `imprint doctor`"
             )
@@ -78,12 +99,16 @@ class Relay:
         return {name: _header(str(value)) for name, value in given.items() if value}
 
     def _post(self, body: bytes, routing: dict[str, str]) -> bytes:
-        options = {"content": body, "headers": self._headers | routing, "timeout": _ANSWER_SECONDS}
+        def post() -> bytes:
+            with closing(_OnTheSocket(self._client.data)) as http:
+                http.request("POST", self._target, body, self._headers | routing)
+                return http.getresponse().read()
+
         try:
-            return self._client.connection.post(self._target, **options).content
+            return post()
         except NotListeningError:
             self._client.start()
-            return self._client.connection.post(self._target, **options).content
+            return post()
 
     def _fail(self, request_id: object, code: int, cause: str) -> None:
         self._write({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": cause}})

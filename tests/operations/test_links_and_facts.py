@@ -30,7 +30,7 @@ def test_links_go_both_ways_on_request_and_are_never_doubled(imprint, memory):
     a, b = memory.add("A.").id, memory.add("B.").id
     there, back = memory.links.add(a, b, both=True)
     assert (back.source, back.target) == (b, a)
-    for target, cause in ((b, "exists"), (a, "itself"), ("nothing", "no entry")):
+    for target, cause in ((b, "already"), (a, "itself"), ("nothing", "no entry")):
         with pytest.raises(ImprintError, match=cause):
             memory.links.add(a, target)
     imprint.run("link", "remove", there.id)

@@ -116,4 +116,4 @@ def test_told_shows_each_injection_with_its_reason_until_an_erasure(imprint, mem
     assert "editor is vim" not in (imprint.cwd.parent / "shop.ndjson").read_text()
     imprint.run("erase", note.id, "--yes")
     assert b"walrus" not in imprint.stored_bytes()
-    assert "no longer kept" in imprint.run("told", "--session", "new-session").stdout
+    assert "[erased]" in imprint.run("told", "--session", "new-session").stdout

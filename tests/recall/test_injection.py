@@ -184,4 +184,5 @@ def test_no_layer_can_starve_another_and_a_chore_hides_no_work(worked):
     assert "Rule 29" in blocks["Findings"]
     assert "left failing" in blocks["Last session"]
     assert "tests again" not in told["context"]
-    assert worked.json("context", "--project", "empty")["context"] == ""
+    elsewhere = worked.json("context", "--project", "empty")["blocks"]
+    assert [block["label"] for block in elsewhere] == ["About the user"]

@@ -150,6 +150,7 @@ def test_proposals_are_settled_on_the_dashboard(browser, imprint, proposal):
     browser.press("Drop", "#proposals li:has-text('<b>logo')")
     browser.lacks("#proposals", "logo")
     page.get_by_label("The rule's words").fill("Open PRs as drafts.")
-    browser.press("Confirm")
+    browser.press("Confirm", "#proposals")
+    browser.press("Confirm", "#confirm")
     browser.shows("#list", "Open PRs as drafts.")
     assert (standing(imprint), proposed(imprint)) == (["Open PRs as drafts."], [])

@@ -165,9 +165,11 @@ def test_the_relay_answers_bad_lines_and_outlives_the_service(imprint):
 
 
 def test_the_relay_imports_neither_the_sdk_nor_other_commands(imprint):
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "imprint", "mcp"], input="", capture_output=True, text=True
-    )
+    imprint.up()
+    command = [sys.executable, "-X", "importtime", "-m", "imprint", "mcp"]
+    ping = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"})
+    done = subprocess.run(command, input=ping, capture_output=True, text=True)
+    assert "result" in json.loads(done.stdout)
     imported = set(re.findall(r"\| +([\w.]+)$", done.stderr, re.M))
     assert "imprint.client.relay" in imported
     assert imported.isdisjoint({"mcp", "imprint.cli.output", "httpx", "trio"})

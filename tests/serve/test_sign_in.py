@@ -146,7 +146,7 @@ def test_a_browser_keeps_its_bookmarks_and_has_one_session(browser, imprint):
     second = cookie()
     assert (opens(imprint, first), opens(imprint, second)) == (False, True)
     page.context.add_cookies([{"name": second.partition("=")[0], "value": "planted", "url": url}])
-    for address, heading in ((used, "Dashboard"), (f"{url}/settings?project=shop", "Settings")):
+    for address, heading in ((used, "Overview"), (f"{url}/settings?project=shop", "Settings")):
         page.goto(address, wait_until="commit")
         browser.shows("header h1", heading)
     assert page.url.endswith("/settings?project=shop")

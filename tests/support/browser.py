@@ -67,4 +67,4 @@ def browser_for(imprint):
         browser = Browser(context.new_page(), imprint)
         yield browser
         chromium.close()
-    assert browser.errors == []
+    assert browser.errors == [], browser.errors
