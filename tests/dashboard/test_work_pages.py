@@ -39,7 +39,7 @@ def test_playback_has_the_words_told_and_an_erasure_takes_only_its_lines(browser
     memory.erase(erased.id)
     memory.erase(task.id)
     page.reload()
-    left = re.sub(r"(?m)^.*(walrus|old importer).*$", "Erased", told)
+    left = re.sub(r"(?m)^.*(walrus|old importer).*$|^(Pinned|Open tasks).*:$", "Erased", told)
     assert page.locator(".told pre").first.text_content() == left
     assert not re.search(b"walrus|old importer", imprint.stored_bytes())
 
