@@ -25,9 +25,9 @@ class JsonHead:
     @cached_property
     def members(self) -> set[str]:
         """The first object's own. Judge by these, since a transcript's tool calls can hold any key at all."""
-        events = ijson.sendable_list()
+        events, first = ijson.sendable_list(), self._text.partition("}\n{")[0]  # of a file of lines
         with suppress(ijson.JSONError):
-            ijson.basic_parse_coro(events, use_float=True).send(without_half_pairs(self._text).encode())
+            ijson.basic_parse_coro(events, use_float=True).send(without_half_pairs(first).encode())
         depth, members = 0, set()
         for event, value in events:
             depth += DEPTH_CHANGE.get(event, 0)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -33,7 +34,7 @@ class WithheldSessions:
 
     def of(self, session: str) -> Noted:
         try:
-            return msgspec.json.decode(self._path(session, ".json").read_bytes(), type=Noted)
+            return msgspec.json.decode(_path(self._folder, session, ".json").read_bytes(), type=Noted)
         except (FileNotFoundError, NotADirectoryError):
             return Noted()
         except (OSError, ValueError):
@@ -43,7 +44,7 @@ class WithheldSessions:
         if session and (noted := replace(known := self.of(session), **fields)) != known:
             with suppress(OSError):  # on a full disk nothing else is written either
                 self._folder.mkdir(mode=0o700, exist_ok=True)
-                write_atomically(self._path(session, ".json"), msgspec.json.encode(noted))
+                write_atomically(_path(self._folder, session, ".json"), msgspec.json.encode(noted))
 
     def note_hook(self, event: Event) -> None:
         """A hook that is not disabled ends the part of a transcript that stays out."""
@@ -89,7 +90,7 @@ class WithheldSessions:
 
     def _still_disabled(self, session: str) -> datetime | None:
         """The time of its last disabled hook, if none that was enabled has followed."""
-        if not (fired := _fired(self._path(session, DISABLED))):
+        if not (fired := _fired(_path(self._folder, session, DISABLED))):
             return None
         enabled = self.of(session).enabled
         return None if enabled and enabled > fired[-1] else fired[-1]
@@ -98,8 +99,10 @@ class WithheldSessions:
         sessions = filter(None, map(_fired, sorted(self._folder.glob(f"*{DISABLED}"))))
         return [(fired[0] - _AROUND_A_HOOK, fired[-1] + _AROUND_A_HOOK) for fired in sessions]
 
-    def _path(self, session: str, suffix: str) -> Path:
-        return self._folder / (session.encode(errors="replace")[:100].hex() + suffix)
+
+@lru_cache(256)  # each event asks for two
+def _path(folder: Path, session: str, suffix: str) -> Path:
+    return folder / (session.encode(errors="replace")[:100].hex() + suffix)
 
 
 def _fired(path: Path) -> list[datetime]:
