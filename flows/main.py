@@ -60,6 +60,4 @@ def _serve(data: DataDir) -> None:
 
 
 if __name__ == "__main__":
-    if os.fork():
-        os._exit(0)  # the starter has nothing to wait for, and the service is nobody's child
     run_service(DataDir(sys.argv[1]))

@@ -10,8 +10,9 @@ import posix
 import sys
 import time
 
+IS_CHILD = len(sys.argv) > 3 and sys.argv[3].isdecimal()
 # Sent with every copy of the event, so that one which is both delivered late and spooled is known as one.
-FIRED = time.time_ns() // 1000
+FIRED = int(sys.argv[3]) if IS_CHILD else time.time_ns() // 1000
 ENTRYPOINT = posix.environ.get(b"CLAUDE_CODE_ENTRYPOINT", b"").decode("ascii", "ignore")
 
 
@@ -50,12 +51,27 @@ def note_disabled(payload: bytes) -> None:
         posix.write(posix.open(name, posix.O_WRONLY | posix.O_CREAT | posix.O_APPEND, 0o600), b"%d\n" % FIRED)
 
 
+def hand_over(*_: object) -> None:
+    """The slow path runs in a child, which can outlive the hook. On macOS a fork without exec is unsafe."""
+    _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
+    _signal.setitimer(_signal.ITIMER_REAL, 9.8)
+    ours, theirs = _socket.socketpair()
+    command = [sys.executable, "-I", "-S", __file__, *sys.argv[1:3], str(FIRED)]
+    as_stdin = [(posix.POSIX_SPAWN_DUP2, theirs.fileno(), 0)]
+    try:
+        posix.posix_spawn(sys.executable, command, posix.environ, file_actions=as_stdin)
+    except OSError:
+        return  # there is no room for a process, so this one does what it can
+    theirs.close()
+    ours.sendall(payload)
+    ours.shutdown(_socket.SHUT_WR)
+    ours.recv(1)  # until the child ends, or goes on alone
+    posix._exit(0)
+
+
 def finish_alone(*_: object) -> None:
-    """Time is up, as on a starved machine. The agent goes on, and a child gets the event to disk."""
-    if posix.fork():
-        posix._exit(0)
-    posix.setsid()
-    for stream in (0, 1, 2):  # Codex waits for whoever holds these
+    """Time is up, as on a starved machine. The agent goes on, and this child gets the event to disk."""
+    for stream in (2, 1, 0):  # Codex waits for whoever holds these
         posix.dup2(posix.open("/dev/null", posix.O_RDWR), stream)
     _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
     _signal.setitimer(_signal.ITIMER_REAL, 30)
@@ -63,17 +79,24 @@ def finish_alone(*_: object) -> None:
 
 if __name__ == "__main__":
     try:
+        if IS_CHILD:
+            posix.setsid()
         _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
-        _signal.setitimer(_signal.ITIMER_REAL, 2.8)
+        _signal.setitimer(_signal.ITIMER_REAL, 30 if IS_CHILD else 2.8)
         payload = b"".join(iter(lambda: posix.read(0, 1 << 20), b""))
-        _signal.signal(_signal.SIGALRM, finish_alone)
         disabled = posix.environ.get(b"IMPRINT_DISABLE") == b"1"
         if sys.argv[1] == "status-line":
             if disabled or not ask(sys.argv[1], payload, 1.0):
                 posix.write(1, b"Imprint: off here\n" if disabled else b"Imprint: not running\n")
-        elif disabled:
+            posix._exit(0)
+        _signal.signal(_signal.SIGALRM, finish_alone if IS_CHILD else hand_over)
+        if IS_CHILD:
+            _signal.setitimer(_signal.ITIMER_REAL, max(2.8 - abs(time.time() - FIRED / 1e6), 0.001))
+        if disabled:
             note_disabled(payload)
-        elif not ask(sys.argv[1], payload, 1.0):
+        elif IS_CHILD or not ask(sys.argv[1], payload, 1.0):
+            if not IS_CHILD:
+                hand_over()
             import site
 
             site.main()

@@ -8,6 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from imprint.core.datadir import DataDir
+from imprint.core.flushing import flush
 
 _MOST_CLUES = 2000  # with more, the side logs go whole
 _BLOCK = 8 << 20
@@ -32,7 +33,7 @@ def clean_side_files(data: DataDir, clues: Collection[str] | None) -> None:
                 file.seek(0)
                 file.writelines(kept)
                 file.truncate()
-                os.fsync(file.fileno())
+                flush(file.fileno())
 
 
 def spellings_of(text: str) -> set[str]:

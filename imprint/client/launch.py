@@ -8,6 +8,9 @@ import sys
 from imprint.core.datadir import DataDir
 from imprint.core.settings import load_settings
 
+# The shell ends at once, so the starter has nothing to wait for, and the service is nobody's child.
+DETACHED = ("/bin/sh", "-c", '"$@" &', "imprint")
+
 
 def take_lock(data: DataDir) -> int | None:
     """The descriptor that holds the service lock, or None if another process has it."""
@@ -38,7 +41,7 @@ def start_service(data: DataDir) -> bool:
     # The child inherits the lock, so there is no moment at which a second starter could take it.
     with open(lock, "rb"), open(data.start_error, "wb", opener=_private) as errors:
         subprocess.run(
-            [sys.executable, "-P", "-X", "utf8", "-m", "imprint.flows.main", str(data.path)],
+            [*DETACHED, sys.executable, "-P", "-X", "utf8", "-m", "imprint.flows.main", str(data.path)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,

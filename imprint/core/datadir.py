@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from imprint.core.errors import ImprintError
+from imprint.core.flushing import flush, sync_folder
 from imprint.core.records import FORMAT_VERSION, digest
 
 SOCKET_NAME = "imprint.sock"
@@ -125,16 +126,8 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
             os.fchmod(file.fileno(), mode)
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            flush(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
-
-
-def sync_folder(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -9,8 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from imprint.core import times
-from imprint.core.datadir import DataDir, sync_folder, write_atomically
+from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import UnavailableError
+from imprint.core.flushing import sync_folder
 from imprint.core.keyless_config import remove_keys_from_backups
 from imprint.core.switches import take_over_from
 from imprint.operations.erasure_plan import Plan, Survey, Target

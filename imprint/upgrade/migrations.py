@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 import structlog
 
-from imprint.core.datadir import DataDir, sync_folder, write_atomically
+from imprint.core.datadir import DataDir, write_atomically
+from imprint.core.flushing import sync_folder
 from imprint.core.records import FORMAT_VERSION, Entry
 from imprint.providers.vectors import content_key
 from imprint.sinks.journal import decoded, sealed, segments

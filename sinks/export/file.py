@@ -1,6 +1,5 @@
 """Imprint's export: a header, each record in its last state, and a last line that counts them."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from imprint.core import records as r
+from imprint.core.flushing import flush
 from imprint.core.records import Entry, Line, Record
 
 NAME = "imprint-export"
@@ -69,7 +69,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with draft.open("wb") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            flush(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 """The journal: append-only NDJSON in segments. It is the truth, and the views are built from it."""
 
-import fcntl
 import os
 import re
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from imprint.core.datadir import sync_folder
+from imprint.core.flushing import flush, sync_folder
 from imprint.core.records import FORMAT_VERSION, Line, Record
 
 SEGMENT_BYTES = 8 << 20
@@ -67,7 +66,7 @@ class Journal:
             written = 0
             while written < len(content):
                 written += os.pwrite(self._descriptor, content[written:], self._size + written)
-            _flush(self._descriptor)
+            flush(self._descriptor)
         except OSError:
             with suppress(OSError):
                 os.ftruncate(self._descriptor, self._size)
@@ -105,7 +104,7 @@ class Journal:
         self._descriptor, self._size = descriptor, size
         if os.fstat(descriptor).st_size != size:
             os.ftruncate(descriptor, size)
-        _flush(descriptor)  # lines that a killed service wrote but never flushed count as stored from here on
+        flush(descriptor)  # lines that a killed service wrote but never flushed count as stored from here on
         sync_folder(self.folder)
 
 
@@ -121,13 +120,6 @@ def all_lines(folder: Path, last: int = sys.maxsize) -> Iterator[Line]:
     for segment in segments(folder):
         with segment.open("rb") as file:
             yield from (line for line in map(decoded, file) if line and line.seq <= last)
-
-
-def _flush(descriptor: int) -> None:
-    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
-        fcntl.fcntl(descriptor, full_sync)  # on macOS, fsync stops at the drive's cache
-    else:
-        getattr(os, "fdatasync", os.fsync)(descriptor)
 
 
 class JournalReader:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from imprint.core import times
-from imprint.core.datadir import DataDir, sync_folder, write_atomically
+from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import UnavailableError
+from imprint.core.flushing import flush, sync_folder
 from imprint.core.keyless_config import keyless_config
 from imprint.core.switches import kept_in_a_backup
 from imprint.sinks.journal import decoded, segments, sound_seq
@@ -78,7 +79,7 @@ def copy_whole(files: dict[Path, tuple[Path, int]], folder: Path, written: dict[
             for path, (name, size) in files.items():
                 with open(shutil.copyfile(path, draft / name), "r+b") as copy:
                     copy.truncate(size)
-                    os.fsync(copy.fileno())
+                    flush(copy.fileno())
             for name in filter(written.get, written):
                 (draft / name).parent.mkdir(exist_ok=True)
                 write_atomically(draft / name, written[name])

@@ -45,7 +45,7 @@ def test_the_journal_holds_all_that_it_acknowledged_through_failed_writes_and_cr
             raise OSError(errno.EIO, "Input/output error")
 
     monkeypatch.setattr(os, "pwrite", faulty_write)
-    monkeypatch.setattr(journal_module, "_flush", faulty_flush)
+    monkeypatch.setattr(journal_module, "flush", faulty_flush)
     monkeypatch.setattr(journal_module, "sync_folder", lambda _: None)
     for seed in range(60):
         chance, folder, acknowledged, followed = random.Random(seed), Path(mkdtemp()), [], []

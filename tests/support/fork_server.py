@@ -21,6 +21,7 @@ from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import imprint.client.launch
+from imprint.client.launch import DETACHED
 
 # Not the embedder's libraries, which start threads or read the environment as they load. LanceDB starts its
 # runtime at the first call, which is made only in a child.
@@ -51,7 +52,8 @@ class ForkServer:
             )
             theirs.close()
             ours.settimeout(120)
-            ours.sendall(json.dumps(given | {"argv": command[command.index("-m") + 1 :]}).encode() + b"\n")
+            given |= {"argv": command[command.index("-m") + 1 :], "detached": command[0] == DETACHED[0]}
+            ours.sendall(json.dumps(given).encode() + b"\n")
             return subprocess.CompletedProcess(command, int(ours.recv(16)))
 
     def run_text(self, command, *, env, cwd, stdin):
@@ -120,6 +122,8 @@ def _become(request, streams):
     tempfile.tempdir = None
     if request["start_new_session"]:
         os.setsid()
+    if request["detached"] and os.fork():
+        os._exit(0)
     sys.argv = request["argv"]
 
 

@@ -210,6 +210,7 @@ def test_a_migration_that_is_cut_short_at_any_write_ends_as_one_that_is_not(tmp_
 
         data, left = DataDir(shutil.copytree(made.parent, tmp_path / name)), count(1)
         monkeypatch.setattr(os, "fsync", flush)
+        monkeypatch.setattr(os, "fdatasync", flush, raising=False)
         try:
             migrations.migrate(data)
         except KilledError:
