@@ -10,11 +10,13 @@ from imprint.cli.output import call
 from imprint.cli.rendering import excerpt, lines_of, put, roots, say
 from imprint.cli.terminal import printable
 from imprint.core.records import MESSAGES, REQUESTS
+from imprint.language.one_line import one_line
 
 _SPEAKERS = {"prompt": "You", "pasted": "You pasted", "automated": "A script", "reply": "Agent"}
 _HIT_LINES, _CONTEXT_LINES, _NEIGHBOUR_LINES = 4, 2, 6
 _LONGEST_RENDERED = 20_000  # characters; of a longer hit, the service's snippet is shown
 _MOST_LOOKED_UP = 1000
+_MOST_SOURCES = 12
 
 
 def print_hits(
@@ -32,7 +34,7 @@ def print_hits(
             put(excerpt(lines_of(hit.title, indent=4), _CONTEXT_LINES, wanted), "  ")
         body = _body(hit, text, indent=4)
         put(excerpt(body, len(body) if whole else _HIT_LINES, wanted), "  ")
-        _aside("Answer: ", hit.conclusion, wanted, markdown=True)
+        _aside("Answer: ", one_line(hit.conclusion), wanted, markdown=True)
         put(lines_of(note, indent=2), "  ")
         say("")
 
@@ -50,6 +52,7 @@ def print_entry(entry: api.Shown) -> None:
     """A captured entry stands between its turn's prompt and the reply that ended it."""
     if entry.layer != "base" or not entry.session:
         _whole(entry)
+        _print_sources(entry)
         return
     around = call("timeline", api.Around, id=entry.id, before=4, after=4, detail="full")
     near = {one.id for one in (*around.before, entry, *around.after)}
@@ -67,6 +70,19 @@ def print_around(around: api.Around, focus: api.Entry, *, whole: bool = False) -
     _in_order(around.before, whole)
     _whole(focus)
     _in_order(around.after, whole)
+
+
+def _print_sources(entry: api.Entry) -> None:
+    """Its evidence, so that the reader can judge it."""
+    sources = call("lookup", api.Entries, ids=entry.sources[-_MOST_SOURCES:]).entries
+    if sources:
+        rest = len(entry.sources) - len(sources)
+        say(f"Made from these, and {rest} more:\n" if rest else "Made from these:\n", "dim")
+    wanted = roots(entry.text)
+    for source in sources:
+        _heading(source)
+        put(excerpt(_titled(source, indent=3), _CONTEXT_LINES, wanted), "  ")
+        say("")
 
 
 def _turns(entries: list[api.Entry]) -> list[api.Turn]:

@@ -117,17 +117,19 @@ def _field_lines(entry: api.Shown) -> list[str]:
     fields = {
         "project": entry.project,
         "strength": f"{entry.strength}{', pinned' if entry.pinned else ''}",
-        "session": f"{entry.session} {entry.agent}".strip(),
+        "session" if entry.session else "agent": f"{entry.session} {entry.agent}".strip(),
         "branch": entry.branch,
         "commit": entry.commit[:10],
         "key": entry.key,
         "topic": entry.topic,
         "files": ", ".join(entry.files),
         "concepts": ", ".join(entry.concepts),
-        "seen": f"{entry.seen} times, last {local_time(entry.last_seen)}" if entry.last_seen else "",
+        "seen": f"{entry.seen} times, last {local_time(entry.last_seen)}"
+        if entry.last_seen and entry.seen > 1
+        else "",
         "written by": "a model" if entry.source == "model" else "",
         "type": entry.category,
-        "made from": " ".join(entry.sources),
+        "made from": "" if is_watched() else " ".join(entry.sources),
         entry.archived: entry.archived
         and f"{local_time(entry.valid_to or entry.time)} {entry.reason}".strip(),
     }

@@ -126,7 +126,8 @@ def entry_line(entry: api.Entry, with_project: bool = False) -> str:
 def listed_words(found: api.Results, empty: str, with_project: bool = False) -> Words:
     lines = []
     for entry in found.results:
-        marks = [entry.key and f"key {entry.key}", "pinned" if entry.pinned else "", entry.archived]
+        key = entry.key if entry.kind != "fix" else ""  # a digest, which nobody chose
+        marks = [key and f"key {key}", "pinned" if entry.pinned else "", entry.archived]
         lines.append(entry_line(entry, with_project) + "".join(f" ({mark})" for mark in marks if mark))
     return [*lines, f"Showing {len(lines)} of {found.total:,}."] if found.total else empty
 

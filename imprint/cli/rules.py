@@ -175,7 +175,7 @@ def _rules_words(found: api.Rules) -> Words:
 
 
 def _proposals_words(found: api.Rules) -> str:
-    hint = "`imprint rule review` asks about each, and `imprint show ID` names its prompts."
+    hint = "`imprint rule review` asks about each, and `imprint show ID` shows its prompts."
     return "\n".join([*map(rule_line, found.results), hint if found.results else "There is no proposal."])
 
 

@@ -25,7 +25,7 @@ def note_setting(data: DataDir, path: tuple[str, ...], value: Any) -> None:
     if value is None or (is_secret and not value):
         note_change(data, f"Removed {name}" if is_secret else f"Put {name} back to its default")
     elif is_secret or not isinstance(value, int | float):
-        note_change(data, f"Changed {name}")
+        note_change(data, f"Changed the setting {name}")
     elif isinstance(value, bool):
         note_change(data, f"Turned {name} {'on' if value else 'off'}")
     else:

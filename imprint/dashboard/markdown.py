@@ -1,13 +1,13 @@
 """Messages as HTML. Their own HTML stays text, nothing is fetched, and links lead only to the web."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
-from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
 from markupsafe import Markup
+
+from imprint.language.one_line import one_line
 
 
 class _Parser(MarkdownIt):
@@ -31,15 +31,8 @@ def _tag(_renderer: object, tokens: Sequence[Token], at: int, *_: Any) -> str:
     return f"<{name}>" if token.nesting > 0 else f"</{name}>"
 
 
-def _without_block_marks(_renderer: object, tokens: Sequence[Token], at: int, *_: Any) -> str:
-    """A snippet has lost its line ends, so its headings, tables and cut fences are no longer parsed."""
-    return escapeHtml(_BLOCK_MARK.sub("", tokens[at].content))
-
-
-_BLOCK_MARK = re.compile(r"(?<![^\s…])(?:#{2,6} |```|\|[-:|]{3,})")
 _BLOCKS = _Parser()
 _LINE = _Parser().disable(["autolink", "link"])  # which would hide words that an agent is told
-_LINE.add_render_rule("text", _without_block_marks)
 
 
 def markdown(text: str) -> Markup:
@@ -48,4 +41,4 @@ def markdown(text: str) -> Markup:
 
 def inline(text: str) -> Markup:
     """Code and emphasis alone, so that it fits in one line or inside a link."""
-    return Markup(_LINE.renderInline(" ".join(text.split())))
+    return Markup(_LINE.renderInline(one_line(text)))

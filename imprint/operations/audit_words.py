@@ -104,4 +104,6 @@ def _verb(entry: Entry, earlier: Entry | None, line: Line) -> str:
         return ""
     if line.origin.endswith(":import"):
         return "Imported"
+    if entry.kind == "proposal" and entry.last_seen:  # each recount writes it again
+        return "Counted the prompts behind"
     return "Saved" if entry.source in ("save", "export") else "Made"

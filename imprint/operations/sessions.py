@@ -105,6 +105,13 @@ def shown_session(store: Store, session: Session) -> api.Session:
         started=times.iso(session.started),
         last_seen=times.iso(session.last_seen),
         goal=prose.shorten(goal, 120),
-        title=work_done(store, Filter(session=session.id)).title,
+        title=work_done(store, Filter(session=session.id)).title or _without_a_prompt(store, session),
         size=store.count(Filter(session=session.id)),
     )
+
+
+def _without_a_prompt(store: Store, session: Session) -> str:
+    """As when a script starts Codex's review, of which only the subagent leaves a transcript."""
+    for entry in store.select(Filter(session=session.id, layer="base"), "oldest", 1):
+        return "Only a subagent's work" if entry.namespace else ""
+    return ""

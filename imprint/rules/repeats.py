@@ -16,7 +16,7 @@ from imprint.core.ports import Store
 from imprint.core.records import Entry
 from imprint.history.changes import Changes
 from imprint.history.revisions import archived
-from imprint.language.instructions import Instruction, instruction, instructions, points_at_something
+from imprint.language.instructions import ADDRESS, Instruction, instruction, instructions, points_at_something
 from imprint.language.voices import voices
 from imprint.language.words import stems
 from imprint.providers.vectors import Floats
@@ -82,7 +82,8 @@ def repeats(store: Store, project: str, meaning: Meaning) -> list[Repeat]:
     pool, settled, found = _Pool(said, meaning), list[Instruction](), list[Repeat]()
     for known in _known(Changes(store), project):
         # By all its wordings, since an edit or a model may have left the user's own behind.
-        wordings = [instruction(text) for text in dict.fromkeys(v.text for v in store.versions(known.id))]
+        texts = dict.fromkeys(ADDRESS.sub("", version.text) for version in store.versions(known.id))
+        wordings = list(map(instruction, texts))
         settled += wordings
         if len(members := pool.like(wordings, known.sources)):
             found.append(pool.take(members)._replace(known=known.id))

@@ -171,3 +171,13 @@ def test_words_need_no_quotes_and_a_misspelt_option_is_not_stored(imprint):
     typed("decision add We chose Clerk")
     assert imprint.found("Clerk")
     assert "no option --kidn" in imprint.run("save", "--kidn", "bug", "A walrus", code=2).stderr
+
+
+def test_a_proposal_is_shown_with_the_prompts_behind_it(imprint):
+    imprint.up()
+    for number, task in enumerate(["Fix the footer", "Port the blog", "Add a logo"]):
+        imprint.hook("UserPromptSubmit", session=f"s{number}", prompt=f"{task}, then open a draft PR")
+    [proposal] = imprint.json("rule", "list", "--proposed")["results"]
+    shown = legible(on_screen(imprint, "show", proposal["id"]))
+    assert shown.count(", then open a draft PR") == 3
+    assert "1 times" not in shown

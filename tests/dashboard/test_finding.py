@@ -12,6 +12,18 @@ def test_a_subject_that_never_came_up_has_no_good_match(browser, memory):
     browser.shows("#source-1", "Chose Clerk")
 
 
+def test_words_are_a_better_match_than_a_tools_output(browser, imprint):
+    imprint.up()
+    imprint.hook(
+        "Stop", last_assistant_message="A push of over two gigabytes is refused, so we send a batch."
+    )
+    edit = {"file_path": "push.go", "old_string": "push(all)", "new_string": "push(batch) // batch push"}
+    imprint.tool("Edit", edit)
+    browser.open("/recall?q=batch+push")
+    browser.shows("#source-1", "Edit push.go")
+    browser.shows("#quoted", "over two gigabytes")
+
+
 def test_the_best_match_stands_in_for_a_model_that_fails(browser, model, memory):
     memory.add("Chose Clerk over Auth0 because of its price.", kind="decision")
     model.fault = lambda request: "500"

@@ -87,7 +87,7 @@ def test_a_pin_and_an_added_concept_are_undone(browser, memory):
     browser.press("Pin")
     browser.press("Undo")
     expect(page.locator(".pin")).to_have_text("Pin")
-    page.get_by_label("Add a concept").press_sequentially("alpha, beta\n")
+    page.get_by_label("Add a concept").press_sequentially("alpha, money, beta\n")
     expect(page.locator("#entry .concept a")).to_have_text(["money", "alpha", "beta"])
     browser.press("Undo")
     expect(page.locator("#entry .concept a")).to_have_text(["money"])

@@ -154,7 +154,7 @@ def test_the_audit_says_who_did_what_where(browser, imprint, memory):
         "A command.*All.*Removed openai_api_key",
         "A command.*Purged a project",
         "Set max_tokens_day to 5,000",
-        "Changed openai_api_key",
+        "Changed the setting openai_api_key",
         "shop.*Turned injection on",
         "shop.*Turned injection off",
         "Unpinned a decision",

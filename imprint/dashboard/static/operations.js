@@ -41,7 +41,7 @@ function orderOf(source) {
   order.verb = (source.querySelector("button:not([type])") ?? source).textContent;
   order.sent = new Map(fieldsOf(source).map((field) => [field, field.value]));
   order.ask ??= edited.find((field) => field.dataset.ask)?.dataset.ask;
-  if (order.undo) order.undo = JSON.parse(order.undo, (_, value) => (value?.sent ? order.args[value.sent] : value));
+  if (order.undo) order.undo = JSON.parse(order.undo, (_, value) => (value?.sent ? added(order.args[value.sent], value.had) : value));
   else if (!order.ask && edited.length && edited.every((field) => field.type !== "password")) {
     order.undo = [order.op, argumentsOf(source, fields, stored)];
   }
@@ -71,6 +71,11 @@ async function agreed(source, { op, args, ask, details = "[]", survey, typed, ve
 /** Resolves to the answer, or to nothing if the user thought better of it. */
 async function perform(source, order) {
   if (await agreed(source, order)) return call(order.op, "survey" in order ? { ...order.args, confirm: true } : order.args);
+}
+
+// Undoing an addition must leave what was there before.
+function added(sent, had) {
+  return had ? sent.filter((one) => !had.includes(one)) : sent;
 }
 
 async function show(source, { done, undo, then, sent }, answer) {

@@ -54,9 +54,12 @@ async def searched(page: Page, size: int, **filters: Any) -> dict[str, Any]:
 
 
 def _best_match(found: api.Results) -> tuple[int, api.Entry] | None:
-    """The first hit with the evidence that an injection needs, and its number. Scores only rank."""
+    """The first hit with the evidence that an injection needs, and its number. Scores only rank.
+
+    Words answer a question better than a diff or a command's output, so they come first.
+    """
     subject = subject_of(found.query)
-    for number, hit in enumerate(found.results, 1):
+    for number, hit in sorted(enumerate(found.results, 1), key=lambda one: bool(one[1].tool)):
         signals = hit.signals  # none for what was done in a period
         if not signals or signals["verbatim"] or signals["symbols"]:
             return number, hit
