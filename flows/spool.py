@@ -28,7 +28,7 @@ Ask = Callable[[str, bytes, float], bool]
 
 def deliver_late(agent: str, data_dir: str, payload: bytes, fired: int, entrypoint: str, ask: Ask) -> None:
     data = DataDir(data_dir)
-    name, events = parse_hook(payload, agent, times.from_micros(fired), entrypoint)
+    name, events, _ = parse_hook(payload, agent, times.from_micros(fired), entrypoint)
     wants_context = name in ("SessionStart", "SubagentStart")
     if wants_context:
         left = signal.getitimer(signal.ITIMER_REAL)[0]

@@ -7,10 +7,10 @@ from uuid import uuid4
 
 import pytest
 
+from imprint.core.agents import AGENTS
 from imprint.core.datadir import DataDir
 from imprint.install.agents import status_line_command
 from imprint.install.slash_commands import plugin_files
-from imprint.language.slash_commands import spelt
 from tests.install.test_plugin import PLUGIN, install, marketplace  # noqa: F401
 from tests.install.test_setup import files_in
 from tests.rules.support import proposals, proposed, say, standing, told
@@ -263,11 +263,11 @@ def test_in_a_real_terminal(agents, imprint, install, program, route, monkeypatc
         assert "told the agent" not in request
         assert "Confirm or drop" not in request  # a command costs nothing until it is typed
         [rule] = imprint.json("rule")["results"]
-        forget = f"{spelt(AGENT[program], 'forget')} {rule['id'][:8]}"
+        forget = f"{AGENTS[AGENT[program]].spelt('forget')} {rule['id'][:8]}"
         sees("Imprint: told the agent 1 finding")
         sees(f'new rule: "{PNPM}" (undo: {forget})')
 
-        requests = session.say(f"{spelt(AGENT[program], 'told')} ", *calling("context", told="this"))
+        requests = session.say(f"{AGENTS[AGENT[program]].spelt('told')} ", *calling("context", told="this"))
         assert "Show every line" in requests[0]
         assert "because the session started" in requests[-1]
 

@@ -80,7 +80,7 @@ class Context(Struct, frozen=True):
 
 class StartUp(Scope, frozen=True, kw_only=True):
     session: str = ""
-    agent: str = ""  # claude-code or codex, to leave out the rule files that it loads itself
+    agent: str = ""  # such as claude-code, to leave out the rule files that it loads itself
     budget: Annotated[int, Meta(ge=0)] = 0
 
 

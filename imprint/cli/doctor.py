@@ -50,7 +50,7 @@ def doctor(*, json: Json = False) -> None:
 
 def _last_agent_activity(data: DataDir) -> float:
     latest = 0.0
-    for folder in (folder for agent in connected(data) for folder in agent.history_folders()):
+    for folder in (folder for agent in connected(data) for folder in agent.history_paths()):
         for path in transcripts_in(folder):
             with suppress(OSError):
                 latest = max(latest, os.path.getmtime(path))

@@ -1,7 +1,6 @@
 """The commands that read entries back."""
 
 from contextlib import suppress
-from typing import Literal
 
 from imprint import api
 from imprint.api.as_text import local_time
@@ -9,12 +8,11 @@ from imprint.cli.options import AllProjects, Id, Json, Project, Repeated
 from imprint.cli.output import call, counted, emit, entry_count, entry_line, listed_words, note, run, tally
 from imprint.cli.relations import link_line
 from imprint.cli.terminal import is_watched
+from imprint.core.agents import AgentName
 from imprint.core.errors import NotFoundError
 
 
-def context(
-    *, agent: Literal["claude-code", "codex"] | None = None, project: Project = "", json: Json = False
-) -> None:
+def context(*, agent: AgentName | None = None, project: Project = "", json: Json = False) -> None:
     """Print what a new session would be told.
 
     Parameters

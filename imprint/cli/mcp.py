@@ -30,10 +30,10 @@ def plugin_mcp(agent: str, /) -> None:
         # Codex starts it in its plugin cache. It also keeps just one server of a name, so none is doubled.
         Relay("default", "").run()
         return
-    from imprint.install.agents import AGENTS
+    from imprint.core.agents import CLAUDE_CODE
     from imprint.install.registration import mcp_server
 
-    Relay("default" if mcp_server(AGENTS["claude-code"]) is None else "none", _folder()).run()
+    Relay("default" if mcp_server(CLAUDE_CODE) is None else "none", _folder()).run()
 
 
 @plugin.command

@@ -4,7 +4,7 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 from msgspec import Struct
@@ -16,21 +16,17 @@ from imprint.cli.progress import SEARCHABLE_MEANWHILE, after_import, progress_ba
 from imprint.cli.rules import ask_about, rule_line
 from imprint.client.service import Client, current_folder
 from imprint.code.git import run_git
+from imprint.core.agents import AGENTS, CLAUDE_CODE, Agent, AgentName
 from imprint.core.config_file import change_setting, change_watch
 from imprint.core.errors import ImprintError
 from imprint.core.settings import checked, load_settings
 from imprint.install import registration
 from imprint.install.agent_checks import mcp_tools
-from imprint.install.agents import AGENTS, Agent, hook_command, status_line_command
-from imprint.language.slash_commands import spelt
+from imprint.install.agents import hook_command, status_line_command
 from imprint.providers import choice
 
 _MOST_RULES_SHOWN = 15
 _MOST_PROPOSALS_ASKED = 5
-_CODEX_APPROVAL = (
-    "Codex skips hooks until you approve them once: start `codex` and accept them on its review screen, "
-    "or type /hooks."
-)
 
 
 class SetUp(Struct):
@@ -45,13 +41,13 @@ class SetUp(Struct):
 def setup(
     *,
     yes: bool = False,
-    agent: Annotated[list[Literal["claude-code", "codex"]] | None, Parameter(json_list=False)] = None,
+    agent: Annotated[list[AgentName] | None, Parameter(json_list=False)] = None,
     git: bool = False,
     llm: str | None = None,
     status_line: bool = False,
     json: Json = False,
 ) -> None:
-    """Register the hooks and MCP with Claude Code and Codex, import their history and start the service.
+    """Register the hooks and MCP with your agents, import their history and start the service.
 
     Parameters
     ----------
@@ -76,7 +72,7 @@ def setup(
         a for a in AGENTS.values() if a.is_present()
     ]
     if not agents:
-        raise ImprintError("found neither Claude Code nor Codex; install one, or name it with --agent")
+        raise ImprintError(f"found none of {', '.join(AGENTS)}; install one, or name it with --agent")
     client = service()
     plan = partial(registration.plan, data=client.data, add_status_line=status_line)
     note(_plan_words(list(map(plan, agents)), client))
@@ -89,7 +85,7 @@ def setup(
     changes = [change for chosen in agents for change in plan(chosen)]
     for change in changes:
         registration.apply(change, client.data)
-    folders = [folder for chosen in agents for folder in chosen.history_folders()]
+    folders = [folder for chosen in agents for folder in chosen.history_paths()]
     request = api.Ingest(paths=[folder for folder in folders if os.path.isdir(folder) and os.listdir(folder)])
     with progress_bar("Importing history", meanwhile=SEARCHABLE_MEANWHILE) as on_progress:
         imported = client.call("ingest", request, api.Ingested, on_progress)
@@ -104,13 +100,13 @@ def setup(
         imported=imported,
         commits=commits.commits if commits else 0,
         status=client.status(),
-        notes=model_notes + notes + ([_CODEX_APPROVAL] if AGENTS["codex"] in agents else []),
+        notes=model_notes + notes + [chosen.approval for chosen in agents if chosen.approval],
     )
     offer = "`imprint ingest --git` imports a repository's commits."
     history = ingested_words(commits, git=True) if commits else [offer]
     done = "Imprint is running, and new sessions use it. `imprint uninstall` undoes this."
-    inside = [f"In {a.title}, {spelt(a.name, 'told')} shows what a session was told." for a in agents]
-    if AGENTS["claude-code"] in agents and not status_line:
+    inside = [f"In {a.title}, {a.spelt('told')} shows what a session was told." for a in agents]
+    if CLAUDE_CODE in agents and not status_line:
         inside.append("`imprint setup --status-line` adds Imprint to Claude Code's status line.")
     emit(result, json, [*ingested_words(imported), *history, done, *inside, *result.notes])
     if imported.new or commits:
@@ -146,12 +142,10 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
             f"    events:  {', '.join(agent.events)}",
             f"    command: {hook_command(agent.name, client.data)}",
             f"  {'keep' if server.new == server.old else 'register'} the MCP server in {server.file}",
-            f"  import and follow the transcripts in {' and '.join(agent.history_folders())}",
+            f"  import and follow the transcripts in {' and '.join(agent.history_paths())}",
         ]
         if files := [one.file for one in commands if one.new]:
-            lines.append(
-                f"  put {spelt(agent.name, 'told')} and other commands in {os.path.commonpath(files)}"
-            )
+            lines.append(f"  put {agent.spelt('told')} and other commands in {os.path.commonpath(files)}")
     return "\n".join(
         [
             *lines,
@@ -163,9 +157,9 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
 
 
 def _status_line_notes(agents: list[Agent], client: Client) -> list[str]:
-    if (claude := AGENTS["claude-code"]) not in agents:
+    if CLAUDE_CODE not in agents:
         return ["Only Claude Code has a status line that can run a command."]
-    if not registration.has_own_status_line(claude):
+    if not registration.has_own_status_line(CLAUDE_CODE):
         return []
     command = status_line_command(client.data)
     return [f"Your status line stays as it is. For Imprint's segment, have it pipe its input to: {command}"]

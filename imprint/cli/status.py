@@ -10,12 +10,12 @@ from imprint.cli.options import Json, Project
 from imprint.cli.output import call, counted, emit, entry_count, service
 from imprint.cli.progress import under_way
 from imprint.client.launch import is_locked
+from imprint.core.agents import AGENTS
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ImprintError
 from imprint.core.settings import load_settings
 from imprint.core.switches import Switches
 from imprint.install import registration
-from imprint.install.agents import AGENTS
 from imprint.language import prose
 
 _MOST_PROJECTS = 5
@@ -53,7 +53,7 @@ _HEADLINES = {
     "working": "Imprint is working.",
 }
 _WHAT_FOR = {
-    "imprint setup": "connects Claude Code and Codex, and reads their history",
+    "imprint setup": "connects your agents, and reads their history",
     "imprint doctor": "finds the cause and names the fix",
     "imprint resume": "ends the pause",
     "imprint flow up": "starts it now",

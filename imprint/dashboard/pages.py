@@ -10,6 +10,7 @@ import trio
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from imprint.core.agents import AGENTS
 from imprint.core.errors import ImprintError, NotFoundError
 from imprint.dashboard.download import download
 from imprint.dashboard.page import Filled, Page
@@ -65,6 +66,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(FILTERS)
+_templates.globals["AGENTS"] = list(AGENTS)
 
 
 async def answer_page(run: Operations, request: Request) -> Response:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from imprint.core import times
+from imprint.core.agents import agent_named
 from imprint.core.records import short_session
 from imprint.dashboard.markdown import inline, markdown
 from imprint.language import prose
@@ -14,7 +15,6 @@ from imprint.language.gist import gist
 
 ENTRY_ID = re.compile(r"\b[0-9a-f]{16}\b")
 _HUES = 18  # as in theme.css
-_AGENTS = {"claude-code": "Claude Code", "codex": "Codex"}
 
 
 def hue(concept: str) -> str:
@@ -86,6 +86,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "gist": gist,
     "session_label": short_session,
     "shorten": prose.shorten,
-    "agent": lambda name: _AGENTS.get(name, name),
+    "agent": lambda name: agent_named(name).title,
     "words": lambda name: name.replace("_", " "),
 }

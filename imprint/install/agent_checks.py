@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from imprint import __version__
+from imprint.core.agents import AGENTS, CODEX, Agent
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ImprintError
 from imprint.install import hook_files, mcp_files, registration
-from imprint.install.agents import AGENTS, MCP_ARGUMENTS, Agent, is_our_handler
+from imprint.install.agents import MCP_ARGUMENTS, is_our_handler
 from imprint.install.checks import Check, check
 from imprint.install.conversation import ask
 
@@ -34,7 +35,7 @@ def agent_checks(data: DataDir, service_is_up: bool) -> list[Check]:
     fix = "turn hooks on again in its settings" if off and not trouble else _SETUP
     trouble = trouble or (f"all hooks are switched off in {_titles(off)}" if off else "")
     found = [check("hooks", "Hooks", f"registered in {_titles(agents)}", fix, error=trouble)]
-    found += [_approval()] if AGENTS["codex"] in agents else []
+    found += [_approval()] if CODEX in agents else []
     return [*found, _mcp(data, agents, by_plugin, service_is_up)]
 
 
@@ -90,7 +91,7 @@ def _asked_of_codex() -> list[tuple[str, str]] | None:
 
 def _approval_is_recorded() -> bool:
     with suppress(OSError, ValueError):
-        settings = hook_files.parse(registration.read(AGENTS["codex"].mcp_file) or "", True)
+        settings = hook_files.parse(registration.read(CODEX.path(CODEX.settings_file)) or "", True)
         return any(":session_start:" in key for key in settings.get("hooks", {}).get("state", ()))
     return False
 
@@ -110,7 +111,7 @@ def _mcp(data: DataDir, agents: list[Agent], by_plugin: list[Agent], service_is_
         if server is not None and (
             server.get("enabled") is False or server.keys().isdisjoint({"command", "url"})
         ):
-            fix = f"correct the server `imprint` in {agent.mcp_file}"
+            fix = f"correct the server `imprint` in {agent.path(agent.mcp_file)}"
             return check("mcp", "MCP", "", fix, error=f"it is disabled or has no command in {agent.title}")
     fine = f"{len(listed)} tools answer" + (f", in {_titles(agents)}" if agents else "")
     warn = (
@@ -120,4 +121,5 @@ def _mcp(data: DataDir, agents: list[Agent], by_plugin: list[Agent], service_is_
 
 
 def _titles(agents: list[Agent]) -> str:
-    return " and ".join(agent.title for agent in agents)
+    *others, last = (agent.title for agent in agents)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from imprint.core.agents import AGENTS, Agent
 from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import ImprintError
 from imprint.core.records import digest
 from imprint.core.settings import load_settings
-from imprint.install import hook_files, mcp_files, slash_commands, status_line
-from imprint.install.agents import AGENTS, Agent, status_line_command
+from imprint.install import agents, hook_files, mcp_files, slash_commands, status_line
+from imprint.install.agents import handlers, hook_command, status_line_command
 
 _HOOK_SCRIPT = "imprint/hook.py"
 
@@ -43,13 +44,13 @@ class Change(NamedTuple):
 
 def plan(agent: Agent, data: DataDir, *, add_status_line: bool = False) -> list[Change]:
     """The changes for the hooks, for MCP (perhaps to the same file) and for the commands. Writes nothing."""
-    hooks, file = _plan_hooks(agent, data), agent.mcp_file
-    if agent.name == "claude-code":
+    hooks, file = _plan_hooks(agent, data), agent.path(agent.mcp_file)
+    if agent.has_status_line:
         command = status_line_command(data)
         hooks = hooks._replace(new=status_line.with_status_line(hooks.new, command, add=add_status_line))
     with _naming(file):
         old = hooks.new if file == hooks.file else read(file)
-        new = mcp_files.with_server(old or "", _is_toml(file), agent.mcp_server(data))
+        new = mcp_files.with_server(old or "", _is_toml(file), agents.mcp_server(agent, data))
     return [hooks, Change(agent, file, old, new), *_plan_commands(agent, data)]
 
 
@@ -81,27 +82,29 @@ def has_plugin(agent: Agent) -> bool:
 
 
 def has_own_status_line(agent: Agent) -> bool:
-    return status_line.is_taken(read(agent.home / agent.hooks_file) or "")
+    return status_line.is_taken(read(agent.path(agent.hooks_file)) or "")
 
 
 def mcp_server(agent: Agent) -> dict[str, Any] | None:
     with suppress(OSError, ValueError):
-        return mcp_files.registered(read(agent.mcp_file) or "", _is_toml(agent.mcp_file))
+        file = agent.path(agent.mcp_file)
+        return mcp_files.registered(read(file) or "", _is_toml(file))
     return None
 
 
 def _plan_hooks(agent: Agent, data: DataDir) -> Change:
-    file, toml = agent.home / agent.hooks_file, agent.home / "config.toml"
-    if agent.name == "codex" and not file.exists():
+    file, toml = agent.path(agent.hooks_file), agent.path(agent.settings_file)
+    wanted = handlers(agent, hook_command(agent.name, data))
+    if _is_toml(toml) and not file.exists():
         # Codex warns at every start when both files hold hooks, so join the user's own.
         with suppress(OSError, ValueError):
             if hook_files.event_lists(hook_files.parse(old := read(toml) or "", True)):
-                new = hook_files.with_hooks(old, True, agent.handlers(data))
+                new = hook_files.with_hooks(old, True, wanted)
                 hook_files.parse(new, True)  # inline arrays cannot be extended by tables
                 return Change(agent, toml, old, new)
     with _naming(file):
         text = read(file)
-        return Change(agent, file, text, hook_files.with_hooks(text or "", False, agent.handlers(data)))
+        return Change(agent, file, text, hook_files.with_hooks(text or "", False, wanted))
 
 
 def _plan_commands(agent: Agent, data: DataDir) -> Iterator[Change]:
@@ -132,7 +135,7 @@ def apply(change: Change, data: DataDir) -> None:
             missing_folders=_missing_folders(change.file),
         )
     before, watched = record[str(change.file)], load_settings(data).watch
-    unwatched = (folder for folder in change.agent.history_folders() if folder not in watched)
+    unwatched = (folder for folder in change.agent.history_paths() if folder not in watched)
     before.watch_added = list(dict.fromkeys([*before.watch_added, *unwatched]))
     _save(data, record)
     if change.new != change.old:
@@ -210,12 +213,12 @@ def _remove(file: Path, before: Before) -> None:
 
 
 def _settings(agent: Agent) -> dict[str, Any]:
-    file = agent.home / ("config.toml" if agent.name == "codex" else agent.hooks_file)
+    file = agent.path(agent.settings_file)
     return hook_files.parse(read(file) or "", _is_toml(file))
 
 
 def _files(agent: Agent) -> tuple[Path, Path]:
-    return agent.home / agent.hooks_file, agent.mcp_file
+    return agent.path(agent.hooks_file), agent.path(agent.mcp_file)
 
 
 def _has_hooks(file: Path) -> bool:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from imprint.install.agents import Agent
+from imprint.core.agents import Agent
 
 _SERVERS = ("mcp__imprint__", "mcp__plugin_imprint_imprint__")  # by setup, and by the plugin
 _CLOSING = (
@@ -79,10 +79,14 @@ COMMANDS = {
 
 def files_for(agent: Agent) -> dict[Path, str]:
     """Under the names that the plugin gives them too. Codex has skills in place of commands."""
-    if agent.name != "codex":
-        return {agent.home / f"commands/imprint/{name}.md": _text(name, "") for name in COMMANDS}
-    skills = (_skill(agent.home / f"skills/imprint-{name}", name, f"imprint:{name}") for name in COMMANDS)
-    return {file: text for skill in skills for file, text in skill.items()}
+    files: dict[Path, str] = {}
+    for name in COMMANDS:
+        file = agent.path(agent.commands.format(name=name))
+        if file.name == "SKILL.md":
+            files |= _skill(file.parent, name, f"imprint:{name}")
+        else:
+            files[file] = _text(name, "")
+    return files
 
 
 def plugin_files(plugin: Path) -> dict[Path, str]:

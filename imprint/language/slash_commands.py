@@ -1,14 +1,10 @@
-"""Imprint's own commands as a prompt has them: `/imprint:NAME` in Claude Code, `$imprint:NAME` in Codex."""
+"""Imprint's own commands as a prompt has them: `/imprint:NAME`, or `$imprint:NAME` in Codex."""
 
 import re
 
 _COMMAND = re.compile(r"(?:[/$]imprint:(\w+)|\[\$imprint:(\w+)\]\([^)\n]*\))\s*(?P<rest>.*)", re.S)
 _ID = re.compile(r"[0-9a-f]{8,16}\b[\s:,]*")
 _ASSERTING = ("remember", "correct", "restore", "review")
-
-
-def spelt(agent: str, name: str) -> str:
-    return f"{'$' if agent == 'codex' else '/'}imprint:{name}"
 
 
 def is_command(prompt: str) -> bool:

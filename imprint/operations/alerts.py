@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from imprint.core import times
+from imprint.core.agents import agent_named
 from imprint.core.events import Place, Seen
 from imprint.core.filters import Filter
 from imprint.core.records import Entry, key_mark
@@ -13,7 +14,6 @@ from imprint.operations.checking import verdicts
 from imprint.operations.injecting import capped, told
 from imprint.operations.parts import Reader, Teller, Writer
 from imprint.recall.framing import Item, Section, frame, item, noted, quoted
-from imprint.recall.last_session import AGENT_TITLES
 from imprint.recall.window import Window
 
 _FIX = Section("This error was fixed before", 380)
@@ -83,7 +83,7 @@ async def overlap(writer: Writer, seen: Seen, window: Window) -> str:
                 "newest",
                 1,
             )
-            who = f"{AGENT_TITLES.get(edit.agent, edit.agent)} session {session_id[:8]}"
+            who = f"{agent_named(edit.agent).title} session {session_id[:8]}"
             why = "".join(f", which was asked: {opening(goal.own_text, 120)}" for goal in goals)
             lines.append(item(OVERLAP, edit, "edited", f"{path}, by the {who}{why}", now))
     framed = frame(lines[:3], [OVERLAP], capped(writer, 240))

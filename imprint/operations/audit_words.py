@@ -1,5 +1,6 @@
 """Who a write was for, and what it did, in words."""
 
+from imprint.core.agents import AGENTS
 from imprint.core.records import Conflict, Entry, Erasure, Line, Link, Project, Record, Share, Task
 from imprint.core.switches import Flip
 
@@ -10,8 +11,7 @@ _ASKERS = {
     "mcp": "An agent, by its tools",
 }
 _OTHERS = {
-    "hook:claude-code": "Claude Code",
-    "hook:codex": "Codex",
+    **{f"hook:{agent.name}": agent.title for agent in AGENTS.values()},
     "spool": "An agent's hook",
     "transcript": "An agent's transcript",
     "model": "The model",

@@ -25,13 +25,12 @@ from imprint.recall.framing import FRAME_LENGTH, followed_by, frame
 from imprint.recall.standing import rule_items
 from imprint.recall.startup import START_UP_TOKENS
 from imprint.recall.window import Window
-from imprint.sources.hooks.payload import parse_hook
+from imprint.sources.hooks.payload import AROUND_A_TURN, parse_hook
 
 _PARSED_INLINE = 64 << 10
 _LAZY_SECONDS = 0.6
 _TRANSCRIPT_SECONDS = 0.4
 _SCOPED_TOKENS = 400
-_AROUND_A_TURN = ("SessionStart", "UserPromptSubmit", "Stop")
 _TOUCH_FILES = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 
 
@@ -41,9 +40,11 @@ async def hook(
     """What the hook should print."""
     try:
         if len(payload) <= _PARSED_INLINE:
-            name, events = parse_hook(payload, agent, time, entrypoint)
+            name, events, at_terminal = parse_hook(payload, agent, time, entrypoint)
         else:
-            name, events = await trio.to_thread.run_sync(parse_hook, payload, agent, time, entrypoint)
+            name, events, at_terminal = await trio.to_thread.run_sync(
+                parse_hook, payload, agent, time, entrypoint
+            )
     except ImprintError as error:
         health.note_refused_hook(str(error))
         raise
@@ -70,11 +71,11 @@ async def hook(
         return b""
     seen = receipts[0].seen
     if not may_inject(teller, seen):
-        is_heard = name in _AROUND_A_TURN and not seen.withheld  # with capture on, rules are still made
-        news = await rule_news(teller, seen, entrypoint) if is_heard else []
+        is_heard = name in AROUND_A_TURN and not seen.withheld  # with capture on, rules are still made
+        news = await rule_news(teller, seen, at_terminal) if is_heard else []
         return hook_output(name, for_user="\n".join(news))
     # First at a start, which has time, so that its context need not name a lost rule too.
-    news = await rule_news(teller, seen, entrypoint) if starting else []
+    news = await rule_news(teller, seen, at_terminal) if starting else []
     notices = []
     if starting:
         trouble = trouble or health.capture_trouble()
@@ -83,9 +84,9 @@ async def hook(
     context = await context_for(teller, name, receipts[0])
     if starting:
         counts = window_of(teller, seen.event.session, "").at_the_start
-        news = [await start_line(teller, seen, entrypoint, counts), *news]
-    elif name in _AROUND_A_TURN:
-        news = await rule_news(teller, seen, entrypoint)
+        news = [await start_line(teller, seen, at_terminal, counts), *news]
+    elif name in AROUND_A_TURN:
+        news = await rule_news(teller, seen, at_terminal)
     return hook_output(name, *notices, context, for_user="\n".join(filter(None, news)))
 
 

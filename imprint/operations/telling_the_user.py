@@ -9,18 +9,18 @@ import trio
 
 from imprint import api
 from imprint.core import times
+from imprint.core.agents import agent_named
 from imprint.core.errors import UnavailableError
 from imprint.core.events import Seen
 from imprint.core.filters import PERSONAL
 from imprint.core.ports import Store
 from imprint.core.records import SHORT_ID, Entry, Record, Trail, losses_id, new_rules_id, reminder_id
 from imprint.language import prose
-from imprint.language.slash_commands import spelt
 from imprint.operations.health import Health
 from imprint.operations.injecting import window_of
 from imprint.operations.parts import Teller, Writer
 from imprint.recall.standing import lost_rules, proposals_of
-from imprint.sources.hooks.payload import is_at_a_terminal, session_and_folder
+from imprint.sources.hooks.payload import session_and_folder
 
 _DAY = timedelta(days=1)
 _MOST_QUOTED = 12  # as many as one prompt can give
@@ -28,22 +28,21 @@ _QUOTE_LENGTH = 200
 _NOTING_SECONDS = 0.15
 
 
-async def rule_news(writer: Writer, seen: Seen, entrypoint: str) -> list[str]:
+async def rule_news(writer: Writer, seen: Seen, at_terminal: bool) -> list[str]:
     """A line for each rule that came or went unseen. Once it is shown, the agent need not name a lost one."""
-    store, event, project = writer.store, seen.event, seen.project.id
+    store, agent, project = writer.store, agent_named(seen.event.agent), seen.project.id
     new_trails, loss_trails = (
         [trail for one in {project, PERSONAL} if (trail := store.trails.get(named(one)))]
         for named in (new_rules_id, losses_id)
     )
-    if not (new_trails or loss_trails) or not _is_watching(writer, seen, entrypoint):
+    if not (new_trails or loss_trails) or not (at_terminal and writer.settings.notify_user):
         return []
     found = (rule for trail in new_trails for waiting in trail.waiting for rule in store.find(waiting))
     # An import of old sessions is no news.
     new = [rule for rule in found if not rule.archived and times.now() - rule.valid_from < _DAY]
-    lines = [_rule_line("new rule", rule, spelt(event.agent, "forget")) for rule in new]
+    lines = [_rule_line("new rule", rule, agent.spelt("forget")) for rule in new]
     lines += (
-        _rule_line("no longer a rule", rule, spelt(event.agent, "restore"))
-        for rule in lost_rules(store, project)
+        _rule_line("no longer a rule", rule, agent.spelt("restore")) for rule in lost_rules(store, project)
     )
     await _note(writer, [*new_trails, *loss_trails], ())
     if (left := len(lines) - _MOST_QUOTED) > 0:
@@ -51,17 +50,17 @@ async def rule_news(writer: Writer, seen: Seen, entrypoint: str) -> list[str]:
     return lines
 
 
-async def start_line(teller: Teller, seen: Seen, entrypoint: str, told: Mapping[str, int]) -> str:
+async def start_line(teller: Teller, seen: Seen, at_terminal: bool, told: Mapping[str, int]) -> str:
     """`told` has the number of lines of each kind."""
-    if not _is_watching(teller, seen, entrypoint):
+    if not (at_terminal and teller.settings.notify_user):
         return ""
-    agent, parts = seen.event.agent, []
+    agent, parts = agent_named(seen.event.agent), []
     if told:
         counts = ", ".join(_counted(count, noun) for noun, count in told.items())
-        parts.append(f"told the agent {counts} ({spelt(agent, 'told')})")
+        parts.append(f"told the agent {counts} ({agent.spelt('told')})")
     reminder = reminder_id(seen.project.id)
     if _is_due(teller.store, reminder) and (waiting := len(proposals_of(teller.store, seen.project.id))):
-        parts.append(f"{_counted(waiting, 'proposed rule')} to review ({spelt(agent, 'review')})")
+        parts.append(f"{_counted(waiting, 'proposed rule')} to review ({agent.spelt('review')})")
         await _note(
             teller, [teller.store.trails.get(reminder, Trail(id=reminder))], (times.iso(times.now()),)
         )
@@ -81,10 +80,6 @@ async def status_segment(teller: Teller, health: Health, payload: bytes) -> str:
     told, waiting = len(window_of(teller, session, "").injected), proposals_of(teller.store, place.project.id)
     memories = "1 memory" if told == 1 else f"{told} memories"
     return f"Imprint: {memories} told" + (f", {len(waiting)} to review" if waiting else "")
-
-
-def _is_watching(writer: Writer, seen: Seen, entrypoint: str) -> bool:
-    return writer.settings.notify_user and is_at_a_terminal(seen.event, entrypoint)
 
 
 def _rule_line(what: str, rule: Entry, undo: str) -> str:

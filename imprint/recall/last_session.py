@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from imprint.core.agents import agent_named
 from imprint.core.filters import Filter
 from imprint.core.ports import Store, newest_time
 from imprint.core.records import SHORT_ID, Entry, Session
@@ -22,7 +23,6 @@ from imprint.recall.framing import Item, Section, quoted
 from imprint.recall.next_step import left_failing, next_step
 from imprint.recall.window import Window
 
-AGENT_TITLES = {"claude-code": "Claude Code", "codex": "Codex"}
 _TOKENS = 255  # 300 with the frame
 _RECENT = timedelta(days=3)  # before the project's newest entry
 _SURELY_CLOSED = timedelta(hours=4)  # a service that was down has not finished it yet
@@ -122,7 +122,7 @@ def _is_open(session: Session, now: datetime) -> bool:
 
 def _details(session: Session, latest: Entry, is_cut: bool, now: datetime) -> str:
     state = "still open" if _is_open(session, now) else "stopped in mid-turn" if is_cut else ""
-    details = [AGENT_TITLES.get(session.agent, session.agent), ago(latest.valid_from, now), state]
+    details = [agent_named(session.agent).title, ago(latest.valid_from, now), state]
     return prose.shorten(", ".join(filter(None, details)), 110)
 
 

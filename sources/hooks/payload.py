@@ -1,28 +1,28 @@
-"""A hook's JSON payload, from either agent, as events."""
+"""A hook's JSON payload, from any agent, as events."""
 
 import os
-import re
 from datetime import datetime
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from imprint.core.agents import agent_named
 from imprint.core.errors import ImprintError
 from imprint.core.events import Event, Todo
 from imprint.core.records import digest
 from imprint.sources.agents import tool_calls
 from imprint.sources.agents.boilerplate import (
-    HEADLESS_ENTRYPOINTS,
     between,
     prompt_text,
     steers_client,
     without_wrapped,
 )
 from imprint.sources.json_input.lenient import Json, decode, fault, mapping, string
-from imprint.sources.transcripts.codex_files import runs_headless
+from imprint.sources.transcripts.parser import LEFT_TO_TRANSCRIPT, Parser
+from imprint.sources.transcripts.parsers import parser_for
 
 LARGEST_PAYLOAD = 64 << 20
+AROUND_A_TURN = ("SessionStart", "UserPromptSubmit", "Stop")
 # The hook's name: the activity that it stands for, and the field with its detail.
 _ACTIVITIES = {
     "SessionStart": ("session_start", "source"),
@@ -34,12 +34,12 @@ _ACTIVITIES = {
     "Interrupt": ("interrupt", "reason"),
 }
 _TELLS_APART = ("session_id", "agent_id", "prompt_id", "turn_id", "tool_use_id", "task_id", "source")
-_BARE_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Hook(NamedTuple):
     name: str
     events: list[Event]  # never empty
+    at_terminal: bool = False  # a `systemMessage` is known to reach a person
 
 
 def parse_hook(raw: bytes, agent: str, time: datetime, entrypoint: str = "") -> Hook:
@@ -51,26 +51,18 @@ def parse_hook(raw: bytes, agent: str, time: datetime, entrypoint: str = "") -> 
     except ValueError as error:
         raise ImprintError(f"the hook payload {fault(error)}") from None
     agent, _, route = agent.partition("+")
-    name, events = hook_events(payload, agent, time)
+    name = string(payload.get("hook_event_name"))
+    name = agent_named(agent).events.get(name, name)
+    reader = parser_for({}, agent) or Parser
+    payload = reader.hook_payload(payload | {"hook_event_name": name}, time)
+    name, events, _ = hook_events(payload, agent, time)
     # Not of the whole payload: the spool keeps this, and a digest of a short secret gives it away.
     ids = (string(payload.get(field)) for field in _TELLS_APART)
     mark = digest(name, *ids)
-    automated = name in ("SessionStart", "UserPromptSubmit") and _is_headless(events[0], entrypoint)
-    return Hook(name, [replace(e, route=route or "setup", payload=mark, automated=automated) for e in events])
-
-
-def _is_headless(event: Event, entrypoint: str) -> bool:
-    """No payload says. Codex would inherit the entrypoint of a Claude Code that started it."""
-    if event.agent == "codex":
-        return any(runs_headless(Path(path)) for path in event.transcripts[:1])
-    return entrypoint in HEADLESS_ENTRYPOINTS
-
-
-def is_at_a_terminal(event: Event, entrypoint: str) -> bool:
-    """Where a `systemMessage` is known to reach a person. A run that keeps no transcript may be headless."""
-    if event.agent == "codex":
-        return bool(event.transcripts) and not _is_headless(event, entrypoint)
-    return entrypoint == "cli"
+    audience = reader.audience(payload, entrypoint) if name in AROUND_A_TURN else ""
+    automated = name != "Stop" and audience == "headless"
+    marked = [replace(e, route=route or "setup", payload=mark, automated=automated) for e in events]
+    return Hook(name, marked, audience == "terminal")
 
 
 def session_and_folder(raw: bytes) -> tuple[str, str]:
@@ -99,6 +91,8 @@ def hook_events(payload: Json, agent: str, time: datetime) -> Hook:
         transcripts=tuple(path for path in named if os.path.isabs(path) and "\0" not in path),
     )
     events = _content(name, payload, base)
+    if payload.get(LEFT_TO_TRANSCRIPT):
+        events = [replace(event, kind="touch") for event in events]
     if name in _ACTIVITIES:
         kind, field = _ACTIVITIES[name]
         events.append(replace(base, kind=kind, text=string(payload.get(field))))
@@ -157,12 +151,10 @@ def _tool(name: str, payload: Json, base: Event) -> list[Event]:
     if name == "PostToolUseFailure":
         outcome = "refused" if payload.get("is_interrupt") else "failed"
         return [tool_calls.end_call(begun, string(payload.get("error")), outcome)]
-    # Codex reports a command's exit code only in its transcript.
-    outcome = "unknown" if base.agent == "codex" and begun.call.action != "edit" else "ok"
+    outcome = (
+        "unknown" if agent_named(base.agent).hooks_lack_exit_codes and begun.call.action != "edit" else "ok"
+    )
     if mapping(response).get("interrupted") or mapping(response).get("backgroundTaskId"):
         outcome = "unknown"
     ended = tool_calls.end_call(begun, tool_calls.response_text(response), outcome)
-    if tool == "apply_patch" and base.transcripts and _BARE_UUID.fullmatch(call_id):
-        # A patch sent through Codex's shell gets an id that its transcript lacks, so only that copy is kept.
-        return [replace(ended, kind="touch")]
     return [ended, *tool_calls.subagent_report(base, tool, response)]

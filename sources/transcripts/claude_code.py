@@ -21,7 +21,6 @@ _REASON_GIVEN = "the user said:\n"
 
 class ClaudeCodeParser(Parser):
     agent = "claude-code"
-    title = "Claude Code"
 
     def __init__(self, path: Path, context: dict[str, str], time: datetime, found: Found) -> None:
         super().__init__(path, context, time, found)

@@ -17,8 +17,8 @@ from imprint.core.events import Event, is_unique
 from imprint.core.records import turn_mark
 from imprint.sources.agents.tool_calls import begin_call, end_call, offered_options
 from imprint.sources.json_input.lenient import Json, block_text, embedded, flatten, integer, mapping, string
-from imprint.sources.transcripts.codex_files import is_headless, rewound_since
-from imprint.sources.transcripts.parser import Found, OpenCall, Parser
+from imprint.sources.transcripts.codex_files import is_headless, rewound_since, runs_headless
+from imprint.sources.transcripts.parser import LEFT_TO_TRANSCRIPT, Audience, Found, OpenCall, Parser
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 _FAILURES = (
@@ -37,6 +37,7 @@ _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.M)
 _SCRIPTED_PATCH = re.compile(r'tools\.apply_patch\(("[^"\\]*(?:\\.[^"\\]*)*")\)')
 _LONGEST_POLLED_OUTPUT = 8 << 20
+_BARE_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _QUESTION = "request_user_input"
 _UNNAMED = "at/"  # starts the name that is given to a turn of an older version
 
@@ -50,7 +51,6 @@ class _Output(NamedTuple):
 
 class CodexParser(Parser):
     agent = "codex"
-    title = "Codex"
 
     def __init__(self, path: Path, context: dict[str, str], time: datetime, found: Found) -> None:
         super().__init__(path, context, time, found)
@@ -63,6 +63,19 @@ class CodexParser(Parser):
     @staticmethod
     def recognises(record: Json) -> bool:
         return isinstance(record.get("payload"), dict) and "type" in record
+
+    @staticmethod
+    def hook_payload(payload: Json, time: datetime) -> Json:
+        """A patch that is sent through the shell gets an id that the transcript lacks."""
+        is_patch = (payload["hook_event_name"], payload.get("tool_name")) == ("PostToolUse", "apply_patch")
+        is_renamed = is_patch and _BARE_UUID.fullmatch(string(payload.get("tool_use_id")))
+        return payload | {LEFT_TO_TRANSCRIPT: bool(is_renamed and payload.get("transcript_path"))}
+
+    @staticmethod
+    def audience(payload: Json, entrypoint: str) -> Audience:
+        if not (path := string(payload.get("transcript_path"))):
+            return ""  # a run that keeps no transcript may be headless
+        return "headless" if runs_headless(Path(path)) else "terminal"
 
     def read(self, record: Json) -> None:
         payload = mapping(record.get("payload"))

@@ -1,4 +1,4 @@
-"""What the transcript parsers share: context, open calls, counts and the point to resume from."""
+"""What the agents' readers share: context, open calls, counts and the point to resume from."""
 
 import re
 from abc import ABC, abstractmethod
@@ -6,16 +6,23 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from imprint.core.events import Event
 from imprint.core.records import turn_mark
 from imprint.core.times import real_now
-from imprint.sources.agents.boilerplate import prompt_text, steers_client, without_wrapped
+from imprint.sources.agents.boilerplate import (
+    HEADLESS_ENTRYPOINTS,
+    prompt_text,
+    steers_client,
+    without_wrapped,
+)
 from imprint.sources.json_input.lenient import Json
 
+Audience = Literal["terminal", "headless", ""]  # empty for an app, or where it is not known
+LEFT_TO_TRANSCRIPT = "left_to_transcript"  # a payload's flag: its call has no id that the transcript shares
 _MOST_OPEN_CALLS = 256
 _MOST_REWOUND = 40  # turns; each is in every cursor
 _CLOCK_SKEW = timedelta(seconds=5)
@@ -47,8 +54,7 @@ class OpenCall(NamedTuple):
 class Parser(ABC):
     """Turns records into events. Only `context` is ever saved, so it holds ids and paths and no text."""
 
-    agent: str  # as entries name it
-    title: str  # as messages do
+    agent: str  # its name in `AGENTS`
 
     def __init__(self, path: Path, context: dict[str, str], time: datetime, found: Found) -> None:
         self.path = path
@@ -69,6 +75,16 @@ class Parser(ABC):
     @abstractmethod
     def read(self, record: Json) -> None:
         """Append the record's events to `events`."""
+
+    @staticmethod
+    def hook_payload(payload: Json, time: datetime) -> Json:
+        """As Claude Code would have sent it. The hook has its common name already."""
+        return payload
+
+    @staticmethod
+    def audience(payload: Json, entrypoint: str) -> Audience:
+        """Of a payload from `hook_payload`. The entrypoint is Claude Code's, and others can inherit it."""
+        return "terminal" if entrypoint == "cli" else "headless" if entrypoint in HEADLESS_ENTRYPOINTS else ""
 
     def feed(self, record: Json, offset: int) -> list[Event]:
         self.here = Mark(offset, self.context)

@@ -18,7 +18,7 @@ from imprint.core.records import Cursor, digest, storable
 from imprint.sources.json_input.lenient import decode, fault, mapping
 from imprint.sources.transcripts.lines import LONGEST_LINE, LineFile, RawLine, checksum_of
 from imprint.sources.transcripts.parser import Found, Mark, Parser
-from imprint.sources.transcripts.parsers import PARSERS, parser_for
+from imprint.sources.transcripts.parsers import parser_for
 
 _SUFFIXES = (".jsonl", ".jsonl.zst", ".jsonl.gz")
 PORTION_EVENTS = 192
@@ -126,7 +126,7 @@ class TranscriptReader:
             and not start.end
             and (self._settle or (end and not self._parser))
         ):
-            unknown = f"not a {' or '.join(sorted(parser.title for parser in PARSERS))} transcript"
+            unknown = "not a transcript of any agent that Imprint knows"
             self._skip(None, "it holds no prompt, reply or tool call" if self._parser else unknown)
 
     def _start(self, file: LineFile, stat: os.stat_result, head: str) -> Cursor:

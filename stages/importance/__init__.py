@@ -4,6 +4,7 @@ from os.path import normpath
 
 from msgspec.structs import replace
 
+from imprint.core.agents import agent_named
 from imprint.core.events import Event, Facts, Note, Place, Seen, ToolCall, is_unique
 from imprint.core.paths import in_project
 from imprint.core.records import SURE, Entry, digest, file_id, words_mark
@@ -149,7 +150,7 @@ def _call_entry(seen: Seen, call: ToolCall) -> Entry:
 def _folder(seen: Seen, call: ToolCall) -> str:
     event = seen.event
     folder = in_project(".", event.cwd, Place(seen.project, seen.root))
-    if (event.source, event.agent) == ("hook", "claude-code"):  # its hook has the folder after the command
+    if event.source == "hook" and agent_named(event.agent).folder_follows_cd:
         for last in shell.steps(f"{call.subject[:4000]}\n:")[-1:]:
             folder = f"/{folder}".removesuffix(f"/{normpath(last.folder)}")[1:] if last.folder else folder
     return "" if folder in (".", seen.root) else folder

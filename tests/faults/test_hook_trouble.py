@@ -13,13 +13,14 @@ from uuid import uuid4
 
 import imprint as package
 from imprint.client.launch import take_lock
-from imprint.install.agents import AGENTS, hook_command
+from imprint.core.agents import AGENTS
+from imprint.install.agents import hook_command
 from tests.faults.support import Hooks, scaled, texts
 from tests.support.product import eventually
 from tests.support.records import Claude, write_lines
 
 ROOT = Path(__file__).parents[2]
-EVENTS = sorted({event for agent in AGENTS.values() for event in agent.events})
+EVENTS = sorted({event for agent in AGENTS.values() for event in agent.events.values()})
 
 
 def payload(event, cwd):

@@ -10,8 +10,9 @@ import venv
 import pytest
 
 from imprint import __version__
+from imprint.core.agents import CODEX
 from imprint.install import mcp_files
-from imprint.install.agents import AGENTS
+from imprint.install.agents import mcp_server
 from tests.conftest import ROOT
 from tests.support.product import eventually, git
 from tests.support.records import Claude, write_lines
@@ -147,7 +148,7 @@ def test_bash_completes_commands_and_options(imprint):
     ],
 )
 def test_the_mcp_server_is_added_to_toml_and_removed_to_the_byte(imprint, mine):
-    server = AGENTS["codex"].mcp_server(imprint.client.data)
+    server = mcp_server(CODEX, imprint.client.data)
     added = mcp_files.with_server(mine, True, server)
     assert (tomllib.loads(added)["mcp_servers"]["imprint"] == server) == ("imprint" not in mine)
     assert mcp_files.with_server(added, True, server) == added
@@ -156,7 +157,7 @@ def test_the_mcp_server_is_added_to_toml_and_removed_to_the_byte(imprint, mine):
 
 @pytest.mark.parametrize("mine", ["", 'mcp_servers = { other = { command = "x" } }\n'])
 def test_what_the_user_adds_to_the_mcp_server_survives_a_refresh(imprint, mine):
-    server = AGENTS["codex"].mcp_server(imprint.client.data)
+    server = mcp_server(CODEX, imprint.client.data)
     edited = server | {
         "args": [*server["args"], "--tools", "all"],
         "tools": {"memory_save": {"approval_mode": "approve"}},
@@ -169,7 +170,7 @@ def test_what_the_user_adds_to_the_mcp_server_survives_a_refresh(imprint, mine):
 
 def test_a_server_that_was_reformatted_is_removed_whole_and_the_comments_after_it_stay(imprint):
     mine, after = 'model = "x"\n', '\n# my profile\n[profiles.work]\nmodel = "y"\n'
-    added = mcp_files.with_server(mine, True, AGENTS["codex"].mcp_server(imprint.client.data))
+    added = mcp_files.with_server(mine, True, mcp_server(CODEX, imprint.client.data))
     edited = (
         added.replace("env_vars = [", "env_vars = [\n  ")
         + "\n[mcp_servers.imprint.tools.a]\nenabled = true\n"

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from imprint import __version__
-from imprint.install.agents import AGENTS, PASSED_ON
+from imprint.core.agents import AGENTS
+from imprint.install.agents import PASSED_ON, handlers
 from tests.conftest import ROOT
 from tests.support.product import eventually
 from tests.test_real_agents import WHY
@@ -113,7 +114,7 @@ def test_a_plugin_that_cannot_install_the_package_says_so_and_blocks_nothing(imp
 def test_the_plugin_has_the_hooks_that_setup_registers(agent, file):
     hooks = json.loads((PLUGIN / "hooks" / file).read_text())["hooks"]
     found = {event: groups[0]["hooks"][0] | {"command": ""} for event, groups in hooks.items()}
-    assert found == AGENTS[agent].handlers_running("")
+    assert found == handlers(AGENTS[agent], "")
 
 
 def test_the_plugin_has_the_packages_version_and_passes_its_settings_on():

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from imprint.core.agents import AGENTS
 from imprint.core.datadir import DataDir
 from imprint.install import hook_files
-from imprint.install.agents import AGENTS
+from imprint.install.agents import handlers, hook_command
 from tests.faults.support import processes
 from tests.support.product import eventually, git
 from tests.support.records import Claude, Codex, write_lines
@@ -93,7 +94,7 @@ def test_in_a_terminal_it_shows_the_plan_and_asks(imprint, used, answer):
     controller, terminal = pty.openpty()
     os.write(controller, f"{answer}\n{answer}\n".encode())
     subprocess.run(imprint.command("setup"), stdin=terminal, stderr=terminal, check=True, timeout=120)
-    shown = os.read(controller, 1 << 16).decode()
+    shown = os.read(controller, 1 << 16).decode(errors="replace")
     assert "settings.json" in shown
     assert "Go ahead?" in shown
     assert ("Import their commits too?" in shown) == (answer == "y")
@@ -147,7 +148,10 @@ def test_codex_hooks_join_the_users_own_in_config_toml(imprint, home):
 )
 def test_adding_then_removing_the_hooks_restores_every_byte(others, hooks, indent):
     text = json.dumps(others | ({"hooks": hooks} if hooks else {}), indent=indent, ensure_ascii=False)
-    old, new = ({"Stop": AGENTS["codex"].handlers(DataDir(folder))["Stop"]} for folder in ("/old", "/new"))
+    old, new = (
+        {"Stop": handlers(AGENTS["codex"], hook_command("codex", DataDir(folder)))["Stop"]}
+        for folder in ("/old", "/new")
+    )
     moved = hook_files.with_hooks(hook_files.with_hooks(text, False, old), False, new)
     assert json.loads(moved)["hooks"]["Stop"] == [*hooks.get("Stop", []), {"hooks": [new["Stop"]]}]
     assert hook_files.without_hooks(moved, False, []) == text

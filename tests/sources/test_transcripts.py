@@ -203,7 +203,7 @@ def test_a_watched_folder_is_followed_across_a_kill_and_an_archive_move(imprint,
     write_lines(folder / "noise.jsonl", [{"level": "info"}])
     assert imprint.json("flow", "up", "--watch", folder)["watch"] == [str(folder)]
     eventually(imprint.entries)
-    assert "noise.jsonl: not a Claude Code or Codex transcript" in imprint.run("flow", "drain").stdout
+    assert "noise.jsonl: not a transcript of any agent" in imprint.run("flow", "drain").stdout
     imprint.kill()
 
     write_lines(path, [result], "a")

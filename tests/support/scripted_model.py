@@ -1,4 +1,4 @@
-"""A loopback stand-in for the paid model, speaking the Anthropic and the OpenAI streaming protocols."""
+"""A loopback stand-in for the paid model, in the streaming protocols of Anthropic, OpenAI and Gemini."""
 
 import json
 import threading
@@ -24,7 +24,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"])).decode()
         route = self.path.partition("?")[0]
-        if route not in ("/v1/messages", "/v1/responses"):
+        if route not in ("/v1/messages", "/v1/responses") and not route.endswith("enerateContent"):
             self.send_error(404)
             return
         request = json.loads(body)
@@ -33,15 +33,21 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self.server.requests.append(body)
             step = self.server.script.pop(0) if self.server.script else "Done."
-        events = anthropic_events(step, request["model"]) if route == "/v1/messages" else openai_events(step)
-        stream(self, events)
+        if route == "/v1/messages":
+            stream(self, anthropic_events(step, request["model"]))
+        elif route == "/v1/responses":
+            stream(self, openai_events(step))
+        else:
+            answer_as_gemini(self, step, streamed=route.endswith(":streamGenerateContent"))
 
     def log_message(self, *_):
         pass
 
 
 def _asks_for_title(request):
-    """At a terminal, both clients ask for a title while the turn runs. That must not take a step."""
+    """At a terminal, the clients ask for a title while the turn runs. That must not take a step."""
+    if "You are a title generator" in str(request.get("system")):
+        return True
     output = request.get("output_config") or request.get("text") or {}
     return list(output.get("format", {}).get("schema", {}).get("properties", ())) == ["title"]
 
@@ -52,6 +58,17 @@ def stream(handler, events):
     handler.end_headers()
     for event in events:
         handler.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+
+def answer_as_gemini(handler, step, streamed):
+    part = {"text": step} if isinstance(step, str) else {"functionCall": {"name": step[0], "args": step[1]}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    answer = json.dumps({"candidates": [candidate], "usageMetadata": usage})
+    handler.send_response(200)
+    handler.send_header("content-type", "text/event-stream" if streamed else "application/json")
+    handler.end_headers()
+    handler.wfile.write((f"data: {answer}\n\n" if streamed else answer).encode())
 
 
 def anthropic_events(step, model):

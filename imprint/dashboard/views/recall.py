@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from imprint import api
+from imprint.core.agents import AGENTS
 from imprint.core.weights import SIGNALS
 from imprint.dashboard.page import Filled, Page
 from imprint.language.requests import subject_of
@@ -22,7 +23,7 @@ class Signal(NamedTuple):
 
 async def recall(page: Page) -> Filled:
     project = page.project or next((known.id for known in (await page.call("projects")).projects), "")
-    agent = page.choice("agent", "claude-code", "codex")
+    agent = page.choice("agent", *AGENTS)
     asked: dict[str, Any] = await searched(page, _SOURCES) if page.get("q") else {"hits": None}
     return "recall", {
         **asked,
