@@ -9,6 +9,7 @@ from imprint.api.as_text import local_time
 from imprint.cli.options import Json, Project
 from imprint.cli.output import call, counted, emit, entry_count, service
 from imprint.cli.progress import under_way
+from imprint.client.connection import KeptOutError
 from imprint.client.launch import is_locked
 from imprint.core.agents import AGENTS
 from imprint.core.datadir import DataDir
@@ -87,6 +88,8 @@ def _of_the_service(data: DataDir) -> Overview:
         now = service().status()
         if not now.running:
             load_settings(data)  # a bad one is why it could not start
+    except KeptOutError:
+        raise
     except ImprintError as error:
         return Overview("failing", found.agents, problems=[str(error)])
     found.problems, found.warnings, found.busy = now.problems, now.warnings, under_way(now)

@@ -1,18 +1,43 @@
 """HTTP on the service's socket. httpx is slow to import, so that waits for the first request."""
 
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from imprint.core.datadir import DataDir
+from imprint.core.errors import UnavailableError
 
 if TYPE_CHECKING:
     import httpx
 
 
+class KeptOutError(UnavailableError):
+    """The fault is not the service's, so it is no reason to start, stop or mend one."""
+
+    def __init__(self, cause: str) -> None:
+        way_out = "use the MCP tools, such as memory_recall, or run the command outside it"
+        super().__init__(f"{cause}; in an agent's sandbox, {way_out}")
+
+
 class NotListeningError(ConnectionError):
     """Nothing was sent, so the request can be made again."""
+
+
+def open_socket(data: DataDir, seconds: float) -> socket.socket:
+    path = str(data.socket())
+    try:
+        with ExitStack() as closing:
+            opened = closing.enter_context(socket.socket(socket.AF_UNIX))  # a sandbox may forbid even this
+            opened.settimeout(seconds)
+            opened.connect(path)
+            closing.pop_all()
+    except PermissionError as error:
+        raise KeptOutError(f"this process may not connect to {path} ({error.strerror})") from None
+    except OSError as error:
+        raise NotListeningError from error
+    return opened
 
 
 class Connection:
@@ -35,6 +60,7 @@ class Connection:
             with self._http.stream(method, path, **options) as response:
                 yield response
         except httpx.ConnectError as error:
+            open_socket(self._data, 1).close()  # for the cause, which httpx gives only as text
             raise NotListeningError from error
         except httpx.TimeoutException as error:
             raise TimeoutError from error
@@ -50,9 +76,9 @@ class Connection:
     def _http(self) -> "httpx.Client":
         import httpx
 
-        socket, unlimited = str(self._data.socket()), httpx.Limits()
+        path, unlimited = str(self._data.socket()), httpx.Limits()
         return httpx.Client(
-            transport=httpx.HTTPTransport(uds=socket, limits=unlimited, verify=False),  # there is no TLS
+            transport=httpx.HTTPTransport(uds=path, limits=unlimited, verify=False),  # there is no TLS
             base_url="http://imprint",
             headers={"connection": "close"},  # so that none outlives a service, or is shared by a fork
             timeout=None,

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from imprint import __version__, api
-from imprint.client.connection import Connection, NotListeningError
+from imprint.client.connection import Connection, KeptOutError, NotListeningError
 from imprint.client.launch import is_locked, start_service
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ConflictError, ImprintError, NotFoundError, TimedOutError, UnavailableError
@@ -82,6 +82,8 @@ class Client:
                 raise self._failed_start()
             elif time.monotonic() - last_sign_of_life > _ANSWER_SECONDS:
                 raise self._hung()
+            elif self._is_read_only() and not is_locked(self.data):
+                raise KeptOutError(f"the service is down, and this process may not write to {self.data.path}")
             else:
                 started = start_service(self.data) or started
             time.sleep(0.02)
@@ -137,6 +139,9 @@ class Client:
             said = json.loads(body)
             raise _ERRORS.get(response.status_code, ImprintError)(said["error"], said.get("field"))
         return msgspec.json.decode(body, type=result)
+
+    def _is_read_only(self) -> bool:
+        return self.data.path.is_dir() and not os.access(self.data.path, os.W_OK)
 
     def _failed_start(self) -> UnavailableError:
         said = self.data.start_error.read_text(errors="replace").strip().rpartition("\n")[2]

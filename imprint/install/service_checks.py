@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 
 from imprint import __version__, api
+from imprint.client.connection import KeptOutError
 from imprint.client.service import Client
 from imprint.core import times
 from imprint.core.errors import ImprintError
@@ -21,6 +22,8 @@ def service_checks(client: Client, last_agent_activity: float) -> list[Check]:
     try:
         client.start()
         inside, status = client.call("checkup", {}, api.Checkup), client.status()
+    except KeptOutError:
+        raise  # from here, every other check would mislead too
     except (ImprintError, OSError) as error:
         return [check("service", "Service", "", "mend that, then run `imprint flow up`", error=error)]
     old = (

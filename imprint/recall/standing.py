@@ -11,9 +11,9 @@ from imprint.language import prose
 from imprint.recall.framing import Item, Section, length_of, quoted
 from imprint.rules.weighing import last_said
 
-CONFLICTS = Section("Unsettled conflicts (ask the user; `imprint conflict`)", 110, "conflict")
-TASKS = Section("Open tasks (`imprint task resume ID`)", 110, "task")
-LOSSES = Section("No longer rules (tell the user; `imprint forget --undo ID` brings one back)", 150)
+CONFLICTS = Section("Unsettled conflicts (ask the user to run `imprint conflict`)", 110, "conflict")
+TASKS = Section("Open tasks (memory_task resumes one)", 110, "task")
+LOSSES = Section("No longer rules (tell the user, who can run `imprint forget --undo ID`)", 150)
 _MOST_RULES = 2000
 _RULE_LENGTH = 300
 _MOST_SHOWN = 3
@@ -78,7 +78,7 @@ def rule_items(rules: list[Entry], characters: int, label: str = "Standing rules
 
     def rest(shown: int) -> list[Item]:
         left = len(rules) - shown
-        line = f"- {left} more {'rules' if left > 1 else 'rule'}: `imprint rule list`"
+        line = f"- {left} more {'rules' if left > 1 else 'rule'}: memory_recall, kind rule"
         return [Item(section, line, things=0)] if left else []
 
     for rule in rules:

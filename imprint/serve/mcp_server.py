@@ -18,6 +18,7 @@ from imprint.core.ports import Store
 from imprint.serve.host import Host
 from imprint.serve.mcp_calls import Caller
 from imprint.serve.mcp_tools import INSTRUCTIONS, tool_set
+from imprint.serve.mcp_words import for_an_agent
 from imprint.sources.hooks.payload import LARGEST_PAYLOAD
 from imprint.sources.json_input.lenient import mapping, string
 
@@ -48,10 +49,11 @@ async def answer_mcp(host: Host, request: Request) -> Response:
             caller = _caller(running.reader.store, request, dict(params.meta or {}))
             text, failed = await tools[params.name].call(running, caller, params.arguments or {}), False
         except ImprintError as error:
-            text = str(error).replace("`imprint search`", "memory_recall")
+            text = str(error)
         except Exception as error:
             log.error("tool failed", tool=params.name, cause=describe(error))
             text = f"internal error ({describe(error)}); try `imprint doctor`"
+        text = for_an_agent(text) if failed else text
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     server: Server[Any] = Server(

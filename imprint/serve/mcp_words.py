@@ -1,5 +1,6 @@
 """Tool results as short text, which costs a model far fewer tokens than JSON."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -10,6 +11,21 @@ from imprint.language import prose
 
 _MOST_LISTED = 100
 _MOST_PROPOSED = 10
+_TOOLS_FOR_COMMANDS = {
+    "search|list": "memory_recall",
+    "rule list": "memory_recall with kind rule",
+    "show ID": "memory_get",
+    "brief": "memory_context",
+    r"forget --undo \w+": "memory_forget with undo",
+    "task(?: list| add TITLE)?": "memory_task",
+}
+
+
+def for_an_agent(refusal: str) -> str:
+    """An operation's advice names commands, which cannot reach the service from an agent's sandbox."""
+    for command, tool in _TOOLS_FOR_COMMANDS.items():
+        refusal = re.sub(f"`imprint (?:{command})`", tool, refusal)
+    return f"{refusal} (the user runs that, in a terminal)" if "`imprint " in refusal else refusal
 
 
 def results(found: api.Results, *, with_project: bool = False) -> str:
