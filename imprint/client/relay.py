@@ -14,29 +14,41 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import quote
+from weakref import WeakValueDictionary
 
-from imprint.client.connection import NotListeningError
+from imprint.client.connection import NotListeningError, open_socket
 from imprint.client.service import Client
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ImprintError, describe
+from imprint.core.notices import failing
 
+Message = dict[str, Any]
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _ANSWER_SECONDS = 300
 _PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
 
 
-class _OnTheSocket(HTTPConnection):
-    def __init__(self, data: DataDir) -> None:
+class _Call(HTTPConnection):
+    """One request, on a connection of its own. Another thread may cancel it."""
+
+    def __init__(self, data: DataDir, message: Message) -> None:
         super().__init__("imprint")
+        self.message = message
+        self.is_cancelled = False
         self._data = data
+        self._socket: socket.socket | None = None  # `sock` is given up once the answer begins
 
     def connect(self) -> None:
-        self.sock = socket.socket(socket.AF_UNIX)
-        self.sock.settimeout(_ANSWER_SECONDS)
-        try:
-            self.sock.connect(str(self._data.socket()))
-        except OSError as error:
-            raise NotListeningError from error
+        self.sock = self._socket = open_socket(self._data, _ANSWER_SECONDS)
+        if self.is_cancelled:
+            raise ConnectionAbortedError
+
+    def cancel(self) -> None:
+        """Over HTTP, to hang up is to cancel."""
+        self.is_cancelled = True
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
 
 
 class Relay:
@@ -44,6 +56,7 @@ class Relay:
         self._client = Client()
         self._target = f"/mcp?tools={tools}"
         self._version = ""
+        self._under_way = WeakValueDictionary[object, _Call]()
         self._writing = threading.Lock()
         self._headers = {
             "content-type": "application/json",
@@ -57,37 +70,61 @@ class Relay:
         running: list[threading.Thread] = []
         for line in filter(bytes.strip, sys.stdin.buffer):
             try:
-                message = json.loads(line)
+                sent = json.loads(line)
             except (ValueError, RecursionError):
-                self._fail(None, _PARSE_ERROR, "the line is not JSON")
+                self._write(_failure(None, _PARSE_ERROR, "the line is not JSON"))
                 continue
-            if not isinstance(message, dict):
-                self._fail(None, _INVALID_REQUEST, "a message must be a JSON object")
-            elif "id" in message and "method" in message:  # the server holds no state to notify
+            is_batch = isinstance(sent, list) and bool(sent)
+            taken = [
+                one for message in (sent if is_batch else [sent]) if (one := self._take(message, is_batch))
+            ]
+            calls = [one for one in taken if isinstance(one, _Call)]
+            if not calls or calls[0].message["method"] == "initialize":  # later ones need its version
+                self._answer(taken, is_batch)
+            else:
                 running = [*filter(threading.Thread.is_alive, running)]
-                running.append(threading.Thread(target=self._relay, args=(line, message), daemon=True))
+                running.append(threading.Thread(target=self._answer, args=(taken, is_batch), daemon=True))
                 running[-1].start()
-                if message["method"] == "initialize":
-                    running[-1].join()
         for thread in running:
             thread.join()
 
-    def _relay(self, line: bytes, message: dict[str, Any]) -> None:
-        try:
-            answer = json.loads(self._post(line, self._routing(message)))
-        except (ImprintError, OSError, ValueError, HTTPException) as error:
-            self._fail(
-                message["id"], _INTERNAL_ERROR, f"Imprint failed: {describe(error)}; run `imprint doctor`"
-            )
-            return
-        if "jsonrpc" not in answer:
-            self._fail(message["id"], _INTERNAL_ERROR, str(answer.get("error")))
-            return
-        if message["method"] == "initialize":
-            self._version = answer.get("result", {}).get("protocolVersion", "")
-        self._write(answer | {"id": message["id"]})  # a refusal by the transport has none
+    def _take(self, sent: object, is_batched: bool) -> _Call | Message | None:
+        """A call to make, a refusal, or nothing for a message that gets no answer."""
+        message = _fields(sent)
+        method, request_id = message.get("method"), _as_id(message.get("id"))
+        if method is None and message.keys() & {"result", "error"}:
+            return None
+        if not isinstance(method, str) or ("id" in message and request_id is None):
+            cause = "a message must be a JSON object with a `method`, and any `id` a string or a whole number"
+            return _failure(request_id, _INVALID_REQUEST, cause)
+        if request_id is None:  # the server holds no state, so no other notification concerns it
+            named = _as_id(_fields(message.get("params")).get("requestId"))
+            if method == "notifications/cancelled" and (cancelled := self._under_way.get(named)):
+                cancelled.cancel()
+            return None
+        if method == "initialize" and is_batched:
+            return _failure(request_id, _INVALID_REQUEST, "`initialize` cannot be part of a batch")
+        self._under_way[request_id] = call = _Call(self._client.data, message)
+        return call
 
-    def _routing(self, message: dict[str, Any]) -> dict[str, str]:
+    def _answer(self, taken: list[_Call | Message], is_batch: bool) -> None:
+        made = [(one, self._relay(one) if isinstance(one, _Call) else one) for one in taken]
+        if answers := [answer for one, answer in made if not (isinstance(one, _Call) and one.is_cancelled)]:
+            self._write(answers if is_batch else answers[0])
+
+    def _relay(self, call: _Call) -> Message:
+        request_id = call.message["id"]
+        try:
+            answer: Message = json.loads(self._post(call))
+        except (ImprintError, OSError, ValueError, RecursionError, HTTPException) as error:
+            return _failure(request_id, _INTERNAL_ERROR, failing("MCP server", describe(error)))
+        if "jsonrpc" not in answer:
+            return _failure(request_id, _INTERNAL_ERROR, str(answer.get("error")))
+        if call.message["method"] == "initialize":
+            self._version = answer.get("result", {}).get("protocolVersion", "")
+        return answer | {"id": request_id}  # a refusal by the transport has none
+
+    def _routing(self, message: Message) -> dict[str, str]:
         """What stdio carries in the message, HTTP wants in headers too."""
         params = _fields(message.get("params"))
         version = _fields(params.get("_meta")).get(_VERSION_KEY) or self._version
@@ -98,25 +135,29 @@ class Relay:
         }
         return {name: _header(str(value)) for name, value in given.items() if value}
 
-    def _post(self, body: bytes, routing: dict[str, str]) -> bytes:
-        def post() -> bytes:
-            with closing(_OnTheSocket(self._client.data)) as http:
-                http.request("POST", self._target, body, self._headers | routing)
-                return http.getresponse().read()
+    def _post(self, call: _Call) -> bytes:
+        body, headers = json.dumps(call.message).encode(), self._headers | self._routing(call.message)
+        with closing(call):
+            try:
+                call.connect()
+            except NotListeningError:
+                self._client.start()
+                call.connect()
+            call.request("POST", self._target, body, headers)
+            return call.getresponse().read()
 
-        try:
-            return post()
-        except NotListeningError:
-            self._client.start()
-            return post()
-
-    def _fail(self, request_id: object, code: int, cause: str) -> None:
-        self._write({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": cause}})
-
-    def _write(self, message: dict[str, Any]) -> None:
+    def _write(self, message: Message | list[Message]) -> None:
         with self._writing, suppress(BrokenPipeError):
             sys.stdout.buffer.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
             sys.stdout.buffer.flush()
+
+
+def _failure(request_id: object, code: int, cause: str) -> Message:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": cause}}
+
+
+def _as_id(value: object) -> str | int | None:
+    return value if isinstance(value, str | int) and not isinstance(value, bool) else None
 
 
 def _fields(value: object) -> dict[str, Any]:
