@@ -36,7 +36,7 @@ class _Team:
 
     def write(self, writers: int, each: int) -> None:
         for table, last in list(self.last.items())[:writers]:
-            self.last[table] = self.store.append(table, list(self._rows(table, each)), last, exists=last > 0)
+            self.last[table] = self.store.append(table, list(self._rows(table, each)), last, again=False)
 
     def _rows(self, table: str, each: int) -> Iterator[Row]:
         for _ in range(each):

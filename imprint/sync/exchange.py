@@ -219,7 +219,7 @@ class Exchange:
 
     async def _erase_there(self, erasure: Erasure, tables: Sequence[str]) -> None:
         for name in (name for name in tables if name in self.tables):
-            erase = partial(self._remote.erase, own=name == self.share.table, again=self._was_cut_off)
+            erase = partial(self._remote.erase, own_table=self.share.table, again=self._was_cut_off)
             await self._far(erase, name, erasure.shared, times.micros(erasure.time))
 
     async def _push(self, row_type: "type[Row]") -> None:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from lancedb.expr import col, lit
 
 from imprint.sinks.lance import connection
+from imprint.sinks.lance.table_turns import CLAIM, TableTurns
 
 _SCHEMA = pa.schema(
     {"seq": pa.int64(), "id": pa.string(), "born": pa.int64(), "body": pa.string(), "vectors": pa.binary()}
@@ -46,8 +47,12 @@ class SharedStore:
         plain_http = {"allow_http": "true"} if any(url.startswith("http://") for url in endpoints) else {}
         self._options = connection.DURABLE if is_folder else _IMPATIENT | plain_http | options
         self._database = connection.connect(uri, self._options)
+        self._turns = TableTurns(self._database, self._options, self._names)
 
     def tables(self) -> list[str]:
+        return [name for name in self._names() if not CLAIM.fullmatch(name)]
+
+    def _names(self) -> list[str]:
         names, token = list[str](), None
         while True:
             page = self._database.list_tables(page_token=token, limit=1000)
@@ -74,39 +79,34 @@ class SharedStore:
 
         `again`, after a push that was cut off, there may be rows beyond `last` and files of no version.
         """
-        if (table := self._open(name)) is None:
-            self._remove_half_made(name)
-            # Made empty, so that no words lie in a table that cannot be opened.
-            table = self._database.create_table(name, schema=_SCHEMA, storage_options=self._options)
-        elif again:
-            connection.vacuum(table, sole_writer=True)
-        last = max(_seqs_after(table, last), default=last)
-        columns = [range(last + 1, last + 1 + len(rows)), *zip(*rows, strict=True)]
-        table.add(pa.table([list(column) for column in columns], schema=_SCHEMA))
-        if table.version % connection.COMMITS_BETWEEN_UPKEEP == 0:
-            connection.vacuum(table, sole_writer=False)
+        with self._turns.turn(name, name) as is_alone:
+            if (table := self._open(name)) is None:
+                self._remove_half_made(name)
+                # Made empty, so that no words lie in a table that cannot be opened.
+                table = self._database.create_table(name, schema=_SCHEMA, storage_options=self._options)
+            elif again:
+                connection.vacuum(table, sole_writer=is_alone)
+            last = max(_seqs_after(table, last), default=last)
+            columns = [range(last + 1, last + 1 + len(rows)), *zip(*rows, strict=True)]
+            table.add(pa.table([list(column) for column in columns], schema=_SCHEMA))
+            if table.version % connection.COMMITS_BETWEEN_UPKEEP == 0:
+                connection.vacuum(table, sole_writer=is_alone)
         return last + len(rows)
 
-    def erase(self, name: str, ids: Sequence[str], until: int, *, own: bool, again: bool) -> None:
+    def erase(self, name: str, ids: Sequence[str], until: int, *, own_table: str, again: bool) -> None:
         """Another writer's table is touched only if it has such rows, or `again`, may have had them."""
-        table, found = self._open(name), again
-        if table is None:
-            self._remove_half_made(name)
-            return
-        for start in range(0, len(ids), _PAGE):
-            wanted = col("id").isin(list(ids[start : start + _PAGE])) & (col("born") <= lit(until))
-            if table.search().where(wanted).select(["seq"]).limit(1).to_arrow().num_rows:
-                table.delete(wanted)
-                found = True
-        # A task repeats its handoff's next step, so the versions that point to an erased one go too.
-        tasks = table.search().where("""body LIKE '%"type":"task"%'""").select(["seq", "body"]).limit(None)
-        erased = set(ids)
-        if rows := [
-            row["seq"] for row in tasks.to_arrow().to_pylist() if erased & set(_POINTER.findall(row["body"]))
-        ]:
-            table.delete(col("seq").isin(rows))
-        if found or rows or own:
-            connection.vacuum(table, sole_writer=own)
+        if name != own_table and not again:
+            table = self._open(name)
+            if self._turns.claims_on(name) if table is None else not _erased_rows(table, ids, until):
+                return
+        with self._turns.turn(name, own_table) as is_alone:
+            if (table := self._open(name)) is None:
+                self._remove_half_made(name)
+                return
+            rows = _erased_rows(table, ids, until)
+            for start in range(0, len(rows), _PAGE):
+                table.delete(col("seq").isin(rows[start : start + _PAGE]))
+            connection.vacuum(table, sole_writer=is_alone)
 
     def _open(self, name: str) -> Any:
         """None if it is missing, or its writer was killed before its first version."""
@@ -122,6 +122,20 @@ class SharedStore:
             self._database.drop_table(name)
 
 
+def _erased_rows(table: Any, ids: Sequence[str], until: int) -> list[int]:
+    rows, erased = list[int](), set(ids)
+    for start in range(0, len(ids), _PAGE):
+        rows += _seqs(table, col("id").isin(list(ids[start : start + _PAGE])) & (col("born") <= lit(until)))
+    # A task repeats its handoff's next step, so the versions that point to an erased one go too.
+    tasks = table.search().where("""body LIKE '%"type":"task"%'""").select(["seq", "body"]).limit(None)
+    return rows + [
+        row["seq"] for row in tasks.to_arrow().to_pylist() if erased & set(_POINTER.findall(row["body"]))
+    ]
+
+
 def _seqs_after(table: Any, last: int) -> list[int]:
-    found = table.search().where(col("seq") > lit(last)).select(["seq"]).limit(None).to_arrow()
-    return list(found["seq"].to_pylist())
+    return _seqs(table, col("seq") > lit(last))
+
+
+def _seqs(table: Any, wanted: Any) -> list[int]:
+    return list(table.search().where(wanted).select(["seq"]).limit(None).to_arrow()["seq"].to_pylist())

@@ -182,7 +182,7 @@ def test_a_first_sync_that_is_killed_blocks_nobody_and_keeps_no_erased_text(mach
             for machine, who in ((me, "My"), (mate, "Their"))
         )
         where = {"project": project, "uri": str(folder)}
-        cut_short += killed_during(me, folder, 1 + 2 * (round % 6), "sync", **where)
+        cut_short += killed_during(me, folder, 1 + 3 * (round % 6), "sync", **where)
         assert mate.call("sync", **where)["warnings"] == []
         mate.call("erase", ids=[theirs[0]["id"]], confirm=True)
         mate.call("sync", **where)
@@ -191,7 +191,7 @@ def test_a_first_sync_that_is_killed_blocks_nobody_and_keeps_no_erased_text(mach
         mate.call("sync", **where)
         assert [entry["id"] for entry in mate.entries(project=project)] == [mine[0]["id"]]
         mate.call("erase", ids=[mine[0]["id"]], confirm=True)
-        cut_short += killed_during(mate, folder, 1 + 3 * (round % 6), "sync", **where)
+        cut_short += killed_during(mate, folder, 1 + 4 * (round % 6), "sync", **where)
         mate.call("sync", **where)  # its author does not come back
         assert (holders(folder, MARKER), has_hidden_rows(folder)) == (set(), False)
         for machine in (me, mate):

@@ -19,7 +19,7 @@ def holders(folder, marker):
                 found.add(part)
         if (
             path.suffix == ".lance"
-            and path.is_dir()
+            and any(path.glob("_versions/*.manifest"))  # a killed writer may have made none
             and in_any_version(connect(path.parent).open_table(path.stem), marker)
         ):
             found.add(part)
