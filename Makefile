@@ -2,7 +2,7 @@ PYTHON ?= $(firstword $(foreach name,python3.11 python3,$(shell $(name) -c 'impo
 BIN := .venv/bin
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: up down install test lint docs bench agents llama seaweed
+.PHONY: up down install test lint docs bench agents llama seaweed newgit
 
 up: install
 	@if [ -t 0 ]; then $(BIN)/imprint setup || true; \
@@ -53,3 +53,7 @@ llama:
 # A real S3 server, for the sync tests.
 seaweed:
 	test -x .seaweed/bin/weed || micromamba create --quiet --yes -p "$(CURDIR)/.seaweed" -c conda-forge seaweedfs
+
+# A git of 2.45 or later, for the tests of reftable repositories.
+newgit:
+	test -x .newgit/bin/git || micromamba create --quiet --yes -p "$(CURDIR)/.newgit" -c conda-forge 'git>=2.45'

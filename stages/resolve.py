@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from msgspec.structs import replace
 
 from imprint.code.checkout import find_checkout, lacks_commit
+from imprint.code.head import HeadWatch, head_of
 from imprint.code.sites import Site, Sites, folders_above
 from imprint.core.errors import ImprintError
 from imprint.core.events import Event, Place, Seen
@@ -36,15 +37,22 @@ class Resolver:
 
     def is_quick(self, event: Event) -> bool:
         """Whether resolving this event needs no `git` process."""
-        return not event.project and self.sites.is_at_hand(event.cwd)
+        if event.project or not self.sites.is_at_hand(event.cwd):
+            return False
+        head = _head_for(event, self.sites.at(event.cwd))
+        return not head or _takes_the_last_told(event, head) or head.is_current()
 
     def resolve(self, event: Event) -> Seen:
         if event.project:
             place, branch = self.named(event.project, event.cwd, remember=not event.trial), ""
         else:
             site = self.sites.at(event.cwd)
+            head = _head_for(event, site)
+            is_hurried = head and _takes_the_last_told(event, head)
+            branch = head.last_told().branch if head else ""  # git answers while the project is looked up
             place = self._session_place(event, site) or self._place(site, event.remote, not event.trial)
-            branch = site.checkout.branch if site.checkout and event.source != "transcript" else ""
+            if head and not is_hurried:
+                branch = head.current().branch
             if event.session and not event.trial:
                 with self._lock:
                     self._session_projects.setdefault(event.session, place.project.id)
@@ -201,6 +209,16 @@ class Resolver:
         while project_id in self._projects:
             project_id = digest(project_id)
         return project_id
+
+
+def _head_for(event: Event, site: Site) -> HeadWatch | None:
+    """A transcript may be old, and names its own branch."""
+    return head_of(site.checkout) if site.checkout and event.source != "transcript" else None
+
+
+def _takes_the_last_told(event: Event, head: HeadWatch) -> bool:
+    """A tool call never waits for git, so one that switches branches is filed under the one it began on."""
+    return event.call is not None and head.was_told
 
 
 def without(project: Project, paths: Collection[str]) -> Project:

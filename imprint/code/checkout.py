@@ -1,11 +1,10 @@
 """What git knows about a folder.
 
 Git is asked about a file only when that file has changed, so a hook in a known checkout starts no process.
-The questions name the file and need no repository, so git also answers for another user's checkout.
+The questions name the file or its git folder, so git also answers for another user's checkout.
 """
 
 import os
-import re
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,7 +21,6 @@ class Checkout(NamedTuple):
     main_root: str  # of the repository's first working tree, which linked ones share
     own_dir: str  # this working tree's git folder
     git_dir: str  # the one that all its working trees share
-    branch: str
 
 
 def find_checkout(folder: str) -> Checkout | None:
@@ -34,14 +32,13 @@ def find_checkout(folder: str) -> Checkout | None:
         root = os.path.dirname(root)
     if root != folder and root in ("/", os.path.realpath(os.path.expanduser("~"))):
         return None  # a dotfiles repository would make one project of every plain folder
-    shared = os.path.realpath(os.path.join(own, _read(own, "commondir")))
-    head = _read(own, "HEAD")
+    common = _ask_about(f"{own}/commondir", f"--git-dir={own}", "rev-parse", "--git-common-dir")
+    shared = os.path.realpath(common.removesuffix("\n") if common else own)
     return Checkout(
         root=root,
         main_root=os.path.dirname(shared) if os.path.basename(shared) == ".git" else root,
         own_dir=own,
         git_dir=shared,
-        branch=head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else "",
     )
 
 
@@ -59,18 +56,10 @@ def remote_url(checkout: Checkout) -> str | None:
 
 def root_commits(checkout: Checkout) -> tuple[str, ...]:
     """Empty when history cannot tell: there is none yet, or it is shallow or too long to walk in time."""
-    with suppress(OSError, LookupError):
+    with suppress(LookupError):
         # A repository made anew at the same path has a new config file.
-        return _root_commits(checkout._replace(branch=""), _stamp(f"{checkout.git_dir}/config"))
+        return _root_commits(checkout, stamp(f"{checkout.git_dir}/config"))
     return ()
-
-
-def head_commit(checkout: Checkout) -> str:
-    """Empty before the first commit. Read from the files, as the hook after a commit needs the new one."""
-    found = _read(checkout.own_dir, "HEAD")
-    if (ref := found.removeprefix("ref: ")) != found:
-        found = _read(checkout.git_dir, ref) or _packed(checkout.git_dir, ref)
-    return found if re.fullmatch(r"[0-9a-f]{40,64}", found) else ""
 
 
 def lacks_commit(checkout: Checkout, commit: str) -> bool:
@@ -86,8 +75,8 @@ def _own_dir(root: str) -> str:
 
 
 def _ask_about(file: str, *arguments: str) -> str | None:
-    with suppress(OSError, LookupError):
-        return _answer(arguments, _stamp(file))
+    with suppress(LookupError):
+        return _answer(arguments, now) if (now := stamp(file)) else None
     return None
 
 
@@ -100,7 +89,7 @@ def _answer(arguments: tuple[str, ...], _stamp: tuple[int, int]) -> str:
 
 
 @lru_cache(maxsize=_MOST_CACHED)
-def _root_commits(checkout: Checkout, _stamp: tuple[int, int]) -> tuple[str, ...]:
+def _root_commits(checkout: Checkout, _stamp: tuple[int, int] | None) -> tuple[str, ...]:
     if os.path.exists(f"{checkout.git_dir}/shallow"):
         return ()
     shape = ("--max-parents=0", "--first-parent", "--ignore-missing")
@@ -110,19 +99,10 @@ def _root_commits(checkout: Checkout, _stamp: tuple[int, int]) -> tuple[str, ...
     return tuple(found[1].split()) if found else ()
 
 
-def _stamp(path: str) -> tuple[int, int]:
-    stat = os.stat(path)
-    return stat.st_ino, stat.st_ctime_ns
-
-
-def _packed(git_dir: str, ref: str) -> str:
-    lines = _read(git_dir, "packed-refs").splitlines()
-    return next((line.partition(" ")[0] for line in lines if line.endswith(f" {ref}")), "")
-
-
-def _read(folder: str, name: str) -> str:
+def stamp(path: str) -> tuple[int, int] | None:
+    """It changes with the file. None if there is none."""
     try:
-        with open(os.path.join(folder, name), encoding="utf-8", errors="replace") as file:
-            return file.read(1 << 20).strip()
+        stat = os.stat(path)
     except OSError:
-        return ""
+        return None
+    return stat.st_ino, stat.st_ctime_ns

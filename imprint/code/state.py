@@ -8,6 +8,7 @@ from typing import NamedTuple
 from imprint.code.checkout import find_checkout
 from imprint.code.facts import CodeFacts, Revert
 from imprint.code.git import git_output, run_git
+from imprint.code.head import files_of_refs, head_of
 
 _SECONDS = 30
 _COMMITS = 3000
@@ -41,10 +42,13 @@ class CodeState:
 
     def refresh(self, paths: set[str], symbols: set[tuple[str, str]]) -> None:
         """`paths` were found missing, and each of `symbols` is asked about with a commit."""
-        if not self._watched and (checkout := find_checkout(self._root)):
-            self._watched = [f"{checkout.own_dir}/{name}" for name in ("HEAD", "index", "logs/HEAD")]
-            self._watched += [f"{checkout.git_dir}/{name}" for name in ("refs/heads", "packed-refs")]
+        checkout = find_checkout(self._root)
+        if checkout and not self._watched:
+            self._watched = [f"{checkout.own_dir}/{name}" for name in ("index", "logs/HEAD")]
+            self._watched += [f"{checkout.git_dir}/refs/heads", *files_of_refs(checkout)]
         stamps = self._stamps()
+        if checkout:
+            head_of(checkout).current()  # so that the next hook finds it at hand
         old = self.facts if stamps == self._seen else CodeFacts()
         head = self._git("rev-parse", "--verify", "--quiet", "HEAD").strip()
         if head != self._history.head:

@@ -9,6 +9,7 @@ from cachetools import FIFOCache
 from trio.lowlevel import ParkingLot
 
 from imprint.code.checkout import find_checkout
+from imprint.code.head import head_of
 from imprint.code.staleness import Checker
 from imprint.code.state import CodeState
 from imprint.core.errors import describe
@@ -54,7 +55,7 @@ class CodeWatch:
                     await self._settled(kept)
         else:
             self._kept.pop(root, None)
-        return Checker(root, checkout.branch if checkout else "", kept.state.facts)
+        return Checker(root, head_of(checkout).last_told().branch if checkout else "", kept.state.facts)
 
     def ask(self, checker: Checker) -> bool:
         """Pass on what a checker could not tell. Returns whether there was any."""

@@ -16,7 +16,7 @@ from imprint.language.remembered import REQUEST
 from imprint.language.voices import voices
 from imprint.operations.alerts import earlier_fix, overlap
 from imprint.operations.health import Health
-from imprint.operations.injecting import branch_at, capped, start_up_context, told, window_of
+from imprint.operations.injecting import capped, start_up_context, told, window_of
 from imprint.operations.lazy_injecting import Need, lazy_context
 from imprint.operations.parts import Intake, Reader, Teller
 from imprint.operations.telling_rules import question_on_a_repeat, scoped_rules
@@ -158,7 +158,7 @@ def _need(seen: Seen, is_prompt: bool) -> Need:
     typed, pasted, _ = voices(event.text)  # an app's wrapper says nothing of the task
     text = "\n".join(filter(None, [typed, pasted]))
     named = tuple(path for path in seen.facts.files if basename(path) in text)
-    return Need(place, text=text, named=named, branch=event.branch or branch_at(place), asked=event.time)
+    return Need(place, text=text, named=named, branch=seen.branch, asked=event.time)
 
 
 async def _rules_for_files(teller: Teller, name: str, seen: Seen, window: Window) -> str:

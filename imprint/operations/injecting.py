@@ -6,6 +6,7 @@ import trio
 
 from imprint import api
 from imprint.code.checkout import find_checkout
+from imprint.code.head import head_of
 from imprint.code.staleness import Checker, Verdict
 from imprint.core import times
 from imprint.core.errors import UnavailableError
@@ -71,7 +72,7 @@ async def start_up_context(
             await teller.counting.count_commands([place.project.id])
     lost = lost_rules(teller.store, place.project.id) if is_watched else []
     checker = await checker_at(teller, place, _HOOK_WAITS_FOR_GIT, first_only=True)
-    where = Where(place.project.id, branch or branch_at(place), place.root)
+    where = Where(place.project.id, branch or await branch_at(place), place.root)
     start = Start(where, window, times.now(), _identity(teller), rules, lost, loaded)
     minimal = teller.model.is_paused(window.session)
     start = start._replace(most_intuitions=teller.settings.intuition_max_active, minimal=minimal)
@@ -87,9 +88,11 @@ def checking(reader: Reader, place: Place, checker: Checker | None) -> Check:
     return lambda entry: (checker.verdict(entry) if checker else Verdict()).after(later.of(entry))
 
 
-def branch_at(place: Place) -> str:
-    checkout = find_checkout(place.root) if place.root else None
-    return checkout.branch if checkout else ""
+async def branch_at(place: Place) -> str:
+    if not (place.root and (checkout := find_checkout(place.root))):
+        return ""
+    head = head_of(checkout)
+    return (head.last_told() if head.is_current() else await trio.to_thread.run_sync(head.current)).branch
 
 
 async def told(

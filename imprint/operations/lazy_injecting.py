@@ -113,7 +113,7 @@ async def _need(reader: Reader, request: api.Lazy) -> Need:
         named=tuple(in_project(path, place.root, place) for path in files_named(request.text)),
         concepts=tuple(concept.lower() for concept in request.concepts[:_MOST_FILES]),
         as_of=time_named(request.as_of, "as_of"),
-        branch=branch_at(place),
+        branch=await branch_at(place),
     )
 
 

@@ -5,7 +5,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from imprint.code.checkout import find_checkout, head_commit
+from imprint.code.checkout import find_checkout
+from imprint.code.head import head_of
 from imprint.code.source_text import defines, source_text
 from imprint.core.records import Entry
 
@@ -21,7 +22,7 @@ class Anchoring:
 
     def anchored(self, entry: Entry, root: str) -> Entry:
         is_about_code = entry.files or entry.symbols or entry.kind == "fix"
-        if not (root and is_about_code and (state := self._state(root))):
+        if not (root and is_about_code and (state := self._state(root, entry.kind != "fix"))):
             return entry
         paths = [path for path in entry.files[:_MOST_FILES] if os.path.exists(os.path.join(root, path))]
         anchors = list(paths)
@@ -31,8 +32,11 @@ class Anchoring:
         return replace(entry, commit=state[0], branch=state[1] or entry.branch, anchors=tuple(anchors))
 
 
-def _state(root: str) -> tuple[str, str] | None:
+def _state(root: str, may_wait: bool) -> tuple[str, str] | None:
+    """A fix comes of a tool call, which is merged on the event loop."""
     if not os.path.isdir(root):
         return None
-    checkout = find_checkout(root)
-    return (head_commit(checkout) or NO_REPOSITORY, checkout.branch) if checkout else (NO_REPOSITORY, "")
+    if not (checkout := find_checkout(root)):
+        return NO_REPOSITORY, ""
+    head = head_of(checkout).current() if may_wait else head_of(checkout).last_told()
+    return ("" if head.commit is None else head.commit or NO_REPOSITORY), head.branch
