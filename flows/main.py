@@ -7,17 +7,19 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+from imprint.client.launch import start_successor
 from imprint.core.datadir import SOCKET_NAME, DataDir
 from imprint.core.errors import describe
 from imprint.core.heap import share_heaps
 from imprint.core.settings import load_settings
 
 
-def run_service(data: DataDir) -> NoReturn:
+def run_service(data: DataDir, *, hand_over: bool = False) -> NoReturn:
     """The caller holds the service lock, and this process keeps it until it ends."""
     code = 1
     try:
-        _serve(data)
+        if _serve(data) and hand_over:
+            start_successor(data)
         code = 0
     except BaseException as error:
         print(f"imprint: the service stopped: {describe(error)}", file=sys.stderr, flush=True)
@@ -25,7 +27,7 @@ def run_service(data: DataDir) -> NoReturn:
         os._exit(code)  # all is flushed, and an import that is still running must not hold the exit up
 
 
-def _serve(data: DataDir) -> None:
+def _serve(data: DataDir) -> bool:
     os.umask(0o077)
     os.chdir(data.path)  # so that the socket's name is short, however long the directory's path is
     # With the default 5 ms, each turn of the event loop waits that long for a busy worker thread.
@@ -52,7 +54,7 @@ def _serve(data: DataDir) -> None:
 
     guard_imports(data)
     try:
-        trio.run(run, data, settings, listener)
+        return trio.run(run, data, settings, listener)
     finally:
         with suppress(FileNotFoundError):
             if os.path.samestat(mine, os.stat(SOCKET_NAME)):
@@ -60,4 +62,4 @@ def _serve(data: DataDir) -> None:
 
 
 if __name__ == "__main__":
-    run_service(DataDir(sys.argv[1]))
+    run_service(DataDir(sys.argv[1]), hand_over=True)

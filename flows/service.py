@@ -16,6 +16,7 @@ from imprint.core.settings import Settings
 from imprint.flows.flow import Flow
 from imprint.flows.views import open_stores
 from imprint.recall.window import Windows
+from imprint.serve import installation
 from imprint.serve.host import Host
 from imprint.serve.routes import answer_on_socket
 from imprint.serve.stopping import stop_if_store_vanishes, stop_on_signal
@@ -28,14 +29,23 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 
-async def run(data: DataDir, settings: Settings, unix_socket: socket.socket) -> None:
+async def run(data: DataDir, settings: Settings, unix_socket: socket.socket) -> bool:
+    """Returns whether it stopped for a newer installation."""
     log_to(data.log)
     log.info("service started", version=__version__, pid=os.getpid())
     data.note_program()
     port = TcpPort(data)
     port.configure(settings)
     host = Host(data, port)
+    is_replaced = False
+
+    async def stop_if_replaced() -> None:
+        nonlocal is_replaced
+        is_replaced = await installation.replaced() and not host.stopping
+        host.stop()
+
     async with trio.open_nursery() as nursery:
+        nursery.start_soon(stop_if_replaced)
         nursery.start_soon(listener.serve, unix_socket, partial(answer_on_socket, host), host.answering)
         nursery.start_soon(port.run, host, _import_dashboard)
         nursery.start_soon(stop_on_signal, host)
@@ -48,6 +58,7 @@ async def run(data: DataDir, settings: Settings, unix_socket: socket.socket) -> 
         await host.finish()
         nursery.cancel_scope.cancel()
     log.info("service stopped")
+    return is_replaced
 
 
 async def _run_flows(data: DataDir, settings: Settings, host: Host, port: TcpPort) -> None:

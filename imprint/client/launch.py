@@ -56,6 +56,14 @@ def start_service(data: DataDir) -> bool:
     return True
 
 
+def start_successor(data: DataDir) -> None:
+    """For a service that is about to end. The new installation's command waits for its lock."""
+    command = [*DETACHED, sys.executable, "-P", "-m", "imprint", "flow", "up"]
+    quiet = subprocess.DEVNULL
+    environment = os.environ | {"IMPRINT_DATA_DIR": str(data.path)}
+    subprocess.run(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", env=environment)
+
+
 def _absolute_embedder() -> dict[str, str]:
     """The service runs in another folder, so a relative path must be settled here."""
     name = os.environ.get("IMPRINT_EMBEDDER", "")

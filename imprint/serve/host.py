@@ -26,14 +26,14 @@ class Host:
         self._data = data
         self._port = port
         self._latest: Operations | None = None
-        self._stopping = False
+        self.stopping = False
         self._answering = 0
         self._changed = ParkingLot()
 
     async def operations(self, patience: float = math.inf) -> Operations:
         """Once the store is open. Raises UnavailableError after `patience` seconds."""
         with trio.move_on_after(patience):
-            while not self._stopping:
+            while not self.stopping:
                 if current := self._open():
                     return current
                 if self.no_room:
@@ -41,7 +41,7 @@ class Host:
                 if patience < math.inf and self._latest and self._latest[Lifecycle].maintenance:
                     break  # it takes long, and a hook can spool
                 await self._changed.park()
-        raise UnavailableError(f"the service is {'stopping' if self._stopping else 'starting'}; try again")
+        raise UnavailableError(f"the service is {'stopping' if self.stopping else 'starting'}; try again")
 
     def status(self) -> api.Status:
         if current := self._open():
@@ -59,7 +59,7 @@ class Host:
 
     async def open_when_there_is_room(self, open_stores: Callable[[], Stores]) -> Stores | None:
         """On a full disk the service stays until it is stopped, as it could not even log why it ended."""
-        while not self._stopping:
+        while not self.stopping:
             try:
                 stores = await trio.to_thread.run_sync(open_stores)
             except Exception as error:
@@ -71,13 +71,13 @@ class Host:
                 return stores
             self._changed.unpark_all()
             with trio.move_on_after(_OPEN_AGAIN_SECONDS):
-                while not self._stopping:
+                while not self.stopping:
                     await self._changed.park()
         return None
 
     def offer(self, operations: Operations) -> None:
         self._latest = operations
-        if self._stopping:
+        if self.stopping:
             operations[Lifecycle].close()
         self._changed.unpark_all()
 
@@ -88,11 +88,11 @@ class Host:
             yield
         finally:
             self._answering -= 1
-            if self._stopping:
+            if self.stopping:
                 self._changed.unpark_all()
 
     def stop(self) -> None:
-        self._stopping = True
+        self.stopping = True
         if self._latest:
             self._latest[Lifecycle].close()
         self._changed.unpark_all()
