@@ -49,12 +49,13 @@ def doctor(*, json: Json = False) -> None:
 
 
 def _last_agent_activity(data: DataDir) -> float:
+    """Since setup. An earlier transcript was imported, and its file may be far newer than its last words."""
     latest = 0.0
     for folder in (folder for agent in connected(data) for folder in agent.history_paths()):
         for path in transcripts_in(folder):
             with suppress(OSError):
                 latest = max(latest, os.path.getmtime(path))
-    return latest
+    return latest if data.installed.exists() and latest > data.installed.stat().st_mtime else 0.0
 
 
 def _report_words(report: Report) -> str:

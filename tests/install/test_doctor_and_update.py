@@ -14,7 +14,7 @@ from imprint.core.agents import CODEX
 from imprint.install import mcp_files
 from imprint.install.agents import mcp_server
 from tests.conftest import ROOT
-from tests.support.product import eventually, git
+from tests.support.product import DATA, eventually, git
 from tests.support.records import Claude, write_lines
 
 CHECKS = {
@@ -78,6 +78,14 @@ def test_doctor_names_a_damaged_journal_a_failed_embedder_and_a_service_that_can
     assert "config.toml" in imprint.hook("SessionStart")
     imprint.run("config", "unset", "port")
     assert "failing" not in imprint.hook("SessionStart")
+
+
+def test_doctor_is_content_after_a_setup_that_imported_old_history(imprint, home):
+    shutil.copytree(
+        DATA / "transcripts/claude-code", home / ".claude/projects/shop", copy_function=shutil.copy
+    )
+    assert imprint.json("setup", "--yes", "--agent", "claude-code")["imported"]["new"]
+    assert issues(imprint) == {}
 
 
 def test_doctor_notices_an_agent_at_work_with_nothing_captured(imprint, set_up, home):
@@ -238,3 +246,30 @@ def test_update_upgrades_restarts_and_refreshes_and_the_daily_check_is_opt_in(im
     failed = imprint.run("update", code=1)
     assert "not upgraded: git failed" in failed.stderr
     assert (home / ".claude.json").exists()
+
+
+@pytest.mark.cold
+def test_a_service_hands_over_to_a_sound_upgrade_and_ends_with_its_environment(imprint, upstream, home):
+    first, said = imprint.json("flow", "up")["pid"], []
+
+    def say():
+        said.append(f"Prompt number {len(said)}.")
+        imprint.hook("UserPromptSubmit", prompt=said[-1])
+
+    whole = (file := home / "clone/imprint/__init__.py").read_text()
+    file.write_text(f"open({str(home / 'tried')!r}, 'w'); raise ImportError")
+    eventually((home / "tried").exists)
+    say()
+    assert imprint.client.status().pid == first
+
+    file.write_text(whole.replace(__version__, "9.9.9"))
+    eventually(lambda: "installation has changed" in imprint.client.data.log.read_text())
+    eventually(lambda: imprint.client.status().version == "9.9.9")  # with no hook or command to start it
+    say()
+
+    shutil.rmtree(home / "clone")
+    shutil.rmtree(home / "venv")
+    say()
+    eventually(lambda: "installation is gone" in imprint.client.data.log.read_text())
+    eventually(lambda: imprint.client.data.log.read_text().count("service stopped") == 2)
+    assert [entry["text"] for entry in imprint.entries()] == said
