@@ -1,38 +1,51 @@
-PYTHON ?= $(firstword $(foreach name,python3.11 python3,$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
 BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: up down install test lint docs bench agents llama seaweed newgit
+.PHONY: up down install dev test lint docs bench agents llama seaweed newgit newest-python
 
 up: install
 	@if [ -t 0 ]; then $(BIN)/imprint setup || true; \
 	else echo "No terminal, so setup was skipped. To connect your agents, run: $(BIN)/imprint setup"; fi
 	@$(BIN)/imprint flow up
+	@case ":$$PATH:" in *":$$HOME/.local/bin:"*) \
+	  command -v imprint >/dev/null || { mkdir -p "$$HOME/.local/bin" && ln -sf "$$PWD/$(BIN)/imprint" "$$HOME/.local/bin"; } ;; esac; \
+	if [ "$$(command -v imprint)" -ef $(BIN)/imprint ]; then echo "The command is $$(command -v imprint)."; \
+	else echo "For the command \`imprint\`, add this to your shell's profile: alias imprint=\"'$$PWD/$(BIN)/imprint'\""; fi
 
 down: install
 	@$(BIN)/imprint flow down
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	@test -n "$(PYTHON)" || { echo "Imprint needs Python 3.11 or later; name yours with PYTHON=..." >&2; exit 1; }
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+dev: .venv/developing
+
+# The link dangles once its Python is gone, as after an upgrade by Homebrew, and all is then made anew.
+$(BIN)/python:
+	@python="$(PYTHON)" && python=$${python:-$$(python3 plugin/scripts/best_python.py)} && \
+	echo "Making .venv with $$python" && "$$python" -m venv --clear .venv
+
+.venv/installed: pyproject.toml $(BIN)/python
+	$(PIP) -e .
 	@touch $@
 
-test: install
+.venv/developing: pyproject.toml constraints.txt $(BIN)/python
+	$(PIP) -c constraints.txt -e '.[dev]'
+	@touch $@ .venv/installed
+
+test: dev
 	$(BIN)/pytest -n 4 --dist worksteal $(PYTEST_ARGS)
 
-lint: install
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: install
+docs: dev
 	$(BIN)/python docs/generate.py
 
-bench: install
+bench: dev
 	$(BIN)/python -m bench --write
 	$(BIN)/python -m bench.recall
 	$(BIN)/python -m bench.briefing
@@ -57,3 +70,7 @@ seaweed:
 # A git of 2.45 or later, for the tests of reftable repositories.
 newgit:
 	test -x .newgit/bin/git || micromamba create --quiet --yes -p "$(CURDIR)/.newgit" -c conda-forge 'git>=2.45'
+
+# The newest Python that the package claims, on which CI installs it too.
+newest-python:
+	test -x .newest-python/bin/python || micromamba create --quiet --yes -p "$(CURDIR)/.newest-python" -c conda-forge python=3.15

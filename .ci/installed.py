@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 checkout = Path(sys.argv[1])
+by_meaning = sys.version_info < (3, 15)  # onnxruntime has no later wheel
 
 
 def imprint(*arguments):
@@ -32,8 +33,11 @@ assert all(file.parts[0].startswith(("imprint", "..")) for file in files("imprin
 shutil.copytree(checkout / "tests/data/transcripts/codex", Path.home() / ".codex/sessions")
 assert imprint("setup", "--yes", "--agent", "claude-code", "--agent", "codex")["imported"]["new"]
 assert imprint("search", "truncated", "--project", "shop")["total"]
-assert imprint("flow", "drain")["embedder"]["state"] == "ready"
-assert imprint("search", "prices are too cheap", "--project", "shop")["semantic"]
+status = imprint("flow", "drain")
+assert (status["embedder"]["state"], not status["left_out"]) == ("ready" if by_meaning else "off", by_meaning)
+assert imprint("search", "prices are too cheap", "--project", "shop")["semantic"] == by_meaning
+doctor = json.loads(subprocess.run(["imprint", "doctor", "--json"], stdout=subprocess.PIPE).stdout)
+assert [issue["id"] for issue in doctor["issues"]] == ["codex-approval"], doctor
 browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
 browser.open(link := imprint("dashboard", "--project", "shop")["url"])
 for path, content in {"graph": b"halo", "static/app.js": b"import"}.items():
@@ -50,4 +54,4 @@ if sys.argv[2].startswith("git+"):
     assert imprint("update")["origin"] == sys.argv[2]
 assert imprint("uninstall")["changed"]
 assert "idempotency" in imprint("demo")["context"]
-print(f"The package in {sys.prefix} works.")
+print(f"{sys.argv[2]} works on Python {sys.version.split()[0]}.")

@@ -16,7 +16,6 @@ kept = {
     if re.fullmatch(r"PATH|PIP_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE", name)
 }
 kept |= {
-    "PATH": f"{Path(sys.base_prefix, 'bin')}:{kept['PATH']}",
     "IMPRINT_PORT": "0",
     "IMPRINT_EMBEDDER": "off",
 }
@@ -43,6 +42,7 @@ for agent, program, verb in (("claude-code", "claude", "install"), ("codex", "co
     prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(home), "prompt": "walrus"}
     run("sh", script, "hook", agent, stdin=json.dumps(prompt))
     assert json.loads(run(imprint, "search", "walrus", "--json"))["total"] == 1
+    assert not json.loads(run(imprint, "flow", "status", "--json"))["left_out"], "a lesser Python was chosen"
     if program == "codex":
         version = marketplace / "imprint/__init__.py"
         version.write_text(re.sub(r'__version__ = ".*"', '__version__ = "9.9.9"', version.read_text()))

@@ -13,6 +13,7 @@ from trio.lowlevel import ParkingLot
 
 from imprint.core.datadir import DataDir
 from imprint.core.errors import UnavailableError
+from imprint.core.left_out import without_lancedb
 from imprint.core.meter import Meter
 from imprint.core.ports import Tally
 from imprint.core.records import Line
@@ -56,7 +57,9 @@ class Stores:
         self.live = Live(self._index)
         self.live_meter = Meter("live")
         self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
-        self.lancedb = View(Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000)
+        self.lancedb = View(
+            Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000, absent=without_lancedb()
+        )
         self.tantivy.applied = self._index.applied
         self.written = ParkingLot()
         self.listeners: list[Callable[[], object]] = [self.written.unpark_all]
@@ -75,6 +78,8 @@ class Stores:
         await self.tantivy.run(self._resume_index, self._index_lines)
 
     async def feed_lancedb(self) -> None:
+        if self.lancedb.absent:
+            return
         with trio.move_on_after(_LANCEDB_DELAY):
             await self.lancedb.wait_until_wanted()
         await self.lancedb.run(self._open_tables, self._store_lines)

@@ -16,8 +16,14 @@ _LONGEST_PAUSE = 60
 
 
 class View:
-    def __init__(self, meter: Meter, journal: Journal, linger: float, batch_lines: int) -> None:
-        """Lines wait up to `linger` seconds for company, since a view's cost is per commit."""
+    def __init__(
+        self, meter: Meter, journal: Journal, linger: float, batch_lines: int, absent: str = ""
+    ) -> None:
+        """Lines wait up to `linger` seconds for company, since a view's cost is per commit.
+
+        `absent` says why this platform has no such view.
+        """
+        self.absent = absent
         self.meter = meter
         self.applied = 0
         self.damaged_lines = 0
@@ -31,7 +37,7 @@ class View:
 
     @property
     def lag(self) -> int:
-        return self._journal.last - self.applied
+        return 0 if self.absent else self._journal.last - self.applied
 
     def notify(self) -> None:
         self._work.unpark_all()
@@ -44,8 +50,8 @@ class View:
         """Wait until the view has all that the journal has now, but for the last `slack` lines."""
         target = self._journal.last - slack
         while self.applied < target or not self._open:
-            if self.meter.problem:
-                raise UnavailableError(self.meter.trouble())
+            if self.absent or self.meter.problem:
+                raise UnavailableError(self.absent or self.meter.trouble())
             self._wanted = max(self._wanted, target, 0)
             self._work.unpark_all()
             await self._progress.park()

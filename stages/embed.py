@@ -19,6 +19,7 @@ from trio.lowlevel import ParkingLot
 
 from imprint.core.datadir import DataDir
 from imprint.core.errors import describe
+from imprint.core.left_out import left_out
 from imprint.core.meter import Meter
 from imprint.core.records import Entry
 from imprint.core.settings import Settings
@@ -44,9 +45,9 @@ class Embedding:
     def __init__(self, data: DataDir, stores: Stores, settings: Callable[[], Settings]) -> None:
         self.meter = Meter("embed")
         self.embedder: Embedder | None = None
-        self.state = (
-            "off" if settings().embedder == "off" else "waiting"
-        )  # loading, downloading, ready, failed
+        self._settings = settings
+        self.name = self._chosen()
+        self.state = "off" if self.name == "off" else "waiting"  # loading, downloading, ready, failed
         self.cause = ""
         self._data = data
         self._live = stores.live
@@ -54,8 +55,6 @@ class Embedding:
         self._hold = stores.hold
         self._upkeep_failures = stores.upkeep_failures
         self._offered: dict[int, Quantised] = {}
-        self._settings = settings
-        self._name = settings().embedder
         self._attempt = trio.CancelScope()
         self._work = ParkingLot()
         self._progress = ParkingLot()
@@ -67,8 +66,8 @@ class Embedding:
         stores.listeners.append(self.notify)
 
     def notify(self) -> None:
-        if self._settings().embedder != self._name:
-            self._name, self.state, self.embedder = self._settings().embedder, "waiting", None
+        if self._chosen() != self.name:
+            self.name, self.state, self.embedder = self._chosen(), "waiting", None
             self.cause = ""
             self._attempt.cancel()
         self._work.unpark_all()
@@ -82,7 +81,7 @@ class Embedding:
 
     @property
     def pending(self) -> int:
-        catalogs = [] if self._name == "off" else list(self._live.catalogs.loaded.values())
+        catalogs = [] if self.name == "off" else list(self._live.catalogs.loaded.values())
         return sum(len(_locked(catalog, catalog.unembedded)) for catalog in catalogs)
 
     async def for_searching(self, catalogs: list[Catalog]) -> None:
@@ -91,7 +90,7 @@ class Embedding:
         while (
             not all(catalog.vectors and self.embedder for catalog in catalogs) and self._data.vectors.exists()
         ):
-            if self._name == "off" or self.state in ("failed", "downloading") or self._is_held_up:
+            if self.name == "off" or self.state in ("failed", "downloading") or self._is_held_up:
                 return
             self._work.unpark_all()
             await self._progress.park()
@@ -99,14 +98,14 @@ class Embedding:
     async def loaded(self) -> None:
         """Wait for the embedder, unless it is off or has failed."""
         self._wanted = True
-        while self._name != "off" and self.state not in ("ready", "failed"):
+        while self.name != "off" and self.state not in ("ready", "failed"):
             self._work.unpark_all()
             await self._progress.park()
 
     async def drain(self) -> None:
         """Wait until every entry has its vectors in LanceDB, unless the embedder is off or cannot load."""
         self._rounds_asked = wanted = self._rounds_asked + 1
-        while self._rounds_done < wanted and self._name != "off" and self.state != "failed":
+        while self._rounds_done < wanted and self.name != "off" and self.state != "failed":
             if not self._live.projects:
                 return
             self._wanted = True
@@ -134,7 +133,7 @@ class Embedding:
         self._offered.clear()
         for catalog in list(self._live.catalogs.loaded.values()):
             _locked(catalog, partial(catalog.use_vectors, None))
-        if self._name == "off":
+        if self.name == "off":
             self._enter("off")
             await trio.sleep_forever()
         while not self._live.projects:  # the first use
@@ -157,7 +156,7 @@ class Embedding:
         token = trio.lowlevel.current_trio_token()
         downloading = partial(token.run_sync_soon, self._enter, "downloading")
         embedder = await trio.to_thread.run_sync(
-            load_embedder, self._name, downloading, abandon_on_cancel=True
+            load_embedder, self.name, downloading, abandon_on_cancel=True
         )
         name = "imprint.sinks.lance.vectors"
         module = await trio.to_thread.run_sync(importlib.import_module, name, abandon_on_cancel=True)
@@ -257,6 +256,9 @@ class Embedding:
                 self._upkeep_failures["vectors"] = table.upkeep_failure
             if embedded_line is not None:
                 await trio.to_thread.run_sync(table.mark_embedded, embedded_line)
+
+    def _chosen(self) -> str:
+        return "off" if left_out() else self._settings().embedder
 
     def _enter(self, state: str) -> None:
         self.state = state

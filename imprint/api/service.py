@@ -61,6 +61,7 @@ class Status(Struct, frozen=True, kw_only=True):
     model: Model | None = None
     problems: list[str] = []
     warnings: list[str] = []
+    left_out: str = ""  # what this platform has no library for
     watch: list[str] = []
     last_capture: str | None = None
     paused: bool = False

@@ -13,6 +13,7 @@ from imprint.cli.progress import waiting
 from imprint.client.launch import take_lock
 from imprint.core.config_file import change_watch
 from imprint.core.errors import ImprintError
+from imprint.core.left_out import without_lancedb
 
 flow = App(name="flow", help="Start, stop and inspect the service.")
 
@@ -85,8 +86,10 @@ def rebuild(*, json: Json = False) -> None:
     """Build the tantivy and LanceDB views anew from the journal."""
     with waiting(service(), "Rebuilding…"):
         call("rebuild", api.Status)
-        stats = call("stats", api.Stats)
-    emit(stats, json, f"Rebuilt both views: {entry_count(stats.entries)}.")
+        stats = None if without_lancedb() else call("stats", api.Stats)
+        entries = stats.entries if stats else call("checkup", api.Checkup).indexed
+    views = "both views" if stats else "the tantivy view"
+    emit(stats or {"entries": entries}, json, f"Rebuilt {views}: {entry_count(entries)}.")
 
 
 def _headline(found: api.Status) -> str:
@@ -98,7 +101,8 @@ def _headline(found: api.Status) -> str:
 
 
 def _troubles(found: api.Status) -> list[str]:
-    return [f"Problem: {text}" for text in found.problems] + [f"Warning: {text}" for text in found.warnings]
+    lines = [f"Problem: {text}" for text in found.problems] + [f"Warning: {text}" for text in found.warnings]
+    return [*lines, f"Note: {found.left_out}"] if found.left_out else lines
 
 
 def _model_words(model: api.Model, pending: int) -> str:

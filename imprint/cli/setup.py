@@ -19,6 +19,7 @@ from imprint.code.git import run_git
 from imprint.core.agents import AGENTS, CLAUDE_CODE, Agent, AgentName
 from imprint.core.config_file import change_setting, change_watch
 from imprint.core.errors import ImprintError
+from imprint.core.left_out import left_out
 from imprint.core.settings import checked, load_settings
 from imprint.install import registration
 from imprint.install.agent_checks import mcp_tools
@@ -151,7 +152,9 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
             *lines,
             f"Memory is kept in {client.data.path}, with secrets removed.",
             "It leaves this machine only for a model or a shared store that you choose.",
-            "For search by meaning, a 23 MB model is downloaded once from the Hugging Face hub.",
+            f"{left_out()}."
+            if left_out()
+            else "For search by meaning, a 23 MB model is downloaded once from the Hugging Face hub.",
         ]
     )
 

@@ -33,6 +33,7 @@ class Overview(Struct):
     agents: list[str]
     problems: list[str] = []
     warnings: list[str] = []
+    left_out: str = ""
     busy: list[str] = []
     last_capture: str | None = None
     project: api.Project | None = None
@@ -93,7 +94,7 @@ def _of_the_service(data: DataDir) -> Overview:
     except ImprintError as error:
         return Overview("failing", found.agents, problems=[str(error)])
     found.problems, found.warnings, found.busy = now.problems, now.warnings, under_way(now)
-    found.last_capture = now.last_capture
+    found.last_capture, found.left_out = now.last_capture, now.left_out
     if now.problems:
         found.state = "failing"
     elif not now.ready and is_locked(data):
@@ -150,6 +151,7 @@ def _words(found: Overview) -> list[str]:
     sections = {
         "Problem": found.problems,
         "Warning": found.warnings,
+        "Note": [found.left_out] if found.left_out else [],
         "Agents": [" and ".join(found.agents) + heard] if found.agents else [],
         "Busy": found.busy,
         "Project": _project_lines(found, found.project) if found.project else [],

@@ -8,6 +8,7 @@ from imprint.client.connection import KeptOutError
 from imprint.client.service import Client
 from imprint.core import times
 from imprint.core.errors import ImprintError
+from imprint.core.left_out import without_lancedb
 from imprint.install.checks import Check, check
 
 _BACKLOG = 50
@@ -33,7 +34,7 @@ def service_checks(client: Client, last_agent_activity: float) -> list[Check]:
     aside = inside.set_aside and f"{inside.set_aside} events were set aside"
     # Capture goes on between the two counts, and an import moves them far apart.
     settled = not status.pending.events and not status.pending.lancedb and not status.pending.tantivy
-    apart = settled and inside.stored != inside.indexed
+    apart = settled and inside.stored is not None and inside.stored != inside.indexed
     waiting, embedder = status.pending.events + status.pending.tantivy, status.embedder
     assert embedder  # a service that is ready has one
     # The embedder and the journal have checks of their own, and one unreadable transcript needs no mending.
@@ -61,15 +62,15 @@ def service_checks(client: Client, last_agent_activity: float) -> list[Check]:
         check(
             "views",
             "Views",
-            "tantivy and LanceDB follow the journal",
+            "tantivy follows the journal" if without_lancedb() else "tantivy and LanceDB follow the journal",
             "run `imprint rebuild`",
             warn=apart and f"tantivy has {inside.indexed:,} entries, and LanceDB {inside.stored}",
-            error=inside.stored is None and "LanceDB cannot be read",
+            error=inside.stored is None and not without_lancedb() and "LanceDB cannot be read",
         ),
         check(
             "embedder",
             "Embedder",
-            "off, so search is by keyword"
+            status.left_out or "off, so search is by keyword"
             if embedder.name == "off"
             else f"{embedder.name} ({embedder.state})",
             "connect to the network, or run `imprint config set embedder` with a folder or `off`",

@@ -37,9 +37,8 @@ def upgrade() -> str:
 
 def _install(*arguments: str) -> None:
     if importlib.util.find_spec("pip"):
-        _run(
-            sys.executable, "-P", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments
-        )
+        options = ("--quiet", "--disable-pip-version-check", "--prefer-binary")
+        _run(sys.executable, "-P", "-m", "pip", "install", *options, *arguments)
     elif shutil.which("uv"):
         _run("uv", "pip", "install", "--quiet", "--python", sys.executable, *arguments)
     else:

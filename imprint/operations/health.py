@@ -12,6 +12,7 @@ import structlog
 from imprint import __version__, api
 from imprint.core import times
 from imprint.core.filters import Filter
+from imprint.core.left_out import left_out
 from imprint.core.meter import Meter, health
 from imprint.core.records import MESSAGES
 from imprint.core.settings import overridden, withheld_keys
@@ -90,9 +91,10 @@ class Health:
                 embed=self.embedding.pending,
                 enrich=self.backlog.pending(worth_a_call),
             ),
-            embedder=api.Embedder(intake.settings.embedder, self.embedding.state, self.embedding.cause),
+            embedder=api.Embedder(self.embedding.name, self.embedding.state, self.embedding.cause),
             model=model,
             problems=problems,
+            left_out=left_out(),
             warnings=list(filter(None, self._warnings(model))),
             watch=intake.transcripts.watched_folders(),
             last_capture=times.iso(last) if (last := captured or self._captured_before) else None,

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from imprint import api
 from imprint.core.errors import ImprintError, UnavailableError, describe
 from imprint.core.filters import PERSONAL
+from imprint.core.left_out import require_lancedb
 from imprint.operations.access import written
 from imprint.operations.keeper import Keeper
 from imprint.operations.parts import Reader
@@ -33,6 +34,7 @@ async def sync(keeper: Keeper, request: api.Sync) -> api.Synced:
     if request.off:
         await keeper.syncing.configure(project, "", api.Sync())
         return api.Synced(uri="", pushed=0, pulled=0, conflicts=0, writers=0, warnings=[])
+    require_lancedb()
     before = known.uri if known else ""
     uri = await trio.to_thread.run_sync(_address, keeper, request, before) if request.uri else before
     await keeper.syncing.configure(project, uri, request)

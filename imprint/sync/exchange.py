@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from imprint.core import times
 from imprint.core.credentials import hidden_in
 from imprint.core.errors import ImprintError, UnavailableError
+from imprint.core.left_out import require_lancedb
 from imprint.core.records import FORMAT_VERSION, Conflict, Entry, Erasure, Record, Share, Stamp
 from imprint.core.soundness import check_record
 from imprint.language import prose
@@ -61,6 +62,7 @@ class Exchange:
         self._remote: SharedStore
 
     async def run(self, *, push: bool, forks: bool) -> None:
+        require_lancedb()
         module = await trio.to_thread.run_sync(
             importlib.import_module, "imprint.sinks.lance.shared_store", abandon_on_cancel=True
         )

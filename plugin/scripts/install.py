@@ -9,7 +9,6 @@ import fcntl
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -77,10 +76,9 @@ def install_once(data: Path, failed: Path) -> None:
             return
         try:
             source = checkout()
-            subprocess.run([new_enough_python(), "-m", "venv", "--clear", str(data / "venv")], check=True)
-            subprocess.run(
-                [str(data / "venv/bin/python"), "-m", "pip", "install", "--quiet", source], check=True
-            )
+            subprocess.run([best_python(), "-m", "venv", "--clear", str(data / "venv")], check=True)
+            pip = [str(data / "venv/bin/python"), "-m", "pip"]
+            subprocess.run([*pip, "install", "--quiet", "--prefer-binary", source], check=True)
             if not is_imprint(program, data):
                 raise SystemExit(f"{program} does not run")
         except BaseException:
@@ -88,12 +86,9 @@ def install_once(data: Path, failed: Path) -> None:
             raise
 
 
-def new_enough_python() -> str:
-    for name in ("python3", "python3.13", "python3.12", "python3.11"):
-        probe = [shutil.which(name) or "false", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
-        if subprocess.run(probe).returncode == 0:
-            return probe[0]
-    raise SystemExit("Imprint needs Python 3.11 or later on the PATH")
+def best_python() -> str:
+    command = [sys.executable, "-I", "-B", str(PLUGIN / "scripts/best_python.py")]
+    return os.fsdecode(subprocess.check_output(command).rstrip(b"\n"))
 
 
 def checkout() -> str:

@@ -1,4 +1,4 @@
-"""A machine on which LanceDB does not load."""
+"""A machine on which LanceDB does not load, or for which it has no wheel."""
 
 from contextlib import suppress
 
@@ -43,3 +43,23 @@ def test_memory_works_and_stats_name_the_cause(imprint, home, monkeypatch, libra
     assert status["pid"] == pid
     assert cause in status["problems"][0]
     assert imprint.call("backup_prepare")["until"]
+
+
+def test_an_intel_mac_is_healthy_and_says_what_it_lacks(embedder, imprint, home, monkeypatch):
+    hiding = "import sys; sys.modules.update(lancedb=None, pyarrow=None, onnxruntime=None)"
+    (python_with(home / "env", monkeypatch) / "sitecustomize.py").write_text(hiding)
+    cause = "no build for Intel Macs"
+    assert cause in imprint.run("setup", "--yes", "--agent", "claude-code").stderr
+    imprint.hook("UserPromptSubmit", prompt="Why is the quokka report slow?")
+    imprint.hook("UserPromptSubmit", prompt="Why is the walrus report slow?")
+    status = imprint.call("drain")
+    assert (status["health"], status["problems"], status["warnings"]) == ("healthy", [], [])
+    assert (status["pending"]["lancedb"], status["embedder"]["state"]) == (0, "off")
+    for command in ("status", "doctor"):
+        assert cause in imprint.run(command).stdout
+    for command in (["stats"], ["sync", home / "team"]):
+        assert cause in imprint.run(*command, code=1).stderr
+
+    imprint.call("erase", matching="walrus", confirm=True)
+    assert imprint.json("rebuild")["entries"] == 1
+    assert imprint.found("report") == ["Why is the quokka report slow?"]

@@ -7,6 +7,7 @@ import trio
 
 from imprint import api
 from imprint.code.origin import running_commit
+from imprint.core.left_out import without_lancedb
 from imprint.dashboard.page import Filled, Page
 
 WIDTH, HEIGHT = 118, 72  # of a box
@@ -136,7 +137,7 @@ def _state(stage: api.Stage, status: api.Status, *, needs_model: bool) -> tuple[
     if stage.problem or (own in ("failed", "failing") and stage.name in ("budget", "embed")):
         return "stalled", "stalled", fill
     if stage.name == "lancedb" and not stage.capacity:  # what it has yet to do is not known before then
-        return "idle", "opening", 0
+        return ("off", "off", 0) if without_lancedb() else ("idle", "opening", 0)
     if own == "off":
         return "off", "off", 0
     if own == "paused" and stage.name == "budget":
