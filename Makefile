@@ -2,7 +2,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 
-.PHONY: up down install dev test lint docs bench agents llama seaweed newgit newest-python
+.PHONY: up down install dev test lint docs bench agents llama ollama seaweed newgit newest-python
 
 up: install
 	@if [ -t 0 ]; then $(BIN)/imprint setup || true; \
@@ -62,6 +62,10 @@ agents:
 # A real llama-server from conda-forge, for the test that refines a session with a local model.
 llama:
 	test -x .llama/bin/llama-server || micromamba create --quiet --yes -p "$(CURDIR)/.llama" -c conda-forge 'llama.cpp=*=cpu*'
+
+# A real Ollama, for the same file of tests.
+ollama:
+	test -x .ollama/bin/ollama || micromamba create --quiet --yes -p "$(CURDIR)/.ollama" -c conda-forge 'ollama=*=cpu*'
 
 # A real S3 server, for the sync tests.
 seaweed:

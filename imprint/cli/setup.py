@@ -60,7 +60,7 @@ def setup(
         Import the commits of this repository and of those that the history names, without asking.
     llm
         The model that refines memory: off, auto, or names in order from anthropic, openai, openrouter,
-        llamacpp, claude-cli and codex-cli. Default: ask, or with --yes leave it as it is.
+        llamacpp, ollama, claude-cli and codex-cli. Default: ask, or with --yes leave it as it is.
     status_line
         Show Imprint in Claude Code's status line. If you have one, say what to add to it.
     """

@@ -18,7 +18,7 @@ Weights = dict[str, Annotated[float, Meta(ge=-1000, le=1000)]]
 Filled = Annotated[str, Meta(pattern=r"\S")]
 Count = Annotated[int, Meta(ge=0)]
 Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
-PROVIDERS = ("anthropic", "openai", "openrouter", "llamacpp", "claude-cli", "codex-cli")
+PROVIDERS = ("anthropic", "openai", "openrouter", "llamacpp", "ollama", "claude-cli", "codex-cli")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -128,10 +128,16 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The address for `openrouter`."""
     openrouter_model: Filled = "openai/gpt-6-luna"
     """The model for `openrouter`."""
+    openrouter_reasoning_effort: str = "low"
+    """The reasoning effort that `openrouter` is asked for."""
     llamacpp_url: str = ""
     """The address of a `llama-server`."""
     llamacpp_model: Filled = "local"
     """The model for `llamacpp`."""
+    ollama_url: Filled = "http://127.0.0.1:11434"
+    """The address for `ollama`."""
+    ollama_model: str = ""
+    """The model for `ollama`, as `ollama list` names it."""
     claude_cli_model: Filled = "haiku"
     """The model for `claude-cli`."""
     codex_cli_model: Filled = "gpt-6-luna"
@@ -194,7 +200,17 @@ VARIABLES = {
     name: name.upper()
     for name in Settings.__struct_fields__
     if name.startswith(
-        ("llm_provider", "anthropic", "open", "llamacpp", "compress", "intuition", "pipeline", "decay")
+        (
+            "llm_provider",
+            "anthropic",
+            "open",
+            "llamacpp",
+            "ollama",
+            "compress",
+            "intuition",
+            "pipeline",
+            "decay",
+        )
     )
 }
 

@@ -35,16 +35,22 @@ def left_to_read(entries: list[Entry], calls: Iterable[Call], now: datetime, fre
         waiting += attempts < _SET_ASIDE_AFTER
         if not attempts:
             untried.append(entry)
-        elif (
-            attempts < _MOST_ATTEMPTS
-            and _attempts(c for c in failures if c.outcome in _BILLED) < _MOST_BAD_ANSWERS
-        ):
+        elif _may_be_retried(failures):
             due = failures[-1].time + timedelta(seconds=_WAITS[min(attempts, len(_WAITS)) - 1])
-            if not failures[-1].time <= now < due or failures[-1].time < fresh_chance:
+            is_hopeful = failures[-1].time < fresh_chance and attempts < _MOST_ATTEMPTS
+            if not failures[-1].time <= now < due or is_hopeful:
                 again.append(entry)
             else:
                 later.append(due)
     return Left(untried or _next_try(again, failed), waiting, set_aside, min(later, default=None))
+
+
+def _may_be_retried(failures: list[Call]) -> bool:
+    """A 400 costs nothing, and may be the account's fault in any words, so it never ends the tries."""
+    return (
+        _attempts(call for call in failures if call.outcome != "rejected") < _MOST_ATTEMPTS
+        and _attempts(call for call in failures if call.outcome in _BILLED) < _MOST_BAD_ANSWERS
+    )
 
 
 def _attempts(failures: Iterable[Call]) -> int:

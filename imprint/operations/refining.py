@@ -115,7 +115,7 @@ async def enrich(intake: Intake, model: ModelCalls, request: api.Enrich) -> api.
         input_tokens=read,
         output_tokens=written,
         dollars=0
-        if first and first.name == "llamacpp"
+        if first and first.name in choice.FREE
         else round(choice.dollars(settings, chosen, read, written), 4),
         model=chosen,
         started=request.confirm,

@@ -8,29 +8,37 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import trio
+
 from imprint.providers.asking import Ask, Reply
+from imprint.providers.claude_settings import claude_settings
 from imprint.providers.headless import run_headless
-from imprint.providers.model import refused, token_count
+from imprint.providers.model import NO_CREDIT, SPENT, refused, token_count
 
 _STATUS = re.compile(r"(?:status|Error):? (\d{3})\b")
 _SIGNS = {
     "truncated": "output token maximum|max_output_tokens",
     "refusal": "usage policy|content_filter|unable to respond",
+    "no_credit": f"{NO_CREDIT.pattern}|quota exceeded",
     "rate_limited": "usage limit|rate limit|hit your limit",
     "denied": "log ?in|logged in|api key|environment variable",
     "unreachable": "unable to connect|error sending request|connection (?:refused|failed|error)",
+    "rejected": "invalid_request_error",
 }
+_CAUSES = {"denied": "the command is not signed in, and is given no API key", "no_credit": SPENT}
 # Codex asks again by itself, beyond what was reserved, so it is ended once a server has failed it.
 _CODEX_RETRIES = re.compile(
     rb'(?m)^{"type":"error".*(?:Incomplete response|high demand|status:? [45]\d\d).*\n'
 )
+_CODEX_OVERHEAD = 8000  # its own instructions, and room for an answer whose length it cannot limit
 _CODEX_FEATURES = (
     "hooks plugins apps shell_tool unified_exec view_image goals sleep_tool image_generation tool_suggest "
-    "shell_snapshot"
+    "shell_snapshot memories fast_mode"
 )
 _CODEX_SETTINGS = (
     'model_reasoning_effort="low" web_search="disabled" project_doc_max_bytes=0 agents.enabled=false '
-    "notify=[] "
+    'notify=[] service_tier="default" developer_instructions="" model_verbosity="low" '
+    'model_reasoning_summary="none" '
     "skills.include_instructions=false include_permissions_instructions=false "
     "include_environment_context=false"
 )
@@ -54,9 +62,9 @@ class ClaudeCli(_AgentCli):
         command += ["--tools", "", "--system-prompt", ask.system, "--no-session-persistence"]
         # Any request costs more than this, so a cut or refused answer is not asked for again.
         command += ["--max-budget-usd", "0.0000001", "--output-format", "stream-json", "--verbose"]
-        variables = {"CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(ask.max_output)}
-        variables |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-        events = _events(await run_headless(lambda _: command, ask.text, variables))
+        settings = await trio.to_thread.run_sync(claude_settings, ask.max_output)
+        command += ["--settings", json.dumps(settings)]
+        events = _events(await run_headless(lambda _: command, ask.text, settings["env"]))
         result = next((event for event in events if event.get("type") == "result"), {})
         said = (event["message"] for event in events if event.get("type") == "assistant")
         text = "".join(block.get("text", "") for message in said for block in message["content"])
@@ -74,9 +82,20 @@ class ClaudeCli(_AgentCli):
 
 class CodexCli(_AgentCli):
     name = "codex-cli"
-    overhead = 8000  # its own instructions, and room for an answer whose length it cannot limit
+    overhead = _CODEX_OVERHEAD
+
+    async def prepare(self) -> None:
+        """No setting keeps the user's own AGENTS.md out of a request."""
+        with suppress(OSError):
+            self.overhead = _CODEX_OVERHEAD + sum(f.stat().st_size for f in _codex_home().glob("AGENTS*.md"))
 
     async def send(self, ask: Ask) -> Reply:
+        config = _codex_config()
+        # The user's settings stay in force, as they may name a gateway, but no MCP server is to start.
+        off = ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in config.get("mcp_servers", ()))
+        # Unlike a session at a terminal, `exec` would bill this key in place of the subscription.
+        variables = {} if "CODEX_API_KEY" in str(config.get("model_providers")) else {"CODEX_API_KEY": ""}
+
         def command(folder: Path) -> list[str]:
             (system := folder / "system.md").write_text(ask.system, "utf-8")
             (schema := folder / "schema.json").write_text(json.dumps(ask.schema()))
@@ -85,12 +104,12 @@ class CodexCli(_AgentCli):
                 *(self._program, "exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"),
                 *("-m", self.model, "--output-schema", str(schema)),
                 *(word for feature in _CODEX_FEATURES.split() for word in ("--disable", feature)),
-                *(word for setting in [*settings, *_codex_servers_off()] for word in ("-c", setting)),
+                *(word for setting in [*settings, f"mcp_servers={{{off}}}"] for word in ("-c", setting)),
                 "-",
             ]
 
         reply, text = _failure("", None), ""
-        for event in _events(await run_headless(command, ask.text, {}, _CODEX_RETRIES)):
+        for event in _events(await run_headless(command, ask.text, variables, _CODEX_RETRIES)):
             if event.get("type") == "item.completed" and event["item"].get("type") == "agent_message":
                 text = str(event["item"].get("text"))
             elif event.get("type") == "turn.completed":
@@ -101,13 +120,14 @@ class CodexCli(_AgentCli):
         return reply
 
 
-def _codex_servers_off() -> list[str]:
-    """The user's settings stay in force, as they may name a gateway, but no MCP server is to start."""
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+def _codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _codex_config() -> dict[str, Any]:
     with suppress(OSError, ValueError):
-        names = tomllib.loads((home / "config.toml").read_text("utf-8-sig")).get("mcp_servers", ())
-        return ["mcp_servers={" + ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in names) + "}"]
-    return []
+        return tomllib.loads((_codex_home() / "config.toml").read_text("utf-8-sig"))
+    return {}
 
 
 def _events(printed: bytes) -> list[dict[str, Any]]:
@@ -122,8 +142,8 @@ def _failure(message: str, status: object) -> Reply:
     if not message:
         return Reply("unreachable", cause="the command gave no answer; check that it runs and is up to date")
     if isinstance(status, int) or (status := (_STATUS.findall(message) or [0])[0]):
-        return refused(int(status), {})
+        return refused(int(status), {}, message)
     outcome = next(
         (name for name, sign in _SIGNS.items() if re.search(sign, message.lower())), "server_error"
     )
-    return Reply(outcome, cause="the command is not signed in" if outcome == "denied" else "")
+    return Reply(outcome, cause=_CAUSES.get(outcome, ""))

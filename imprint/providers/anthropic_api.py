@@ -5,12 +5,25 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from imprint.providers.asking import Ask, Reply
-from imprint.providers.model import disconnected, foreign_headers, refused, token_count, without_refused
+from imprint.providers.model import (
+    CLIENT_OPTIONS,
+    disconnected,
+    foreign_headers,
+    refused,
+    token_count,
+    without_refused,
+)
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
-_STOPS = {"max_tokens": "truncated", "model_context_window_exceeded": "truncated", "refusal": "refusal"}
+_STOPS = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "refusal": "refusal",
+    "schema_enforcement_failed": "invalid",
+    "server_timeout": "server_error",
+}
 
 
 class AnthropicApi:
@@ -42,11 +55,14 @@ class AnthropicApi:
                 output_config=config or anthropic.omit,
             )
         except anthropic.APIStatusError as error:
-            if error.status_code == 400:
+            reply = refused(error.status_code, error.response.headers, error.message)
+            if reply.outcome == "rejected":
                 self._options = without_refused(self._options, error.message)
-            return refused(error.status_code, error.response.headers)
+                if len(self._options) < len(config):
+                    return await self.send(ask)
+            return reply
         except anthropic.APIConnectionError as error:
-            return disconnected(error)
+            return disconnected(error.__cause__)
         read = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
         return Reply(
             _STOPS.get(message.stop_reason or "", "ok"),
@@ -67,7 +83,7 @@ class AnthropicApi:
             max_retries=0,
             timeout=3600,
             default_headers=headers,
-            http_client=DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=DefaultAsyncHttpxClient(**CLIENT_OPTIONS),
         )
         _ = client.messages  # imported on first use, which must not be on the event loop
         return client

@@ -42,7 +42,7 @@ class Ask(NamedTuple):
 
 
 class Reply(NamedTuple):
-    outcome: str  # ok, one of BAD_ANSWERS, server_error, timeout, rate_limited, denied or unreachable
+    outcome: str  # ok, BAD_ANSWERS, server_error, timeout, rate_limited, no_credit, denied or unreachable
     text: str = ""
     input_tokens: int = 0
     output_tokens: int = 0

@@ -40,7 +40,7 @@ class Breaker:
         if self._proven:
             self.failures, self.cause, self._backing_off, self.has_succeeded = 0, "", 0, True
             return
-        self.failures += 1
+        self.failures = max(self.failures + 1, _OPENS_AFTER if reply.outcome == "no_credit" else 0)
         self.cause = reply.cause or reply.outcome.replace("_", " ")
         self._asked_to_wait = max(self._asked_to_wait, now + reply.retry_after)
         if self.is_tripped:

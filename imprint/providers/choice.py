@@ -1,6 +1,7 @@
 """Which providers the settings choose, and what their tokens cost."""
 
 import os
+import re
 import shutil
 
 from imprint.core.credentials import USUAL_ADDRESSES
@@ -8,6 +9,7 @@ from imprint.core.settings import PROVIDERS, VARIABLES, Settings
 from imprint.providers.agent_cli import ClaudeCli, CodexCli
 from imprint.providers.anthropic_api import AnthropicApi
 from imprint.providers.model import Provider
+from imprint.providers.ollama_api import OllamaApi
 from imprint.providers.openai_api import OpenAiApi
 
 NEEDS = {
@@ -15,9 +17,12 @@ NEEDS = {
     "openai": "OPENAI_API_KEY or OPENAI_BASE_URL",
     "openrouter": "OPENROUTER_API_KEY",
     "llamacpp": "LLAMACPP_URL",
+    "ollama": "OLLAMA_MODEL",
     "claude-cli": "the `claude` command",
     "codex-cli": "the `codex` command",
 }
+FREE = ("llamacpp", "ollama")
+_OLLAMA_AS_OPENAI = re.compile(r"(.*:11434)/v1/?")
 _PRICES = {  # dollars for a million tokens, in and out
     "claude-haiku-5-5": (0.1, 0.5),
     "haiku": (0.1, 0.5),
@@ -44,12 +49,16 @@ def provider(name: str, s: Settings) -> Provider | None:
     url = getattr(s, f"{name}_base_url", "") or USUAL_ADDRESSES.get(name, "")
     if name == "anthropic" and s.anthropic_api_key:
         return AnthropicApi(s.anthropic_model, s.anthropic_api_key, url)
+    if name == "openai" and (ollama := _OLLAMA_AS_OPENAI.fullmatch(url)):
+        return OllamaApi(s.openai_model, s.openai_api_key, ollama[1])
     if name == "openai" and (s.openai_api_key or s.openai_base_url):
         return OpenAiApi(name, s.openai_model, s.openai_api_key, url, s.openai_reasoning_effort)
     if name == "openrouter" and s.openrouter_api_key:
-        return OpenAiApi(name, s.openrouter_model, s.openrouter_api_key, url)
+        return OpenAiApi(name, s.openrouter_model, s.openrouter_api_key, url, s.openrouter_reasoning_effort)
     if name == "llamacpp" and s.llamacpp_url:
         return OpenAiApi(name, s.llamacpp_model, "", s.llamacpp_url.rstrip("/").removesuffix("/v1") + "/v1")
+    if name == "ollama" and s.ollama_model:
+        return OllamaApi(s.ollama_model, "", s.ollama_url.rstrip("/").removesuffix("/v1"))
     if name == "claude-cli" and (program := shutil.which("claude")):
         return ClaudeCli(program, s.claude_cli_model)
     if name == "codex-cli" and (program := shutil.which("codex")):

@@ -4,14 +4,23 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
+from imprint.core.credentials import USUAL_ADDRESSES
 from imprint.providers.asking import Ask, Reply
-from imprint.providers.model import disconnected, foreign_headers, refused, token_count, without_refused
+from imprint.providers.model import (
+    CLIENT_OPTIONS,
+    disconnected,
+    foreign_headers,
+    refused,
+    token_count,
+    without_refused,
+)
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 _STOPS = {"length": "truncated", "content_filter": "refusal"}
 _NO_KEY = "none"
+_NEWER_LIMIT = "max_completion_tokens"
 
 
 class OpenAiApi:
@@ -24,8 +33,8 @@ class OpenAiApi:
         self._url = url
         self._options: dict[str, Any] = {"response_format": None}
         self._options |= {"reasoning_effort": effort} if effort else {}
-        # OpenAI refuses the older name, and some other servers ignore the newer.
-        self._limit = "max_completion_tokens" if name == "openai" else "max_tokens"
+        # A server that lacks the older name says so. One that lacks the newer would answer without a limit.
+        self._limit = _NEWER_LIMIT if url.rstrip("/") == USUAL_ADDRESSES["openai"] else "max_tokens"
         self._client: AsyncOpenAI | None = None
 
     async def prepare(self) -> None:
@@ -46,21 +55,27 @@ class OpenAiApi:
                 **options,
             )
         except openai.APIStatusError as error:
-            if error.status_code in (400, 422):
-                self._options = without_refused(self._options, error.message)
-                if self._limit in error.message and "max_tokens" not in error.message:
-                    self._limit = "max_tokens"
             if error.status_code == 401 and self._key == _NO_KEY:
                 return Reply("denied", cause="HTTP 401: no key is set for this address")
-            return refused(error.status_code, error.response.headers)
+            reply = refused(error.status_code, error.response.headers, error.message)
+            if reply.outcome == "rejected":
+                self._options = without_refused(self._options, error.message)
+                self._limit = _NEWER_LIMIT if _NEWER_LIMIT in error.message else self._limit
+                if options.keys() != {*self._options, self._limit}:
+                    return await self.send(ask)
+            return reply
         except openai.APIConnectionError as error:
-            return disconnected(error)
+            return disconnected(error.__cause__)
         read = token_count(getattr(completion.usage, "prompt_tokens", 0))
         written = token_count(getattr(completion.usage, "completion_tokens", 0))
-        # OpenRouter reports an upstream failure with status 200.
-        if not (completion.choices and completion.choices[0].message):
-            return Reply("server_error", "", read, written)
-        choice = completion.choices[0]
+        choice: Any = completion.choices[0] if completion.choices else None
+        # OpenRouter reports an upstream failure with status 200, and its true status in the body.
+        failure = getattr(completion, "error", None) or getattr(choice, "error", None)
+        if failure or not (choice and choice.message) or choice.finish_reason == "error":
+            code = failure.get("code") if isinstance(failure, dict) else None
+            reply = refused(code if isinstance(code, int) else 502, {}, str(failure))
+            text = str(getattr(getattr(choice, "message", None), "content", None) or "")  # it may be billed
+            return reply._replace(text=text, input_tokens=read, output_tokens=written)
         outcome = "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason, "ok")
         return Reply(outcome, str(choice.message.content or ""), read, written)
 
@@ -75,7 +90,7 @@ class OpenAiApi:
             max_retries=0,
             timeout=3600,
             default_headers=headers,
-            http_client=DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=DefaultAsyncHttpxClient(**CLIENT_OPTIONS),
         )
         _ = client.chat.completions  # imported on first use, which must not be on the event loop
         return client

@@ -35,7 +35,7 @@ log = structlog.get_logger()
 _LEAST_OUTPUT = 400
 _BYTES_IN_A_TOKEN = 3  # for what was never reported; on the low side, so that the estimate is high
 _FAILURES_TO_TELL = 3
-_NEVER_RAN = ("rate_limited", "denied", "unreachable", "rejected", "server_error")
+_NEVER_RAN = ("rate_limited", "no_credit", "denied", "unreachable", "rejected", "server_error")
 _CAUSES = {
     "invalid": "the answer was not the JSON that was asked for",
     "truncated": "the answer was cut off",
@@ -115,7 +115,9 @@ class ModelCalls:
         """The first sound answer wins. A ceiling is no failure of a provider, so it ends the chain."""
         asked = Asked(None, self.trouble(least_failures=1) or "no model is configured", sent=False)
         for provider, breaker in self._chain:
-            await provider.prepare()
+            if cause := await _unprepared(provider, breaker):
+                asked = Asked(None, f"{provider.name}: {cause}", sent=False)
+                continue
             if (ask := await self._admitted(provider, breaker, job.ask, session)) is None:
                 continue
             if ask.max_output < _LEAST_OUTPUT:
@@ -244,7 +246,7 @@ class ModelCalls:
             unconfirmed = 0
         cost = (
             0
-            if call.provider == "llamacpp"
+            if call.provider in choice.FREE
             else choice.dollars(self._editor.settings, call.model, read, written)
         )
         usage = {"input_tokens": read, "output_tokens": written, "unconfirmed": unconfirmed}
@@ -265,6 +267,18 @@ class ModelCalls:
             with suppress(UnavailableError), trio.CancelScope(shield=True):
                 return await self._editor.edit_with([given], change)
             await trio.sleep(1)
+
+
+async def _unprepared(provider: Provider, breaker: Breaker) -> str:
+    """Why it has no client, if it has none."""
+    try:
+        await provider.prepare()
+    except Exception as error:  # its words may quote a proxy's password
+        cause = f"cannot make a client ({type(error).__name__}); check the address, the proxy and the CA file"
+        breaker.begin()
+        breaker.end(Reply("unreachable", cause=cause), trio.current_time())
+        return cause
+    return ""
 
 
 def _outcome(reply: Reply, answer: object) -> str:

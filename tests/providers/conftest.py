@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -14,6 +15,9 @@ def choose(request, model, monkeypatch, home):
         for variable in ("OPENAI_API_KEY", "OPENROUTER_API_KEY", "SCRIPTED_KEY"):
             monkeypatch.setenv(variable, f"dummy-{variable}")
         if name.endswith("-cli"):
+            # The stand-in is a gateway to `claude`, and the user has approved its keys.
+            approved = {"approved": ["dummy-key", "made-up-anthropic_api_key"[-20:]]}
+            (home / ".claude.json").write_text(json.dumps({"customApiKeyResponses": approved}))
             monkeypatch.setenv("PATH", f"{request.getfixturevalue('agent_programs')}:{os.environ['PATH']}")
             monkeypatch.setenv("CLAUDE_CODE_TMPDIR", os.environ["TMPDIR"])
             (home / ".codex").mkdir()

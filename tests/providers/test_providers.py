@@ -148,14 +148,11 @@ def test_the_chain_falls_back_and_honours_retry_after(imprint, model, monkeypatc
     with RefiningModel() as second:
         monkeypatch.setenv("LLM_PROVIDER_ORDER", "auto")
         monkeypatch.setenv("OPENAI_BASE_URL", second.url)
-        second.fail_next("400")
         for session in ("s1", "s2"):
             work(imprint, session, f"{WORDS} In {session}.")
             imprint.run("consolidate")
         assert len(model.requests) == 1
         assert len([entry for entry in imprint.entries(kinds=["summary"]) if entry["source"] == "model"]) == 2
-        # The server named the option that it lacks.
-        assert ["reasoning_effort" in request.body for request in second.requests[:2]] == [True, False]
 
 
 def test_a_failing_model_is_reported_and_the_warning_clears(imprint, model):

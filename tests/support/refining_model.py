@@ -10,7 +10,7 @@ from tests.support.scripted_model import anthropic_events, openai_events, stream
 
 
 class RefiningModel(StandIn):
-    """`fault` takes a request and names what goes wrong with it, if anything."""
+    """`fault` takes a request and names what goes wrong with it, or gives a status and a body."""
 
     def __init__(self):
         super().__init__(_Handler)
@@ -38,11 +38,10 @@ class _Handler(Handler):
         self.server.headers.append(self.headers)
         fault, answer = self.server.fault(request), json.dumps(self.server.answer(request))
         with suppress(OSError):
-            if fault in ("400", "401", "429", "500"):
-                error = {
-                    "type": "error",
-                    "error": {"type": "api_error", "message": "No reasoning_effort here."},
-                }
+            if isinstance(fault, tuple):
+                self.send_json(*fault)
+            elif fault in ("400", "401", "429", "500"):
+                error = {"type": "error", "error": {"type": "api_error", "message": "No."}}
                 self.send_json(
                     int(fault), error, *[("retry-after", self.server.retry_after)] * (fault == "429")
                 )

@@ -1,6 +1,7 @@
 """Download SmolLM2-135M-Instruct and write it as GGUF, to the path that is given as the argument."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -65,5 +66,7 @@ def convert(folder, target):
 
 if __name__ == "__main__":
     wanted = ["config.json", "tokenizer*.json", "model.safetensors"]
-    convert(Path(snapshot_download(NAME, allow_patterns=wanted)), draft := Path(f"{sys.argv[1]}.partial"))
+    convert(
+        Path(snapshot_download(NAME, allow_patterns=wanted)), draft := Path(f"{sys.argv[1]}.{os.getpid()}")
+    )
     draft.rename(sys.argv[1])
