@@ -120,7 +120,8 @@ def _session_line(found: api.Session) -> str:
     where = " ".join(filter(None, [found.agent, found.project, found.branch]))
     title, when = prose.shorten(found.title, 120), local_time(found.last_seen)
     if is_watched():
-        return f"{short_session(found.id)}  {title or 'No prompt was captured.'}\n    {when}  {found.state}  {where}"
+        title = title or "No prompt was captured."
+        return f"{short_session(found.id)}  {title}\n    {when}  {found.state}  {where}"
     return f"{found.id}  {when}  {found.state:<9}  {where}  {title}".rstrip()
 
 

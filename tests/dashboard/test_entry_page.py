@@ -78,3 +78,17 @@ def test_filters_take_part_of_a_path_a_fact_and_a_concept_with_a_search(browser,
         assert browser.open(path).locator("#list .title").all_inner_texts() == ["It retries twice."], path
     browser.open("/timeline?file=pull")
     browser.shows("#list", "Nothing matches")
+
+
+def test_a_proposal_is_confirmed_beside_its_evidence(browser, imprint):
+    for number, task in enumerate(["Fix the footer", "Port the blog", "Add a logo"]):
+        imprint.hook("UserPromptSubmit", session=f"s{number}", prompt=f"{task}, then open a draft PR")
+    [proposal] = imprint.json("rule", "list", "--proposed")["results"]
+    page = browser.open(f"/memories?id={proposal['id']}")
+    browser.shows("main", "Port the blog")
+    assert page.locator("#entry").inner_text().count("draft PR") == 1
+    browser.press("Confirm")
+    expect(page.locator("#confirm-yes")).to_have_class("primary")
+    browser.press("Confirm", "#confirm")
+    browser.shows("#toasts", "It is a rule now.")
+    assert [rule["text"] for rule in imprint.json("rule", "list")["results"]] == [proposal["text"]]

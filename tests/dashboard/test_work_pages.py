@@ -44,6 +44,15 @@ def test_playback_has_the_words_told_and_an_erasure_takes_only_its_lines(browser
     assert not re.search(b"walrus|old importer", imprint.stored_bytes())
 
 
+def test_playback_says_that_a_fix_was_told_after_a_failure(browser, imprint):
+    error = "Exit code 127\nzsh:1: command not found: go"
+    imprint.tool("Bash", {"command": "go test ./..."}, error=error)
+    imprint.tool("Bash", {"command": "mise exec -- go test ./..."}, {"stdout": "ok"})
+    assert "mise exec" in imprint.tool("Bash", {"command": "go test ./..."}, error=error, session="s2")
+    browser.open("/sessions?session=s2")
+    browser.shows(".told > summary", "Told after a failure")
+
+
 def test_erasing_a_captured_entry_reaches_the_lines_that_retell_it_under_another_id(imprint, memory):
     memory.add("Prices are integer cents.", pinned=True)
     imprint.hook("UserPromptSubmit", prompt="Move the zebra importer to the new format", prompt_id="1")

@@ -27,8 +27,8 @@ export function toast(text, { failed = false, undo = null } = {}) {
 
 export const report = (error) => toast(error.message, { failed: true });
 
-/** With `typed`, the user has to write that word first. */
-export function confirmed(question, details, verb, typed) {
+/** With `typed`, the user has to write that word first. Only a loss gets a red button. */
+export function confirmed(question, details, verb, typed, isLoss = true) {
   const part = (name) => document.getElementById(`confirm-${name}`);
   const dialog = document.getElementById("confirm");
   const input = part("typed").querySelector("input");
@@ -37,6 +37,7 @@ export function confirmed(question, details, verb, typed) {
   part("typed").hidden = !typed;
   part("typed").firstChild.textContent = `Type ${typed} to go on`;
   part("yes").textContent = verb;
+  part("yes").className = isLoss ? "danger solid" : "primary";
   part("no").onclick = (click) => click.detail > 1 || dialog.close();
   input.value = dialog.returnValue = "";
   input.oninput = () => (part("yes").disabled = Boolean(typed) && input.value !== typed);

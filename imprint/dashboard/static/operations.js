@@ -65,7 +65,8 @@ async function agreed(source, { op, args, ask, details = "[]", survey, typed, ve
   const changes = await changedElsewhere(source, edited);
   if (changes.length && !(await confirmed("This was changed while you typed", changes, "Overwrite"))) return false;
   if (!ask) return true;
-  return confirmed(ask, survey === undefined ? JSON.parse(details) : whatGoes(await call(op, args)), verb, typed);
+  const lines = survey === undefined ? JSON.parse(details) : whatGoes(await call(op, args));
+  return confirmed(ask, lines, verb, typed, source.matches(".danger, :not([data-ask])"));
 }
 
 /** Resolves to the answer, or to nothing if the user thought better of it. */
