@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from imprint.client.launch import start_successor
 from imprint.core.datadir import SOCKET_NAME, DataDir
+from imprint.core.environment import LoginShell
 from imprint.core.errors import describe
 from imprint.core.heap import share_heaps
 from imprint.core.settings import load_settings
@@ -35,7 +36,6 @@ def _serve(data: DataDir) -> bool:
     gc.set_threshold(50_000)  # records hold no cycles, so frequent collections would find nothing
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a pool would spin between the small products of a search
     os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own would keep what each batch has freed
-    settings = load_settings(data)
     with suppress(FileNotFoundError):
         os.unlink(SOCKET_NAME)
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
@@ -47,6 +47,7 @@ def _serve(data: DataDir) -> bool:
         data.lock.write_text(str(os.getpid()))  # only to tell a person; the lock itself decides
 
     share_heaps()
+    shell = LoginShell()
     import trio
 
     from imprint.core.native_crashes import guard_imports
@@ -54,7 +55,8 @@ def _serve(data: DataDir) -> bool:
 
     guard_imports(data)
     try:
-        return trio.run(run, data, settings, listener)
+        shell.fill_environment()
+        return trio.run(run, data, load_settings(data), listener)
     finally:
         with suppress(FileNotFoundError):
             if os.path.samestat(mine, os.stat(SOCKET_NAME)):

@@ -84,6 +84,8 @@ class Checkup(Struct, frozen=True, kw_only=True):
     withheld_until: str | None  # the last time at which the user had capture off anywhere
     capture_trouble: str
     last_compaction: str | None = None
+    variables: list[str] = []  # the names of those for settings, proxies and clouds that the service has
+    shell_problem: str = ""
 
 
 class Backup(Struct, frozen=True):

@@ -9,20 +9,11 @@ from typing import Any
 import imprint
 from imprint.core.agents import Agent
 from imprint.core.datadir import DataDir
-from imprint.core.settings import VARIABLES
+from imprint.core.environment import NEEDED
 
 # Above the client's own deadlines of 3 and 10 s. Codex allows these two events 3 s at most.
 _TIMEOUTS = {"SessionStart": 12, "SessionEnd": 3, "Interrupt": 3}
 MCP_ARGUMENTS = ["-E", "-P", "-m", "imprint", "mcp"]
-_CLOUD = (
-    "AWS_ACCESS_KEY_ID",
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_SESSION_TOKEN",
-    "AWS_REGION",
-    "AWS_ENDPOINT",
-    "AWS_ENDPOINT_URL",
-)
-PASSED_ON = [*VARIABLES.values(), *_CLOUD, "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"]
 _OUR_COMMAND = re.compile(r" -I -S .*imprint/hook\.py'? (?!status-line)[\w-]+ ")
 
 
@@ -30,7 +21,7 @@ def mcp_server(agent: Agent, data: DataDir) -> dict[str, Any]:
     # -E and -P, as the agent starts it inside the user's project, with that project's environment.
     command = {"command": sys.executable, "args": MCP_ARGUMENTS, "env": {"IMPRINT_DATA_DIR": str(data.path)}}
     # This process may have to start the service.
-    return command | {"env_vars": PASSED_ON} if agent.filters_environment else {"type": "stdio", **command}
+    return command | {"env_vars": NEEDED} if agent.filters_environment else {"type": "stdio", **command}
 
 
 def handlers(agent: Agent, command: str) -> dict[str, dict[str, Any]]:

@@ -7,6 +7,7 @@ from imprint import __version__, api
 from imprint.client.connection import KeptOutError
 from imprint.client.service import Client
 from imprint.core import times
+from imprint.core.environment import needed_names
 from imprint.core.errors import ImprintError
 from imprint.core.left_out import without_lancedb
 from imprint.install.checks import Check, check
@@ -84,6 +85,7 @@ def service_checks(client: Client, last_agent_activity: float) -> list[Check]:
             warn=waiting > _BACKLOG and f"{waiting:,} events are not searchable yet",
         ),
         _model(status),
+        _environment(inside, status),
         _last_capture(inside, status, last_agent_activity),
         _last_consolidation(inside),
     ]
@@ -102,6 +104,16 @@ def _model(status: api.Status) -> Check:
         names and model.set_aside and f"{model.set_aside:,} entries were set aside after repeated failures"
     )
     return check("model", "Model", fine, "run `imprint enrich --retry --all-projects`", warn=aside)
+
+
+def _environment(inside: api.Checkup, status: api.Status) -> Check:
+    """Most terminals have variables that are of no use to Imprint, so a gap warns only beside a failure."""
+    missing = ", ".join(name for name in needed_names() if name not in inside.variables)
+    said = "; ".join(filter(None, [missing and f"the service lacks {missing}", inside.shell_problem]))
+    fails = status.warnings or (status.model and status.model.cause)
+    fix = "run `imprint flow down` and `imprint flow up` here; to last, export them in your shell's profile"
+    fine = said or "the service has what this terminal has for models, proxies and buckets"
+    return check("environment", "Environment", fine, fix, warn=fails and said)
 
 
 def _last_capture(inside: api.Checkup, status: api.Status, last_agent_activity: float) -> Check:

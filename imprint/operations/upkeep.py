@@ -7,6 +7,7 @@ import trio
 
 from imprint import api
 from imprint.core import times
+from imprint.core.environment import LoginShell, needed_names
 from imprint.core.errors import TimedOutError, UnavailableError
 from imprint.core.filters import Filter
 from imprint.history.boundaries import at_a_boundary
@@ -93,6 +94,8 @@ async def checkup(reader: Reader, health: Health, _: api.Nothing) -> api.Checkup
         last_consolidation=times.iso(max(tidied)) if tidied else None,
         last_compaction=times.iso(compaction.valid_from) if compaction else None,
         withheld_until=times.iso(withheld) if withheld else None,
+        variables=needed_names(),
+        shell_problem=LoginShell.problem,
         capture_trouble=health.capture_trouble(),
         stale=len(await trio.to_thread.run_sync(stale_entries, store, "", STALE_DAYS)),
     )

@@ -26,6 +26,7 @@ CHECKS = {
     "last-capture",
     "last-consolidation",
     "model",
+    "environment",
     "hooks",
     "mcp",
 }

@@ -9,7 +9,8 @@ import pytest
 
 from imprint import __version__
 from imprint.core.agents import AGENTS
-from imprint.install.agents import PASSED_ON, handlers
+from imprint.core.environment import NEEDED
+from imprint.install.agents import handlers
 from tests.conftest import ROOT
 from tests.support.product import eventually
 from tests.test_real_agents import WHY
@@ -121,4 +122,4 @@ def test_the_plugin_has_the_packages_version_and_passes_its_settings_on():
     for manifest in (".claude-plugin", ".codex-plugin"):
         assert json.loads((PLUGIN / manifest / "plugin.json").read_text())["version"] == __version__
     server = json.loads((PLUGIN / ".mcp.codex.json").read_text())["mcpServers"]["imprint"]
-    assert set(PASSED_ON) < set(server["env_vars"])
+    assert set(NEEDED) < set(server["env_vars"])

@@ -47,7 +47,7 @@ def demo(*, dashboard: bool = False, print_url: bool = False, json: Json = False
 @contextmanager
 def _throw_away(settings: str) -> Iterator[tuple[Client, Path]]:
     for variable in VARIABLES.values():  # they beat the file, and could name a model or the real port
-        os.environ.pop(variable, None)
+        os.environ[variable] = ""  # the login shell would fill a gap
     with tempfile.TemporaryDirectory(prefix="imprint-demo-") as folder:
         client = Client(f"{folder}/store")
         client.data.prepare()
