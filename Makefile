@@ -21,15 +21,16 @@ install: .venv/installed
 dev: .venv/developing
 
 # The link dangles once its Python is gone, as after an upgrade by Homebrew, and all is then made anew.
+$(shell test -x $(BIN)/python || rm -f .venv/installed .venv/developing)
 $(BIN)/python:
 	@python="$(PYTHON)" && python=$${python:-$$(python3 plugin/scripts/best_python.py)} && \
 	echo "Making .venv with $$python" && "$$python" -m venv --clear .venv
 
-.venv/installed: pyproject.toml $(BIN)/python
+.venv/installed: pyproject.toml | $(BIN)/python
 	$(PIP) -e .
 	@touch $@
 
-.venv/developing: pyproject.toml constraints.txt $(BIN)/python
+.venv/developing: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) -c constraints.txt -e '.[dev]'
 	@touch $@ .venv/installed
 
