@@ -1,6 +1,6 @@
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
-AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 
 .PHONY: up down install dev test lint docs bench agents llama ollama seaweed newgit newest-python
 

@@ -9,6 +9,7 @@ from functools import partial
 
 from imprint.client.launch import start_service
 from imprint.core import times
+from imprint.core.agents import agent_named
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ImprintError, describe
 from imprint.core.events import Event
@@ -29,7 +30,8 @@ Ask = Callable[[str, bytes, float], bool]
 def deliver_late(agent: str, data_dir: str, payload: bytes, fired: int, entrypoint: str, ask: Ask) -> None:
     data = DataDir(data_dir)
     name, events, _ = parse_hook(payload, agent, times.from_micros(fired), entrypoint)
-    wants_context = name in ("SessionStart", "SubagentStart")
+    may_start = name == "UserPromptSubmit" and agent_named(events[0].agent).starts_at_prompt
+    wants_context = may_start or name in ("SessionStart", "SubagentStart")
     if wants_context:
         left = signal.getitimer(signal.ITIMER_REAL)[0]
         if name == "SessionStart":

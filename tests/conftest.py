@@ -189,8 +189,8 @@ def browser(imprint):
 
 @pytest.fixture
 def agent_programs():
-    if not all((AGENT_PROGRAMS / name).exists() for name in ("claude", "codex")):
-        pytest.skip("the pinned claude and codex are not installed; run `make agents`, which needs npm")
+    if not all((AGENT_PROGRAMS / name).exists() for name in ("claude", "codex", "gemini", "opencode")):
+        pytest.skip("the pinned agents are not installed; run `make agents`, which needs npm")
     return AGENT_PROGRAMS
 
 

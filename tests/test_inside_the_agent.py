@@ -299,7 +299,7 @@ def test_headless_runs_print_nothing_of_it(agents, imprint, monkeypatch):
             text=True,
             timeout=180,
             cwd=imprint.cwd,
-            env=agents.environment(),
+            env=agents.environment("claude"),
         )
         assert PNPM in agents.model.requests[0]
         assert not re.search("systemMessage|told the agent|new rule|to review", done.stdout + done.stderr)

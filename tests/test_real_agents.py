@@ -1,4 +1,4 @@
-"""The real `claude` and `codex`, against a scripted model: what one learns, the other is told."""
+"""The real agents, against a scripted model: what one learns, the others are told."""
 
 import json
 import os
@@ -6,9 +6,10 @@ import re
 
 import pytest
 
+from imprint.core.agents import AGENTS, GEMINI, OPENCODE
 from imprint.install import conversation
 from imprint.language import prose
-from tests.support.product import git
+from tests.support.product import eventually, git
 from tests.support.terminal import Terminal
 
 WHY = "Totals were a cent low because int() truncates after the discount, so total() now rounds half to even."
@@ -28,7 +29,27 @@ def ask(agents, imprint):
     return agents.ask
 
 
+@pytest.fixture
+def ask_any(agents, imprint):
+    agents.add_gemini_and_opencode()
+    imprint.run("setup", "--yes", *(f"--agent={name}" for name in AGENTS))
+    return agents.ask
+
+
 def fixing_steps(program, repo):
+    if program == "gemini":
+        check = ("run_shell_command", {"command": CHECK})
+        edit = {
+            "file_path": "cart.py",
+            "instruction": "Round.",
+            "old_string": "int(sum",
+            "new_string": "round(sum",
+        }
+        return [check, ("read_file", {"file_path": "cart.py"}), ("replace", edit), check, WHY]
+    if program == "opencode":
+        check, file = ("bash", {"command": CHECK}), {"filePath": str(repo / "cart.py")}
+        edit = file | {"oldString": "int(sum", "newString": "round(sum"}
+        return [check, ("read", file), ("edit", edit), check, WHY]
     if program == "codex":
         check = ("exec_command", {"cmd": CHECK})
         return [check, ("exec_command", {"cmd": "cat cart.py"}), ("apply_patch", PATCH), check, WHY]
@@ -64,6 +85,91 @@ def test_one_agent_explains_a_fix_and_the_other_is_told(ask, imprint, repo, firs
     assert entries[5]["files"] == ["cart.py"]
     assert imprint.stage("transcripts").done > 0
     assert imprint.stage("hook_socket").failed == 0
+
+
+def test_what_each_of_the_four_learns_reaches_the_other_three(ask_any, imprint, repo):
+    learned = {
+        "gemini": "The tax table is cached for an hour.",
+        "opencode": "Invoices are numbered by the database.",
+        "claude": "The staging bucket refuses uploads at night.",
+        "codex": "Coupons expire in the buyer's time zone.",
+    }
+    heard = dict.fromkeys(learned, "")
+    for program, finding in learned.items():
+        steps = [f"Learned: {finding}"]
+        if program in ("gemini", "opencode"):
+            git(repo, "checkout", "cart.py")
+            recall = ("mcp_" * (program == "gemini") + "imprint_memory_recall", {"query": "totals"})
+            steps = [recall, *fixing_steps(program, repo)[:-1], f"{WHY}\n\nLearned: {finding}"]
+            imprint.run("flow", "down")  # its first hook has to start the service
+        requests = ask_any(program, "Totals are a cent too low after a discount. Fix it.", *steps)
+        heard[program] += requests[0]
+        if program == "opencode":
+            assert "Totals were a cent low" in json.dumps(json.loads(requests[1])["messages"][-1])  # by MCP
+            assert "This error was fixed before" in requests[2]
+        imprint.call("drain")
+
+    # Each step came by hook and from the history, and is one entry. Nothing of Imprint's own is in any.
+    for agent in ("gemini", "opencode"):
+        entries = [entry for entry in imprint.entries(layer="base") if entry["agent"] == agent]
+        steps = [entry for entry in entries if entry["kind"] != "learning"]
+        assert [(entry["kind"], entry["outcome"]) for entry in steps] == [
+            ("automated", ""),
+            ("command", "failed"),
+            ("read", "ok"),
+            ("edit", "ok"),
+            ("command", "ok"),
+            ("reply", ""),
+        ]
+        assert (steps[1]["exit_code"], steps[3]["files"]) == (1, ["cart.py"])
+        assert not any("imprint" in entry["text"].lower() for entry in entries)
+    history = [path for agent in (GEMINI, OPENCODE) for path in agent.history_found()]
+    again = imprint.call("ingest", paths=history)
+    assert (again["prompts"], again["tool_calls"], again["failed_tool_calls"], again["new"]) == (0, 10, 2, 0)
+
+    for program, resume in (
+        ("gemini", "--resume=latest"),
+        ("opencode", "--continue"),
+        ("claude", "--continue"),
+    ):
+        [request] = ask_any(program, "What should I work on?", "Nothing is open.", options=[resume])
+        assert "Totals are a cent too low" in request
+        heard[program] += request
+    for program, told in heard.items():
+        assert [other for other, finding in learned.items() if finding not in told] in ([], [program])
+    assert imprint.stage("hook_socket").failed == 0
+
+
+@pytest.mark.parametrize("program", ["gemini", "opencode"])
+def test_at_a_terminal_rules_commands_and_compaction_work(agents, imprint, program):
+    agents.add_gemini_and_opencode()
+    imprint.run("setup", "--yes", "--agent", program)
+    imprint.run("rule", "add", "Prices are whole cents.")
+    kept = "Refunds go back to the first card."
+    save = ("mcp_" * (program == "gemini") + "imprint_memory_save", {"content": kept, "kind": "rule"})
+    prompts = ["Look at @cart.py first. From now on, always use pnpm.", f"/imprint:remember {kept}", "Go on."]
+    with Terminal(agents, program) as session:
+        [request] = session.show(prompts[0], "Looked.", until=["Imprint: ", "Looked."])
+        assert "Prices are whole cents." in request
+        assert "Remembered:" in request
+        request, _ = session.show(prompts[1], save, "Kept it.", until="Kept it.")
+        assert "word for word, as `content`" in request
+        if program == "gemini":
+            session.show("/compress", *["<state_snapshot>So far.</state_snapshot>"] * 2, until="compressed")
+        else:
+            session.show("/compact", "So far.", until="So far.")
+        eventually(lambda: imprint.call("drain") and "So far." in [e["text"] for e in imprint.entries()])
+        [request] = session.show(prompts[2], "Went on.", until="Went on.")
+        assert "Prices are whole cents." in request.rpartition("Go on.")[2]
+    imprint.call("drain")
+    assert [entry["text"] for entry in imprint.entries(kinds=["prompt", "automated", "pasted"])] == prompts
+    assert [entry["text"] for entry in imprint.entries(kinds=["reply"])] == [
+        "Looked.",
+        "Kept it.",
+        "Went on.",
+    ]
+    assert len(imprint.entries(kinds=["rule"])) == 3
+    assert not agents.model.strays
 
 
 def test_what_claude_ran_in_a_folder_and_learned_is_in_the_brief_that_codex_gets(ask, imprint, repo):

@@ -1,5 +1,6 @@
 """The maintainers' recipes in the manual, followed to the letter in a copy of the package."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -18,19 +19,20 @@ def follow(recipe, package):
     def in_the_copy(name):
         return package / name.removeprefix("imprint/")
 
-    new, listed = re.findall(r"^\d\. (?:Write|In) `(\S+\.py)`", recipe, re.M)
-    source, difference = (block.text for block in blocks(recipe))
+    new, *edited = re.findall(r"^\d\. (?:Write|In) `(\S+\.py)`", recipe, re.M)
+    source, *differences = (block.text for block in blocks(recipe))
     in_the_copy(new).write_text(source)
-    text, lines = in_the_copy(listed).read_text(), difference.splitlines()
-    assert [line[0] for line in lines if line].count("+") == 2  # an import, and the one line
-    [kept] = [line.strip() for line in lines if line.startswith(" ")]
-    assert text.count(kept) == 1
-    importing, listing = (line[1:].strip() for line in lines if line.startswith("+"))
-    text = text.replace(kept, f"{kept} {listing}").replace("\nfrom ", f"\n{importing}\nfrom ", 1)
-    in_the_copy(listed).write_text(text)
+    for name, difference in zip(edited, differences, strict=True):
+        text, lines = in_the_copy(name).read_text(), difference.splitlines()
+        [kept] = [line.strip() for line in lines if line.startswith(" ")]
+        assert text.count(kept) == 1
+        added = [line[1:].strip() for line in lines if line.startswith("+")]
+        importing = added.pop(0) if added[0].startswith("from ") else ""
+        text = text.replace(kept, " ".join([kept, *added])).replace("\nfrom ", f"\n{importing}\nfrom ", 1)
+        in_the_copy(name).write_text(text)
 
 
-def test_a_reader_a_stage_and_an_operation_each_take_one_file_and_one_line(imprint, tmp_path, monkeypatch):
+def test_an_agent_a_stage_and_an_operation_each_take_one_new_file(imprint, home, tmp_path, monkeypatch):
     package = shutil.copytree(ROOT / "imprint", tmp_path / "copy/imprint")
     recipes = re.findall(
         r"^## Adding .*?(?=^## )", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M | re.S
@@ -45,10 +47,16 @@ def test_a_reader_a_stage_and_an_operation_each_take_one_file_and_one_line(impri
     lines = [
         {"jot": "s1", "id": f"m{n}", "folder": str(imprint.cwd), "user": text} for n, text in enumerate(said)
     ]
-    imprint.run("ingest", write_lines(tmp_path / "session.jsonl", lines))
+    write_lines(home / ".jot/sessions/one.jsonl", lines)
+    imprint.run("setup", "--yes", "--agent", "jot")
     assert [(entry["agent"], entry["text"]) for entry in imprint.entries()] == [("jot", said[0])]
     assert imprint.stage("off_record").feeds == ["extract"]
     imprint.run("rule", "add", "Prices are whole cents.")
     assert imprint.call("count_rules", project="shop") == {"count": 1}
+    [[handler]] = (
+        one["hooks"] for one in json.loads((home / ".jot/settings.json").read_text())["hooks"]["Opened"]
+    )
+    opened = json.dumps({"hook_event_name": "Opened", "session_id": "s2", "cwd": str(imprint.cwd)})
+    assert "whole cents" in subprocess.check_output(handler["command"], shell=True, input=opened, text=True)
     imprint.run("flow", "down")
     assert service.wait(60) == 0

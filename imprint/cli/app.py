@@ -40,7 +40,7 @@ def build_app(asked: str = "") -> App:
     """With only the command that is asked for, if it is one, as importing them all is slow."""
     app = App(
         name="imprint",
-        help="Lasting memory for Claude Code and Codex.",
+        help="Lasting memory for coding agents.",
         version=__version__,
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_none",

@@ -5,7 +5,7 @@ from imprint.cli.guesses import understood
 from imprint.cli.output import emit
 
 _DAILY = """\
-Imprint: lasting memory for Claude Code and Codex.
+Imprint: lasting memory for coding agents.
 
 Start
   status     Is it working, and what waits for you

@@ -87,7 +87,7 @@ def setup(
     for change in changes:
         registration.apply(change, client.data)
     folders = [folder for chosen in agents for folder in chosen.history_paths()]
-    request = api.Ingest(paths=[folder for folder in folders if os.path.isdir(folder) and os.listdir(folder)])
+    request = api.Ingest(paths=[path for chosen in agents for path in chosen.history_found()])
     with progress_bar("Importing history", meanwhile=SEARCHABLE_MEANWHILE) as on_progress:
         imported = client.call("ingest", request, api.Ingested, on_progress)
     change_watch(client.data, folders, [])
@@ -123,7 +123,11 @@ def uninstall(*, json: Json = False) -> None:
         changed = [str(file) for file in registration.undo(client.data)]
     finally:
         client.stop()
-    settings = [file for file in changed if not file.endswith((".md", ".yaml"))]
+    settings = [
+        file
+        for file in changed
+        if not any(part in file for part in ("/commands/imprint/", "/skills/imprint-"))
+    ]
     lines = [f"Removed Imprint from {file}." for file in settings] or ["Setup had registered nothing."]
     lines += ["Removed its commands."] if settings != changed else []
     plugged = (agent.title for agent in AGENTS.values() if registration.has_plugin(agent))
@@ -137,12 +141,13 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
     for change, server, *commands in plans:
         agent = change.agent
         action = "keep the hooks that are already in" if change.new == change.old else "add hooks to"
+        is_registered = registration.mcp_server(agent) is not None and server.new == server.old
         lines += [
             f"{agent.title}:",
             f"  {action} {change.file}",
             f"    events:  {', '.join(agent.events)}",
             f"    command: {hook_command(agent.name, client.data)}",
-            f"  {'keep' if server.new == server.old else 'register'} the MCP server in {server.file}",
+            f"  {'keep' if is_registered else 'register'} the MCP server in {server.file}",
             f"  import and follow the transcripts in {' and '.join(agent.history_paths())}",
         ]
         if files := [one.file for one in commands if one.new]:

@@ -9,6 +9,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from glob import escape, glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -23,18 +24,30 @@ class Agent:
     title: str
     program: str = ""
     home: str = ""
-    hooks_file: str = "settings.json"
+    hooks_file: str = (
+        "settings.json"  # or a script of ours, which `imprint/install/` has under the agent's name
+    )
     mcp_file: str = "settings.json"
     settings_file: str = "settings.json"  # where hooks are switched off; in TOML it may hold them too
-    history: tuple[str, ...] = ()
+    allows_comments: bool = False  # in its JSON
+    history: tuple[str, ...] = ()  # folders, or a database
+    transcripts_at: str = ""  # a pattern below those, where the other files there are no history
+    rule_files: tuple[str, ...] = ()  # it loads those of the first name that it finds
     commands: str = "commands/imprint/{name}.md"
     command_mark: str = "/"
     events: Mapping[str, str] = field(default_factory=dict)  # its hooks, and their common names
+    tools: Mapping[str, str] = field(
+        default_factory=dict
+    )  # likewise; empty for one that only runs the client
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    handler: Mapping[str, str] = field(default_factory=dict)  # more fields for each hook's entry
+    ticks_a_second: int = 1  # of a hook's timeout
     has_status_line: bool = False
     approval: str = ""  # what the user must do before hooks run
     filters_environment: bool = False  # its MCP servers get only the variables that are named
     hooks_lack_exit_codes: bool = False
     folder_follows_cd: bool = False  # a hook has the folder in which a command ended
+    starts_at_prompt: bool = False  # the start-up context goes with the next prompt, also after a compaction
 
     def path(self, written: str = "") -> Path:
         if not (found := _VARIABLE.match(written)):
@@ -47,6 +60,10 @@ class Agent:
 
     def history_paths(self) -> list[str]:
         return [str(self.path(name)) for name in self.history]
+
+    def history_found(self) -> list[str]:
+        found = (path for top in self.history_paths() for path in glob(escape(top) + self.transcripts_at))
+        return sorted(path for path in found if os.path.isfile(path) or os.listdir(path))
 
     def spelt(self, command: str) -> str:
         return f"{self.command_mark}imprint:{command}"
@@ -88,9 +105,72 @@ CODEX = Agent(
     filters_environment=True,
     hooks_lack_exit_codes=True,
 )
+GEMINI = Agent(
+    name="gemini",
+    title="Gemini CLI",
+    program="gemini",
+    home="${GEMINI_CLI_HOME:-~}/.gemini",
+    allows_comments=True,
+    history=("tmp",),
+    transcripts_at="/*/chats",
+    rule_files=("GEMINI.md",),
+    commands="commands/imprint/{name}.toml",
+    # `BeforeTool` takes no context, and `PreCompress` fires before every request.
+    events=_alike("SessionStart Notification SessionEnd")
+    | {"BeforeAgent": "UserPromptSubmit", "AfterTool": "PostToolUse", "AfterAgent": "Stop"},
+    tools={
+        "run_shell_command": "Bash",
+        "read_file": "Read",
+        "replace": "Edit",
+        "write_file": "Write",
+        "grep_search": "Grep",
+        "glob": "Glob",
+        "list_directory": "LS",
+        "write_todos": "TodoWrite",
+        **dict.fromkeys(
+            ("update_topic", "activate_skill", "ask_user", "enter_plan_mode", "complete_task"), ""
+        ),
+    },
+    arguments={"dir_path": "path"},
+    handler={"name": "imprint"},  # which it shows while the hook runs
+    ticks_a_second=1000,
+    # It puts a start's context in front of a headless prompt, and then drops both when the session resumes.
+    starts_at_prompt=True,
+)
+OPENCODE = Agent(
+    name="opencode",
+    title="opencode",
+    program="opencode",
+    home="${XDG_CONFIG_HOME:-~/.config}/opencode",
+    hooks_file="plugins/imprint.js",
+    mcp_file="plugins/imprint.js",
+    history=("${XDG_DATA_HOME:-~/.local/share}/opencode/opencode.db",),
+    rule_files=("AGENTS.md", "CLAUDE.md"),
+    commands="",
+    events=_alike(
+        "SessionStart UserPromptSubmit PreToolUse PostToolUse PermissionRequest SubagentStart SubagentStop "
+        "Stop PostCompact Interrupt Rewind SessionEnd"
+    ),
+    tools={
+        **{
+            name.lower(): name
+            for name in ("Bash", "Read", "Edit", "Write", "Grep", "Glob", "Task", "TodoWrite")
+        },
+        **dict.fromkeys(("skill", "question", "invalid", "plan_enter", "plan_exit"), ""),
+    },
+    arguments={
+        "filePath": "file_path",
+        "oldString": "old_string",
+        "newString": "new_string",
+        "patchText": "command",
+        "workdir": "path",
+    },
+)
 _ALL = (
     CLAUDE_CODE,
     CODEX,
+    GEMINI,
+    OPENCODE,
 )
 AGENTS = {agent.name: agent for agent in _ALL}
 if TYPE_CHECKING:

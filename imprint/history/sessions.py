@@ -44,10 +44,14 @@ def advance(session: Session | None, seen: Seen, added: Entry | None, active_sin
         session = replace(session, transcripts=(first, *others[-_MOST_SUBAGENT_FILES:]))
     if event.kind == "compaction" or (event.kind == "session_start" and event.text == "compact"):
         session = replace(session, compacted=event.time)
+    elif (event.kind, event.source) == ("summary", "transcript"):  # no hook has told of it
+        session = replace(session, compacted=max(event.time, session.compacted or event.time))
     if event.time >= session.last_seen and not event.namespace:
         ends = event.final or event.kind in ("session_end", "interrupt")
         session = replace(session, working=not ends and (session.working or event.kind in ("prompt", "tool")))
-    return _follow_turn(session, added) if added else session
+    # A turn's last reply can be read after the next turn's prompt, and must not reopen its turn.
+    is_late = added and added.kind == "reply" and event.time < session.last_seen
+    return _follow_turn(session, added) if added and not is_late else session
 
 
 def _follow_turn(session: Session, added: Entry) -> Session:

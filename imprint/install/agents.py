@@ -26,23 +26,28 @@ def mcp_server(agent: Agent, data: DataDir) -> dict[str, Any]:
 
 def handlers(agent: Agent, command: str) -> dict[str, dict[str, Any]]:
     return {
-        event: {"type": "command", "command": command, "timeout": _TIMEOUTS.get(common, 5)}
+        event: {
+            **agent.handler,
+            "type": "command",
+            "command": command,
+            "timeout": _TIMEOUTS.get(common, 5) * agent.ticks_a_second,
+        }
         for event, common in agent.events.items()
     }
 
 
 def hook_command(agent: str, data: DataDir) -> str:
     """A whole shell line. Python exits 2 for a missing script, which would block the agent's prompt."""
-    return f"{_hook_client(agent, data)} 2>/dev/null || true"
+    return f"{shlex.join(hook_client(agent, data))} 2>/dev/null || true"
 
 
 def status_line_command(data: DataDir) -> str:
-    return _hook_client("status-line", data)
+    return shlex.join(hook_client("status-line", data))
 
 
-def _hook_client(role: str, data: DataDir) -> str:
+def hook_client(role: str, data: DataDir) -> list[str]:
     script = Path(imprint.__file__).with_name("hook.py")
-    return shlex.join([sys.executable, "-I", "-S", str(script), role, str(data.path)])
+    return [sys.executable, "-I", "-S", str(script), role, str(data.path)]
 
 
 def is_our_handler(handler: object) -> bool:

@@ -19,7 +19,9 @@ _TOML_BLOCK = re.compile(
 def parse(text: str, is_toml: bool, table: str = "hooks") -> dict[str, Any]:
     """The settings. Raises ValueError if they, or that table, have a shape that the agent does not read."""
     text = text.lstrip("\ufeff")
-    settings = tomllib.loads(text) if is_toml else json.loads(text.strip() or "{}")
+    settings = (
+        tomllib.loads(text) if is_toml else json.loads(json_edit.without_comments(text).strip() or "{}")
+    )
     if not isinstance(settings, dict) or not isinstance(settings.get(table, {}), dict):
         raise ValueError(f"it and its `{table}` must be objects")
     return settings
@@ -37,7 +39,7 @@ def with_hooks(text: str, is_toml: bool, handlers: Handlers) -> str:
     text = without_hooks(text, is_toml, {"hooks", *handlers})
     if is_toml:
         return text + "".join(_toml_block(event, handler) for event, handler in handlers.items())
-    text = text if text.strip() else "{}\n"
+    text = json_edit.started(text)
     if "hooks" not in settings:
         text = json_edit.append(text, (), "hooks", {})
     for event, handler in handlers.items():

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 Path = tuple[str | int, ...]
 _FILLER = re.compile(r"[\s,:\ufeff]*")
+_STRING_OR_COMMENT = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")|//[^\r\n]*|/\*(?s:.*?)\*/')
 _decoder = json.JSONDecoder()
 
 
@@ -16,29 +17,51 @@ class _Member(NamedTuple):
     end: int
 
 
+def without_comments(text: str) -> str:
+    """With spaces in their place, so that positions stay the same."""
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
+
+
+def started(text: str) -> str:
+    """With an object to add to."""
+    if without_comments(text).strip():
+        return text
+    return f"{{}}\n{text}" if text.strip() else "{}\n"
+
+
 def append(text: str, path: Path, key: str | None, value: Any) -> str:
-    """Add a last member to the object (with `key`) or the list at `path`."""
-    opening = _locate(text, path)
-    members, closing = _members(text, opening)
-    found = re.search(r"^[ \t]+(?=\S)", text, re.M)
+    """Add a last member to the object (with `key`) or the list at `path`, below any comments there."""
+    bare = without_comments(text)
+    opening = _locate(bare, path)
+    members, closing = _members(bare, opening)
+    found = re.search(r"^[ \t]+(?=\S)", bare, re.M)
     unit, newline = found[0] if found else "  ", "\r\n" if "\r\n" in text else "\n"
     inner = newline + unit * (len(path) + 1)
     member = (f"{json.dumps(key)}: " if key else "") + json.dumps(value, indent=unit).replace("\n", inner)
-    if members:
-        return f"{text[: members[-1].end]},{inner}{member}{text[members[-1].end :]}"
-    return f"{text[: opening + 1]}{inner}{member}{newline}{unit * len(path)}{text[closing:]}"
+    last = members[-1].end if members else opening + 1
+    end = last + len(comments := text[last:closing].rstrip())
+    if members or comments:
+        return f"{text[:last]}{',' * bool(members)}{comments}{inner}{member}{text[end:]}"
+    return f"{text[:last]}{inner}{member}{newline}{unit * len(path)}{text[closing:]}"
 
 
 def remove(text: str, path: Path) -> str:
-    """Take out the member at `path`. It undoes `append`."""
-    opening = _locate(text, path[:-1])
-    members, closing = _members(text, opening)
+    """Take out the member at `path`, and no comment around it. It undoes `append`."""
+    bare = without_comments(text)
+    opening = _locate(bare, path[:-1])
+    members, closing = _members(bare, opening)
     at = max(number for number, member in enumerate(members) if member.key == path[-1])
-    if at:
-        return text[: members[at - 1].end] + text[members[at].end :]
-    if len(members) > 1:
-        return text[: members[0].start] + text[members[1].start :]
-    return text[: opening + 1] + text[closing:]
+    start, end = members[at].start, members[at].end
+    if members[at + 1 :]:
+        comma = bare.index(",", end)
+        return text[:start] + (text[end:comma] + text[comma + 1 :]).lstrip()
+    last = members[at - 1].end if at else opening + 1
+    comma = bare.index(",", last) if at else last
+    before, after = text[last:comma] + text[comma + bool(at) : start], text[end:closing]
+    ends_in_a_comment = "//" in before.rstrip().rpartition("\n")[2]  # which needs its line break
+    if ends_in_a_comment and not after.startswith(("\r", "\n")):
+        return text[:last] + before + text[end:]
+    return text[:last] + before.rstrip() + text[end if at or (before + after).strip() else closing :]
 
 
 def _locate(text: str, path: Path) -> int:

@@ -44,7 +44,7 @@ def with_server(text: str, is_toml: bool, server: dict[str, Any]) -> str:
         text = without_server(text, is_toml, [JSON_TABLE])
     if is_toml:
         return _with_toml_server(text, server)
-    text = text if text.strip() else "{}\n"
+    text = json_edit.started(text)
     if _servers(text, False) is None:
         text = json_edit.append(text, (), JSON_TABLE, {})
     return json_edit.append(text, (JSON_TABLE,), NAME, server)

@@ -3,6 +3,7 @@
 `installed.json` records what was there before, by name only: settings can hold keys, so none is copied.
 """
 
+import json
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +18,7 @@ from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import ImprintError
 from imprint.core.records import digest
 from imprint.core.settings import load_settings
-from imprint.install import agents, hook_files, mcp_files, slash_commands, status_line
+from imprint.install import agents, hook_files, mcp_files, script_file, slash_commands, status_line
 from imprint.install.agents import handlers, hook_command, status_line_command
 
 _HOOK_SCRIPT = "imprint/hook.py"
@@ -44,12 +45,16 @@ class Change(NamedTuple):
 
 def plan(agent: Agent, data: DataDir, *, add_status_line: bool = False) -> list[Change]:
     """The changes for the hooks, for MCP (perhaps to the same file) and for the commands. Writes nothing."""
-    hooks, file = _plan_hooks(agent, data), agent.path(agent.mcp_file)
+    if script_file.is_script(file := agent.path(agent.mcp_file)):
+        with _naming(file):
+            new = script_file.script(agent, data, old := read(file))
+        return [Change(agent, file, old, new), Change(agent, file, new, new)]
+    hooks = _plan_hooks(agent, data)
     if agent.has_status_line:
         command = status_line_command(data)
         hooks = hooks._replace(new=status_line.with_status_line(hooks.new, command, add=add_status_line))
     with _naming(file):
-        old = hooks.new if file == hooks.file else read(file)
+        old = hooks.new if file == hooks.file else _read_settings(agent, file)
         new = mcp_files.with_server(old or "", _is_toml(file), agents.mcp_server(agent, data))
     return [hooks, Change(agent, file, old, new), *_plan_commands(agent, data)]
 
@@ -66,9 +71,15 @@ def connected(data: DataDir) -> list[Agent]:
 
 def switched_off(agent: Agent) -> bool:
     """Whether the agent's own settings turn every hook off."""
-    with suppress(OSError, ValueError, AttributeError):
+    with suppress(OSError, ValueError, AttributeError, TypeError):
         settings = _settings(agent)
-        return bool(settings.get("disableAllHooks")) or settings.get("features", {}).get("hooks") is False
+        chosen = settings.get("hooksConfig", {})
+        switches = (settings.get("features", {}).get("hooks"), chosen.get("enabled"))
+        return (
+            bool(settings.get("disableAllHooks"))
+            or False in switches
+            or "imprint" in chosen.get("disabled", ())
+        )
     return False
 
 
@@ -87,8 +98,10 @@ def has_own_status_line(agent: Agent) -> bool:
 
 def mcp_server(agent: Agent) -> dict[str, Any] | None:
     with suppress(OSError, ValueError):
-        file = agent.path(agent.mcp_file)
-        return mcp_files.registered(read(file) or "", _is_toml(file))
+        text = read(file := agent.path(agent.mcp_file)) or ""
+        if script_file.is_script(file):
+            return script_file.server_in(text)
+        return mcp_files.registered(text, _is_toml(file))
     return None
 
 
@@ -103,8 +116,15 @@ def _plan_hooks(agent: Agent, data: DataDir) -> Change:
                 hook_files.parse(new, True)  # inline arrays cannot be extended by tables
                 return Change(agent, toml, old, new)
     with _naming(file):
-        text = read(file)
+        text = _read_settings(agent, file)
         return Change(agent, file, text, hook_files.with_hooks(text or "", False, wanted))
+
+
+def _read_settings(agent: Agent, file: Path) -> str | None:
+    """Raises ValueError for comments in JSON, if the agent would not read them."""
+    if (text := read(file)) and not (agent.allows_comments or _is_toml(file)):
+        json.loads(text.lstrip("\ufeff").strip() or "{}")
+    return text
 
 
 def _plan_commands(agent: Agent, data: DataDir) -> Iterator[Change]:
@@ -126,7 +146,8 @@ def apply(change: Change, data: DataDir) -> None:
         _apply_command(change, record, data)
         return
     if str(change.file) not in record:
-        settings = hook_files.parse(change.old or "", _is_toml(change.file))
+        old = "" if script_file.is_script(change.file) else change.old
+        settings = hook_files.parse(old or "", _is_toml(change.file))
         empty = [event for event, groups in hook_files.event_lists(settings).items() if not groups]
         record[str(change.file)] = Before(
             file_existed=change.old is not None,
@@ -180,8 +201,8 @@ def undo(data: DataDir) -> list[Path]:
 
 
 def _restore(file: Path, old: str, before: Before) -> bool:
-    if before.written:
-        is_ours = bool(old) and digest(old) == before.written
+    if before.written or script_file.is_script(file):
+        is_ours = bool(old) and (digest(old) == before.written or script_file.is_ours(old))
         if is_ours or not old:
             _remove(file, before)
         return is_ours

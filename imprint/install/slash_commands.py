@@ -1,5 +1,6 @@
 """The commands that a user types inside an agent. Each is a prompt that has the agent call the MCP tools."""
 
+import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,13 +81,29 @@ COMMANDS = {
 def files_for(agent: Agent) -> dict[Path, str]:
     """Under the names that the plugin gives them too. Codex has skills in place of commands."""
     files: dict[Path, str] = {}
-    for name in COMMANDS:
+    for name in COMMANDS if agent.commands else ():
         file = agent.path(agent.commands.format(name=name))
         if file.name == "SKILL.md":
             files |= _skill(file.parent, name, f"imprint:{name}")
+        elif file.suffix == ".toml":
+            fields = {"description": COMMANDS[name].description, "prompt": _template(name, "{{args}}")}
+            files[file] = "".join(f"{field} = {json.dumps(value)}\n" for field, value in fields.items())
         else:
             files[file] = _text(name, "")
     return files
+
+
+def templates() -> dict[str, dict[str, str]]:
+    return {
+        f"imprint:{name}": {"description": command.description, "template": _template(name, "$ARGUMENTS")}
+        for name, command in COMMANDS.items()
+    }
+
+
+def _template(name: str, arguments: str) -> str:
+    """For an agent that passes on only the expansion. Without the tagged part, that is what was typed."""
+    steps = f"{COMMANDS[name].steps}\n\n{_CLOSING}"
+    return f"/imprint:{name} {arguments}\n\n<imprint-command>\n{steps}\n</imprint-command>"
 
 
 def plugin_files(plugin: Path) -> dict[Path, str]:

@@ -384,7 +384,8 @@ def folded(text: str) -> str:
 
 def _retells_all_since(entry: Entry, time: datetime | None) -> bool:
     """A compaction's summary has the whole session so far, in whichever project it is filed."""
-    return (entry.kind, entry.source) == ("summary", "hook") and time is not None and time <= entry.valid_from
+    is_compaction = entry.kind == "summary" and entry.source in ("hook", "transcript")
+    return is_compaction and time is not None and time <= entry.valid_from
 
 
 def _goes_with_its_sources(entry: Entry, how: str) -> bool:

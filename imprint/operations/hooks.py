@@ -5,8 +5,10 @@ from datetime import datetime
 from os.path import basename
 
 import trio
+from msgspec.structs import replace
 
 from imprint.code.origin import update_notice
+from imprint.core.agents import agent_named
 from imprint.core.errors import ImprintError, UnavailableError
 from imprint.core.events import Event, Place, Receipt, Seen
 from imprint.core.notices import capture_failing, failing, hook_output
@@ -74,20 +76,49 @@ async def hook(
         is_heard = name in AROUND_A_TURN and not seen.withheld  # with capture on, rules are still made
         news = await rule_news(teller, seen, at_terminal) if is_heard else []
         return hook_output(name, for_user="\n".join(news))
+    start = seen if starting else None
+    if agent_named(seen.event.agent).starts_at_prompt and not trouble:
+        if starting:
+            await _put_off_the_start(teller, seen)
+            return b""
+        start = _start_that_is_owed(teller, name, seen)
+    if start is None:
+        context = await context_for(teller, name, receipts[0])
+        news = await rule_news(teller, seen, at_terminal) if name in AROUND_A_TURN else []
+        return hook_output(name, context, for_user="\n".join(news))
     # First at a start, which has time, so that its context need not name a lost rule too.
-    news = await rule_news(teller, seen, at_terminal) if starting else []
-    notices = []
-    if starting:
-        trouble = trouble or health.capture_trouble()
-        notices = [trouble and capture_failing(trouble), update_notice(teller.data, teller.settings)]
-        notices += [failing("model", cause)] if (cause := teller.model.trouble()) else []
-    context = await context_for(teller, name, receipts[0])
-    if starting:
-        counts = window_of(teller, seen.event.session, "").at_the_start
-        news = [await start_line(teller, seen, at_terminal, counts), *news]
-    elif name in AROUND_A_TURN:
-        news = await rule_news(teller, seen, at_terminal)
-    return hook_output(name, *notices, context, for_user="\n".join(filter(None, news)))
+    news = await rule_news(teller, seen, at_terminal)
+    trouble = trouble or health.capture_trouble()
+    parts = [trouble and capture_failing(trouble), update_notice(teller.data, teller.settings)]
+    parts += [failing("model", cause)] if (cause := teller.model.trouble()) else []
+    parts.append(await context_for(teller, "SessionStart", Receipt(start, None, new=False)))
+    counts = window_of(teller, seen.event.session, "").at_the_start
+    news = [await start_line(teller, seen, at_terminal, counts), *news]
+    parts += [] if starting else [await context_for(teller, name, receipts[0])]
+    return hook_output(name, *parts, for_user="\n".join(filter(None, news)))
+
+
+async def _put_off_the_start(teller: Teller, seen: Seen) -> None:
+    """A prompt's hook has less time, so what the context needs is counted and checked now."""
+    event, place = seen.event, Place(seen.project, seen.root)
+    window_of(teller, event.session, "").started = None
+    teller.warm_up(place)
+    await start_up_context(teller, place, Window(started_in=event.cwd), event.agent, is_watched=False)
+
+
+def _start_that_is_owed(teller: Teller, name: str, seen: Seen) -> Seen | None:
+    """A hook that ran out of time comes again with the same time, and has printed nothing."""
+    event, is_prompt = seen.event, name == "UserPromptSubmit"
+    if event.namespace or not (is_prompt or name in _TOUCH_FILES):
+        return None
+    window = window_of(teller, event.session, "")
+    if window.started is None:
+        source = "resume" if window.injected else "startup"
+    elif window.started == event.time or (window.since and window.since > window.started):
+        source = "compact"
+    else:
+        return None
+    return replace(seen, event=replace(event, text=source, automated=event.automated or not is_prompt))
 
 
 async def capture(intake: Intake, events: list[Event]) -> list[Receipt]:
@@ -136,7 +167,7 @@ async def _at_the_start(teller: Teller, name: str, seen: Seen) -> str:
     # A resumed or forked session still holds what it was told. Compaction drops it.
     is_fresh = event.text not in ("resume", "fork")
     window = window_of(teller, event.session, event.namespace, fresh=is_fresh)
-    window.started_in, window.at_the_start = event.cwd, {}
+    window.started, window.started_in, window.at_the_start = event.time, event.cwd, {}
     if name == "SessionStart" and not teller.settings.inject_on_start:
         return ""
     is_watched = name == "SessionStart" and not (event.automated or event.namespace)

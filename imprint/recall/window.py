@@ -17,6 +17,7 @@ class Window:
     session: str = ""
     namespace: str = ""
     since: datetime | None = None  # the session's last compaction
+    started: datetime | None = None  # when it last got the start-up context
     injected: set[str] = field(default_factory=set)
     passed: set[str] = field(default_factory=set)  # rules for some paths that are not to be told, by origin
     started_in: str = ""  # the folder, which decides what rule files the agent loads
@@ -49,6 +50,7 @@ class Windows:
             window = self._windows[session, namespace] = Window(session, namespace)
             for earlier in [] if fresh else store.injections(session):  # from before the service last started
                 if earlier.namespace == namespace and (compacted is None or earlier.time >= compacted):
+                    window.started = earlier.time if earlier.trigger == "SessionStart" else window.started
                     window.injected.update(earlier.entries)
                     window.pointed.update(earlier.pointed)
         window.since = compacted

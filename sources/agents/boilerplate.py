@@ -26,6 +26,9 @@ _WRAPPED = (
     "oai-mem-citation",
     "teammate-message",
     "hook_prompt",
+    "hook_context",
+    "session_context",
+    "imprint-command",
 )
 _OPENING = re.compile(rf"<({'|'.join(_WRAPPED)})(?: [^<>\n]{{0,200}})?>")
 # What is left of Imprint's own output when its frame was cut, or a line of it is quoted.
@@ -51,8 +54,9 @@ _IDE_PREAMBLES = ("# Context from my IDE setup", "# Files mentioned by the user"
 _IDE_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.M)
 # Commands that steer the client and ask nothing of the model.
 _CLIENT_COMMANDS = re.compile(
-    r"/(?:compact|rename)(?:\s.*)?|/(?:clear|exit|quit|model|cost|usage|status|context|config|help|login|logout"
-    r"|resume|mcp|hooks|permissions|plugins?|doctor|effort|fast|theme|ide|memory|agents|export|new)(?: \S+)?",
+    r"/(?:compact|compress|rename)(?:\s.*)?|/(?:clear|exit|quit|model|cost|usage|status|context|config|help|login|logout"
+    r"|resume|mcp|hooks|permissions|plugins?|doctor|effort|fast|theme|ide|memory|agents|export|new"
+    r"|stats|rewind|settings|tools)(?: \S+)?",
     re.S,
 )
 

@@ -1,12 +1,14 @@
-"""Both agents' tools, as hooks and transcripts report them, brought to one shape."""
+"""The agents' tools, as hooks and transcripts report them, brought to one shape."""
 
 import difflib
+import os
 import re
 import shlex
 from typing import Any
 
 from msgspec.structs import replace
 
+from imprint.core.agents import agent_named
 from imprint.core.events import Event, Todo, ToolCall
 from imprint.language import shell
 from imprint.sources.agents.boilerplate import without_wrapped
@@ -21,7 +23,7 @@ _SEARCHERS = frozenset({"Grep", "Glob", "LS", "grep_files", "list_dir"})
 _SUBAGENTS = frozenset({"Agent", "Task"})
 # Imprint's own tools, and those that only run the client.
 _UNRECORDED = re.compile(
-    r"mcp__(?:plugin_imprint_)?imprint__.*|mcp__[\w-]{0,60}imprint[\w-]{0,60}__memory_.*"
+    r"mcp__(?:plugin_imprint_)?imprint__.*|mcp__[\w-]{0,60}imprint[\w-]{0,60}__memory_.*|(?:mcp_)?imprint_memory_.*"
     r"|ToolSearch|tool_search|Task(?:Update|List|Get|Stop)|Skill|Kill(?:Bash|Shell)"
     r"|EnterPlanMode|AskUserQuestion|(?:collaboration)?(?:wait|close|list)_agents?|wait|sleep"
 )
@@ -42,6 +44,11 @@ _REFUSALS = (
     "aborted by user",
     "exec command rejected by user",
     "patch rejected by user",
+    "[Operation Cancelled]",
+    "Command was cancelled by user",
+    "The user rejected permission",
+    "The user has specified a rule",
+    "Tool execution aborted",
 )
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\n?")
 _DIFFED_LINES = 300
@@ -53,8 +60,9 @@ _SECRETS_FILE = re.compile(r"(?:^|/)(?:\.env(?:\.\w+)?|\.netrc|\.pgpass)$")
 
 def begin_call(base: Event, call_id: str, name: str, arguments: Any) -> Event | None:
     """The event for a call that has no result yet, or None for a call that is not worth recording."""
-    given = mapping(arguments)
-    if _UNRECORDED.fullmatch(name):
+    agent = agent_named(base.agent)
+    given = {agent.arguments.get(key, key): value for key, value in mapping(arguments).items()}
+    if agent.tools.get(name) == "" or _UNRECORDED.fullmatch(name := agent.tools.get(name, name)):
         return None
     if name == "TaskCreate":
         return task_event(base, "created", string(given.get("subject")), string(given.get("description")))
@@ -63,6 +71,8 @@ def begin_call(base: Event, call_id: str, name: str, arguments: Any) -> Event | 
         return None
     if call.action == "edit" and any(map(_SECRETS_FILE.search, files)):
         call = replace(call, detail="")  # a bare new value has no name beside it for the scrubber to see
+    if call.action == "command" and (folder := string(given.get("path"))):
+        base = replace(base, cwd=os.path.normpath(os.path.join(base.cwd, folder)))
     todos = _todos(given) if call.action == "plan" else ()
     return replace(
         base, kind="tool", position=call_id, call=call, files=tuple(filter(None, files)), todos=todos
@@ -75,7 +85,9 @@ def end_call(begun: Event, output: str, outcome: str, exit_code: int | None = No
         return begun
     if call.action == "command" and "imprint" in _programs_run(call):
         output = ""  # it holds memory, which must not feed on itself
-    if outcome == "ok" and output.startswith("Command running in background"):
+    if outcome == "ok" and output.startswith(
+        ("Command running in background", "Command moved to background")
+    ):
         outcome = "unknown"
     if outcome == "failed":
         output = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
@@ -87,6 +99,11 @@ def end_call(begun: Event, output: str, outcome: str, exit_code: int | None = No
         output = ""  # file contents, a bare confirmation, or a report that is kept as the subagent's reply
     ended = replace(call, output=without_wrapped(output), outcome=outcome, exit_code=exit_code)
     return replace(begun, call=ended)
+
+
+def with_exit_code(output: str, code: int | str | None) -> str:
+    """As Claude Code reports a command that failed."""
+    return f"Exit code {code}\n{output}" if code else output
 
 
 def task_event(base: Event, change: str, subject: str, description: str) -> Event:
@@ -174,7 +191,11 @@ def _may_hide_a_secret(text: str) -> bool:
 def _todos(given: Json) -> tuple[Todo, ...]:
     items = mappings(given.get("todos") or given.get("plan"))
     return tuple(
-        Todo("", string(item.get("content") or item.get("step")), string(item.get("status")))
+        Todo(
+            "",
+            string(item.get("content") or item.get("step") or item.get("description")),
+            string(item.get("status")),
+        )
         for item in items
     )
 
@@ -184,6 +205,6 @@ def _plan(given: Json) -> str:
 
 
 def offered_options(arguments: Any) -> set[str]:
-    """Of a question tool's call, in either agent."""
+    """Of a question tool's call, in any agent."""
     questions = mappings(mapping(arguments).get("questions"))
     return {string(option.get("label")) for asked in questions for option in mappings(asked.get("options"))}

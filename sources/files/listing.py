@@ -12,6 +12,7 @@ from imprint.sources.files.claude_folders import owning_folder
 from imprint.sources.files.file_text import head_bytes, head_text
 from imprint.sources.files.formats import CONVERSATIONS_FILE, NOTE_SUFFIXES, file_format, may_be_transcript
 from imprint.sources.other_tools.readers import database_owner
+from imprint.sources.transcripts.opencode_database import holds_sessions
 from imprint.sources.transcripts.reader import transcripts_in
 
 _PASSED_BY = re.compile(r"node_modules|tool-results|__pycache__|venv|\.(?!cursor$).*")
@@ -60,7 +61,7 @@ def documents_in(folder: str, endings: tuple[str, ...] = _OPENED) -> Iterator[st
 def _is_wanted(path: str) -> bool:
     if (found := file_format(path)) == "sqlite":
         with suppress(ImprintError):
-            return bool(database_owner(path))
+            return bool(database_owner(path)) or holds_sessions(path)
         return False
     # An export that cannot be read must be reported.
     return found not in ("", "other-json", "engram-manifest") or bool(CONVERSATIONS_FILE.search(path))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from imprint.code.git import git_output
 from imprint.core import times
+from imprint.core.agents import agent_named
 from imprint.language import prose
 from imprint.language.rule_text import folder_of, paths_in_file
 
@@ -99,8 +100,17 @@ def loaded_by(agent: str, root: str, cwd: str, files: Sequence[RuleFile]) -> fro
     elif agent == "claude-code":
         loaded = set(_loaded_by_claude(root, cwd, files))
     else:
-        return frozenset()
+        loaded = set(_loaded_by_name(agent_named(agent).rule_files, root, cwd, files))
     return frozenset(file.name for file in files if os.path.realpath(f"{root}/{file.name}") in loaded)
+
+
+def _loaded_by_name(names: Sequence[str], root: str, cwd: str, files: Sequence[RuleFile]) -> Iterator[str]:
+    """At the start those of one name, from the root down. Below, each folder's first, when it is touched."""
+    at_start = _folders(root, cwd)
+    found = [name for name in names if any(_existing(folder, [name]) for folder in at_start)]
+    for folder in {*at_start, *(os.path.normpath(f"{root}/{folder_of(file.name)}") for file in files)}:
+        wanted = found[:1] if folder in at_start else names if _is_within(folder, cwd) else ()
+        yield from (os.path.realpath(f"{folder}/{name}") for name in _existing(folder, wanted)[:1])
 
 
 def _loaded_by_codex(root: str, cwd: str) -> Iterator[str]:

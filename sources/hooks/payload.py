@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from imprint.core.agents import agent_named
 from imprint.core.errors import ImprintError
 from imprint.core.events import Event, Todo
-from imprint.core.records import digest
+from imprint.core.records import digest, turn_mark
 from imprint.sources.agents import tool_calls
 from imprint.sources.agents.boilerplate import (
     between,
@@ -114,6 +114,8 @@ def _content(name: str, payload: Json, base: Event) -> list[Event]:
         case "PostCompact":
             summary = string(payload.get("compact_summary"))
             return _message(base, "summary", between(summary, "summary") or summary)
+        case "Rewind":
+            return [replace(base, kind="rewind", turns=(turn_mark(base.turn),))]
         case "TaskCreated" | "TaskCompleted":
             subject, detail = string(payload.get("task_subject")), string(payload.get("task_description"))
             todo = Todo(string(payload.get("task_id")), subject, "" if name == "TaskCreated" else "completed")

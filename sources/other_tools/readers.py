@@ -8,6 +8,7 @@ from imprint.sources.json_input.head import JsonHead
 from imprint.sources.other_tools import claude_mem, go_imprint, hoofy, memorize, mnemon
 from imprint.sources.other_tools.items import Foreign, Tie, Tool
 from imprint.sources.other_tools.sqlite import is_database, tables_in
+from imprint.sources.transcripts.opencode_database import holds_sessions
 
 # The first that recognises a file reads it.
 TOOLS = (
@@ -30,7 +31,9 @@ def database_owner(path: str) -> Tool | None:
 
 def is_foreign(path: str) -> bool:
     raw = head_bytes(path)
-    return is_database(raw) or exporter_of(JsonHead(head_text(raw))) is not None
+    if is_database(raw):
+        return not holds_sessions(path)
+    return exporter_of(JsonHead(head_text(raw))) is not None
 
 
 def read_foreign(path: str, problems: Problems) -> Sequence[Foreign | Tie]:

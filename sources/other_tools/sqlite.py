@@ -2,13 +2,14 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from imprint.core.errors import ImprintError
 from imprint.sources.files.file_text import Problems
 from imprint.sources.json_input.items import Item
+from imprint.sources.json_input.lenient import Json
 
 
 def is_database(head: bytes) -> bool:
@@ -21,14 +22,23 @@ def tables_in(path: str) -> set[str]:
 
 def rows_of(path: str, tables: Iterable[str], problems: Problems) -> list[Item]:
     """Of those tables that it has."""
+    with _reading(path) as database:
+        database.execute("BEGIN")  # one state of all tables
+        names = {"sqlite_master", *(name for (name,) in database.execute("SELECT name FROM sqlite_master"))}
+        return [row for table in tables if table in names for row in _rows(database, table, problems)]
+
+
+def selected(path: str, query: str, values: Sequence[object]) -> list[Json]:
+    with _reading(path) as database:
+        database.row_factory = sqlite3.Row
+        return list(map(dict, database.execute(query, values)))
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[sqlite3.Connection]:
     try:
         with closing(_opened(path)) as database:
-            database.execute("BEGIN")  # one state of all tables
-            names = {
-                "sqlite_master",
-                *(name for (name,) in database.execute("SELECT name FROM sqlite_master")),
-            }
-            return [row for table in tables if table in names for row in _rows(database, table, problems)]
+            yield database
     except sqlite3.Error as error:
         fix = "stop the tool that writes it, or import a copy with its `-wal` file"
         raise ImprintError(f"the database cannot be read ({error}); {fix}") from None

@@ -6,8 +6,8 @@ from contextlib import closing
 
 from imprint.api import Skipped
 from imprint.core.events import Event
+from imprint.sources.transcripts.opencode_database import reader_for
 from imprint.sources.transcripts.parser import Found
-from imprint.sources.transcripts.reader import TranscriptReader
 
 
 class History:
@@ -41,7 +41,7 @@ class History:
                 heapq.heappush(heap, (following.time.timestamp(), number, following, rest))
 
     def _read(self, path: str, found: Found, skipped: list[Skipped]) -> Generator[Event, None, None]:
-        reader = TranscriptReader(path, None, found, settle=True)
+        reader = reader_for(path)(path, None, found, settle=True)
         with closing(reader.portions()) as portions:
             for portion in portions:
                 yield from portion.events

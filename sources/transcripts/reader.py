@@ -3,7 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -34,9 +34,22 @@ class Portion(NamedTuple):
 
 
 def transcripts_in(folder: str) -> Iterator[str]:
+    """A file stands for itself."""
+    yield from filter(os.path.isfile, [folder])
     for parent, folders, names in os.walk(folder):
         folders.sort()
         yield from (os.path.join(parent, name) for name in sorted(names) if name.endswith(_SUFFIXES))
+
+
+def status_of(path: str) -> os.stat_result:
+    """A database changes in its log, so that file's times count."""
+    stat = os.stat(path)
+    with suppress(OSError):
+        if path.endswith(".db") and (log := os.stat(f"{path}-wal")).st_mtime_ns > stat.st_mtime_ns:
+            # Not its time of status change, which a reader moves too.
+            changed = {"st_mtime": log.st_mtime, "st_mtime_ns": log.st_mtime_ns, "st_ctime_ns": 0}
+            return os.stat_result(tuple(stat), changed)
+    return stat
 
 
 def stamp_of(stat: os.stat_result) -> tuple[int, ...]:
@@ -82,10 +95,13 @@ class TranscriptReader:
         try:
             if not self.path.is_file():
                 raise ImprintError("not a regular file")
-            with closing(LineFile(self.path)) as file:
-                yield from self._read(file, most_events)
+            yield from self._portions(most_events)
         except Exception as error:
             self._skip(None, describe(error))
+
+    def _portions(self, most_events: Callable[[], int]) -> Iterator[Portion]:
+        with closing(LineFile(self.path)) as file:
+            yield from self._read(file, most_events)
 
     def _read(self, file: LineFile, most_events: Callable[[], int]) -> Iterator[Portion]:
         stat = self.path.stat()

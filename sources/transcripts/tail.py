@@ -23,12 +23,14 @@ from imprint.core.ports import Store
 from imprint.core.records import Cursor, storable
 from imprint.core.settings import Settings
 from imprint.sources.imported import Imported
+from imprint.sources.transcripts.opencode_database import reader_for
 from imprint.sources.transcripts.parser import Found
 from imprint.sources.transcripts.reader import (
     PORTION_EVENTS,
     Portion,
     TranscriptReader,
     stamp_of,
+    status_of,
     transcripts_in,
 )
 
@@ -103,7 +105,7 @@ class Transcripts:
             return Batch(events, self._moved(portion.cursor), dry_run=dry_run)
 
         cursor = self._store.cursors.get(storable(path))
-        reader = TranscriptReader(path, cursor, tally.found, settle=True, whole=True)
+        reader = reader_for(path)(path, cursor, tally.found, settle=True, whole=True)
         await self._feed(reader, prepare, partial(tally.count, path))
         tally.skipped += reader.skipped
 
@@ -184,8 +186,8 @@ class Transcripts:
         stat, quiet = state
         name = storable(path)
         cursor = self._store.cursors.get(name)
-        reader = TranscriptReader(path, cursor, Found(), settle=quiet, trusting=self._is_trusted(path))
-        if name not in self._store.cursors:
+        reader = reader_for(path)(path, cursor, Found(), settle=quiet, trusting=self._is_trusted(path))
+        if name not in self._store.cursors and type(reader) is TranscriptReader:  # a database starts empty
             self._barren.add(name)
 
         async def prepare(portion: Portion) -> Batch:
@@ -218,7 +220,7 @@ class Transcripts:
     def _unread(self, path: str) -> tuple[os.stat_result, bool] | None:
         """The file's status and whether it is quiet, if there is anything to read or to check in it."""
         try:
-            stat = os.stat(path)
+            stat = status_of(path)
         except OSError:
             return None  # a session's first hooks name a file that does not exist yet
         cursor, stamp = self._store.cursors.get(storable(path)), stamp_of(stat)

@@ -2,15 +2,16 @@ import json
 import os
 import pty
 import subprocess
+import sys
 import tomllib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imprint.core.agents import AGENTS
+from imprint.core.agents import AGENTS, GEMINI, OPENCODE
 from imprint.core.datadir import DataDir
-from imprint.install import hook_files
+from imprint.install import hook_files, registration
 from imprint.install.agents import handlers, hook_command
 from tests.faults.support import processes
 from tests.support.product import eventually, git
@@ -162,3 +163,40 @@ def test_the_demo_shows_what_the_next_session_is_told_and_leaves_nothing(imprint
     assert "idempotency key on every retry" in shown.partition("<imprint-memory>")[2]
     assert not imprint.data.exists()
     assert list((tmp_path / "tmp").iterdir()) == []
+
+
+COMMENTED = [
+    '// top\n{\n  "ui": {"theme": "a//b"} // why\n}\n',
+    '{\n  /* to\n do */\n  "hooks": {\n    // "AfterTool": []\n  },\n  "mcpServers": {"a": {} /* , */ }\n}',
+    '{\r\n\t"hooks": {"AfterTool": [ // mine\r\n\t\t{"hooks": []} // ]\r\n\t]}\r\n}',
+]
+
+
+@pytest.mark.parametrize("text", COMMENTED)
+def test_gemini_and_opencode_keep_their_settings_and_comments(home, text):
+    (home / ".gemini").mkdir()
+    (settings := home / ".gemini/settings.json").write_bytes(text.encode())
+    before, data = files_in(home), DataDir(home / ".imprint")
+    for agent in (GEMINI, OPENCODE):
+        for change in registration.plan(agent, data):
+            registration.apply(change, data)
+        assert all(change.new == change.old for change in registration.plan(agent, data))
+        assert registration.mcp_server(agent)["command"] == sys.executable
+    assert registration.connected(data) == [GEMINI, OPENCODE]
+    hooks = hook_files.parse(settings.read_text(), False)["hooks"]
+    assert hooks["AfterTool"][-1]["hooks"][0]["timeout"] == 5000
+    registration.undo(data)
+    assert files_in(home) == before
+
+
+def test_a_plugin_of_the_users_own_stays_and_doctor_sees_hooks_that_are_off(imprint, home):
+    (home / ".config/opencode/plugins").mkdir(parents=True)
+    (mine := home / ".config/opencode/plugins/imprint.js").write_text("// Mine.")
+    assert "give it another name" in imprint.run("setup", "--yes", code=1).stderr
+    imprint.run("uninstall")
+    mine.rename(mine.with_name("mine.js"))
+    imprint.run("setup", "--yes", "--agent", "gemini", "--agent", "opencode")
+    assert "registered in Gemini CLI and opencode" in imprint.run("doctor").stdout
+    settings = home / ".gemini/settings.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"hooksConfig": {"enabled": False}}))
+    assert "switched off in Gemini CLI" in imprint.run("doctor", code=1).stdout

@@ -14,6 +14,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = []
         self.requests = []
+        self.strays = []  # what a client that has this as its proxy wanted from elsewhere
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def play(self, *steps):
@@ -40,6 +41,10 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             answer_as_gemini(self, step, streamed=route.endswith(":streamGenerateContent"))
 
+    def do_CONNECT(self):
+        self.server.strays.append(self.path)
+        self.send_error(403)
+
     def log_message(self, *_):
         pass
 
@@ -63,7 +68,7 @@ def stream(handler, events):
 def answer_as_gemini(handler, step, streamed):
     part = {"text": step} if isinstance(step, str) else {"functionCall": {"name": step[0], "args": step[1]}}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    usage = {"promptTokenCount": 50_000, "candidatesTokenCount": 10}  # enough for compression to pay
     answer = json.dumps({"candidates": [candidate], "usageMetadata": usage})
     handler.send_response(200)
     handler.send_header("content-type", "text/event-stream" if streamed else "application/json")

@@ -1,4 +1,4 @@
-"""The real interactive `claude` and `codex` on a pseudo-terminal, in the test's home."""
+"""The real interactive agents on a pseudo-terminal, in the test's home."""
 
 import codecs
 import json
@@ -20,7 +20,7 @@ _PATIENCE = 120  # seconds; it only stops a hang
 
 _OPTIONS = OPTIONS | {"codex": ["--no-daemon", *OPTIONS["codex"]]}  # the shared server would outlive the test
 # Codex draws its input box while it still loads, and names the directory below it afterwards.
-_READY = {"claude": "? for shortcuts", "codex": " · ~"}
+_READY = {"claude": "? for shortcuts", "codex": " · ~", "gemini": "Type your message", "opencode": "ctrl+p"}
 _TRANSCRIPTS = {"claude": ".claude/projects/*/*.jsonl", "codex": ".codex/sessions/*/*/*/*.jsonl"}
 # Each client writes this record after the turn's Stop hooks have returned.
 _TURN_END = {"claude": b'"subtype":"turn_duration"', "codex": b'"type":"task_complete"'}
@@ -35,7 +35,8 @@ class Terminal:
         self.screen = _Screen()
 
     def __enter__(self):
-        (self._settle_claude if self.program == "claude" else self._settle_codex)()
+        if settle := {"claude": self._settle_claude, "codex": self._settle_codex}.get(self.program):
+            settle()
         self._keyboard, device = os.openpty()
         termios.tcsetwinsize(device, (_ROWS, _COLUMNS))
         try:
@@ -77,6 +78,15 @@ class Terminal:
         assert not model.script, self.screen
         return model.requests
 
+    def show(self, prompt, *steps, until):
+        """For a client that marks no turn's end. Returns the requests, once it has shown those words."""
+        self.agents.model.play(*steps)
+        self.enter(prompt)
+        for words in [until] if isinstance(until, str) else until:
+            self.wait(lambda words=words: words in str(self.screen), words)
+        assert not self.agents.model.script
+        return self.agents.model.requests
+
     def enter(self, text):
         """Add to the input box and submit it. As a paste, because a typed line break would submit early.
 
@@ -85,6 +95,8 @@ class Terminal:
         self.press(f"\x1b[200~{text}\x1b[201~")
         ending = _legible(text)[-20:]
         self.wait(lambda: ending in (box := self._input_box()) or "[Pasted" in box, "the text to show")
+        if self.program == "gemini":
+            time.sleep(0.5)  # right after a paste, it takes the key for a line break
         self.press("\r")
 
     def press(self, keys):
@@ -104,6 +116,8 @@ class Terminal:
 
     def _input_box(self):
         """What stands between the last two rules."""
+        if self.program in ("gemini", "opencode"):
+            return _legible(str(self.screen))
         return _legible("".join(str(self.screen).split("─" * _COLUMNS)[-2:-1]))
 
     def _turn_ends(self):
@@ -129,7 +143,7 @@ class Terminal:
             path.write_text(f'{config}\n{table}\ntrust_level = "trusted"\n')
 
     def _environment(self):
-        return self.agents.environment() | {
+        return self.agents.environment(self.program) | {
             "TERM": "xterm-256color",
             "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",  # its request would take a step
         }
