@@ -51,7 +51,7 @@ class TableTurns:
         name = f"claim-{table}-{writer}-{now}"
         schema = pa.schema({"nothing": pa.bool_()})
         try:
-            self._database.create_table(name, schema=schema, mode="overwrite", storage_options=self._options)
+            self._database.create_table(name, schema=schema, exist_ok=True, storage_options=self._options)
             ages = []
             for claim in (claim for claim in self.claims_on(table) if claim[0] != name):
                 age = abs(now - int(claim["time"]))  # a clock that runs ahead must not block for longer
