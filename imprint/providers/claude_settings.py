@@ -23,10 +23,11 @@ def claude_settings(max_output: int) -> dict[str, Any]:
     folder = os.environ.get("CLAUDE_CONFIG_DIR")
     own = {**os.environ, **_table(Path(folder or Path.home() / ".claude", "settings.json"), "env")}
     if str(own.get("ANTHROPIC_BASE_URL", "")).rstrip("/") in ("", USUAL_ADDRESSES["anthropic"]):
+        variables["ANTHROPIC_BASE_URL"] = USUAL_ADDRESSES["anthropic"]  # the login is for no other
         return {"fastMode": False, "apiKeyHelper": "", "env": variables | dict.fromkeys(_KEYS, "")}
     # At a terminal it asks before it uses this one, and notes the key's end. Headless, it does not ask.
     answers = _table(Path(folder or Path.home(), ".claude.json"), "customApiKeyResponses")
-    if str(own.get("ANTHROPIC_API_KEY", "")).strip()[-20:] not in answers.get("approved", ()):
+    if str(own.get("ANTHROPIC_API_KEY", "")).strip()[-20:] not in (answers.get("approved") or ()):
         variables["ANTHROPIC_API_KEY"] = ""
     return {"fastMode": False, "env": variables}
 

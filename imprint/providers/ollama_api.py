@@ -21,7 +21,6 @@ class OllamaApi:
         self.model = model
         self._headers = {"authorization": f"Bearer {key}"} if key else {}
         self._url = url
-        self._think: bool | str = False  # a level is refused by a model that cannot think
         self._client: AsyncClient | None = None
 
     async def prepare(self) -> None:
@@ -35,7 +34,8 @@ class OllamaApi:
             "model": self.model,
             "messages": [{"role": "system", "content": ask.system}, {"role": "user", "content": ask.text}],
             "format": ask.schema(bounded=True),
-            "think": self._think,
+            # Other models refuse a level, and this one cannot stop thinking.
+            "think": "low" if "gpt-oss" in self.model else False,
             **dict.fromkeys(("stream", "truncate", "shift"), False),
         }
         try:
@@ -48,8 +48,6 @@ class OllamaApi:
         if not response.is_success:
             return refused(response.status_code, response.headers, response.text)
         said = response.json()
-        if said["message"].get("thinking"):  # gpt-oss cannot stop thinking, and heeds only a level
-            self._think = "low"
         return Reply(
             {"stop": "ok", "length": "truncated"}.get(said.get("done_reason"), "server_error"),
             str(said["message"].get("content") or ""),
