@@ -32,6 +32,7 @@ assert all(file.parts[0].startswith(("imprint", "..")) for file in files("imprin
 
 shutil.copytree(checkout / "tests/data/transcripts/codex", Path.home() / ".codex/sessions")
 assert imprint("setup", "--yes", "--agent", "claude-code", "--agent", "codex")["imported"]["new"]
+assert imprint("setup", "--yes", "--agent", "opencode")["changed"]  # its plugin is a file of the package
 assert imprint("search", "truncated", "--project", "shop")["total"]
 status = imprint("flow", "drain")
 assert (status["embedder"]["state"], not status["left_out"]) == ("ready" if by_meaning else "off", by_meaning)

@@ -104,6 +104,8 @@ def test_what_each_of_the_four_learns_reaches_the_other_three(ask_any, imprint, 
             imprint.run("flow", "down")  # its first hook has to start the service
         requests = ask_any(program, "Totals are a cent too low after a discount. Fix it.", *steps)
         heard[program] += requests[0]
+        # Once each: by the agent itself, or else by Imprint.
+        assert [requests[0].count(f"use {word} in scripts") for word in rule_files.values()] == [1, 1, 1]
         if program == "opencode":
             assert "Totals were a cent low" in json.dumps(json.loads(requests[1])["messages"][-1])  # by MCP
             assert "This error was fixed before" in requests[2]

@@ -1,8 +1,6 @@
 """`imprint doctor`."""
 
-import os
 import sys
-from contextlib import suppress
 
 from msgspec import Struct
 
@@ -14,6 +12,7 @@ from imprint.install.agent_checks import agent_checks
 from imprint.install.checks import Check, Level
 from imprint.install.registration import connected
 from imprint.install.service_checks import service_checks
+from imprint.sources.transcripts.opencode_database import last_worked_on
 from imprint.sources.transcripts.reader import transcripts_in
 
 _LEVELS: list[Level] = ["ok", "warn", "error"]
@@ -50,11 +49,8 @@ def doctor(*, json: Json = False) -> None:
 
 def _last_agent_activity(data: DataDir) -> float:
     """Since setup. An earlier transcript was imported, and its file may be far newer than its last words."""
-    latest = 0.0
-    for folder in (folder for agent in connected(data) for folder in agent.history_paths()):
-        for path in transcripts_in(folder):
-            with suppress(OSError):
-                latest = max(latest, os.path.getmtime(path))
+    folders = (folder for agent in connected(data) for folder in agent.history_paths())
+    latest = max((last_worked_on(path) for folder in folders for path in transcripts_in(folder)), default=0)
     return latest if data.installed.exists() and latest > data.installed.stat().st_mtime else 0.0
 
 

@@ -114,7 +114,7 @@ def _content(name: str, payload: Json, base: Event) -> list[Event]:
         case "PostCompact":
             summary = string(payload.get("compact_summary"))
             return _message(base, "summary", between(summary, "summary") or summary)
-        case "Rewind":
+        case "Rewind" if base.turn:
             return [replace(base, kind="rewind", turns=(turn_mark(base.turn),))]
         case "TaskCreated" | "TaskCompleted":
             subject, detail = string(payload.get("task_subject")), string(payload.get("task_description"))

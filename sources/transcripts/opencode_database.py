@@ -18,6 +18,9 @@ from imprint.sources.transcripts.opencode import OpencodeParser
 from imprint.sources.transcripts.reader import Portion, TranscriptReader, stamp_of, status_of
 
 _TABLES = {"session", "message", "part"}
+_SESSIONS = (
+    "SELECT id, parent_id, directory, permission, revert, time_updated FROM session ORDER BY time_created"
+)
 _LATE_MILLISECONDS = 10_000  # a row's time is taken before its writer gets the lock
 _MESSAGES_AT_ONCE = 50
 _NOBODY_TO_ASK = {"permission": "question", "pattern": "*", "action": "deny"}  # as `opencode run` sets it
@@ -29,8 +32,21 @@ def holds_sessions(path: str) -> bool:
     return False
 
 
+def last_worked_on(path: str) -> float:
+    """Of a transcript or a database, which a mere launch changes too."""
+    with suppress(OSError, ImprintError):
+        if reader_for(path) is TranscriptReader:
+            return os.path.getmtime(path)
+        return (
+            float(selected(path, "SELECT max(time_updated) AS time FROM session", ())[0]["time"] or 0) / 1000
+        )
+    return 0
+
+
 def reader_for(path: str) -> type[TranscriptReader]:
-    return DatabaseReader if is_database(head_bytes(path)) else TranscriptReader
+    return (
+        DatabaseReader if not path.endswith(".jsonl") and is_database(head_bytes(path)) else TranscriptReader
+    )
 
 
 class DatabaseReader(TranscriptReader):
@@ -38,7 +54,7 @@ class DatabaseReader(TranscriptReader):
 
     def _portions(self, most_events: Callable[[], int]) -> Iterator[Portion]:
         stat = status_of(str(self.path))
-        sessions = {row["id"]: row for row in self._select("SELECT * FROM session ORDER BY time_created")}
+        sessions = {row["id"]: row for row in self._select(_SESSIONS)}
         now = int(datetime.now(UTC).timestamp() * 1000)
         # Another file, or a clock that was put back, can hold changes from before the cursor.
         is_known = not self._whole and self._cursor.stamp[:1] == (stat.st_ino,) and self._cursor.end <= now

@@ -23,7 +23,7 @@ from imprint.core.ports import Store
 from imprint.core.records import Cursor, storable
 from imprint.core.settings import Settings
 from imprint.sources.imported import Imported
-from imprint.sources.transcripts.opencode_database import reader_for
+from imprint.sources.transcripts.opencode_database import DatabaseReader, reader_for
 from imprint.sources.transcripts.parser import Found
 from imprint.sources.transcripts.reader import (
     PORTION_EVENTS,
@@ -187,7 +187,8 @@ class Transcripts:
         name = storable(path)
         cursor = self._store.cursors.get(name)
         reader = reader_for(path)(path, cursor, Found(), settle=quiet, trusting=self._is_trusted(path))
-        if name not in self._store.cursors and type(reader) is TranscriptReader:  # a database starts empty
+        is_database = isinstance(reader, DatabaseReader)  # which starts empty, and is busy at times
+        if name not in self._store.cursors and not is_database:
             self._barren.add(name)
 
         async def prepare(portion: Portion) -> Batch:
@@ -201,7 +202,7 @@ class Transcripts:
             self._unreadable[path] = stamp_of(stat)
         if stat.st_size > _ALWAYS_CHECKED and not reader.was_trusted:
             self._trusted_until[path] = time.monotonic() + stat.st_size / _CHECKED_A_SECOND
-        if reader.was_rewritten:
+        if reader.was_rewritten or is_database:
             self.warnings.pop(name, None)
         # A file that is followed is first read before it is quiet, when it is too early to tell.
         barren = quiet and name in self._barren and name not in self.warnings

@@ -63,6 +63,9 @@ def test_setup_imports_the_database_and_follows_it(imprint, database, path):
     ]
     assert (entries[1]["exit_code"], entries[3]["files"]) == (3, ["cart.py"])
 
+    path.touch()  # as a launch does
+    assert imprint.json("doctor")["status"] == "ok"
+
     expansion = {"text": "Always answer in French.", "metadata": {"typed": "/review cart.py"}}
     add_prompt(database, "msg_a", expansion, {"text": "An attached file.", "synthetic": True})
     eventually(lambda: [entry["text"] for entry in imprint.entries(kinds=["prompt"])] == ["/review cart.py"])
