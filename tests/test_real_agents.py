@@ -94,6 +94,9 @@ def test_what_each_of_the_four_learns_reaches_the_other_three(ask_any, imprint, 
         "claude": "The staging bucket refuses uploads at night.",
         "codex": "Coupons expire in the buyer's time zone.",
     }
+    rule_files = {"AGENTS.md": "tabs", "GEMINI.md": "semicolons", "CLAUDE.md": "braces"}
+    for name, word in rule_files.items():
+        (repo / name).write_text(f"- Always use {word} in scripts.\n")
     heard = dict.fromkeys(learned, "")
     for program, finding in learned.items():
         steps = [f"Learned: {finding}"]
