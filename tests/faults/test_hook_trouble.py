@@ -7,6 +7,7 @@ import shlex
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from uuid import uuid4
@@ -122,8 +123,10 @@ def test_hooks_are_stored_during_an_import_and_load_nothing_heavy(imprint, repo,
         .replace(" -I ", " -X importtime -I ")
     )
 
-    def loaded():
-        done = subprocess.run(traced, shell=True, input=payload("Stop", repo), capture_output=True)
+    def loaded(fired=""):
+        done = subprocess.run(
+            f"{traced} {fired}", shell=True, input=payload("Stop", repo), capture_output=True
+        )
         return {
             line.rpartition("|")[2].strip().partition(".")[0]
             for line in done.stderr.decode().splitlines()[1:]
@@ -142,5 +145,5 @@ def test_hooks_are_stored_during_an_import_and_load_nothing_heavy(imprint, repo,
         "httpx",
         "anthropic",
     }
-    assert "imprint" in (spooling := loaded())
+    assert "imprint" in (spooling := loaded(time.time_ns() // 1000))  # as the child that spools is run
     assert not spooling & heavy
