@@ -124,7 +124,7 @@ class Resolver:
         return Place(project, _usual_place(project, site.folder).root or site.folder)
 
     def _place(self, site: Site, remote: str, remember: bool) -> Place:
-        remote = site.remote if site.checkout else remote
+        remote, known = site.remote if site.checkout else remote, len(self._projects)
         holder = self._at_path(site, remote)
         leaving = self._diverged(holder, site) if holder and site.checkout else []
         project = holder
@@ -137,6 +137,8 @@ class Resolver:
                 holder, leaving, former = other, [seen.path], (seen.path,)
         roots = site.root_commits  # not under the lock, as it may run git
         with self._lock:
+            if not project and len(self._projects) != known:  # another lane may have met it meanwhile
+                return self._place(site, remote, remember)
             if not (project or site.checkout or remote) and (enclosing := self._enclosing(site.folder)):
                 return enclosing
             parting = tuple(f"{holder.id}{path}" for path in leaving) if holder else ()

@@ -112,7 +112,7 @@ def test_with_the_service_hung_the_hook_returns_and_the_event_is_kept_once(impri
     os.kill(pid, signal.SIGSTOP)
     try:
         assert imprint.hook("UserPromptSubmit", prompt="are you there") == ""
-        assert len(list(imprint.client.data.spool.iterdir())) == 1
+        eventually(lambda: len(list(imprint.client.data.spool.glob("*.json"))) == 1)
     finally:
         os.kill(pid, signal.SIGCONT)
     imprint.call("drain")

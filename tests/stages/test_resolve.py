@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from imprint.code.checkout import root_commits
 from imprint.core import times
 from imprint.core.events import Event
 from imprint.stages.resolve import Resolver
@@ -189,3 +190,16 @@ def test_another_history_with_another_remote_is_another_project_in_the_same_fold
     ):
         git(work, *command.split())
     assert project_of(work) != known
+
+
+def test_two_lanes_that_first_meet_a_repository_at_once_make_one_project(repo, monkeypatch):
+    resolver, places = Resolver({}, {}), []
+
+    def while_the_other_lane_resolves(checkout):
+        monkeypatch.setattr("imprint.code.sites.root_commits", root_commits)
+        places.append(resolver.named("", str(repo), remember=True))
+        return root_commits(checkout)
+
+    monkeypatch.setattr("imprint.code.sites.root_commits", while_the_other_lane_resolves)
+    places.append(resolver.named("", str(repo), remember=True))
+    assert [place.project.name for place in places] == ["shop", "shop"]

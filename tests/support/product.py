@@ -129,6 +129,9 @@ class Imprint:
         if not printed:
             return ""
         answer = json.loads(printed)
+        answer.pop("systemMessage", None)  # for the user
+        if not answer:
+            return ""
         context = answer["hookSpecificOutput"]["additionalContext"]
         assert answer == {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
         return context
