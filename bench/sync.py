@@ -16,7 +16,8 @@ from imprint.client.service import Client
 from imprint.core import times
 from imprint.core.records import Entry, Project, digest
 from imprint.sinks.lance import connection
-from imprint.sinks.lance.shared_store import Row, SharedStore
+from imprint.sinks.lance.rows import Row
+from imprint.sinks.lance.shared_store import SharedStore
 from imprint.sync.convergence import Version
 from imprint.sync.table_names import new_table
 

@@ -1,5 +1,6 @@
 """The service's process. The socket is bound before any heavy import, so that early hooks can queue."""
 
+import faulthandler
 import gc
 import os
 import socket
@@ -30,12 +31,12 @@ def run_service(data: DataDir, *, hand_over: bool = False) -> NoReturn:
 
 def _serve(data: DataDir) -> bool:
     os.umask(0o077)
+    faulthandler.enable(all_threads=False)  # it names files and lines, and no values
     os.chdir(data.path)  # so that the socket's name is short, however long the directory's path is
     # With the default 5 ms, each turn of the event loop waits that long for a busy worker thread.
     sys.setswitchinterval(0.0005)
     gc.set_threshold(50_000)  # records hold no cycles, so frequent collections would find nothing
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a pool would spin between the small products of a search
-    os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own would keep what each batch has freed
     with suppress(FileNotFoundError):
         os.unlink(SOCKET_NAME)
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
@@ -50,10 +51,8 @@ def _serve(data: DataDir) -> bool:
     shell = LoginShell()
     import trio
 
-    from imprint.core.native_crashes import guard_imports
     from imprint.flows.service import run
 
-    guard_imports(data)
     try:
         shell.fill_environment()
         return trio.run(run, data, load_settings(data), listener)

@@ -1,11 +1,9 @@
 """The journal and its views, as one opening of the store has them."""
 
-import importlib
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 import structlog
 import trio
@@ -19,18 +17,17 @@ from imprint.core.ports import Tally
 from imprint.core.records import Line
 from imprint.sinks.journal import Journal, JournalReader
 from imprint.sinks.journal.hold import Hold
+from imprint.sinks.lance.apart import LOCAL, tables
+from imprint.sinks.lance.rows import counted, progress_of
 from imprint.sinks.live import Live
 from imprint.sinks.tantivy.files import is_intact
 from imprint.sinks.tantivy.index import TextIndex
 from imprint.sinks.view import View
 
-if TYPE_CHECKING:
-    from imprint.sinks.lance.tables import LanceTables
-
 log = structlog.get_logger()
 
-# Importing LanceDB takes seconds of CPU, which the session that started the service needs first.
-_LANCEDB_DELAY = 10.0
+# Loading LanceDB takes seconds, so its view waits for a reader, for many lines, or for this long.
+_LANCEDB_LINGER = 3600.0
 _MOST_UNINDEXED_LINES = 6000
 _MOST_UNINDEXED_CHARACTERS = 16 << 20
 
@@ -39,7 +36,8 @@ class Stores:
     def __init__(self, data: DataDir, *, rebuild: bool) -> None:
         """Blocks until tantivy has every line of the journal. LanceDB is opened later."""
         self._data = data
-        self._rebuild_tables = rebuild
+        if rebuild:
+            shutil.rmtree(data.lancedb, ignore_errors=True)
         self.hold = Hold(data)
         self.journal = Journal(data.journal, data.claim())
         self._index = TextIndex(data.tantivy, self.journal.writer, self.journal.last, rebuild=rebuild)
@@ -58,16 +56,16 @@ class Stores:
         self.live_meter = Meter("live")
         self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
         self.lancedb = View(
-            Meter("lancedb"), self.journal, linger=10.0, batch_lines=5000, absent=without_lancedb()
+            Meter("lancedb"), self.journal, linger=_LANCEDB_LINGER, batch_lines=5000, absent=without_lancedb()
         )
         self.tantivy.applied = self._index.applied
+        self.lancedb.applied = min(progress_of(data.lancedb).applied, self.journal.last)  # until it is opened
         self.written = ParkingLot()
         self.listeners: list[Callable[[], object]] = [self.written.unpark_all]
         # Bulk work takes turns: more threads would only fight over the interpreter with the event loop.
         self.bulk_thread = trio.CapacityLimiter(1)
         self.must_reopen = False  # the index was damaged while it was open
         self.upkeep_failures: dict[str, str] = {}  # by table; empty where the last compaction worked
-        self._tables: LanceTables
         self._tables_thread = trio.CapacityLimiter(1)
 
     @property
@@ -80,8 +78,7 @@ class Stores:
     async def feed_lancedb(self) -> None:
         if self.lancedb.absent:
             return
-        with trio.move_on_after(_LANCEDB_DELAY):
-            await self.lancedb.wait_until_wanted()
+        await self.lancedb.wait_until_due()
         await self.lancedb.run(self._open_tables, self._store_lines)
 
     async def room_in_memory(self) -> None:
@@ -99,7 +96,9 @@ class Stores:
 
     async def tally(self, project: str) -> Tally:
         await self.lancedb.catch_up()
-        return await trio.to_thread.run_sync(self._tables.tally, project, limiter=self._tables_thread)
+        return await trio.to_thread.run_sync(
+            tables.tally, self._data.lancedb, project, limiter=self._tables_thread
+        )
 
     async def come_to_rest(self) -> None:
         """For a hold: both views have all, and no merge or compaction is under way."""
@@ -131,21 +130,15 @@ class Stores:
         self.live.release(through)
 
     async def _open_tables(self) -> int:
-        name = "imprint.sinks.lance.tables"
-        module = await trio.to_thread.run_sync(importlib.import_module, name, abandon_on_cancel=True)
-
-        def open_tables() -> "LanceTables":
-            arguments = (self._data.lancedb, self.journal.writer, self.journal.last)
-            tables: LanceTables = module.LanceTables(*arguments, rebuild=self._rebuild_tables)
-            return tables
-
-        self._tables = await trio.to_thread.run_sync(open_tables, limiter=self._tables_thread)
-        self._rebuild_tables = False
-        if self._tables.was_reset and self.journal.last:
+        await trio.to_thread.run_sync(LOCAL.wake, abandon_on_cancel=True)
+        given = (self._data.lancedb, self.journal.writer, self.journal.last)
+        applied = await trio.to_thread.run_sync(tables.prepare, *given, limiter=self._tables_thread)
+        if not applied and self.journal.last:
             log.info("building view", view="lancedb", lines=self.journal.last)
-        return self._tables.applied
+        return applied
 
     async def _store_lines(self, lines: list[Line], through: int) -> None:
-        await trio.to_thread.run_sync(self._tables.apply, lines, through, limiter=self._tables_thread)
-        await trio.to_thread.run_sync(self._tables.upkeep, limiter=self._tables_thread)
-        self.upkeep_failures |= self._tables.upkeep_failures
+        def store() -> dict[str, str]:
+            return tables.apply(self._data.lancedb, self.journal.writer, counted(lines), through)
+
+        self.upkeep_failures |= await trio.to_thread.run_sync(store, limiter=self._tables_thread)

@@ -42,9 +42,13 @@ class View:
     def notify(self) -> None:
         self._work.unpark_all()
 
-    async def wait_until_wanted(self) -> None:
-        while self._wanted < 0:
+    async def wait_until_due(self) -> None:
+        """For a view that is costly to open: until a reader asks, a batch is full or lines have lingered."""
+        while self._wanted < 0 and not self.lag:
             await self._work.park()
+        with trio.move_on_after(self._linger):
+            while self._wanted < 0 and self.lag < self._batch_lines:
+                await self._work.park()
 
     async def catch_up(self, slack: int = 0) -> None:
         """Wait until the view has all that the journal has now, but for the last `slack` lines."""

@@ -3,15 +3,10 @@
 catalogs (entries without vectors) ─> embed ─> catalogs, and LanceDB
 """
 
-import importlib
-import os
-import sys
-import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import trio
@@ -26,16 +21,15 @@ from imprint.core.settings import Settings
 from imprint.history.catalog import Catalog
 from imprint.providers.embedder import Embedder, load_embedder
 from imprint.providers.vectors import Quantised, content_key, passages, quantised
+from imprint.sinks.lance import apart
 from imprint.sinks.stores import Stores
-
-if TYPE_CHECKING:
-    from imprint.sinks.lance.vectors import VectorTable
 
 T = TypeVar("T")
 _BATCH = 24
 _STORED_EVERY = 2000  # entries; a crash costs no more embedding than this
 _START_DELAY = 2.0  # the hook that started the service needs the processor first
-_LINGER = 10.0
+_LINGER = 300.0  # storing them loads LanceDB, so it waits for a real pause
+_WORTH_A_LAST_STORE = 200  # entries; fewer are embedded again sooner than LanceDB loads
 _AFTER_A_WRITE = 0.05  # its hook is answered first
 _FIRST_RETRY, _LAST_RETRY = 15, 3600
 _IMPORTANT = 6
@@ -63,6 +57,7 @@ class Embedding:
         self._rounds_asked = self._rounds_done = 0
         self._unstored: list[tuple[str, int, Quantised]] = []
         self._unfinished: set[str] = set()
+        self._embedded_line = 0  # up to which LanceDB has every entry's vectors
         stores.listeners.append(self.notify)
 
     def notify(self) -> None:
@@ -78,6 +73,10 @@ class Embedding:
             shape = (len(passages(entry)), self.embedder.dimensions)
             if len(vectors) == shape[0] * shape[1]:
                 self._offered[content_key(entry)] = np.frombuffer(vectors, np.int8).reshape(shape)
+
+    @property
+    def is_asleep(self) -> bool:
+        return self.embedder is not None and not self.embedder.is_awake
 
     @property
     def pending(self) -> int:
@@ -114,21 +113,20 @@ class Embedding:
 
     async def run(self) -> None:
         pause = _FIRST_RETRY
-        with ThreadPoolExecutor(1, initializer=_lower_priority) as worker:
-            try:
-                while True:
-                    with trio.CancelScope() as self._attempt:
-                        try:
-                            await self._embed_all(worker)
-                        except BaseException as error:  # a panic in a native library is no Exception
-                            await trio.lowlevel.checkpoint_if_cancelled()
-                            self._fail(describe(error))
-                        await trio.sleep(pause)
-                        pause = min(pause * 4, _LAST_RETRY)
-            finally:
-                self._fail("the service is stopping")
+        try:
+            while True:
+                with trio.CancelScope() as self._attempt:
+                    try:
+                        await self._embed_all()
+                    except BaseException as error:  # a panic in a native library is no Exception
+                        await trio.lowlevel.checkpoint_if_cancelled()
+                        self._fail(describe(error))
+                    await trio.sleep(pause)
+                    pause = min(pause * 4, _LAST_RETRY)
+        finally:
+            self._fail("the service is stopping")
 
-    async def _embed_all(self, worker: ThreadPoolExecutor) -> None:
+    async def _embed_all(self) -> None:
         self._unstored.clear()
         self._offered.clear()
         for catalog in list(self._live.catalogs.loaded.values()):
@@ -141,44 +139,42 @@ class Embedding:
         with trio.move_on_after(_START_DELAY):
             while not self._wanted:
                 await self._work.park()
-        embedder, table = await self._load()
-        since = table.embedded if table.embedded <= self._journal.last else 0
+        embedder = await self._load()
+        since = self._embedded_line if self._embedded_line <= self._journal.last else 0
         self._unfinished |= await trio.to_thread.run_sync(self._live.projects_changed_after, since)
         try:
             while True:
-                await self._rest(table, *await self._round(embedder, table, worker))
+                await self._rest(*await self._round(embedder))
         finally:
-            with trio.CancelScope(shield=True), suppress(Exception):
-                await self._store(table)
+            if len(self._unstored) >= _WORTH_A_LAST_STORE:
+                with trio.CancelScope(shield=True), suppress(Exception):
+                    await self._store()
 
-    async def _load(self) -> "tuple[Embedder, VectorTable]":
+    async def _load(self) -> Embedder:
         self._enter("loading")
         token = trio.lowlevel.current_trio_token()
         downloading = partial(token.run_sync_soon, self._enter, "downloading")
         embedder = await trio.to_thread.run_sync(
             load_embedder, self.name, downloading, abandon_on_cancel=True
         )
-        name = "imprint.sinks.lance.vectors"
-        module = await trio.to_thread.run_sync(importlib.import_module, name, abandon_on_cancel=True)
-        opening = partial(module.VectorTable, self._data.vectors, embedder.identity, embedder.dimensions)
+        await trio.to_thread.run_sync(apart.LOCAL.wake, abandon_on_cancel=True)
+        prepare = partial(apart.vectors.prepare, self._data.vectors, embedder.identity, embedder.dimensions)
         while True:
             async with self._hold.storing_vectors:
-                with suppress(module.NoTableError):
-                    table = await trio.to_thread.run_sync(partial(opening, may_create=not self._hold.reason))
-                    break
+                line = await trio.to_thread.run_sync(partial(prepare, may_create=not self._hold.reason))
+            if line is not None:
+                break
             self._is_held_up = True
             self._progress.unpark_all()
             try:
                 await self._hold.wait()
             finally:
                 self._is_held_up = False
-        self.embedder, self.cause = embedder, ""
+        self.embedder, self.cause, self._embedded_line = embedder, "", line
         self._enter("ready")
-        return embedder, table
+        return embedder
 
-    async def _round(
-        self, embedder: Embedder, table: "VectorTable", worker: ThreadPoolExecutor
-    ) -> tuple[int, int]:
+    async def _round(self, embedder: Embedder) -> tuple[int, int]:
         """Until nothing lacks a vector. The choice is made anew for each batch, so new entries go first.
 
         Returns the last drain request and the last journal line that it has dealt with.
@@ -187,24 +183,23 @@ class Embedding:
             asked, line = self._rounds_asked, self._live.applied
             self._unfinished |= self._live.take_changed_projects()
             catalogs = [await self._catalog(project) for project in list(self._unfinished)]
-            await self._load_vectors(table)
+            await self._load_vectors()
             with self.meter:
-                made = worker.submit(self._embed_next, embedder, catalogs)
-                if not await trio.to_thread.run_sync(made.result):
+                if not await trio.to_thread.run_sync(self._embed_next, embedder, catalogs):
                     break
             if len(self._unstored) >= _STORED_EVERY:
-                await self._store(table)
+                await self._store()
         self._unfinished.clear()
         return asked, line
 
-    async def _rest(self, table: "VectorTable", asked: int, line: int) -> None:
+    async def _rest(self, asked: int, line: int) -> None:
         """Vectors are stored once a drain asks or work has paused, since the cost is per commit."""
         with trio.move_on_after(_LINGER if asked == self._rounds_done else 0):
             await self._more_work(asked)
             return
-        if self._unstored or table.embedded == 0:
+        if self._unstored or not self._embedded_line:
             await self._hold.wait()
-            await self._store(table, line)
+            await self._store(line)
         self._rounds_done = asked
         self._progress.unpark_all()
         await self._more_work(asked)
@@ -222,10 +217,12 @@ class Embedding:
         catalogs = self._live.catalogs
         return catalogs.ready(project) or await trio.to_thread.run_sync(catalogs.load, project)
 
-    async def _load_vectors(self, table: "VectorTable") -> None:
+    async def _load_vectors(self) -> None:
         for catalog in list(self._live.catalogs.loaded.values()):
             if catalog.vectors is None:
-                vectors = await trio.to_thread.run_sync(table.load, catalog.project)
+                vectors = await trio.to_thread.run_sync(
+                    apart.vectors.load, self._data.vectors, catalog.project, abandon_on_cancel=True
+                )
                 await trio.to_thread.run_sync(_locked, catalog, partial(catalog.use_vectors, vectors))
                 self._progress.unpark_all()
 
@@ -246,16 +243,19 @@ class Embedding:
             self._unstored += [(catalog.project, key, found) for key, found in vectors.items()]
         return len(chosen)
 
-    async def _store(self, table: "VectorTable", embedded_line: int | None = None) -> None:
+    async def _store(self, embedded_line: int | None = None) -> None:
         async with self._hold.storing_vectors:
             if self._hold.reason:
                 return
+            folder = self._data.vectors
             if made := self._unstored:
                 self._unstored = []
-                await trio.to_thread.run_sync(table.add, made)
-                self._upkeep_failures["vectors"] = table.upkeep_failure
+                self._upkeep_failures["vectors"] = await trio.to_thread.run_sync(
+                    apart.vectors.add, folder, made
+                )
             if embedded_line is not None:
-                await trio.to_thread.run_sync(table.mark_embedded, embedded_line)
+                await trio.to_thread.run_sync(apart.vectors.mark_embedded, folder, embedded_line)
+                self._embedded_line = embedded_line
 
     def _chosen(self) -> str:
         return "off" if left_out() else self._settings().embedder
@@ -271,7 +271,7 @@ class Embedding:
 
 
 def _embedded(embedder: Embedder, entry: Entry) -> Quantised:
-    return quantised(np.stack([embedder.embed(text) for text in passages(entry)]))
+    return quantised(embedder.embed_at_leisure(passages(entry)))
 
 
 def _most_urgent(catalog: Catalog) -> list[tuple[int, Catalog, int]]:
@@ -288,9 +288,3 @@ def _most_urgent(catalog: Catalog) -> list[tuple[int, Catalog, int]]:
 def _locked(catalog: Catalog, action: Callable[[], T]) -> T:
     with catalog.lock:
         return action()
-
-
-def _lower_priority() -> None:
-    if sys.platform == "linux":  # elsewhere this would slow the whole process
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)

@@ -75,6 +75,7 @@ def forked_starts(request, monkeypatch):
     if not (request.config.getoption("--cold") or request.node.get_closest_marker("cold")):
         server = request.getfixturevalue("fork_server")
         monkeypatch.setattr("imprint.client.launch.subprocess", server.as_subprocess())
+        monkeypatch.setattr("imprint.core.worker.subprocess", server.as_subprocess())
         monkeypatch.setattr(Imprint, "run_text", staticmethod(server.run_text))
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -17,6 +18,7 @@ from imprint.core.filters import PERSONAL, Filter
 from imprint.core.paths import in_project
 from imprint.core.ports import Store
 from imprint.core.records import REQUESTS
+from imprint.core.worker import WorkerError
 from imprint.history.catalog import Catalog
 from imprint.history.tags import file_tags
 from imprint.history.turns import ending_of
@@ -120,14 +122,15 @@ def projects_of(reader: Reader, wanted: Filter) -> list[str]:
 
 
 def rank(searcher: Searcher, catalogs: list[Catalog], query: Query, most: int, *, searching: bool) -> Ranking:
-    """Blocks for a few milliseconds. The embedder and tantivy release the interpreter, so they overlap."""
+    """Blocks for a few milliseconds. The embedder and tantivy work side by side."""
     store, embedder = searcher.store, searcher.embedding.embedder
     has_vectors = query.text and any(catalog.vectors and catalog.vectors.group_of for catalog in catalogs)
     limit = max(most, _SEARCHED if searching else _GLANCED)
     match = partial(store.match, query.text, query.wanted, limit, in_depth=searching)
-    if query.vector is None and embedder and has_vectors and can_read(embedder, query.text):
-        match = partial(_QUERY_THREADS.submit(match).result)
-        query = query._replace(vector=embedder.embed(query.text))
+    with suppress(WorkerError):  # the words still match
+        if query.vector is None and embedder and has_vectors and can_read(embedder, query.text):
+            match = partial(_QUERY_THREADS.submit(match).result)
+            query = query._replace(vector=embedder.embed(query.text))
     return Ranking(store, catalogs, query, match(), searcher.settings, most)
 
 

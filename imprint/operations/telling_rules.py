@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+import trio
 from msgspec.structs import replace
 
 from imprint.core import globs
@@ -73,7 +74,10 @@ async def question_on_a_repeat(intake: Intake, prompt: Entry, window: Window) ->
         p for p in waiting if p.basis != "remembered" and not p.author and len(p.raised) < _MOST_RAISED
     ]
     waiting = [p for p in waiting if p.id not in window.injected and p.sources != (prompt.id,)]
-    proposal = waiting and repeated_in(prompt.text, waiting[:_MOST_COMPARED], intake.counting.meaning)
+    compared = (prompt.text, waiting[:_MOST_COMPARED], intake.counting.meaning)
+    proposal = (
+        await trio.to_thread.run_sync(repeated_in, *compared, abandon_on_cancel=True) if waiting else None
+    )
     if not proposal:
         return None
     cited = {found.session for source in proposal.sources for found in store.find(source)}

@@ -41,8 +41,11 @@ async def drain(lifecycle: Lifecycle, request: api.Drain) -> api.Status:
                 await parts.call(_finish_later_stages)
             if not parts[Lifecycle].closing.is_set():
                 break
-        with suppress(UnavailableError):  # all is searchable without it, and the status tells what is wrong
-            await parts[Stores].lancedb.catch_up()
+        if request.embed:
+            with suppress(
+                UnavailableError
+            ):  # all is searchable without it, and the status tells what is wrong
+                await parts[Stores].lancedb.catch_up()
         return (await lifecycle.successor())[Health].status()
     raise TimedOutError(f"work is still pending after {request.timeout:g} s; see `imprint flow status`")
 

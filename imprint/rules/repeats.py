@@ -51,9 +51,9 @@ class Repeat(NamedTuple):
 class Meaning:
     """The embedder's vectors for English, and a text's words for the rest or where there is no embedder."""
 
-    def __init__(self, embed: Embed | None) -> None:
+    def __init__(self, embed: Embed | None = None, dimensions: int = _WORD_DIMENSIONS) -> None:
         self._embed = embed
-        self._dimensions = len(embed("probe")) if embed else _WORD_DIMENSIONS
+        self._dimensions = dimensions
 
     def of(self, text: str) -> Floats:
         if self._embed and all(letter < "\u0250" for letter in text if letter.isalpha()):

@@ -1,9 +1,9 @@
 """One exchange of a project with its shared store: pull, then push. Any step can be repeated."""
 
-import importlib
+import secrets
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import trio
@@ -15,6 +15,7 @@ from imprint.core.errors import ImprintError, UnavailableError
 from imprint.core.left_out import require_lancedb
 from imprint.core.records import FORMAT_VERSION, Conflict, Entry, Erasure, Record, Share, Stamp
 from imprint.core.soundness import check_record
+from imprint.core.worker import WorkerError
 from imprint.language import prose
 from imprint.operations import offline
 from imprint.operations.erasure_plan import Target
@@ -22,15 +23,14 @@ from imprint.operations.lifecycle import Lifecycle
 from imprint.operations.parts import Searcher, Writer
 from imprint.providers.vectors import content_key
 from imprint.sinks.journal import JournalReader
+from imprint.sinks.lance.apart import shared_store
+from imprint.sinks.lance.rows import Page, Row
 from imprint.sinks.share_ties import home_of
 from imprint.stages.scrub import scrub_text
 from imprint.sync.convergence import Person, Replica, Shared, Version, born
 from imprint.sync.storage_options import storage_options
 from imprint.sync.table_names import may_be_a_fork, renamed_writer, same_project
 from imprint.upgrade.migrations import Migration
-
-if TYPE_CHECKING:
-    from imprint.sinks.lance.shared_store import Page, Row, SharedStore
 
 T = TypeVar("T")
 _AT_ONCE = 100  # records in one journal line; hooks wait for it
@@ -59,16 +59,13 @@ class Exchange:
         self._embedding = searcher.embedding
         self._person = person
         self._was_cut_off = False  # an earlier push of the same records
-        self._remote: SharedStore
+        self._remote: Callable[..., Any]
 
     async def run(self, *, push: bool, forks: bool) -> None:
         require_lancedb()
-        module = await trio.to_thread.run_sync(
-            importlib.import_module, "imprint.sinks.lance.shared_store", abandon_on_cancel=True
-        )
         options = storage_options(self.share.uri, self._writer.settings.sync_options)
-        self._remote = await self._far(module.SharedStore, self.share.uri, options)
-        names = await self._far(self._remote.tables)
+        self._remote = partial(shared_store.call, secrets.token_hex(), self.share.uri, options)
+        names = await self._far("tables")
         alike = [name for name in names if may_be_a_fork(self.share.table, name)]
         self.tables = [name for name in names if same_project(self.share.table, name)]
         if forks:
@@ -83,7 +80,7 @@ class Exchange:
         if self.share.id in self._writer.store.projects:  # after a purge there is only its erasure to push
             await self._pull()
         if push:
-            await self._push(module.Row)
+            await self._push()
 
     @property
     def _replica(self) -> Replica:
@@ -99,9 +96,7 @@ class Exchange:
         async def read(name: str) -> None:
             async with limiter:
                 try:
-                    pages[name] = await self._far(
-                        self._remote.read, name, self.share.pulled.get(name, (0, 0))
-                    )
+                    pages[name] = await self._far("read", name, self.share.pulled.get(name, (0, 0)))
                 except UnavailableError as error:  # one writer's damaged table must not stop the others
                     self.warnings.append(f"the table {name} was passed over: {error}")
 
@@ -119,7 +114,7 @@ class Exchange:
                 *(name for name in taken if pages[name].rows and not pages[name].cursor[0]),
             ]
 
-    async def _take(self, name: str, page: "Page") -> bool:
+    async def _take(self, name: str, page: Page) -> bool:
         """False if its rows need a newer Imprint, so that they are read again later."""
         if not page.rows:
             return True
@@ -158,7 +153,7 @@ class Exchange:
         words = [(version.sender, version.records) for version in versions]
         return await self._writer.edit_with(words, made_local, bulk=True)
 
-    def _versions(self, name: str, rows: "list[Row]") -> list[tuple[Version, bytes]] | None:
+    def _versions(self, name: str, rows: list[Row]) -> list[tuple[Version, bytes]] | None:
         found, migrated = [], Migration()
         for row in {row.id: row for row in rows}.values():
             try:
@@ -221,10 +216,10 @@ class Exchange:
 
     async def _erase_there(self, erasure: Erasure, tables: Sequence[str]) -> None:
         for name in (name for name in tables if name in self.tables):
-            erase = partial(self._remote.erase, own_table=self.share.table, again=self._was_cut_off)
-            await self._far(erase, name, erasure.shared, times.micros(erasure.time))
+            how = {"own_table": self.share.table, "again": self._was_cut_off}
+            await self._far("erase", name, erasure.shared, times.micros(erasure.time), **how)
 
-    async def _push(self, row_type: "type[Row]") -> None:
+    async def _push(self) -> None:
         through = self._journal.last
         changed = await trio.to_thread.run_sync(self._changed_ids, through)
         for start in range(0, len(changed), _PUSHED_AT_ONCE):
@@ -232,7 +227,7 @@ class Exchange:
             for at in range(0, len(ids), _AT_ONCE):
                 outgoing += await self._writer.edit(partial(self._stamp, ids[at : at + _AT_ONCE]))
             if outgoing:
-                await self._send(outgoing, row_type)
+                await self._send(outgoing)
         if changed or through - self.share.scanned > _PUSHED_AT_ONCE:  # an idle exchange writes nothing
             await self._note(replace(self.share, scanned=through))
 
@@ -252,7 +247,7 @@ class Exchange:
         records += (stamp for stamp in stamps if stamp != stored.get(stamp.id))
         return [(stamp, version) for stamp in stamps if (version := replica.outgoing(stamp))]
 
-    async def _send(self, outgoing: list[tuple[Stamp, Version]], row_type: "type[Row]") -> None:
+    async def _send(self, outgoing: list[tuple[Stamp, Version]]) -> None:
         table = self.share.table
         with trio.move_on_after(_WAIT_FOR_VECTORS):
             await self._embedding.drain()
@@ -266,10 +261,8 @@ class Exchange:
                 with catalog.lock:
                     vectors = catalog.vectors.rows_of(content_key(last)).tobytes()
             body = msgspec.json.encode(replace(version, embedder=embedder if vectors else "")).decode()
-            rows.append(row_type(version.id, times.micros(version.born), body, vectors))
-        pushed = await self._far(
-            partial(self._remote.append, again=self._was_cut_off), table, rows, self.share.pushed
-        )
+            rows.append(Row(version.id, times.micros(version.born), body, vectors))
+        pushed = await self._far("append", table, rows, self.share.pushed, again=self._was_cut_off)
         if table not in self.tables:
             self.tables.append(table)
         self.pushed += len(rows)
@@ -282,11 +275,11 @@ class Exchange:
             await self._writer.edit(lambda records: records.extend([share, *stamps]))
             self.share = share
 
-    async def _far(self, action: Callable[..., T], *arguments: Any) -> T:
+    async def _far(self, method: str, *arguments: Any, **named: Any) -> Any:
+        """Calls the `SharedStore`."""
         try:
-            return await trio.to_thread.run_sync(action, *arguments, abandon_on_cancel=True)
-        except BaseException as error:  # a panic in the native library is no Exception
-            await trio.lowlevel.checkpoint_if_cancelled()
-            said = getattr(error, "strerror", None) or str(error).partition(", /")[0]
-            said = hidden_in(said, self._writer.settings.sync_options)
+            call = partial(self._remote, method, *arguments, **named)
+            return await trio.to_thread.run_sync(call, abandon_on_cancel=True)
+        except WorkerError as error:
+            said = hidden_in(error.said.partition(", /")[0], self._writer.settings.sync_options)
             raise UnavailableError(prose.shorten(scrub_text(said), 300)) from None

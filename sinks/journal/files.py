@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from imprint.core import times
 from imprint.core.datadir import DataDir, write_atomically
-from imprint.core.errors import UnavailableError
 from imprint.core.flushing import flush, sync_folder
 from imprint.core.keyless_config import keyless_config
 from imprint.core.switches import kept_in_a_backup
+from imprint.core.worker import WorkerError
 from imprint.sinks.journal import decoded, segments, sound_seq
+from imprint.sinks.lance.apart import vectors
 
 _COPYING = threading.Lock()  # a backup may still be under way when the store closes
 
@@ -118,11 +119,9 @@ def drop_views(data: DataDir) -> None:
 
 
 def drop_vectors(data: DataDir, keys: set[int]) -> None:
-    if not (data.vectors.exists() and keys - {0}):
-        return
-    try:
-        from imprint.sinks.lance.vectors import erase_vectors  # importing LanceDB takes seconds
-    except (ImportError, UnavailableError):
-        shutil.rmtree(data.vectors)  # or every start would fail on this
-    else:
-        erase_vectors(data.vectors, sorted(keys))
+    """A vector gives much of its text away. If the table cannot be cleaned, it goes whole."""
+    if data.vectors.exists() and keys - {0}:
+        try:
+            vectors.erase(data.vectors, sorted(keys))
+        except WorkerError:
+            shutil.rmtree(data.vectors)

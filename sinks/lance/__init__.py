@@ -1,1 +1,1 @@
-"""LanceDB: vectors, counts and shared stores. Importing it takes seconds."""
+"""LanceDB: the counts, the vectors and shared stores. The service calls it through `apart.py`."""

@@ -46,14 +46,17 @@ def open_checked(database: Any, name: str) -> Any:
     return table
 
 
-def compact(table: Any) -> str:
+def compact_if_due(table: Any) -> str:
     """Merge small fragments and delete old versions. Full fragments stay, so the work follows what is new.
 
     Returns the cause if it failed. The table still takes writes then, and only grows.
     """
     options = {"target_rows_per_fragment": 20_000}
     try:
-        table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options)
+        if len(table.list_versions()) >= COMMITS_BETWEEN_UPKEEP:
+            table.optimize(
+                cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options
+            )
     except Exception as error:
         return describe(error)
     return ""

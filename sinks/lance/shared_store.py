@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 import pyarrow as pa
 from lancedb.expr import col, lit
 
 from imprint.sinks.lance import connection
+from imprint.sinks.lance.rows import Page, Row
 from imprint.sinks.lance.table_turns import CLAIM, TableTurns
 
 _SCHEMA = pa.schema(
@@ -26,16 +28,14 @@ _IMPATIENT = {
 }
 
 
-class Row(NamedTuple):
-    id: str
-    born: int  # in microseconds; an erasure takes the rows that are no younger than itself
-    body: str
-    vectors: bytes = b""
+def call(exchange: str, uri: str, options: dict[str, str], method: str, *arguments: Any, **named: Any) -> Any:
+    """A method of `SharedStore`. One exchange's calls share a connection."""
+    return getattr(_connected(exchange, uri, tuple(options.items())), method)(*arguments, **named)
 
 
-class Page(NamedTuple):
-    rows: list[Row]
-    cursor: tuple[int, int]  # the table's version, or 0 while more rows wait; and the last row
+@lru_cache(4)
+def _connected(_exchange: str, uri: str, options: tuple[tuple[str, str], ...]) -> "SharedStore":
+    return SharedStore(uri, dict(options))
 
 
 class SharedStore:

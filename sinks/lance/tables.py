@@ -1,19 +1,20 @@
 """The LanceDB view: the columns that `stats` and the dashboard count. It holds no text of an entry."""
 
-import json
-from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 from lancedb.expr import col, lit
 
 from imprint.core.datadir import write_atomically
 from imprint.core.ports import Tally
-from imprint.core.records import Activity, Entry, Injection, Line, Record, Session, digest, row_of
+from imprint.core.records import digest
 from imprint.sinks.lance import connection
+from imprint.sinks.lance.rows import PROGRESS, Counted, Progress, progress_of
 
 
 def _schema(**columns: Any) -> Any:
@@ -30,96 +31,69 @@ _SCHEMAS = {
 }
 
 
-def _counted(record: Record) -> tuple[str, tuple[Any, ...]] | None:
-    """The record's table, and its values in the order of that table's columns."""
-    match record:
-        case Entry():
-            described = (record.valid_to is None, record.kind, record.agent, record.outcome)
-            return "entries", (record.row, record.project, *described, len(record.text.encode()))
-        case Session():
-            return "sessions", (row_of("Session", record.id), record.project, record.state)
-        case Activity():
-            return "activity", (row_of("Activity", record.id), record.project, record.kind)
-        case Injection():
-            return "injections", (row_of("Injection", record.id), record.project, record.tokens)
-    return None
+def prepare(folder: Path, writer_id: str, journal_end: int) -> int:
+    """Returns the last line that the view has. One that is damaged, or another journal's, starts anew."""
+    progress = progress_of(folder)
+    if progress.stamp == _stamp(writer_id) and progress.applied <= journal_end:
+        with suppress(BaseException):  # a panic in the native library is no Exception
+            database = connection.connect(folder)
+            if all(
+                connection.open_checked(database, name).version >= progress.versions[name]
+                for name in _SCHEMAS
+            ):
+                return progress.applied
+    _note_progress(folder, writer_id, connection.create_anew(folder, _SCHEMAS), 0)
+    return 0
 
 
-class LanceTables:
-    """Used by one thread at a time."""
+def apply(folder: Path, writer_id: str, counted: Counted, through: int) -> dict[str, str]:
+    """An upsert, so a crash midway is harmless. Returns why any compaction failed, by table."""
+    tables = _open(folder)
+    for name, rows in counted.items():
+        columns = [list(column) for column in zip(*rows.values(), strict=True)]
+        merge = tables[name].merge_insert("row").when_matched_update_all().when_not_matched_insert_all()
+        merge.execute(pa.table(columns, schema=_SCHEMAS[name]))
+    _note_progress(folder, writer_id, tables, through)
+    return {name: connection.compact_if_due(tables[name]) for name in counted}
 
-    def __init__(self, folder: Path, writer_id: str, journal_end: int, *, rebuild: bool = False) -> None:
-        self._folder = folder
-        self._progress = folder / "applied.json"
-        self._stamp = digest(writer_id, *(str(schema) for schema in _SCHEMAS.values()))
-        self._tables: dict[str, Any] = {}
-        self.applied = 0
-        self.upkeep_failures: dict[str, str] = {}
-        self.was_reset = rebuild or not self._open_existing(journal_end)
-        if self.was_reset:
-            self._tables, self.applied = connection.create_anew(folder, _SCHEMAS), 0
-        self._commits = Counter({name: len(table.list_versions()) for name, table in self._tables.items()})
 
-    def _open_existing(self, journal_end: int) -> bool:
-        try:
-            progress = json.loads(self._progress.read_bytes())
-            self.applied = progress["applied"]
-            if progress["stamp"] != self._stamp or self.applied > journal_end:
-                return False
-            database = connection.connect(self._folder)
-            self._tables = {name: connection.open_checked(database, name) for name in _SCHEMAS}
-            return all(table.version >= progress["versions"][name] for name, table in self._tables.items())
-        except BaseException:  # a panic in the native library is no Exception
-            return False
+def tally(folder: Path, project: str) -> Tally:
+    """Counts over the current entries of one project, or of all."""
+    found, tables = Tally(), _open(folder)
+    for batch in _scan(tables["entries"], project):
+        current = batch.filter(batch["current"])
+        found.kinds.update(_counts(current["kind"]))
+        found.agents.update(_counts(current["agent"]))
+        found.outcomes.update(_counts(current["outcome"]))
+        found.projects.update(_counts(current["project"]))
+        found.text_bytes += pc.sum(current["text_bytes"], min_count=0).as_py()
+    for batch in _scan(tables["activity"], project):
+        found.activity.update(_counts(batch["kind"]))
+    for batch in _scan(tables["sessions"], project):
+        found.sessions.update(_counts(batch["state"]))
+    for batch in _scan(tables["injections"], project):
+        found.injections += batch.num_rows
+        found.injected_tokens += pc.sum(batch["tokens"], min_count=0).as_py()
+    return found
 
-    def apply(self, lines: list[Line], through: int) -> None:
-        """Upsert the lines' records. Applying a line twice changes nothing, so a crash midway is harmless."""
-        batches: defaultdict[str, dict[int, tuple[Any, ...]]] = defaultdict(dict)  # by table, then by row
-        for line in lines:
-            for name, values in filter(None, map(_counted, line.put)):
-                batches[name][values[0]] = values
-        for name, rows in batches.items():
-            columns = [list(column) for column in zip(*rows.values(), strict=True)]
-            merge = self._tables[name].merge_insert("row")
-            merge = merge.when_matched_update_all().when_not_matched_insert_all()
-            merge.execute(pa.table(columns, schema=_SCHEMAS[name]))
-            self._commits[name] += 1
-        versions = {name: table.version for name, table in self._tables.items()}
-        progress = {"stamp": self._stamp, "applied": through, "versions": versions}
-        write_atomically(self._progress, json.dumps(progress).encode())
-        self.applied = through
 
-    def upkeep(self) -> None:
-        """Compact, and delete old versions, where enough commits have piled up."""
-        for name, commits in self._commits.items():
-            if commits >= connection.COMMITS_BETWEEN_UPKEEP:
-                self.upkeep_failures[name] = connection.compact(self._tables[name])
-                self._commits[name] = 0
+def _open(folder: Path) -> dict[str, Any]:
+    database = connection.connect(folder)
+    return {name: database.open_table(name, storage_options=connection.DURABLE) for name in _SCHEMAS}
 
-    def tally(self, project: str) -> Tally:
-        """Counts over the current entries of one project, or of all."""
-        tally = Tally()
-        for batch in self._scan("entries", project):
-            current = batch.filter(batch["current"])
-            tally.kinds.update(_counts(current["kind"]))
-            tally.agents.update(_counts(current["agent"]))
-            tally.outcomes.update(_counts(current["outcome"]))
-            tally.projects.update(_counts(current["project"]))
-            tally.text_bytes += pc.sum(current["text_bytes"], min_count=0).as_py()
-        for batch in self._scan("activity", project):
-            tally.activity.update(_counts(batch["kind"]))
-        for batch in self._scan("sessions", project):
-            tally.sessions.update(_counts(batch["state"]))
-        for batch in self._scan("injections", project):
-            tally.injections += batch.num_rows
-            tally.injected_tokens += pc.sum(batch["tokens"], min_count=0).as_py()
-        return tally
 
-    def _scan(self, name: str, project: str) -> Iterator[Any]:
-        query = self._tables[name].search()
-        if project:
-            query = query.where(col("project") == lit(project))
-        yield from query.limit(None).to_batches(connection.BATCH_ROWS)
+def _stamp(writer_id: str) -> str:
+    return digest(writer_id, *map(str, _SCHEMAS.values()))
+
+
+def _note_progress(folder: Path, writer_id: str, tables: dict[str, Any], line: int) -> None:
+    versions = {name: table.version for name, table in tables.items()}
+    write_atomically(folder / PROGRESS, msgspec.json.encode(Progress(_stamp(writer_id), line, versions)))
+
+
+def _scan(table: Any, project: str) -> Iterator[Any]:
+    query = table.search().where(col("project") == lit(project)) if project else table.search()
+    yield from query.limit(None).to_batches(connection.BATCH_ROWS)
 
 
 def _counts(column: Any) -> dict[str, int]:

@@ -4,7 +4,7 @@ They are kept apart from the other tables, so that rebuilding those does not mea
 """
 
 import json
-import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,85 +17,58 @@ from imprint.providers.vectors import Quantised, Vectors
 from imprint.sinks.lance import connection
 
 
-class NoTableError(Exception):
-    """There is none for this embedder, and none may be made now."""
+def prepare(folder: Path, embedder: str, dimensions: int, *, may_create: bool = True) -> int | None:
+    """Returns the journal line up to which all is embedded, or None for want of a table."""
+    with suppress(BaseException):  # a panic in the native library is no Exception
+        progress = _read_progress(folder)
+        table = connection.open_checked(connection.connect(folder), "vectors")
+        # Another embedder's vectors cannot be compared with this one's.
+        if progress["embedder"] == embedder and table.count_rows() >= progress["rows"]:
+            return int(progress["embedded"])
+    if not may_create:
+        return None
+    vector = pa.list_(pa.int8(), dimensions)
+    schema = pa.schema({"project": pa.string(), "key": pa.int64(), "passage": pa.int8(), "vector": vector})
+    _write_progress(folder, connection.create_anew(folder, {"vectors": schema})["vectors"], embedder, 0)
+    return 0
 
 
-class VectorTable:
-    """Used by one thread at a time. `embedded` is the journal line up to which all is embedded."""
-
-    def __init__(self, folder: Path, embedder: str, dimensions: int, *, may_create: bool = True) -> None:
-        self._folder = folder
-        self._embedder = embedder
-        self._dimensions = dimensions
-        self._table: Any
-        self.embedded = 0
-        self.upkeep_failure = ""
-        if not self._open_existing():
-            if not may_create:
-                raise NoTableError
-            self._create()  # another embedder's vectors cannot be compared with this one's
-        self._commits = len(self._table.list_versions())
-
-    def load(self, project: str) -> Vectors:
-        found = (
-            self._table.search().where(col("project") == lit(project)).select(["key", "passage", "vector"])
-        )
-        rows = found.limit(None).to_arrow()
-        vectors = Vectors(self._dimensions)
-        if rows.num_rows:
-            keys, passages = rows["key"].to_numpy(), rows["passage"].to_numpy()
-            matrix = rows["vector"].combine_chunks().flatten().to_numpy().reshape(-1, self._dimensions)
-            order = np.lexsort((passages, keys))
-            distinct, counts = np.unique(keys, return_counts=True)
-            vectors.add(distinct.tolist(), counts.tolist(), matrix[order])
-        return vectors
-
-    def add(self, made: list[tuple[str, int, Quantised]]) -> None:
-        """Each item is a project, a content key and its passages' vectors."""
-        described = [(project, key, at) for project, key, rows in made for at in range(len(rows))]
-        flat = pa.array(np.concatenate([rows for _, _, rows in made]).ravel())
-        columns = [*zip(*described, strict=True), pa.FixedSizeListArray.from_arrays(flat, self._dimensions)]
-        self._table.add(pa.table(columns, schema=self._table.schema))
-        self._commits += 1
-        if self._commits >= connection.COMMITS_BETWEEN_UPKEEP:
-            self.upkeep_failure = connection.compact(self._table)
-            self._commits = 0
-
-    def mark_embedded(self, line: int) -> None:
-        _write_progress(self._folder, self._table, self._embedder, line)
-        self.embedded = line
-
-    def _open_existing(self) -> bool:
-        try:
-            progress = _read_progress(self._folder)
-            self.embedded = int(progress["embedded"])
-            self._table = connection.open_checked(connection.connect(self._folder), "vectors")
-            return bool(
-                progress["embedder"] == self._embedder and self._table.count_rows() >= progress["rows"]
-            )
-        except BaseException:  # a panic in the native library is no Exception
-            return False
-
-    def _create(self) -> None:
-        vector = pa.list_(pa.int8(), self._dimensions)
-        schema = pa.schema(
-            {"project": pa.string(), "key": pa.int64(), "passage": pa.int8(), "vector": vector}
-        )
-        self._table = connection.create_anew(self._folder, {"vectors": schema})["vectors"]
-        self.mark_embedded(0)
+def load(folder: Path, project: str) -> Vectors:
+    table = _open(folder)
+    found = table.search().where(col("project") == lit(project)).select(["key", "passage", "vector"])
+    rows, dimensions = found.limit(None).to_arrow(), table.schema.field("vector").type.list_size
+    vectors = Vectors(dimensions)
+    if rows.num_rows:
+        keys, passages = rows["key"].to_numpy(), rows["passage"].to_numpy()
+        matrix = rows["vector"].combine_chunks().flatten().to_numpy().reshape(-1, dimensions)
+        distinct, counts = np.unique(keys, return_counts=True)
+        vectors.add(distinct.tolist(), counts.tolist(), matrix[np.lexsort((passages, keys))])
+    return vectors
 
 
-def erase_vectors(folder: Path, keys: list[int]) -> None:
-    """A vector gives much of its text away. If the table cannot be cleaned, it goes whole."""
-    try:
-        table = connection.connect(folder).open_table("vectors", storage_options=connection.DURABLE)
-        for start in range(0, len(keys), 5000):
-            table.delete(col("key").isin(keys[start : start + 5000]))
-        connection.vacuum(table, sole_writer=True)
-        _write_progress(folder, table, _read_progress(folder)["embedder"], 0)
-    except BaseException:  # a panic in the native library is no Exception
-        shutil.rmtree(folder)
+def add(folder: Path, made: list[tuple[str, int, Quantised]]) -> str:
+    """Each item is a project, a content key and its passages' vectors. Returns why a compaction failed."""
+    table, matrix = _open(folder), np.concatenate([rows for _, _, rows in made])
+    described = [(project, key, at) for project, key, rows in made for at in range(len(rows))]
+    vectors = pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1])
+    table.add(pa.table([*zip(*described, strict=True), vectors], schema=table.schema))
+    return connection.compact_if_due(table)
+
+
+def mark_embedded(folder: Path, line: int) -> None:
+    _write_progress(folder, _open(folder), _read_progress(folder)["embedder"], line)
+
+
+def erase(folder: Path, keys: list[int]) -> None:
+    table = _open(folder)
+    for start in range(0, len(keys), 5000):
+        table.delete(col("key").isin(keys[start : start + 5000]))
+    connection.vacuum(table, sole_writer=True)
+    mark_embedded(folder, 0)
+
+
+def _open(folder: Path) -> Any:
+    return connection.connect(folder).open_table("vectors", storage_options=connection.DURABLE)
 
 
 def _read_progress(folder: Path) -> Any:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable
 from imprint.core.records import Entry
 from imprint.history.catalog import Catalog
 
+_ALWAYS_KEPT = 25_000  # entries, of about 1.7 KB
+
 
 class Catalogs:
     def __init__(self, entries_of: Callable[[str], Iterable[Entry]], linked: Counter[int]) -> None:
@@ -54,9 +56,13 @@ class Catalogs:
             return catalog
 
     def drop_unused(self, seconds: float) -> None:
+        """The latest stay while they are small, since their vectors would come back too late for a prompt."""
         with self._lock:
-            for project in [p for p in self.loaded if time.monotonic() - self._used[p] > seconds]:
-                del self.loaded[project]
+            entries = 0
+            for project in sorted(self.loaded, key=self._used.__getitem__, reverse=True):
+                entries += self.loaded[project].size
+                if entries > _ALWAYS_KEPT and time.monotonic() - self._used[project] > seconds:
+                    del self.loaded[project]
 
 
 def _change(catalog: Catalog, entry: Entry, before: Entry | None) -> None:

@@ -33,7 +33,7 @@ class Counting:
     def __init__(self, editor: Editor, embedding: Embedding) -> None:
         self._editor = editor
         self._embedding = embedding
-        self._meaning: tuple[Embedder | None, Meaning] = (None, Meaning(None))
+        self._meaning: tuple[Embedder | None, Meaning] = (None, Meaning())
         self._counted: dict[str, tuple[int, Meaning]] = {}  # by project: how many prompts, and compared how
         self._commands: dict[str, int] = {}  # by project: a hash of its commands' state
         self._due: set[str] = set()
@@ -46,7 +46,9 @@ class Counting:
         if (embedder := self._embedding.embedder) is not self._meaning[0]:
             self._meaning = (
                 embedder,
-                Meaning(lru_cache(_KEPT_VECTORS)(embedder.embed) if embedder else None),
+                Meaning(lru_cache(_KEPT_VECTORS)(embedder.embed), embedder.dimensions)
+                if embedder
+                else Meaning(),
             )
         return self._meaning[1]
 

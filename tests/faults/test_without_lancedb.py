@@ -1,19 +1,16 @@
 """A machine on which LanceDB does not load, or for which it has no wheel."""
 
-from contextlib import suppress
-
 import pytest
 
-from imprint.core.errors import UnavailableError
 from tests.faults.support import python_with
 
 pytestmark = pytest.mark.cold
 
 RAISES = "raise ImportError('libgomp.so.1: cannot open shared object')"
 KILLS = """
-import os, resource, signal
+import resource, signal
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-os.kill(os.getpid(), signal.SIGILL)
+signal.raise_signal(signal.SIGILL)
 """
 
 
@@ -30,8 +27,6 @@ def test_memory_works_and_stats_name_the_cause(imprint, home, monkeypatch, libra
     package = python_with(home / "env", monkeypatch) / library
     package.mkdir()
     (package / "__init__.py").write_text(source)
-    with suppress(UnavailableError):
-        imprint.call("stats")  # nothing can tell the first crash in advance
     pid = imprint.up().pid
     assert cause in imprint.run("stats", code=1).stderr
 

@@ -121,6 +121,7 @@ def empty_manifests(folder):
 def test_damaged_views_are_rebuilt_on_start(imprint, harm_tantivy, harm_lancedb):
     imprint.call("save", items=[{"text": f"note {number}", "project": "shop"} for number in range(50)])
     before = imprint.entries()
+    imprint.call("drain")
     imprint.client.stop()
     harm_tantivy(imprint.client.data.tantivy)
     harm_lancedb(imprint.client.data.lancedb)
@@ -133,6 +134,7 @@ def test_sound_views_are_kept_on_start_and_rebuilt_on_request(imprint):
     for text in ("Use tabs.", "Use spaces."):
         saved = imprint.json("save", text, "--key", "indent")
     before = imprint.json("show", saved["id"])
+    imprint.call("drain")
     imprint.client.stop()
     logged = log_events(imprint)
     imprint.call("drain")

@@ -139,17 +139,17 @@ def test_every_file_of_the_journal_and_the_views_cut_short_in_turn():
 def test_every_file_of_the_vectors_cut_short_in_turn():
     import numpy as np
 
-    from imprint.sinks.lance.vectors import VectorTable
+    from imprint.sinks.lance import vectors
 
     (data := DataDir()).prepare()
-    table = VectorTable(data.vectors, "model", 4)
-    table.add([("shop", key, np.ones((1, 4), np.int8)) for key in (1, 2)])
-    table.mark_embedded(9)
-    assert VectorTable(data.vectors, "model", 4).embedded == 9
+    vectors.prepare(data.vectors, "model", 4)
+    vectors.add(data.vectors, [("shop", key, np.ones((1, 4), np.int8)) for key in (1, 2)])
+    vectors.mark_embedded(data.vectors, 9)
+    assert vectors.prepare(data.vectors, "model", 4) == 9
     for path, copy in cut_copies(data):
-        table = VectorTable(copy.vectors, "model", 4)
-        assert table.embedded == 0 or all(len(table.load("shop").rows_of(key)) for key in (1, 2)), path
-        table.add([("shop", 3, np.ones((1, 4), np.int8))])
+        if vectors.prepare(copy.vectors, "model", 4):
+            assert all(len(vectors.load(copy.vectors, "shop").rows_of(key)) for key in (1, 2)), path
+        vectors.add(copy.vectors, [("shop", 3, np.ones((1, 4), np.int8))])
 
 
 @pytest.mark.parametrize("share", [0, 0.3])

@@ -17,10 +17,11 @@ import sys
 import tempfile
 import time
 import warnings
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from types import SimpleNamespace
 
 import imprint.client.launch
+import imprint.core.worker
 from imprint.client.launch import DETACHED
 
 # Not the embedder's libraries, which start threads or read the environment as they load. LanceDB starts its
@@ -29,7 +30,7 @@ PRELOADED = (
     *("imprint.flows.service", "imprint.serve.mcp_server", "imprint.serve.tcp.server"),
     *("anthropic.resources.messages", "openai.resources.chat", "pyarrow.dataset", "lancedb"),
     *("cyclopts", "docstring_parser", "rich.console", "networkx", "imprint.dashboard.pages"),
-    *("httpx", "httpcore"),
+    *("httpx", "httpcore", "imprint.sinks.lance.tables", "imprint.sinks.lance.shared_store"),
 )
 READ_AT_START = ("PYTHON", "LC_", "LD_")
 
@@ -38,8 +39,9 @@ class ForkServer:
     def __init__(self, control):
         self.control = control
 
-    def run(self, command, *, env, cwd, stdin, stdout, stderr, pass_fds=(), start_new_session=False):
+    def run(self, command, *, cwd, stdin, stdout, stderr, env=None, pass_fds=(), start_new_session=False):
         """As `subprocess.run`, which takes over if the interpreter would have to start differently."""
+        env = dict(os.environ) if env is None else env
         given = {"env": env, "cwd": str(cwd), "start_new_session": start_new_session}
         if env.get("LANG") != "C.UTF-8" or any(name.startswith(READ_AT_START) for name in env):
             files = {"stdin": stdin, "stdout": stdout, "stderr": stderr, "pass_fds": pass_fds}
@@ -51,7 +53,7 @@ class ForkServer:
                 self.control, [b"."], [*(file.fileno() for file in (theirs, *streams)), *pass_fds]
             )
             theirs.close()
-            ours.settimeout(120)
+            ours.settimeout(None if "imprint.core.worker_main" in command else 120)
             given |= {"argv": command[command.index("-m") + 1 :], "detached": command[0] == DETACHED[0]}
             ours.sendall(json.dumps(given).encode() + b"\n")
             return subprocess.CompletedProcess(command, int(ours.recv(16)))
@@ -66,7 +68,7 @@ class ForkServer:
             return done
 
     def as_subprocess(self):
-        """For `imprint.client.launch`, so that the service is forked too."""
+        """So that the service and its workers are forked too."""
         return SimpleNamespace(run=self.run, DEVNULL=subprocess.DEVNULL)
 
 
@@ -103,7 +105,8 @@ def _next_request(requests):
                     return request, descriptors[1:4]
                 for descriptor in descriptors[1:]:
                     os.close(descriptor)
-                os.write(descriptors[0], b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+                with suppress(BrokenPipeError):  # a worker outlives its caller by a moment
+                    os.write(descriptors[0], b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
                 os._exit(0)
         for descriptor in descriptors:
             os.close(descriptor)
@@ -132,7 +135,7 @@ def _main():
     control.set_inheritable(False)
     for name in PRELOADED:
         importlib.import_module(name)
-    imprint.client.launch.subprocess = ForkServer(control).as_subprocess()
+    imprint.client.launch.subprocess = imprint.core.worker.subprocess = ForkServer(control).as_subprocess()
     warnings.filterwarnings("ignore", "lancedb fork support")
     gc.freeze()
     _become(*_next_request(requests))

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pytest
 
 from imprint.sinks.lance import table_turns
-from imprint.sinks.lance.shared_store import Row, SharedStore
+from imprint.sinks.lance.rows import Row
+from imprint.sinks.lance.shared_store import SharedStore
 from tests.support.bytes_on_disk import has_hidden_rows, holders
 
 MINE, THEIRS = "imprint-0-0-0-0-aa", "imprint-0-0-0-0-bb"

@@ -12,7 +12,7 @@ from imprint.core.datadir import DataDir
 from imprint.core.records import Entry
 from imprint.providers.vectors import content_key
 from imprint.sinks import journal
-from imprint.sinks.lance.vectors import VectorTable
+from imprint.sinks.lance import vectors
 from imprint.stages.scrub.format_1.scrub import scrub_text as scrubbed_in_format_1
 from imprint.upgrade import migrations
 from imprint.upgrade.rescrub import Rescrub
@@ -181,8 +181,7 @@ def test_the_vectors_of_changed_words_go_and_the_others_stay(old, embedder):
     secret, plain = (r for line in journal.all_lines(data.journal) for r in line.put if isinstance(r, Entry))
 
     def keys():
-        name = json.loads((data.vectors / "embedded.json").read_text())["embedder"]
-        return set(VectorTable(data.vectors, name, 384, may_create=False).load(plain.project).group_of)
+        return set(vectors.load(data.vectors, plain.project).group_of)
 
     assert keys() == {content_key(secret), content_key(plain)}
     migrations.migrate(data)

@@ -15,6 +15,7 @@ _COLUMN, _ROW, _HEADING = 134, 100, 28
 _COLUMNS = 8  # as many as a laptop shows at full size
 _ON_DISK = {"budget": "enrich", "tantivy": "tantivy", "lancedb": "lancedb", "embed": "embed"}
 _BEHIND = 500  # lines or entries that wait on disk
+_BEHIND_AT = {"lancedb": 20_000}  # it lets thousands gather
 _FLOWS = {  # by a stage of each
     "journal": ("Capture", "every event and edit, on its way to the journal and the indexes"),
     "budget": ("Refining", "a model reads each session, within the ceilings"),
@@ -130,7 +131,11 @@ def _state(stage: api.Stage, status: api.Status, *, needs_model: bool) -> tuple[
     part = status.model if needs_model else status.embedder if stage.name == "embed" else None
     own = part.state if part else ""
     waiting = getattr(status.pending, _ON_DISK[stage.name]) if stage.name in _ON_DISK else 0
-    fill = max(stage.queued / (stage.capacity or 1), stage.blocked, min(waiting / _BEHIND, 1))
+    fill = max(
+        stage.queued / (stage.capacity or 1),
+        stage.blocked,
+        min(waiting / _BEHIND_AT.get(stage.name, _BEHIND), 1),
+    )
     queue = f"queue {stage.queued}/{stage.capacity}" if stage.capacity else ""
     if waiting:
         queue = f"{waiting:,} waiting"
