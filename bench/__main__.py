@@ -6,7 +6,7 @@ import platform
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import peer, relay, scale, soak, targets, versus
+from bench import memory, peer, relay, scale, soak, targets, versus
 from bench.corpus import Corpus
 from bench.sandbox import CHECKOUT, SHARED_DATA, throw_away_home
 from bench.targets import Result
@@ -16,7 +16,9 @@ _PUBLISHED = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-c
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="of scale, generated, published, soak and mcp; default: all")
+    parser.add_argument(
+        "parts", nargs="*", help="of scale, generated, published, memory, soak and mcp; default: all"
+    )
     parser.add_argument("--exchanges", type=int, default=2000, help="beside MemPalace; a multiple of 100")
     parser.add_argument("--rounds", type=int, default=200, help="runs of each hook and search")
     parser.add_argument("--events", type=int, default=200_000, help="in the soak")
@@ -32,6 +34,7 @@ def main() -> None:
         "scale": lambda home: scale.measure(home, options.keep and options.keep.absolute(), options.rounds),
         "generated": generated,
         "published": lambda home: versus.measure("published", _PUBLISHED, home),
+        "memory": memory.measure,
         "soak": lambda home: soak.measure(home, options.events),
         "mcp": relay.measure,
     }
@@ -41,6 +44,9 @@ def main() -> None:
     if "published" in chosen and not all(folder.is_dir() for folder in _PUBLISHED):
         print("Without the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
         chosen.remove("published")
+    if "memory" in chosen and not memory.HISTORY.exists():
+        print("Without the real history: IMPRINT_TEST_DATA does not lead to it.")
+        chosen.remove("memory")
     if {"generated", "published"} & set(chosen):
         peer.install()
     print(

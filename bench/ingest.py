@@ -11,6 +11,7 @@ import psutil
 import pyarrow as pa
 import tantivy
 
+from bench.processes import cpu_seconds
 from bench.sandbox import drain, embedded
 from imprint import api
 from imprint.client.service import Client
@@ -18,7 +19,7 @@ from imprint.client.service import Client
 
 class Cost(NamedTuple):
     seconds: float  # until the import returns, when a keyword search finds all of it
-    cpu: float  # until both stores have it, in every thread of the service and in this client
+    cpu: float  # until both stores have it, in the service, its workers and in this client
 
 
 def ingest(client: Client, folders: list[Path], *, embed: bool = False, project: str = "") -> Cost:
@@ -26,7 +27,7 @@ def ingest(client: Client, folders: list[Path], *, embed: bool = False, project:
     service = psutil.Process(client.status().pid)
 
     def cpu() -> float:
-        return sum(service.cpu_times()[:4]) + time.process_time()
+        return cpu_seconds(service) + time.process_time()
 
     started, used = time.perf_counter(), cpu()
     client.call("ingest", api.Ingest(paths=list(map(str, folders)), project=project), api.Ingested)

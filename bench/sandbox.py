@@ -34,7 +34,7 @@ def throw_away_home() -> Iterator[Path]:
 
 @contextmanager
 def warm_service(data_dir: Path, *, embed: bool = True) -> Iterator[Client]:
-    """Running, with LanceDB imported, so that start-up is no part of what is measured."""
+    """Running, so that start-up is no part of what is measured."""
     client = Client(data_dir)
     change_setting(client.data, ["embedder"], None if embed else "off")
     try:

@@ -3,7 +3,6 @@
 import json
 import shutil
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -14,6 +13,7 @@ import psutil
 
 from bench import hooks, ingest
 from bench.corpus import Corpus
+from bench.processes import cpu_seconds, resident_mb
 from bench.sandbox import embedded, warm_service
 from bench.targets import Result
 from bench.timing import in_turns
@@ -21,9 +21,9 @@ from imprint import Memory, api
 from imprint.client.service import Client
 from imprint.core.config_file import change_setting
 
-_SIZES = {3400: 350, 33_400: 550}  # exchanges, of three entries each, and the megabytes allowed
+_SIZES = {3400: 300, 33_400: 400}  # exchanges, of three entries each, and the megabytes allowed
 _VECTOR_BYTES = 384
-_SETTLING_SECONDS, _IDLE_SECONDS = 25, 60
+_SETTLING_SECONDS, _IDLE_SECONDS = 30, 60
 
 
 def measure(home: Path, kept: Path | None, rounds: int) -> Iterator[Result]:
@@ -80,11 +80,14 @@ def _resident(name: str, client: Client, corpus: Corpus, megabytes: int) -> Resu
         memory.add_many({"text": corpus.prose(8), "project": f"project-{number}"} for number in range(10))
     embedded(client)
     time.sleep(_SETTLING_SECONDS)
-    used, figures = psutil.Process(pid := client.status().pid).memory_info(), ""
-    if sys.platform == "linux":
-        peak = int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
-        figures = f"{used.shared / 1e6:.0f} MB of it mapped files; peak {peak / 1e6:.0f} MB"
-    return Result(name, figures, used.rss / 1e6, " MB", megabytes)
+    service = psutil.Process(client.status().pid)
+    return Result(
+        name,
+        f"{service.memory_info().rss / 1e6:.0f} MB of it the service",
+        resident_mb(service),
+        " MB",
+        megabytes,
+    )
 
 
 def _search(memory: Memory, queries: list[str], number: int) -> Callable[[], object]:
@@ -129,9 +132,9 @@ def _idle(client: Client) -> Iterator[Result]:
         return {path: path.stat().st_mtime_ns for path in client.data.path.rglob("*")}
 
     service, before = psutil.Process(client.status().pid), files()
-    started = sum(service.cpu_times()[:4])
+    started = cpu_seconds(service)
     time.sleep(_IDLE_SECONDS)
-    cpu, written = sum(service.cpu_times()[:4]) - started, len(files().items() ^ before.items())
+    cpu, written = cpu_seconds(service) - started, len(files().items() ^ before.items())
     yield Result(
         "Idle: share of a core", f"{cpu:.2f} CPU s in {_IDLE_SECONDS} s", 100 * cpu / _IDLE_SECONDS, "%", 0.5
     )

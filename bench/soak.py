@@ -12,6 +12,7 @@ from typing import Any
 import psutil
 
 from bench.corpus import Corpus
+from bench.processes import resident_mb
 from bench.sandbox import warm_service
 from bench.targets import Result
 from imprint import api
@@ -34,7 +35,7 @@ def measure(home: Path, events: int) -> Iterator[Result]:
         running = [pool.submit(work, session) for session in range(_SESSIONS)]
         while not all(session.done() for session in running):
             time.sleep(0.5)
-            samples.append((sum(done), service.memory_info().rss / 1e6))
+            samples.append((sum(done), resident_mb(service)))
         for session in running:
             session.result()
         stored, embedder = client.call("stats", api.Scope(), api.Stats).entries, client.status().embedder
@@ -51,7 +52,7 @@ def measure(home: Path, events: int) -> Iterator[Result]:
         figures,
         quarters[3] / quarters[1],
         "×",
-        1.1,
+        1.05,
     )
 
 
