@@ -18,6 +18,7 @@ from imprint.core.left_out import left_out
 from imprint.core.meter import Meter
 from imprint.core.records import Entry
 from imprint.core.settings import Settings
+from imprint.core.worker import WorkerError
 from imprint.history.catalog import Catalog
 from imprint.providers.embedder import Embedder, load_embedder
 from imprint.providers.vectors import Quantised, content_key, passages, quantised
@@ -93,6 +94,13 @@ class Embedding:
                 return
             self._work.unpark_all()
             await self._progress.park()
+
+    async def wake(self, seconds: float) -> bool:
+        """False if the embedder's worker is still loading after that time."""
+        if self.embedder and self.is_asleep:
+            with trio.move_on_after(seconds), suppress(WorkerError):
+                await trio.to_thread.run_sync(self.embedder.embed, "", abandon_on_cancel=True)
+        return not self.is_asleep
 
     async def loaded(self) -> None:
         """Wait for the embedder, unless it is off or has failed."""

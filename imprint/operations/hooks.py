@@ -31,7 +31,7 @@ from imprint.sources.hooks.payload import AROUND_A_TURN, parse_hook
 
 _PARSED_INLINE = 64 << 10
 _LAZY_SECONDS = 0.6
-_WAKING_SECONDS = 1.0  # for the embedder to load again, at the first prompt after a break
+_AFTER_A_BREAK_SECONDS = 0.3  # more, while the embedder loads again; the hook client waits for a second
 _TRANSCRIPT_SECONDS = 0.4
 _SCOPED_TOKENS = 400
 _TOUCH_FILES = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
@@ -144,7 +144,7 @@ async def context_for(teller: Teller, name: str, receipt: Receipt, seconds: floa
         return ""
     window = window_of(teller, event.session, event.namespace)
     is_on = settings.inject_on_prompt if is_prompt else settings.inject_on_file
-    seconds += _WAKING_SECONDS if is_prompt and teller.embedding.is_asleep else 0
+    seconds += _AFTER_A_BREAK_SECONDS if is_prompt and teller.embedding.is_asleep else 0
     with trio.move_on_after(seconds), suppress(UnavailableError):  # late context is not worth a slow agent
         if is_on:
             parts.append(await _rules_for_files(teller, name, seen, window))

@@ -39,6 +39,7 @@ from imprint.recall.search import present, present_hit, with_verdict
 from imprint.recall.window import Window
 
 _HOOK_WAITS_FOR_DEPENDENCIES = 0.25
+_HOOK_WAITS_FOR_THE_EMBEDDER = 0.7
 _MOST_FILES = 100
 
 
@@ -135,6 +136,8 @@ async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool
         return _Picked()
     catalogs = await searcher.catalogs(projects, with_vectors=bool(text) and not hurried)
     query = await _query(searcher, need, text, replace(wanted, flags=("lasting",)), catalogs, hurried=hurried)
+    if hurried and text and any(catalog.count_tagged("lasting") for catalog in catalogs):
+        query = query._replace(by_meaning=await searcher.embedding.wake(_HOOK_WAITS_FOR_THE_EMBEDDER))
     own = next((catalog for catalog in catalogs if catalog.project == wanted.project), None)
     history = own and History(searcher, own, replace(wanted, with_personal=False, not_session=window.session))
 

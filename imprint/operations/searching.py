@@ -124,7 +124,11 @@ def projects_of(reader: Reader, wanted: Filter) -> list[str]:
 def rank(searcher: Searcher, catalogs: list[Catalog], query: Query, most: int, *, searching: bool) -> Ranking:
     """Blocks for a few milliseconds. The embedder and tantivy work side by side."""
     store, embedder = searcher.store, searcher.embedding.embedder
-    has_vectors = query.text and any(catalog.vectors and catalog.vectors.group_of for catalog in catalogs)
+    has_vectors = (
+        query.by_meaning
+        and query.text
+        and any(catalog.vectors and catalog.vectors.group_of for catalog in catalogs)
+    )
     limit = max(most, _SEARCHED if searching else _GLANCED)
     match = partial(store.match, query.text, query.wanted, limit, in_depth=searching)
     with suppress(WorkerError):  # the words still match

@@ -18,6 +18,7 @@ class Query(NamedTuple):
     concepts: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
     looks_up: bool = False  # someone is searching, and not setting a task
+    by_meaning: bool = True
 
     @property
     def is_keywords(self) -> bool:
