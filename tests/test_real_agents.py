@@ -97,6 +97,7 @@ def test_what_each_of_the_four_learns_reaches_the_other_three(ask_any, imprint, 
     rule_files = {"AGENTS.md": "tabs", "GEMINI.md": "semicolons", "CLAUDE.md": "braces"}
     for name, word in rule_files.items():
         (repo / name).write_text(f"- Always use {word} in scripts.\n")
+    (repo / ".env").write_text("OPENAI_BASE_URL=http://app.invalid/v1\n")
     heard = dict.fromkeys(learned, "")
     for program, finding in learned.items():
         steps = [f"Learned: {finding}"]
@@ -112,6 +113,8 @@ def test_what_each_of_the_four_learns_reaches_the_other_three(ask_any, imprint, 
         if program == "opencode":
             assert "Totals were a cent low" in json.dumps(json.loads(requests[1])["messages"][-1])  # by MCP
             assert "This error was fixed before" in requests[2]
+        # The project's own variables are not the service's, whichever agent started it.
+        assert "OPENAI_BASE_URL" not in imprint.call("checkup")["variables"]
         imprint.call("drain")
 
     # Each step came by hook and from the history, and is one entry. Nothing of Imprint's own is in any.

@@ -10,6 +10,7 @@ from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 from imprint.cli.app import build_app
 from imprint.cli.guesses import understood
 from imprint.cli.legacy_locale import restart_in_utf_8
+from imprint.core.environment import refuse_inside_the_profile
 from imprint.core.errors import ImprintError
 
 
@@ -19,6 +20,7 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(errors="replace")  # for a character that the terminal cannot show
     words = understood(sys.argv[1:])
     try:
+        refuse_inside_the_profile()
         build_app(words[0])(words)
         sys.stdout.flush()
     except CycloptsError as error:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from imprint.core.datadir import DataDir
+from imprint.core.environment import passed_on
 from imprint.core.settings import load_settings
 
 # The shell ends at once, so the starter has nothing to wait for, and the service is nobody's child.
@@ -46,10 +47,7 @@ def start_service(data: DataDir) -> bool:
             stdout=subprocess.DEVNULL,
             stderr=errors,
             cwd="/",
-            env={
-                name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")
-            }
-            | _absolute_embedder(),
+            env=passed_on(os.environ) | _absolute_embedder(),
             pass_fds=[lock],
             start_new_session=True,
         )

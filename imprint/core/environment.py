@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
+from imprint.core.errors import ImprintError
 from imprint.core.settings import VARIABLES
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
@@ -28,8 +29,11 @@ NEEDED = [
 ]
 _CLOUDS = ("AWS_", "AZURE_", "GOOGLE_")
 _OF_A_LOGIN = ("HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "TMPDIR")
+# Gemini CLI sets one of these for its hooks, servers and commands, and gives them the project's `.env` too.
+_SIGNS_OF_DOTENV = ("GEMINI_CLI", "GEMINI_PROJECT_DIR")
 _MARK = b"imprint-environment:"
 _PRINT = f"import json, os; print(); print('{_MARK.decode()}' + json.dumps(dict(os.environ)))"
+_READING_UNTIL = "IMPRINT_READING_SHELL"  # a time, since a daemon that the profile starts keeps the variable
 _SECONDS = 5  # a session's start waits for the service twice as long
 
 
@@ -74,13 +78,30 @@ class LoginShell:
                 stderr=subprocess.DEVNULL,
                 cwd=os.path.expanduser("~"),
                 env={n: os.environ[n] for n in _OF_A_LOGIN if n in os.environ}
-                | {"IMPRINT_READING_SHELL": "1"},
+                | {_READING_UNTIL: str(int(time.time()) + _SECONDS)},
                 start_new_session=True,
             )
             assert self._shell.stdout
             with self._shell.stdout as lines:  # not to its end, which a profile's daemon may hold open
                 marked = next((line for line in lines if line.startswith(_MARK)), b"")
             self._variables = json.loads(marked.removeprefix(_MARK))
+
+
+def refuse_inside_the_profile() -> None:
+    """A command there would wait for the service, which waits for the profile."""
+    if (until := os.environ.get(_READING_UNTIL, "")).isdecimal() and time.time() < int(until):
+        raise ImprintError("the service is starting, and is reading this shell's variables")
+
+
+def passed_on(own: Mapping[str, str]) -> dict[str, str]:
+    """By a starter to the service, which serves every project and must not use one's keys or addresses."""
+    if not any(sign in own for sign in _SIGNS_OF_DOTENV):
+        return {name: value for name, value in own.items() if name not in ("PYTHONPATH", "PYTHONHOME")}
+    return {
+        name: value
+        for name, value in own.items()
+        if value in ("", "off") or name in _OF_A_LOGIN or name.startswith(("IMPRINT_", "HF_HUB_", "LC_"))
+    }
 
 
 def gaps(own: Mapping[str, str], shell: Mapping[str, str]) -> dict[str, str]:
@@ -90,7 +111,7 @@ def gaps(own: Mapping[str, str], shell: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in shell.items()
-        if _family(name) not in apart and not name.startswith(("PYTHON", "IMPRINT_READING_SHELL"))
+        if _family(name) not in apart and not name.startswith(("PYTHON", _READING_UNTIL))
     } | ({"PATH": ":".join(dict.fromkeys(folders))} if shell else {})
 
 
@@ -100,5 +121,7 @@ def needed_names() -> list[str]:
 
 
 def _family(name: str) -> str:
-    """The first word, as in AWS or OPENAI. Imprint's own variables each stand alone."""
-    return name if name.startswith("IMPRINT_") else name.upper().partition("_")[0]
+    """The first word, as in AWS or OPENAI, where that names a service. The proxies are one family."""
+    if name.upper() in _PROXIES:
+        return "proxies"
+    return name if name.startswith(("IMPRINT_", "NODE_")) else name.upper().partition("_")[0]
