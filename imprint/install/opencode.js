@@ -6,6 +6,7 @@ const SETUP = {}
 
 export const Imprint = async ({ client, directory }) => {
   const headless = process.argv.slice(2).includes("run")
+  const disabled = process.env.IMPRINT_DISABLE === "1"
   const sessions = new Map()
   const created = new Set()
   let reported = Promise.resolve() // opencode waits for no event, so this keeps them in order
@@ -45,6 +46,8 @@ export const Imprint = async ({ client, directory }) => {
       if (part.state?.status === "error")
         await fire(session, "PostToolUse", { tool_name: part.tool, tool_use_id: part.callID, state: part.state })
     },
+    // A command run with `!` passes no other hook before the database has it. The client only notes the session.
+    "message.updated": (session, { info }) => disabled && info.role === "user" && fire(session, "UserPromptSubmit"),
     "message.removed": (session, { messageID }) => fire(session, "Rewind", { turn_id: messageID }),
     "permission.asked": (session, { permission, patterns }) =>
       fire(session, "PermissionRequest", {

@@ -38,7 +38,6 @@ class OpencodeParser(Parser):
         return "headless" if payload.get("headless") else "terminal"
 
     def read(self, record: Json) -> None:
-        """A fork copies messages under new ids, and keeps their times and the ids of their calls."""
         self.time = moment(mapping(record.get("time")).get("created")) or self.time
         self.learn(turn=record.get("parentID") or record.get("id"))
         parts, position = mappings(record.get("parts")), self.time.isoformat()

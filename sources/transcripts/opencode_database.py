@@ -18,9 +18,8 @@ from imprint.sources.transcripts.opencode import OpencodeParser
 from imprint.sources.transcripts.reader import Portion, TranscriptReader, stamp_of, status_of
 
 _TABLES = {"session", "message", "part"}
-_SESSIONS = (
-    "SELECT id, parent_id, directory, permission, revert, time_updated FROM session ORDER BY time_created"
-)
+_COLUMNS = "id, parent_id, directory, permission, revert, time_created, time_updated"
+_SESSIONS = f"SELECT {_COLUMNS} FROM session ORDER BY time_created"
 _LATE_MILLISECONDS = 10_000  # a row's time is taken before its writer gets the lock
 _MESSAGES_AT_ONCE = 50
 _NOBODY_TO_ASK = {"permission": "question", "pattern": "*", "action": "deny"}  # as `opencode run` sets it
@@ -82,15 +81,20 @@ class DatabaseReader(TranscriptReader):
         parser = OpencodeParser(self.path, context, datetime.now(UTC), self._found)
         headless = _NOBODY_TO_ASK in mappings(embedded(session.get("permission")))
         undone = mapping(embedded(session.get("revert"))).get("messageID")
-        for message in self._messages(session["id"], since):
+        for message in self._messages(session, since):
             if message["id"] == undone:
                 break
             yield from parser.feed(message | {"headless": headless}, 0)
         yield from parser.finish() if self._settle else ()
 
-    def _messages(self, session: str, since: int) -> Iterator[Json]:
-        wanted = "SELECT id, data FROM message WHERE session_id = ? AND time_updated >= ?"
-        rows = self._select(f"{wanted} ORDER BY time_created, id", session, since)
+    def _messages(self, session: Json, since: int) -> Iterator[Json]:
+        """Those older than their session are a fork's copies, of which consent may have withheld some."""
+        wanted = (
+            "SELECT id, data FROM message WHERE session_id = ? AND time_created >= ? AND time_updated >= ?"
+        )
+        rows = self._select(
+            f"{wanted} ORDER BY time_created, id", session["id"], session["time_created"], since
+        )
         for start in range(0, len(rows), _MESSAGES_AT_ONCE):
             messages = {row["id"]: self._data(row) for row in rows[start : start + _MESSAGES_AT_ONCE]}
             parts, marks = defaultdict(list), ", ".join("?" * len(messages))

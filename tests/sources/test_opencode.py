@@ -86,6 +86,33 @@ def test_a_bad_row_is_reported_and_an_undone_turn_is_left_out(database, path):
     assert skipped.reason.endswith("is not JSON")
 
 
+def test_a_fork_does_not_bring_in_the_turns_of_a_disabled_session(imprint, database, path, monkeypatch):
+    imprint.up()
+    monkeypatch.setenv("IMPRINT_DISABLE", "1")
+    imprint.hook("Stop", agent="opencode", session=SESSION)
+    add_prompt(database, "msg_a", {"text": "A private question."})
+    # The copy is there before anything is typed into it, and so before its first hook.
+    forked = int(now().timestamp() * 1000) + 1
+    database.executescript(f"""
+        CREATE TEMP TABLE fork AS SELECT * FROM session WHERE id = '{SESSION}';
+        UPDATE fork SET id = 'ses_fork', time_created = {forked}, time_updated = {forked};
+        INSERT INTO session SELECT * FROM fork;
+        INSERT INTO message SELECT id || 'f', 'ses_fork', time_created, {forked}, data FROM message;
+        INSERT INTO part
+            SELECT id || 'f', message_id || 'f', 'ses_fork', time_created, {forked}, data FROM part;
+    """)
+    assert imprint.call("ingest", paths=[str(path)])["prompts"]
+    assert not imprint.entries()
+
+
+def test_what_an_mcp_tool_reads_from_files_is_not_kept(imprint):
+    state = {"input": {"paths": [".env"]}, "output": "COLOUR=walrus"}
+    imprint.up()
+    imprint.hook("PostToolUse", agent="opencode", tool_name="fs_read_multiple_files", state=state)
+    assert [entry["kind"] for entry in imprint.entries()] == ["read"]
+    assert b"walrus" not in imprint.stored_bytes()
+
+
 def test_an_undone_prompt_takes_its_rule_with_it(imprint):
     fields = {"agent": "opencode", "turn_id": "msg_a", "headless": True}
     typed = {"parts": [{"type": "text", "text": "From now on, always use pnpm."}], "headless": False}
