@@ -30,6 +30,7 @@ class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True):
     subject: str = ""  # the command line, pattern or address
     purpose: str = ""  # the agent's own description
     detail: str = ""  # the change, or the remaining arguments
+    within: str = ""  # the file or folder of a search, for consent
     output: str = ""
     outcome: str = "unfinished"
     exit_code: int | None = None

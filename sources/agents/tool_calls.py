@@ -17,7 +17,7 @@ from imprint.sources.json_input.lenient import Json, block_text, flatten, mappin
 _SHELLS = frozenset({"Bash", "bash", "PowerShell", "shell", "shell_command", "exec_command", "local_shell"})
 _EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 _READERS = re.compile(
-    r"Read|NotebookRead|ReadMcpResourceTool|view_image|(?:.*__)?(?:read|view|get)_(?:\w+_)?files?(?:_contents?)?"
+    r"Read|NotebookRead|ReadMcpResourceTool|view_image|(?:.*_)?(?:read|view|get)_(?:\w+_)?files?(?:_contents?)?"
 )
 _SEARCHERS = frozenset({"Grep", "Glob", "LS", "grep_files", "list_dir"})
 _SUBAGENTS = frozenset({"Agent", "Task"})
@@ -161,7 +161,8 @@ def _describe(name: str, given: Json, raw: str) -> tuple[ToolCall, list[str]]:
     if _READERS.fullmatch(name):
         return ToolCall(name=name, action="read"), [path]
     if name in _SEARCHERS:
-        return ToolCall(name=name, action="search", subject=string(given.get("pattern")) or path), []
+        subject = string(given.get("pattern")) or path
+        return ToolCall(name=name, action="search", subject=subject, within=path), []
     if name in ("TodoWrite", "update_plan", "ExitPlanMode"):
         return ToolCall(name=name, action="plan", detail=_plan(given)), []
     field = next((key for key in ("query", "url", "description", "task_name") if string(given.get(key))), "")

@@ -34,6 +34,8 @@ def _touched(event: Event) -> Iterator[str]:
     if call and call.action == "command":
         for step in shell.steps(call.subject):
             paths += [*step.reads, *step.writes, *_operands(step)]
+    elif call and call.within:
+        paths.append(f"{call.within}/-")  # as what it may hold, which a folder's pattern matches too
     elif event.kind == "permission":
         paths += event.text.split()
     return (path for path in paths[:_MOST_WORDS] if path and "\0" not in path)

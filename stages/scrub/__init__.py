@@ -65,6 +65,7 @@ def _scrubbed_event(event: Event) -> Event:
             subject=scrub_text(call.subject),
             purpose=scrub_text(call.purpose),
             detail=scrub_text(call.detail),
+            within=scrub_text(call.within),
             output=flag_injections(scrub_text(call.output)) if call.output else "",
         )
     if note:

@@ -70,11 +70,14 @@ def test_a_call_on_a_path_that_is_never_captured_leaves_nothing(imprint, repo, s
     if service == "up":
         imprint.up()
     imprint.tool("Write", {"file_path": str(repo / ".env"), "content": "COLOUR=walrus"})
+    imprint.tool("Grep", {"pattern": "=", "path": ".env"}, {"filenames": [], "content": "COLOUR=walrus"})
     assert b".env" not in imprint.stored_bytes()
+    assert b"walrus" not in imprint.stored_bytes()
     imprint.tool("Bash", {"command": "python show.py .env.local"}, {"stdout": "walrus"})
     imprint.call("drain")  # or a service that is starting may see the new patterns first
     imprint.run("config", "set", "never_capture", "customers/")
     imprint.tool("Bash", {"command": "python show.py data/customers/a.csv"}, {"stdout": "walrus"})
+    imprint.tool("Grep", {"pattern": "walrus", "path": "data/customers"}, {"filenames": []})
     imprint.tool("Bash", {"command": "make"}, {"stdout": "built"})
     assert said(imprint) == ["$ make\nbuilt"]
     assert b"walrus" not in imprint.stored_bytes()
