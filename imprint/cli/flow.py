@@ -27,7 +27,7 @@ def up(
     Parameters
     ----------
     foreground
-        Run it in this process until it is stopped.
+        Run it in this process until it is stopped, or its installation changes.
     watch
         A folder whose transcripts are read from now on.
     unwatch
