@@ -39,6 +39,10 @@ def save(
 ) -> None:
     """Save a memory. It is searchable when this returns.
 
+    The same text, title and kind within `duplicate_window_min` minutes adds no entry, and raises the first
+    one's `seen`. A key is lower case, with hyphens for spaces, and up to 120 characters. Keys and repeats
+    count per namespace.
+
     Parameters
     ----------
     text
@@ -94,6 +98,18 @@ def ingest(
     *paths: str, git: bool = False, project: str = "", dry_run: bool = False, json: Json = False
 ) -> None:
     """Import transcripts, chats, notes, other tools' memory or commits. Nothing is stored twice.
+
+    A file's format is told by its content. In a folder of transcripts, the only notes read are Claude Code's
+    memory files, since other text there is tool output. Gemini CLI's transcripts name no folder, so copy
+    `.project_root` and `logs.json` with its `chats/`.
+
+    A note or a chat goes to --project, else to the project that it lies in or that its path names, else by
+    the keywords of the setting `filing`, else to `unfiled`. Another tool's memory goes to --project, else to
+    the project that it names, else to the current one, `default_project` or `unfiled`. Personal entries stay
+    personal.
+
+    The count of prompts includes slash commands. That of tool calls includes refused calls and Codex's polls
+    of a running command.
 
     Parameters
     ----------

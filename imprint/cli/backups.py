@@ -50,6 +50,9 @@ def list_backups(*, json: Json = False) -> None:
 def restore(path: str, /, *, yes: Yes = False, json: Json = False) -> None:
     """Put a backup in the place of the store, which is backed up first.
 
+    Settings are restored only where there are none. Switches and sync stay as you last set them. A backup
+    holds no keys, so set them again on a new machine.
+
     Parameters
     ----------
     path
@@ -64,6 +67,9 @@ def restore(path: str, /, *, yes: Yes = False, json: Json = False) -> None:
 @backup.command
 def prepare(*, minutes: float = 10, json: Json = False) -> None:
     """Stop writing to the store, so that an outside tool can copy it. Hooks' events wait in the spool.
+
+    Only `spool/`, `logs/` and `backups/` change meanwhile. Search and a session's start work, a save is
+    refused, and nothing is told on a prompt or a file.
 
     Parameters
     ----------
@@ -102,6 +108,12 @@ def audit(
     json: Json = False,
 ) -> None:
     """List who did what, newest first.
+
+    Of a setting it keeps only a number or on and off. Your own edits of config.toml are not listed.
+
+    An origin is capture (hook:AGENT, spool, transcript), an operation (socket:NAME, tcp:NAME, mcp:TOOL,
+    dashboard:NAME), or the service's own work (boundary, model, sync, erasure, service). Commands and Python
+    use the socket.
 
     Parameters
     ----------

@@ -15,6 +15,13 @@ from imprint.language.brief_block import with_block
 def brief(*, write: str = "", project: Project = "", json: Json = False) -> None:
     """Print the project's rules, commands, traps and findings, as Markdown.
 
+    Commands are counted over the last 3,000 that ran, and are known by names such as test, lint or verify;
+    save any other. One leaves when its program is missing, another way has passed since it failed, or 15
+    sessions have not run it. A trap is an error that two sessions met, and leaves when it stops happening.
+
+    Only --write changes the block, so run it again after a `forget` or an `erase`. An agent that loads the
+    file is not told its lines again.
+
     Parameters
     ----------
     write

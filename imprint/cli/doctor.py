@@ -32,7 +32,11 @@ class Report(Struct):
 
 
 def doctor(*, json: Json = False) -> None:
-    """Check the service, the store and the agents, each with a fix. Exit 1 unless all is ok."""
+    """Check the service, the store and the agents, each with a fix. Exit 1 unless all is ok.
+
+    It starts the service if that is down. With --json the checks are service, store, views, embedder,
+    backlog, model, environment, last-capture, last-consolidation, hooks, codex-approval and mcp.
+    """
     client = service()
     checks = service_checks(client, _last_agent_activity(client.data))
     checks += agent_checks(client.data, service_is_up=len(checks) > 1)

@@ -13,6 +13,14 @@ def economy(
 ) -> None:
     """Show what the model cost, what was injected, and the estimated saving.
 
+    Spent and injected tokens are measured. A call that gave no answer is charged an estimate, listed as
+    unconfirmed.
+
+    The saving is an estimate. A line counts as used if it names a file that is new to its session and a later
+    tool call meets that file, less the chance of that. It then earns its text and that of up to 12 sources,
+    2,000 tokens at most, or 60 if it has no source. Rules, commands, and any line in a project of under ten
+    files claim nothing.
+
     Parameters
     ----------
     days

@@ -123,6 +123,12 @@ def forget(
 ) -> None:
     """Archive entries, so that they are no longer found or injected. It can be undone.
 
+    What was made from an entry is archived with it, and comes back with it. It stays out after a rebuild or
+    another import, but its bytes stay until `imprint erase`. If one id is unknown, nothing is forgotten.
+
+    --session also brings back what that session revised, superseded or compacted. Undoing that does not apply
+    its revisions again.
+
     Parameters
     ----------
     ids

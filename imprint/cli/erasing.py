@@ -25,6 +25,11 @@ def erase(
 ) -> None:
     """Remove the bytes of entries, their old versions and all derived from them. It cannot be undone.
 
+    Another entry that merely says the same stays, so use --matching for a secret. Afterwards the data
+    directory is searched, and each file that still holds the text is named. The agents' own transcripts, your
+    exports and freed disk blocks are out of reach. Only restoring a backup brings it back. In a shared store,
+    --matching pulls first.
+
     Parameters
     ----------
     ids
@@ -47,6 +52,10 @@ def purge(
     json: Json = False,
 ) -> None:
     """Remove the bytes of all that a project holds on this machine. It cannot be undone.
+
+    A session that also worked in another project becomes that project's. Switches and token counts stay.
+    Importing an export, notes or commits, `sync --rejoin` and restoring a backup can bring the memory back;
+    transcripts cannot.
 
     Parameters
     ----------

@@ -44,6 +44,9 @@ def export(*, out: Path | None = None, limit: Limit = 1000, json: Json = False) 
 def replay(file: Path | None = None, /, *, json: Json = False) -> None:
     """Run captured queries again, and show which results have moved.
 
+    Each query sees the store as of its capture. Word rarity is today's, and a scrubbed query runs as it was
+    stored, so either can move a result too.
+
     Parameters
     ----------
     file

@@ -51,7 +51,10 @@ def up(
 
 @flow.command
 def down(*, json: Json = False) -> None:
-    """Finish the accepted work and stop the service."""
+    """Finish the accepted work and stop the service.
+
+    It waits a minute at most. What is left, such as embedding and model work, resumes at the next start.
+    """
     client = service()
     was_running = client.stop()
     emit(client.status(), json, "Stopped." if was_running else "Imprint was not running.")
@@ -59,7 +62,16 @@ def down(*, json: Json = False) -> None:
 
 @flow.command
 def status(*, json: Json = False) -> None:
-    """Show the service's health, and each stage's queue and counts. Never starts it."""
+    """Show the service's health, and each stage's queue and counts. Never starts it.
+
+    Health is `stalled` when a stage cannot go on, has been on one batch for two minutes, or the model keeps
+    failing; `backlog` when over 50 events are not searchable or the store is opening; and `idle` after 30
+    minutes with no capture.
+
+    Queues count batches. `live`, `tantivy` and `lancedb` count journal lines, `budget` counts model calls,
+    `backlog`, `boundaries` and `count` count sessions, and the rest count events or entries. An event that
+    fails goes to set-aside.ndjson, and stalls nothing.
+    """
     found = service().status()
     emit(found, json, _status_words(found))
 

@@ -36,6 +36,10 @@ def export(
 def import_(file: str, /, *, project: str = "", dry_run: bool = False, json: Json = False) -> None:
     """Import an export of Imprint's or of another memory tool. Nothing is stored twice.
 
+    It adds what is missing and takes later revisions. Of two entries with one key, the later wins. What you
+    forgot or erased stays so, and what you edited stays unless the other tool changed it later. Imprint's own
+    export finds its project by id, remote, first commit or name.
+
     Parameters
     ----------
     file
@@ -65,6 +69,14 @@ def sync(
     json: Json = False,
 ) -> None:
     """Exchange this project's memory with a shared store, now and from now on.
+
+    It then runs at the service's start, at a session's start and boundaries, and every `sync_interval_min`
+    minutes. Offline, changes wait in the journal. One address can hold many projects: clones meet by the
+    remote that each had at its first sync, else by their first commit, else by name. For a fork or a moved
+    repository, each side gives --forks.
+
+    On or off, sync stays so through a restore, a purge and a reset. After a plain purge, --rejoin before
+    `purge --everyone`.
 
     Parameters
     ----------

@@ -73,13 +73,19 @@ def rename(project: Named, name: str, /, *, json: Json = False) -> None:
 
 @project.command
 def merge(project: Named, into: Named, /, *, json: Json = False) -> None:
-    """Move all that a project holds into another, which takes over its folders."""
+    """Move all that a project holds into another, which takes over its folders.
+
+    The result is switched off if either project was. Of two entries with one key, the later wins. Turn the
+    first one's sync off beforehand. After a crash, run it again. `imprint project split` undoes it.
+    """
     run("merge_project", api.Project, _project_words, **locals())
 
 
 @project.command
 def split(name: str, path: str, /, *, json: Json = False) -> None:
     """Make a folder a project of its own, with the sessions that worked in it.
+
+    Release 0.1 did not note where a save was made, so move such a save with `imprint review resolve`.
 
     Parameters
     ----------
@@ -95,6 +101,9 @@ def split(name: str, path: str, /, *, json: Json = False) -> None:
 def relocate(project: Named, path: str = ".", /, *, json: Json = False) -> None:
     """Bind a project to the folder that it has moved to.
 
+    A plain folder needs this, and so does a repository with no remote that went to another disk under another
+    name.
+
     Parameters
     ----------
     path
@@ -105,7 +114,11 @@ def relocate(project: Named, path: str = ".", /, *, json: Json = False) -> None:
 
 @project.command
 def capture(state: Switch, /, *, project: Project = "", json: Json = False) -> None:
-    """Switch capture on or off for a project."""
+    """Switch capture on or off for a project.
+
+    It holds for clones, worktrees and submodules too. To exempt a project inside one that is off, switch it
+    on there afterwards.
+    """
     run("switch_project", api.Project, _project_words, json=json, project=project, capture=state == "on")
     _undo_switch("capture", state, project, json)
 

@@ -57,6 +57,10 @@ def enrich(
 ) -> None:
     """Let the model refine imported history, after an estimate of the cost.
 
+    The model reads live sessions by itself, from a day before it was chosen. Imported ones wait for this
+    command. A batch is set aside after four failures, and tried at growing pauses until seven bad answers or
+    16 attempts.
+
     Parameters
     ----------
     yes

@@ -110,7 +110,12 @@ def review(*, project: Project = "", json: Json = False) -> None:
 
 @rule.command(name="import")
 def import_rules(*, project: Project = "", json: Json = False) -> None:
-    """Import CLAUDE.md, AGENTS.md and the other rule files now, as a session's start does."""
+    """Import CLAUDE.md, AGENTS.md and the other rule files now, as a session's start does.
+
+    Each list item and sentence is a statement. In a file of up to 12, all are rules; in a longer one, the
+    first 60 that direct something. A rule keeps the heading that conditions it. Not read: a file over 1 MB, a
+    link out of the checkout, a nested file that git ignores, and a Cursor rule that applies only on request.
+    """
     run("import_rules", api.Rules, _rules_words, **locals())
 
 

@@ -40,6 +40,15 @@ def search(
 ) -> None:
     """Search this project's memory, by keyword and by meaning.
 
+    Times are ISO 8601 or English words: `yesterday 14:30`, `Oct 10`, `Monday`, `June`, `Q3`, `3 weeks ago`,
+    `36h`, `7d`, `2w`, `3mo`, `1y`. `last week` is that of the calendar, from Monday, and `the last week` is
+    seven days. Days are local, and --as-of takes a period's start. A query may hold them too, also after
+    since, until, before, after or between; a bare month, weekday or year there needs a word such as "in".
+    `01/02/2026` is ambiguous, and is no date.
+
+    Of a long query the 32 rarest words count, and a pasted log or system prompt is cut to your own words. Put
+    `--` before a query that looks like an option.
+
     Parameters
     ----------
     query

@@ -83,6 +83,8 @@ def reap(*, idle_minutes: float | None = None, json: Json = False) -> None:
 def replay(path: str, /, *more: str, verbose: bool = False, json: Json = False) -> None:
     """Play past transcripts through a throw-away store, and report what would have been injected.
 
+    Compactions and checks against the code are not replayed.
+
     Parameters
     ----------
     path

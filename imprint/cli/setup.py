@@ -50,6 +50,11 @@ def setup(
 ) -> None:
     """Register the hooks and MCP with your agents, import their history and start the service.
 
+    Without a terminal or --yes, it reads nothing, changes nothing and exits 1. Imprint's hooks go after
+    yours, and the rest of each file keeps every byte. An MCP server or a command of the same name that you
+    wrote is left alone. Run it again if the Python environment or the data directory moves, since the hooks
+    name both.
+
     Parameters
     ----------
     yes

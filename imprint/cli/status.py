@@ -73,7 +73,11 @@ _WHAT_FOR = {
 
 
 def status(*, project: Project = "", json: Json = False) -> None:
-    """Show whether Imprint works, what it knows here and what waits for you. Never starts the service."""
+    """Show whether Imprint works, what it knows here and what waits for you. Never starts the service.
+
+    It exits 0 in any state. With --json, `state` is new, stopped, starting, failing, paused, unconnected or
+    working.
+    """
     found = _of_the_service(service().data)
     if found.state in ("working", "unconnected", "paused") and is_locked(service().data):
         _add_what_is_known(found, project)

@@ -165,6 +165,9 @@ def start(
 ) -> None:
     """Claim a task and put it in progress.
 
+    A claim ends with a handoff, with the task or with its session. Starting a task that another live session
+    holds fails and raises a conflict.
+
     Parameters
     ----------
     force
@@ -272,6 +275,10 @@ def actions(
     json: Json = False,
 ) -> None:
     """List what the agents are at, wait for and have done.
+
+    A prompt is in_progress, then done or abandoned. A permission request is pending, then done, refused or
+    unanswered. An item of the agent's own list that is open at the session's end is left_over. not_done lists
+    all four kinds of loose end.
 
     Parameters
     ----------

@@ -53,6 +53,8 @@ def suggest(title: Text, /, *, kind: str = "", json: Json = False) -> None:
 def duplicate(text: Text, /, *, project: Project = "", json: Json = False) -> None:
     """Check whether a text is saved already, in these words or nearly.
 
+    Nearly means that 60% of the words are shared, or a cosine of 0.8.
+
     Parameters
     ----------
     text
@@ -90,6 +92,8 @@ def stale(
 
 def compact(id: Id, /, *more: str, title: str = "", text: Text = "", json: Json = False) -> None:
     """Archive entries of one project and add their summary, all or nothing.
+
+    It takes up to 200 entries. The summary inherits their files.
 
     Parameters
     ----------

@@ -26,6 +26,9 @@ class Updated(Struct):
 def update(*, no_upgrade: bool = False, json: Json = False) -> None:
     """Upgrade from where Imprint was installed, restart, and refresh hooks, MCP and imported files.
 
+    The source is the one in pip's record; a folder whose branch follows a remote is pulled first. The refresh
+    runs even if the upgrade fails, and the exit is then 1.
+
     Parameters
     ----------
     no_upgrade
