@@ -43,12 +43,15 @@ def test_no_example_hides_under_another_language_and_the_settings_shown_are_vali
                 assert set(checked(tomllib.loads(block.text), name)) <= set(Settings.__struct_fields__)
 
 
-def test_the_readme_shows_what_the_demo_prints(imprint):
+def test_the_manual_shows_what_the_demo_prints(imprint):
     def without_ids(text):
         return re.sub(r"(, [\d-]{10})? · id [0-9a-f]{8}\]", "]", text)
 
     start, briefing = [
-        block.text for block in blocks(TEXTS["README.md"]) if block.text.startswith("<imprint-memory>")
+        block.text
+        for name in ("README.md", "briefing.md")
+        for block in blocks(TEXTS[name])
+        if block.text.startswith("<imprint-memory>")
     ]
     printed = without_ids(imprint.run("demo").stdout)
     assert without_ids(start) in printed
@@ -66,7 +69,8 @@ def test_the_reference_is_current():
 
 def test_every_link_leads_somewhere():
     broken = []
-    for name, page in PAGES.items():
+    beside = {name: ROOT / name for name in ("CHANGELOG.md", "tests/faults/README.md")}
+    for name, page in (PAGES | beside).items():
         for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
             path, _, anchor = link.partition("#")
             target = page.parent / path if path else page
@@ -76,5 +80,5 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"^\| \[[^]]+\]\(docs/(\S+?)\)", prose(PAGES["README.md"]), re.M)
+    listed = re.findall(r"\(docs/(\S+?)\)", TEXTS["README.md"].partition("## Manual")[2])
     assert sorted(listed) == sorted(PAGES.keys() - {"README.md"})

@@ -49,6 +49,10 @@ def get(name: Name, /, *, json: Json = False) -> None:
 def set_setting(name: Name, value: Text, /, *, json: Json = False) -> None:
     """Change a setting in config.toml.
 
+    A key is sent only to the address that it was set for: the one in config.toml, else in the environment,
+    else the provider's own. If the file has no address, the first that you set within ten minutes takes the
+    key. Any other change of an address removes its key.
+
     Parameters
     ----------
     value

@@ -14,14 +14,13 @@ from tests.support.manual import blocks, examples
 
 RELEASED = released.manual(released.FORMAT_1)
 del RELEASED["architecture.md"]  # its recipes are for maintainers, and name internal modules
+TODAY = [block for page in ROOT.glob("docs/*.md") for block in examples(page.read_text("utf-8"))]
 
 
 def up_to_the_last_changed(name):
-    """An example may need those before it. tests/test_manual.py runs a page that has kept them all."""
-    page = ROOT / name if name == "README.md" else ROOT / "docs" / name
-    today = examples(page.read_text("utf-8")) if page.exists() else []
+    """An example may need those before it. tests/test_manual.py runs those that are still in the manual."""
     then = examples(RELEASED[name])
-    while then and then[-1] in today:
+    while then and then[-1] in TODAY:
         then.pop()
     return then
 
