@@ -25,7 +25,8 @@ def ask(agent: str, payload: bytes, seconds: float) -> bool:
         connection.connect("imprint.sock")
         query = f"at={FIRED}&entrypoint={ENTRYPOINT if ENTRYPOINT.replace('-', '').isalnum() else ''}"
         head = f"POST /imprint/hook/{agent}?{query} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
-        connection.sendall(head.encode() + payload)
+        for part in (head.encode(), payload) if len(payload) >> 20 else (head.encode() + payload,):
+            connection.sendall(part)  # a large payload is never copied
         answer = body = b""
         while part := connection.recv(65536):
             answer += part
@@ -83,7 +84,7 @@ if __name__ == "__main__":
             posix.setsid()
         _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
         _signal.setitimer(_signal.ITIMER_REAL, 30 if IS_CHILD else 2.8)
-        payload = b"".join(iter(lambda: posix.read(0, 1 << 20), b""))
+        payload = sys.stdin.buffer.read()
         disabled = posix.environ.get(b"IMPRINT_DISABLE") == b"1"
         if sys.argv[1] == "status-line":
             if disabled or not ask(sys.argv[1], payload, 1.0):

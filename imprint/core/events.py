@@ -20,6 +20,8 @@ ACTIVITY_KINDS = frozenset(
         "interrupt",
     }
 )
+# Two noncharacters, which stand where a text was cut before it was scrubbed.
+CUT = "\ufdd0\ufdef"
 
 
 class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -3,6 +3,7 @@
 import ntpath
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 
 import trio
 from msgspec.structs import replace
@@ -25,6 +26,7 @@ from imprint.sources.other_tools.items import Foreign, Tie
 from imprint.sources.other_tools.readers import read_foreign
 from imprint.stages.scrub import scrub_id
 
+_PART = 1000
 _CHUNK = 200
 _CHUNK_CHARACTERS = 1 << 20  # a chunk is one journal line, and hooks wait for it
 _MESSAGES = ("prompt", "reply")
@@ -41,34 +43,32 @@ async def import_foreign(
     prompts = done = 0
     for path, size in sizes.items():
         problems = Problems(path, skipped)
-        try:
-            modified = modified_at(path)
-            read = await trio.to_thread.run_sync(read_foreign, path, problems)
-        except (ImprintError, OSError) as error:
-            problems.give_up(None, describe(error))
-            read = []
-        items = [item for item in read if isinstance(item, Foreign)]
-        ties += [(tie, problems) for tie in read if isinstance(tie, Tie)]
-        marks.update(mark for item in items for mark in (item.id, item.alias) if mark)
-        prompts += sum(item.kind == "prompt" for item in items)
-        sessions.update(item.session for item in items if item.session)
-        stored = withheld = 0
-        for project, chunk in _chunks(items, request.project, await _default_project(writer, request.cwd)):
-            try:
-                added, left_out = await _store(writer, chunk, project, modified, request.dry_run)
-                new |= added
-                withheld += left_out
-            except UnavailableError:
-                raise
-            except ImprintError as error:
-                problems.add(None, f"{len(chunk)} not stored: {error}")
-            stored += len(chunk)
-            await report(api.Progress(done + size * stored // len(items), sum(sizes.values())))
+        parts, stored, withheld = _parts(path, problems), 0, 0
+        default = await _default_project(writer, request.cwd)
+        while part := await trio.to_thread.run_sync(next, parts, None):
+            modified, read = part
+            items = [item for item in read if isinstance(item, Foreign)]
+            ties += [(tie, problems) for tie in read if isinstance(tie, Tie)]
+            marks.update(mark for item in items for mark in (item.id, item.alias) if mark)
+            prompts += sum(item.kind == "prompt" for item in items)
+            sessions.update(item.session for item in items if item.session)
+            for project, chunk in _chunks(items, request.project, default):
+                try:
+                    added, left_out = await _store(writer, chunk, project, modified, request.dry_run)
+                    new |= added
+                    withheld += left_out
+                except UnavailableError:
+                    raise
+                except ImprintError as error:
+                    problems.add(None, f"{len(chunk)} not stored: {error}")
+                stored += sum(len(item.text) for item in chunk)
+                await report(api.Progress(done + min(stored, size), sum(sizes.values())))
         if withheld:
             problems.give_up(
                 None, f"{withheld} withheld: capture is off for the project, or they were erased"
             )
         done += size
+        await report(api.Progress(done, sum(sizes.values())))
     await import_ties(writer, ties, marks, request.dry_run)
     return api.Ingested(
         files=len(sizes),
@@ -79,6 +79,16 @@ async def import_foreign(
         new=len(new),
         skipped=skipped,
     )
+
+
+def _parts(path: str, problems: Problems) -> Iterator[tuple[datetime, list[Foreign | Tie]]]:
+    """Each with the file's time. A part is all that is held of the file at once."""
+    try:
+        modified, items = modified_at(path), read_foreign(path, problems)
+        while part := list(islice(items, _PART)):
+            yield modified, part
+    except (ImprintError, OSError) as error:
+        problems.give_up(None, describe(error))
 
 
 async def _default_project(reader: Reader, cwd: str) -> str:

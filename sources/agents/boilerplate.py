@@ -2,6 +2,8 @@
 
 import re
 
+from imprint.core.events import CUT
+
 # Apps that people type into use the SDK too, so `sdk-ts` is not among these.
 HEADLESS_ENTRYPOINTS = ("sdk-cli", "claude-code-github-action")
 _WRAPPED = (
@@ -39,7 +41,8 @@ _OWN_LINE = re.compile(
     r"|Imprint: .{0,600}`Remembered: <.{0,400}$)\n?",
     re.M,
 )
-_INLINE_FILE = re.compile(r"data:(\w{1,20})/[\w.+-]{1,60};base64,[A-Za-z0-9+/=]{200,}")
+_BASE64 = "[A-Za-z0-9+/=]{200,}"
+_INLINE_FILE = re.compile(rf"data:(\w{{1,20}})/[\w.+-]{{1,60}};base64,{_BASE64}(?:{CUT}{CUT}{_BASE64})?")
 _NOTICES = (
     "[Request interrupted",
     "Caveat: The messages below were generated",

@@ -1,10 +1,11 @@
 """The chat exports in a zip file, and in the zip files that it holds. Nothing is unpacked to disk."""
 
-import io
 import re
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import IO
 
@@ -45,41 +46,40 @@ class _Unpacking:
             archive = zipfile.ZipFile(file)
         except _FAULTS:
             raise ImprintError("the zip file is damaged or cut short; download it again") from None
+        # Damage shows only in a member's checksum, so all are checked before any is read. Both rounds go
+        # forward, since an inner zip is unpacked again from its start for each step back.
         with archive:
-            for member in (one for one in archive.infolist() if not _NO_MEMORY.search(one.filename)):
-                inside = problems.inside(member.filename)
-                try:
-                    yield from self._member(archive, member, inside, depth)
-                except _FAULTS:
-                    inside.add(None, "it is damaged, or packed by a method that is not supported")
-                except ImprintError as error:
-                    inside.add(None, str(error))
+            members = [one for one in archive.infolist() if not _NO_MEMORY.search(one.filename)]
+            wanted: list[zipfile.ZipInfo] = []
+            for member in sorted(members, key=lambda one: one.header_offset):
+                with _reported(problems.inside(member.filename)):
+                    wanted += [member] if self._is_wanted(archive, member) else []
+            for member in wanted:
+                with _reported(inside := problems.inside(member.filename)), archive.open(member) as packed:
+                    if _is_zip(member):
+                        yield from self.archive(packed, inside, depth + 1)
+                    else:
+                        self.found += 1
+                        yield from conversations(json_text(_blocks(packed), inside), self._modified, inside)
 
-    def _member(
-        self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, problems: Problems, depth: int
-    ) -> list[Document]:
-        """All or nothing, since damage shows only in the checksum at its end."""
+    def _is_wanted(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
+        """Raises for one that cannot be read to its end."""
         if member.flag_bits & 1:
             raise ImprintError("it is locked with a password; unzip it first")
         # The other methods unpack all that they are fed, however little is asked for.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ImprintError("it is packed by a method that is not supported; unzip it first")
-        is_zip = member.filename.lower().endswith(".zip")
         with archive.open(member) as file:
-            if not (is_zip or CONVERSATIONS_FILE.search(member.filename) or self._is_export(file)):
+            if not (_is_zip(member) or CONVERSATIONS_FILE.search(member.filename) or self._is_export(file)):
                 self.others += 1
-                return []
+                return False
             if member.file_size > self._room:
                 raise ImprintError(
                     f"the export unpacks to over {LARGEST_EXPORT >> 20} MB; unzip and split it"
                 )
             self._room -= member.file_size
-            file.seek(0)
-            if is_zip:
-                return list(self.archive(io.BytesIO(file.read(member.file_size)), problems, depth + 1))
-            self.found += 1
-            text = json_text(iter(lambda: file.read(SNIFFED), b""), problems)
-            return list(conversations(text, self._modified, problems))
+            deque(_blocks(file), maxlen=0)
+        return True
 
     def _is_export(self, file: IO[bytes]) -> bool:
         head = file.read(64)
@@ -92,3 +92,21 @@ class _Unpacking:
             return True
         self._room -= len(head)
         return False
+
+
+def _is_zip(member: zipfile.ZipInfo) -> bool:
+    return member.filename.lower().endswith(".zip")
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(SNIFFED), b"")
+
+
+@contextmanager
+def _reported(problems: Problems) -> Iterator[None]:
+    try:
+        yield
+    except _FAULTS:
+        problems.add(None, "it is damaged, or packed by a method that is not supported")
+    except ImprintError as error:
+        problems.add(None, str(error))

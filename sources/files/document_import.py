@@ -14,7 +14,7 @@ from imprint.core.filters import PERSONAL, Filter
 from imprint.core.lane import Lane
 from imprint.core.meter import Meter
 from imprint.core.ports import Store
-from imprint.core.records import Cursor, Entry, file_id, storable
+from imprint.core.records import Cursor, Entry, Project, file_id, storable
 from imprint.core.settings import Settings
 from imprint.sources.files.chats import Document
 from imprint.sources.files.claude_folders import owning_folder, stand_in, working_folder
@@ -23,6 +23,7 @@ from imprint.sources.files.filing import file_text
 from imprint.sources.imported import Imported
 
 _BATCH_EVENTS = 96
+_BATCH_CHARACTERS = 1 << 20
 _CURSOR = "file:"
 
 
@@ -47,27 +48,37 @@ class Documents:
         return sorted(filter(os.path.isfile, paths))
 
     async def ingest(self, path: str, project: str, dry_run: bool, tally: Imported) -> None:
+        # As they are now, so that a project which the file's start makes does not draw its later chats.
+        projects = list(self._store.projects.values())
+        filed = (
+            event
+            for document in read_documents(path, tally.skipped)
+            for event in self._filed(document, path, project, projects, tally)
+        )
+
         def read() -> list[Event]:
-            documents = read_documents(path, tally.skipped)
-            return [event for found in documents for event in self._filed(found, path, project, tally)]
+            events: list[Event] = []
+            size = 0
+            try:
+                for event in filed:
+                    events.append(replace(event, trial=dry_run))
+                    if len(events) == _BATCH_EVENTS or (size := size + len(event.text)) > _BATCH_CHARACTERS:
+                        break
+            except (ImprintError, OSError) as error:
+                tally.skipped.append(api.Skipped(path=storable(path), line=None, reason=describe(error)))
+            return events
 
-        try:
-            events = await trio.to_thread.run_sync(read, limiter=self._lane.thread)
-        except (ImprintError, OSError) as error:
-            tally.skipped.append(api.Skipped(path=storable(path), line=None, reason=describe(error)))
-            return
-        if not events:
-            return
-        tally.found.prompts += sum(event.kind == "prompt" for event in events)
-        tally.found.sessions.update(event.session for event in events if event.session)
-        cursor = Cursor(id=_CURSOR + events[0].position)
-        cursors = (cursor,) if events[0].source == "file" and cursor.id not in self._store.cursors else ()
-        for start in range(0, len(events), _BATCH_EVENTS):
-            part = [replace(event, trial=dry_run) for event in events[start : start + _BATCH_EVENTS]]
-            tally.count(path, await self.send(Batch(part, cursors, dry_run=dry_run)))
+        while events := await trio.to_thread.run_sync(read, limiter=self._lane.thread):
+            tally.found.prompts += sum(event.kind == "prompt" for event in events)
+            tally.found.sessions.update(event.session for event in events if event.session)
+            cursor = Cursor(id=_CURSOR + events[0].position)
+            cursors = (cursor,) if events[0].source == "file" and cursor.id not in self._store.cursors else ()
+            tally.count(path, await self.send(Batch(events, cursors, dry_run=dry_run)))
 
-    def _filed(self, document: Document, path: str, project: str, tally: Imported) -> list[Event]:
-        first, projects = document.events[0], list(self._store.projects.values())
+    def _filed(
+        self, document: Document, path: str, project: str, projects: list[Project], tally: Imported
+    ) -> list[Event]:
+        first = document.events[0]
         is_note, real = first.source == "file", os.path.realpath(path)
         folder = storable(os.path.dirname(real)) if is_note else ""
         names = [known.name for known in projects if known.id != PERSONAL and not known.merged_into]

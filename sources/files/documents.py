@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -31,21 +32,24 @@ def document_kind(path: str) -> str:
     return kind if (kind := file_format(path)) in _KINDS else ""
 
 
-def read_documents(path: str, skipped: list[Skipped] | None = None) -> list[Document]:
+def read_documents(path: str, skipped: list[Skipped] | None = None) -> Iterator[Document]:
     """What is wrong with a part of the file goes into `skipped`, and what is wrong with all is raised."""
     kind, modified, real = document_kind(path), modified_at(path), os.path.realpath(path)
     problems = Problems(path, [] if skipped is None else skipped)
     if kind in ("", "other-json"):
         raise ImprintError(_why_unknown(path) if kind else "it is no longer a note")
+    found: Iterable[Document]
     if kind == "zip":
-        found = list(zipped_conversations(path, modified, problems))
+        found = zipped_conversations(path, modified, problems)
     elif kind == "export":
-        found = list(conversations(export_text(path, problems), modified, problems))
+        found = conversations(export_text(path, problems), modified, problems)
     else:
         found = note_document(real, kind, note_text(path, problems), modified)
-    if not found and not problems.found:
+    document = None
+    for document in found:
+        yield from _as_memory(document.events[0], real) if kind == "memory" else [document]
+    if not document and not problems.found:
         raise ImprintError("it holds no text")
-    return _as_memory(found[0].events[0], real) if found and kind == "memory" else found
 
 
 def _why_unknown(path: str) -> str:

@@ -1,5 +1,6 @@
 """The Unix socket: HTTP/1.1 by h11 on trio. Hooks and every other client arrive here."""
 
+import io
 import socket
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AbstractContextManager, aclosing, suppress
@@ -116,7 +117,7 @@ async def _receive(
     connection: h11.Connection, stream: Connection, responder: _Responder, admit: Callable[[int], None]
 ) -> Request | None:
     head: h11.Request | None = None
-    body, deadline = bytearray(), 0.0
+    body, deadline = io.BytesIO(), 0.0  # unlike a bytearray, it gives its bytes with no copy
     while True:
         event = connection.next_event()
         if event is h11.NEED_DATA:
@@ -133,9 +134,9 @@ async def _receive(
             head = event
             admit(int(dict(head.headers).get(b"content-length", 0)))
         elif isinstance(event, h11.Data):
-            body += event.data
-            admit(len(body))
+            body.write(event.data)
+            admit(body.tell())
         elif isinstance(event, h11.EndOfMessage) and head:
-            return Request.of(head.method.decode(), head.target, head.headers, bytes(body))
+            return Request.of(head.method.decode(), head.target, head.headers, body.getvalue())
         else:
             return None

@@ -1,9 +1,11 @@
 """A hook's JSON payload, from any agent, as events."""
 
 import os
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from imprint.core.agents import agent_named
@@ -18,10 +20,12 @@ from imprint.sources.agents.boilerplate import (
     without_wrapped,
 )
 from imprint.sources.json_input.lenient import Json, decode, fault, mapping, string
+from imprint.sources.json_input.long_strings import LONGEST_STRING, without_long_middles
 from imprint.sources.transcripts.parser import LEFT_TO_TRANSCRIPT, Parser
 from imprint.sources.transcripts.parsers import parser_for
 
 LARGEST_PAYLOAD = 64 << 20
+_LARGEST_RESPONSE = 2 * LONGEST_STRING
 AROUND_A_TURN = ("SessionStart", "UserPromptSubmit", "Stop")
 # The hook's name: the activity that it stands for, and the field with its detail.
 _ACTIVITIES = {
@@ -42,12 +46,16 @@ class Hook(NamedTuple):
     at_terminal: bool = False  # a `systemMessage` is known to reach a person
 
 
+class _Response(msgspec.Struct):
+    tool_response: msgspec.Raw
+
+
 def parse_hook(raw: bytes, agent: str, time: datetime, entrypoint: str = "") -> Hook:
     """`agent` ends in `+plugin` if the plugin's hook sent the payload. `entrypoint` is Claude Code's."""
     if len(raw) > LARGEST_PAYLOAD:  # with the service down, nothing else would keep it out of the spool
         raise ImprintError(f"the hook payload is over {LARGEST_PAYLOAD >> 20} MB")
     try:
-        payload = mapping(decode(raw))
+        payload = mapping(decode(_without_huge_response(without_long_middles(raw))))
     except ValueError as error:
         raise ImprintError(f"the hook payload {fault(error)}") from None
     agent, _, route = agent.partition("+")
@@ -63,6 +71,18 @@ def parse_hook(raw: bytes, agent: str, time: datetime, entrypoint: str = "") -> 
     automated = name != "Stop" and audience == "headless"
     marked = [replace(e, route=route or "setup", payload=mark, automated=automated) for e in events]
     return Hook(name, marked, audience == "terminal")
+
+
+def _without_huge_response(raw: bytes) -> bytes:
+    """One that is large by its many parts, such as the patch of a huge file. The call itself is kept."""
+    if len(raw) > _LARGEST_RESPONSE:
+        with suppress(ValueError, RecursionError):  # `decode` names the fault
+            paired = raw.replace(b"\\ud", b"\\u0")  # as long, and with no half of a pair to be refused
+            response = memoryview(msgspec.json.decode(paired, type=_Response).tool_response)
+            if (size := len(response)) > _LARGEST_RESPONSE:
+                start, note = paired.find(response), b'"[an output of %d MB is left out]"' % (size >> 20)
+                return raw[:start] + note + raw[start + size :]
+    return raw
 
 
 def session_and_folder(raw: bytes) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """claude-mem's database and export. Columns have come and been renamed over time, so each is optional."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -10,11 +10,11 @@ from imprint.sources.json_input.head import JsonHead
 from imprint.sources.json_input.items import Item
 from imprint.sources.json_input.lenient import Json, moment
 from imprint.sources.other_tools.items import (
+    Export,
     Foreign,
     Tool,
     bullets,
     converted,
-    exported,
     label,
     labels,
     paragraphs,
@@ -42,26 +42,28 @@ def _recognises(head: JsonHead) -> bool:
     return head.members >= {"exportedAt", "totalObservations", "totalSessions"}
 
 
-def _read_database(path: str, problems: Problems) -> list[Foreign]:
+def _read_database(path: str, problems: Problems) -> Iterator[Foreign]:
     return _read(rows_of(path, _READERS, problems), problems)
 
 
-def _read_export(path: str, problems: Problems) -> list[Foreign]:
-    export = exported(path, _EXPORTED, problems)
-    rows = [item._replace(group=_EXPORTED[item.group]) for item in export]
+def _read_export(path: str, problems: Problems) -> Iterator[Foreign]:
+    yield from _read(export := Export(path, _EXPORTED, problems), problems)
     report_unread(export, problems)
-    return _read(rows, problems)
 
 
-def _read(rows: list[Item], problems: Problems) -> list[Foreign]:
-    rows = [row._replace(fields={_RENAMED.get(k, k): v for k, v in row.fields.items()}) for row in rows]
-    sessions = {
-        (column, label(row.fields[column])): row.fields
-        for row in rows
-        for column in ("id", *_RENAMED.values())
-        if row.group == _SESSIONS and row.fields.get(column)
-    }
-    prompted = {label(row.fields.get("content_session_id")) for row in rows if row.group == "user_prompts"}
+def _read(items: Iterable[Item], problems: Problems) -> Iterator[Foreign]:
+    def rows() -> Iterator[Item]:
+        for group, line, fields in items:
+            yield Item(_EXPORTED.get(group, group), line, {_RENAMED.get(k, k): v for k, v in fields.items()})
+
+    sessions, prompted = dict[tuple[str, str], Json](), set[str]()
+    for table, _, row in rows():
+        if table == _SESSIONS:
+            sessions |= {
+                (name, label(row[name])): row for name in ("id", *_RENAMED.values()) if row.get(name)
+            }
+        elif table == "user_prompts":
+            prompted.add(label(row.get("content_session_id")))
 
     def convert(table: str, row: Json) -> Iterator[Foreign]:
         keys = [("id", row.get("session_db_id")), *((name, row.get(name)) for name in _RENAMED.values())]
@@ -77,7 +79,7 @@ def _read(rows: list[Item], problems: Problems) -> list[Foreign]:
                 session_times=(moment(session.get("started_at")), moment(session.get("completed_at"))),
             )
 
-    return converted(rows, convert, problems)
+    return converted(rows(), convert, problems)
 
 
 def _time(row: Json, name: str) -> datetime | None:

@@ -10,11 +10,11 @@ from imprint.sources.files.file_text import Problems
 from imprint.sources.json_input.head import JsonHead
 from imprint.sources.json_input.lenient import Json
 from imprint.sources.other_tools.items import (
+    Export,
     Foreign,
     Tool,
     bullets,
     converted,
-    exported,
     flag,
     foreign_id,
     label,
@@ -36,34 +36,29 @@ def _recognises(head: JsonHead) -> bool:
     return bool(has_memories or head.members & {"intuitions", "compressed"})
 
 
-def _read_export(path: str, problems: Problems) -> list[Foreign]:
-    export = exported(path, _READERS, problems)
-    items = list(export)
+def _read_export(path: str, problems: Problems) -> Iterator[Foreign]:
+    export = Export(path, _READERS, problems)
+    named, compressed, heirs = "", dict[str, str](), dict[str, Foreign]()
+
+    def convert(group: str, fields: Json) -> Iterator[Foreign]:
+        return _READERS[group](fields)
+
+    for item in export:
+        named = named or label(item.fields.get("project") or item.fields.get("Project"))
+        # Evidence may name a raw observation, of which the export has only the compressed form.
+        if (raw := label(item.fields.get("SourceObservationID"))) and label(item.fields.get("ID")):
+            compressed[_id("compressed", raw)] = _id("compressed", item.fields["ID"])
+        for one in converted([item], convert, Problems(path, [])):
+            heirs |= dict.fromkeys(one.replaces, replace(one, text=""))
     if (number(export.fields.get("schemaVersion")) or 1) > 1:
         raise ImprintError("it is a Go Imprint export of a `schemaVersion` above 1, which is not supported")
     report_unread(export, problems)
-    # A file that is cut short may have lost its own `project`.
-    named = (
-        export.fields.get("project"),
-        *(i.fields.get("project") or i.fields.get("Project") for i in items),
-    )
-    project = next(filter(None, map(label, named)), "")
-    # Evidence may name a raw observation, of which the export has only the compressed form.
-    compressed = {
-        _id("compressed", raw): _id("compressed", item.fields["ID"])
-        for item in items
-        if (raw := label(item.fields.get("SourceObservationID"))) and label(item.fields.get("ID"))
-    }
-    found = converted(items, lambda group, fields: _READERS[group](fields), problems)
-    heirs = {old: one for one in found for old in one.replaces}
-    return [
-        replace(
+    for one in converted(export, convert, problems):
+        yield replace(
             _superseded(one, heirs[one.id]) if one.archived and one.id in heirs else one,
-            project=project,
+            project=label(export.fields.get("project")) or named,  # a cut file may have lost its own
             sources=tuple(compressed.get(source, source) for source in one.sources),
         )
-        for one in found
-    ]
 
 
 def _id(group: str, own_id: object) -> str:

@@ -14,11 +14,11 @@ from imprint.sources.json_input.items import Item
 from imprint.sources.json_input.lenient import Json, embedded, mapping, moment
 from imprint.sources.other_tools.items import (
     DELETED,
+    Export,
     Foreign,
     Tie,
     Tool,
     converted,
-    exported,
     flag,
     foreign_id,
     label,
@@ -36,6 +36,8 @@ _TABLES = {"user_prompts": "prompts", "memory_relations": "relations"}
 _LISTS = {"sessions", "observations", "prompts", "mutations", "relations"}
 _CHUNKS = "/.engram/chunks/"
 _SUMMARIES = ("session_summary", "compaction_summary")
+# By list and key: the row to start from if the file has none, and the changed fields.
+_Changes = dict[tuple[str, str], tuple[Item, Json]]
 
 
 def is_manifest(head: JsonHead) -> bool:
@@ -53,28 +55,27 @@ def _recognises(head: JsonHead) -> bool:
     return "exported_at" in head.members or bool(is_rows)
 
 
-def _read_export(path: str, problems: Problems) -> list[Foreign | Tie]:
+def _read_export(path: str, problems: Problems) -> Iterator[Foreign | Tie]:
     repository = os.path.realpath(path).rpartition(_CHUNKS)[0]
-    export = exported(path, _LISTS, problems)
-    items = list(export)
+    yield from _read(export := Export(path, _LISTS, problems), problems, repository)
     report_unread(export, problems)
-    return _read(items, problems, repository)
 
 
-def _read_database(path: str, problems: Problems) -> list[Foreign | Tie]:
+def _read_database(path: str, problems: Problems) -> Iterator[Foreign | Tie]:
     rows = rows_of(path, (*_READERS, *_TABLES), problems)
     return _read([row._replace(group=_TABLES.get(row.group, row.group)) for row in rows], problems, "")
 
 
-def _read(items: list[Item], problems: Problems, repository: str) -> list[Foreign | Tie]:
-    items = _with_changes(items)
-    sessions = {label(item.fields.get("id")): item.fields for item in items if item.group == "sessions"}
-    folders = _folders(items, repository)
-    rows = {
-        label(fields["id"]): row_id(_AGENT, group, fields["id"], moment(fields.get("created_at")))
-        for group, _, fields in items
-        if group == "observations" and label(fields.get("id"))
-    }
+def _read(items: Iterable[Item], problems: Problems, repository: str) -> Iterator[Foreign | Tie]:
+    changes = _changes(items)
+    sessions, rows, places = dict[str, Json](), dict[str, str](), set[tuple[str, str]]()
+    for group, _, fields in _changed(items, changes):
+        places.add((label(fields.get("project")), label(fields.get("directory"))))
+        if group == "sessions":
+            sessions[label(fields.get("id"))] = fields
+        elif group == "observations" and (own_id := label(fields.get("id"))):
+            rows[own_id] = row_id(_AGENT, group, own_id, moment(fields.get("created_at")))
+    folders = _folders(places, repository)
 
     def convert(group: str, fields: Json) -> Iterator[Foreign | Tie]:
         if group not in _READERS:
@@ -94,32 +95,36 @@ def _read(items: list[Item], problems: Problems, repository: str) -> list[Foreig
                 session_times=(moment(session.get("started_at")), moment(session.get("ended_at"))),
             )
 
-    return converted(items, convert, problems)
+    return converted(_changed(items, changes), convert, problems)
 
 
-def _with_changes(items: list[Item]) -> list[Item]:
+def _changes(items: Iterable[Item]) -> _Changes:
     """A chunk may carry a row as a change to it, with no row number, beside the row itself or alone."""
-    rows = [item for item in items if item.group != "mutations"]
-    places = {(row.group, label(row.fields.get(_key(row.group)))): at for at, row in enumerate(rows)}
+    changes: _Changes = {}
     for item in (item for item in items if item.group == "mutations"):
         change, group = item.fields, f"{label(item.fields.get('entity'))}s"
         fields = {_key(group): change.get("entity_key"), "deleted": change.get("op") == "delete"}
         fields |= mapping(embedded(change.get("payload")))
-        at = places.setdefault((group, label(fields[_key(group)])), len(rows))
-        if at == len(rows):
-            about = {"project": change.get("project"), "updated_at": change.get("occurred_at")}
-            rows.append(Item(group if group in _READERS else item.group, item.line, about))
-        rows[at] = rows[at]._replace(fields=rows[at].fields | fields)
-    return rows
+        about = {"project": change.get("project"), "updated_at": change.get("occurred_at")}
+        alone = Item(group if group in _READERS else item.group, item.line, about)
+        changes.setdefault((group, label(fields[_key(group)])), (alone, {}))[1].update(fields)
+    return changes
+
+
+def _changed(items: Iterable[Item], changes: _Changes) -> Iterator[Item]:
+    left = dict(changes)
+    for row in (item for item in items if item.group != "mutations"):
+        _, fields = left.pop((row.group, label(row.fields.get(_key(row.group)))), (row, {}))
+        yield row._replace(fields=row.fields | fields)
+    yield from (alone._replace(fields=alone.fields | fields) for alone, fields in left.values())
 
 
 def _key(group: str) -> str:
     return "id" if group == "sessions" else "sync_id"
 
 
-def _folders(items: list[Item], repository: str) -> dict[str, str]:
+def _folders(pairs: set[tuple[str, str]], repository: str) -> dict[str, str]:
     """A project's folder leads to the project that hooks use, whatever its name. It must still be there."""
-    pairs = {(label(item.fields.get("project")), label(item.fields.get("directory"))) for item in items}
     names, folders = {name for name, _ in pairs}, dict[str, str]()
     for name, folder in sorted(pairs):
         if not (name and os.path.isabs(folder) and os.path.isdir(folder)):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
@@ -61,7 +61,7 @@ class Tie(Struct, frozen=True, kw_only=True):
 
 DELETED = "was deleted"
 Read = TypeVar("Read", bound=Foreign | Tie)
-Reader = Callable[[str, Problems], Sequence[Foreign | Tie]]  # takes a path
+Reader = Callable[[str, Problems], Iterable[Foreign | Tie]]  # takes a path
 
 
 class Tool(NamedTuple):
@@ -73,29 +73,38 @@ class Tool(NamedTuple):
     read_database: Reader | None = None
 
 
-def exported(path: str, groups: Collection[str], problems: Problems) -> JsonItems:
-    """The items in the lists of these names."""
-    return JsonItems(export_text(path, problems), groups, problems)
+class Export:
+    """The items in the lists of these names. Each round over them reads the file anew, so none is held.
+
+    After the first, `fields` has the file's other members. Only that round reports what is wrong.
+    """
+
+    def __init__(self, path: str, groups: Collection[str], problems: Problems) -> None:
+        self.fields: Json = {}
+        self._path, self._groups, self._problems = path, groups, problems
+
+    def __iter__(self) -> Iterator[Item]:
+        problems, self._problems = self._problems, Problems(self._path, [])
+        yield from (items := JsonItems(export_text(self._path, problems), self._groups, problems))
+        self.fields = items.fields
 
 
 def converted(
     items: Iterable[Item], convert: Callable[[str, Json], Iterable[Read]], problems: Problems
-) -> list[Read]:
+) -> Iterator[Read]:
     """`convert` takes a list's name and an item, and raises ImprintError for one that it cannot use."""
-    found: list[Read] = []
     for item in items:
         try:
             for one in convert(item.group, item.fields):
                 if isinstance(one, Foreign) and not one.text.strip():
                     raise ImprintError("has no text")
-                found.append(one)
+                yield one
         except ImprintError as error:
             number = f" {item.fields['id']}" if type(item.fields.get("id")) is int else ""
             problems.add(item.line, f"item{number} of {item.group or 'the list'} {error}")
-    return found
 
 
-def report_unread(export: JsonItems, problems: Problems) -> None:
+def report_unread(export: Export, problems: Problems) -> None:
     """A later version of the tool may export lists that its reader does not know."""
     for name, value in export.fields.items():
         if count := len(mappings(value)):

@@ -7,10 +7,10 @@ from imprint.sources.files.file_text import Problems
 from imprint.sources.json_input.head import JsonHead
 from imprint.sources.json_input.lenient import Json
 from imprint.sources.other_tools.items import (
+    Export,
     Foreign,
     Tool,
     converted,
-    exported,
     label,
     labels,
     number,
@@ -24,8 +24,8 @@ def _recognises(head: JsonHead) -> bool:
     return bool(head.is_list or head.members & {"items", "memories"}) and head.keys >= {"text", "salience"}
 
 
-def _read_export(path: str, problems: Problems) -> list[Foreign]:
-    return converted(exported(path, ("items", "memories"), problems), _memory, problems)
+def _read_export(path: str, problems: Problems) -> Iterator[Foreign]:
+    return converted(Export(path, ("items", "memories"), problems), _memory, problems)
 
 
 def _memory(_: str, fields: Json) -> Iterator[Foreign]:

@@ -1,6 +1,7 @@
 """mnemon: a session in its canonical store."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -9,10 +10,10 @@ from imprint.sources.files.claude_folders import is_project_folder, stand_in, wo
 from imprint.sources.files.file_text import Problems
 from imprint.sources.json_input.lenient import Json, moment
 from imprint.sources.other_tools.items import (
+    Export,
     Foreign,
     Tool,
     converted,
-    exported,
     foreign_id,
     label,
     time_in,
@@ -22,9 +23,10 @@ from imprint.sources.other_tools.items import (
 _AGENT = "mnemon"
 
 
-def _read_export(path: str, problems: Problems) -> list[Foreign]:
-    export = exported(path, ("exchanges",), problems)
-    items, about = list(export), export.fields
+def _read_export(path: str, problems: Problems) -> Iterator[Foreign]:
+    export = Export(path, ("exchanges",), problems)
+    deque(export, maxlen=0)  # what it says of the session may stand last
+    about = export.fields
     if not (session := label(about.get("session_id"))):
         raise ImprintError("it is a mnemon session with no `session_id`")
     folder = os.path.dirname(label(about.get("source_path")))
@@ -52,7 +54,7 @@ def _read_export(path: str, problems: Problems) -> list[Foreign]:
                 created=last,
             )
 
-    return converted(items, convert, problems)
+    return converted(export, convert, problems)
 
 
 TOOL = Tool(lambda head: "exchanges" in head.members, _read_export)

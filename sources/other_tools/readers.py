@@ -1,6 +1,6 @@
 """Another memory tool's export or database, sent to the reader of its format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from imprint.core.errors import ImprintError
 from imprint.sources.files.file_text import Problems, head_bytes, head_text
@@ -36,7 +36,7 @@ def is_foreign(path: str) -> bool:
     return exporter_of(JsonHead(head_text(raw))) is not None
 
 
-def read_foreign(path: str, problems: Problems) -> Sequence[Foreign | Tie]:
+def read_foreign(path: str, problems: Problems) -> Iterator[Foreign | Tie]:
     """What is wrong with an item goes into `problems`, and what is wrong with the whole is raised."""
     if is_database(raw := head_bytes(path)):
         if not ((tool := database_owner(path)) and tool.read_database):
@@ -46,6 +46,8 @@ def read_foreign(path: str, problems: Problems) -> Sequence[Foreign | Tie]:
         found = tool.read(path, problems)
     else:
         raise ImprintError("it changed while it was being imported; try again")
-    if not (found or problems.found or hoofy.is_chunk(path)):  # a chunk may hold nothing but sessions
+    item = None
+    for item in found:
+        yield item
+    if not (item or problems.found or hoofy.is_chunk(path)):  # a chunk may hold nothing but sessions
         raise ImprintError("it holds no memories")
-    return found

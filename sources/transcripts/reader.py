@@ -16,6 +16,7 @@ from imprint.core.events import Event
 from imprint.core.heap import release_free_memory
 from imprint.core.records import Cursor, digest, storable
 from imprint.sources.json_input.lenient import decode, fault, mapping
+from imprint.sources.json_input.long_strings import without_long_middles
 from imprint.sources.transcripts.lines import LONGEST_LINE, LineFile, RawLine, checksum_of
 from imprint.sources.transcripts.parser import Found, Mark, Parser
 from imprint.sources.transcripts.parsers import parser_for
@@ -173,7 +174,7 @@ class TranscriptReader:
             if not line.content.strip(b" \t\r\n\xef\xbb\xbf"):
                 return []
             try:
-                record = mapping(decode(line.content))
+                record = mapping(decode(without_long_middles(line.content)))
             except ValueError as error:
                 if line.complete:
                     raise ImprintError(f"the line {fault(error)}") from None

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from imprint.core.events import Event, Unscrubbed
+from imprint.core.events import CUT, Event, Unscrubbed
 from imprint.core.records import Record, is_id
 from imprint.language.prompt_injection import flag_injections
 from imprint.stages.scrub.secret_values import REDACTED
@@ -23,6 +23,7 @@ _CONTROLS = re.compile(
     r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
 _MOST_ROUNDS = 5
+_BESIDE_A_CUT = 32_000  # characters
 _LIKE_A_SECRET = "Zq7Xv3Jk9Qw"
 _CONTROL_BYTES = bytes([*range(9), 11, 12, *range(14, 32), 127])
 
@@ -99,11 +100,19 @@ def scrub_text(text: str) -> str:
     data = text.encode(errors="replace")
     if len(data.translate(None, _CONTROL_BYTES)) < len(data):
         text = _CONTROLS.sub("", without_cut_escapes(text))
+    if CUT in text and CUT in (text := _without_private(text)):
+        return _scrubbed_ends(text)
     for _ in range(_MOST_ROUNDS):  # a removal can bring a name and a value together
         if (cleaned := redact(_without_private(text) if "<" in text else text)) == text:
             break
         text = cleaned
     return text
+
+
+def _scrubbed_ends(text: str) -> str:
+    """A secret that was cut in two may not be known for one, so what stands beside the cut goes too."""
+    head, tail = scrub_text(text.partition(CUT)[0]), scrub_text(text.rpartition(CUT)[2])
+    return f"{head[:-_BESIDE_A_CUT]}\n[the middle of a very long text is left out]\n{tail[_BESIDE_A_CUT:]}"
 
 
 def scrub_id(text: str) -> str:

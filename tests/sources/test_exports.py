@@ -168,7 +168,7 @@ def test_zips_in_zips_are_bounded_and_a_bad_one_costs_no_other(home, monkeypatch
     (path := home / "export.zip").write_bytes(zipped(members))
     found = read_documents(str(path), skipped := [])
     assert [chat.events[0].text for chat in found] == ["A"]
-    for item, cause in zip(skipped, ["nested over 4 deep", "cut short", "unpacks to over"], strict=True):
+    for item, cause in zip(skipped, ["unpacks to over", "nested over 4 deep", "cut short"], strict=True):
         assert cause in item.reason
 
 

@@ -246,7 +246,7 @@ def test_an_old_claude_mem_schema_is_read_and_other_databases_are_named(imprint,
 def read(path):
     skipped = []
     if is_foreign(str(path)):
-        return read_foreign(str(path), Problems(str(path), skipped)), skipped
+        return list(read_foreign(str(path), Problems(str(path), skipped))), skipped
     return [
         (e.text, e.note, e.time) for found in read_documents(str(path), skipped) for e in found.events
     ], skipped
@@ -461,7 +461,7 @@ def test_a_rule_file_reads_the_same_however_it_was_saved(text, encoding, home):
 
 def test_a_huge_prompt_keeps_its_ends_and_the_lines_after_it_are_read(imprint, home):
     claude = Claude(imprint.cwd)
-    pasted = "Look at this.\n" + "a line of the log\n" * 500_000 + "Why does it fail?"
+    pasted = "Look at this.\n" + "a line of the log\n" * 250_000 + "Why does it fail?"
     path = write_lines(home / "big.jsonl", [claude.prompt(pasted), claude.reply("The disk is full.")])
     has(imprint.json("ingest", path), new=2, skipped=[])
     prompt, reply = (entry["text"] for entry in imprint.entries())

@@ -77,7 +77,7 @@ def read_export(content: bytes, folder: Path) -> None:
     (path := folder / "export").write_bytes(content)
     with suppress(ImprintError):
         if is_foreign(str(path)):
-            msgspec.json.encode(read_foreign(str(path), Problems(str(path), [])))
+            msgspec.json.encode(list(read_foreign(str(path), Problems(str(path), []))))
         elif document_kind(str(path)):
             check_storable([event for found in read_documents(str(path)) for event in found.events])
 
