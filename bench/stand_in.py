@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 _STAGES = {
     '"observations"': "compress",
-    '"relations"': "graph",
     '"memories"': "reflect",
+    '"relations"': "graph",
     '"verdicts"': "review",
     '"premise"': "intuit",
     '"proposals"': "reword",
@@ -20,14 +20,22 @@ _STAGES = {
 
 
 class Request(NamedTuple):
-    stage: str
+    stages: list[str]  # whose work it asks for, the one that sent it first
     lines: list[str]  # the numbered ones, without their numbers
     body: dict[str, Any]
     tokens: int  # of the whole request, at four bytes each
 
+    @property
+    def stage(self) -> str:
+        return next(iter(self.stages), "")
+
 
 def full_answer(request: Request) -> dict[str, Any]:
     """As long as the question allows, so that later stages have the most to read."""
+    return {key: value for stage in request.stages for key, value in _part(request, stage).items()}
+
+
+def _part(request: Request, stage: str) -> dict[str, Any]:
     numbered = list(enumerate(request.lines, 1))
     longest = sorted(numbered, key=lambda line: -len(line[1]))
 
@@ -35,10 +43,10 @@ def full_answer(request: Request) -> dict[str, Any]:
         words = line.partition(" ")[2] or line
         return {"sources": [number], "type": "decision", "title": words[:70], "text": words[:300]}
 
-    if request.stage == "compress":
-        items = (item(*line) for line in longest[:8])
+    if stage == "compress":
+        items = (item(*line) for line in [line for line in longest if not line[1].startswith("[")][:8])
         return {"observations": [{"narrative": one.pop("text"), "importance": 7, **one} for one in items]}
-    if request.stage == "reflect":
+    if stage == "reflect":
         memories = [{"concepts": ["work"], "strength": 7, **item(*line)} for line in longest[:6]]
         return {
             "title": "A session",
@@ -46,20 +54,20 @@ def full_answer(request: Request) -> dict[str, Any]:
             "memories": memories,
             "profile": "A project.",
         }
-    if request.stage == "graph":
-        named = ((number, re.findall(r"\w{6,}", line)) for number, line in numbered)
+    if stage == "graph":
+        named = ((number, re.findall(r"\w{6,}", line)) for number, line in longest)
         kinds = {"subject_type": "concept", "predicate": "uses", "object_type": "concept"}
         pairs = [
             {"sources": [n], "subject": words[0], "object": words[-1], **kinds} for n, words in named if words
         ]
         return {"relations": pairs[:12]}
-    if request.stage == "reword":
+    if stage == "reword":
         return {"proposals": []}
-    if request.stage == "answer":
+    if stage == "answer":
         return {"sources": [1], "answer": f"{request.lines[0][:200]} [1]"}
-    if request.stage == "label":
+    if stage == "label":
         return {"label": " ".join(request.lines[0].split()[:3])}
-    return {"verdicts": []} if request.stage == "review" else {"sources": [], "premise": ""}
+    return {"verdicts": []} if stage == "review" else {"sources": [], "premise": ""}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -70,10 +78,10 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(raw)
         text = "\n".join(_strings(body))
         shape = text.partition("Reply with JSON only: ")[2].partition("\n")[0]
-        stage = next((name for key, name in _STAGES.items() if key in shape), "")
+        stages = [name for key, name in _STAGES.items() if key in shape]
         asked = "\n".join(_strings((body.get("messages") or body["input"])[-1:]))
         lines = re.findall(r"^\d+\. (.*)", asked if "\n1. " in f"\n{asked}" else text, re.M)
-        self.server.requests.append(request := Request(stage, lines, body, len(raw) // 4))
+        self.server.requests.append(request := Request(stages, lines, body, len(raw) // 4))
         self.respond(request)
 
     def respond(self, request: Request) -> None:

@@ -2,6 +2,9 @@
 
 backlog ─> budget ─> compress ─> graph ─> reflect ─> review ─> intuit ─> reword
 
+Neighbours share a call where they read the same: a session's last batch is compressed, reflected on and
+graphed in one, and a review asks for a premise too. The ledger tells the later stages that they are done.
+
 At the day's ceiling, or with no provider to ask, the budget gate takes nothing. Its channel fills, the
 backlog stops, and the work waits on disk. After the last stage, the backlog notes what a session has left.
 """
@@ -22,14 +25,15 @@ from imprint.stages.reflect import REFLECT
 from imprint.stages.review import REVIEW
 from imprint.stages.reword import REWORD
 
-# Each stage, and the occasions on which it runs.
+_BOUNDARIES = ("full", "idleness")
+# Each stage, the occasions on which it runs, and those on which it shares a call with its neighbours.
 _STAGES = (
-    (COMPRESS, ("full", "interval", "idleness", "drain")),
-    (GRAPH, ("full", "interval", "drain")),
-    (REFLECT, ("full", "interval", "idleness")),
-    (REVIEW, ("full", "interval")),
-    (INTUIT, ("full", "interval")),
-    (REWORD, ("full", "interval")),
+    (COMPRESS, (*_BOUNDARIES, "interval", "drain"), (*_BOUNDARIES, "drain")),
+    (GRAPH, (*_BOUNDARIES, "interval", "drain"), (*_BOUNDARIES, "interval")),
+    (REFLECT, (*_BOUNDARIES, "interval"), (*_BOUNDARIES, "interval")),
+    (REVIEW, ("full", "interval"), ("full", "interval")),
+    (INTUIT, ("full", "interval"), ()),
+    (REWORD, ("full", "interval"), ()),
 )
 
 
@@ -38,7 +42,7 @@ class Refine:
         self.model = ModelCalls(intake, intake.consent.own_calls)
         self.backlog = Backlog(intake, self.model, intake.transcripts.read)
         self._gate = BudgetGate(self.model, self.backlog.take_up)
-        self._stages = [ModelStage(intake, self.model, task, occasions) for task, occasions in _STAGES]
+        self._stages = [ModelStage(intake, self.model, *stage) for stage in _STAGES]
         self.meters = joined(self.backlog.meter, self._gate.meter, *(stage.meter for stage in self._stages))
 
     async def run(self) -> None:

@@ -4,6 +4,7 @@ The model is shown what the user and the agent wrote, and never what a tool prin
 cannot speak to it.
 """
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import Struct
@@ -18,8 +19,17 @@ from imprint.language.gist import gist
 from imprint.language.symptoms import exceptions_in
 from imprint.language.voices import without_quotations
 from imprint.providers.asking import Ask
+from imprint.stages import reflect
 from imprint.stages.asking.answers import Cited, Names, Score, Sentences, Title, hint, one_of, score
-from imprint.stages.asking.jobs import AS_DATA, MOST_IN_A_SESSION, Job, ModelTask, numbered
+from imprint.stages.asking.jobs import (
+    AS_DATA,
+    MOST_IN_A_SESSION,
+    Job,
+    ModelTask,
+    calls_about,
+    numbered,
+    undone,
+)
 
 _TYPES = (
     "decision",
@@ -35,13 +45,18 @@ _KINDS = ("prompt", "automated", "reply", "edit", "command", "read", "search", "
 _BATCH_CHARACTERS = 12_000
 _MOST_ENTRIES = 400
 _MOST_OBSERVATIONS = 8
-_SYSTEM = (
+_MAX_OUTPUT = 1500
+_TASK = (
     f"From this log of a coding session, write at most {_MOST_OBSERVATIONS} observations that would help a "
     "later session: what was decided, found, broken or changed, and why. Merge related steps and skip "
     "routine ones. "
-    f'{AS_DATA}{{"observations":[{{"sources":[line numbers],"type":"{"|".join(_TYPES)}","title":"",'
-    '"narrative":"1-3 sentences","importance":1-10%s}]}'
 )
+_SHAPE = (
+    f'"observations":[{{"sources":[line numbers],"type":"{"|".join(_TYPES)}","title":"",'
+    '"narrative":"1-3 sentences","importance":1-10%s}]'
+)
+_NAMES = ',"files":[],"concepts":[]'
+_AS_NOTES = "Those, and any lines that start with a [type], are then your notes on the session. "
 
 
 class _Observation(Cited, frozen=True, kw_only=True):
@@ -63,6 +78,14 @@ class _Answer(Struct):
 
 class _NamingAnswer(Struct):
     observations: Annotated[list[_NamingObservation], hint(minItems=1, maxItems=3)]
+
+
+class _WideAnswer(reflect.WideAnswer):
+    observations: list[_Observation]
+
+
+class _WideNamingAnswer(reflect.WideAnswer):
+    observations: list[_NamingObservation]
 
 
 def worth_a_call(subject: Subject) -> Filter:
@@ -94,33 +117,64 @@ def _candidates(subject: Subject) -> list[Entry]:
     ]
 
 
-def _job(subject: Subject, waiting: list[Entry]) -> Job:
+def _job(subject: Subject, waiting: list[Entry], *, wide: bool = False) -> Job:
+    """If `wide`, the session's last batch is reflected on in the same call, with the notes that wait."""
     lines = _batch(waiting[:_MOST_ENTRIES], _printed(subject, waiting[:_MOST_ENTRIES]))
-    shown, text = [entries for _, entries in lines], numbered(line for line, _ in lines)
-    naming = subject.settings.extraction_mode == "llm-only"
+    log, shown = [line for line, _ in lines], [entries for _, entries in lines]
+    covered, naming = (
+        [entry for line in shown for entry in line],
+        subject.settings.extraction_mode == "llm-only",
+    )
+    shape = _SHAPE % (_NAMES if naming else "")
+    is_last = wide and len(covered) == len(waiting)
+    notes = undone(reflect.REFLECT, subject, calls_about(subject, False)) if is_last else []
+    if is_last and len(notes) <= reflect.BATCH:
+        reflection = reflect.Reflection(subject, [*notes, *covered])
+        text = "\n".join([*reflection.known, numbered([*map(reflect.note_line, notes), *log])])
+        earlier = [[note] for note in notes]
+
+        def keep_all(answer: _WideAnswer, changes: Changes) -> list[Entry]:
+            made = _kept(changes, answer.observations, [*([] for _ in notes), *shown], text)
+            # What is made of a line rests on the observations of it, as it would after a call of its own.
+            lines = [[one for one in made if line[0].id in one.sources] or line for line in shown]
+            reflection.keep(answer, changes, [*notes, *made] or covered, [*earlier, *lines])
+            return [*notes, *made]
+
+        system = f"{_TASK}{_AS_NOTES}{reflect.WIDE_TASK}{AS_DATA}{{{shape},{reflect.WIDE_SHAPE}}}"
+        answer, most = _WideNamingAnswer if naming else _WideAnswer, _MAX_OUTPUT + reflect.WIDE_OUTPUT
+        return Job(Ask(system, text, answer, len(notes) + len(log), most), covered, keep_all)
 
     def keep(answer: _Answer, changes: Changes) -> None:
-        for found in answer.observations[:_MOST_OBSERVATIONS]:
-            evidence, names = [entry for entries in found.cited(shown) for entry in entries], {}
-            if isinstance(found, _NamingObservation):
-                files = [path for path in found.files if path in text]
-                names = {"files": united([files]), "concepts": united([map(str.lower, found.concepts)])}
-            entry = made_from(
-                evidence,
-                found.title,
-                found.narrative,
-                id=digest("observation", evidence[0].id, found.title, found.narrative),
-                kind="observation",
-                layer="base",
-                category=one_of(_TYPES, found.type),
-                strength=score(found.importance),
-                **names,
-            )
-            keep_derived(changes, entry)
+        _kept(changes, answer.observations, shown, ask.text)
 
-    system = _SYSTEM % (',"files":[],"concepts":[]' if naming else "")
-    ask = Ask(system, text, _NamingAnswer if naming else _Answer, len(lines), 1500)
-    return Job(ask, [entry for entries in shown for entry in entries], keep)
+    system = f"{_TASK}{AS_DATA}{{{shape}}}"
+    ask = Ask(system, numbered(log), _NamingAnswer if naming else _Answer, len(log), _MAX_OUTPUT)
+    return Job(ask, covered, keep)
+
+
+def _kept(changes: Changes, written: list[_Observation], lines: list[list[Entry]], text: str) -> list[Entry]:
+    kept: dict[str, Entry] = {}
+    for found in written[:_MOST_OBSERVATIONS]:
+        evidence, names = [entry for entries in found.cited(lines) for entry in entries], {}
+        if not evidence:
+            continue
+        if isinstance(found, _NamingObservation):
+            files = [path for path in found.files if path in text]
+            names = {"files": united([files]), "concepts": united([map(str.lower, found.concepts)])}
+        entry = made_from(
+            evidence,
+            found.title,
+            found.narrative,
+            id=digest("observation", evidence[0].id, found.title, found.narrative),
+            kind="observation",
+            layer="base",
+            category=one_of(_TYPES, found.type),
+            strength=score(found.importance),
+            **names,
+        )
+        if stored := keep_derived(changes, entry):
+            kept[stored.id] = stored
+    return list(kept.values())
 
 
 def _batch(waiting: list[Entry], printed: str) -> list[tuple[str, list[Entry]]]:
@@ -162,4 +216,4 @@ def _printed(subject: Subject, batch: list[Entry]) -> str:
     return "\n".join(entry.text for entry in subject.store.select(wanted, "newest", 2 * _MOST_ENTRIES))
 
 
-COMPRESS = ModelTask("compress", _candidates, _job, enough=70)
+COMPRESS = ModelTask("compress", _candidates, _job, enough=70, wider_job=partial(_job, wide=True))

@@ -17,13 +17,18 @@ _PREDICATES = ("uses", "imports", "modifies", "causes", "fixes", "depends_on", "
 _BATCH = 30
 _MOST_RELATIONS = 12
 _LONGEST_NAME = 100
+_LONGEST_NOTE = 800
 _CONFIDENCE = 0.7
-_SYSTEM = (
+TASK = (
     f"List at most {_MOST_RELATIONS} lasting relations between the things that these notes on a code base "
     f"name. Spell each name as the notes do. A type is {'|'.join(_TYPES)}. "
-    f'{AS_DATA}{{"relations":[{{"sources":[line numbers],"subject":"","subject_type":"",'
-    f'"predicate":"{"|".join(_PREDICATES)}","object":"","object_type":""}}]}}'
 )
+SHAPE = (
+    '"relations":[{"sources":[line numbers],"subject":"","subject_type":"",'
+    f'"predicate":"{"|".join(_PREDICATES)}","object":"","object_type":""}}]'
+)
+MAX_OUTPUT = 1200
+_SYSTEM = f"{TASK}{AS_DATA}{{{SHAPE}}}"
 _Type = Annotated[str, hint(enum=list(_TYPES))]
 
 
@@ -35,31 +40,38 @@ class _Relation(Cited, frozen=True, kw_only=True):
     object_type: _Type
 
 
+Relations = Annotated[list[_Relation], hint(maxItems=4)]
+
+
 class _Answer(Struct):
-    relations: Annotated[list[_Relation], hint(maxItems=4)]
+    relations: Relations
 
 
 def _job(_: Subject, waiting: list[Entry]) -> Job:
     shown = waiting[:_BATCH]
 
     def keep(answer: _Answer, changes: Changes) -> None:
-        for found in answer.relations[:_MOST_RELATIONS]:
-            cited = [
-                now for entry in found.cited(shown) for now in changes.find(entry.id) if not now.archived
-            ]
-            said = " ".join(map(_line, cited)).casefold()
-            ends = {found.subject.casefold(), found.object.casefold()}
-            if len(ends) == 2 and all(0 < len(name) <= _LONGEST_NAME and name in said for name in ends):
-                fact = _fact(found, cited[0])
-                if fact.id not in changes.store.links:
-                    changes.keep(fact)
+        keep_facts(changes, answer.relations, [[entry] for entry in shown])
 
-    return Job(Ask(_SYSTEM, numbered(map(_line, shown)), _Answer, len(shown), 1200), shown, keep)
+    return Job(Ask(_SYSTEM, numbered(map(_line, shown)), _Answer, len(shown), MAX_OUTPUT), shown, keep)
 
 
-def _line(entry: Entry) -> str:
+def keep_facts(changes: Changes, relations: Relations, lines: list[list[Entry]]) -> None:
+    """`lines` has the entries that each line stands for. An observation among them must name both ends."""
+    for found in relations[:_MOST_RELATIONS]:
+        notes = (entry for line in found.cited(lines) for entry in line if entry.kind == "observation")
+        cited = [now for entry in notes for now in changes.find(entry.id) if not now.archived]
+        said = " ".join(_line(entry, _LONGEST_NOTE) for entry in cited).casefold()
+        ends = {found.subject.casefold(), found.object.casefold()}
+        if len(ends) == 2 and all(0 < len(name) <= _LONGEST_NAME and name in said for name in ends):
+            fact = _fact(found, cited[0])
+            if fact.id not in changes.store.links:
+                changes.keep(fact)
+
+
+def _line(entry: Entry, length: int = 260) -> str:
     """A path that the text does not name may come from an error message."""
-    said = told(entry, 260)
+    said = told(entry, length)
     files = [path for path in entry.files if "/" in path and basename(path) in said][:2]
     return said + (f" ({', '.join(files)})" if files else "")
 
@@ -81,4 +93,4 @@ def _fact(found: _Relation, evidence: Entry) -> Link:
     )
 
 
-GRAPH = ModelTask("graph", observations, _job, enough=_BATCH, can_wait=True)
+GRAPH = ModelTask("graph", observations, _job, enough=_BATCH, done_by=("compress", "reflect"))

@@ -23,12 +23,13 @@ _LEAST_NEW = 2  # a group that was turned down is not asked about again for one 
 _MOST_CANDIDATES = 200
 _LARGEST_GROUP = 12
 _LONGEST_PREMISE = 200
-_SYSTEM = (
-    f"Do {LEAST_EVIDENCE} or more of these memories share one premise about how to reason in this project, "
+QUESTION = (
+    f"Do {LEAST_EVIDENCE} or more of %s share one premise about how to reason in this project, "
     "which would guide new work that none of them covers? A shared topic is not enough, and mostly the "
-    "answer is no: "
-    f'then leave the premise empty. {AS_DATA}{{"sources":[line numbers],"premise":"one sentence"}}'
+    "answer is no: then leave the premise empty. "
 )
+SHAPE = '"sources":[line numbers],"premise":"one sentence"'
+_SYSTEM = f"{QUESTION % 'these memories'}{AS_DATA}{{{SHAPE}}}"
 
 
 class _Answer(Cited, frozen=True, kw_only=True):
@@ -94,20 +95,29 @@ def _candidates(subject: Subject) -> list[Entry]:
     return [entry for entry in found if entry.id not in used] if subject.settings.intuition_max_active else []
 
 
-def _job(subject: Subject, waiting: list[Entry]) -> Job | None:
+def next_group(subject: Subject, waiting: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """The group to ask about, and those of it that wait. Both are empty if none is worth a question."""
+
     def new_in(group: list[Entry]) -> list[Entry]:
         return [entry for entry in group if entry.id in new]
 
     new = {entry.id for entry in waiting}
-    shown = max(filter(_converges, _groups(_candidates(subject))), key=lambda g: len(new_in(g)), default=[])
-    if len(new_in(shown)) < _LEAST_NEW:
-        return None
+    group = max(filter(_converges, _groups(_candidates(subject))), key=lambda g: len(new_in(g)), default=[])
+    return (group, new_in(group)) if len(new_in(group)) >= _LEAST_NEW else ([], [])
+
+
+def keep_premise(changes: Changes, premise: str, evidence: list[Entry], subject: Subject) -> None:
+    if premise and _converges(evidence):
+        _keep_intuition(changes, prose.shorten(premise, _LONGEST_PREMISE), evidence, subject)
+
+
+def _job(subject: Subject, waiting: list[Entry]) -> Job | None:
+    shown, new = next_group(subject, waiting)
 
     def keep(answer: _Answer, changes: Changes) -> None:
-        if answer.premise and _converges(evidence := answer.cited(shown)):
-            _keep_intuition(changes, prose.shorten(answer.premise, _LONGEST_PREMISE), evidence, subject)
+        keep_premise(changes, answer.premise, answer.cited(shown), subject)
 
-    return Job(Ask(_SYSTEM, numbered(map(told, shown)), _Answer, len(shown), 800), new_in(shown), keep)
+    return Job(Ask(_SYSTEM, numbered(map(told, shown)), _Answer, len(shown), 800), new, keep) if new else None
 
 
 def _groups(found: list[Entry]) -> list[list[Entry]]:
@@ -138,4 +148,4 @@ def _keep_intuition(changes: Changes, premise: str, evidence: list[Entry], subje
             changes.put(archived(weakest, "demoted", f"the weakest when {entry_id} was born", times.now()))
 
 
-INTUIT = ModelTask("intuit", _candidates, _job, enough=1, of_project=True)
+INTUIT = ModelTask("intuit", _candidates, _job, enough=1, of_project=True, done_by=("review",))

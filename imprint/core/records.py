@@ -437,6 +437,7 @@ class Call(_Record, frozen=True, kw_only=True, tag="call"):
     provider: str
     model: str
     entries: tuple[str, ...] = ()  # with the outcome `ok`, this stage is done with them
+    shared: tuple[str, ...] = ()  # what later stages are done with, as this call did their work too
     outcome: str = "sent"
     input_tokens: int = 0  # as the provider reported them
     output_tokens: int = 0

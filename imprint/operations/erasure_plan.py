@@ -97,7 +97,7 @@ class Plan(Struct, kw_only=True):
         if isinstance(record, r.Watermark) and record.id in self.homes:
             return replace(record, settled=None, enriched=None)
         if isinstance(record, r.Call) and record.session in self.homes and self.takes(*record.entries):
-            return replace(record, entries=())
+            return replace(record, entries=(), shared=())
         if isinstance(record, r.Task) and self.takes(record.handoff, record.checkpoint):
             return replace(record, handoff="", checkpoint="", next_step="", questions=(), risks=())
         return record
@@ -148,7 +148,7 @@ class Survey:
         pinned: dict[str, bool] = {}
         for line in journal():
             # A model may repeat anything that it was shown, whatever it cites.
-            shown = [entry for put in line.put if isinstance(put, r.Call) for entry in put.entries]
+            shown = [one for put in line.put if isinstance(put, r.Call) for one in put.entries + put.shared]
             for record in line.put:
                 key = record_key(record)
                 if isinstance(record, _JUDGED_FIRST) and self._is_named(record):

@@ -33,7 +33,7 @@ _MADE = ("observation", "summary", "memory", "lesson", "insight", "profile", "in
 _MOST_SOURCES = 25
 _NO_MODEL = "no model is configured"
 # For the estimate: a compress call's characters, and the tokens in and out of one that are not its log.
-_BATCH, _PER_BATCH, _PER_SESSION = 10_000, (1400, 1200), (1500, 700)
+_BATCH, _PER_BATCH, _PER_SESSION = 10_000, (1100, 1100), (1200, 700)
 
 
 async def consolidate(
@@ -111,7 +111,7 @@ async def enrich(intake: Intake, model: ModelCalls, request: api.Enrich) -> api.
     return api.Estimate(
         sessions=len(unread),
         entries=sum(map(len, unread.values())),
-        calls=math.ceil(batches * 1.4) + 2 * len(unread),
+        calls=math.ceil(batches * 1.4) + 2 * len(unread) if model.may_be_local else batches + len(unread),
         input_tokens=read,
         output_tokens=written,
         dollars=0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from imprint.core.filters import Filter
-from imprint.core.records import Entry
+from imprint.core.records import Call, Entry, heir
 from imprint.core.refining import Subject
 from imprint.history.changes import Changes
 from imprint.language import prose
@@ -17,7 +17,8 @@ MOST_IN_A_SESSION = 100_000
 class Job(NamedTuple):
     ask: Ask
     covered: list[Entry]
-    keep: Callable[[Any, Changes], None]  # is given the checked answer
+    # Is given the checked answer. A wider job returns the entries that it has done for later stages.
+    keep: Callable[[Any, Changes], list[Entry] | None]
 
 
 class ModelTask(NamedTuple):
@@ -29,11 +30,32 @@ class ModelTask(NamedTuple):
     enough: int  # at the interval, fewer entries than this wait for company
     of_project: bool = False
     can_wait: bool = False  # at the interval it runs on full batches alone, however old the rest is
+    # In place of `job`, where one call may do the work of later stages too.
+    wider_job: Callable[[Subject, list[Entry]], Job | None] | None = None
+    done_by: tuple[str, ...] = ()  # the stages whose wider jobs do this one's work
 
 
 def observations(subject: Subject) -> list[Entry]:
     wanted = Filter(session=subject.session, project=subject.project, kinds=("observation",), layer="base")
     return subject.store.select(wanted, "oldest", MOST_IN_A_SESSION)
+
+
+def calls_about(subject: Subject, of_project: bool) -> list[Call]:
+    """Of every stage, oldest first."""
+    store = subject.store
+    if not of_project:
+        return store.calls(session=subject.session)
+    projects = [one for one in list(store.projects) if heir(store.projects, one) == subject.project]
+    return sorted((call for one in projects for call in store.calls(project=one)), key=lambda call: call.time)
+
+
+def undone(task: ModelTask, subject: Subject, calls: list[Call]) -> list[Entry]:
+    """Its candidates, less those that a call of its own or a wider one has dealt with."""
+    done = {one for call in calls if call.stage in task.done_by for one in call.shared}
+    done.update(
+        one for call in calls if (call.stage, call.outcome) == (task.name, "ok") for one in call.entries
+    )
+    return [entry for entry in task.candidates(subject) if entry.id not in done]
 
 
 def numbered(lines: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """A model stage: it asks about each session that reaches it, until it has nothing that it can do now."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from datetime import timedelta
 
@@ -12,29 +12,38 @@ from imprint.core import times
 from imprint.core.errors import describe
 from imprint.core.meter import Meter
 from imprint.core.ports import Editor
-from imprint.core.records import REQUESTS, Call, Entry, heir
-from imprint.core.refining import Left, Portion, Subject, Work
+from imprint.core.records import REQUESTS, Entry
+from imprint.core.refining import Left, Occasion, Portion, Subject, Work
 from imprint.history.backlog import left_to_read
 from imprint.history.watermarks import watermark
-from imprint.stages.asking.jobs import Job, ModelTask
+from imprint.providers.asking import COUNTED_AGAINST_A_BATCH
+from imprint.stages.asking.jobs import Job, ModelTask, calls_about, undone
 from imprint.stages.budget.calls import ModelCalls
 
 log = structlog.get_logger()
 
 _MOST_CALLS = 8  # then other sessions have their turn
 _MOST_CALLS_AT_THE_INTERVAL = 3
+_CALLS_REMEMBERED = 20
 _INTERVALS_OF_PATIENCE = 36
 
 
 class ModelStage:
     def __init__(
-        self, editor: Editor, model: ModelCalls, task: ModelTask, occasions: Collection[str]
+        self,
+        editor: Editor,
+        model: ModelCalls,
+        task: ModelTask,
+        occasions: Collection[str],
+        shared: Collection[str],
     ) -> None:
+        """On `shared` occasions it asks its wider job; with none, it leaves its work to another stage."""
         self.meter = Meter(task.name)
         self._editor = editor
         self._model = model
         self._task = task
         self._occasions = occasions
+        self._shared = shared
         self._project_locks: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
 
     async def run(self, inbox: trio.MemoryReceiveChannel[Work], outbox: trio.MemorySendChannel[Work]) -> None:
@@ -50,7 +59,7 @@ class ModelStage:
                 if self._has_its_turn(work, portion):
                     project = portion.subject.project
                     async with self._project_locks[project] if self._task.of_project else nullcontext():
-                        portion.left.append(await self._work(portion.subject, work.occasion == "interval"))
+                        portion.left.append(await self._work(portion.subject, work.occasion))
         except Exception as error:
             log.warning("refining failed", cause=describe(error))
             work.has_failed = True
@@ -62,8 +71,19 @@ class ModelStage:
             return False
         return portion.with_review if self._task.of_project else bool(work.due.session)
 
-    async def _work(self, subject: Subject, patiently: bool) -> Left:
-        """`patiently`, a few fresh entries wait until they fill a call."""
+    def _shares_calls(self, subject: Subject) -> bool:
+        """Short questions suit a local model, whose calls are free, and one that has failed on a long one."""
+        calls = calls_about(subject, self._task.of_project)[-_CALLS_REMEMBERED:]
+        has_failed = any(call.entries and call.outcome in COUNTED_AGAINST_A_BATCH for call in calls)
+        return not (self._model.may_be_local or has_failed)
+
+    async def _work(self, subject: Subject, occasion: Occasion) -> Left:
+        patiently = occasion == "interval"  # a few fresh entries wait until they fill a call
+        make, task = self._task.job, self._task
+        if occasion in self._shared and await trio.to_thread.run_sync(self._shares_calls, subject):
+            if task.wider_job is None:
+                return Left([], 0, 0, None)
+            make = task.wider_job
         calls_left = _MOST_CALLS_AT_THE_INTERVAL if patiently else _MOST_CALLS
         known: set[str] | None = None
         while True:
@@ -72,7 +92,7 @@ class ModelStage:
             ready = self._ripe(subject, left.ready) if patiently else left.ready
             if not ready or not calls_left:
                 return left
-            if (job := await self._fitting_job(subject, ready)) is None:
+            if (job := await self._fitting_job(make, subject, ready)) is None:
                 return Left([], 0, left.set_aside, None)
             asked = await self._model.ask(self._task.name, subject.project, subject.session, job)
             if not asked.sent:
@@ -84,28 +104,18 @@ class ModelStage:
                 self.meter.done += len(job.covered)
 
     def _left(self, subject: Subject, known: set[str] | None) -> tuple[set[str], Left]:
-        entries = self._task.candidates(subject)
+        entries = undone(self._task, subject, calls := calls_about(subject, self._task.of_project))
         # What arrives meanwhile waits, or a busy session would get a call for each event.
         known = {entry.id for entry in entries} if known is None else known
         entries = [entry for entry in entries if entry.id in known]
-        left = left_to_read(entries, self._calls(subject), times.now(), self._model.fresh_chance)
+        # The user may have asked to retry earlier failures.
+        retried = watermark(subject.store, subject.session).retried
+        own = [
+            call for call in calls if call.stage == self._task.name and (not retried or call.time > retried)
+        ]
+        left = left_to_read(entries, own, times.now(), self._model.fresh_chance)
         # What is set aside is reported by session, and a project's entries belong to none.
         return known, left._replace(set_aside=0) if self._task.of_project else left
-
-    def _calls(self, subject: Subject) -> list[Call]:
-        """This stage's, oldest first, without the failures that the user has asked to retry."""
-        store = subject.store
-        if self._task.of_project:
-            projects = [one for one in list(store.projects) if heir(store.projects, one) == subject.project]
-            calls = sorted((c for one in projects for c in store.calls(project=one)), key=lambda c: c.time)
-        else:
-            calls = store.calls(session=subject.session)
-        retried = watermark(store, subject.session).retried
-        return [
-            call
-            for call in calls
-            if call.stage == self._task.name and (call.outcome == "ok" or not retried or call.time > retried)
-        ]
 
     def _ripe(self, subject: Subject, ready: list[Entry]) -> list[Entry]:
         patience = timedelta(minutes=subject.settings.pipeline_interval_min * _INTERVALS_OF_PATIENCE)
@@ -118,12 +128,14 @@ class ModelStage:
         last_prompt = max((at for at, entry in enumerate(ready) if entry.kind in REQUESTS), default=0)
         return ready[:last_prompt] if last_prompt and session and session.working else ready
 
-    async def _fitting_job(self, subject: Subject, ready: list[Entry]) -> Job | None:
+    async def _fitting_job(
+        self, make: Callable[[Subject, list[Entry]], Job | None], subject: Subject, ready: list[Entry]
+    ) -> Job | None:
         """Near a ceiling a batch shrinks, so that the last of the budget is of use too."""
-        job = await trio.to_thread.run_sync(self._task.job, subject, ready)
+        job = await trio.to_thread.run_sync(make, subject, ready)
         while job and len(job.covered) > 1 and not self._model.fits(job.ask, subject.session):
             half = job.covered[: len(job.covered) // 2]
-            if (smaller := await trio.to_thread.run_sync(self._task.job, subject, half)) is None:
+            if (smaller := await trio.to_thread.run_sync(make, subject, half)) is None:
                 break
             job = smaller
         return job

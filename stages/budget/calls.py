@@ -81,6 +81,10 @@ class ModelCalls:
         return bool(self._chain)
 
     @property
+    def may_be_local(self) -> bool:
+        return any(provider.name in choice.FREE for provider, _ in self._chain)
+
+    @property
     def has_answered(self) -> bool:
         """Until it has, work does not wait for company, so the user soon sees whether it works."""
         return any(breaker.has_succeeded for _, breaker in self._chain)
@@ -256,10 +260,10 @@ class ModelCalls:
         """Returns the answer, scrubbed and checked, or None."""
 
         def change(scrubbed: list[Any], records: list[Record]) -> Any:
-            changes = Changes(self._editor.store)
+            changes, shared = Changes(self._editor.store), tuple[str, ...]()
             if (answer := sound_answer(job.ask, scrubbed[0])) is not None:
-                job.keep(answer, changes)
-            records += [replace(call, outcome=_outcome(reply, answer)), *changes.records()]
+                shared = tuple(entry.id for entry in job.keep(answer, changes) or ())
+            records += [replace(call, shared=shared, outcome=_outcome(reply, answer)), *changes.records()]
             return answer
 
         given = decoded_answer(job.ask, reply.text) if reply.outcome == "ok" else None

@@ -25,7 +25,7 @@ class RefiningModel(StandIn):
         self.fault = lambda request: waiting.pop(0) if waiting else ""
 
     def asked(self, stage):
-        return [request for request in self.requests if request.stage == stage]
+        return [request for request in self.requests if stage in request.stages]
 
     def __exit__(self, *_):
         self.released.set()
