@@ -17,6 +17,7 @@ def run_commands(imprint):
 
 
 def learn(imprint):
+    imprint.up()
     imprint.hook("UserPromptSubmit", prompt="Find out why the nightly export is slow")
     imprint.hook("Stop", last_assistant_message=f"I read the query plan.\n\nLearned: {CAUSE}")
     imprint.hook("SessionEnd")
@@ -110,4 +111,4 @@ def test_a_session_and_its_entry_open_by_the_ids_that_are_shown(browser, imprint
 def test_a_snippet_shows_no_marks_of_headings_or_cut_fences(browser, memory):
     memory.add("The walrus is fed.\n\n### Its `## food`\n\nFish <b>only</b>.\n\n```sh\n" + "feed it\n" * 99)
     browser.open("/recall?q=walrus")
-    browser.shows("#source-1 .text", "Its ## food Fish <b>only</b>. sh feed it")
+    browser.shows("#source-1 .text", "Its ## food Fish <b>only</b>. feed it")

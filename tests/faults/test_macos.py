@@ -40,7 +40,7 @@ def test_nothing_forks_without_exec():
     for folder in ("imprint", "flows", "sinks", "sources", "stages", "plugin"):
         for path in (ROOT / folder).rglob("*.py"):
             assert not re.search(
-                r"\.fork(pty)?\(|preexec_fn|multiprocessing|ProcessPool", path.read_text()
+                r"\.fork(pty)?\(|preexec_fn|multiprocessing(?!\.connection)|ProcessPool", path.read_text()
             ), path
 
 

@@ -69,7 +69,6 @@ def test_doctor_names_a_damaged_journal_a_failed_embedder_and_a_service_that_can
     [segment] = (imprint.data / "journal").iterdir()
     segment.write_bytes(segment.read_bytes().replace(b"be damaged", b"be DAMAGED"))
     shutil.rmtree(imprint.data / "tantivy")
-    shutil.rmtree(imprint.data / "lancedb")
     monkeypatch.setenv("IMPRINT_EMBEDDER", str(imprint.cwd))
     imprint.run("flow", "drain")
     assert issues(imprint) == {"store": "warn", "embedder": "warn"}

@@ -1,4 +1,5 @@
 import json
+import time
 from datetime import timedelta
 
 import pytest
@@ -282,6 +283,8 @@ def test_summaries_lessons_and_memories_need_no_model(imprint, memory):
 
 
 def test_weak_old_unused_memories_decay_and_use_strengthens(imprint, memory):
+    imprint.up()
+    time.sleep(3)  # past this start's own decay
     old = {"time": times.now() - timedelta(days=40), "strength": 2}
     weak = memory.add("The old banner was green.", **old)
     used = memory.add("Totals are rounded half up.", files=["cart.py"], **old)
