@@ -46,8 +46,11 @@ export const Imprint = async ({ client, directory }) => {
       if (part.state?.status === "error")
         await fire(session, "PostToolUse", { tool_name: part.tool, tool_use_id: part.callID, state: part.state })
     },
-    // A command run with `!` passes no other hook before the database has it. The client only notes the session.
-    "message.updated": (session, { info }) => disabled && info.role === "user" && fire(session, "UserPromptSubmit"),
+    "message.updated": async (session, { info }) => {
+      if (info.role === "assistant" && info.parentID >= session.turn) session.unanswered = false // ids ascend
+      // A command run with `!` passes no other hook before the database has it. The client only notes the session.
+      if (disabled && info.role === "user") await fire(session, "UserPromptSubmit")
+    },
     "message.removed": (session, { messageID }) => fire(session, "Rewind", { turn_id: messageID }),
     "permission.asked": (session, { permission, patterns }) =>
       fire(session, "PermissionRequest", {
@@ -62,6 +65,7 @@ export const Imprint = async ({ client, directory }) => {
       await fire(session, session.child ? "SubagentStart" : "SessionStart", { source: "compact" })
     },
     "session.idle": async (session) => {
+      if (session.unanswered) return // the last turn's end, told after the next prompt; the database has its reply
       await fire(session, session.child ? "SubagentStop" : "Stop", { last_assistant_message: session.reply })
       session.reply = ""
     },
@@ -83,7 +87,7 @@ export const Imprint = async ({ client, directory }) => {
       if (text) text.metadata = { ...text.metadata, typed: `/${input.command} ${input.arguments}` }
     }),
     "chat.message": inOrder(async (session, { sessionID, agent }, { message, parts }) => {
-      Object.assign(session, { turn: message.id, reply: "" })
+      Object.assign(session, { turn: message.id, reply: "", unanswered: true })
       const { source } = session
       session.source = ""
       if (source) await fire(session, session.child ? "SubagentStart" : "SessionStart", { source, agent_type: agent })
