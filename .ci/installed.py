@@ -23,7 +23,7 @@ for folder in ("imprint", "sources", "stages", "sinks", "flows"):
         name = ".".join(dict.fromkeys(["imprint", folder, *parts[:1]])) + "".join(
             f".{part}" for part in parts[1:]
         )
-        if not name.endswith("__main__"):
+        if not name.endswith("__main__") and (by_meaning or not name.endswith("onnx_model")):
             module = importlib.import_module(name.removesuffix(".__init__"))
             assert Path(module.__file__).is_relative_to(sys.prefix), module
 assert all(file.parts[0].startswith(("imprint", "..")) for file in files("imprint-flow")), (
