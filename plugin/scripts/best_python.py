@@ -11,11 +11,13 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from contextlib import suppress
 from importlib.util import find_spec
 
 UNUSABLE, WITHOUT_LANCEDB, WITHOUT_ONNXRUNTIME, WHOLE = range(4)
 NAMES = ("python3", "python3.13", "python3.14", "python3.12", "python3.11", "python3.15")
+FETCHED = ">=3.11,<3.14"  # on these, every platform has all that it can have
 # uv's and Homebrew's, which an agent that was started from the Dock does not have on its PATH.
 FOLDERS = (os.path.expanduser("~/.local/bin"), "/opt/homebrew/bin", "/usr/local/bin")
 
@@ -50,12 +52,23 @@ def best() -> str:
     for program in dict.fromkeys(filter(None, found)):
         if highest < WHOLE and (its := rank_of(program)) > highest:
             chosen, highest = program, its
-    if not chosen:
-        raise SystemExit(
-            "Imprint needs Python 3.11 or later with its venv module, and before macOS 15 at most 3.14; "
-            "`brew install python@3.13`, `uv python install 3.13` or `apt install python3-venv` gives one"
-        )
-    return chosen
+    return chosen or fetched()
+
+
+def fetched() -> str:
+    """uv downloads one into its own folder, and puts nothing on the PATH."""
+    print(f"No Python here can run Imprint, so uv is fetching one ({FETCHED}).", file=sys.stderr)
+    with tempfile.TemporaryDirectory() as tools, suppress(OSError, subprocess.CalledProcessError):
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--only-binary", "uv"]
+        subprocess.run([*pip, "--target", tools, "uv>=0.8,<1"], stdout=sys.stderr, check=True)
+        python = [os.path.join(tools, "bin/uv"), "--directory", tools, "python"]
+        subprocess.run([*python, "install", "--no-bin", FETCHED], stdout=sys.stderr, check=True)
+        found = subprocess.check_output([*python, "find", "--managed-python", "--system", FETCHED])
+        return os.fsdecode(found.rstrip(b"\n"))
+    raise SystemExit(
+        "That failed. Imprint needs Python 3.11 or later with its venv module, and before macOS 15 at most "
+        "3.14; `brew install python@3.13` or `apt install python3-venv` gives one"
+    )
 
 
 if __name__ == "__main__":
