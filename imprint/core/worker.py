@@ -10,12 +10,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
-from imprint.core.errors import UnavailableError
+from imprint.core.errors import UnavailableError, describe
 
 _ADVICE = "reinstall it, then run `imprint flow down`"
 
@@ -39,7 +40,8 @@ class Worker:
 
     @property
     def is_awake(self) -> bool:
-        return self._child is not None and self._child.has_answered
+        child = self._child
+        return child is not None and child.has_answered and not child.exit.done()
 
     def module(self, name: str) -> Any:
         """Stands in for a module that only the child imports."""
@@ -65,7 +67,10 @@ class Worker:
         return answer
 
     def _start(self) -> "_Child":
-        child = _Child()
+        try:
+            child = _Child()
+        except (OSError, RuntimeError) as error:  # no descriptor or thread is left
+            raise WorkerError(f"{self._libraries[-1]}'s process cannot start ({describe(error)})") from None
         for library in self._libraries:
             try:
                 child.call(("imprint.core.worker_main", "load", (library,), {}))
@@ -78,13 +83,13 @@ class Worker:
         return child
 
     def _end_when_idle(self, child: "_Child") -> None:
-        while True:
+        while not child.exit.done():
             with self._lock:
                 left = self._idle_seconds - (0 if child.calls else time.monotonic() - child.used)
                 if left <= 0:
                     self._child = None if self._child is child else self._child
                     break
-            time.sleep(left)
+            wait([child.exit], left)
         child.ending()
 
 
@@ -124,16 +129,12 @@ class _Child:
         return Connection(ours.detach())
 
     def _run(self, control: socket.socket) -> None:
-        command, quiet, code = (
-            [sys.executable, "-P", "-m", "imprint.core.worker_main"],
-            subprocess.DEVNULL,
-            127,
-        )
+        command = [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", "imprint.core.worker_main"]
+        quiet, code = subprocess.DEVNULL, 127
+        streams: dict[str, Any] = {"stdin": control, "stdout": quiet, "stderr": quiet}
         try:
-            with (
-                control
-            ):  # in a session of its own, so that Ctrl-C leaves it to finish the service's last calls
-                streams: dict[str, Any] = {"stdin": control, "stdout": quiet, "stderr": quiet}
+            # In a session of its own, so that Ctrl-C leaves it to finish the service's last calls.
+            with control, suppress(OSError):
                 code = subprocess.run(command, **streams, cwd="/", start_new_session=True).returncode
         finally:
             self.exit.set_result(code)

@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
+from typing import Any
 
 from imprint.core.errors import describe
 from imprint.core.heap import share_heaps
@@ -22,19 +23,22 @@ def load(library: str) -> None:
 def _serve(connection: Connection) -> None:
     with connection, suppress(EOFError, OSError):
         while True:
-            module, function, arguments, options = connection.recv()
-            answer = failure = None
-            try:
-                answer = getattr(import_module(module), function)(*arguments, **options)
-            except BaseException as error:  # a panic in a native library is no Exception
-                failure = describe(error), getattr(error, "strerror", None) or str(error)
-            connection.send((answer, failure))
+            connection.send(_answer(*connection.recv()))
+
+
+def _answer(module: str, function: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> object:
+    try:
+        return getattr(import_module(module), function)(*arguments, **options), None
+    except BaseException as error:  # a panic in a native library is no Exception
+        return None, (describe(error), getattr(error, "strerror", None) or str(error))
 
 
 def _main() -> None:
     os.umask(0o077)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own would keep what each batch has freed
+    # Otherwise its import alone makes a device id in the home folder, and starts an uploader.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     share_heaps()
     control = socket.socket(fileno=0)
     with suppress(OSError):
