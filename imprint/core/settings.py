@@ -1,6 +1,7 @@
 """Settings: the environment beats `config.toml` in the data directory, which beats the defaults."""
 
 import os
+import re
 import tomllib
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,8 @@ Count = Annotated[int, Meta(ge=0)]
 Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
 PROVIDERS = ("anthropic", "openai", "openrouter", "llamacpp", "ollama", "claude-cli", "codex-cli")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+# Claude Code reads ANTHROPIC_MODEL too. Such a choice is for coding, at many times the price of Haiku.
+_FOR_CLAUDE_CODE = re.compile(r"(?i)opus|sonnet|fable|mythos|^(?:default|best|haiku)$")
 
 
 class FilingMaps(Struct, frozen=True, forbid_unknown_fields=True):
@@ -113,7 +116,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     anthropic_base_url: str = USUAL_ADDRESSES["anthropic"]
     """The address for `anthropic`."""
     anthropic_model: Filled = "claude-haiku-5-5"
-    """The model for `anthropic`."""
+    """The model for `anthropic`. The variable is ignored if it names one of Claude Code's large models."""
     openai_api_key: str = ""
     """The key for `openai`."""
     openai_base_url: str = ""
@@ -225,6 +228,8 @@ def load_settings(data: DataDir) -> Settings:
 def from_environment() -> dict[str, Any]:
     """With the cloud's endpoints, which LanceDB reads by itself."""
     values = {name: value for name, variable in VARIABLES.items() if (value := os.environ.get(variable))}
+    if _FOR_CLAUDE_CODE.search(values.get("anthropic_model", "")):
+        del values["anthropic_model"]
     return values | {SYNC: endpoints(os.environ)}
 
 

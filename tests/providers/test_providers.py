@@ -188,3 +188,12 @@ def test_a_breaker_opens_after_five_failures_and_admits_one_probe():
     breaker.end(Reply("ok"), now + 60)
     breaker.begin()
     assert (breaker.is_tripped, breaker.is_busy, breaker.not_before <= now) == (False, False, True)
+
+
+@pytest.mark.parametrize("name", ["opus[1m]", "us.anthropic.claude-sonnet-5-v1:0"])
+def test_a_large_model_that_is_named_for_claude_code_is_not_called(imprint, model, monkeypatch, name):
+    monkeypatch.setenv("ANTHROPIC_MODEL", name)
+    imprint.up()
+    assert [used.model for used in imprint.client.status().model.providers] == ["claude-haiku-5-5"]
+    imprint.run("config", "set", "anthropic_model", "claude-sonnet-5")
+    assert [used.model for used in imprint.client.status().model.providers] == ["claude-sonnet-5"]
