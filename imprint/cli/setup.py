@@ -2,7 +2,7 @@
 
 import os
 import sys
-from functools import partial
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +37,7 @@ class SetUp(Struct):
     commits: int
     status: api.Status
     notes: list[str]
+    failures: list[str]
 
 
 def setup(
@@ -53,7 +54,7 @@ def setup(
     Without a terminal or --yes, it reads nothing, changes nothing and exits 1. Imprint's hooks go after
     yours, and the rest of each file keeps every byte. An MCP server or a command of the same name that you
     wrote is left alone. Run it again if the Python environment or the data directory moves, since the hooks
-    name both.
+    name both. An agent whose settings cannot be edited is named and left out, and the exit is then 1.
 
     Parameters
     ----------
@@ -80,19 +81,26 @@ def setup(
     if not agents:
         raise ImprintError(f"found none of {', '.join(AGENTS)}; install one, or name it with --agent")
     client = service()
-    plan = partial(registration.plan, data=client.data, add_status_line=status_line)
-    note(_plan_words(list(map(plan, agents)), client))
+    failures: list[str] = []
+    plans = _for_each(
+        agents, lambda one: registration.plan(one, client.data, add_status_line=status_line), failures
+    )
+    note(_plan_words(list(plans.values()), client))
+    for failure in [] if yes else failures:
+        note(f"Left out: {failure}.")
     if not yes and not confirmed("Go ahead?"):
         note("Nothing was changed.")
         return
     client.start()  # a store that cannot open is found before any setting changes
     model_notes = _choose_model(client, llm, may_ask=not yes)
-    # Planned again, since a running agent keeps rewriting its settings.
-    changes = [change for chosen in agents for change in plan(chosen)]
-    for change in changes:
-        registration.apply(change, client.data)
+    # Their sessions since then may have been disabled, with no hook to say so.
+    followed = [known for known in registration.connected(client.data) if known.may_skip_hooks]
+    made = _for_each(plans, lambda one: _connect(one, client, status_line), failures)
+    agents, changes = list(made), [change for own in made.values() for change in own]
     folders = [folder for chosen in agents for folder in chosen.history_paths()]
-    request = api.Ingest(paths=[path for chosen in agents for path in chosen.history_found()])
+    request = api.Ingest(
+        paths=[path for one in agents if one not in followed for path in one.history_found()]
+    )
     with progress_bar("Importing history", meanwhile=SEARCHABLE_MEANWHILE) as on_progress:
         imported = client.call("ingest", request, api.Ingested, on_progress)
     change_watch(client.data, folders, [])
@@ -107,6 +115,7 @@ def setup(
         commits=commits.commits if commits else 0,
         status=client.status(),
         notes=model_notes + notes + [chosen.approval for chosen in agents if chosen.approval],
+        failures=failures,
     )
     offer = "`imprint ingest --git` imports a repository's commits."
     history = ingested_words(commits, git=True) if commits else [offer]
@@ -119,6 +128,10 @@ def setup(
         hint(after_import(result.status), json)
     if not (yes or json):
         _offer_rules(client)
+    for failure in failures:
+        note(f"imprint: {failure}")
+    if failures:
+        sys.exit(1)
 
 
 def uninstall(*, json: Json = False) -> None:
@@ -139,6 +152,29 @@ def uninstall(*, json: Json = False) -> None:
     lines += [f"{title} still has the plugin, which restarts the service." for title in plugged]
     lines.append(f"The service is stopped. Your memory stays in {client.data.path}.")
     emit({"changed": changed, "data_dir": str(client.data.path)}, json, lines)
+
+
+def _for_each(
+    agents: Iterable[Agent], step: Callable[[Agent], list[registration.Change]], failures: list[str]
+) -> dict[Agent, list[registration.Change]]:
+    """One agent's trouble is added to `failures`, and stops setup only if no agent is left."""
+    done = {}
+    for agent in agents:
+        try:
+            done[agent] = step(agent)
+        except ImprintError as error:
+            failures.append(str(error))
+    if not done:
+        raise ImprintError("; ".join(failures))
+    return done
+
+
+def _connect(agent: Agent, client: Client, status_line: bool) -> list[registration.Change]:
+    """It plans again, since a running agent keeps rewriting its settings."""
+    changes = registration.plan(agent, client.data, add_status_line=status_line)
+    for change in changes:
+        registration.apply(change, client.data)
+    return changes
 
 
 def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:

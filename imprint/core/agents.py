@@ -45,6 +45,7 @@ class Agent:
     has_status_line: bool = False
     approval: str = ""  # what the user must do before hooks run
     filters_environment: bool = False  # its MCP servers get only the variables that are named
+    may_skip_hooks: bool = False  # for some sessions, which then cannot say whether they are disabled
     hooks_lack_exit_codes: bool = False
     folder_follows_cd: bool = False  # a hook has the folder in which a command ended
     starts_at_prompt: bool = False  # the start-up context goes with the next prompt, also after a compaction
@@ -134,6 +135,7 @@ GEMINI = Agent(
     arguments={"dir_path": "path"},
     handler={"name": "imprint"},  # which it shows while the hook runs
     ticks_a_second=1000,
+    may_skip_hooks=True,  # in a folder that it does not trust
     # It puts a start's context in front of a headless prompt, and then drops both when the session resumes.
     starts_at_prompt=True,
 )

@@ -55,6 +55,8 @@ class Consent:
         is_closed = place is not None and event.source != "hook" and not self.captures(place)
         if not _is_an_agents_work(event):
             return withheld or is_closed
+        if self.sessions.may_be_disabled(event):
+            return True
         is_off = self._was_off(event, place)
         withheld = withheld or is_off or self.sessions.retells_a_gap(event)
         if withheld and not event.trial:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from imprint.core import times
+from imprint.core.agents import agent_named
 from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.events import Event
 from imprint.core.records import digest
@@ -23,6 +24,7 @@ _MOST_BEGUN = 64
 class Noted(Struct, frozen=True, omit_defaults=True):
     project: str = ""  # one that was off while the session worked in it
     has_gap: bool = False  # something that it said or did was withheld
+    has_hooks: bool = False  # noted only for an agent that may skip them
     begun: tuple[str, ...] = ()  # marks of the latest turns, calls and subagents that began while it was off
     enabled: datetime | None = None  # its first hook after a disabled one
     inherited: tuple[Span, ...] = ()  # of a fork: when any session was disabled, whose turns it may copy
@@ -48,6 +50,8 @@ class WithheldSessions:
 
     def note_hook(self, event: Event) -> None:
         """A hook that is not disabled ends the part of a transcript that stays out."""
+        if agent_named(event.agent).may_skip_hooks:
+            self.note(event.session, has_hooks=True)
         if event.kind == "session_start" and event.text == "fork":
             self.note(event.session, inherited=tuple(self._disabled_spans()))
         elif (last := self._still_disabled(event.session)) and last < event.time:
@@ -83,6 +87,13 @@ class WithheldSessions:
             self._still_disabled(event.session) is not None
             or (noted.enabled is not None and event.time < noted.enabled)
             or any(start <= event.time <= end for start, end in noted.inherited)
+        )
+
+    def may_be_disabled(self, event: Event) -> bool:
+        """Only a hook sees IMPRINT_DISABLE, so a session that runs none waits to be asked for."""
+        is_followed = event.source == "transcript" and not event.imported
+        return (
+            is_followed and agent_named(event.agent).may_skip_hooks and not self.of(event.session).has_hooks
         )
 
     def last_disabled(self) -> datetime | None:

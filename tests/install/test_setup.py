@@ -118,13 +118,18 @@ def test_a_named_agent_is_set_up_where_its_variable_points_even_if_absent(imprin
     assert files_in(home) == before
 
 
-def test_broken_settings_are_named_and_nothing_is_changed(imprint, used):
+def test_broken_settings_are_named_and_left_alone_and_the_other_agents_are_set_up(imprint, used):
     (used / ".codex/hooks.json").write_text('{"hooks": {,}}')
-    before = files_in(used)
-    [line] = imprint.run("setup", "--yes", code=1).stderr.splitlines()
+    before, of_codex = files_in(used), files_in(used / ".codex")
+    [line] = imprint.run("setup", "--yes", "--agent", "codex", code=1).stderr.splitlines()
     assert "hooks.json" in line
     assert "line 1" in line
     assert files_in(used) == before
+    done = imprint.run("setup", "--yes", "--agent", "codex", "--agent", "claude-code", code=1)
+    assert done.stderr.splitlines()[-1] == line
+    assert "hook.py" in (used / ".claude/settings.json").read_text()
+    assert [entry["text"] for entry in imprint.entries()] == ["old claude words"]
+    assert files_in(used / ".codex") == of_codex
 
 
 def test_codex_hooks_join_the_users_own_in_config_toml(imprint, home):

@@ -107,3 +107,17 @@ def test_a_disabled_session_stays_out(imprint, folder, monkeypatch):
     chat.ask("A private question.", typed="A private question.")
     assert imprint.call("ingest", paths=[str(chat.path)])["prompts"] == 1
     assert not imprint.entries()
+
+
+def test_a_session_that_runs_no_hook_may_be_disabled_and_stays_out_until_it_is_asked_for(imprint, folder):
+    imprint.run("setup", "--yes", "--agent", "gemini")
+    untrusted, trusted = Chat(imprint, folder, "session-untrusted"), Chat(imprint, folder)
+    untrusted.message("user", [{"text": "A private walrus."}])
+    trusted.ask("An open question.")
+    Chat(imprint, folder, "session-live/helper", "subagent").message("gemini", "A helpful walrus.", model="m")
+    imprint.call("drain")
+    imprint.run("setup", "--yes", "--agent", "gemini")
+    assert imprint.found("walrus", "--kind", "reply") == ["A helpful walrus."]
+    assert b"private walrus" not in imprint.stored_bytes()
+    imprint.run("ingest", untrusted.path)
+    assert "A private walrus." in imprint.found("walrus")
