@@ -7,6 +7,7 @@ import socket
 import time
 from contextlib import ExitStack, suppress
 
+import httpx
 import psutil
 import pytest
 
@@ -134,3 +135,15 @@ def test_when_every_connection_is_at_work_the_next_is_refused_and_a_hook_spools(
     data.erasing.write_text("{}")
     eventually(lambda: not list(data.spool.iterdir()))
     assert b"turned away" in imprint.stored_bytes()
+
+
+def test_the_generated_secret_is_of_no_use_to_another_account(rig, imprint, monkeypatch):
+    def status(secret):
+        url, headers = imprint.client.status().url, {"authorization": f"Bearer {secret}"}
+        return httpx.get(f"{url}/imprint/health", headers=headers, timeout=60).status_code
+
+    monkeypatch.delenv("IMPRINT_SECRET")
+    rig.start({"serve.tcp.peer._OWNER": -1, "serve.tcp.peer._ROOT": -1})
+    assert status(imprint.json("config", "get", "secret")["value"]) == 403
+    imprint.run("config", "set", "secret", "shared")
+    assert status("shared") == 200

@@ -10,7 +10,7 @@ import structlog
 from starlette.requests import Request
 from starlette.responses import Response
 
-from imprint.core.settings import LOOPBACK
+from imprint.core.settings import LOOPBACK, Settings
 from imprint.serve.route_table import LIVEZ
 from imprint.serve.tcp.access import SIGN_IN, SIGN_OUT, Access
 from imprint.serve.tcp.responses import failure, locked_page
@@ -35,6 +35,8 @@ def refusal(request: Request, access: Access) -> Response | None:
     own = {f"http://{host[0]}", *(aliases if (host[1] or host[2]) in LOOPBACK else ())}
     if "origin" in request.headers and request.headers["origin"].lower() not in own:
         return _foreign()
+    if request.state.is_another_accounts and path != LIVEZ and _is_for_the_owner(settings):
+        return failure(403, "this is another account's Imprint; to share it, its owner sets `secret`")
     if path == SIGN_IN and request.method == "GET":
         return sign_in(request, access)
     if path == SIGN_OUT and request.method == "POST" and not is_from_elsewhere(request):
@@ -52,6 +54,10 @@ def refusal(request: Request, access: Access) -> Response | None:
         return locked_page(request, "This browser is not signed in.")
     message = "the secret is missing or wrong; send `Authorization: Bearer` with `imprint config get secret`"
     return failure(401, message, "Authorization", {"www-authenticate": 'Bearer realm="imprint"'})
+
+
+def _is_for_the_owner(settings: Settings) -> bool:
+    return settings.auth_mode == "enforcing" and not settings.secret
 
 
 def _foreign() -> Response:

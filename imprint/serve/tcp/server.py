@@ -20,6 +20,7 @@ from imprint.core.errors import describe
 from imprint.serve.host import Host
 from imprint.serve.tcp.access import Access
 from imprint.serve.tcp.app import AnswerPage, App
+from imprint.serve.tcp.peer import is_another_accounts
 
 log = structlog.get_logger()
 
@@ -34,9 +35,8 @@ async def serve_tcp(
 
     async def converse(stream: Any) -> None:
         try:
-            await TCPServer(
-                ASGIWrapper(app), config, context, ConnectionState({"connection": stream}), stream
-            )
+            state = {"connection": stream, "is_another_accounts": is_another_accounts(stream.socket)}
+            await TCPServer(ASGIWrapper(app), config, context, ConnectionState(state), stream)
         except Exception as error:
             log.warning("connection failed", cause=describe(error))
 
