@@ -31,6 +31,7 @@ from imprint.core.records import (
 )
 from imprint.core.tombstones import begun
 from imprint.history.changes import Changes
+from imprint.history.revisions import archived
 from imprint.language import prose
 from imprint.language.prompt_injection import flag_injections
 from imprint.rules.offers import is_order, keep_offer, offers_of, was_offered
@@ -40,6 +41,7 @@ Shared = Entry | Link | Task | Conflict | Erasure
 _OF_THIS_MACHINE = ("project", "author", "strength", "last_used", "seen", "last_seen", "claimed_by")
 _TASK_LISTS = ("notes", "acceptance", "questions", "risks")
 _TASK_FIELDS = ("title", "status", "priority", "description", "goal", "next_step")
+_ON_PURPOSE = ("forgotten", "retracted", "superseded", "compacted")
 _MOST_COMPARED = 500
 _LONGEST_NAME = 200
 _EVER = datetime.min.replace(tzinfo=UTC)
@@ -205,6 +207,7 @@ class Replica:
         if version.clock.get(stamp.writer, 0) < stamp.count:
             winner, loser = (theirs, ours) if they_win else (ours, theirs)
             records += self._what_is_kept_of(loser[-1], winner, ours[-1])
+            records += self._of_a_forgetting(loser[-1], (taken if they_win else ours)[-1])
         return records
 
     def _may_leave(self, held: Sequence[Shared]) -> bool:
@@ -256,6 +259,22 @@ class Replica:
         )
         conflict = conflict_between(copy, history[-1])
         return [copy, replace(conflict, summary=f"Edited on two machines at once: {conflict.summary}")]
+
+    def _of_a_forgetting(self, loser: Shared, won: Shared) -> list[Record]:
+        """It holds for the words that were forgotten. New ones stand, and a conflict says so."""
+        if not (isinstance(loser, Entry) and isinstance(won, Entry) and loser.valid_to):
+            return []
+        if won.archived or loser.archived not in _ON_PURPOSE:
+            return []
+        if loser.text == won.text:
+            return [archived(won, loser.archived, loser.reason, loser.valid_to, loser.archived_by)]
+        if (conflict_id := digest("conflict", won.id, loser.archived, won.text)) in self._store.conflicts:
+            return []
+        summary = (
+            f'"{prose.shorten(won.title, 60)}" was {loser.archived} on one machine and edited on another'
+        )
+        about: dict[str, Any] = {"project": won.project, "sides": (won.id,), "created": won.valid_from}
+        return [Conflict(id=conflict_id, kind="state", summary=summary, **about)]
 
     def _of_a_task(self, loser: Task, winner: Task, ours: Shared) -> list[Record]:
         lists = {

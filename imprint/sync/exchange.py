@@ -66,6 +66,8 @@ class Exchange:
         options = storage_options(self.share.uri, self._writer.settings.sync_options)
         self._remote = partial(shared_store.call, secrets.token_hex(), self.share.uri, options)
         names = await self._far("tables")
+        if is_broken := self.share.table in names and await self._far("drop_if_broken", self.share.table):
+            names.remove(self.share.table)
         alike = [name for name in names if may_be_a_fork(self.share.table, name)]
         self.tables = [name for name in names if same_project(self.share.table, name)]
         if forks:
@@ -73,7 +75,7 @@ class Exchange:
         elif alike:
             self.warnings.append(_PASSED_OVER)
         home = home_of(self._writer.data)
-        lost = self.share.pushed and self.share.table not in self.tables
+        lost = is_broken or (self.share.pushed and self.share.table not in self.tables)
         if lost or home != self.share.home:  # it starts afresh, and offers all that it has again
             fresh = {"scanned": 0, "pushed": 0, "pulled": {}}
             await self._note(replace(self.share, table=renamed_writer(self.share.table), home=home, **fresh))

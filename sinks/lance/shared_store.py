@@ -10,6 +10,7 @@ import pyarrow as pa
 from lancedb.expr import col, lit
 
 from imprint.sinks.lance import connection
+from imprint.sinks.lance.redirects import refuse_redirects
 from imprint.sinks.lance.rows import Page, Row
 from imprint.sinks.lance.table_turns import CLAIM, TableTurns
 
@@ -18,6 +19,7 @@ _SCHEMA = pa.schema(
 )
 _PAGE = 1000
 _ENDPOINT = re.compile(r"(?i)(?:aws_|azure_\w*)?endpoint")
+_MISSING_FILE = re.compile(r"(?i)not found.*\.(?:lance|arrow|bin)\b|\.(?:lance|arrow|bin) not found")
 _POINTER = re.compile(r'"(?:handoff|checkpoint)":"(\w+)"')
 # The defaults keep retrying a store that is down for minutes.
 _IMPATIENT = {
@@ -43,6 +45,7 @@ class SharedStore:
         is_folder = "://" not in uri
         if is_folder and not os.path.isdir(uri):  # to create it would hide a drive that is not mounted
             raise FileNotFoundError(2, "the folder is missing")
+        refuse_redirects(uri, options, os.environ)
         endpoints = [value for name, value in (os.environ | options).items() if _ENDPOINT.match(name)]
         plain_http = {"allow_http": "true"} if any(url.startswith("http://") for url in endpoints) else {}
         self._options = connection.DURABLE if is_folder else _IMPATIENT | plain_http | options
@@ -107,6 +110,25 @@ class SharedStore:
             for start in range(0, len(rows), _PAGE):
                 table.delete(col("seq").isin(rows[start : start + _PAGE]))
             connection.vacuum(table, sole_writer=is_alone)
+
+    def drop_if_broken(self, own_table: str) -> bool:
+        """A cleanup that outlasted its claim may have taken a file. Its writer still has every row."""
+        if not self._lacks_a_file(own_table):
+            return False
+        with self._turns.turn(own_table, own_table):
+            if is_broken := self._lacks_a_file(own_table):  # a read during another's cleanup fails alike
+                self._database.drop_table(own_table)
+        return is_broken
+
+    def _lacks_a_file(self, name: str) -> bool:
+        try:
+            if (table := self._open(name)) is not None:
+                _seqs_after(table, 0)
+        except Exception as error:
+            if not _MISSING_FILE.search(str(error)):
+                raise
+            return True
+        return False
 
     def _open(self, name: str) -> Any:
         """None if it is missing, or its writer was killed before its first version."""

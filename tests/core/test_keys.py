@@ -259,6 +259,15 @@ def sync(imprint):
     return imprint.run("sync", "s3://team/memory", code=1).stderr
 
 
+def test_a_buckets_session_token_follows_no_redirect(imprint, other, monkeypatch):
+    with Listener(307, location=other.url) as redirecting:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", redirecting.url)
+        for name, value in (S3 | {"aws_session_token": KEY}).items():
+            monkeypatch.setenv(name.upper(), value)
+        assert "follow no redirect" in sync(imprint)
+    assert not other.received
+
+
 def test_the_keys_of_a_bucket_stay_with_their_endpoint(imprint, own, other, monkeypatch):
     for name in ("AWS_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"):
         monkeypatch.setenv(name, other.url)

@@ -298,3 +298,31 @@ def test_after_each_restore_the_machines_converge_and_my_later_rules_come_back_a
         assert [len(machine.entries(kinds=["fact"])) for machine in (first, second)] == [number + 2] * 2
     assert (standing(first), proposed(first)) == (["Always use pnpm here."], [])
     assert (standing(second), proposed(second)) == ([], ["Always use pnpm here."])
+
+
+def test_a_forget_outlasts_a_label_and_meets_an_edit_with_a_conflict(machines, home):
+    first, second = machines("first"), machines("second")
+    labelled, edited = (first.json("save", text)["id"] for text in ("Prices are floats.", "Tax is 19%."))
+    first.run("sync", home / "shared")
+    second.run("sync", home / "shared")
+    first.run("forget", labelled, edited)
+    first.run("sync")
+    second.run("edit", labelled, "--topic", "money")
+    second.run("edit", edited, "Tax is 20%.")
+    assert [text for _, text, *_ in converge(second, first)[0]] == ["Tax is 20%."]
+    [conflict] = first.call("conflicts")["conflicts"]
+    assert "forgotten on one machine and edited on another" in conflict["summary"]
+    second.run("forget", "--undo", labelled)
+    assert len(converge(second, first)[0]) == 2
+
+
+def test_a_table_that_has_lost_a_file_is_made_anew_by_its_writer(machines, home):
+    first, second = machines("first"), machines("second")
+    first.run("save", "Prices are cents.")
+    first.run("sync", home / "shared")
+    [written] = home.glob("shared/*/data/*")
+    written.unlink()
+    assert "passed over" in str(second.json("sync", home / "shared")["warnings"])
+    assert first.json("sync")["pushed"] == 1
+    assert second.json("sync")["warnings"] == []
+    assert second.found("cents") == ["Prices are cents."]
