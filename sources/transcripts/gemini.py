@@ -1,4 +1,8 @@
-"""Gemini CLI's transcripts and hooks. It writes a message again each time that one of its calls moves on."""
+"""Gemini CLI's transcripts and hooks. It writes a message again each time that one of its calls moves on.
+
+Its hooks name no turn, call or subagent, so those come from the transcript's end. It reports a failed command
+as a success, with `Exit Code:` in the output. Only `logs.json` tells a typed prompt from a headless one.
+"""
 
 import re
 from datetime import datetime, timedelta

@@ -1,4 +1,8 @@
-"""opencode's messages, as its database has them, and the hooks that Imprint's plugin for it sends."""
+"""opencode's messages, as its database has them, and the hooks that Imprint's plugin for it sends.
+
+A subagent is a child session, and a fork copies its original's messages. Only `opencode run` denies the
+`question` tool, which marks a headless session. The database has what a command expands to, not its name.
+"""
 
 from datetime import datetime
 
