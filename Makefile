@@ -48,13 +48,6 @@ docs: dev
 
 bench: dev
 	$(BIN)/python -m bench --write
-	$(BIN)/python -m bench.recall
-	$(BIN)/python -m bench.briefing
-	$(BIN)/python -m bench.latency
-	$(BIN)/python -m bench.dashboard
-	$(BIN)/python -m bench.refining
-	$(BIN)/python -m bench.sync
-	$(BIN)/python -m bench.big_import
 
 # The real clients, for the tests that drive them. They stay inside the checkout.
 agents:

@@ -1,65 +1,56 @@
-"""python -m bench: speed, memory and disk, each beside its floor or MemPalace in the same run."""
+"""python -m bench: Imprint's costs and recall, each beside its floor or peer in the same run."""
 
 import argparse
 import os
 import platform
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import memory, peer, relay, scale, soak, targets, versus
-from bench.corpus import Corpus
-from bench.sandbox import CHECKOUT, SHARED_DATA, throw_away_home
-from bench.targets import Result
+from bench import histories, peaks, peer, recall, refining, relay, results, scale, soak, sync, versus
+from bench.sandbox import CHECKOUT, throw_away_home
 
-_PUBLISHED = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
+# By their heading in docs/benchmarks.md.
+_PARTS: dict[str, dict[str, Callable[[Path], Iterable[results.Result]]]] = {
+    "Speed, memory and disk": {
+        "scale": scale.measure,
+        "peer": versus.measure,
+        "mcp": relay.measure,
+        "sync": sync.measure,
+        "soak": soak.measure,
+        "peaks": peaks.measure,
+    },
+    "Recall": {"recall": recall.measure},
+    "Model calls": {"model": refining.measure},
+}
 
 
 def main() -> None:
+    names = [name for parts in _PARTS.values() for name in parts]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", help="of scale, generated, published, memory, soak and mcp; default: all"
-    )
-    parser.add_argument("--exchanges", type=int, default=2000, help="beside MemPalace; a multiple of 100")
-    parser.add_argument("--rounds", type=int, default=200, help="runs of each hook and search")
-    parser.add_argument("--events", type=int, default=200_000, help="in the soak")
-    parser.add_argument("--keep", type=Path, help="a folder for vectors, so that a later run makes none")
-    parser.add_argument("--write", action="store_true", help="put the table and the chart into docs/")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(names)}; default: all")
+    parser.add_argument("--write", action="store_true", help="put the tables into docs/benchmarks.md")
     options = parser.parse_args()
-
-    def generated(home: Path) -> Iterable[Result]:
-        Corpus().write_sessions(home / "sessions", options.exchanges)
-        return versus.measure("generated", [home / "sessions"], home)
-
-    parts: dict[str, Callable[[Path], Iterable[Result]]] = {
-        "scale": lambda home: scale.measure(home, options.keep and options.keep.absolute(), options.rounds),
-        "generated": generated,
-        "published": lambda home: versus.measure("published", _PUBLISHED, home),
-        "memory": memory.measure,
-        "soak": lambda home: soak.measure(home, options.events),
-        "mcp": relay.measure,
-    }
-    chosen = options.parts or list(parts)
-    if set(chosen) - set(parts) or (options.write and (options.parts or options.keep)):
-        parser.error(f"the parts are {', '.join(parts)}; --write takes them all, and no kept vectors")
-    if "published" in chosen and not all(folder.is_dir() for folder in _PUBLISHED):
-        print("Without the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
-        chosen.remove("published")
-    if "memory" in chosen and not memory.HISTORY.exists():
-        print("Without the real history: IMPRINT_TEST_DATA does not lead to it.")
-        chosen.remove("memory")
-    if {"generated", "published"} & set(chosen):
+    chosen = set(options.parts or names)
+    if chosen - set(names) or (options.write and options.parts):
+        parser.error(f"the parts are {', '.join(names)}, and --write takes them all")
+    if not histories.FOLDER.is_dir():
+        parser.error(f"{histories.FOLDER} is missing; IMPRINT_TEST_DATA names the folder above it")
+    if "peer" in chosen:
         peer.install()
-    print(
-        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n\n{targets.HEAD}"
-    )
-    results = []
-    for name in chosen:
-        with throw_away_home() as home:
-            for result in parts[name](home):
-                print(result.row(), flush=True)
-                results.append(result)
-    if options.write:
-        targets.write(results, CHECKOUT / "docs")
+
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+    started = time.monotonic()
+    for heading, parts in _PARTS.items():
+        found = []
+        for name in (name for name in parts if name in chosen):
+            with throw_away_home() as home:
+                for result in parts[name](home):
+                    print(result.row(), result.verdict(), flush=True)
+                    found.append(result)
+            print(f"{name} ended at minute {(time.monotonic() - started) / 60:.1f}", flush=True)
+        if options.write:
+            results.write(found, CHECKOUT / "docs/benchmarks.md", heading)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 It prints values for imprint/recall/likely_files.py, and each history's scores with weights fitted without it.
 """
 
-import json
-import lzma
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
@@ -13,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from bench.sandbox import SHARED_DATA, drain, throw_away_home, warm_service
+from bench import histories
+from bench.sandbox import drain, throw_away_home, warm_service
 from imprint import Memory
 from imprint.core.datadir import DataDir
 from imprint.core.filters import Filter
@@ -88,13 +87,8 @@ def scored(found: list[Case], weights: np.ndarray) -> str:
     return f"{mean(shares):.1%} | {mean(used):.1%} | {len(used) / len(found):.1f}"
 
 
-def _imported(history: Path, home: Path) -> list[Case]:
-    (repo := home / history.name.partition(".")[0]).mkdir()
-    (folder := home / f"{repo.name}-transcripts").mkdir()
-    for session in map(json.loads, lzma.decompress(history.read_bytes()).splitlines()):
-        text = "".join(json.dumps(record) + "\n" for record in session["records"])
-        name = f"{'rollout-' * (session['agent'] == 'codex')}{session['id']}.jsonl"
-        (folder / name).write_text(text.replace(session["root"], str(repo)))
+def _imported(name: str, home: Path) -> list[Case]:
+    histories.unpack(name, repo := home / name, folder := home / f"{name}-transcripts")
     with warm_service(data := home / f"{repo.name}-store", embed=False) as client, Memory(data) as memory:
         memory.ingest(folder, project=repo)
         drain(client)
@@ -103,10 +97,8 @@ def _imported(history: Path, home: Path) -> list[Case]:
 
 
 def main() -> None:
-    if not (histories := sorted((SHARED_DATA / "histories").glob("*.jsonl.xz"))):
-        raise SystemExit(f"Skipped: there are no histories in {SHARED_DATA}.")
     with throw_away_home() as home:
-        found = {history.name.partition(".")[0]: _imported(history, home) for history in histories}
+        found = {name: _imported(name, home) for name in histories.NAMES}
     print("| Left out of the fit | Changed files named | Named files used | Files named |\n|---|--:|--:|--:|")
     for name, own in found.items():
         others = [case for other in found if other != name for case in found[other]]

@@ -1,35 +1,37 @@
-"""Sessions to measure with. Their text is the standard library's prose and code, and no one template."""
+"""Prompts, replies and tool calls to send, drawn from a real history."""
 
-import ast
 import json
 import random
-import shutil
 import subprocess
-import sysconfig
-import uuid
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-EXCHANGES_IN_A_SESSION = 100
+from bench import histories
+
+_TOOLS = ("Read", "Edit", "Bash")
 
 
 class Corpus:
     def __init__(self, seed: int = 0) -> None:
         self._random = random.Random(seed)
-        self._time = datetime(2026, 1, 1, tzinfo=UTC)
         self._paragraphs: list[str] = []
-        self._code: list[tuple[str, str]] = []
-        self._files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
-        for path in self._files:
-            source = path.read_text("utf-8")
-            for node in ast.walk(ast.parse(source)):
-                if isinstance(node, ast.FunctionDef | ast.ClassDef) and (doc := ast.get_docstring(node)):
-                    self._paragraphs += [
-                        " ".join(part.split()) for part in doc.split("\n\n") if len(part) > 40
-                    ]
-            self._code += [(path.name, source[at : at + 1200]) for at in range(0, len(source), 1200)]
+        self._calls: dict[str, tuple[str, str]] = {}
+        self._outputs: dict[str, str] = {}
+        for session in histories.sessions(histories.IN_USE):
+            for record in session["records"]:
+                if isinstance(content := record.get("message", {}).get("content"), list):
+                    for block in content:
+                        self._keep(block, session["root"])
+        self._answered = [id for id in self._calls if id in self._outputs]
+
+    def _keep(self, block: dict[str, Any], root: str) -> None:
+        if block["type"] == "text":
+            parts = block["text"].split("\n\n")
+            self._paragraphs += [" ".join(part.split()) for part in parts if 80 < len(part) < 2000]
+        elif block["type"] == "tool_use" and block["name"] in _TOOLS:
+            self._calls[block["id"]] = block["name"], json.dumps(block["input"]).replace(root, "\0")
+        elif block["type"] == "tool_result" and isinstance(block.get("content"), str):
+            self._outputs[block["tool_use_id"]] = block["content"]
 
     def prose(self, paragraphs: int) -> str:
         return "\n\n".join(self._random.sample(self._paragraphs, paragraphs))
@@ -41,61 +43,17 @@ class Corpus:
         return " ".join(word for half, at in starts for word in half[at : at + words // 2])
 
     def tool_call(self, cwd: str) -> tuple[str, dict[str, str], str]:
-        """A name, its input and its output: a read, an edit or a command, equally often."""
-        name, code = self._random.choice(self._code)
-        path = f"{cwd}/lib/{name}"
-        return self._random.choice(
-            [
-                ("Read", {"file_path": path}, code),
-                (
-                    "Edit",
-                    {"file_path": path, "old_string": code[:300], "new_string": code[150:500]},
-                    "Updated.",
-                ),
-                ("Bash", {"command": f"python -m pytest tests/test_{name}"}, code),
-            ]
-        )
+        """A name, its input and its output."""
+        name, given = self._calls[id := self._random.choice(self._answered)]
+        return name, json.loads(given.replace("\0", cwd)), self._outputs[id]
 
     def write_checkout(self, folder: Path) -> None:
-        """A repository with the files that the tool calls name."""
-        (folder / "lib").mkdir(parents=True)
-        for path in self._files:
-            shutil.copy(path, folder / "lib")
+        """A repository with an empty file for each that the history changed."""
+        for name, given in self._calls.values():
+            path = Path(json.loads(given.replace("\0", str(folder))).get("file_path", ""))
+            if name == "Edit" and path.resolve().is_relative_to(folder.resolve()):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
         git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.test"]
-        for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Add the library"]):
+        for arguments in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Add the files"]):
             subprocess.run([*git, *arguments], cwd=folder, check=True)
-
-    def write_sessions(
-        self, folder: Path, exchanges: int, in_a_session: int = EXCHANGES_IN_A_SESSION
-    ) -> None:
-        """An exchange is a prompt, one tool call with its result, and a reply."""
-        folder.mkdir(parents=True)
-        for number in range(exchanges // in_a_session):
-            session, cwd = self._id(), f"/bench/project-{number % 10}"
-            records = (record for _ in range(in_a_session) for record in self._exchange(session, cwd))
-            (folder / f"{session}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
-
-    def _exchange(self, session: str, cwd: str) -> Iterator[dict[str, Any]]:
-        turn, call_id = self._id(), f"toolu_{self._id()}"
-        name, arguments, output = self.tool_call(cwd)
-        messages: list[tuple[str, dict[str, Any]]] = [
-            ("user", {"content": self.prose(1)}),
-            (
-                "assistant",
-                {"content": [{"type": "tool_use", "id": call_id, "name": name, "input": arguments}]},
-            ),
-            ("user", {"content": [{"type": "tool_result", "tool_use_id": call_id, "content": output}]}),
-            ("assistant", {"content": [{"type": "text", "text": self.prose(4)}], "stop_reason": "end_turn"}),
-        ]
-        for role, message in messages:
-            self._time += timedelta(seconds=5)
-            envelope = {
-                "sessionId": session,
-                "cwd": cwd,
-                "promptId": turn,
-                "timestamp": self._time.isoformat(),
-            }
-            yield {"type": role, "uuid": self._id(), "message": message, **envelope}
-
-    def _id(self) -> str:
-        return str(uuid.UUID(int=self._random.getrandbits(128)))

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from bench.agent import Agent
 from bench.corpus import Corpus
-from bench.targets import Result
+from bench.results import Result
 from bench.timing import in_turns
-from imprint import Memory, api
+from imprint import api
 from imprint.client.service import Client
 
 _TARGETS = {"Capture hook": 1.3, "File hook": 1.6, "Session start": 1.6, "Prompt hook": 2.5}
@@ -22,8 +22,6 @@ _IN_AN_IMPORT = {
 
 
 def at_rest(client: Client, corpus: Corpus, checkout: Path, rounds: int) -> Iterator[Result]:
-    with Memory(client.data.path) as memory:
-        memory.projects.relocate("project-0", checkout)
     agent, before = Agent(client, corpus, checkout), _tool_calls(client)
     taken = in_turns(agent.cases, range(rounds))
     if _tool_calls(client) - before != rounds or agent.answered["Session start"] != rounds:

@@ -1,9 +1,8 @@
 """The peak memory of all of Imprint's processes together, for the largest hooks and for large exports.
 
-python -m bench.peaks [--export-megabytes 500] [--only WORD]
+`python -m bench.peaks [WORD]` measures every shape of input, or those with that word in their name.
 """
 
-import argparse
 import ctypes
 import json
 import os
@@ -12,7 +11,7 @@ import subprocess
 import sys
 import time
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
@@ -23,6 +22,7 @@ from typing import Any
 import psutil
 
 import imprint
+from bench.results import Result
 from bench.sandbox import drain, throw_away_home
 from imprint import api
 from imprint.client.service import Client
@@ -30,6 +30,8 @@ from imprint.sources.hooks.payload import LARGEST_PAYLOAD
 
 _HOOK = str(Path(imprint.__file__).with_name("hook.py"))
 _ADOPT_ORPHANS = 36  # PR_SET_CHILD_SUBREAPER, on Linux
+_EXPORT_BYTES = 500 << 20
+_COSTLIEST = ("pasted prompt", "ChatGPT", "Claude Code")
 _WHEN = "2026-01-05T10:00:00Z"
 # The costliest text: an emoji makes Python take four bytes a character, and the scrubber has work to do.
 _COSTLY = "\x1b[32m🚀 done\x1b[0m with password=Xq7!vB2#kL9z\n"
@@ -133,6 +135,24 @@ def _write_own(path: Path, size: int) -> None:
         print(json.dumps({"type": "end"}), file=file)
 
 
+def _write_transcript(path: Path, size: int) -> None:
+    """Pasted logs and tool output, in turns."""
+    log = _log(15 << 20)
+    with path.open("w") as file:
+        for turn in range(size // (30 << 20)):
+            use = {
+                "type": "tool_use",
+                "id": f"toolu_{turn}",
+                "name": "Bash",
+                "input": {"command": f"make {turn}"},
+            }
+            result = {"type": "tool_result", "tool_use_id": use["id"], "content": log}
+            said = [("user", f"Log {turn}:\n{log}"), ("assistant", [use]), ("user", [result])]
+            for step, (role, content) in enumerate(said):
+                record = {"type": role, "sessionId": "s1", "uuid": f"{turn}-{step}", "timestamp": _WHEN}
+                print(json.dumps(record | {"cwd": "/gone/shop", "message": {"content": content}}), file=file)
+
+
 _CLAUDE_MEM = ('{"exportedAt":"","totalObservations":1,"totalSessions":0,"observations":[', "]}")
 EXPORTS: dict[str, Callable[[Path, int], None]] = {
     "ChatGPT": partial(_write_list, _chatgpt),
@@ -155,7 +175,7 @@ def _resident() -> int:
     return sum(_of_each(lambda process: process.memory_info().rss * (process.cmdline() != own)))
 
 
-def _row(name: str, path: Path, command: list[str], *, running: bool = True) -> str:
+def _peak(name: str, path: Path, command: list[str], *, running: bool = True) -> Result:
     client = Client(data := path.with_name("data"))
 
     def work() -> None:
@@ -168,53 +188,42 @@ def _row(name: str, path: Path, command: list[str], *, running: bool = True) -> 
     try:
         if running:
             client.call("search", api.Search(query="start"), api.Results)
-        idle = peak = _resident()
-        started = time.monotonic()
+        peak = _resident()
         with ThreadPoolExecutor(1) as pool:
             working = pool.submit(work)
             while not wait([working], 0.02).done:
                 peak = max(peak, _resident())
             working.result()
-        seconds, entries = (
-            time.monotonic() - started,
-            client.call("checkup", api.Nothing(), api.Checkup).indexed,
-        )
+        entries = client.call("checkup", api.Nothing(), api.Checkup).indexed
     finally:
         client.stop(drain=False)
-    cells = path.stat().st_size >> 20, entries, round(seconds), idle >> 20, peak >> 20
     shutil.rmtree(data)
-    return f"| {name} | {' | '.join(f'{cell:,}' for cell in cells)} |"
+    figures = f"{path.stat().st_size / 2**20:.0f} MB, {entries:,} entries"
+    return Result(f"Peak memory: {name}", figures, peak / 1e6, " MB", 400)
 
 
-def _rows(home: Path, export_size: int, only: str) -> Iterator[str]:
+def measure(home: Path, words: Sequence[str] = _COSTLIEST) -> Iterator[Result]:
+    ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)  # so that a detached service is still a child
     path, data = home / "input", str(home / "data")
+    # The embedder's memory has nothing to do with the input.
+    os.environ.update(IMPRINT_EMBEDDER="off", IMPRINT_DATA_DIR=data)
     for shape, payload in _hooks(LARGEST_PAYLOAD - (1 << 16)).items():
         for running in (True, False):
-            if only in (name := f"Hook: {shape}{'' if running else ', service down'}"):
+            name = f"a hook with {shape}{'' if running else ', service down'}"
+            if any(word in name for word in words):
                 fields = payload() | {"session_id": "s1", "cwd": str(home)}
                 path.write_bytes(json.dumps(fields, ensure_ascii=False).encode())
-                yield _row(
-                    name, path, [sys.executable, "-I", "-S", _HOOK, "claude-code", data], running=running
-                )
-    for shape, write in EXPORTS.items():
-        if only in (name := f"Export: {shape}"):
-            write(path, export_size)
-            yield _row(name, path, [sys.executable, "-m", "imprint", "import", str(path)])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--export-megabytes", type=int, default=500)
-    parser.add_argument("--only", default="", help="the rows whose name has this in it")
-    options = parser.parse_args()
-    ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)  # so that a detached service is still a child
-    print("| Input | MB | Entries | Seconds | RSS before, MB | Peak RSS, MB |\n|---" + "|--:" * 5 + "|")
-    with throw_away_home() as home:
-        os.environ["IMPRINT_EMBEDDER"] = "off"  # its model's memory has nothing to do with the input
-        os.environ["IMPRINT_DATA_DIR"] = str(home / "data")
-        for row in _rows(home, options.export_megabytes << 20, options.only):
-            print(row, flush=True)
+                command = [sys.executable, "-I", "-S", _HOOK, "claude-code", data]
+                yield _peak(name, path, command, running=running)
+    for shape, write in (EXPORTS | {"Claude Code, with 15 MB lines": _write_transcript}).items():
+        if any(word in shape for word in words):
+            write(path, _EXPORT_BYTES)
+            yield _peak(
+                f"an import from {shape}", path, [sys.executable, "-m", "imprint", "import", str(path)]
+            )
 
 
 if __name__ == "__main__":
-    main()
+    with throw_away_home() as folder:
+        for result in measure(folder, sys.argv[1:] or [""]):
+            print(result.row(), result.verdict(), flush=True)

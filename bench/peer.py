@@ -1,7 +1,6 @@
 """MemPalace, in an environment of its own, with its defaults (MiniLM at full size) and no telemetry."""
 
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -60,15 +59,17 @@ class Peer:
             raise SystemExit(f"mempalace {arguments[0]} failed: {done.stderr[-2000:]}")
         return done.stdout
 
-    def mine(self, folders: list[Path]) -> tuple[float, float]:
-        """Seconds on the clock and of CPU, less what the command takes to start."""
+    def mine(self, folders: list[Path]) -> float:
+        """Seconds, less what the command takes to start."""
+
+        def seconds(folder: Path) -> float:
+            started = time.perf_counter()
+            self.run("mine", folder, "--mode", "convos", "--direct")
+            return time.perf_counter() - started
+
         (empty := self.palace.with_name("nothing")).mkdir()
-        costs = [
-            _cost(lambda folder=folder: self.run("mine", folder, "--mode", "convos", "--direct"))
-            for folder in (empty, *folders)
-        ]
-        start, *rest = costs
-        return sum(cost[0] - start[0] for cost in rest), sum(cost[1] - start[1] for cost in rest)
+        start = seconds(empty)
+        return sum(seconds(folder) - start for folder in folders)
 
     @contextmanager
     def searcher(self) -> Iterator[Callable[[str], int]]:
@@ -84,13 +85,3 @@ class Peer:
                 return int(process.stdout.readline())
 
             yield search
-
-
-def _cost(work: Callable[[], object]) -> tuple[float, float]:
-    def now() -> tuple[float, float]:
-        return time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before = now()
-    work()
-    after = now()
-    return after[0] - before[0], after[1] - before[1]

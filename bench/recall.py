@@ -1,6 +1,5 @@
-"""python -m bench.recall: how often the product finds the right memory, and how often it keeps quiet."""
+"""How often the product finds the right memory, and how often it keeps quiet."""
 
-import argparse
 import json
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,10 +7,20 @@ from pathlib import Path
 from statistics import mean
 
 from bench.recall_data import Dataset, just_before, read_datasets
-from bench.sandbox import SHARED_DATA, embedded, throw_away_home, warm_service
+from bench.results import Result
+from bench.sandbox import PUBLISHED, SHARED_DATA, embedded, warm_service
 from imprint import Memory
 
 _FOR_SESSIONS = 150  # turns fetched, to rank ten sessions by their best
+_TARGETS = {
+    "Coding: recall@10": 80,
+    "Coding: recall@10, gold older than 90 days": 65,
+    "Coding: `relevant()` fires on answerable queries": 88,
+    "Coding: `relevant()` fires on foreign queries": 6,
+    "Conversations: recall@10": 81,
+    "Conversations: session recall@10": 95,
+    "Conversations: `relevant()` fires on answerable queries": 88,
+}
 
 
 def scores(memory: Memory, dataset: Dataset) -> Iterator[tuple[str, float]]:
@@ -52,48 +61,34 @@ def scores(memory: Memory, dataset: Dataset) -> Iterator[tuple[str, float]]:
             yield f"{kind}: session recall@10", len(wanted & set(list(ranked)[:10])) / len(wanted)
 
 
-def published_questions(store: Path) -> Iterator[str]:
-    folder = SHARED_DATA / "transcripts/public"
-    questions = [json.loads(line) for line in (folder / "questions.jsonl").read_text("utf-8").splitlines()]
+def _published_questions(store: Path) -> Iterator[Result]:
+    lines = (SHARED_DATA / "transcripts/public/questions.jsonl").read_text("utf-8").splitlines()
     with warm_service(store) as client, Memory(store) as memory:
-        memory.ingest(folder / "claude-code", folder / "codex")
+        memory.ingest(*PUBLISHED)
         embedded(client)
-        for detail in ("full", "standard"):
-            ranks = []
-            for question in questions:
-                hits = memory.search(question["question"], all_projects=True, detail=detail)
-                ranks.append(
-                    next(
-                        (at for at, hit in enumerate(hits, 1) if question["expect_substring"] in hit.text), 99
-                    )
-                )
-            found = ", ".join(
-                f"{sum(rank <= depth for rank in ranks)} in the top {depth}" for depth in (5, 10)
-            )
-            yield f"| Published transcripts, `{detail}` detail | {found} | {len(questions)} |"
+        holds = [
+            [
+                asked["expect_substring"] in hit.text
+                for hit in memory.search(asked["question"], all_projects=True, detail="full")
+            ]
+            for asked in map(json.loads, lines)
+        ]
+    for depth, target in {5: 9, 10: 11}.items():
+        found = sum(any(hits[:depth]) for hits in holds)
+        name = f"Published transcripts: answered in the top {depth}"
+        yield Result(name, f"{len(holds)} questions", found, "", target, at_most=False)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--keep", type=Path, help="a folder for the stores, so that a later run embeds nothing"
-    )
-    keep = parser.parse_args().keep
+def measure(home: Path) -> Iterator[Result]:
     datasets, values = read_datasets(SHARED_DATA / "recall"), defaultdict(list)
-    with throw_away_home() as home:
-        stores = (keep or home).absolute()
-        with warm_service(stores / "corpora") as client, Memory(stores / "corpora") as memory:
-            for dataset in datasets:
-                dataset.load_into(memory)
-            embedded(client)
-            for dataset in datasets:
-                for measure, value in scores(memory, dataset):
-                    values[measure].append(value)
-        print("| Measure | % | Queries |\n|---|--:|--:|")
-        for measure, found in sorted(values.items()):
-            print(f"| {measure} | {100 * mean(found):.1f} | {len(found)} |")
-        print("\n".join(published_questions(stores / "published")))
-
-
-if __name__ == "__main__":
-    main()
+    with warm_service(home / "corpora") as client, Memory(home / "corpora") as memory:
+        for dataset in datasets:
+            dataset.load_into(memory)
+        embedded(client)
+        for dataset in datasets:
+            for name, value in scores(memory, dataset):
+                values[name].append(value)
+    for name, found in sorted(values.items()):
+        target = _TARGETS.get(name)
+        yield Result(name, f"{len(found)} queries", 100 * mean(found), "%", target, at_most="foreign" in name)
+    yield from _published_questions(home / "published")

@@ -1,11 +1,12 @@
-"""python -m bench.refining: what the model stages together cost, on the published transcripts."""
+"""What the model stages together cost, on the published transcripts."""
 
-import argparse
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from bench.live_play import SECONDS_FOR_A_MINUTE, play
-from bench.sandbox import SHARED_DATA, drain, throw_away_home, warm_service
+from bench.results import Result
+from bench.sandbox import PUBLISHED, drain, warm_service
 from bench.stand_in import StandIn
 from imprint import api
 from imprint.client.service import Client
@@ -13,28 +14,16 @@ from imprint.core.config_file import change_setting
 from imprint.core.settings import Settings
 from imprint.sources.transcripts.in_order import History
 
-_FOLDERS = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--no-live", action="store_true", help="leave out the live run, which takes minutes")
-    runs = [
-        ("anthropic", False),
-        ("openai", False),
-        *[("anthropic", True)] * (not parser.parse_args().no_live),
-    ]
-    if not all(folder.is_dir() for folder in _FOLDERS):
-        print("Skipped the published transcripts: IMPRINT_TEST_DATA does not lead to them.")
-        return
-    for provider, live in runs:
-        with throw_away_home() as home, StandIn() as model:
+def measure(home: Path) -> Iterator[Result]:
+    for label, provider in {"Imported": "openai", "Live": "anthropic"}.items():
+        with StandIn() as model:
             os.environ.update(IMPRINT_EMBEDDER="off", LLM_PROVIDER_ORDER=provider, ANTHROPIC_API_KEY="dummy")
             os.environ.update(ANTHROPIC_BASE_URL=model.url, OPENAI_BASE_URL=model.url)
-            with warm_service(home / "store") as client:
-                if live:
+            with warm_service(home / label) as client:
+                if label == "Live":
                     _play_live(client, home / "sessions")
-                _measure(client, model, f"{'Live' if live else 'Imported'}, through `{provider}`")
+                yield from _spent(client, model, label)
 
 
 def _play_live(client: Client, folder: Path) -> None:
@@ -48,39 +37,31 @@ def _play_live(client: Client, folder: Path) -> None:
         session = next(History([str(transcript)]).events()).session
         client.call("consolidate", api.Consolidate(session_id=session), api.Consolidated)
 
-    play([path for source in _FOLDERS for path in sorted(source.glob("*.jsonl"))], folder, finish)
+    play([path for source in PUBLISHED for path in sorted(source.glob("*.jsonl"))], folder, finish)
 
 
-def _measure(client: Client, model: StandIn, label: str) -> None:
-    found, estimate = _one_pass(client)
+def _spent(client: Client, model: StandIn, label: str) -> Iterator[Result]:
+    tool_calls = _one_pass(client)
     calls, spent = len(model.requests), client.call("economy", api.Period(), api.Economy)
     if (spent.calls, spent.spent_tokens) != (calls, model.reported) or client.status().pending.enrich:
         raise SystemExit("The ledger differs from what the model reported, or work is left.")
     _one_pass(client)
-    again, hundreds = model.requests[calls:], found.tool_calls / 100
-    totals: dict[str, api.Totals | api.Estimate] = {**spent.by_stage, "all stages": spent}
-    totals |= {"`imprint enrich`'s estimate": estimate} if label.startswith("Imported") else {}
-    rows = {name: (one.calls, one.input_tokens, one.output_tokens) for name, one in totals.items()}
-    rows["a second pass"] = (
-        len(again),
-        sum(request.tokens for request in again),
-        model.reported - spent.spent_tokens,
-    )
-    print(
-        f"| {label}, for 100 of {found.tool_calls:,} tool calls | Calls | Tokens in | Tokens out "
-        "|\n|---|--:|--:|--:|"
-    )
-    for name, (count, read, written) in rows.items():
-        print(f"| {name} | {count / hundreds:.1f} | {read / hundreds:,.0f} | {written / hundreds:,.0f} |")
-    print()
+    if len(model.requests) != calls:
+        raise SystemExit("A second pass called the model again.")
+    totals = {
+        "calls": (calls, 4),
+        "tokens in": (spent.input_tokens, 9000),
+        "tokens out": (spent.output_tokens, None),
+    }
+    for name, (total, target) in totals.items():
+        figures = f"{total:,} for {tool_calls:,}"
+        yield Result(f"{label}: {name} for 100 tool calls", figures, 100 * total / tool_calls, "", target)
 
 
-def _one_pass(client: Client) -> tuple[api.Ingested, api.Estimate]:
-    found = client.call("ingest", api.Ingest(paths=list(map(str, _FOLDERS))), api.Ingested)
-    estimate = client.call("enrich", api.Enrich(confirm=True), api.Estimate)
+def _one_pass(client: Client) -> int:
+    """Returns the number of tool calls."""
+    found = client.call("ingest", api.Ingest(paths=list(map(str, PUBLISHED))), api.Ingested)
+    client.call("enrich", api.Enrich(confirm=True), api.Estimate)
     drain(client)
     client.call("consolidate", api.Consolidate(), api.Consolidated)
-    return found, estimate
-
-
-main()
+    return found.tool_calls

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from bench.results import Result
 from bench.sandbox import warm_service
-from bench.targets import Result
 from bench.timing import Case, in_turns
 from imprint.install.agents import MCP_ARGUMENTS
 

@@ -13,6 +13,7 @@ from imprint.core.config_file import change_setting
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SHARED_DATA = Path(os.environ.get("IMPRINT_TEST_DATA") or CHECKOUT.parent / "shared/data").absolute()
+PUBLISHED = [SHARED_DATA / "transcripts/public" / agent for agent in ("claude-code", "codex")]
 
 
 def download_variables() -> dict[str, str]:

@@ -13,15 +13,15 @@ import psutil
 
 from bench.corpus import Corpus
 from bench.processes import resident_mb
+from bench.results import Result
 from bench.sandbox import warm_service
-from bench.targets import Result
 from imprint import api
 
 _SESSIONS = 16
 _CALLS_IN_A_TURN = 7
 
 
-def measure(home: Path, events: int) -> Iterator[Result]:
+def measure(home: Path, events: int = 200_000) -> Iterator[Result]:
     corpus, done, samples = Corpus(seed=3), [0] * _SESSIONS, list[tuple[int, float]]()
     with warm_service(home / "soak") as client, ThreadPoolExecutor(_SESSIONS) as pool:
         service = psutil.Process(client.status().pid)

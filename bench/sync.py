@@ -1,4 +1,4 @@
-"""python -m bench.sync: what one exchange costs, by what is new and by what is already shared."""
+"""What one exchange with a shared store costs, beside listing its tables and opening each."""
 
 import os
 import statistics
@@ -10,7 +10,8 @@ from pathlib import Path
 import msgspec
 
 from bench.corpus import Corpus
-from bench.sandbox import drain, throw_away_home, warm_service
+from bench.results import Result, ratio
+from bench.sandbox import drain, warm_service
 from imprint import api
 from imprint.client.service import Client
 from imprint.core import times
@@ -21,7 +22,7 @@ from imprint.sinks.lance.shared_store import SharedStore
 from imprint.sync.convergence import Version
 from imprint.sync.table_names import new_table
 
-_WRITERS = 50
+_WRITERS, _ROWS_OF_EACH = 50, 400
 _RUNS = 5
 
 
@@ -48,27 +49,20 @@ class _Team:
             yield Row(entry.id, times.micros(now), msgspec.json.encode(version).decode())
 
 
-def main() -> None:
-    print(f"| Rows in the store, {_WRITERS} writers | New | ms | Cost / floor |\n|--:|---|--:|--:|")
-    for each in (20, 400):
-        with throw_away_home() as home:
-            os.environ.update(IMPRINT_EMBEDDER="off", IMPRINT_SYNC_INTERVAL_MIN="0")
-            team = _Team(home / "shared")
-            team.write(_WRITERS, each)
-            with warm_service(home / "store") as client:
-                first = _exchange(client, home, _WRITERS * each)
-                floor = statistics.median(_open_every_table(team) for _ in range(_RUNS))
-                rows = {"floor: list the tables and open each": floor, "all, on a new machine": first}
-                for writers, new in ((0, 0), (1, 10), (10, 10), (_WRITERS, 10)):
-                    runs = []
-                    for _ in range(_RUNS):
-                        team.write(writers, new)
-                        runs.append(_exchange(client, home, writers * new))
-                    rows[f"{writers * new} rows, from {writers} of them" if new else "nothing"] = (
-                        statistics.median(runs)
-                    )
-            for name, seconds in rows.items():
-                print(f"| {_WRITERS * each:,} | {name} | {seconds * 1000:,.0f} | {seconds / floor:.1f} |")
+def measure(home: Path) -> Iterator[Result]:
+    os.environ.update(IMPRINT_EMBEDDER="off", IMPRINT_SYNC_INTERVAL_MIN="0")
+    team = _Team(home / "shared")
+    team.write(_WRITERS, _ROWS_OF_EACH)
+    with warm_service(home / "store") as client:
+        _exchange(client, home, _WRITERS * _ROWS_OF_EACH)
+        floor = 1000 * statistics.median(_open_every_table(team) for _ in range(_RUNS))
+        for writers in (0, 10):
+            runs = []
+            for _ in range(_RUNS):
+                team.write(writers, 10)
+                runs.append(1000 * _exchange(client, home, writers * 10))
+            name = f"Sync of {writers * 10} new rows / opening each table"
+            yield ratio(name, statistics.median(runs), floor, "ms")
 
 
 def _exchange(client: Client, home: Path, expected: int) -> float:
@@ -87,6 +81,3 @@ def _open_every_table(team: _Team) -> float:
     for name in team.store.tables():
         database.open_table(name)
     return time.perf_counter() - started
-
-
-main()

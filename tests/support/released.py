@@ -1,42 +1,31 @@
-"""An earlier release, taken from this repository's history, with an interpreter that finds it."""
+"""An earlier release's manual, commands and hooks."""
 
-import io
 import subprocess
-import sys
-import tarfile
-import venv
 from pathlib import Path
 
 import pytest
 
+from bench import release
 from tests.support.product import Imprint
 
-FORMAT_1 = "93f5d2c"
+FORMAT_1 = release.FORMAT_1
 
 
-def _archive(commit, *paths):
-    root = Path(__file__).parents[2]
-    archive = subprocess.run(["git", "archive", commit, *paths], cwd=root, capture_output=True)
-    if archive.returncode:
+def _known(commit):
+    if subprocess.run(["git", "cat-file", "-e", commit], cwd=Path(__file__).parent).returncode:
         pytest.skip(f"this checkout lacks the commit {commit}", allow_module_level=True)
-    return tarfile.open(fileobj=io.BytesIO(archive.stdout))
+    return commit
 
 
 def manual(commit):
     """The text of each page, by its file's name."""
-    with _archive(commit, "README.md", "docs") as files:
+    with release.archive(_known(commit), "README.md", "docs") as files:
         pages = (page for page in files if page.name.endswith(".md"))
         return {Path(page.name).name: files.extractfile(page).read().decode() for page in pages}
 
 
 def install(commit, folder):
-    with _archive(commit) as files:
-        files.extractall(folder / "source")
-    venv.create(folder, symlinks=True)
-    libraries = (path for path in sys.path if path.endswith("site-packages"))
-    [packages] = folder.glob("lib/*/site-packages")
-    (packages / "release.pth").write_text("\n".join([str(folder / "source"), *libraries]))
-    return folder
+    return release.install(_known(commit), folder)
 
 
 class Released(Imprint):
