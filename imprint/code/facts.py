@@ -16,6 +16,7 @@ class CodeFacts:
     deleted: dict[str, int] = field(default_factory=dict)  # with the time, in seconds
     reverted: dict[str, Revert] = field(default_factory=dict)
     unmerged: frozenset[str] = frozenset()  # local branches, but for the trunks
+    landed: dict[str, bool] = field(default_factory=dict)  # of those, whether a squash or a rebase is here
     unmerged_commits: frozenset[str] = frozenset()  # of the trunks, which any branch falls behind
     looked_for: frozenset[str] = frozenset()  # missing files that git was asked about
     lost: dict[tuple[str, str], bool] = field(default_factory=dict)  # a symbol, since a commit

@@ -38,13 +38,14 @@ class Verdict(NamedTuple):
 
 @dataclass
 class Checker:
-    """For one checkout. What it could not tell without git is left in `paths` and `symbols`."""
+    """For one checkout. What it could not tell without git is left in `paths`, `symbols` and `branches`."""
 
     root: str
     branch: str
     facts: CodeFacts
     paths: set[str] = field(default_factory=set)
     symbols: set[tuple[str, str]] = field(default_factory=set)
+    branches: set[str] = field(default_factory=set)
 
     def verdict(self, entry: Entry) -> Verdict:
         if entry.kind == "rule" or not (entry.files or entry.commit or entry.refs):
@@ -60,9 +61,11 @@ class Checker:
 
     def _is_unmerged(self, entry: Entry) -> bool:
         elsewhere = entry.branch not in ("", self.branch) and bool(entry.files or entry.symbols)
-        return elsewhere and (
-            entry.branch in self.facts.unmerged or entry.commit in self.facts.unmerged_commits
-        )
+        if not (elsewhere and entry.branch in self.facts.unmerged):
+            return elsewhere and entry.commit in self.facts.unmerged_commits
+        if entry.branch not in self.facts.landed:
+            self.branches.add(entry.branch)
+        return not self.facts.landed.get(entry.branch)
 
     def _name_now(self, path: str) -> str:
         """Empty if it is not there."""

@@ -2,18 +2,20 @@
 
 import os
 import re
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from imprint.code.checkout import find_checkout
 from imprint.code.facts import CodeFacts, Revert
 from imprint.code.git import git_output, run_git
 from imprint.code.head import files_of_refs, head_of
+from imprint.code.squashes import has_landed
 
 _SECONDS = 30
 _COMMITS = 3000
 _MOST_REVERTS = 200
 _MOST_UNTRACKED = 300
+_MOST_BRANCHES = 256
 _TRUNKS = ("main", "master", "trunk", "develop")
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40})")
 
@@ -35,12 +37,13 @@ class CodeState:
         self._watched: list[str] = []
         self._seen: list[int] | None = None
         self._history = _History("", {}, {}, {})
+        self._has_landed = lru_cache(_MOST_BRANCHES)(lambda branch, _tip, _head: has_landed(root, branch))
 
     def has_moved(self) -> bool:
         """Whether anything was committed, staged or checked out since the last refresh. It runs nothing."""
         return self._stamps() != self._seen
 
-    def refresh(self, paths: set[str], symbols: set[tuple[str, str]]) -> None:
+    def refresh(self, paths: set[str], symbols: set[tuple[str, str]], branches: set[str]) -> None:
         """`paths` were found missing, and each of `symbols` is asked about with a commit."""
         checkout = find_checkout(self._root)
         if checkout and not self._watched:
@@ -54,9 +57,12 @@ class CodeState:
         if head != self._history.head:
             self._history = _History(head, *self._departures(), self._reverts())
         moved, removed = self._uncommitted() if head else ({}, set())
-        unmerged = self._git(
-            "for-each-ref", "--no-merged=HEAD", "--format=%(refname:lstrip=2)", "refs/heads"
+        listed = self._git(
+            "for-each-ref", "--no-merged=HEAD", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"
         ).split()
+        unmerged = dict(zip(listed[::2], listed[1::2], strict=True))
+        # A hook does not wait for an answer, so what was asked once is kept up to date.
+        branches = (branches | self.facts.landed.keys()) & unmerged.keys()
         trunks = [f"refs/heads/{name}" for name in unmerged if name in _TRUNKS]
         ahead = (
             self._git("rev-list", f"--max-count={_COMMITS}", *trunks, "^HEAD", "--").split() if trunks else []
@@ -66,6 +72,7 @@ class CodeState:
             deleted=self._history.deleted | dict.fromkeys(removed, 2**62),
             reverted=self._history.reverted,
             unmerged=frozenset(unmerged) - set(_TRUNKS),
+            landed={name: self._has_landed(name, unmerged[name], head) for name in branches},
             unmerged_commits=frozenset(ahead),
             looked_for=old.looked_for | paths,
             lost=old.lost | {asked: self._is_lost(*asked) for asked in symbols},

@@ -25,12 +25,13 @@ class _Kept:
     state: CodeState
     paths: set[str] = field(default_factory=set)
     symbols: set[tuple[str, str]] = field(default_factory=set)
+    branches: set[str] = field(default_factory=set)
     is_read: bool = False
     busy: bool = False
 
     @property
     def is_due(self) -> bool:
-        return bool(self.paths or self.symbols) or self.state.has_moved()
+        return bool(self.paths or self.symbols or self.branches) or self.state.has_moved()
 
 
 class CodeWatch:
@@ -60,10 +61,11 @@ class CodeWatch:
     def ask(self, checker: Checker) -> bool:
         """Pass on what a checker could not tell. Returns whether there was any."""
         kept = self._kept.get(checker.root)
-        if kept is None or not (checker.paths or checker.symbols):
+        if kept is None or not (checker.paths or checker.symbols or checker.branches):
             return False
         kept.paths |= checker.paths
         kept.symbols |= checker.symbols
+        kept.branches |= checker.branches
         self._work.unpark_all()
         return True
 
@@ -79,9 +81,10 @@ class CodeWatch:
             await self._progress.park()
 
     async def _refresh(self, kept: _Kept) -> None:
-        paths, symbols, kept.paths, kept.symbols, kept.busy = kept.paths, kept.symbols, set(), set(), True
+        asked = kept.paths, kept.symbols, kept.branches
+        kept.paths, kept.symbols, kept.branches, kept.busy = set(), set(), set(), True
         try:
-            await trio.to_thread.run_sync(kept.state.refresh, paths, symbols, abandon_on_cancel=True)
+            await trio.to_thread.run_sync(kept.state.refresh, *asked, abandon_on_cancel=True)
         except Exception as error:
             log.warning("code not checked", cause=describe(error))
             await trio.sleep(_POLL_SECONDS)

@@ -111,3 +111,25 @@ def test_a_reply_that_tells_of_a_removal_is_not_stale_and_the_check_can_be_turne
     assert marks(memory, "removed") == [("", "")]
     imprint.run("config", "set", "check_code", "off")
     assert marks(memory, "tenth") == [("", "")]
+
+
+@pytest.mark.parametrize("how", [("merge", "--squash", "discounts"), ("cherry-pick", "..discounts")])
+def test_a_branch_is_merged_once_its_lines_are_here_and_until_it_moves_on(memory, repo, how):
+    git(repo, "checkout", "-b", "discounts")
+    for code in (CODE.replace("0.9", "0.8"), CODE):
+        (repo / "pricing.py").write_text(code)
+        commit(repo)
+    memory.add("The discount lives in its own module.", files=["pricing.py"])
+    git(repo, "checkout", "main")
+    git(repo, "commit", "--allow-empty", "-m", "Move on")
+    assert marks(memory) == [("", "discounts")]
+    git(repo, *how)
+    git(repo, "commit", "--allow-empty", "-m", "Add discounts")
+    (repo / "pricing.py").write_text(CODE.replace("0.9", "0.7"))
+    commit(repo)
+    assert marks(memory) == [("", "")]
+    git(repo, "checkout", "discounts")
+    (repo / "pricing.py").write_text(f"{CODE}RATE = 1\n")
+    commit(repo)
+    git(repo, "checkout", "main")
+    assert marks(memory) == [("", "discounts")]
