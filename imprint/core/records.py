@@ -228,6 +228,8 @@ class Entry(_Record, frozen=True, kw_only=True, tag="entry"):
             marks.append(self.alias)
         elif self.kind in MESSAGES and self.source in ("hook", "transcript") and not self.sources:
             marks.append(self.twin_mark(self.source))
+        if self.kind in MESSAGES and self.source == "import" and self.session and not self.archived:
+            marks.append(self.twin_mark(self.source))
         if self.layer != "base":
             marks.append(words_mark(self.project, self.text))
         if identity := self.identity:

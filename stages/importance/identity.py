@@ -11,12 +11,12 @@ from os.path import basename
 
 from msgspec.structs import replace
 
-from imprint.core.events import Event, Seen, is_unique
+from imprint.core.events import CUT, Event, Seen, is_unique
 from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import MESSAGES, REQUESTS, Entry, call_mark, digest, text_digest
 from imprint.history.changes import Changes
-from imprint.stages.scrub import scrub_again
+from imprint.stages.scrub import LEFT_OUT, scrub_again
 from imprint.stages.scrub.format_1.scrub import scrub_text as scrubbed_in_format_1
 from imprint.stages.scrub.secret_values import REDACTED
 
@@ -25,6 +25,8 @@ _LONGEST_CALL = timedelta(minutes=30)
 _INSTANT = timedelta(microseconds=1)
 _WORK = ("command", "edit", "tool")
 _MOST_COMPARED = 2000
+_BESIDE_ITS_HOOK = timedelta(minutes=1)
+_ALIKE_AT_FIRST, _SHORTEST_CUT = 100, 1_000_000  # characters
 _FOUND_BY_A_MARK = 8  # the newest
 
 
@@ -76,6 +78,7 @@ def recognised(changes: Changes, entry: Entry, former: Sequence[Entry]) -> Entry
         return entry
     known = next(iter(changes.find(entry.id)), None) or _under_former_id(changes, entry, former)
     known = known or (_copied(changes, entry) if entry.call else None)
+    known = known or _read_whole(changes, entry, former)
     if not known and (twin := _twin(changes, entry, former)):
         turn = entry.turn if entry.source == "transcript" else ""  # a rewind names it as the transcript does
         known = changes.put(replace(twin, alias=entry.id, turn=turn or twin.turn))
@@ -118,6 +121,21 @@ def _under_former_id(changes: Changes, entry: Entry, former: Sequence[Entry]) ->
         if not entry.call or (known.source == entry.source and _is_same_run(known, entry)):
             return known
     return None
+
+
+def _read_whole(changes: Changes, entry: Entry, former: Sequence[Entry]) -> Entry | None:
+    """Format 1 made a huge message's id from all its words, of which only the ends are read now."""
+    if entry.kind not in MESSAGES or not any(CUT in old.text for old in former[:1]):
+        return None
+    kinds, time = REQUESTS if entry.kind in REQUESTS else (entry.kind,), entry.valid_from
+    near = Filter(
+        session=entry.session, kinds=kinds, after=time - _BESIDE_ITS_HOOK, before=time + _BESIDE_ITS_HOOK
+    )
+    start = former[-1].text[:_ALIKE_AT_FIRST]
+    huge = (known for known in changes.select(near, _FOUND_BY_A_MARK) if len(known.text) > _SHORTEST_CUT)
+    return next(
+        (known for known in huge if known.text.startswith(start) and LEFT_OUT not in known.text), None
+    )
 
 
 def _copied(changes: Changes, entry: Entry) -> Entry | None:

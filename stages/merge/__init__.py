@@ -40,6 +40,7 @@ from imprint.stages.importance import message_strength
 from imprint.stages.importance.identity import recognised
 from imprint.stages.merge import actions, fixes, rewrites
 from imprint.stages.merge.anchors import Anchoring
+from imprint.stages.merge.imported_copies import supersede_imported
 from imprint.stages.merge.saves import merge_save
 from imprint.stages.merge.taking_back import rewind, take_back
 
@@ -204,6 +205,7 @@ class Merge:
             return merge_save(self._changes, entry, event, self._repeat_window, self._now)
         known = self._changes.known(entry) or self._claim_twin(entry)
         if known is None:
+            entry = supersede_imported(self._changes, entry) if session else entry
             return self._changes.put(_about_changes(entry, session)), True
         if entry.source == "file" and entry.text != known.text and not known.archived:
             labelled = keeping(entry, known, "project", "topic", "concepts", "confidence")

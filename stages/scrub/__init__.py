@@ -22,6 +22,7 @@ _PRIVATE_TAG = re.compile(r"<(/?)(?!Private>)(?i:private)>")  # with one capital
 _CONTROLS = re.compile(
     r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
+LEFT_OUT = "[the middle of a very long text is left out]"
 _MOST_ROUNDS = 5
 _BESIDE_A_CUT = 32_000  # characters
 _LIKE_A_SECRET = "Zq7Xv3Jk9Qw"
@@ -112,7 +113,7 @@ def scrub_text(text: str) -> str:
 def _scrubbed_ends(text: str) -> str:
     """A secret that was cut in two may not be known for one, so what stands beside the cut goes too."""
     head, tail = scrub_text(text.partition(CUT)[0]), scrub_text(text.rpartition(CUT)[2])
-    return f"{head[:-_BESIDE_A_CUT]}\n[the middle of a very long text is left out]\n{tail[_BESIDE_A_CUT:]}"
+    return f"{head[:-_BESIDE_A_CUT]}\n{LEFT_OUT}\n{tail[_BESIDE_A_CUT:]}"
 
 
 def scrub_id(text: str) -> str:

@@ -42,6 +42,13 @@ def test_a_huge_prompt_is_stored_once_and_scrubbed_from_its_hook_and_its_transcr
     assert [text.count(mark) for mark in marks] == [1, 1, 1]
 
 
+def test_a_huge_prompt_that_release_0_1_read_whole_is_not_stored_again(old, imprint, home):
+    transcript = write_lines(home / "t.jsonl", [Claude(old.cwd).prompt(f"Why does it fail?\n{FILLER * 120}")])
+    old.run("ingest", transcript)
+    old.run("flow", "down")
+    assert imprint.json("ingest", transcript)["new"] == 0
+
+
 @pytest.mark.parametrize("shift", range(0, 90, 30))
 def test_no_part_of_a_secret_at_a_cut_is_kept(small, shift):
     text = stored("Start. " + " " * shift + f"{KEY} é\n" * 2000 + " " * shift + "End.")

@@ -223,6 +223,9 @@ def test_claude_mem_is_read_while_it_runs_and_its_prompts_give_way_to_a_transcri
     has(found["Find the cent"], layer="refined", text="Request: Find the cent\nNext steps: Refunds")
     assert imprint.json("ingest", path)["new"] == 0
     assert list(home.glob("*.bin-*")) == []
+    imprint.run("ingest", write_lines(transcript, [Claude(imprint.cwd, "c1").prompt("Go on.")], "a"))
+    assert imprint.json("ingest", path)["new"] == 0
+    assert [entry["source"] for entry in imprint.entries(kinds=["prompt"])] == ["transcript"] * 2
 
 
 def test_an_old_claude_mem_schema_is_read_and_other_databases_are_named(imprint, home):
