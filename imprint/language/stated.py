@@ -76,6 +76,15 @@ def stated(typed: str) -> list[Stated]:
     return list(found.values())[:_MOST]
 
 
+def without_rules(typed: str) -> str:
+    """Without the sentences that are a rule and nothing else."""
+    rules = stated(typed) if len(typed) <= _MOST * _LONGEST else []
+    for sentence in (said for rule in rules if rule.sureness == SURE for said in rule.said):
+        if not (_NEXT_REQUEST.search(sentence.lower()) or _TASK.search(sentence.lower())):
+            typed = typed.replace(sentence, "")
+    return typed
+
+
 def reversals(typed: str) -> list[Stated]:
     """Sentences such as "use ruff instead of flake8", which are rules only where they overturn one."""
     return [

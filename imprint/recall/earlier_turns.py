@@ -13,6 +13,7 @@ from imprint.core.records import Entry
 from imprint.history.reversals import reversals_in
 from imprint.history.turns import Turn, turn_of
 from imprint.language.requests import carries_on, subject_of
+from imprint.language.stated import without_rules
 from imprint.recall.framing import Item, Section, item
 from imprint.recall.lazy import evidence_of
 from imprint.recall.ranker import Candidate, Ranking
@@ -47,11 +48,11 @@ class Recalled(NamedTuple):
 
 
 def newness(store: Store, prompt: str, window: Window, before: datetime | None) -> str:
-    """`first` or `later` for a prompt that starts a piece of work, and nothing for a follow-up or a chore."""
-    subject = subject_of(prompt)
+    """`first` or `later` for a prompt that starts work, and nothing for a follow-up, a chore or a rule."""
+    subject = subject_of(prompt) if subject_of(without_rules(prompt)) else frozenset()
     own = Filter(session=window.session, flags=("exchange",), after=window.since, before=before)
     said = store.select(own, "newest", 12) if window.session and subject else []
-    has_begun = window.subjects or any(e.files if e.final else subject_of(e.text) for e in said)
+    has_begun = window.subjects or any(e.files if e.final else subject_of(e.own_text) for e in said)
     new = subject.difference(window.subjects, *(subject_of(entry.text) for entry in said))
     window.subjects |= subject
     if subject and not has_begun and not ((window.was_prompted or said) and carries_on(prompt)):

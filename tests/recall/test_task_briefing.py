@@ -60,6 +60,13 @@ def test_a_chore_or_a_foreign_prompt_gets_nothing(shop, prompt):
     assert CAUSE in ask(shop, TASK, "other")
 
 
+def test_a_prompt_that_only_states_a_rule_gets_no_guess_and_the_task_after_it_does(shop):
+    rule = "From now on, always redraw the footer for dark screens."
+    assert ask(shop, rule) == ""
+    assert section(ask(shop, "The logo needs a larger font."), "Files")
+    assert section(ask(shop, f"{rule} Redraw the logo with a larger font.", "both"), "Files")
+
+
 def test_a_follow_up_gets_nothing_and_new_work_does(shop):
     assert ask(shop, "git pull", "chores") == ask(shop, "Also redraw that logo.", "chores") == ""
     assert ask(shop, "git pull") == ""
