@@ -17,6 +17,7 @@ class Brief(Struct, frozen=True):
     text: str  # Markdown
     tokens: int
     commands: list[str] = []  # those in it that pass here
+    forgotten_commands: list[str] = []
 
 
 class Why(Scope, frozen=True, kw_only=True):

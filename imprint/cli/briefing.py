@@ -37,6 +37,9 @@ def brief(*, write: str = "", project: Project = "", json: Json = False) -> None
         put(lines_of(found.text, markdown=True))
     else:
         emit(found, json, found.text or "Nothing is known of this project yet.")
+    if found.forgotten_commands and not json:
+        listed = ", ".join(f"`{command}`" for command in found.forgotten_commands)
+        note(f"Forgotten: {listed}. `imprint forget --undo COMMAND` brings one back.")
 
 
 def why(file: str, /, *, limit: int = 10, project: Project = "", json: Json = False) -> None:

@@ -2,6 +2,8 @@
 
 from itertools import groupby
 
+import trio
+
 from imprint import api
 from imprint.core import times
 from imprint.core.filters import PERSONAL, Filter
@@ -20,6 +22,7 @@ from imprint.recall import brief as briefs
 from imprint.recall.framing import Item, Section
 from imprint.recall.standing import not_loaded, rule_item
 from imprint.recall.startup import pinned_items
+from imprint.stages.count.routines import forgotten_commands
 
 _RULES = Section("Standing rules", 0)
 _WHY = {
@@ -48,7 +51,8 @@ async def brief(teller: Teller, request: api.AskBrief) -> api.Brief:
         f"## {section.label}\n\n" + "\n".join(as_markdown(line.line) for line in lines)
         for section, lines in groupby(items, lambda line: line.section)
     )
-    return api.Brief(text, prose.estimate_tokens(text), list(briefs.told_commands(store, project)))
+    forgotten = await trio.to_thread.run_sync(forgotten_commands, store, project)
+    return api.Brief(text, prose.estimate_tokens(text), list(briefs.told_commands(store, project)), forgotten)
 
 
 async def told(intake: Intake, request: api.AskTold) -> api.Told:

@@ -38,12 +38,25 @@ class _Attempt(NamedTuple):
 def counted(store: Store, project: str) -> list[Trail]:
     commands = store.select(Filter(project=project, kinds=("command",)), "newest", _READ)
     ages = {session: age for age, session in enumerate(dict.fromkeys(entry.session for entry in commands))}
-    wrong = store.trails.get(wrong_commands_id(project))
-    attempts = _attempts(commands, store.projects[project].paths, wrong.waiting if wrong else ())
+    attempts = _attempts(commands, store.projects[project].paths, _wrong(store, project))
     return [
         Trail(id=commands_id(project), waiting=_commands(attempts, ages)),
         Trail(id=traps_id(project), waiting=_traps(store, commands, ages)),
     ]
+
+
+def forgotten_commands(store: Store, project: str) -> list[str]:
+    """Only their digests are kept, so that an erasure leaves no words. Their runs have those."""
+    if not (wrong := _wrong(store, project)):
+        return []
+    commands = store.select(Filter(project=project, kinds=("command",)), "newest", _READ)
+    attempts = _attempts(commands, store.projects[project].paths, ())
+    return sorted({one.form for found in attempts.values() for one in found if digest(one.form) in wrong})
+
+
+def _wrong(store: Store, project: str) -> tuple[str, ...]:
+    trail = store.trails.get(wrong_commands_id(project))
+    return trail.waiting if trail else ()
 
 
 def _commands(attempts: dict[_Name, list[_Attempt]], ages: dict[str, int]) -> tuple[str, ...]:

@@ -35,6 +35,10 @@ def test_a_told_command_is_forgotten_on_the_first_page(browser, imprint):
     assert "- `make lint`\n" in told(imprint)
     browser.press("Undo")
     expect(page.locator("#brief code")).to_have_text(["make lint", "make test"])
+    imprint.run("forget", "make lint")
+    page = browser.open("/?project=shop")
+    browser.press("Restore", "#brief li:has-text('make lint')")
+    expect(page.locator("#brief code")).to_have_text(["make lint", "make test"])
     browser.open("/audit?project=shop")
     browser.shows("main", "Changed which commands are not told")
 
@@ -52,6 +56,7 @@ def test_a_told_command_is_forgotten_at_the_command_line(imprint):
     run_commands(imprint)
     assert "`make test` is no longer told" in imprint.run("forget", "make", "test").stdout
     assert imprint.json("brief")["commands"] == ["make lint"]
+    assert "Forgotten: `make test`" in imprint.run("brief").stderr
     imprint.run("forget", "--undo", "make test")
     assert imprint.json("brief")["commands"] == ["make lint", "make test"]
     assert "`imprint brief` the told commands" in imprint.run("forget", "make", "all", code=1).stderr

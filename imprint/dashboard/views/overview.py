@@ -46,6 +46,7 @@ async def overview(page: Page) -> Filled:
         "chosen": chosen,
         "brief": brief,
         "commands": whole.commands,
+        "forgotten_commands": whole.forgotten_commands,
         "commands_heading": COMMANDS.label,
         "rules": rules.results[:_MOST_RULES],
         "rule_count": rules.total,
