@@ -58,13 +58,13 @@ class Flow:
         self.settings = settings = LiveSettings(data, first_settings)
         self.lifecycle = Lifecycle(stores.hold, current)
         self._capture = capture = Capture(data, stores, settings)
-        self._views = Views(data, stores, settings)
-        embedding = self._views.embedding
         lanes, resolver, consent = capture.lanes, capture.resolver, capture.consent
 
         transcripts = Transcripts(lanes.bulk, stores.live, settings)
         documents = Documents(lanes.bulk, stores.live, settings, resolver.holds)
         hooks = Hooks(data, lanes.hooks, transcripts.poke)
+        self._views = Views(data, stores, settings, transcripts.expects_hooks)
+        embedding = self._views.embedding
 
         # The parts, as operations/parts.py sets them out.
         reader = Reader(

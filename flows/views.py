@@ -5,6 +5,8 @@ journal ─┬─> tantivy
          └─> live ─> embed
 """
 
+from collections.abc import Callable
+
 import trio
 
 from imprint.core.datadir import DataDir
@@ -22,8 +24,10 @@ def open_stores(data: DataDir, *, rebuild: bool) -> Stores:
 
 
 class Views:
-    def __init__(self, data: DataDir, stores: Stores, settings: LiveSettings) -> None:
-        self.embedding = Embedding(data, stores, settings)
+    def __init__(
+        self, data: DataDir, stores: Stores, settings: LiveSettings, expects_hooks: Callable[[], bool]
+    ) -> None:
+        self.embedding = Embedding(data, stores, settings, expects_hooks)
         self.fed = [stores.tantivy.meter, stores.lancedb.meter, stores.live_meter]  # by the journal
         joined(stores.live_meter, self.embedding.meter)
         self._stores = stores

@@ -1,14 +1,19 @@
 """Finding words in the data directory's files, and taking the lines that hold them out of the side logs."""
 
+import io
 import json
 import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import cast
 from unicodedata import normalize
+
+import zstandard
 
 from imprint.core.datadir import DataDir
 from imprint.core.flushing import flush
+from imprint.sinks.journal.packing import FRAME_START
 
 _MOST_CLUES = 2000  # with more, the side logs go whole
 _BLOCK = 8 << 20
@@ -64,8 +69,16 @@ def files_holding(texts: Collection[str], folder: Path, apart_from: Collection[P
 
 
 def _file_holds(path: Path, spellings: Collection[str]) -> bool:
-    with path.open("rb") as file:
-        return any(holds(b"".join(lines), spellings) for lines in iter(lambda: file.readlines(_BLOCK), []))
+    with path.open("rb") as stored:
+        file = stored
+        if stored.peek().startswith(FRAME_START):
+            unpacking = zstandard.ZstdDecompressor().stream_reader(stored, read_across_frames=True)
+            file = io.BufferedReader(cast("io.RawIOBase", unpacking))
+        try:
+            blocks = iter(lambda: file.readlines(_BLOCK), [])
+            return any(holds(b"".join(lines), spellings) for lines in blocks)
+        except zstandard.ZstdError:
+            return True
 
 
 def _folded(text: str) -> str:

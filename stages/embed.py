@@ -6,6 +6,7 @@ catalogs (entries without vectors) ─> embed ─> catalogs, and LanceDB
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -37,7 +38,13 @@ _IMPORTANT = 6
 
 
 class Embedding:
-    def __init__(self, data: DataDir, stores: Stores, settings: Callable[[], Settings]) -> None:
+    def __init__(
+        self,
+        data: DataDir,
+        stores: Stores,
+        settings: Callable[[], Settings],
+        expects_hooks: Callable[[], bool],
+    ) -> None:
         self.meter = Meter("embed")
         self.embedder: Embedder | None = None
         self._settings = settings
@@ -45,6 +52,7 @@ class Embedding:
         self.state = "off" if self.name == "off" else "waiting"  # loading, downloading, ready, failed
         self.cause = ""
         self._data = data
+        self._expects_hooks = expects_hooks
         self._live = stores.live
         self._journal = stores.journal
         self._hold = stores.hold
@@ -238,18 +246,25 @@ class Embedding:
         chosen = sorted(
             (item for catalog in catalogs for item in _most_urgent(catalog)), key=lambda item: -item[0]
         )
-        made: dict[Catalog, dict[int, Quantised]] = {}
+        wanted: dict[Catalog, dict[int, Entry]] = {}
         for _, catalog, row in chosen[:_BATCH]:
             entry = self._live.at_row(row)
-            if (key := content_key(entry)) not in made.setdefault(catalog, {}):
-                offered = self._offered.pop(key, None)
-                made[catalog][key] = _embedded(embedder, entry) if offered is None else offered
-                self.meter.done += offered is None
-        for catalog, vectors in made.items():
+            wanted.setdefault(catalog, {})[content_key(entry)] = entry
+        for catalog, entries in wanted.items():
+            vectors = self._vectors_of(embedder, entries)
             counts, rows = [len(found) for found in vectors.values()], np.concatenate(list(vectors.values()))
             _locked(catalog, partial(catalog.add_vectors, list(vectors), counts, rows))
             self._unstored += [(catalog.project, key, found) for key, found in vectors.items()]
         return len(chosen)
+
+    def _vectors_of(self, embedder: Embedder, entries: dict[int, Entry]) -> dict[int, Quantised]:
+        offered = {key: self._offered.pop(key) for key in entries if key in self._offered}
+        if not (texts := {key: passages(entry) for key, entry in entries.items() if key not in offered}):
+            return offered
+        rows = embedder.embed_at_leisure(list(chain(*texts.values())), may_hurry=not self._expects_hooks())
+        self.meter.done += len(texts)
+        ends = np.cumsum(list(map(len, texts.values())))
+        return offered | dict(zip(texts, np.split(quantised(rows), ends[:-1]), strict=True))
 
     async def _store(self, embedded_line: int | None = None) -> None:
         async with self._hold.storing_vectors:
@@ -276,10 +291,6 @@ class Embedding:
         self.embedder, self.cause = None, cause
         self.meter.failed += 1
         self._enter("failed")
-
-
-def _embedded(embedder: Embedder, entry: Entry) -> Quantised:
-    return quantised(embedder.embed_at_leisure(passages(entry)))
 
 
 def _most_urgent(catalog: Catalog) -> list[tuple[int, Catalog, int]]:

@@ -150,6 +150,9 @@ def _drop_damaged_lines(store: DataDir, clues: Collection[str] | None) -> None:
     spellings = [form for clue in clues or () for form in side_files.spellings_of(clue)]
 
     def change(raw: bytes) -> bytes:
-        return raw if decoded(raw) or (clues is not None and not side_files.holds(raw, spellings)) else b"\n"
+        if decoded(raw):
+            return raw
+        is_legible = raw.startswith(b'{"v":')  # or it may be part of a damaged frame, and hold any words
+        return raw if clues is not None and is_legible and not side_files.holds(raw, spellings) else b"\n"
 
     rewrite(store.journal, change)

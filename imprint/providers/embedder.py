@@ -32,9 +32,9 @@ class Embedder:
     def embed(self, text: str) -> Floats:
         return onnx_model.embed(self.files, text)
 
-    def embed_at_leisure(self, texts: list[str]) -> Floats:
-        """A row for each text, at a low priority."""
-        return onnx_model.embed_at_leisure(self.files, texts)
+    def embed_at_leisure(self, texts: list[str], *, may_hurry: bool) -> Floats:
+        """A row for each text, at a low priority. In a hurry it takes two cores."""
+        return onnx_model.embed_at_leisure(self.files, texts, may_hurry=may_hurry)
 
 
 def load_embedder(name: str, on_download: Callable[[], None]) -> Embedder:

@@ -50,7 +50,7 @@ def _lower_priority() -> None:
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
 
 
-_AT_LEISURE = ThreadPoolExecutor(1, initializer=_lower_priority)
+_AT_LEISURE = [ThreadPoolExecutor(threads, initializer=_lower_priority) for threads in (1, 2)]
 _LOADING = threading.Lock()
 _last_model = lru_cache(1)(_Model)
 
@@ -64,9 +64,9 @@ def embed(files: tuple[Path, Path], text: str) -> Floats:
     return _model(files).embed(text)
 
 
-def embed_at_leisure(files: tuple[Path, Path], texts: list[str]) -> Floats:
+def embed_at_leisure(files: tuple[Path, Path], texts: list[str], *, may_hurry: bool) -> Floats:
     # The model loads at the usual priority, since a query may wait for it.
-    return np.stack(list(_AT_LEISURE.map(_model(files).embed, texts)))
+    return np.stack(list(_AT_LEISURE[may_hurry].map(_model(files).embed, texts)))
 
 
 def load(name: str, *, may_download: bool) -> tuple[tuple[Path, Path], str, int] | None:

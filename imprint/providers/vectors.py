@@ -9,7 +9,9 @@ from imprint.language import prose
 Floats = NDArray[np.float32]
 Quantised = NDArray[np.int8]
 _MOST_PASSAGES = 12
-_LEAST_STRENGTH = 3
+LEAST_STRENGTH = 3
+_LEAST_WITHIN_A_TURN = 5  # a weaker reply there only announces the next step
+_CALLS_IN_PROSE = ("plan", "tool")
 _FEW = 50  # the mean of fewer vectors says little, so it is drawn towards zero
 _BLOCK = 256  # rows cast to floats at a time, which then stay in the processor's cache
 
@@ -25,9 +27,19 @@ def passages(entry: Entry) -> list[str]:
 
 def content_key(entry: Entry) -> int:
     """Entries with the same words share their vectors. 0 for one that is not worth embedding."""
-    if entry.strength < _LEAST_STRENGTH and entry.layer == "base":
-        return 0
+    return key_of_words(entry) if entry.layer != "base" or _says_something(entry) else 0
+
+
+def key_of_words(entry: Entry) -> int:
     return int(digest(entry.title, entry.text[: _MOST_PASSAGES * prose.CHUNK_LENGTH]), 16) >> 1 | 1
+
+
+def _says_something(entry: Entry) -> bool:
+    """Commands and code are found by their own words, and the reply that follows says what they meant."""
+    if entry.tool and entry.kind not in _CALLS_IN_PROSE:
+        return False
+    within_a_turn = entry.kind == "reply" and not entry.final
+    return entry.strength >= (_LEAST_WITHIN_A_TURN if within_a_turn else LEAST_STRENGTH)
 
 
 def quantised(vectors: Floats) -> Quantised:

@@ -12,7 +12,7 @@ from imprint.core.times import micros
 from imprint.core.weights import SIGNALS
 from imprint.history.catalog import NONE, Catalog, Slots
 from imprint.language.dates import Period
-from imprint.providers.vectors import Floats
+from imprint.providers.vectors import LEAST_STRENGTH, Floats
 from imprint.recall.query import Query
 
 _NEAREST = 100
@@ -24,6 +24,7 @@ _LONG = 300
 _WORDY = 1500  # characters in five messages; chat stays below it, and an agent's replies seldom do
 _MOST_WORDINESS = 2
 _FAIR_COSINE = 0.3
+_COSINE_WITH_ALL_WORDS = 0.5
 _ANY_PROMPT = 0.4
 _COUNTED_IN_A_SESSION = 4
 _DAY = 86_400e6
@@ -113,6 +114,10 @@ def _of_the_text(
     own_words = keyword[slots]
     waiting = (catalog["group"][slots] == NONE) & (catalog["key"][slots] != 0) & (own_words > 0)
     own_cosine = np.where(waiting, like_the_matches, cosine(slots))
+    if query.vector is not None:  # calls and narration get no vector, so their words must speak for them
+        by_words = (catalog["key"][slots] == 0) & (catalog["strength"][slots] >= LEAST_STRENGTH)
+        best = max(like_the_matches, _COSINE_WITH_ALL_WORDS * min(matches.best_coverage, 1))
+        own_cosine = np.where(by_words, usual + (best - usual) * own_words, own_cosine)
     values: _Values = {
         "bm25": own_words,
         "coverage": own_words * matches.best_coverage,

@@ -12,9 +12,10 @@ import structlog
 from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.flushing import sync_folder
 from imprint.core.records import FORMAT_VERSION, Entry
-from imprint.providers.vectors import content_key
+from imprint.providers.vectors import content_key, key_of_words
 from imprint.sinks.journal import decoded, sealed, segments
 from imprint.sinks.journal.files import back_up, backups_of, drop_vectors, drop_views, remove_drafts, sizes_of
+from imprint.sinks.journal.packing import opened, packed
 from imprint.upgrade.old_switches import take_over_switches
 from imprint.upgrade.rescrub import Rescrub
 
@@ -77,8 +78,11 @@ def _convert(store: DataDir, clean: set[int], stamped_as: int | None) -> None:
         del before["crc"]
         records = [migration(record, line.v) for record in before["put"]]
         for record, old, new in zip(line.put, before["put"], records, strict=True):
-            if isinstance(record, Entry) and (old["title"], old["text"]) != (new["title"], new["text"]):
-                stale_vectors.add(content_key(record))
+            # Format 1 embedded more kinds of entries, and an erasure would not look for their vectors.
+            if isinstance(record, Entry) and (
+                (old["title"], old["text"]) != (new["title"], new["text"]) or not content_key(record)
+            ):
+                stale_vectors.add(key_of_words(record))
         if records == before["put"]:
             clean.add(hash(raw))
         after = before | {"v": stamped_as or line.v, "put": records}
@@ -88,12 +92,13 @@ def _convert(store: DataDir, clean: set[int], stamped_as: int | None) -> None:
     for leftover in (*store.journal.glob(".*.tmp"), *store.path.glob(f".{store.identity.name}.*.tmp")):
         leftover.unlink()
     drafts: dict[Path, Path] = {}
-    for segment in segments(store.journal):
-        with segment.open("rb") as file:
+    for segment in (found := segments(store.journal)):
+        with opened(segment) as file:
             lines = list(file)
         if (changed := list(map(change, lines))) != lines:
             drafts[segment] = segment.with_name(f".{segment.name}.tmp")
-            write_atomically(drafts[segment], b"".join(changed))
+            content, is_closed = b"".join(changed), stamped_as and segment != found[-1]
+            write_atomically(drafts[segment], packed(content) if is_closed else content)
     if isinstance(rescrub := migration.steps.get(1), Rescrub):
         _scrub_side_files(store, rescrub)
     drop_vectors(store, stale_vectors)

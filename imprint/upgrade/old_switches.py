@@ -11,6 +11,7 @@ from imprint.core.records import Pause, Project
 from imprint.core.settings import load_settings
 from imprint.core.switches import Flip, Switch, Switches
 from imprint.sinks.journal import decoded, segments
+from imprint.sinks.journal.packing import opened
 
 _FLAGS: dict[str, tuple[Switch, bool]] = {"inject": ("inject", True), "opted_in": ("capture", False)}
 
@@ -66,5 +67,5 @@ def _of_pause(pause: Pause, projects: dict[str, Project]) -> list[Flip]:
 
 def _lines(data: DataDir) -> Iterator[bytes]:
     for segment in segments(data.journal):
-        with segment.open("rb") as file:
+        with opened(segment) as file:
             yield from file

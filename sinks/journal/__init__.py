@@ -11,10 +11,12 @@ from pathlib import Path
 
 import msgspec
 
+from imprint.core.datadir import write_atomically
 from imprint.core.flushing import flush, sync_folder
 from imprint.core.records import FORMAT_VERSION, Line, Record
+from imprint.sinks.journal.packing import content_of, opened, packed
 
-SEGMENT_BYTES = 8 << 20
+SEGMENT_BYTES = 2 << 20
 _PREFIX = re.compile(rb'\{"v":\d{1,9},"seq":(\d{1,18}),')
 _SEAL = b',"crc":"%08x"}\n'
 _SEAL_LENGTH = len(_SEAL % 0)
@@ -48,6 +50,7 @@ class Journal:
         self.last = 0
         self._segment_bytes = segment_bytes or SEGMENT_BYTES
         self._descriptor = -1
+        self._segment: Path | None = None
         self._size = 0
         folder.mkdir(mode=0o700, exist_ok=True)
         if found := segments(folder):
@@ -60,6 +63,7 @@ class Journal:
         if not lines:
             return lines
         if self._descriptor < 0 or self._size >= self._segment_bytes:
+            self._pack()  # first, so that a segment with a successor never changes under a reader
             self._open(self.folder / f"{self.last + 1:012}.ndjson", 0)
         content = memoryview(b"".join(map(sealed, lines)))
         try:
@@ -88,8 +92,15 @@ class Journal:
             os.close(self._descriptor)
             self._descriptor = -1
 
+    def _pack(self) -> None:
+        if self._segment:
+            with suppress(OSError):  # it serves as well uncompressed
+                write_atomically(self._segment, packed(content_of(self._segment, self._size)))
+
     def _resume(self, segment: Path) -> None:
         self.last, size = int(segment.stem) - 1, 0
+        if (content := content_of(segment)) != segment.read_bytes():  # its successor was never begun
+            write_atomically(segment, content)
         with segment.open("rb") as file:
             for raw in file:
                 if not raw.endswith(b"\n"):
@@ -101,7 +112,7 @@ class Journal:
     def _open(self, segment: Path, size: int) -> None:
         descriptor = os.open(segment, os.O_WRONLY | os.O_CREAT, 0o600)
         self.close()
-        self._descriptor, self._size = descriptor, size
+        self._segment, self._descriptor, self._size = segment, descriptor, size
         if os.fstat(descriptor).st_size != size:
             os.ftruncate(descriptor, size)
         flush(descriptor)  # lines that a killed service wrote but never flushed count as stored from here on
@@ -118,7 +129,7 @@ def decoded(raw: bytes) -> Line | None:
 def all_lines(folder: Path, last: int = sys.maxsize) -> Iterator[Line]:
     """The sound lines up to that one. It is safe while the writer goes on."""
     for segment in segments(folder):
-        with segment.open("rb") as file:
+        with opened(segment) as file:
             yield from (line for line in map(decoded, file) if line and line.seq <= last)
 
 
@@ -142,7 +153,7 @@ class JournalReader:
                 continue
             if int(segment.stem) > self._first_seq:
                 self._first_seq, self._offset = int(segment.stem), 0
-            with segment.open("rb") as file:
+            with opened(segment) as file:
                 file.seek(self._offset)
                 for raw in file:
                     if self.position >= last or most_bytes <= 0:

@@ -15,6 +15,7 @@ from imprint.core.keyless_config import keyless_config
 from imprint.core.switches import kept_in_a_backup
 from imprint.core.worker import WorkerError
 from imprint.sinks.journal import decoded, segments, sound_seq
+from imprint.sinks.journal.packing import content_of, opened, packed
 from imprint.sinks.lance.apart import vectors
 
 _COPYING = threading.Lock()  # a backup may still be under way when the store closes
@@ -27,11 +28,9 @@ class Damage(NamedTuple):
 
 
 def damage(sizes: dict[Path, int]) -> Iterator[Damage]:
-    """Within so many bytes of each segment, since the last one may be growing."""
-    expected = 1
+    expected, last = 1, max(sizes, default=None)
     for segment, size in sizes.items():
-        with segment.open("rb") as file:
-            lines = file.read(size).splitlines(keepends=True)
+        lines = content_of(segment, size if segment == last else -1).splitlines(keepends=True)
         for number, raw in enumerate(lines, 1):
             seq = sound_seq(raw)
             if seq > expected:
@@ -44,16 +43,22 @@ def damage(sizes: dict[Path, int]) -> Iterator[Damage]:
 
 
 def sizes_of(data: DataDir) -> dict[Path, int]:
-    return {path: path.stat().st_size for path in segments(data.journal)}
+    """The last segment may yet grow and be compressed, so its size is that of its lines."""
+    sizes = {path: path.stat().st_size for path in segments(data.journal)}
+    if last := max(sizes, default=None):
+        with opened(last) as file:
+            sizes[last] = file.seek(0, os.SEEK_END)
+    return sizes
 
 
 def rewrite(folder: Path, change: Callable[[bytes], bytes]) -> None:
     """Line by line. Each segment is replaced atomically, so after a crash the same change can run again."""
-    for segment in segments(folder):
-        with segment.open("rb") as file:
+    found = segments(folder)
+    for segment in found:
+        with opened(segment) as file:
             before = list(file)
         if (after := list(map(change, before))) != before:
-            write_atomically(segment, b"".join(after))
+            write_atomically(segment, b"".join(after) if segment == found[-1] else packed(b"".join(after)))
 
 
 def back_up(data: DataDir, sizes: dict[Path, int], label: str = "") -> Path:
@@ -61,7 +66,11 @@ def back_up(data: DataDir, sizes: dict[Path, int], label: str = "") -> Path:
     folder = data.backups / (times.real_now().strftime("%Y%m%dT%H%M%S.%fZ") + label)
     small = {path: path.stat().st_size for path in (data.manifest, data.identity) if path.exists()}
     files = {path: (path.relative_to(data.path), size) for path, size in (small | sizes).items()}
-    copy_whole(files, folder, {Path(data.config.name): keyless_config(data)} | kept_in_a_backup(data))
+    written = {Path(data.config.name): keyless_config(data)} | kept_in_a_backup(data)
+    if (last := max(sizes, default=None)) and sizes[last]:
+        name, size = files.pop(last)
+        written[name] = content_of(last, size)
+    copy_whole(files, folder, written)
     return folder
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from imprint.core.records import Line
 from imprint.sinks.journal import decoded, segments, sound_seq
+from imprint.sinks.journal.packing import is_plain, pieces, unpacked
 
 Needles = Sequence[tuple[bytes, ...]]  # a line must hold one of each
 _BLOCK_BYTES = 1 << 15
@@ -21,7 +22,7 @@ def newest_first(folder: Path, before: int, needles: Needles = ()) -> Iterator[L
             spans = _holding(segment, (known.st_ino, known.st_size, known.st_mtime_ns), tuple(needles))
             blocks = _read(segment, spans)
         else:
-            blocks = (block for _, block in _blocks(segment) if _has(block, needles))
+            blocks = (block for _, _, block in _blocks(segment) if _has(block, needles))
         for block in blocks:
             for raw in reversed(block.splitlines(keepends=True)):
                 if _has(raw, needles) and sound_seq(raw) < before and (line := decoded(raw)):
@@ -35,18 +36,21 @@ def _has(content: bytes, needles: Needles) -> bool:
 @lru_cache(maxsize=1024)
 def _holding(segment: Path, _state: tuple[int, ...], needles: Needles) -> list[tuple[int, int]]:
     """The start and the length of each block of a closed segment that is worth reading."""
-    return [(start, len(block)) for start, block in _blocks(segment) if _has(block, needles)]
+    return [(start, length) for start, length, block in _blocks(segment) if _has(block, needles)]
 
 
 def _read(segment: Path, spans: list[tuple[int, int]]) -> Iterator[bytes]:
     if spans:
         with segment.open("rb") as file:
-            yield from (os.pread(file.fileno(), length, start) for start, length in spans)
+            yield from (unpacked(os.pread(file.fileno(), length, start)) for start, length in spans)
 
 
-def _blocks(segment: Path) -> Iterator[tuple[int, bytes]]:
-    """Whole lines, from the end, with where they start."""
+def _blocks(segment: Path) -> Iterator[tuple[int, int, bytes]]:
+    """Whole lines, from the end, after their start and their length in the file."""
     with segment.open("rb") as file:
+        if not is_plain(file):
+            yield from reversed(list(pieces(file.read())))
+            return
         end, size = file.seek(0, os.SEEK_END), _BLOCK_BYTES
         while end:
             start = file.seek(max(end - size, 0))
@@ -56,4 +60,4 @@ def _blocks(segment: Path) -> Iterator[tuple[int, bytes]]:
                 size *= 4  # one line is longer than the block
             else:
                 end, size = start + skipped, _BLOCK_BYTES
-                yield end, block[skipped:]
+                yield end, len(block) - skipped, block[skipped:]

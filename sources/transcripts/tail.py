@@ -73,6 +73,9 @@ class Transcripts:
         self._poked.update(paths)
         self._work.unpark_all()
 
+    def expects_hooks(self) -> bool:
+        return time.monotonic() - self._last_hook < _AT_WORK_SECONDS
+
     async def run(self) -> None:
         # Apart, so that a large folder does not keep the live sessions' files waiting.
         async with trio.open_nursery() as nursery:
@@ -134,7 +137,7 @@ class Transcripts:
 
     def _portion_events(self) -> int:
         """A hook may have to wait for one portion's write, but small ones make an import a tenth slower."""
-        return _BESIDE_HOOKS if time.monotonic() - self._last_hook < _AT_WORK_SECONDS else PORTION_EVENTS
+        return _BESIDE_HOOKS if self.expects_hooks() else PORTION_EVENTS
 
     def _moved(self, cursor: Cursor) -> tuple[Cursor, ...]:
         """The cursor, if it says more than the stored one. A second import then writes nothing."""

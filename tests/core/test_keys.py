@@ -9,6 +9,7 @@ import pytest
 from imprint.core.config_file import change_setting
 from imprint.core.credentials import shown, without_keys
 from imprint.core.datadir import DataDir
+from imprint.sinks.journal.packing import content_of
 from tests.support.listener import Listener
 
 KEY = "made-up"
@@ -47,7 +48,7 @@ def ask(imprint, provider):
 
 
 def holding_a_key(folder):
-    return [path for path in folder.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+    return [path for path in folder.rglob("*") if path.is_file() and KEY.encode() in content_of(path)]
 
 
 def test_no_command_and_no_page_prints_a_key(imprint, monkeypatch):

@@ -16,6 +16,7 @@ import imprint as package
 from imprint.client.launch import take_lock
 from imprint.core.agents import AGENTS
 from imprint.install.agents import hook_command
+from imprint.sinks.journal.packing import content_of
 from tests.faults.support import Hooks, scaled, texts
 from tests.support.product import eventually
 from tests.support.records import Claude, write_lines
@@ -113,7 +114,7 @@ def test_hooks_are_stored_during_an_import_and_load_nothing_heavy(imprint, repo,
         for number in range(events):
             hooks.command(f"make live{number}", "built")
         imported = importing.result().json()["new"]
-    journal = b"".join(path.read_bytes() for path in sorted(imprint.client.data.journal.iterdir()))
+    journal = b"".join(content_of(path) for path in sorted(imprint.client.data.journal.iterdir()))
     assert journal.index(b"make live0") < journal.index(f"make {imported - 1}".encode())
     assert len(texts(imprint, limit=1000)) == events
 

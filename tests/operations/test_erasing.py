@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from datetime import timedelta
@@ -8,6 +9,7 @@ import lancedb
 import pytest
 
 from imprint.core import times
+from imprint.sinks.journal import SEGMENT_BYTES, segments
 from tests.support.bytes_on_disk import has_hidden_rows, holders
 from tests.support.product import eventually, make_repo
 from tests.support.refining_model import work
@@ -262,3 +264,22 @@ def test_the_check_covers_every_file_in_the_data_directory(imprint, how):
     said = imprint.run(*command[how], "--yes").stdout
     assert f"It is also in {imprint.data}/mine/deep/journal.bak" in said
     assert ("checked that they are gone" in said, holders(imprint.data, MARKER)) == (False, {"mine"})
+
+
+def test_an_erasure_and_its_check_look_inside_compressed_segments(imprint, memory, home):
+    memory.add(f"The host is {MARKER}.")
+    kept = memory.add("Prices are whole cents.")
+    imprint.run(
+        "ingest", transcript(home / "s1.jsonl", imprint.cwd, "Print it.", "Done. " + "." * SEGMENT_BYTES)
+    )
+    memory.add("This begins the next segment.")
+    first, _ = segments(imprint.data / "journal")
+    assert first.stat().st_size < SEGMENT_BYTES / 100
+    assert "journal" in holders(imprint.data, MARKER)
+    assert "Prices are whole cents" in imprint.run("audit", kept.id).stdout
+    copy = shutil.copy(first, imprint.data / "mine.bak")
+    assert imprint.json("erase", "--matching", MARKER, "--yes")["remaining"] == [str(copy)]
+    assert holders(imprint.data, MARKER) == {"mine.bak"}
+    assert first.stat().st_size < SEGMENT_BYTES / 100
+    imprint.run("backup", "check")
+    assert imprint.found("whole cents")

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 
+import lancedb
 import pytest
 
 from imprint import ImprintError
@@ -147,3 +148,14 @@ def test_a_backdated_revision_never_disturbs_the_history(memory, imprint):
     assert [hit.text for hit in memory.search("value", as_of="2021-01-01")] == ["Value 10."]
     assert [hit.text for hit in memory.search("value")] == ["Value 11."]
     imprint.run("show", "state", code=1)
+
+
+def test_a_command_gets_no_vector_and_its_words_still_find_it_first(imprint, embedder):
+    imprint.hook("UserPromptSubmit", prompt="Please run the database migrations for the staging shop.")
+    imprint.tool(
+        "Bash", {"command": "alembic upgrade staging"}, {"stdout": "Running upgrade 41 -> 42, orders"}
+    )
+    imprint.hook("Stop", last_assistant_message="The staging database has had its upgrade.")
+    imprint.call("drain")
+    assert lancedb.connect(imprint.data / "vectors").open_table("vectors").count_rows() == 2
+    assert "alembic" in imprint.found("alembic upgrade staging")[0]

@@ -8,8 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from imprint.core import times
+from imprint.core.datadir import DataDir
 from imprint.core.records import Project
-from imprint.sinks.journal import Journal, JournalReader
+from imprint.sinks.journal import Journal, JournalReader, segments
+from imprint.sinks.journal.files import back_up, damage, sizes_of
+from imprint.sinks.journal.tail import newest_first
 
 
 def append(journal, *names):
@@ -80,3 +83,38 @@ def test_a_write_that_fails_midway_leaves_nothing_behind(tmp_path, monkeypatch):
         append(journal, "lost", "lost", "lost")
     append(journal, "b")
     assert names(Journal(journal.folder, "w")) == ["a", "b"]
+
+
+def test_damage_to_a_compressed_segment_costs_only_the_lines_of_one_frame(tmp_path):
+    journal = Journal(tmp_path / "j", "w", segment_bytes=1)
+    append(journal, *(written := [f"{number} {'x' * 1000}" for number in range(200)]))
+    append(journal, "last")
+    first = segments(journal.folder)[0]
+    stored = first.read_bytes()
+    assert len(stored) < 20_000
+    for at in (0, 4, len(stored) // 2, len(stored) - 1):
+        first.write_bytes(stored[:at] + bytes([stored[at] ^ 0xFF]) + stored[at + 1 :])
+        found = names(journal)
+        assert 165 < len(found) < 200 and set(found) < {*written, "last"}
+        assert [line.put[0].name for line in newest_first(journal.folder, 999, [(b"put",)])] == found[::-1]
+
+
+def test_writing_goes_on_after_a_crash_between_compressing_a_segment_and_beginning_the_next(tmp_path):
+    journal = Journal(tmp_path / "j", "w", segment_bytes=1)
+    append(journal, "a", "b")
+    append(journal, "never acknowledged")
+    segments(journal.folder)[1].unlink()
+    journal = Journal(journal.folder, "w")
+    append(journal, "c")
+    assert names(journal) == ["a", "b", "c"]
+
+
+def test_a_backup_is_whole_if_its_last_segment_is_compressed_meanwhile():
+    (data := DataDir()).prepare()
+    journal = Journal(data.journal, data.claim(), segment_bytes=1000)
+    append(journal, "a")
+    sizes = sizes_of(data)
+    append(journal, "b" * 1000)
+    append(journal, "c")
+    assert list(damage(sizes)) == []
+    assert names(Journal(DataDir(back_up(data, sizes)).journal, "w")) == ["a"]

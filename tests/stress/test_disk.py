@@ -15,7 +15,7 @@ from imprint.core.events import Event
 from imprint.core.filters import Filter
 from imprint.core.records import Entry
 from imprint.flows.views import open_stores
-from imprint.sinks.journal import Journal, segments
+from imprint.sinks.journal import Journal, all_lines, segments
 from imprint.sinks.journal.files import damage, sizes_of
 from imprint.sinks.journal.hold import Hold
 from imprint.sources.hooks.spool import spooled, write_spool
@@ -125,7 +125,7 @@ def test_every_file_of_the_journal_and_the_views_cut_short_in_turn():
     assert opened(data) == (11, 11, 0)
     assert opened(data, [11]) == (12, 12, 0)  # so that each view has an older version too
     for path, copy in cut_copies(data):
-        whole = sum(segment.read_bytes().count(b"\n") for segment in segments(copy.journal))
+        whole = sum(1 for _ in all_lines(copy.journal))
         # So many new lines that a view cannot tell by their count that some were lost.
         indexed, stored, lost = opened(copy, range(100, 106))
         assert indexed == stored, path

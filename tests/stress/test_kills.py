@@ -26,6 +26,7 @@ from imprint.operations import offline
 from imprint.operations.erasure_plan import Target
 from imprint.sinks.journal import all_lines
 from imprint.sinks.journal.files import damage, sizes_of
+from imprint.sinks.journal.packing import content_of
 from tests.stress.rig import exchange, request
 from tests.support.bytes_on_disk import has_hidden_rows, holders
 from tests.support.product import eventually
@@ -169,7 +170,7 @@ def killed_during(machine, folder, changes, operation, **arguments):
 
 def holding_raw(folder):
     """Quicker than `holders`, for a store that has no views."""
-    return [path for path in files_in(folder) if path.is_file() and MARKER.encode() in path.read_bytes()]
+    return [path for path in files_in(folder) if path.is_file() and MARKER.encode() in content_of(path)]
 
 
 def test_a_first_sync_that_is_killed_blocks_nobody_and_keeps_no_erased_text(machines, home):

@@ -7,15 +7,17 @@ from pathlib import Path
 import tantivy
 from lancedb import connect
 
+from imprint.sinks.journal.packing import unpacked
+
 
 def holders(folder, marker):
-    """Which top-level parts of the folder hold it: raw, in any version of a LanceDB table, or in tantivy."""
+    """Which top-level parts of the folder hold it: raw, in zstd, in any version of a table, or in tantivy."""
     folder, found = Path(folder), set()
     assert folder.is_dir(), "a folder that is not there would hold nothing"
     for path in folder.rglob("*"):
         part = path.relative_to(folder).parts[0]
         with suppress(FileNotFoundError):
-            if path.is_file() and marker.lower().encode() in path.read_bytes().lower():
+            if path.is_file() and marker.lower().encode() in unpacked(path.read_bytes()).lower():
                 found.add(part)
         if (
             path.suffix == ".lance"

@@ -19,6 +19,7 @@ from imprint.client.service import Client
 from imprint.core.datadir import DataDir
 from imprint.install.agents import hook_command
 from imprint.language.remembered import REQUEST
+from imprint.sinks.journal.packing import content_of
 
 DATA = Path(__file__).parent.parent / "data"
 
@@ -151,7 +152,7 @@ class Imprint:
             folders[:] = [name for name in folders if name not in ("tantivy", "lancedb")]
             for name in names:
                 with suppress(OSError):  # the socket, or a draft that has been renamed meanwhile
-                    held.append(Path(folder, name).read_bytes())
+                    held.append(content_of(Path(folder, name)))
         return b"\n".join(held)
 
     def kill(self):

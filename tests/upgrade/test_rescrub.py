@@ -12,6 +12,7 @@ from imprint.core.datadir import DataDir
 from imprint.core.records import Entry
 from imprint.providers.vectors import content_key
 from imprint.sinks import journal
+from imprint.sinks.journal.packing import content_of
 from imprint.sinks.lance import vectors
 from imprint.stages.scrub.format_1.scrub import scrub_text as scrubbed_in_format_1
 from imprint.upgrade import migrations
@@ -34,7 +35,7 @@ def said(number):
 
 
 def all_bytes(folder):
-    return b"\n".join(p.read_bytes() for p in folder.rglob("*") if p.is_file()).decode(errors="ignore")
+    return b"\n".join(content_of(p) for p in folder.rglob("*") if p.is_file()).decode(errors="ignore")
 
 
 def ids(product):
