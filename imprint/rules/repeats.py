@@ -4,7 +4,7 @@ import heapq
 import math
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,7 @@ _MOST_FOUND = 40
 # Two instructions are one at this cosine, of which a word in common makes up a part: the rarer, the more.
 _ALIKE = 0.75
 _FOR_A_RARE_WORD, _LESS_AS_IT_SPREADS = 0.42, 0.1
+_THE_SAME = 0.65  # by meaning alone, for the count that is shown
 _FOR_A_WORD = 0.25  # where there is no history to show its rarity
 _FEW = 100  # among so few instructions, little is alike by chance, so every clause and every word counts
 _NEARLY = 0.1
@@ -45,6 +46,7 @@ class Repeat(NamedTuple):
     text: str
     prompts: list[Entry]  # oldest first
     force: float
+    sessions: int  # that asked for just this; the other prompts may only share its subject
     known: str = ""  # the rule or proposal that it is
 
 
@@ -86,7 +88,7 @@ def repeats(store: Store, project: str, meaning: Meaning) -> list[Repeat]:
         wordings = list(map(instruction, texts))
         settled += wordings
         if len(members := pool.like(wordings, known.sources)):
-            found.append(pool.take(members)._replace(known=known.id))
+            found.append(pool.take(members, wordings)._replace(known=known.id))
     fresh = (repeat for repeat in pool.groups() if repeat.force >= _LEAST_FORCE)
     for repeat in heapq.nlargest(_MOST_FOUND, fresh, key=lambda repeat: repeat.force):
         wording = instruction(repeat.text)
@@ -102,7 +104,7 @@ def keep_repeats(changes: Changes, project: str, found: list[Repeat]) -> None:
         repeat = counted.get(known.id)
         cited = (prompt for source in known.sources for prompt in changes.find(source))
         prompts = [*(repeat.prompts if repeat else ()), *filter(_is_typed, cited)]
-        recounted = _counted(known, prompts, repeat.force if repeat else 0) if prompts else known
+        recounted = _counted(known, prompts, repeat) if prompts else known
         if known.basis == "repeated" and len({prompt.session for prompt in prompts}) < LEAST_SESSIONS:
             changes.put(archived(known, "orphaned", "too few prompts are behind it", known.valid_from))
         elif recounted != known:
@@ -110,7 +112,7 @@ def keep_repeats(changes: Changes, project: str, found: list[Repeat]) -> None:
     for repeat in (repeat for repeat in found if not repeat.known):
         fields = {"source": "derived", "basis": "repeated", "session": ""}
         made = _counted(
-            rule_from(repeat.prompts[-1], repeat.text, "proposal", **fields), repeat.prompts, repeat.force
+            rule_from(repeat.prompts[-1], repeat.text, "proposal", **fields), repeat.prompts, repeat
         )
         if (earlier := changes.known(made)) is None:
             changes.put(made)
@@ -153,12 +155,13 @@ def _is_typed(entry: Entry) -> bool:
     return entry.kind == "prompt" and not (entry.archived or entry.rewound)
 
 
-def _counted(entry: Entry, prompts: list[Entry], force: float) -> Entry:
+def _counted(entry: Entry, prompts: list[Entry], repeat: Repeat | None) -> Entry:
+    force, sessions = (repeat.force, repeat.sessions) if repeat else (0, 0)
     prompts = sorted({prompt.id: prompt for prompt in prompts}.values(), key=lambda p: (p.valid_from, p.id))
     return replace(
         entry,
         sources=tuple(prompt.id for prompt in prompts[-MOST_SOURCES:]),
-        sessions=len({prompt.session for prompt in prompts}),
+        sessions=min(max(entry.sessions, sessions, 1), len({prompt.session for prompt in prompts})),
         last_seen=prompts[-1].valid_from,
         force=max(entry.force, round(force, 2)),
     )
@@ -202,7 +205,7 @@ class _Pool:
             else:  # others have taken some of its members
                 heapq.heappush(queue, (-force, at, word))
 
-    def take(self, members: _Members) -> Repeat:
+    def take(self, members: _Members, wordings: Sequence[Instruction] = ()) -> Repeat:
         """In the wording that has the most of what they share, and the least besides."""
         self._free[members] = False
         said = [self._said[at] for at in members[::-1]]
@@ -214,7 +217,11 @@ class _Pool:
             return shared - _COMMON if points_at_something(text) else shared
 
         text = max(texts, key=fit)
-        return Repeat(text, [prompt for _, prompt in said], self._force(members))
+        meant = np.array([self._meaning.of(one) for one in [one.text for one in wordings] or [text]])
+        same = members[(self._vectors[members] @ meant.T).max(axis=1) >= _THE_SAME]
+        return Repeat(
+            text, [prompt for _, prompt in said], self._force(members), len(set(self._sessions[same]))
+        )
 
     def _words(self, one: Instruction) -> frozenset[str]:
         return one.keys if len(self._said) < _FEW else one.telling

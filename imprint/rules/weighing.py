@@ -132,10 +132,12 @@ def conflict_between(old: Entry, later: Entry, summary: str = "") -> Conflict:
 
 
 def citing(changes: Changes, entry: Entry, sources: list[str]) -> Entry:
-    """With these prompts behind it, and the count of their sessions."""
+    """With these prompts behind it. Each session that is new to it counts."""
     prompts = [found for source in dict.fromkeys(sources) for found in changes.find(source)]
     kept = tuple(prompt.id for prompt in prompts)[-MOST_SOURCES:]
-    return replace(entry, sources=kept, sessions=len({prompt.session for prompt in prompts}))
+    sessions = {prompt.session for prompt in prompts}
+    new = sessions - {prompt.session for prompt in prompts if prompt.id in entry.sources}
+    return replace(entry, sources=kept, sessions=min(entry.sessions, len(sessions - new)) + len(new))
 
 
 def live(changes: Changes, project: str, kind: str) -> list[Entry]:
@@ -166,7 +168,8 @@ def _with_evidence(changes: Changes, entry: Entry, other: Entry) -> Entry:
     if entry.source == "save":  # it must not go with a prompt that is erased
         return entry
     both = citing(changes, entry, [*other.sources, *entry.sources])
-    return replace(both, sessions=max(both.sessions, entry.sessions, other.sessions))
+    counts = entry.sessions, other.sessions
+    return replace(both, sessions=max(min(both.sessions, sum(counts)), *counts))
 
 
 def _share_a_title(old: Entry, later: Entry) -> bool:

@@ -50,6 +50,15 @@ def test_an_instruction_of_three_sessions_is_proposed_in_whatever_wording(embedd
     assert found["id"][:8] not in told(imprint)
 
 
+def test_a_session_that_only_shares_the_subject_is_cited_and_not_counted(embedder, imprint, memory, home):
+    prompts = [*["create a new changeset"] * 3, "delete the old changeset folder"]
+    memory.ingest(history(home / "history", imprint.cwd, prompts))
+    [found] = proposals(imprint)
+    assert (len(found["sources"]), found["sessions"]) == (4, 3)
+    say(imprint, "live", "From now on, create a new changeset")
+    assert "asked in 4 sessions" in told(imprint)
+
+
 def test_a_fork_and_a_repeat_in_one_session_count_once(imprint, memory, home):
     claude, other = Claude(imprint.cwd), Claude(imprint.cwd)
     records = [claude.prompt(DRAFTS[0]), claude.prompt(DRAFTS[1])]
