@@ -35,6 +35,7 @@ for agent, program, verb in (("claude-code", "claude", "install"), ("codex", "co
     run(programs / program, "plugin", verb, "imprint@imprint-tools")
     [script] = home.glob(f".{program}/plugins/cache/**/run.sh")
     try:
+        run("sh", script, "mcp", agent)  # it ends once the package is there
         assert "memory_recall" in run("sh", script, "mcp", agent, stdin=PING)
     finally:
         print((home / ".imprint/logs/install.log").read_text()[-1000:])

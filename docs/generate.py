@@ -22,13 +22,15 @@ from typing import (
 
 import msgspec
 from cyclopts import App, Argument, Group
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from imprint import Memory, api
 from imprint.cli.app import build_app
+from imprint.client import opening
 from imprint.core import settings, weights
 from imprint.install.slash_commands import plugin_files
 from imprint.operations.table import OPERATIONS
-from imprint.serve.mcp_tools import tool_set
+from imprint.serve.mcp_tools import INSTRUCTIONS, tool_set
 from imprint.serve.route_table import ROUTES, Route
 
 _MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.S)
@@ -285,7 +287,18 @@ def current(text: str) -> str:
     return _MARKED.sub(lambda found: f"{found[1]}\n{PARTS[found[2]]()}\n\n{found[3]}", text)
 
 
+def mcp_opening() -> str:
+    known = {
+        "handshake": HANDSHAKE_PROTOCOL_VERSIONS,
+        "modern": MODERN_PROTOCOL_VERSIONS,
+        "instructions": INSTRUCTIONS,
+        "tools": [tool.listing for tool in tool_set("default").values()],
+    }
+    return "{\n" + ",\n".join(f'  "{name}": {json.dumps(known[name])}' for name in known) + "\n}\n"
+
+
 if __name__ == "__main__":
+    opening.FILE.write_text(mcp_opening(), "utf-8")
     for page in sorted(Path(__file__).parent.glob("*.md")):
         if (new := current(old := page.read_text("utf-8"))) != old:
             page.write_text(new, "utf-8")

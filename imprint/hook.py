@@ -30,7 +30,8 @@ def ask(agent: str, payload: bytes, seconds: float) -> bool:
         answer = body = b""
         while part := connection.recv(65536):
             answer += part
-            if b"content-length: %d\r\n\r\n" % len(body := answer.partition(b"\r\n\r\n")[2]) in answer:
+            headers, is_whole, body = answer.partition(b"\r\n\r\n")
+            if is_whole and b"content-length: %d" % len(body) in headers.split(b"\r\n"):
                 break  # with no wait for the service to close
     except OSError:
         return False

@@ -8,6 +8,7 @@ from cyclopts import App
 from imprint.client.relay import Relay
 from imprint.client.service import current_folder
 from imprint.core.datadir import DataDir
+from imprint.flows.relayed_hooks import RelayedHooks
 
 plugin = App(name="--plugin", show=False)
 
@@ -20,7 +21,7 @@ def mcp(*, tools: Literal["default", "all"] = "default") -> None:
     tools
         The seven usual tools, or also one for most other operations.
     """
-    Relay(tools, _folder()).run()
+    _relay(tools, _folder())
 
 
 @plugin.command(name="mcp")
@@ -28,12 +29,12 @@ def plugin_mcp(agent: str, /) -> None:
     """Serve MCP, with no tools where setup's server has them already."""
     if agent == "codex":
         # Codex starts it in its plugin cache. It also keeps just one server of a name, so none is doubled.
-        Relay("default", "").run()
+        _relay("default", "")
         return
     from imprint.core.agents import CLAUDE_CODE
     from imprint.install.registration import mcp_server
 
-    Relay("default" if mcp_server(CLAUDE_CODE) is None else "none", _folder()).run()
+    _relay("default" if mcp_server(CLAUDE_CODE) is None else "none", _folder())
 
 
 @plugin.command
@@ -42,6 +43,10 @@ def found(folder: str, /) -> None:
     data = DataDir(folder)
     data.prepare()
     data.note_program()
+
+
+def _relay(tools: str, folder: str) -> None:
+    Relay(tools, folder, RelayedHooks(DataDir()).answer).run()
 
 
 def _folder() -> str:

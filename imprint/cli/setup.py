@@ -104,10 +104,10 @@ def setup(
     with progress_bar("Importing history", meanwhile=SEARCHABLE_MEANWHILE) as on_progress:
         imported = client.call("ingest", request, api.Ingested, on_progress)
     change_watch(client.data, folders, [])
-    # This also makes the service import the SDK now. An agent does not wait for a slow server.
     notes = [] if mcp_tools(client.data) else ["MCP does not answer; run `imprint doctor`."]
     notes += _status_line_notes(agents, client) if status_line else []
     commits = _offer_commits(client, git, may_ask=not yes)
+    notes += registration.hooks_notes(changes)
     result = SetUp(
         agents=[chosen.name for chosen in agents],
         changed=list(dict.fromkeys(str(change.file) for change in changes if change.new != change.old)),
@@ -119,7 +119,7 @@ def setup(
     )
     offer = "`imprint ingest --git` imports a repository's commits."
     history = ingested_words(commits, git=True) if commits else [offer]
-    done = "Imprint is running, and new sessions use it. `imprint uninstall` undoes this."
+    done = "Imprint is running. Restart any open session to use it. `imprint uninstall` undoes this."
     inside = [f"In {a.title}, {a.spelt('told')} shows what a session was told." for a in agents]
     if CLAUDE_CODE in agents and not status_line:
         inside.append("`imprint setup --status-line` adds Imprint to Claude Code's status line.")
@@ -183,11 +183,13 @@ def _plan_words(plans: list[list[registration.Change]], client: Client) -> str:
         agent = change.agent
         action = "keep the hooks that are already in" if change.new == change.old else "add hooks to"
         is_registered = registration.mcp_server(agent) is not None and server.new == server.old
+        relays = registration.relays(agent, client.data)
         lines += [
             f"{agent.title}:",
             f"  {action} {change.file}",
             f"    events:  {', '.join(agent.events)}",
             f"    command: {hook_command(agent.name, client.data)}",
+            *([f"    {', '.join(agent.relayed)} call the MCP server instead"] if relays else []),
             f"  {'keep' if is_registered else 'register'} the MCP server in {server.file}",
             f"  import and follow the transcripts in {' and '.join(agent.history_paths())}",
         ]

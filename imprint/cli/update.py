@@ -21,6 +21,7 @@ class Updated(Struct):
     reimported: int
     failures: list[str]
     origin: str = ""
+    notes: list[str] = []
 
 
 def update(*, no_upgrade: bool = False, json: Json = False) -> None:
@@ -70,6 +71,7 @@ def _refresh() -> Updated:
                 if change.new != change.old:
                     registration.apply(change, client.data)
                     result.changed.append(str(change.file))
+                    result.notes += registration.hooks_notes([change])
         except ImprintError as error:
             result.failures.append(str(error))
     client.stop(drain=False)
@@ -85,4 +87,4 @@ def _updated_words(result: Updated) -> str:
     lines = [f"Imprint is {result.version}{was}" + (f", from {result.origin}." if result.origin else ".")]
     lines += [f"Refreshed {file}." for file in dict.fromkeys(result.changed)]
     changed = counted(result.reimported, "imported file")
-    return "\n".join([*lines, f"The service was restarted. {changed} had changed."])
+    return "\n".join([*lines, f"The service was restarted. {changed} had changed.", *result.notes])

@@ -10,19 +10,23 @@ import os
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import quote
 from weakref import WeakValueDictionary
 
+from imprint.client import opening
 from imprint.client.connection import NotListeningError, open_socket
 from imprint.client.service import Client
+from imprint.core.agents import HOOK_TOOL
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ImprintError, describe
 from imprint.core.notices import failing
 
 Message = dict[str, Any]
+AnswerHook = Callable[[Message, Message], str]  # from its arguments and its `_meta`
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _ANSWER_SECONDS = 300
 _PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
@@ -52,8 +56,10 @@ class _Call(HTTPConnection):
 
 
 class Relay:
-    def __init__(self, tools: str, folder: str) -> None:
+    def __init__(self, tools: str, folder: str, answer_hook: AnswerHook) -> None:
         self._client = Client()
+        self._tools = tools
+        self._answer_hook = answer_hook
         self._target = f"/mcp?tools={tools}"
         self._version = ""
         self._under_way = WeakValueDictionary[object, _Call]()
@@ -62,8 +68,8 @@ class Relay:
             "content-type": "application/json",
             "accept": "application/json, text/event-stream",
             "x-imprint-cwd": quote(os.fsencode(folder)),
-            "x-imprint-session": quote(os.fsencode(os.environ.get("CLAUDE_CODE_SESSION_ID", ""))),
         }
+        self._session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
     def run(self) -> None:
         """Until the client closes its end. Calls that are under way are still answered."""
@@ -115,7 +121,8 @@ class Relay:
     def _relay(self, call: _Call) -> Message:
         request_id = call.message["id"]
         try:
-            answer: Message = json.loads(self._post(call))
+            result = self._own_result(call.message)
+            answer: Message = {"jsonrpc": "2.0", "result": result} if result else json.loads(self._post(call))
         except (ImprintError, OSError, ValueError, RecursionError, HTTPException) as error:
             return _failure(request_id, _INTERNAL_ERROR, failing("MCP server", describe(error)))
         if "jsonrpc" not in answer:
@@ -123,6 +130,18 @@ class Relay:
         if call.message["method"] == "initialize":
             self._version = answer.get("result", {}).get("protocolVersion", "")
         return answer | {"id": request_id}  # a refusal by the transport has none
+
+    def _own_result(self, message: Message) -> Message | None:
+        method, params = message["method"], _fields(message.get("params"))
+        meta = _fields(params.get("_meta"))
+        if method == "tools/call" and params.get("name") == HOOK_TOOL:
+            arguments = _fields(params.get("arguments"))
+            # The relay outlives `/clear` and `/resume`, and a hook comes before each of the model's calls.
+            self._session = str(arguments.get("session_id", ""))
+            result = {"content": [{"type": "text", "text": self._answer_hook(arguments, meta)}]}
+            return result | opening.COMPLETE if _VERSION_KEY in meta else result
+        version = params.get("protocolVersion") if method == "initialize" else meta.get(_VERSION_KEY)
+        return opening.opening(method, version, self._tools) if method in opening.METHODS else None
 
     def _routing(self, message: Message) -> dict[str, str]:
         """What stdio carries in the message, HTTP wants in headers too."""
@@ -137,6 +156,7 @@ class Relay:
 
     def _post(self, call: _Call) -> bytes:
         body, headers = json.dumps(call.message).encode(), self._headers | self._routing(call.message)
+        headers["x-imprint-session"] = quote(self._session, errors="replace")
         with closing(call):
             try:
                 call.connect()

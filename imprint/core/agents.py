@@ -13,6 +13,8 @@ from glob import escape, glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+# The relay answers it and never lists it, so hooks can call it and a model cannot.
+HOOK_TOOL = "hook"
 _VARIABLE = re.compile(r"^\$\{(\w+):-([^}]+)\}")
 
 
@@ -41,6 +43,10 @@ class Agent:
     )  # likewise; empty for one that only runs the client
     arguments: Mapping[str, str] = field(default_factory=dict)
     handler: Mapping[str, str] = field(default_factory=dict)  # more fields for each hook's entry
+    # The hooks that call the relay, each with the fields that it asks for, and the first version for that.
+    relayed: Mapping[str, str] = field(default_factory=dict)
+    relays_from: tuple[int, ...] = ()
+    templates_give_text: bool = False  # such a hook gets any other value as JSON, and a missing one as ""
     ticks_a_second: int = 1  # of a hook's timeout
     has_status_line: bool = False
     approval: str = ""  # what the user must do before hooks run
@@ -74,6 +80,11 @@ def _alike(names: str) -> dict[str, str]:
     return {name: name for name in names.split()}
 
 
+def _relayed(shared: str, **own: str) -> dict[str, str]:
+    return {event: f"hook_event_name session_id cwd transcript_path {shared} {own[event]}" for event in own}
+
+
+_CALL = "tool_name tool_use_id tool_input"
 _USUAL_EVENTS = _alike(
     "SessionStart UserPromptSubmit PreToolUse PostToolUse PermissionRequest SubagentStart SubagentStop Stop "
     "PreCompact PostCompact SessionEnd"
@@ -86,6 +97,15 @@ CLAUDE_CODE = Agent(
     mcp_file="${CLAUDE_CONFIG_DIR:-~}/.claude.json",
     history=("projects",),
     events=_USUAL_EVENTS | _alike("PostToolUseFailure Notification TaskCreated TaskCompleted"),
+    relayed=_relayed(
+        "prompt_id agent_id",
+        UserPromptSubmit="prompt source",
+        PreToolUse=_CALL,
+        PostToolUse=f"{_CALL} tool_response",
+        PostToolUseFailure=f"{_CALL} error is_interrupt",
+    ),
+    relays_from=(2, 1, 358),
+    templates_give_text=True,
     has_status_line=True,
     folder_follows_cd=True,
 )
@@ -101,6 +121,10 @@ CODEX = Agent(
     commands="skills/imprint-{name}/SKILL.md",
     command_mark="$",
     events=_USUAL_EVENTS | _alike("Interrupt"),
+    relayed=_relayed(
+        "turn_id", UserPromptSubmit="prompt", PreToolUse=_CALL, PostToolUse=f"{_CALL} tool_response"
+    ),
+    relays_from=(0, 177),
     approval="Codex skips hooks until you approve them once: start `codex` and accept them on its review "
     "screen, or type /hooks.",
     filters_environment=True,

@@ -99,6 +99,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The TCP port's bearer secret. If empty, a generated one is used."""
     update_check: bool = False
     """Look for a newer version once a day."""
+    command_hooks: bool = False
+    """Have `setup` register every hook as a command, for agents that run without Imprint's MCP server."""
     retention_days: Annotated[float, Meta(ge=0, le=36_500)] = 0
     """Erase captured entries that are older; 0 keeps all."""
     author: str = ""

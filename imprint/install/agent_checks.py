@@ -28,7 +28,11 @@ def agent_checks(data: DataDir, service_is_up: bool) -> list[Check]:
         return [*found, _mcp(data, [], [], service_is_up)]
     try:
         moved = [agent for agent in by_setup if (hooks := registration.plan(agent, data)[0]).new != hooks.old]
-        trouble = f"those of {_titles(moved)} are incomplete, or name another installation" if moved else ""
+        trouble = (
+            f"those of {_titles(moved)} are incomplete or outdated, or name another installation"
+            if moved
+            else ""
+        )
     except ImprintError as error:
         trouble = str(error)
     off = list(filter(registration.switched_off, agents))
@@ -44,7 +48,8 @@ def mcp_tools(data: DataDir) -> list[Any]:
     opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": _CLIENT}
     messages: list[dict[str, Any]] = [
         {"id": 1, "method": "initialize", "params": opening},
-        {"id": 2, "method": "tools/list"},
+        {"id": 2, "method": "ping"},  # which, unlike the others, goes on to the service
+        {"id": 3, "method": "tools/list"},
     ]
     environment = os.environ | {"IMPRINT_DATA_DIR": str(data.path)}
     return list((ask([sys.executable, *MCP_ARGUMENTS], messages, environment) or {}).get("tools", ()))
@@ -66,6 +71,8 @@ def _approval() -> Check:
     approved = {event for event, state in states if state in ("trusted", "managed")}
     waiting = {event: state for event, state in states if event not in approved}
     warn = waiting and f"Codex skips {len(waiting)} hooks that are {' or '.join(sorted({*waiting.values()}))}"
+    if "modified" in waiting.values():
+        fix = f"they have changed, so approve them again: {fix}"
     unseen = not states and "Codex lists none of Imprint's hooks"
     return check("codex-approval", "Codex approval", "the hooks are approved", fix, warn=warn or unseen)
 

@@ -13,7 +13,7 @@ _SECONDS = 30
 def ask(
     command: Sequence[str], messages: list[dict[str, Any]], environment: dict[str, str] | None = None
 ) -> Any:
-    """The last message's result, or None if the program fails or takes too long."""
+    """The last message's result, or None if any fails or the program takes too long."""
     with (
         suppress(OSError, ValueError, AttributeError),
         subprocess.Popen(
@@ -29,6 +29,8 @@ def ask(
                 process.stdin.flush()
                 while "id" in message and answer.get("id") != message["id"]:
                     answer = json.loads(process.stdout.readline())
+                if "error" in answer:
+                    return None
             return answer.get("result")
         finally:
             deadline.cancel()

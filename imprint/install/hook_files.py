@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from imprint.install import json_edit
@@ -12,7 +12,8 @@ from imprint.install.agents import is_our_handler
 Handlers = dict[str, dict[str, Any]]
 _TOML_BLOCK = re.compile(
     r"\n?\[\[hooks\.(\w+)\]\]\r?\n\[\[hooks\.\1\.hooks\]\]\r?\n"
-    r'type = "command"\r?\ncommand = (".*")\r?\ntimeout = \d+(?:\r?\n|\Z)'
+    r'(type = "command"\r?\ncommand = ".*"|type = "mcp_tool"\r?\nserver = .*\ntool = .*\ninput = .*\})'
+    r"\r?\ntimeout = \d+(?:\r?\n|\Z)"
 )
 
 
@@ -33,8 +34,14 @@ def event_lists(settings: dict[str, Any]) -> dict[str, list[Any]]:
 
 def with_hooks(text: str, is_toml: bool, handlers: Handlers) -> str:
     settings = parse(text, is_toml)
-    ours = [(path[1], handler) for path, handler in _our_handlers(settings)]
-    if len(ours) == len(handlers) and dict(ours) == handlers:
+    ours = list(_our_handlers(settings))
+    if sorted(str(path[1]) for path, _ in ours) == sorted(handlers):  # each stays in its place
+        changed = {str(path[1]): path for path, handler in ours if handler != handlers[str(path[1])]}
+        if is_toml and changed:
+            without_hooks(text, True, ())  # which refuses any that was edited
+            return _with_our_blocks(text, lambda event: _toml_block(event, handlers[event]))
+        for event, path in changed.items():
+            text = json_edit.replace(text, path, handlers[event])
         return text
     text = without_hooks(text, is_toml, {"hooks", *handlers})
     if is_toml:
@@ -54,7 +61,7 @@ def with_hooks(text: str, is_toml: bool, handlers: Handlers) -> str:
 def without_hooks(text: str, is_toml: bool, kept: Collection[str]) -> str:
     """`kept` names the containers (`hooks`, or an event) that stay even if this leaves them empty."""
     if is_toml:
-        text = _TOML_BLOCK.sub(lambda block: "" if is_our_handler({"command": block[2]}) else block[0], text)
+        text = _with_our_blocks(text, lambda _: "")
         if any(_our_handlers(parse(text, is_toml))):
             raise ValueError("Imprint's hooks in it were edited, so remove those by hand")
         return text
@@ -80,6 +87,18 @@ def _our_handlers(settings: dict[str, Any]) -> Iterator[tuple[json_edit.Path, di
                     yield ("hooks", event, group_number, "hooks", number), handler
 
 
+def as_toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{as_toml(name)} = {as_toml(held)}" for name, held in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _with_our_blocks(text: str, of_event: Callable[[str], str]) -> str:
+    return _TOML_BLOCK.sub(
+        lambda block: of_event(block[1]) if is_our_handler(tomllib.loads(block[2])) else block[0], text
+    )
+
+
 def _toml_block(event: str, handler: dict[str, Any]) -> str:
-    fields = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in handler.items())
+    fields = "".join(f"{key} = {as_toml(value)}\n" for key, value in handler.items())
     return f"\n[[hooks.{event}]]\n[[hooks.{event}.hooks]]\n{fields}"

@@ -34,8 +34,7 @@ def append(text: str, path: Path, key: str | None, value: Any) -> str:
     bare = without_comments(text)
     opening = _locate(bare, path)
     members, closing = _members(bare, opening)
-    found = re.search(r"^[ \t]+(?=\S)", bare, re.M)
-    unit, newline = found[0] if found else "  ", "\r\n" if "\r\n" in text else "\n"
+    unit, newline = _layout(text)
     inner = newline + unit * (len(path) + 1)
     member = (f"{json.dumps(key)}: " if key else "") + json.dumps(value, indent=unit).replace("\n", inner)
     last = members[-1].end if members else opening + 1
@@ -62,6 +61,19 @@ def remove(text: str, path: Path) -> str:
     if ends_in_a_comment and not after.startswith(("\r", "\n")):
         return text[:last] + before + text[end:]
     return text[:last] + before.rstrip() + text[end if at or (before + after).strip() else closing :]
+
+
+def replace(text: str, path: Path, value: Any) -> str:
+    bare, (unit, newline) = without_comments(text), _layout(text)
+    start = _locate(bare, path)
+    written = json.dumps(value, indent=unit).replace("\n", newline + unit * len(path))
+    return text[:start] + written + text[_decoder.raw_decode(bare, start)[1] :]
+
+
+def _layout(text: str) -> tuple[str, str]:
+    """Its unit of indentation and its line break."""
+    found = re.search(r"^[ \t]+(?=\S)", without_comments(text), re.M)
+    return found[0] if found else "  ", "\r\n" if "\r\n" in text else "\n"
 
 
 def _locate(text: str, path: Path) -> int:

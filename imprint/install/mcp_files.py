@@ -1,6 +1,5 @@
 """Imprint's MCP server in the text of a settings file. One that the user put under its name is left alone."""
 
-import json
 import re
 import tomllib
 from collections.abc import Collection
@@ -8,10 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from imprint.install import json_edit
-from imprint.install.agents import MCP_ARGUMENTS
-from imprint.install.hook_files import parse
+from imprint.install.agents import MCP_ARGUMENTS, SERVER
+from imprint.install.hook_files import as_toml, parse
 
-NAME = "imprint"
+NAME = SERVER
 JSON_TABLE, _TOML_TABLE = "mcpServers", "mcp_servers"
 # One of our tables, up to the next header. Comments and blank lines at its end belong to what follows.
 _TOML_BLOCK = re.compile(
@@ -78,19 +77,15 @@ def _others(text: str) -> dict[str, Any]:
 def _with_toml_server(text: str, server: dict[str, Any]) -> str:
     import tomlkit
 
-    fields = "".join(f"{tomlkit.key(name).as_string()} = {_toml(value)}\n" for name, value in server.items())
+    fields = "".join(
+        f"{tomlkit.key(name).as_string()} = {as_toml(value)}\n" for name, value in server.items()
+    )
     with suppress(ValueError):
         _servers(appended := f"{text}\n[{_TOML_TABLE}.{NAME}]\n{fields}", True)
         return appended
     document: Any = tomlkit.parse(text)  # its servers are an inline table, which a header cannot extend
-    document[_TOML_TABLE][NAME] = tomlkit.value(_toml(server))
+    document[_TOML_TABLE][NAME] = tomlkit.value(as_toml(server))
     return tomlkit.dumps(document)
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml(name)} = {_toml(held)}" for name, held in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _servers(text: str, is_toml: bool) -> dict[str, Any] | None:

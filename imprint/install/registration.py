@@ -105,9 +105,49 @@ def mcp_server(agent: Agent) -> dict[str, Any] | None:
     return None
 
 
+def relays(agent: Agent, data: DataDir) -> bool:
+    """Whether its hooks can count on the relay. Without one, the agent shows an error for each of them."""
+    with suppress(ImprintError):  # settings that cannot be read are the service's fault to report
+        if load_settings(data).command_hooks:
+            return False
+    if not agent.relayed or agents.is_too_old_to_relay(agent):
+        return False
+    if (server := mcp_server(agent)) is not None and (
+        server.get("args") != agents.MCP_ARGUMENTS
+        or server.get("enabled") is False
+        or "enabled_tools" in server
+    ):
+        return False
+    with suppress(OSError, ValueError, LookupError, AttributeError, TypeError):
+        projects = hook_files.parse(read(file := agent.path(agent.mcp_file)) or "", _is_toml(file))[
+            "projects"
+        ]
+        return not any(agents.SERVER in one.get("disabledMcpServers", ()) for one in projects.values())
+    return True
+
+
+def hooks_notes(changes: list[Change]) -> list[str]:
+    """What the user must do where these changes have rewritten hooks that were there."""
+    notes = []
+    for agent, file, old, new, _ in changes:
+        if (
+            agent.relayed
+            and _HOOK_SCRIPT in (old or "")
+            and _hooks_in(file, old or "") != _hooks_in(file, new)
+        ):
+            again = " It skips them until you approve them again, on its review screen or with /hooks."
+            restart = f"The hooks of {agent.title} have changed, so restart its open sessions."
+            notes.append(restart + again if agent.approval else restart)
+    return notes
+
+
+def _hooks_in(file: Path, text: str) -> dict[str, list[Any]]:
+    return hook_files.event_lists(hook_files.parse(text, _is_toml(file)))
+
+
 def _plan_hooks(agent: Agent, data: DataDir) -> Change:
     file, toml = agent.path(agent.hooks_file), agent.path(agent.settings_file)
-    wanted = handlers(agent, hook_command(agent.name, data))
+    wanted = handlers(agent, hook_command(agent.name, data), agents.SERVER if relays(agent, data) else "")
     if _is_toml(toml) and not file.exists():
         # Codex warns at every start when both files hold hooks, so join the user's own.
         with suppress(OSError, ValueError):

@@ -30,6 +30,7 @@ _LOCAL = (
     "embedder",
     "sync_options",
     "update_check",
+    "command_hooks",
     "filing",
 )
 _OFFERED = [name for name in Settings.__struct_fields__ if name not in _LOCAL]

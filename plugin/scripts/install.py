@@ -9,11 +9,13 @@ import fcntl
 import json
 import os
 import re
+import select
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 PLUGIN = Path(__file__).resolve().parent.parent
 MARKETPLACE = "imprint-tools"
@@ -31,14 +33,20 @@ def main(mode: str, data: Path) -> None:
     if any(is_imprint(program, data) for program in on_path if PLUGIN not in program.resolve().parents):
         return
     gave_up = is_recent(failed)
+    installer = None
     if not gave_up and (mode == "mcp" or not is_installing(data)):
         with log.open("ab") as output:
             command = [sys.executable, "-I", "-B", __file__, "background", str(data)]
             installer = subprocess.Popen(
-                command, stdout=output, stderr=output, cwd="/", start_new_session=True
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd="/",
+                start_new_session=True,
             )
-        if mode == "mcp":  # a hook must not wait, but a server has nothing to offer until then
-            installer.wait()
+    if mode == "mcp":
+        serve_meanwhile(installer)
     if mode == "start":
         state = (
             f"could not be installed; see {log}"
@@ -49,6 +57,41 @@ def main(mode: str, data: Path) -> None:
         print(json.dumps({"hookSpecificOutput": context}))
 
 
+def serve_meanwhile(installer: subprocess.Popen[bytes] | None) -> None:
+    """An MCP server with no tools, until Imprint's own can take over. Hooks would each wait for one."""
+    unread, is_listed = b"", False  # it ends only between lines, as the rest is for its successor
+    while unread or not installer or installer.poll() != 0:
+        if not select.select([0], [], [], 1)[0]:
+            continue
+        if not (part := os.read(0, 1 << 20)):
+            if installer:
+                installer.wait()
+            return
+        *lines, unread = (unread + part).split(b"\n")
+        for request in map(json.loads, filter(bytes.strip, lines)):
+            is_listed = is_listed or request.get("method") == "tools/list"
+            if "id" in request and "method" in request:
+                send({"id": request["id"], **answer_meanwhile(request)})
+    if is_listed:
+        send({"method": "notifications/tools/list_changed"})
+
+
+def answer_meanwhile(request: dict[str, Any]) -> dict[str, Any]:
+    opened = {
+        "protocolVersion": request.get("params", {}).get("protocolVersion"),
+        "capabilities": {"tools": {"listChanged": True}},
+        "serverInfo": {"name": "imprint", "version": "0"},
+    }
+    results = {"initialize": opened, "ping": {}, "tools/list": {"tools": []}, "tools/call": {"content": []}}
+    if request["method"] in results:
+        return {"result": results[request["method"]]}
+    return {"error": {"code": -32601, "message": "Imprint is not installed yet"}}
+
+
+def send(message: dict[str, Any]) -> None:
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
 def is_recent(failure: Path) -> bool:
     return failure.exists() and time.time() - failure.stat().st_mtime < RETRY_SECONDS
 
@@ -56,7 +99,8 @@ def is_recent(failure: Path) -> bool:
 def is_imprint(program: Path, data: Path) -> bool:
     """If it is, it has also written down where it is."""
     with suppress(OSError, subprocess.TimeoutExpired):
-        done = subprocess.run([str(program), "--plugin", "found", str(data)], capture_output=True, timeout=10)
+        command = [str(program), "--plugin", "found", str(data)]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
         return done.returncode == 0 and (data / "program").exists()
     return False
 

@@ -9,7 +9,7 @@ is_known() {
 
 if ! is_known; then
   [ "$1" != mcp ] && [ "${IMPRINT_DISABLE-}" = 1 ] && exit 0
-  python3 -I -B "${0%/*}/install.py" "$1" "$data" </dev/null
+  python3 -I -B "${0%/*}/install.py" "$1" "$data"
   is_known || exit 1
 fi
 [ "$1" = mcp ] && exec "$python" -E -P -m imprint --plugin mcp "$2"

@@ -54,7 +54,7 @@ class WithheldSessions:
             self.note(event.session, has_hooks=True)
         if event.kind == "session_start" and event.text == "fork":
             self.note(event.session, inherited=tuple(self._disabled_spans()))
-        elif (last := self._still_disabled(event.session)) and last < event.time:
+        elif (last := self.still_disabled(event.session)) and last < event.time:
             self.note(event.session, enabled=event.time, has_gap=True)
 
     def note_withheld(self, event: Event) -> None:
@@ -84,7 +84,7 @@ class WithheldSessions:
             return True
         # The earlier turns of a session that was disabled were captured by their own hooks.
         return event.source == "transcript" and (
-            self._still_disabled(event.session) is not None
+            self.still_disabled(event.session) is not None
             or (noted.enabled is not None and event.time < noted.enabled)
             or any(start <= event.time <= end for start, end in noted.inherited)
         )
@@ -99,7 +99,7 @@ class WithheldSessions:
     def last_disabled(self) -> datetime | None:
         return max((end for _, end in self._disabled_spans()), default=None)
 
-    def _still_disabled(self, session: str) -> datetime | None:
+    def still_disabled(self, session: str) -> datetime | None:
         """The time of its last disabled hook, if none that was enabled has followed."""
         if not (fired := _fired(_path(self._folder, session, DISABLED))):
             return None

@@ -9,8 +9,7 @@ import pytest
 
 from imprint import __version__
 from imprint.core.agents import AGENTS
-from imprint.core.environment import NEEDED
-from imprint.install.agents import handlers
+from imprint.install.agents import PASSED_ON, handlers
 from tests.conftest import ROOT
 from tests.support.product import eventually
 from tests.test_real_agents import WHY
@@ -108,18 +107,26 @@ def test_a_plugin_that_cannot_install_the_package_says_so_and_blocks_nothing(imp
     assert "being installed" in start()
     eventually(lambda: "could not be installed" in start())
     eventually(lambda: "checkout was not found" in (imprint.data / "logs/install.log").read_text())
+    call = json.dumps({"id": 1, "method": "tools/call", "params": {"name": "hook"}}) + "\n"
+    serving = ["sh", marketplace / "plugin/scripts/run.sh", "mcp", "codex"]
+    served = subprocess.run(serving, env=environment, input=call, capture_output=True, text=True)
+    assert json.loads(served.stdout)["result"] == {"content": []}
     assert not list(marketplace.rglob("__pycache__"))
 
 
-@pytest.mark.parametrize(("agent", "file"), [("claude-code", "hooks.json"), ("codex", "codex.json")])
-def test_the_plugin_has_the_hooks_that_setup_registers(agent, file):
+@pytest.mark.parametrize(
+    ("agent", "file", "server"),
+    [("claude-code", "hooks.json", "plugin:imprint:imprint"), ("codex", "codex.json", "imprint")],
+)
+def test_the_plugin_has_the_hooks_that_setup_registers(agent, file, server):
     hooks = json.loads((PLUGIN / "hooks" / file).read_text())["hooks"]
-    found = {event: groups[0]["hooks"][0] | {"command": ""} for event, groups in hooks.items()}
-    assert found == handlers(AGENTS[agent], "")
+    found = {event: groups[0]["hooks"][0] for event, groups in hooks.items()}
+    found |= {event: handler | {"command": ""} for event, handler in found.items() if "command" in handler}
+    assert found == handlers(AGENTS[agent], "", server, f"{agent}+plugin")
 
 
 def test_the_plugin_has_the_packages_version_and_passes_its_settings_on():
     for manifest in (".claude-plugin", ".codex-plugin"):
         assert json.loads((PLUGIN / manifest / "plugin.json").read_text())["version"] == __version__
     server = json.loads((PLUGIN / ".mcp.codex.json").read_text())["mcpServers"]["imprint"]
-    assert set(NEEDED) < set(server["env_vars"])
+    assert set(PASSED_ON) < set(server["env_vars"])
