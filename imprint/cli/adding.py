@@ -108,6 +108,13 @@ def ingest(
     the project that it names, else to the current one, `default_project` or `unfiled`. Personal entries stay
     personal.
 
+    Copy a database together with its `-wal` file. Other tools' revision and token counts, and claude-mem's
+    raw tool calls, are left out, and an expiry that lies ahead is kept only as text.
+
+    Byte-order marks, UTF-16 and gzip make no difference. A note that is not Unicode is read as Windows-1252,
+    and a time with no zone as UTC. An export is given up after 200 syntax errors, and a cut or locked zip
+    gives nothing.
+
     The count of prompts includes slash commands. That of tool calls includes refused calls and Codex's polls
     of a running command.
 

@@ -13,6 +13,10 @@ from imprint.client.service import Client, current_folder
 def dashboard(*, project: Project = "", print_url: bool = False, json: Json = False) -> None:
     """Open the dashboard in a browser, signed in.
 
+    The graph draws the 90 newest memories and 120 files and concepts; type part of a path to find an older
+    file. The host, port, authentication, watched folders, embedder, filing and sync options are for
+    `imprint config` alone.
+
     Parameters
     ----------
     print_url

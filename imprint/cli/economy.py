@@ -14,7 +14,7 @@ def economy(
     """Show what the model cost, what was injected, and the estimated saving.
 
     Spent and injected tokens are measured. A call that gave no answer is charged an estimate, listed as
-    unconfirmed.
+    unconfirmed. A call that several stages share is listed under the one that sent it.
 
     The saving is an estimate. A line counts as used if it names a file that is new to its session and a later
     tool call meets that file, less the chance of that. It then earns its text and that of up to 12 sources,

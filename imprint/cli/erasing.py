@@ -25,6 +25,9 @@ def erase(
 ) -> None:
     """Remove the bytes of entries, their old versions and all derived from them. It cannot be undone.
 
+    The journal, indexes, vectors, spool and logs are all cleaned, and `[erased]` replaces the line in the
+    record of what agents were told.
+
     Another entry that merely says the same stays, so use --matching for a secret. Afterwards the data
     directory is searched, and each file that still holds the text is named. The agents' own transcripts, your
     exports and freed disk blocks are out of reach. Only restoring a backup brings it back. In a shared store,

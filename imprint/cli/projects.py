@@ -24,7 +24,7 @@ def show(*, project: Project = "", json: Json = False) -> None:
 
 @project.command(name="list")
 def list_projects(*, json: Json = False) -> None:
-    """List every project, with its number of entries."""
+    """List every project, with its number of entries. A namesake is named like `shop-3fa81c`."""
     found = call("projects", api.Projects)
     lines = [
         f"{known.entries:>9,}  {known.name}{_off(known)}  {' '.join(known.paths[:1])}"

@@ -27,6 +27,9 @@ def list_rules(
 ) -> None:
     """List the standing rules, in the order in which a session's start takes them.
 
+    A prompt gives at most 12 rules of 400 characters. Repeats are sought in the latest 4,000 prompts of up to
+    800 characters. A proposal cites the prompts on its subject, and counts the sessions that asked for it.
+
     Parameters
     ----------
     proposed
@@ -115,6 +118,7 @@ def import_rules(*, project: Project = "", json: Json = False) -> None:
     Each list item and sentence is a statement. In a file of up to 12, all are rules; in a longer one, the
     first 60 that direct something. A rule keeps the heading that conditions it. Not read: a file over 1 MB, a
     link out of the checkout, a nested file that git ignores, and a Cursor rule that applies only on request.
+    A search shows the rules of the checkout that was read last.
     """
     run("import_rules", api.Rules, _rules_words, **locals())
 

@@ -47,7 +47,7 @@ def search(
     `01/02/2026` is ambiguous, and is no date.
 
     Of a long query the 32 rarest words count, and a pasted log or system prompt is cut to your own words. Put
-    `--` before a query that looks like an option.
+    `--` before a query that looks like an option. The best 60 hits are checked against the code.
 
     Parameters
     ----------

@@ -122,7 +122,9 @@ class Health:
             yield f"the model failed on {model.set_aside:,} entries; `imprint enrich --retry` takes them up"
         for name, why in stores.upkeep_failures.items():
             if why:
-                fix = "free some disk space, or run `imprint rebuild`"
-                yield f"compacting the table {name} failed ({why}), so it grows; {fix}"
+                fix = (
+                    "stop the service and delete `vectors/`" if name == "vectors" else "run `imprint rebuild`"
+                )
+                yield f"compacting the table {name} failed ({why}), so it grows; free disk space, or {fix}"
         yield stores.hold.reason
         yield from (f"{path}: {reason}" for path, reason in self.intake.transcripts.warnings.items())
