@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
+from weakref import WeakSet
 
 import imprint
 from imprint.client.connection import open_socket
@@ -32,6 +33,7 @@ class RelayedHooks:
         self._entrypoint = quote(os.fsencode(os.environ.get("CLAUDE_CODE_ENTRYPOINT", "")))
         self._is_disabled = os.environ.get("IMPRINT_DISABLE") == "1"
         self._idle: list[socket.socket] = []
+        self._spooling = WeakSet[subprocess.Popen[bytes]]()
         self._overdue: tuple[socket.socket, float] | None = None  # a request, and until when it counts
 
     def answer(self, arguments: dict[str, Any], meta: dict[str, Any]) -> str:
@@ -46,10 +48,25 @@ class RelayedHooks:
         head = f"POST {target} HTTP/1.1\r\nHost: imprint\r\nContent-Length: {len(payload)}\r\n\r\n"
         if not self._is_hung() and (printed := self._ask(head.encode() + payload)) is not None:
             return printed.decode()
-        # The agent does not wait for the spool, but the relay's end does.
-        late = [sender, str(self._data.path), str(fired)]
-        threading.Thread(target=_hand_over, args=(late, payload), daemon=False).start()
+        with suppress(OSError):  # there is no room for a process; the transcript still has the event
+            self._hand_over([sender, str(self._data.path), str(fired)], payload)
         return ""
+
+    def close(self) -> None:
+        """The agent waited for no event to be spooled, so this does."""
+        for child in [*self._spooling]:
+            child.wait()
+
+    def _hand_over(self, arguments: list[str], payload: bytes) -> None:
+        """To the command hook's own slow path, which spools it and starts the service, relay or no relay."""
+        script, nowhere = os.path.join(os.path.dirname(imprint.__file__), "hook.py"), subprocess.DEVNULL
+        command = [sys.executable, "-I", "-S", script, *arguments]
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere)
+        self._spooling.add(child)
+        threading.Thread(target=child.wait, daemon=True).start()
+        assert child.stdin
+        with child.stdin:
+            child.stdin.write(payload)
 
     def _withholds(self, session: str, fired: int) -> bool:
         """The start's command hook saw the agent's whole environment, which the relay may not have."""
@@ -118,11 +135,3 @@ def payload_of(arguments: dict[str, Any], meta: dict[str, Any]) -> dict[str, Any
 
 def _is_encoded(name: str, value: object) -> bool:
     return name == "is_interrupt" or str(value).startswith(("{", "["))
-
-
-def _hand_over(arguments: list[str], payload: bytes) -> None:
-    """To the command hook's own slow path, which spools the event and starts the service."""
-    script = os.path.join(os.path.dirname(imprint.__file__), "hook.py")
-    command, nowhere = [sys.executable, "-I", "-S", script, *arguments], subprocess.DEVNULL
-    with suppress(OSError):  # there is no room for a process; the transcript still has the event
-        subprocess.run(command, input=payload, stdout=nowhere, stderr=nowhere, check=False)

@@ -1,6 +1,7 @@
 """`imprint mcp`, and `imprint --plugin`, which only the plugin's scripts run."""
 
 import os
+from contextlib import closing
 from typing import Literal
 
 from cyclopts import App
@@ -46,7 +47,8 @@ def found(folder: str, /) -> None:
 
 
 def _relay(tools: str, folder: str) -> None:
-    Relay(tools, folder, RelayedHooks(DataDir()).answer).run()
+    with closing(RelayedHooks(DataDir())) as hooks:
+        Relay(tools, folder, hooks.answer).run()
 
 
 def _folder() -> str:
