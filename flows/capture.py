@@ -26,6 +26,7 @@ from imprint.stages.importance import importance
 from imprint.stages.merge.stage import MergeStage
 from imprint.stages.resolve import Resolver
 from imprint.stages.scrub import scrub
+from imprint.stages.scrub.apart import ScrubbingApart
 
 
 class Capture:
@@ -33,7 +34,7 @@ class Capture:
         self.resolver = Resolver(stores.live.projects, stores.live.sessions)
         self.consent = Consent(data, settings, self.resolver.sites, stores.live.projects)
         stages = [
-            stage("scrub", scrub, takes=object),
+            stage("scrub", scrub, takes=object, apart=ScrubbingApart()),
             stage("resolve", self.resolver.resolve, takes=Event, is_quick=self.resolver.is_quick),
             stage("consent", self.consent.judge),
             stage("extract", extract),

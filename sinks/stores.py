@@ -28,6 +28,7 @@ log = structlog.get_logger()
 
 # Loading LanceDB takes seconds, so its view waits for a reader, for many lines, or for this long.
 _LANCEDB_LINGER = 3600.0
+_LANCEDB_LULL = 2.0  # so that it takes neither a core nor memory from an import
 _MOST_UNINDEXED_LINES = 6000
 _MOST_UNINDEXED_CHARACTERS = 16 << 20
 
@@ -56,7 +57,12 @@ class Stores:
         self.live_meter = Meter("live")
         self.tantivy = View(Meter("tantivy"), self.journal, linger=1.0, batch_lines=2000)
         self.lancedb = View(
-            Meter("lancedb"), self.journal, linger=_LANCEDB_LINGER, batch_lines=5000, absent=without_lancedb()
+            Meter("lancedb"),
+            self.journal,
+            linger=_LANCEDB_LINGER,
+            batch_lines=5000,
+            lull=_LANCEDB_LULL,
+            absent=without_lancedb(),
         )
         self.tantivy.applied = self._index.applied
         self.lancedb.applied = min(progress_of(data.lancedb).applied, self.journal.last)  # until it is opened

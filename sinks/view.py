@@ -1,5 +1,6 @@
 """Feeding a view from the journal. It follows at its own pace, so a slow view never holds capture up."""
 
+import math
 from collections.abc import Awaitable, Callable
 
 import trio
@@ -17,10 +18,17 @@ _LONGEST_PAUSE = 60
 
 class View:
     def __init__(
-        self, meter: Meter, journal: Journal, linger: float, batch_lines: int, absent: str = ""
+        self,
+        meter: Meter,
+        journal: Journal,
+        linger: float,
+        batch_lines: int,
+        lull: float = 0,
+        absent: str = "",
     ) -> None:
         """Lines wait up to `linger` seconds for company, since a view's cost is per commit.
 
+        A full batch still waits until nothing has been written for `lull` seconds.
         `absent` says why this platform has no such view.
         """
         self.absent = absent
@@ -30,6 +38,7 @@ class View:
         self._journal = journal
         self._linger = linger
         self._batch_lines = batch_lines
+        self._lull = lull
         self._wanted = -1
         self._open = False
         self._work = ParkingLot()
@@ -46,9 +55,7 @@ class View:
         """For a view that is costly to open: until a reader asks, a batch is full or lines have lingered."""
         while self._wanted < 0 and not self.lag:
             await self._work.park()
-        with trio.move_on_after(self._linger):
-            while self._wanted < 0 and self.lag < self._batch_lines:
-                await self._work.park()
+        await self._gather(self.applied, lambda: self._wanted >= 0)
 
     async def catch_up(self, slack: int = 0) -> None:
         """Wait until the view has all that the journal has now, but for the last `slack` lines."""
@@ -83,6 +90,15 @@ class View:
             self.meter.problem = "the service is stopping"
             self._progress.unpark_all()
 
+    async def _gather(self, after: int, is_wanted: Callable[[], bool]) -> None:
+        with trio.move_on_after(self._linger):
+            while not is_wanted():
+                is_full = self._journal.last - after >= self._batch_lines
+                with trio.move_on_after(self._lull if is_full else math.inf) as lull:
+                    await self._work.park()
+                if lull.cancelled_caught:
+                    return
+
     async def _feed(self, apply: Apply) -> None:
         outbox, inbox = trio.open_memory_channel[_Batch](1)
         self.meter.inboxes = [inbox]
@@ -102,9 +118,7 @@ class View:
         while True:
             while reader.position >= journal.last:
                 await self._work.park()
-            with trio.move_on_after(self._linger):
-                while self._wanted <= reader.position and journal.last - reader.position < self._batch_lines:
-                    await self._work.park()
+            await self._gather(reader.position, lambda: self._wanted > reader.position)
             lines = await trio.to_thread.run_sync(reader.read)
             self.damaged_lines = reader.damaged
             await outbox.send((lines, reader.position))

@@ -22,16 +22,18 @@ async def import_files(
     """Each file is read whole, whatever was read before, so that the counts describe the input."""
     tally = Imported()
     files = await trio.to_thread.run_sync(listed, paths, tally.skipped)
-    done, total = 0, sum(files.values())
+    done, total, in_flight = 0, sum(files.values()), transcripts.in_flight()
 
     async def on_read(size: int) -> None:
         await report(api.Progress(done + size, total))
 
     for path, size in files.items():
         if await trio.to_thread.run_sync(document_kind, path):
+            await in_flight.land()  # a document is filed by the projects that are known
             await documents.ingest(path, project, dry_run, tally)
             await on_read(size)
         else:
-            await transcripts.ingest(path, project, dry_run, tally, on_read)
+            await transcripts.ingest(path, project, dry_run, tally, on_read, in_flight)
         done += size
+    await in_flight.land()
     return tally.result(len(files))

@@ -20,6 +20,7 @@ class Stage(NamedTuple):
     step: Callable[[Any], Any]
     takes: type = Seen  # other items pass as they are
     is_quick: Callable[[Any], bool] = lambda _: True  # or else it runs in the lane's thread
+    apart: Callable[[list[Any]], list[Any] | None] | None = None  # may do a whole batch in another process
 
 
 def stage(name: str, step: Callable[[Any], Any], **options: Any) -> Stage:
@@ -95,6 +96,9 @@ class Lane:
                 with stage.meter:
                     if _is_quick(stage, batch):
                         self._apply(stage, batch)
+                    elif stage.apart and (done := await trio.to_thread.run_sync(stage.apart, batch.items)):
+                        batch.items = done
+                        stage.meter.done += len(done)
                     else:
                         await trio.to_thread.run_sync(self._apply, stage, batch, limiter=self.thread)
                 await _hand_on(outbox, batch)

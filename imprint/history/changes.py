@@ -44,7 +44,8 @@ class Changes:
         required = required_tags(wanted)
         found = [entry for entry in self._selected[wanted] if entry.id not in self._entries]
         for entry in self._entries.values():
-            if entry.kind in wanted.kinds and passes(entry, frozenset(tags_of(entry)), wanted, required):
+            may_pass = entry.kind in wanted.kinds and wanted.session in ("", entry.session)
+            if may_pass and passes(entry, frozenset(tags_of(entry)), wanted, required):
                 found.append(entry)
         return sorted(found, key=lambda entry: entry.valid_from)[-most:]
 

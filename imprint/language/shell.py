@@ -86,7 +86,7 @@ def hides_exit_code(command: str) -> bool:
     return bool(_HIDES_EXIT_CODE.search(command))
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=1024)  # about as many as an import has in flight
 def _steps(command: str) -> tuple[Step, ...]:
     found: list[Step] = []
     words: list[str] = []

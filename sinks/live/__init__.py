@@ -127,6 +127,8 @@ class Live:
         pending = self._held(f"p:{wanted.project}" if wanted.project and not wanted.with_personal else None)
         found = self._unless_newer(self._index.select(wanted, order, limit), pending)
         required = required_tags(wanted)
+        if wanted.session:  # an import holds thousands, and asks for one session's again and again
+            pending = [held for held in pending if held.entry.session == wanted.session]
         found += [held.entry for held in pending if passes(held.entry, held.tags, wanted, required)]
         return sorted(found, key=partial(filters.sort_key, order))[:limit]
 

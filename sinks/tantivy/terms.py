@@ -12,7 +12,8 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _IN_A_WORD = bytes(byte if bytes([byte]).isalnum() or byte == ord("_") else 32 for byte in range(256))
 _COMPOUND = re.compile(rb" [a-z0-9]*+[A-Z_][^ ]*+")
 _LANGUAGE = re.compile(r"\b([cCfF])(\+\+|#)")
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
+_WITHOUT_SPACES = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_UNSPACED = re.compile(f"[{_WITHOUT_SPACES}]+")
 
 # A script that one language dominates gets that language's stemmer. Latin letters get the English one.
 _STEMMED = {
@@ -21,6 +22,7 @@ _STEMMED = {
     "arabic": "\u0621-\u0652",
 }
 _WORD_IN = re.compile("|".join(f"(?P<{language}>[{letters}]+)" for language, letters in _STEMMED.items()))
+_ANOTHER_SCRIPT = re.compile(f"[{''.join(_STEMMED.values())}{_WITHOUT_SPACES}]")
 _RUSSIAN_STOP_WORDS = (
     "а бы в во где для до же за и из или к как когда ли мы на не но "
     "о об от по почему при с со так то у что это я"
@@ -47,7 +49,7 @@ def expand(text: str, *, for_query: bool = False) -> str:
     extra = list(filter(None, map(_other_forms, words)))
     if "++" in text or "#" in text:
         text = _LANGUAGE.sub(lambda name: name[1] + ("plusplus " if name[2] == "++" else "sharp "), text)
-    if not text.isascii():
+    if not text.isascii() and _ANOTHER_SCRIPT.search(text):
         text = _WORD_IN.sub(lambda word: _stem(word[0], word.lastgroup or ""), text)
         text = _UNSPACED.sub(lambda run: _grams(run[0], singles=not for_query), text)
     return " ".join([text, *extra]) if extra else text

@@ -3,7 +3,6 @@
 import math
 import os
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import closing
 from functools import partial
@@ -16,13 +15,13 @@ from trio.lowlevel import ParkingLot
 from imprint.core.actor import acting
 from imprint.core.batch import Batch
 from imprint.core.errors import UnavailableError, describe
-from imprint.core.events import Receipt
 from imprint.core.lane import Lane
 from imprint.core.meter import Meter
 from imprint.core.ports import Store
 from imprint.core.records import Cursor, storable
 from imprint.core.settings import Settings
 from imprint.sources.imported import Imported
+from imprint.sources.transcripts.in_flight import Count, InFlight
 from imprint.sources.transcripts.opencode_database import DatabaseReader, reader_for
 from imprint.sources.transcripts.parser import Found
 from imprint.sources.transcripts.reader import (
@@ -43,7 +42,6 @@ _BESIDE_HOOKS = 40  # events in a portion
 _AT_WORK_SECONDS = 300  # after a hook, more are expected
 _MOST_WARNINGS = 10
 _NO_MESSAGES = "it holds no prompt, reply or tool call"
-_MOST_CHARACTERS_IN_FLIGHT = 8 << 20
 # Only a read of all of a file shows every rewrite, so a large one that grows gets that at a bounded pace.
 _ALWAYS_CHECKED = 1 << 20
 _CHECKED_A_SECOND = 256 << 10
@@ -101,7 +99,10 @@ class Transcripts:
         dry_run: bool,
         tally: Imported,
         on_read: Callable[[int], Awaitable[None]],
+        in_flight: InFlight,
     ) -> None:
+        """The tally is whole once all in flight has landed."""
+
         async def prepare(portion: Portion) -> Batch:
             await on_read(portion.bytes_read)
             events = [replace(e, project=project, trial=dry_run, imported=True) for e in portion.events]
@@ -109,30 +110,23 @@ class Transcripts:
 
         cursor = self._store.cursors.get(storable(path))
         reader = reader_for(path)(path, cursor, tally.found, settle=True, whole=True)
-        await self._feed(reader, prepare, partial(tally.count, path))
+        await self._feed(reader, prepare, in_flight, partial(tally.count, path))
         tally.skipped += reader.skipped
+
+    def in_flight(self) -> InFlight:
+        return InFlight(self._lane)
 
     async def _feed(
         self,
         reader: TranscriptReader,
         prepare: Callable[[Portion], Awaitable[Batch]],
-        count: Callable[[list[Receipt]], None],
+        in_flight: InFlight,
+        count: Count,
     ) -> None:
-        sent: deque[Batch] = deque()
-        sizes: deque[int] = deque()
         with closing(reader.portions(self._portion_events)) as portions:
             while portion := await trio.to_thread.run_sync(next, portions, None, limiter=self._lane.thread):
-                batch = await prepare(portion)
-                batch.after = sent[-1] if sent else None
-                sizes.append(sum(event.size for event in batch.items))
-                sent.append(await self._lane.send(batch))
+                await in_flight.send(batch := await prepare(portion), count)
                 self.meter.done += batch.count
-                # The lane bounds its batches by number, which says little when a line has many megabytes.
-                while sent and (sent[0].done.is_set() or sum(sizes) > _MOST_CHARACTERS_IN_FLIGHT):
-                    sizes.popleft()
-                    count(await sent.popleft().receipts())
-        for batch in sent:
-            count(await batch.receipts())
         self.meter.failed += reader.bad_lines
 
     def _portion_events(self) -> int:
@@ -200,7 +194,8 @@ class Transcripts:
                 self.warnings.pop(name, None)
             return Batch(portion.events, self._moved(portion.cursor))
 
-        await self._feed(reader, prepare, lambda _: None)
+        await self._feed(reader, prepare, in_flight := self.in_flight(), lambda _: None)
+        await in_flight.land()
         if not reader.reached_end:
             self._unreadable[path] = stamp_of(stat)
         if stat.st_size > _ALWAYS_CHECKED and not reader.was_trusted:
