@@ -11,6 +11,7 @@ from trio.lowlevel import ParkingLot
 
 from imprint.core.datadir import DataDir
 from imprint.core.errors import UnavailableError
+from imprint.core.heap import release_free_memory
 from imprint.core.left_out import without_lancedb
 from imprint.core.meter import Meter
 from imprint.core.ports import Tally
@@ -18,7 +19,7 @@ from imprint.core.records import Line
 from imprint.sinks.journal import Journal, JournalReader
 from imprint.sinks.journal.hold import Hold
 from imprint.sinks.lance.apart import LOCAL, tables
-from imprint.sinks.lance.rows import counted, progress_of
+from imprint.sinks.lance.rows import TableRow, counted, progress_of, rows_in
 from imprint.sinks.live import Live
 from imprint.sinks.tantivy.files import is_intact
 from imprint.sinks.tantivy.index import TextIndex
@@ -79,13 +80,13 @@ class Stores:
         return max(self._damaged_at_start, self.lancedb.damaged_lines)
 
     async def feed_tantivy(self) -> None:
-        await self.tantivy.run(self._resume_index, self._index_lines)
+        await self.tantivy.run(self._resume_index, lambda line: line, self._index_lines)
 
     async def feed_lancedb(self) -> None:
         if self.lancedb.absent:
             return
         await self.lancedb.wait_until_due()
-        await self.lancedb.run(self._open_tables, self._store_lines)
+        await self.lancedb.run(self._open_tables, rows_in, self._store_lines)
 
     async def room_in_memory(self) -> None:
         """Entries are held in memory until tantivy has them, so an import waits for it."""
@@ -136,6 +137,8 @@ class Stores:
         self.live.release(through)
 
     async def _open_tables(self) -> int:
+        await self.close_writer()  # an import may just have ended, and its memory would add to the worker's
+        await trio.to_thread.run_sync(release_free_memory)
         await trio.to_thread.run_sync(LOCAL.wake, abandon_on_cancel=True)
         given = (self._data.lancedb, self.journal.writer, self.journal.last)
         applied = await trio.to_thread.run_sync(tables.prepare, *given, limiter=self._tables_thread)
@@ -143,7 +146,7 @@ class Stores:
             log.info("building view", view="lancedb", lines=self.journal.last)
         return applied
 
-    async def _store_lines(self, lines: list[Line], through: int) -> None:
+    async def _store_lines(self, lines: list[list[TableRow]], through: int) -> None:
         def store() -> dict[str, str]:
             return tables.apply(self._data.lancedb, self.journal.writer, counted(lines), through)
 

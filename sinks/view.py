@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 import trio
 from trio.lowlevel import ParkingLot
@@ -11,8 +12,8 @@ from imprint.core.meter import Meter
 from imprint.core.records import Line
 from imprint.sinks.journal import Journal, JournalReader
 
-Apply = Callable[[list[Line], int], Awaitable[None]]
-_Batch = tuple[list[Line], int]
+T = TypeVar("T")
+Apply = Callable[[list[T], int], Awaitable[None]]
 _LONGEST_PAUSE = 60
 
 
@@ -39,6 +40,7 @@ class View:
         self._linger = linger
         self._batch_lines = batch_lines
         self._lull = lull
+        self._last_in_a_lull = 0
         self._wanted = -1
         self._open = False
         self._work = ParkingLot()
@@ -67,8 +69,13 @@ class View:
             self._work.unpark_all()
             await self._progress.park()
 
-    async def run(self, open_view: Callable[[], Awaitable[int]], apply: Apply) -> None:
-        """`open_view` returns the last line that the view has. After a failure it is called again."""
+    async def run(
+        self, open_view: Callable[[], Awaitable[int]], take: Callable[[Line], T], apply: Apply[T]
+    ) -> None:
+        """`open_view` returns the last line that the view has. After a failure it is called again.
+
+        Only what `take` makes of a line waits in memory for `apply`.
+        """
         pause = 1
         try:
             while True:
@@ -77,7 +84,7 @@ class View:
                     if not self.lag:
                         self.meter.report("")
                     self._progress.unpark_all()
-                    await self._feed(apply)
+                    await self._feed(take, apply)
                 except BaseException as error:  # a panic in a native library is no Exception
                     await trio.lowlevel.checkpoint_if_cancelled()
                     self._open = False
@@ -93,17 +100,20 @@ class View:
     async def _gather(self, after: int, is_wanted: Callable[[], bool]) -> None:
         with trio.move_on_after(self._linger):
             while not is_wanted():
-                is_full = self._journal.last - after >= self._batch_lines
+                is_full = (last := self._journal.last) - after >= self._batch_lines
+                if is_full and last == self._last_in_a_lull:
+                    return
                 with trio.move_on_after(self._lull if is_full else math.inf) as lull:
                     await self._work.park()
                 if lull.cancelled_caught:
+                    self._last_in_a_lull = last
                     return
 
-    async def _feed(self, apply: Apply) -> None:
-        outbox, inbox = trio.open_memory_channel[_Batch](1)
+    async def _feed(self, take: Callable[[Line], T], apply: Apply[T]) -> None:
+        outbox, inbox = trio.open_memory_channel[tuple[list[T], int]](1)
         self.meter.inboxes = [inbox]
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._follow, outbox)
+            nursery.start_soon(self._follow, take, outbox)
             async for lines, through in inbox:
                 with self.meter:
                     await apply(lines, through)
@@ -112,13 +122,15 @@ class View:
                 self.meter.report("")
                 self._progress.unpark_all()
 
-    async def _follow(self, outbox: trio.MemorySendChannel[_Batch]) -> None:
+    async def _follow(
+        self, take: Callable[[Line], T], outbox: trio.MemorySendChannel[tuple[list[T], int]]
+    ) -> None:
         journal = self._journal
         reader = JournalReader(journal, self.applied)
         while True:
             while reader.position >= journal.last:
                 await self._work.park()
             await self._gather(reader.position, lambda: self._wanted > reader.position)
-            lines = await trio.to_thread.run_sync(reader.read)
+            lines = await trio.to_thread.run_sync(list, map(take, reader.lines()))
             self.damaged_lines = reader.damaged
             await outbox.send((lines, reader.position))

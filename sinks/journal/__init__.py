@@ -17,6 +17,7 @@ from imprint.core.records import FORMAT_VERSION, Line, Record
 from imprint.sinks.journal.packing import content_of, opened, packed
 
 SEGMENT_BYTES = 2 << 20
+_READ_BYTES = 8 << 20
 _PREFIX = re.compile(rb'\{"v":\d{1,9},"seq":(\d{1,18}),')
 _SEAL = b',"crc":"%08x"}\n'
 _SEAL_LENGTH = len(_SEAL % 0)
@@ -144,9 +145,11 @@ class JournalReader:
         self._first_seq = int(earlier[-1].stem) if earlier else 0
         self._offset = 0
 
-    def read(self, most_bytes: int = 8 << 20) -> list[Line]:
-        """The next durable lines. `position` moves on even if all of them were damaged."""
-        lines: list[Line] = []
+    def read(self, most_bytes: int = _READ_BYTES) -> list[Line]:
+        return list(self.lines(most_bytes))
+
+    def lines(self, most_bytes: int = _READ_BYTES) -> Iterator[Line]:
+        """The next durable ones. `position` moves on even if all of them were damaged."""
         last = self._journal.last
         for segment in segments(self._journal.folder):
             if int(segment.stem) < self._first_seq:
@@ -157,18 +160,17 @@ class JournalReader:
                 file.seek(self._offset)
                 for raw in file:
                     if self.position >= last or most_bytes <= 0:
-                        return lines
+                        return
                     self._offset += len(raw)
                     if line := self._decode(raw):
-                        lines.append(line)
                         self.damaged += line.seq - self.position - 1
                         self.position = line.seq
                         most_bytes -= len(raw)
+                        yield line
             if self.position >= last:
-                return lines
+                return
         self.damaged += last - self.position
         self.position = last
-        return lines
 
     def _decode(self, raw: bytes) -> Line | None:
         found = _PREFIX.match(raw)

@@ -1,6 +1,7 @@
 """What passes between the service and LanceDB's worker."""
 
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import msgspec
 
 from imprint.core.records import Activity, Entry, Injection, Line, Record, Session, row_of
 
+TableRow = tuple[str, tuple[Any, ...]]  # a table, and values in the order of its columns
 Counted = dict[str, dict[int, tuple[Any, ...]]]  # by table, then by row
 
 
@@ -43,16 +45,18 @@ def progress_of(folder: Path) -> Progress:
         return Progress()
 
 
-def counted(lines: list[Line]) -> Counted:
+def rows_in(line: Line) -> list[TableRow]:
+    return list(filter(None, map(_counted, line.put)))
+
+
+def counted(lines: list[list[TableRow]]) -> Counted:
     found: Counted = defaultdict(dict)
-    for line in lines:
-        for name, values in filter(None, map(_counted, line.put)):
-            found[name][values[0]] = values
+    for name, values in chain.from_iterable(lines):
+        found[name][values[0]] = values
     return found
 
 
-def _counted(record: Record) -> tuple[str, tuple[Any, ...]] | None:
-    """The record's table, and its values in the order of that table's columns."""
+def _counted(record: Record) -> TableRow | None:
     match record:
         case Entry():
             described = (record.valid_to is None, record.kind, record.agent, record.outcome)
