@@ -160,5 +160,5 @@ class Flow:
         sources.start_soon(keep_up, keeper, self.lifecycle)
         sources.start_soon(run_as, "boundary", partial(keep_decaying, keeper))
         sources.start_soon(keep_retention, keeper)
-        sources.start_soon(keep_slim, keeper.stores.close_writer)
+        sources.start_soon(keep_slim, keeper.stores.put_catalogs_away, keeper.stores.rest_index)
         sources.start_soon(check_for_updates, keeper.data, self.settings)

@@ -49,6 +49,10 @@ def _serve(data: DataDir) -> bool:
 
     share_heaps()
     shell = LoginShell()
+    if data.vectors.exists() and load_settings(data).embedder != "off":
+        from imprint.providers.embedder import start_worker
+
+        start_worker()  # it loads beside the imports below
     import trio
 
     from imprint.flows.service import run

@@ -30,6 +30,7 @@ log = structlog.get_logger()
 # Loading LanceDB takes seconds, so its view waits for a reader, for many lines, or for this long.
 _LANCEDB_LINGER = 3600.0
 _LANCEDB_LULL = 2.0  # so that it takes neither a core nor memory from an import
+_CATALOG_KEPT_SECONDS = 480
 _MOST_UNINDEXED_LINES = 6000
 _MOST_UNINDEXED_CHARACTERS = 16 << 20
 
@@ -112,16 +113,28 @@ class Stores:
         await self.tantivy.catch_up()
         with suppress(UnavailableError):  # one that does not work writes nothing
             await self.lancedb.catch_up()
-        await self.close_writer()
+        await self.rest_index()
         async with self.hold.storing_vectors:
             pass
 
-    async def close_writer(self) -> None:
-        """tantivy's, once its merges are done. The next write opens another."""
+    async def rest_index(self) -> None:
         with suppress(ValueError):  # a merge that failed is made again then
-            await trio.to_thread.run_sync(self._index.close, limiter=self.bulk_thread)
+            await trio.to_thread.run_sync(self._index.rest, limiter=self.bulk_thread)
+
+    async def put_catalogs_away(self) -> bool:
+        """Whether any has left memory."""
+        if self.live.catalogs.unsaved():
+            async with self.hold.storing_vectors:
+                await trio.to_thread.run_sync(self._save_catalogs, limiter=self.bulk_thread)
+        return self.live.catalogs.drop_unused(_CATALOG_KEPT_SECONDS)
+
+    def _save_catalogs(self) -> None:
+        """It is left for later while lines come in, and during a hold."""
+        if (line := self._index.applied) == self.live.applied and not self.hold.reason:
+            self.live.catalogs.save(line, lambda line: line == self.journal.last)
 
     def close(self) -> None:
+        self._save_catalogs()
         self.journal.close()
         with suppress(ValueError):  # a merge that failed is made again at the next start
             self._index.close()

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 import trio
+from msgspec.structs import replace
 from trio.lowlevel import ParkingLot
 
 from imprint.core.datadir import DataDir
@@ -22,8 +23,9 @@ from imprint.core.settings import Settings
 from imprint.core.worker import WorkerError
 from imprint.history.catalog import Catalog
 from imprint.providers.embedder import Embedder, load_embedder
-from imprint.providers.vectors import Quantised, content_key, passages, quantised
-from imprint.sinks.lance import apart
+from imprint.providers.vectors import Quantised, Vectors, content_key, passages, quantised
+from imprint.sinks.lance import apart, vector_files
+from imprint.sinks.lance.vector_files import Progress
 from imprint.sinks.stores import Stores
 
 T = TypeVar("T")
@@ -61,12 +63,16 @@ class Embedding:
         self._attempt = trio.CancelScope()
         self._work = ParkingLot()
         self._progress = ParkingLot()
+        self._waking = trio.CapacityLimiter(1)
+        self._consulting = trio.CapacityLimiter(16)
         self._wanted = False
         self._is_held_up = False  # it needs a new table, and a backup's hold forbids that
         self._rounds_asked = self._rounds_done = 0
         self._unstored: list[tuple[str, int, Quantised]] = []
         self._unfinished: set[str] = set()
-        self._embedded_line = 0  # up to which LanceDB has every entry's vectors
+        self._stored = Progress()  # what LanceDB has
+        self._is_checked = False  # its table has been read through
+        self._copied: set[str] = set()  # the projects whose vectors can be read without it
         stores.listeners.append(self.notify)
 
     def notify(self) -> None:
@@ -83,9 +89,19 @@ class Embedding:
             if len(vectors) == shape[0] * shape[1]:
                 self._offered[content_key(entry)] = np.frombuffer(vectors, np.int8).reshape(shape)
 
+    async def consulting(self, work: Callable[[], T]) -> T:
+        """For work that embeds. A worker that hangs keeps its threads, which must not be capture's too."""
+        return await trio.to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._consulting)
+
     @property
     def is_asleep(self) -> bool:
-        return self.embedder is not None and not self.embedder.is_awake
+        """Whether a search by meaning would first have to wait for the model."""
+        return not self.embedder.is_awake if self.embedder else self._is_on_its_way
+
+    @property
+    def _is_on_its_way(self) -> bool:
+        is_stuck = self.name == "off" or self.state in ("failed", "downloading") or self._is_held_up
+        return not is_stuck and self._data.vectors.exists()
 
     @property
     def pending(self) -> int:
@@ -95,20 +111,19 @@ class Embedding:
     async def for_searching(self, catalogs: list[Catalog]) -> None:
         """Wait for stored vectors that are on their way from disk, but not for a download or a backlog."""
         self._wanted = True
-        while (
-            not all(catalog.vectors and self.embedder for catalog in catalogs) and self._data.vectors.exists()
-        ):
-            if self.name == "off" or self.state in ("failed", "downloading") or self._is_held_up:
-                return
+        if self._uncopied():
+            self._work.unpark_all()
+        while not all(catalog.vectors and self.embedder for catalog in catalogs) and self._is_on_its_way:
             self._work.unpark_all()
             await self._progress.park()
 
-    async def wake(self, seconds: float) -> bool:
-        """False if the embedder's worker is still loading after that time."""
+    async def wake(self) -> None:
+        """Load the model again, if its worker has ended."""
         if self.embedder and self.is_asleep:
-            with trio.move_on_after(seconds), suppress(WorkerError):
-                await trio.to_thread.run_sync(self.embedder.embed, "", abandon_on_cancel=True)
-        return not self.is_asleep
+            with suppress(WorkerError):
+                await trio.to_thread.run_sync(
+                    self.embedder.embed, "", abandon_on_cancel=True, limiter=self._waking
+                )
 
     async def loaded(self) -> None:
         """Wait for the embedder, unless it is off or has failed."""
@@ -145,6 +160,7 @@ class Embedding:
     async def _embed_all(self) -> None:
         self._unstored.clear()
         self._offered.clear()
+        self._copied.clear()
         for catalog in list(self._live.catalogs.loaded.values()):
             _locked(catalog, partial(catalog.use_vectors, None))
         if self.name == "off":
@@ -152,19 +168,20 @@ class Embedding:
             await trio.sleep_forever()
         while not self._live.projects:  # the first use
             await self._work.park()
+        embedder = await self._load()
         with trio.move_on_after(_START_DELAY):
             while not self._wanted:
                 await self._work.park()
-        embedder = await self._load()
-        since = self._embedded_line if self._embedded_line <= self._journal.last else 0
+        await self._load_vectors(embedder)
+        since = self._stored.embedded if self._stored.embedded <= self._journal.last else 0
         self._unfinished |= await trio.to_thread.run_sync(self._live.projects_changed_after, since)
         try:
             while True:
-                await self._rest(*await self._round(embedder))
+                await self._rest(embedder, *await self._round(embedder))
         finally:
             if len(self._unstored) >= _WORTH_A_LAST_STORE:
                 with trio.CancelScope(shield=True), suppress(Exception):
-                    await self._store()
+                    await self._store(embedder)
 
     async def _load(self) -> Embedder:
         self._enter("loading")
@@ -173,12 +190,23 @@ class Embedding:
         embedder = await trio.to_thread.run_sync(
             load_embedder, self.name, downloading, abandon_on_cancel=True
         )
+        self._stored, self._is_checked = vector_files.progress_of(self._data.vectors), False
+        if self._stored.embedder != embedder.identity or self._stored.projects is None:
+            await self._check_table(embedder)
+        self.embedder, self.cause = embedder, ""
+        self._enter("ready")
+        return embedder
+
+    async def _check_table(self, embedder: Embedder) -> None:
+        """Before its first use, which may be long after the start."""
+        if self._is_checked:
+            return
         await trio.to_thread.run_sync(apart.LOCAL.wake, abandon_on_cancel=True)
         prepare = partial(apart.vectors.prepare, self._data.vectors, embedder.identity, embedder.dimensions)
         while True:
             async with self._hold.storing_vectors:
-                line = await trio.to_thread.run_sync(partial(prepare, may_create=not self._hold.reason))
-            if line is not None:
+                found = await trio.to_thread.run_sync(partial(prepare, may_create=not self._hold.reason))
+            if found is not None:
                 break
             self._is_held_up = True
             self._progress.unpark_all()
@@ -186,9 +214,11 @@ class Embedding:
                 await self._hold.wait()
             finally:
                 self._is_held_up = False
-        self.embedder, self.cause, self._embedded_line = embedder, "", line
-        self._enter("ready")
-        return embedder
+        has_lost_rows = self.embedder is embedder and found.rows < self._stored.rows
+        self._stored, self._is_checked = found, True
+        if has_lost_rows:  # all starts again, since the catalogs take them for stored
+            self._attempt.cancel()
+            await trio.lowlevel.checkpoint()
 
     async def _round(self, embedder: Embedder) -> tuple[int, int]:
         """Until nothing lacks a vector. The choice is made anew for each batch, so new entries go first.
@@ -199,23 +229,26 @@ class Embedding:
             asked, line = self._rounds_asked, self._live.applied
             self._unfinished |= self._live.take_changed_projects()
             catalogs = [await self._catalog(project) for project in list(self._unfinished)]
-            await self._load_vectors()
+            await self._load_vectors(embedder)
             with self.meter:
                 if not await trio.to_thread.run_sync(self._embed_next, embedder, catalogs):
                     break
             if len(self._unstored) >= _STORED_EVERY:
-                await self._store()
+                await self._store(embedder)
         self._unfinished.clear()
         return asked, line
 
-    async def _rest(self, asked: int, line: int) -> None:
+    async def _rest(self, embedder: Embedder, asked: int, line: int) -> None:
         """Vectors are stored once a drain asks or work has paused, since the cost is per commit."""
         with trio.move_on_after(_LINGER if asked == self._rounds_done else 0):
             await self._more_work(asked)
             return
-        if self._unstored or not self._embedded_line:
+        if asked != self._rounds_done:
+            await self._check_table(embedder)
+        if self._unstored or not self._stored.embedded:
             await self._hold.wait()
-            await self._store(line)
+            await self._store(embedder, line)
+            await self._copy_vectors(embedder)
         self._rounds_done = asked
         self._progress.unpark_all()
         await self._more_work(asked)
@@ -223,7 +256,7 @@ class Embedding:
     async def _more_work(self, asked: int) -> None:
         await trio.lowlevel.checkpoint()
         while not self._live.changed_projects and self._rounds_asked == asked:
-            if not all(catalog.vectors for catalog in list(self._live.catalogs.loaded.values())):
+            if self._uncopied() or not all(one.vectors for one in list(self._live.catalogs.loaded.values())):
                 return
             await self._work.park()
         if self._rounds_asked == asked:
@@ -233,14 +266,44 @@ class Embedding:
         catalogs = self._live.catalogs
         return catalogs.ready(project) or await trio.to_thread.run_sync(catalogs.load, project)
 
-    async def _load_vectors(self) -> None:
+    async def _load_vectors(self, embedder: Embedder) -> None:
         for catalog in list(self._live.catalogs.loaded.values()):
             if catalog.vectors is None:
-                vectors = await trio.to_thread.run_sync(
-                    apart.vectors.load, self._data.vectors, catalog.project, abandon_on_cancel=True
-                )
+                vectors = await self._stored_vectors(embedder, catalog.project)
+                for project, key, rows in self._unstored:  # from before the catalog was last dropped
+                    if project == catalog.project:
+                        vectors.add([key], [len(rows)], rows)
                 await trio.to_thread.run_sync(_locked, catalog, partial(catalog.use_vectors, vectors))
                 self._progress.unpark_all()
+        await self._copy_vectors(embedder)
+
+    async def _stored_vectors(self, embedder: Embedder, project: str) -> Vectors:
+        folder, rows = self._data.vectors, self._stored_rows(project)
+        read = partial(vector_files.read_copy, folder, project, rows, embedder.dimensions)
+        if vectors := await trio.to_thread.run_sync(read):
+            self._copied.update([project] if rows else [])
+            return vectors
+        self._copied.discard(project)
+        await self._check_table(embedder)
+        return await trio.to_thread.run_sync(apart.vectors.load, folder, project, abandon_on_cancel=True)
+
+    def _stored_rows(self, project: str) -> int:
+        return (self._stored.projects or {}).get(project, 0)
+
+    def _uncopied(self) -> list[str]:
+        loaded = list(self._live.catalogs.loaded.values())
+        in_use = (catalog.project for catalog in loaded if catalog.is_in_use and catalog.vectors)
+        due = [project for project in in_use if project not in self._copied and self._stored_rows(project)]
+        return [] if due and self._hold.reason else due
+
+    async def _copy_vectors(self, embedder: Embedder) -> None:
+        for project in self._uncopied():
+            await self._check_table(embedder)
+            async with self._hold.storing_vectors:
+                if not self._hold.reason:
+                    self._copied.add(project)
+                    with suppress(WorkerError):  # the next load only takes longer
+                        await trio.to_thread.run_sync(apart.vectors.copy, self._data.vectors, project)
 
     def _embed_next(self, embedder: Embedder, catalogs: list[Catalog]) -> int:
         chosen = sorted(
@@ -266,7 +329,9 @@ class Embedding:
         ends = np.cumsum(list(map(len, texts.values())))
         return offered | dict(zip(texts, np.split(quantised(rows), ends[:-1]), strict=True))
 
-    async def _store(self, embedded_line: int | None = None) -> None:
+    async def _store(self, embedder: Embedder, embedded_line: int | None = None) -> None:
+        if not self._hold.reason:
+            await self._check_table(embedder)
         async with self._hold.storing_vectors:
             if self._hold.reason:
                 return
@@ -276,9 +341,10 @@ class Embedding:
                 self._upkeep_failures["vectors"] = await trio.to_thread.run_sync(
                     apart.vectors.add, folder, made
                 )
+                self._stored = vector_files.progress_of(folder)
             if embedded_line is not None:
-                await trio.to_thread.run_sync(apart.vectors.mark_embedded, folder, embedded_line)
-                self._embedded_line = embedded_line
+                self._stored = replace(self._stored, embedded=embedded_line)
+                await trio.to_thread.run_sync(vector_files.note_progress, folder, self._stored)
 
     def _chosen(self) -> str:
         return "off" if left_out() else self._settings().embedder

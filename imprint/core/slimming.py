@@ -17,14 +17,17 @@ _WORTH_IT = 1.0  # CPU seconds since the last time
 _QUIET = 0.05  # of a core
 
 
-async def keep_slim(close_writer: Callable[[], Awaitable[None]]) -> None:
+async def keep_slim(
+    put_away: Callable[[], Awaitable[bool]], rest_index: Callable[[], Awaitable[None]]
+) -> None:
+    """`put_away` says whether it has let go of anything."""
     slimmed = looked = 0.0
     while True:
         await trio.sleep(_LOOK_SECONDS)
         now = time.process_time()
-        if now - slimmed > _WORTH_IT and now - looked < _QUIET * _LOOK_SECONDS:
+        if now - looked < _QUIET * _LOOK_SECONDS and (await put_away() or now - slimmed > _WORTH_IT):
             try:
-                await close_writer()
+                await rest_index()
             except BaseException as error:  # a panic in a native library is no Exception
                 await trio.lowlevel.checkpoint_if_cancelled()
                 log.warning("cannot close the index's writer", cause=describe(error))

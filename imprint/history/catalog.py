@@ -4,24 +4,26 @@ import threading
 from array import array
 from bisect import insort
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from imprint.core import filters
 from imprint.core.filters import CITED_LENGTH, Filter
-from imprint.core.records import DERIVED, REQUESTS, Entry
+from imprint.core.int_map import NONE, IntMap
+from imprint.core.records import DERIVED, REQUESTS, Entry, row_of
 from imprint.core.times import micros
 from imprint.history.tags import required_tags, tags_of
-from imprint.providers.vectors import Floats, Quantised, Vectors, content_key
+from imprint.providers.vectors import Floats, Quantised, Vectors, content_key, grown
 
 Slots = NDArray[np.intp]
 FOREVER = 2**63 - 1
-NONE = -1
 _STRETCH = 50  # entries; a long session moves from subject to subject, so each stretch counts as one
 _COLUMNS = {
     "row": np.int64,
@@ -43,6 +45,26 @@ _COLUMNS = {
 }
 
 
+class Snapshot(Struct):
+    """All of a catalog but its vectors. Arrays are given by their bytes."""
+
+    columns: dict[str, bytes]
+    tags: dict[str, int]  # how many of the postings are each one's
+    postings: bytes
+    messages: dict[str, bytes]
+    citations: dict[int, int]
+    paths: dict[str, int]
+    touches: bytes
+    numbered: tuple[bytes, bytes, bytes]  # the keys of the turns, the sessions and the stretches
+
+    @property
+    def rows(self) -> NDArray[np.int64]:
+        """Of the entries that are in the project."""
+        rows, until = (np.frombuffer(self.columns[name], np.int64) for name in ("row", "until"))
+        found: NDArray[np.int64] = rows[until != -FOREVER]
+        return found
+
+
 class Catalog:
     """A slot is an entry's position in the columns. Hold `lock` for any use."""
 
@@ -51,33 +73,71 @@ class Catalog:
         self.linked = linked  # how many relations point at an entry, by its `citation`; all share it
         self.lock = threading.RLock()
         self.size = 0
-        self.slot_of: dict[int, int] = {}  # by row
+        self.is_in_use = False  # something reads it, and not only the embed stage
+        self.unsaved = 0  # changes since its last snapshot
+        self.slot_of = IntMap()  # by row
         self.vectors: Vectors | None = None
         self.citations: Counter[int] = Counter()
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(64, kind) for name, kind in _COLUMNS.items()}
         self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
-        self._messages: defaultdict[str, list[int]] = defaultdict(list)  # of each session, in order
+        self._messages: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))  # by session
         self.paths: dict[str, int] = {}  # each file that was read or changed, and its number
         self._touches = array("i")  # a slot, then the number of a path that it read or changed
-        self._turns: dict[tuple[str, str], int] = {}
-        self._sessions: dict[str, int] = {}
-        self._stretches: dict[tuple[str, int], int] = {}
+        self._turns, self._sessions, self._stretches = IntMap(), IntMap(), IntMap()
         self._sorted_times: NDArray[np.int64] | None = None
         self._last_mask: tuple[Filter, NDArray[np.bool_]] | None = None
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
 
+    def snapshot(self) -> Snapshot:
+        turns, sessions, stretches = (keys.in_order().tobytes() for keys in self._numbered)
+        return Snapshot(
+            columns={name: self[name].tobytes() for name in _COLUMNS if name != "group"},
+            tags={tag: len(slots) for tag, slots in self._postings.items()},
+            postings=b"".join(self._postings.values()),
+            messages={session: slots.tobytes() for session, slots in self._messages.items()},
+            citations=dict(self.citations),
+            paths=dict(self.paths),
+            touches=self._touches.tobytes(),
+            numbered=(turns, sessions, stretches),
+        )
+
+    def restore(self, saved: Snapshot, changed: Collection[int]) -> None:
+        """Into an empty catalog. The `changed` rows lose their tags, and must then be put or removed."""
+        self._columns = {
+            name: np.frombuffer(raw, _COLUMNS[name]).copy() for name, raw in saved.columns.items()
+        }
+        self.size = len(self._columns["row"])
+        self._columns["group"] = np.full(self.size, NONE, np.int32)
+        self.slot_of.add_all(saved.rows, np.flatnonzero(self["until"] != -FOREVER))
+        postings = np.frombuffer(saved.postings, np.int32)
+        stays = ~np.isin(postings, self.slots_of(changed))
+        ends = 4 * np.append(0, stays.cumsum())[np.cumsum([0, *saved.tags.values()])]
+        kept = postings[stays].tobytes()
+        for tag, (start, end) in zip(saved.tags, pairwise(ends.tolist()), strict=True):
+            self._postings[tag] = array("i", kept[start:end])
+        self._messages.update((session, array("i", raw)) for session, raw in saved.messages.items())
+        self.citations, self.paths = Counter(saved.citations), saved.paths
+        self._touches = array("i", saved.touches)
+        for numbers, raw in zip(self._numbered, saved.numbered, strict=True):
+            numbers.add_all(keys := np.frombuffer(raw, np.int64), np.arange(len(keys)))
+
+    @property
+    def _numbered(self) -> tuple[IntMap, ...]:
+        return self._turns, self._sessions, self._stretches
+
     def put(self, entry: Entry, before: Entry | None = None) -> None:
         """`before` is what an edit replaced. Capture needs none, as it only ever adds tags."""
         slot = self.slot_of.get(row := entry.row)
-        is_new, self._last_mask = slot is None, None
-        if slot is None:
-            slot = self.slot_of[row] = self._new_slot()
+        is_new, self._last_mask = slot == NONE, None
+        self.unsaved += 1
+        if is_new:
+            self.slot_of.add(row, slot := self._new_slot())
         key, columns = content_key(entry), self._columns
         columns["until"][slot] = micros(entry.valid_to) if entry.valid_to else FOREVER
         columns["key"][slot] = key
-        columns["group"][slot] = self.vectors.group_of.get(key, NONE) if self.vectors else NONE
+        columns["group"][slot] = self.vectors.group_of.get(key) if self.vectors else NONE
         columns["length"][slot] = len(entry.text)
         columns["files"][slot] = len(entry.files)
         columns["strength"][slot] = entry.strength
@@ -93,7 +153,8 @@ class Catalog:
 
     def remove(self, entry: Entry) -> None:
         """For an entry that has moved to another project. Its slot stays, and is valid at no time."""
-        if (slot := self.slot_of.pop(entry.row, None)) is not None:
+        if (slot := self.slot_of.pop(entry.row)) != NONE:
+            self.unsaved += 1
             self._untag(slot, _tags(entry))
             self["until"][slot], self["key"][slot], self._last_mask = -FOREVER, 0, None
 
@@ -114,9 +175,11 @@ class Catalog:
         pairs = np.array(self._touches, np.intp)
         return pairs[::2], pairs[1::2]
 
-    def slots_of(self, rows: Set[int]) -> Slots:
+    def slots_of(self, rows: Collection[int]) -> Slots:
         """Of those that are in this catalog."""
-        return np.fromiter(map(self.slot_of.__getitem__, filter(self.slot_of.__contains__, rows)), np.intp)
+        slots = self.slot_of.get_all(rows)
+        found: Slots = slots[slots != NONE]
+        return found
 
     @property
     def stretches(self) -> int:
@@ -184,14 +247,13 @@ class Catalog:
 
     def use_vectors(self, vectors: Vectors | None) -> None:
         self.vectors = vectors
-        known = vectors.group_of if vectors else {}
-        self["group"][:] = [known.get(key, NONE) for key in self["key"].tolist()]
+        self["group"][:] = vectors.group_of.get_all(self["key"]) if vectors else NONE
 
     def add_vectors(self, keys: list[int], counts: list[int], rows: Quantised) -> None:
         if self.vectors:
             self.vectors.add(keys, counts, rows)
-            for key in keys:
-                self["group"][self["key"] == key] = self.vectors.group_of[key]
+            waiting = np.flatnonzero(np.isin(self["key"], keys))
+            self["group"][waiting] = self.vectors.group_of.get_all(self["key"][waiting])
 
     def _untag(self, slot: int, tags: Iterable[str]) -> None:
         for tag in tags:
@@ -200,7 +262,9 @@ class Catalog:
 
     def _new_slot(self) -> int:
         if self.size == len(self._columns["row"]):
-            self._columns = {name: np.resize(column, self.size * 2) for name, column in self._columns.items()}
+            self._columns = {
+                name: grown(column, self.size * 5 // 4 + 64) for name, column in self._columns.items()
+            }
         self.size += 1
         self._sorted_times = None
         return self.size - 1
@@ -217,15 +281,15 @@ class Catalog:
         if entry.refs and not entry.tool:
             self.citations.update({citation(ref) for ref in entry.refs} - {own, NONE})
         session = entry.session or (entry.id if entry.kind == "commit" else "")  # a commit is work too
-        columns["whole_session"][slot] = self._sessions.setdefault(session, len(self._sessions))
-        columns["turn"][slot] = self._turns.setdefault((session, entry.turn), len(self._turns))
+        columns["whole_session"][slot] = self._sessions.number(row_of(session, ""))
+        columns["turn"][slot] = self._turns.number(row_of(session, entry.turn))
         if entry.kind in ("edit", "read", "commit") and entry.layer == "base":
             for path in (path for path in entry.files if not path.startswith(("/", "~", "..", ".git/"))):
                 self._touches.extend((slot, self.paths.setdefault(path, len(self.paths))))
         if not entry.session:
             return
-        stretch = (entry.session, (len(self._postings[f"s:{entry.session}"]) - 1) // _STRETCH)
-        columns["session"][slot] = self._stretches.setdefault(stretch, len(self._stretches))
+        stretch = (len(self._postings[f"s:{entry.session}"]) - 1) // _STRETCH
+        columns["session"][slot] = self._stretches.number(row_of(entry.session, str(stretch)))
 
     def _chain(self, entry: Entry, slot: int) -> None:
         """Link a message to its neighbours. Mid-turn narration is left out, so a prompt meets its answer."""

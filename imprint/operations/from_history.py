@@ -31,7 +31,7 @@ class History(NamedTuple):
         if len(subject_of(asked)) < 2 or not self.catalog.count_tagged("exchange"):
             return None
         vector = query.vector if asked == query.text else None
-        like = Query(asked, replace(self.past, flags=("exchange",)), vector)
+        like = Query(asked, replace(self.past, flags=("exchange",)), vector, by_meaning=query.by_meaning)
         return most_like(
             self.searcher.store, rank(self.searcher, [self.catalog], like, 1, searching=False), asked
         )

@@ -144,7 +144,9 @@ async def context_for(teller: Teller, name: str, receipt: Receipt, seconds: floa
         return ""
     window = window_of(teller, event.session, event.namespace)
     is_on = settings.inject_on_prompt if is_prompt else settings.inject_on_file
-    seconds += _AFTER_A_BREAK_SECONDS if is_prompt and teller.embedding.is_asleep else 0
+    if is_prompt and is_on and teller.embedding.is_asleep:
+        teller.warm_up(Place(seen.project, seen.root))
+        seconds += _AFTER_A_BREAK_SECONDS
     with trio.move_on_after(seconds), suppress(UnavailableError):  # late context is not worth a slow agent
         if is_on:
             parts.append(await _rules_for_files(teller, name, seen, window))
@@ -202,11 +204,11 @@ async def _rules_for_files(teller: Teller, name: str, seen: Seen, window: Window
     return (await told(teller, name, Place(seen.project, seen.root), window, framed)).context
 
 
-async def _question(intake: Intake, name: str, seen: Seen, prompt: Entry, window: Window) -> str:
-    if not (question := await question_on_a_repeat(intake, prompt, window)):
+async def _question(teller: Teller, name: str, seen: Seen, prompt: Entry, window: Window) -> str:
+    if not (question := await question_on_a_repeat(teller, prompt, window)):
         return ""
     framed = followed_by(frame([], [], 0), *question)
-    return (await told(intake, name, Place(seen.project, seen.root), window, framed)).context
+    return (await told(teller, name, Place(seen.project, seen.root), window, framed)).context
 
 
 def _may_ask(reader: Reader, seen: Seen) -> bool:

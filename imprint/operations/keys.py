@@ -2,8 +2,6 @@
 
 import re
 
-import trio
-
 from imprint import api
 from imprint.core.errors import ImprintError, NotFoundError
 from imprint.core.events import Place
@@ -68,7 +66,7 @@ async def check_duplicate(searcher: Searcher, request: api.CheckDuplicate) -> ap
                 found.append(present_hit(hit, text, store.projects, "full"))
         return found
 
-    near = await trio.to_thread.run_sync(similar) if catalogs else []
+    near = await searcher.embedding.consulting(similar) if catalogs else []
     return api.Duplicates(duplicate=bool(exact), exact=list(exact.values()), similar=near)
 
 

@@ -39,7 +39,7 @@ from imprint.recall.search import present, present_hit, with_verdict
 from imprint.recall.window import Window
 
 _HOOK_WAITS_FOR_DEPENDENCIES = 0.25
-_HOOK_WAITS_FOR_THE_EMBEDDER = 0.7
+_LEFT_FOR_PICKING = 0.2  # seconds of a hook's time that no wait for the embedder may take
 _MOST_FILES = 100
 
 
@@ -119,7 +119,7 @@ async def _need(reader: Reader, request: api.Lazy) -> Need:
 
 
 async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool) -> _Picked:
-    """A hook is `hurried`: it uses the vectors and the dependencies that are ready, and waits for neither."""
+    """A hook is `hurried`: it goes without the vectors and the dependencies that come too late."""
     store, most, text = searcher.store, searcher.settings.lazy_inject_max, real_question(need.text)
     text = text if subject_of(text) else ""
     starts = newness(store, text, window, need.asked) if text else ""
@@ -136,8 +136,10 @@ async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool
         return _Picked()
     catalogs = await searcher.catalogs(projects, with_vectors=bool(text) and not hurried)
     query = await _query(searcher, need, text, replace(wanted, flags=("lasting",)), catalogs, hurried=hurried)
-    if hurried and text and any(catalog.count_tagged("lasting") for catalog in catalogs):
-        query = query._replace(by_meaning=await searcher.embedding.wake(_HOOK_WAITS_FOR_THE_EMBEDDER))
+    compared = ("lasting", "exchange") if starts else ("lasting",)
+    if hurried and text and any(catalog.count_tagged(tag) for catalog in catalogs for tag in compared):
+        until = trio.current_effective_deadline() - _LEFT_FOR_PICKING
+        query = query._replace(by_meaning=await searcher.can_use_meaning(catalogs, until))
     own = next((catalog for catalog in catalogs if catalog.project == wanted.project), None)
     history = own and History(searcher, own, replace(wanted, with_personal=False, not_session=window.session))
 
@@ -155,7 +157,7 @@ async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool
         return _Picked(hits, turns, [path for path in files if path not in window.pointed])
 
     if text:
-        return await trio.to_thread.run_sync(pick, abandon_on_cancel=True)
+        return await searcher.embedding.consulting(pick)
     tags = [tag for choice in query.files for tag in choice] + [f"f:{path}" for path, _ in query.related]
     if not need.concepts and not any(catalog.count_tagged(tag) for catalog in catalogs for tag in tags):
         return _Picked()

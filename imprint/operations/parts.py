@@ -95,10 +95,19 @@ class Searcher(Reader):
             kept.ready(project) or await trio.to_thread.run_sync(kept.load, project, abandon_on_cancel=True)
             for project in projects
         ]
+        for catalog in found:
+            catalog.is_in_use = True
         if with_vectors:
             with trio.move_on_after(_VECTORS_SECONDS):
                 await self.embedding.for_searching([catalog for catalog in found if catalog.size])
         return found
+
+    async def can_use_meaning(self, catalogs: list[Catalog], until: float) -> bool:
+        """Waits for the model and the vectors, but not beyond that time on trio's clock."""
+        with trio.move_on_at(until):
+            await self.embedding.wake()
+            await self.embedding.for_searching(catalogs)
+        return not self.embedding.is_asleep
 
 
 @dataclass(frozen=True, kw_only=True)

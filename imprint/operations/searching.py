@@ -156,7 +156,7 @@ async def _ranked(
             searcher, [hit.entry for hit in hits[:_CHECKED] if checks], place, SEARCH_PATIENCE
         )
 
-    ranking, rest, hits = await trio.to_thread.run_sync(best)
+    ranking, rest, hits = await searcher.embedding.consulting(best)
     checked = await judged(hits)
     if any(verdict.stale or verdict.unmerged for verdict in checked) or any(
         hit.entry.source == "derived" for hit in hits

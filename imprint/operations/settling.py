@@ -14,7 +14,6 @@ from imprint.operations.parts import Intake, Reader, Writer
 from imprint.upgrade.at_start import upgrade
 
 _TICK_SECONDS = 2.0
-_CATALOG_KEPT_SECONDS = 3600
 
 
 async def settle(intake: Intake) -> None:
@@ -36,7 +35,6 @@ async def keep_up(intake: Intake, lifecycle: Lifecycle) -> None:
         if intake.stores.must_reopen and not lifecycle.closing.is_set():
             lifecycle.close(reopen=True)
         intake.live_settings.reload()
-        intake.stores.live.catalogs.drop_unused(_CATALOG_KEPT_SECONDS)
         with suppress(UnavailableError, OSError):  # the work stays on disk for the next tick
             try:
                 await intake.take_spool()

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 
-import trio
 from msgspec.structs import replace
 
 from imprint.core import globs
@@ -15,7 +15,7 @@ from imprint.language import prose
 from imprint.language.brief_block import lines_in_block
 from imprint.language.remembered import repeat_notice
 from imprint.operations.checkout_rules import CheckoutRules
-from imprint.operations.parts import Intake, Reader, Teller
+from imprint.operations.parts import Reader, Teller
 from imprint.recall import standing
 from imprint.recall.framing import quoted
 from imprint.recall.window import Window
@@ -65,19 +65,17 @@ async def scoped_rules(teller: Teller, seen: Seen, window: Window) -> list[Entry
     return rules
 
 
-async def question_on_a_repeat(intake: Intake, prompt: Entry, window: Window) -> tuple[str, Entry] | None:
+async def question_on_a_repeat(teller: Teller, prompt: Entry, window: Window) -> tuple[str, Entry] | None:
     """If the prompt repeats a proposal that the agent has not passed over too often."""
-    store = intake.store
+    store = teller.store
     waiting = standing.proposals_of(store, prompt.project)
     # A proposal that the user's words are not behind must not reach the agent as theirs.
     waiting = [
         p for p in waiting if p.basis != "remembered" and not p.author and len(p.raised) < _MOST_RAISED
     ]
     waiting = [p for p in waiting if p.id not in window.injected and p.sources != (prompt.id,)]
-    compared = (prompt.text, waiting[:_MOST_COMPARED], intake.counting.meaning)
-    proposal = (
-        await trio.to_thread.run_sync(repeated_in, *compared, abandon_on_cancel=True) if waiting else None
-    )
+    compare = partial(repeated_in, prompt.text, waiting[:_MOST_COMPARED], teller.counting.meaning)
+    proposal = await teller.embedding.consulting(compare) if waiting else None
     if not proposal:
         return None
     cited = {found.session for source in proposal.sources for found in store.find(source)}
@@ -88,7 +86,7 @@ async def question_on_a_repeat(intake: Intake, prompt: Entry, window: Window) ->
     def change(records: list[Record]) -> None:
         records += (replace(now, raised=(*now.raised, prompt.id)) for now in store.find(proposal.id))
 
-    await intake.edit(change)
+    await teller.edit(change)
     return repeat_notice(quoted(prose.shorten(proposal.text, 200)), sessions), proposal
 
 

@@ -24,6 +24,7 @@ class WarmUp:
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
             async for place in self._inbox:
+                nursery.start_soon(self._searcher.embedding.wake)
                 nursery.start_soon(self._load, place)
 
     async def _load(self, place: Place) -> None:

@@ -14,6 +14,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from imprint.core.errors import ImprintError
+from imprint.core.heap import release_free_memory
 from imprint.providers.vectors import Floats
 
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -34,6 +35,7 @@ class _Model:
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
+        release_free_memory()
 
     def embed(self, text: str) -> Floats:
         """One text at a time: on one thread a batch is no faster, and its padding changes int8 results."""
@@ -69,13 +71,20 @@ def embed_at_leisure(files: tuple[Path, Path], texts: list[str], *, may_hurry: b
     return np.stack(list(_AT_LEISURE[may_hurry].map(_model(files).embed, texts)))
 
 
+def use_variables(variables: dict[str, str]) -> None:
+    os.environ.update(variables | dict(os.environ))
+
+
 def load(name: str, *, may_download: bool) -> tuple[tuple[Path, Path], str, int] | None:
     """The model's files, their fingerprint and a vector's length, or None if it takes a download."""
     folder = Path(os.path.expanduser(name))
     try:
         files = _in_folder(folder) if folder.is_absolute() else _from_hub(name, may_download)
         _last_model.cache_clear()  # the files may have changed
-        return files and (files, "".join(map(_fingerprint, files)), len(embed(files, "probe")))
+        with ThreadPoolExecutor(1) as beside:
+            fingerprints = beside.map(_fingerprint, files or ())
+            dimensions = len(embed(files, "probe")) if files else 0
+            return files and (files, "".join(fingerprints), dimensions)
     except ImprintError:
         raise
     except Exception as error:  # no captured text is involved, so the library's own words are safe to show

@@ -1,8 +1,11 @@
 """One project's vectors in one int8 matrix, and the text that they are made from."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from imprint.core.int_map import NONE, IntMap
 from imprint.core.records import MESSAGES, Entry, digest
 from imprint.language import prose
 
@@ -47,11 +50,18 @@ def quantised(vectors: Floats) -> Quantised:
     return np.asarray(np.rint(vectors * (127 / largest)), np.int8)
 
 
+def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """The added room takes no memory until it is written to."""
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
 class Vectors:
     """A group is the consecutive rows of one content key, a row for each passage."""
 
     def __init__(self, dimensions: int) -> None:
-        self.group_of: dict[int, int] = {}
+        self.group_of = IntMap()
         self._matrix = np.zeros((0, dimensions), np.int8)
         self._scales = np.zeros(0, np.float32)
         self._starts = np.zeros(1, np.int64)  # of each group, and the end of the last
@@ -62,10 +72,7 @@ class Vectors:
         end, groups = self._rows + len(rows), len(self._starts) - 1
         if end > len(self._matrix):
             room = end + end // 4 + 256
-            self._matrix = np.concatenate(
-                [self._matrix[: self._rows], np.zeros((room - self._rows, rows.shape[1]), np.int8)]
-            )
-            self._scales = np.resize(self._scales, room)
+            self._matrix, self._scales = grown(self._matrix, room), grown(self._scales, room)
         self._matrix[self._rows : end] = rows
         self._scales[self._rows : end] = 1 / np.sqrt(
             np.maximum(np.einsum("ij,ij->i", rows, rows, dtype=np.float32), 1)
@@ -74,13 +81,13 @@ class Vectors:
             block = slice(start, min(start + _BLOCK, end))
             self._sum += self._scales[block] @ self._matrix[block].astype(np.float32)
         self._starts = np.concatenate([self._starts, self._rows + np.cumsum(counts, dtype=np.int64)])
-        self.group_of.update(zip(keys, range(groups, groups + len(keys)), strict=True))
+        self.group_of.add_all(np.array(keys, np.int64), np.arange(groups, groups + len(keys)))
         self._rows = end
 
     def rows_of(self, key: int) -> Quantised:
         group = self.group_of.get(key)
         return (
-            self._matrix[:0] if group is None else self._matrix[self._starts[group] : self._starts[group + 1]]
+            self._matrix[:0] if group == NONE else self._matrix[self._starts[group] : self._starts[group + 1]]
         )
 
     def cosines(self, query: Floats) -> Floats:

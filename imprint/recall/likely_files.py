@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imprint.core.filters import Filter
+from imprint.core.int_map import NONE
 from imprint.core.ports import Matches
 from imprint.history.catalog import Catalog, Slots
 from imprint.language.words import stems_in_names
@@ -131,11 +132,9 @@ class _Groups:
 
 
 def _hits(catalog: Catalog, matches: Matches) -> tuple[Slots, _Values]:
-    found = {
-        catalog.slot_of[row]: score for row, (score, _) in matches.found.items() if row in catalog.slot_of
-    }
-    scores = np.array(list(found.values()), np.float64)
-    return np.array(list(found), np.intp), scores / max(found.values(), default=1)
+    slots = catalog.slot_of.get_all(matches.found)
+    scores = np.array([score for score, _ in matches.found.values()], np.float64)[slots != NONE]
+    return slots[slots != NONE], scores / (scores.max() if len(scores) else 1)
 
 
 def _sureness(matches: Matches) -> float:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from imprint.core import times, weights
+from imprint.core.int_map import NONE
 from imprint.core.ports import Matches, Store
 from imprint.core.records import Entry
 from imprint.core.settings import Settings
-from imprint.history.catalog import NONE, Catalog
+from imprint.history.catalog import Catalog
 from imprint.language.dates import period_named
 from imprint.language.queries import is_a_code, is_a_phrase
 from imprint.language.words import all_words, are_alike

@@ -1,16 +1,16 @@
 """For one catalog: which entries are candidates for a query, and the value of each signal for them."""
 
 from datetime import datetime
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from imprint.core.int_map import NONE
 from imprint.core.ports import Matches
 from imprint.core.times import micros
 from imprint.core.weights import SIGNALS
-from imprint.history.catalog import NONE, Catalog, Slots
+from imprint.history.catalog import Catalog, Slots
 from imprint.language.dates import Period
 from imprint.providers.vectors import LEAST_STRENGTH, Floats
 from imprint.recall.query import Query
@@ -195,7 +195,7 @@ def _keyword_scores(catalog: Catalog, matches: Matches, allowed: NDArray[np.bool
     scores = np.zeros(catalog.size + 1, np.float32)
     if matches.found:
         found = np.array([score for score, _ in matches.found.values()], np.float32)
-        scores[list(map(catalog.slot_of.get, matches.found, repeat(NONE)))] = found / found.max()
+        scores[catalog.slot_of.get_all(matches.found)] = found / found.max()
         scores[:-1] *= allowed
         scores[NONE] = 0
     return scores

@@ -71,7 +71,7 @@ class Live:
         self.applied = index.applied
         self._sides: set[str] = set()  # of any conflict
         self._archived: dict[str, bool] = {}  # by side
-        self.catalogs = Catalogs(self.entries_of, self._links.incoming)
+        self.catalogs = Catalogs(index, self._held_entries, self._links.incoming)
         self.changed_projects: set[str] = set()  # since the embed stage last asked
         self._keep_state([*index.state(), *index.actions(_MOST_ACTIONS)])
 
@@ -97,8 +97,10 @@ class Live:
         return changed
 
     def projects_changed_after(self, line: int) -> set[str]:
-        held = {pending.entry.project for pending in self._held(None)}
-        return held | {project for project in list(self.projects) if self._index.has_changes(project, line)}
+        held = {entry.project for entry in self._held_entries()}
+        return held | {
+            project for project in list(self.projects) if self._index.count_entries_of(project, line)
+        }
 
     def described(self, entry: Entry) -> Described:
         """For the index, which would otherwise work all of it out again."""
@@ -172,9 +174,12 @@ class Live:
         return self._links.at(end)
 
     def entries_of(self, project: str) -> Iterator[Entry]:
-        held = {pending.entry.version: pending.entry for pending in self._held(None)}
+        held = {entry.version: entry for entry in self._held_entries()}
         yield from (entry for entry in self._index.entries_of(project) if entry.version not in held)
         yield from (entry for entry in held.values() if entry.project == project)
+
+    def _held_entries(self) -> list[Entry]:
+        return [pending.entry for pending in self._held(None)]
 
     def _lines(self, line_type: type[T], owner: str, since: datetime | None = None) -> list[T]:
         lines = self._index.ledger(ledger_mark(line_type, owner), since)

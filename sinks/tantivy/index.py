@@ -32,7 +32,7 @@ class TextIndex:
     def __init__(self, folder: Path, writer_id: str, journal_end: int, *, rebuild: bool = False) -> None:
         self._stamp = f"{layout.LAYOUT}/{writer_id}"
         self.applied = 0
-        self._folder = folder
+        self.folder = folder
         self.had_lines = 0  # of this journal, before any reset
         self.was_reset = rebuild or not self._open_existing(folder, journal_end)
         if self.was_reset:
@@ -54,9 +54,7 @@ class TextIndex:
         return bool(stamp == self._stamp and self.applied <= journal_end)
 
     def _open(self, folder: Path) -> None:
-        self._index = tantivy.Index(layout.SCHEMA, str(folder))
-        self._index.register_tokenizer("code", terms.analyzer())
-        self._index.config_reader("manual")
+        self._index = _configured(tantivy.Index(layout.SCHEMA, str(folder)))
         # In one attribute, so that a reader gets a matching pair.
         self._commit = (self._index.searcher(), Answers())
 
@@ -75,7 +73,7 @@ class TextIndex:
                 else:
                     rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
         if not self._writer:
-            remove_uncommitted(self._folder)
+            remove_uncommitted(self.folder)
         writer = self._writer or self._index.writer(heap_size=16_000_000, num_threads=1)
         self._writer = None  # a writer that fails is dropped, with all that it had not committed
         replaced = set()
@@ -95,7 +93,7 @@ class TextIndex:
             writer.commit()
         except BaseException:
             del writer  # the traceback would keep it alive, and with it the lock that the next one needs
-            check_room(self._folder)
+            check_room(self.folder)
             raise
         self._index.reload()
         changed = [item for item, _ in rows.values() if isinstance(item, Described)]
@@ -106,6 +104,13 @@ class TextIndex:
         if writer := self._writer:
             self._writer = None
             writer.wait_merging_threads()
+
+    def rest(self) -> None:
+        """Close the writer once its merges are done, and map the files anew, which frees the pages read."""
+        self.close()
+        index = _configured(tantivy.Index.open(str(self.folder)))
+        if (searcher := index.searcher()).num_docs == self._searcher.num_docs:  # unless it was tampered with
+            self._index, self._commit = index, (searcher, self._commit[1])
 
     def state(self) -> list[State]:
         """Every record that is held in memory."""
@@ -153,13 +158,12 @@ class TextIndex:
             _first(self._searcher, layout.all_of(layout.term("row", row), layout.HEADS))
         )
 
-    def entries_of(self, project: str) -> Iterator[Entry]:
-        """With old revisions, in the journal's order."""
-        return map(_entry_decoder.decode, _every(self._searcher, layout.heads_of(project), "seq"))
+    def entries_of(self, project: str, after: int = 0) -> Iterator[Entry]:
+        """Those written after that line, with old revisions, in the journal's order."""
+        return map(_entry_decoder.decode, _every(self._searcher, layout.heads_of(project, after), "seq"))
 
-    def has_changes(self, project: str, after: int) -> bool:
-        newer = layout.all_of(layout.heads_of(project), layout.between("seq", after + 1))
-        return count_of(self._searcher, newer) > 0
+    def count_entries_of(self, project: str, after: int = 0) -> int:
+        return count_of(self._searcher, layout.heads_of(project, after))
 
     def ledger(self, mark: str, since: datetime | None = None) -> Iterator[LedgerLine]:
         """Oldest first."""
@@ -172,6 +176,12 @@ class TextIndex:
 
     def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches:
         return matches(self._searcher, text, wanted, limit, in_depth=in_depth)
+
+
+def _configured(index: tantivy.Index) -> tantivy.Index:
+    index.register_tokenizer("code", terms.analyzer())
+    index.config_reader("manual")
+    return index
 
 
 def _entries(searcher: Searcher, query: Query, limit: int, order: Order) -> list[Entry]:

@@ -146,5 +146,5 @@ def latest_with(mark: str) -> Query:
     return all_of(term("mark", mark), any_of(term("tag", tag) for tag in ("current", "archived")))
 
 
-def heads_of(project: str) -> Query:
-    return all_of(HEADS, term("tag", f"p:{project}"))
+def heads_of(project: str, after: int) -> Query:
+    return all_of(HEADS, term("tag", f"p:{project}"), between("seq", after + 1))

@@ -138,17 +138,21 @@ def test_every_file_of_the_journal_and_the_views_cut_short_in_turn():
 
 def test_every_file_of_the_vectors_cut_short_in_turn():
     import numpy as np
+    from msgspec.structs import replace
 
     from imprint.sinks.lance import vectors
+    from imprint.sinks.lance.vector_files import note_progress, progress_of, read_copy
 
     (data := DataDir()).prepare()
     vectors.prepare(data.vectors, "model", 4)
     vectors.add(data.vectors, [("shop", key, np.ones((1, 4), np.int8)) for key in (1, 2)])
-    vectors.mark_embedded(data.vectors, 9)
-    assert vectors.prepare(data.vectors, "model", 4) == 9
+    vectors.copy(data.vectors, "shop")
+    note_progress(data.vectors, replace(progress_of(data.vectors), embedded=9))
+    assert vectors.prepare(data.vectors, "model", 4).embedded == 9
     for path, copy in cut_copies(data):
-        if vectors.prepare(copy.vectors, "model", 4):
-            assert all(len(vectors.load(copy.vectors, "shop").rows_of(key)) for key in (1, 2)), path
+        if vectors.prepare(copy.vectors, "model", 4).embedded:
+            found = read_copy(copy.vectors, "shop", 2, 4) or vectors.load(copy.vectors, "shop")
+            assert all(found.rows_of(key).tolist() == [[1] * 4] for key in (1, 2)), path
         vectors.add(copy.vectors, [("shop", 3, np.ones((1, 4), np.int8))])
 
 

@@ -182,7 +182,7 @@ def test_the_vectors_of_changed_words_go_and_the_others_stay(old, embedder):
     secret, plain = (r for line in journal.all_lines(data.journal) for r in line.put if isinstance(r, Entry))
 
     def keys():
-        return set(vectors.load(data.vectors, plain.project).group_of)
+        return set(vectors.load(data.vectors, plain.project).group_of.in_order().tolist())
 
     assert keys() == {content_key(secret), content_key(plain)}
     migrations.migrate(data)
