@@ -57,8 +57,16 @@ class TableTurns:
                 age = abs(now - int(claim["time"]))  # a clock that runs ahead must not block for longer
                 if claim["writer"] == writer or age > _DEAD_SECONDS:
                     self._database.drop_table(claim[0], ignore_missing=True)
-                else:
+                elif self._stands(claim[0]):
                     ages.append(age)
             yield ages
         finally:
             self._database.drop_table(name, ignore_missing=True)
+
+    def _stands(self, claim: str) -> bool:
+        """Some stores list a dropped table's empty folder for a while. One not yet made will see ours."""
+        try:
+            self._database.open_table(claim, storage_options=self._options)
+        except Exception as error:
+            return "was not found" not in str(error)
+        return True

@@ -74,3 +74,10 @@ def test_a_file_of_no_version_is_removed_unless_it_may_be_anothers_write(
         store.erase(MINE, ["secret0"], 1, own_table=MINE, again=False)
     assert uncommitted.exists() == (home / f"{claim}.lance").exists() == (outcome != "sweeps")
     assert written.exists() == (outcome == "waits")
+
+
+def test_the_empty_folder_of_a_claim_that_was_given_up_keeps_nobody_waiting(store, home, monkeypatch):
+    monkeypatch.setattr(table_turns, "_PATIENCE_SECONDS", 0.01)
+    (home / f"claim-{MINE}-bb-{int(time.time())}.lance/_transactions").mkdir(parents=True)
+    store.erase(MINE, ["secret0"], 1, own_table=MINE, again=False)
+    assert "secret0" not in [row.id for row in store.read(MINE, (0, 0)).rows]
