@@ -150,7 +150,7 @@ class Stores:
         self.live.release(through)
 
     async def _open_tables(self) -> int:
-        await self.close_writer()  # an import may just have ended, and its memory would add to the worker's
+        await self.rest_index()  # an import may just have ended, and its memory would add to the worker's
         await trio.to_thread.run_sync(release_free_memory)
         await trio.to_thread.run_sync(LOCAL.wake, abandon_on_cancel=True)
         given = (self._data.lancedb, self.journal.writer, self.journal.last)
