@@ -1,9 +1,10 @@
-"""HTTP on the service's socket. httpx is slow to import, so that waits for the first request."""
+"""HTTP on the service's socket. Operations go without httpx, which costs 100 ms to import and 1 ms a call."""
 
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import TYPE_CHECKING, Any
 
 from imprint.core.datadir import DataDir
@@ -25,19 +26,38 @@ class NotListeningError(ConnectionError):
     """Nothing was sent, so the request can be made again."""
 
 
-def open_socket(data: DataDir, seconds: float) -> socket.socket:
+def open_socket(data: DataDir, seconds: float | None) -> socket.socket:
     path = str(data.socket())
     try:
-        with ExitStack() as closing:
-            opened = closing.enter_context(socket.socket(socket.AF_UNIX))  # a sandbox may forbid even this
+        with ExitStack() as undo:
+            opened = undo.enter_context(socket.socket(socket.AF_UNIX))  # a sandbox may forbid even this
             opened.settimeout(seconds)
             opened.connect(path)
-            closing.pop_all()
+            undo.pop_all()
     except PermissionError as error:
         raise KeptOutError(f"this process may not connect to {path} ({error.strerror})") from None
     except OSError as error:
         raise NotListeningError from error
     return opened
+
+
+@contextmanager
+def posted(
+    data: DataDir, path: str, body: bytes, accept: str, seconds: float | None
+) -> Iterator[HTTPResponse]:
+    """Raises ConnectionError or TimeoutError."""
+    with closing(HTTPConnection("imprint")) as call:
+        call.sock = open_socket(data, seconds)
+        try:
+            with suppress(ConnectionError):  # a body that is too large is refused before it is all sent
+                call.request("POST", path, body, {"accept": accept, "connection": "close"})
+            with HTTPResponse(call.sock) as response:
+                response.begin()
+                yield response
+            if response.length:
+                raise ConnectionResetError
+        except HTTPException as error:
+            raise ConnectionResetError from error
 
 
 class Connection:

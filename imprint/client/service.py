@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from imprint import __version__, api
-from imprint.client.connection import Connection, KeptOutError, NotListeningError
+from imprint.client.connection import Connection, KeptOutError, NotListeningError, posted
 from imprint.client.launch import is_locked, start_service
 from imprint.core.datadir import DataDir
 from imprint.core.errors import ConflictError, ImprintError, NotFoundError, TimedOutError, UnavailableError
@@ -126,18 +126,16 @@ class Client:
         timeout: float | None = None,
     ) -> T:
         body, path = bytearray(), f"/imprint/op/{name}{self._query}"
-        headers = {"accept": "application/x-ndjson" if on_progress else "application/json"}
-        with self.connection.stream(
-            "POST", path, content=_encode(arguments), headers=headers, timeout=timeout
-        ) as response:
-            for piece in response.iter_bytes():
+        accept = "application/x-ndjson" if on_progress else "application/json"
+        with posted(self.data, path, _encode(arguments), accept, timeout) as response:
+            while piece := response.read1(1 << 20):
                 body += piece
                 while on_progress and body.startswith(b'{"progress"') and (end := body.find(b"\n") + 1):
                     on_progress(msgspec.json.decode(body[:end], type=dict[str, api.Progress])["progress"])
                     del body[:end]
         if body.startswith(b'{"error"'):
             said = json.loads(body)
-            raise _ERRORS.get(response.status_code, ImprintError)(said["error"], said.get("field"))
+            raise _ERRORS.get(response.status, ImprintError)(said["error"], said.get("field"))
         return msgspec.json.decode(body, type=result)
 
     def _is_read_only(self) -> bool:

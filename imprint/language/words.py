@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Set
+from itertools import filterfalse
 
 STOP_WORDS = (
     "a about an and are as at be been but by can could did do does for from had has have how i if in into "
@@ -56,8 +57,21 @@ def subject_words(text: str) -> list[str]:
     return [word for word in dict.fromkeys(words) if word not in _SMALL_TALK]
 
 
+def _breaks(pattern: str) -> bytes:
+    """A table that makes spaces of the ASCII outside words, which is several times quicker than matching."""
+    return bytes(byte if byte > 127 or re.match(pattern, chr(byte)) else 32 for byte in range(256))
+
+
+_WORDS = [(pattern, _breaks(pattern)) for pattern in (r"[^\W\d]+", r"\w+")]
+
+
 def all_words(text: str, *, with_numbers: bool) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+" if with_numbers else r"[^\W\d]+", text.lower()))
+    pattern, breaks = _WORDS[with_numbers]
+    words = frozenset(text.lower().encode(errors="replace").translate(breaks).decode().split())
+    if text.isascii():
+        return words
+    others = list(filterfalse(str.isascii, words))
+    return words.difference(others).union(re.findall(pattern, " ".join(others)))
 
 
 def are_alike(words: Set[str], other: Set[str], share: float) -> bool:

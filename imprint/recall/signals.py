@@ -1,6 +1,7 @@
 """For one catalog: which entries are candidates for a query, and the value of each signal for them."""
 
 from datetime import datetime
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -159,9 +160,10 @@ def _of_the_entries(catalog: Catalog, slots: Slots, period: Period | None, now: 
         values["date"] = _date_scores(catalog["since"][slots], period)
     if catalog.citations or catalog.linked:
         names = catalog["cited_as"][slots].tolist()
-        values["backlinks"] = np.log1p(
-            [catalog.citations.get(name, 0) + catalog.linked.get(name, 0) for name in names]
+        counts = (
+            list(map(known.get, names, repeat(0))) for known in (catalog.citations, catalog.linked) if known
         )
+        values["backlinks"] = np.log1p(np.sum(list(counts), axis=0))
     return values
 
 

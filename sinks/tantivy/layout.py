@@ -4,6 +4,7 @@ An entry is one document for each chunk of its text. The first of them, its head
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -126,6 +127,11 @@ def between(field: str, lowest: int, highest: int = _FOREVER) -> Query:
 
 
 def filtered(query: Query, wanted: Filter) -> Query:
+    return Query.boolean_query([(Occur.Must, query), *_clauses(wanted)])
+
+
+@lru_cache(maxsize=16)
+def _clauses(wanted: Filter) -> list[tuple[Occur, Query]]:
     conditions = [any_of(term("tag", tag) for tag in choice) for choice in required_tags(wanted)]
     if wanted.min_strength or wanted.max_strength:
         conditions.append(between("strength", wanted.min_strength, wanted.max_strength or _FOREVER))
@@ -136,10 +142,10 @@ def filtered(query: Query, wanted: Filter) -> Query:
     if wanted.as_of:
         moment = micros(wanted.as_of)
         conditions += [between("since", -_FOREVER, moment), between("until", moment + 1)]
-    clauses = [(Occur.Must, query), *((Occur.Must, Query.const_score_query(part, 0)) for part in conditions)]
+    clauses = [(Occur.Must, Query.const_score_query(part, 0)) for part in conditions]
     if wanted.not_session:
         clauses.append((Occur.MustNot, term("tag", f"s:{wanted.not_session}")))
-    return Query.boolean_query(clauses)
+    return clauses
 
 
 def latest_with(mark: str) -> Query:

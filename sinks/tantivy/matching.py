@@ -5,7 +5,7 @@ from itertools import islice
 from operator import itemgetter
 from typing import cast
 
-from tantivy import DocAddress, Query, Searcher
+from tantivy import DocAddress, Query, Searcher, SearchResult
 
 from imprint.core.filters import Filter
 from imprint.core.ports import Matches
@@ -31,8 +31,8 @@ def matches(searcher: Searcher, text: str, wanted: Filter, limit: int, *, in_dep
     )
     fetched = limit
     while True:
-        hits = searcher.search(query, fetched, count=False).hits
-        best = _best_chunks(searcher, hits)
+        result = searcher.search(query, fetched, count=in_depth)
+        best = _best_chunks(searcher, hits := result.hits)
         if len(hits) < fetched or len(best) >= limit * 0.6:
             break
         fetched *= 8  # a few long entries hold all the best chunks
@@ -48,19 +48,23 @@ def matches(searcher: Searcher, text: str, wanted: Filter, limit: int, *, in_dep
     return Matches(
         found,
         sum(rarities),
-        total=len(best) if len(hits) < fetched else _count_entries(searcher, query),
+        total=len(best) if len(hits) < fetched else _count_entries(searcher, query, _counted(result)),
         by_word=tuple((rarity, rows([word])) for word, rarity in traced),
         complete=rows(rarest) if all(frequencies.values()) else set(),
     )
 
 
 def count_of(searcher: Searcher, query: Query) -> int:
-    return int(searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
+    return _counted(searcher.search(query, 1, count=True))
 
 
-def _count_entries(searcher: Searcher, query: Query) -> int:
+def _counted(result: SearchResult) -> int:
+    return int(result.count)  # type: ignore[attr-defined]
+
+
+def _count_entries(searcher: Searcher, query: Query, chunks: int) -> int:
     """Exact while that is cheap, and an estimate beyond."""
-    if count_of(searcher, query) < _MOST_COUNTED:
+    if chunks < _MOST_COUNTED:
         return len(_rows(searcher, query, _MOST_COUNTED))
     return round(searcher.cardinality(query, "row"))
 
