@@ -78,7 +78,7 @@ class RelayedHooks:
 
             if WithheldSessions(self._data).still_disabled(session) is None:
                 return False
-        with suppress(OSError):  # as hook.py notes it, so that the transcript stays out too
+        with suppress(OSError):  # as the command hook notes it, so that the transcript stays out too
             self._data.withheld.mkdir(mode=0o700, exist_ok=True)
             with open(os.open(note, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as file:
                 file.write(b"%d\n" % fired)
@@ -130,7 +130,7 @@ def payload_of(arguments: dict[str, Any], meta: dict[str, Any]) -> dict[str, Any
     # Codex fails a hook whose template names a field that is absent, as `agent_id` is outside a subagent.
     if (thread := meta.get("threadId", session)) != session:
         fields["agent_id"] = thread
-    return {"session_id": session} | fields  # hook.py takes the first one
+    return fields
 
 
 def _is_encoded(name: str, value: object) -> bool:

@@ -11,6 +11,7 @@ from imprint.core.batch import Batch
 from imprint.core.errors import UnavailableError
 from imprint.core.events import Seen
 from imprint.core.meter import Meter
+from imprint.core.right_of_way import HOOKS_FIRST
 
 SetAside = Callable[[Meter, Any, Exception], None]
 
@@ -40,6 +41,7 @@ class Lane:
     ) -> None:
         """A batch waits for `pace` before it leaves. `finish_at_once` may do the work that follows a lane."""
         self.thread = thread or trio.CapacityLimiter(1)
+        self._is_bulk = thread is not None  # which it shares with other background work
         self._stages = stages
         self._set_aside = set_aside
         self._pace = pace
@@ -105,7 +107,7 @@ class Lane:
 
     def _apply(self, stage: Stage, batch: Batch) -> None:
         results = []
-        for item in batch.items:
+        for item in HOOKS_FIRST.given(batch.items) if self._is_bulk else batch.items:
             try:
                 is_taken = isinstance(item, stage.takes)
                 results.append(stage.step(item) if is_taken else item)

@@ -21,7 +21,7 @@ from imprint.core.records import Project
 
 Switch = Literal["capture", "inject", "pause", "opt_in"]
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
-DISABLED = ".disabled"  # hook.py writes such a file, with the time of each call under IMPRINT_DISABLE
+DISABLED = ".disabled"  # a hook writes such a file, with the time of each call under IMPRINT_DISABLE
 _JUST_NOW = timedelta(minutes=5)
 
 

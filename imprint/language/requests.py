@@ -1,6 +1,7 @@
 """What a prompt is about, and whether it only carries on from what came before."""
 
 import re
+from functools import lru_cache
 
 from imprint.language import prose
 from imprint.language.instructions import ROUTINE
@@ -30,8 +31,12 @@ _NO_REQUEST = re.compile(
 
 def subject_of(prompt: str) -> frozenset[str]:
     """Its stems that no chore has. "Yes" and "commit this and push" have none, nor has a shell command."""
-    words = [] if prompt.startswith("! ") else stems(prompt[:_READ])
-    return frozenset(filter(is_word, words)) - _NO_SUBJECT
+    return frozenset() if prompt.startswith("! ") else _subject(prompt[:_READ])
+
+
+@lru_cache(128)  # a session's hooks ask about the same few turns again and again
+def _subject(text: str) -> frozenset[str]:
+    return frozenset(filter(is_word, stems(text))) - _NO_SUBJECT
 
 
 def words_of_subject(prompt: str) -> list[str]:

@@ -13,6 +13,7 @@ from tantivy import Query, Searcher
 from imprint.core.filters import Filter, Order
 from imprint.core.ports import Matches
 from imprint.core.records import Action, Activity, Entry, LedgerLine, Line, Record, State, Trail, row_of
+from imprint.core.right_of_way import HOOKS_FIRST
 from imprint.core.times import micros
 from imprint.sinks.tantivy import layout, terms
 from imprint.sinks.tantivy.files import check_room, is_intact, remove_uncommitted
@@ -78,7 +79,7 @@ class TextIndex:
         self._writer = None  # a writer that fails is dropped, with all that it had not committed
         replaced = set()
         try:
-            for row, (item, seq) in rows.items():
+            for row, (item, seq) in HOOKS_FIRST.given(rows.items()):
                 if self._searcher.doc_freq("row", row):
                     writer.delete_documents_by_term("row", row)
                     if isinstance(item, Described):

@@ -3,7 +3,7 @@
 import io
 import socket
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import AbstractContextManager, aclosing, suppress
+from contextlib import AbstractContextManager, aclosing, nullcontext, suppress
 from http import HTTPStatus
 
 import h11
@@ -13,6 +13,7 @@ from imprint.core import connections
 from imprint.core.connections import Connection, accept_forever
 from imprint.core.errors import ImprintError, TimedOutError
 from imprint.core.http import NDJSON, Request, Response, failure
+from imprint.core.right_of_way import HOOKS_FIRST
 from imprint.sources.hooks.payload import LARGEST_PAYLOAD
 
 _KEEP_ALIVE_SECONDS = 300
@@ -88,7 +89,8 @@ async def _exchange(
         with stream.room(LARGEST_PAYLOAD) as admit:
             if not (request := await _receive(connection, stream, responder, admit)):
                 return False
-            with answering():
+            is_hook = request.path.startswith("/imprint/hook/")
+            with answering(), HOOKS_FIRST.taken() if is_hook else nullcontext():
                 with stream.at_work():
                     response = await answer(request, responder.send_line)
                 await responder.finish(response)

@@ -15,6 +15,7 @@ from imprint.core.errors import ImprintError, describe
 from imprint.core.events import Event
 from imprint.core.heap import release_free_memory
 from imprint.core.records import Cursor, digest, storable
+from imprint.core.right_of_way import HOOKS_FIRST
 from imprint.sources.json_input.lenient import decode, fault, mapping
 from imprint.sources.json_input.long_strings import without_long_middles
 from imprint.sources.transcripts.lines import LONGEST_LINE, LineFile, RawLine, checksum_of
@@ -114,7 +115,7 @@ class TranscriptReader:
         events: list[Event] = []
         end, portion_start = start.resume, start.end
         try:
-            for number, line in enumerate(file.lines(start.resume), 1):
+            for number, line in enumerate(HOOKS_FIRST.given(file.lines(start.resume)), 1):
                 read = self._parse(line, None if start.resume else number, modified, line.end > start.end)
                 if read is None:
                     break

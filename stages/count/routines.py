@@ -7,6 +7,7 @@ from typing import NamedTuple
 from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry, Trail, commands_id, digest, key_mark, traps_id, wrong_commands_id
+from imprint.core.right_of_way import HOOKS_FIRST
 from imprint.language import command_lines
 from imprint.language.fingerprints import error_keys, is_a_failed_test
 from imprint.language.purposes import is_narrow, purpose_of
@@ -79,7 +80,7 @@ def _attempts(
 ) -> dict[_Name, list[_Attempt]]:
     """The newest first. A command that never passes at the root is another one in each folder."""
     found: list[tuple[tuple[int, str], _Attempt]] = []
-    for entry in commands:
+    for entry in HOOKS_FIRST.given(commands):
         for number, run in enumerate(command_lines.invocations(entry)):
             folder = command_lines.folder_of(entry, run, roots)
             if (name := purpose_of(run)) and not (run.only_shows or folder.startswith(command_lines.OUTSIDE)):
@@ -131,7 +132,7 @@ def _can_be_told(form: str) -> bool:
 
 def _traps(store: Store, commands: list[Entry], ages: dict[str, int]) -> tuple[str, ...]:
     failures: defaultdict[str, list[Entry]] = defaultdict(list)  # by error, the newest first
-    for entry in filter(command_lines.has_failed, commands):
+    for entry in filter(command_lines.has_failed, HOOKS_FIRST.given(commands)):
         for key in error_keys(entry)[:1]:
             failures[key].append(entry)
     found = []

@@ -60,7 +60,8 @@ def test_no_hook_blocks_in_mid_upgrade_on_a_full_disk_or_with_wrong_arguments(im
     telling = ["SessionStart"]
     (half := home / "site/imprint").mkdir(parents=True)
     for content in (
-        script.read_text()[:900],
+        script.read_text()[:200],
+        script.read_text(),  # without the client beside it
         "import sys; sys.exit(2)",
         "import os; os.kill(os.getpid(), 9)",
     ):
