@@ -68,7 +68,9 @@ def embed(files: tuple[Path, Path], text: str) -> Floats:
 
 def embed_at_leisure(files: tuple[Path, Path], texts: list[str], *, may_hurry: bool) -> Floats:
     # The model loads at the usual priority, since a query may wait for it.
-    return np.stack(list(_AT_LEISURE[may_hurry].map(_model(files).embed, texts)))
+    rows = np.stack(list(_AT_LEISURE[may_hurry].map(_model(files).embed, texts)))
+    release_free_memory()  # long texts leave up to 60 MB of it
+    return rows
 
 
 def use_variables(variables: dict[str, str]) -> None:

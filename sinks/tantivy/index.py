@@ -1,6 +1,7 @@
 """The tantivy view: entries by word and by filter, and the state that the service needs to start."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -22,6 +23,7 @@ from imprint.sinks.tantivy.matching import count_of, matches
 from imprint.sinks.tantivy.recent_answers import Answers
 
 Describe = Callable[[Entry], Described]
+_MAPPED_SECONDS = 5  # every page that is read stays resident until the files are mapped anew
 _ledger_decoder: msgspec.json.Decoder[LedgerLine] = msgspec.json.Decoder(LedgerLine)
 _entry_decoder = msgspec.json.Decoder(Entry)
 _state_decoder: msgspec.json.Decoder[State] = msgspec.json.Decoder(State)
@@ -56,6 +58,7 @@ class TextIndex:
 
     def _open(self, folder: Path) -> None:
         self._index = _configured(tantivy.Index(layout.SCHEMA, str(folder)))
+        self._mapped = time.monotonic()
         # In one attribute, so that a reader gets a matching pair.
         self._commit = (self._index.searcher(), Answers())
 
@@ -75,7 +78,7 @@ class TextIndex:
                     rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
         if not self._writer:
             remove_uncommitted(self.folder)
-        writer = self._writer or self._index.writer(heap_size=16_000_000, num_threads=1)
+        writer = self._writer or self._anew().writer(heap_size=16_000_000, num_threads=1)
         self._writer = None  # a writer that fails is dropped, with all that it had not committed
         replaced = set()
         try:
@@ -96,6 +99,8 @@ class TextIndex:
             del writer  # the traceback would keep it alive, and with it the lock that the next one needs
             check_room(self.folder)
             raise
+        if time.monotonic() - self._mapped > _MAPPED_SECONDS:
+            self._index, self._mapped = self._anew(), time.monotonic()
         self._index.reload()
         changed = [item for item, _ in rows.values() if isinstance(item, Described)]
         self._commit = (self._index.searcher(), self._commit[1].after(changed, replaced))
@@ -107,11 +112,15 @@ class TextIndex:
             writer.wait_merging_threads()
 
     def rest(self) -> None:
-        """Close the writer once its merges are done, and map the files anew, which frees the pages read."""
+        """Close the writer once its merges are done, and map the files anew."""
         self.close()
-        index = _configured(tantivy.Index.open(str(self.folder)))
+        index = self._anew()
         if (searcher := index.searcher()).num_docs == self._searcher.num_docs:  # unless it was tampered with
             self._index, self._commit = index, (searcher, self._commit[1])
+
+    def _anew(self) -> tantivy.Index:
+        """A writer needs its own, since each knows only the files that were there or that it made."""
+        return _configured(tantivy.Index.open(str(self.folder)))
 
     def state(self) -> list[State]:
         """Every record that is held in memory."""
