@@ -36,7 +36,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     # All of: main (no subagent's, and not rewound), shared (not personal), final, telling, saved, derived,
     # listed (refined, but no session's summary and no proposal), pinned, review, archived, scoped (to paths),
     # reverses (it may take earlier words back), lasting, exchange (a prompt, a closing reply or a
-    # commit), commits (a command that does), unjudged (a fix of an earlier release).
+    # commit), commits (a command that does), unjudged (a fix of an earlier release), typed (the user's own
+    # prompt to a coding agent).
     flags: tuple[str, ...] = ()
     every_revision: bool = False
     as_of: datetime | None = None  # valid at that time; without it, the current versions

@@ -24,6 +24,7 @@ def tags_of(entry: Entry) -> list[str]:
         "main": is_main,
         "shared": entry.project != PERSONAL,
         "final": entry.final,
+        "typed": entry.kind == "prompt" and entry.source in ("hook", "transcript") and not entry.author,
         "telling": is_telling(entry),
         "saved": is_memory and entry.source not in DERIVED,
         "listed": is_memory and not (entry.source in DERIVED and entry.kind in RETELLINGS),

@@ -74,7 +74,8 @@ class Meaning:
 
 
 def typed_in(project: str) -> Filter:
-    return Filter(project=project, kinds=("prompt",), layer="base", flags=("main",))
+    """A chat's words were not said to a coding agent, nor a teammate's by the user."""
+    return Filter(project=project, layer="base", flags=("main", "typed"))
 
 
 def repeats(store: Store, project: str, meaning: Meaning) -> list[Repeat]:
@@ -130,10 +131,7 @@ def repeated_in(typed: str, proposals: list[Entry], meaning: Meaning) -> Entry |
 
 
 def _said_in(prompts: list[Entry]) -> list[tuple[Instruction, Entry]]:
-    """A chat's words were not said to a coding agent, nor a teammate's by the user."""
-    typed = [
-        (voices(p.text).typed, p) for p in prompts if p.source in ("hook", "transcript") and not p.author
-    ]
+    typed = [(voices(prompt.text).typed, prompt) for prompt in prompts]
 
     def found(*, loosely: bool) -> list[tuple[Instruction, Entry]]:
         return [(one, prompt) for text, prompt in typed for one in instructions(text, loosely=loosely)]
