@@ -179,12 +179,20 @@ def run_example(memory, model, home, repo, tmp_path, monkeypatch):
     return manual.runner(memory, home, repo, tmp_path / "bin", monkeypatch)
 
 
+@pytest.fixture(scope="module")  # not the session, since Playwright holds its thread's event loop
+def chromium(tmp_path_factory):
+    from tests.support.browser import running_chromium
+
+    with running_chromium(tmp_path_factory.mktemp("chromium")) as running:
+        yield running
+
+
 @pytest.fixture
-def browser(imprint):
+def browser(chromium, imprint):
     """A test with it fails on any console error, and on any request that leaves this machine."""
     from tests.support.browser import browser_for
 
-    with browser_for(imprint) as browser:
+    with browser_for(chromium, imprint) as browser:
         yield browser
 
 

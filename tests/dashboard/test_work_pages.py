@@ -156,6 +156,7 @@ def test_the_audit_says_who_did_what_where(browser, imprint, memory):
     imprint.run("project", "inject", "on")
     imprint.call("configure", values={"openai_api_key": KEY, "max_tokens_day": 5000})
     imprint.call("purge", project="blog", confirm=True)
+    page.goto("about:blank")  # or it would ask the stopped service for news
     imprint.run("flow", "down")
     imprint.run("config", "unset", "openai_api_key")
     imprint.up()

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from unittest import mock
 from urllib.parse import urljoin, urlsplit
 
 import pytest
@@ -54,17 +55,22 @@ class Browser:
 
 
 @contextmanager
-def browser_for(imprint):
+def running_chromium(home):
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not program:
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=_PATIENCE_MS)
-    with sync_playwright() as playwright:
-        # Its own socket lies in TMPDIR, whose path under pytest is too long for one.
-        chromium = playwright.chromium.launch(executable_path=program, env=os.environ | {"TMPDIR": "/tmp"})
-        context = chromium.new_context(viewport={"width": 1360, "height": 860})
+    # Its own socket lies in TMPDIR, whose path under pytest is too long for one.
+    clean = {"HOME": str(home), "TMPDIR": "/tmp", "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TZ": "UTC"}
+    with ExitStack() as stack:
+        with mock.patch.dict(os.environ, clean, clear=True):
+            playwright = stack.enter_context(sync_playwright())
+        yield stack.enter_context(playwright.chromium.launch(executable_path=program, env=clean))
+
+
+@contextmanager
+def browser_for(chromium, imprint):
+    with chromium.new_context(viewport={"width": 1360, "height": 860}) as context:
         context.set_default_timeout(_PATIENCE_MS)
-        browser = Browser(context.new_page(), imprint)
-        yield browser
-        chromium.close()
+        yield (browser := Browser(context.new_page(), imprint))
     assert browser.errors == [], browser.errors
