@@ -46,6 +46,7 @@ def test_playback_has_the_words_told_and_an_erasure_takes_only_its_lines(browser
 
 def test_playback_says_that_a_fix_was_told_after_a_failure(browser, imprint):
     error = "Exit code 127\nzsh:1: command not found: go"
+    imprint.up()
     imprint.tool("Bash", {"command": "go test ./..."}, error=error)
     imprint.tool("Bash", {"command": "mise exec -- go test ./..."}, {"stdout": "ok"})
     assert "mise exec" in imprint.tool("Bash", {"command": "go test ./..."}, error=error, session="s2")
