@@ -5,6 +5,7 @@ not depend on the service. `docs/generate.py` writes opening.json from the servi
 """
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,19 @@ _SERVER = {"name": "imprint", "version": __version__}
 COMPLETE = {"resultType": "complete", "_meta": {"io.modelcontextprotocol/serverInfo": _SERVER}}
 
 
+@cache
+def _known() -> Any:
+    return json.loads(FILE.read_bytes())
+
+
+def is_known(version: object) -> bool:
+    """That which a request names in its `_meta`, if any."""
+    return version is None or version in _known()["modern"]
+
+
 def opening(method: str, version: object, tools: str) -> dict[str, Any] | None:
     """None for what only the service can answer, or refuse. `version` is the one that the request names."""
-    known = json.loads(FILE.read_bytes())
+    known = _known()
     about = {"capabilities": {"tools": {"listChanged": False}}}
     about |= {} if tools == "none" else {"instructions": known["instructions"]}
     modern = COMPLETE | {"cacheScope": "private", "ttlMs": 0} if version in known["modern"] else {}

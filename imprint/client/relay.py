@@ -60,7 +60,6 @@ class Relay:
         self._client = Client()
         self._tools = tools
         self._answer_hook = answer_hook
-        self._target = f"/mcp?tools={tools}"
         self._version = ""
         self._under_way = WeakValueDictionary[object, _Call]()
         self._writing = threading.Lock()
@@ -127,6 +126,8 @@ class Relay:
             return _failure(request_id, _INTERNAL_ERROR, failing("MCP server", describe(error)))
         if "jsonrpc" not in answer:
             return _failure(request_id, _INTERNAL_ERROR, str(answer.get("error")))
+        if _is_a_sound_call(call.message) and _VERSION_KEY in _fields(call.message["params"].get("_meta")):
+            answer["result"] |= opening.COMPLETE
         if call.message["method"] == "initialize":
             self._version = answer.get("result", {}).get("protocolVersion", "")
         return answer | {"id": request_id}  # a refusal by the transport has none
@@ -163,13 +164,25 @@ class Relay:
             except NotListeningError:
                 self._client.start()
                 call.connect()
-            call.request("POST", self._target, body, headers)
+            path = "/mcp/tool" if _is_a_sound_call(call.message) else "/mcp"
+            call.request("POST", f"{path}?tools={self._tools}", body, headers)
             return call.getresponse().read()
 
     def _write(self, message: Message | list[Message]) -> None:
         with self._writing, suppress(BrokenPipeError):
             sys.stdout.buffer.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
             sys.stdout.buffer.flush()
+
+
+def _is_a_sound_call(message: Message) -> bool:
+    """Any other message is for the SDK to answer, or to refuse."""
+    params = _fields(message.get("params"))
+    return (
+        message["method"] == "tools/call"
+        and isinstance(params.get("name"), str)
+        and isinstance(params.get("arguments", {}), dict)
+        and opening.is_known(_fields(params.get("_meta")).get(_VERSION_KEY))
+    )
 
 
 def _failure(request_id: object, code: int, cause: str) -> Message:

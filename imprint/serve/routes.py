@@ -23,7 +23,7 @@ from imprint.serve.route_table import LIVEZ, ROUTES, Route
 from imprint.serve.streams import STREAMS, event_stream
 from imprint.sources.hooks.listener import SendLine
 from imprint.sources.hooks.payload import parse_hook
-from imprint.sources.json_input.lenient import decode, fault
+from imprint.sources.json_input.lenient import decode, fault, mapping
 from imprint.sources.json_input.size import JsonLimitError, check_values
 
 log = structlog.get_logger()
@@ -69,6 +69,11 @@ async def answer(host: Host, request: Request, send_line: SendLine | None = None
         check_values(request.body)
         answer_mcp = await trio.to_thread.run_sync(_import_mcp)
         return await answer_mcp(host, request)
+    if path == "/mcp/tool" and send_line and request.method == "POST":
+        from imprint.serve.mcp_calling import tool_result
+
+        result = await tool_result(host, request, mapping(mapping(_decoded(request)).get("params")))
+        return Response(200, msgspec.json.encode({"jsonrpc": "2.0", "result": result}))
     route = ROUTES.get(path)
     if route is None and path not in (OPENAPI, *STREAMS):
         return failure(404, f"there is no route {path[:100]}; {OPENAPI} lists them")
@@ -124,11 +129,14 @@ async def _answer_hook(host: Host, agent: str, request: Request) -> Response:
 def _arguments(request: Request, shape: type) -> Any:
     if request.method == "GET":
         return converted(request.query, shape, from_text=True)
+    return converted(_decoded(request), shape)
+
+
+def _decoded(request: Request) -> Any:
     try:
-        given = decode(request.body or b"{}")
+        return decode(request.body or b"{}")
     except ValueError as error:
         raise ImprintError(f"the request body {fault(error)}") from None
-    return converted(given, shape)
 
 
 def _import_mcp() -> Callable[[Host, Request], Awaitable[Response]]:

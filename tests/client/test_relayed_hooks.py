@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 
+import psutil
 import pytest
 
 from imprint.core import times
@@ -71,6 +72,21 @@ def test_the_relay_opens_as_the_service_would_but_without_it(imprint):
         headers |= {"mcp-protocol-version": "2026-07-28"} if "_meta" in request["params"] else {}
         assert imprint.client.connection.post("/mcp", json=request, headers=headers).json() == answer
     assert HOOK_TOOL not in [tool["name"] for tool in answers[-1]["result"]["tools"]]
+
+
+@pytest.mark.cold
+def test_a_relayed_call_is_answered_as_the_sdk_would_but_does_not_load_it(imprint):
+    asked = [
+        message("tools/call", 1, name="memory_get", arguments={"ids": ["0123456789abcdef"]}, _meta=MODERN),
+        message("tools/call", 2, name="memory_recall", arguments={"project": "shop"}),
+    ]
+    answers = sorted(exchange(imprint, *asked), key=lambda answer: answer["id"])
+    assert not any("pydantic" in part.path for part in psutil.Process(imprint.up().pid).memory_maps())
+    for request, answer in zip(asked, answers, strict=True):
+        headers = {"accept": "application/json, text/event-stream", "mcp-method": "tools/call"}
+        headers["mcp-name"] = request["params"]["name"]
+        headers |= {"mcp-protocol-version": "2026-07-28"} if "_meta" in request["params"] else {}
+        assert imprint.client.connection.post("/mcp", json=request, headers=headers).json() == answer
 
 
 def test_with_the_service_down_or_hung_the_hook_answers_and_the_event_is_kept(imprint):
