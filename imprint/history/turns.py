@@ -20,14 +20,22 @@ _QUESTION_LENGTH = 150
 
 
 class Turn(NamedTuple):
-    prompt: Entry | None
-    request: Entry | None  # the prompt, or the earlier one to which it only says "yes, do that"
+    prompts: list[Entry]  # its own and the few before, the newest first
     ending: Entry | None
     edits: list[Entry]
 
     @property
+    def prompt(self) -> Entry | None:
+        return self.prompts[0] if self.prompts else None
+
+    @property
+    def request(self) -> Entry | None:
+        """The prompt, or the earlier one to which it only says "yes, do that"."""
+        return max(self.prompts, key=lambda p: (stands_alone(p), bool(subject_of(p.own_text))), default=None)
+
+    @property
     def question(self) -> str:
-        return opening(self.request.own_text, _QUESTION_LENGTH) if self.request else ""
+        return opening(request.own_text, _QUESTION_LENGTH) if (request := self.request) else ""
 
     @property
     def changed(self) -> list[str]:
@@ -56,19 +64,30 @@ class Turn(NamedTuple):
 
 def turn_of(store: Store, entry: Entry) -> Turn:
     """The turn in which this happened. A commit is one by itself."""
+    return with_edits(store, entry, words_of_turn(store, entry))
+
+
+def words_of_turn(store: Store, entry: Entry) -> Turn:
+    """Without its edits, which take the longest to read."""
     if not entry.session:
-        return Turn(None, None, entry, [entry] if entry.kind == "commit" else [])
-    session = Filter(session=entry.session, project=entry.project, layer="base")
-    asked = replace(session, kinds=("prompt",), flags=("main",), before=entry.valid_from + _INSTANT)
-    prompts = store.select(asked, "newest", _LOOKED_BACK)
-    ending = ending_of(store, entry)
-    since = prompts[0].valid_from if prompts else None
-    edits = store.select(
-        replace(session, kinds=("edit",), min_strength=5, after=since), "oldest", _MOST_EDITS
+        return Turn([], entry, [])
+    asked = replace(
+        _in_session(entry), kinds=("prompt",), flags=("main",), before=entry.valid_from + _INSTANT
     )
-    edits = [e for e in edits if e.turn == entry.turn and (not ending or e.valid_from <= ending.valid_from)]
-    request = max(prompts, key=lambda p: (stands_alone(p), bool(subject_of(p.own_text))), default=None)
-    return Turn(prompts[0] if prompts else None, request, ending, edits)
+    return Turn(store.select(asked, "newest", _LOOKED_BACK), ending_of(store, entry), [])
+
+
+def with_edits(store: Store, entry: Entry, turn: Turn) -> Turn:
+    if not entry.session:
+        return turn._replace(edits=[entry] if entry.kind == "commit" else [])
+    since, ending = turn.prompt.valid_from if turn.prompt else None, turn.ending
+    wanted = replace(_in_session(entry), kinds=("edit",), min_strength=5, after=since)
+    edits = (edit for edit in store.select(wanted, "oldest", _MOST_EDITS) if edit.turn == entry.turn)
+    return turn._replace(edits=[e for e in edits if not ending or e.valid_from <= ending.valid_from])
+
+
+def _in_session(entry: Entry) -> Filter:
+    return Filter(session=entry.session, project=entry.project, layer="base")
 
 
 def ending_of(store: Store, entry: Entry) -> Entry | None:

@@ -11,7 +11,7 @@ from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import Entry
 from imprint.history.reversals import reversals_in
-from imprint.history.turns import Turn, turn_of
+from imprint.history.turns import Turn, turn_of, with_edits, words_of_turn
 from imprint.language.requests import carries_on, subject_of
 from imprint.language.stated import without_rules
 from imprint.recall.framing import Item, Section, item
@@ -70,7 +70,7 @@ def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:
         shared = len(subject & subject_of(entry.text[:_OPENING]))
         return max(evidence_of(one), min(shared / len(subject), LIKE_A_TASK) if shared >= 2 else 0)
 
-    scored = [(likeness(one, hit.entry), hit.entry) for one in seen for hit in ranking.hits([one])]
+    scored = [(likeness(one, entry := ranking.entry(one)), entry) for one in seen]
     least = max(LIKE_A_TASK, max((strength for strength, _ in scored), default=0) - _AS_ALIKE)
     alike = sorted((pair for pair in scored if pair[0] >= least), key=lambda pair: -pair[0])
     # Much the same was asked again and again, so how one of those turns ended says nothing of this one.
@@ -103,10 +103,12 @@ def about_a_file(
     }
     latest = list(dict.fromkeys(session for session, _ in turns))[:_LATEST_CHANGES]
     for entry in [entry for (session, _), entry in turns.items() if session in latest][:_TRIED]:
-        turn = turn_of(store, entry)
-        is_focused = len(turn.changed) <= _FOCUSED_FILES and not set(paths).isdisjoint(turn.changed)
-        if (found := turn.finding) and (is_focused or any(basename(path) in found[1] for path in paths)):
-            words = subject_of(found[1])
-            if subjects is None or len(words & subjects) >= _ON_THE_SUBJECT * len(words):
+        if not (found := (turn := words_of_turn(store, entry)).finding):
+            continue
+        words = subject_of(found[1])
+        if subjects is None or len(words & subjects) >= _ON_THE_SUBJECT * len(words):
+            turn = with_edits(store, entry, turn)
+            is_focused = len(turn.changed) <= _FOCUSED_FILES and not set(paths).isdisjoint(turn.changed)
+            if is_focused or any(basename(path) in found[1] for path in paths):
                 return Recalled(turn, *found)
     return None

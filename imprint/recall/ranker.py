@@ -96,6 +96,9 @@ class Ranking:
                 at, None if math.isnan(cosine) else cosine, dict(zip(_NAMES, values, strict=True))
             )
 
+    def entry(self, one: Candidate) -> Entry:
+        return self._store.at_row(int(self._rows[one.at]))
+
     def hits(self, among: list[Candidate] | None = None) -> Iterator[Hit]:
         """Best first. An entry that nearly repeats a better one comes last, or with `among` not at all."""
         shown: list[frozenset[str]] = []

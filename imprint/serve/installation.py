@@ -13,6 +13,7 @@ import structlog
 import trio
 
 import imprint
+from imprint.core.right_of_way import HOOKS_FIRST
 
 log = structlog.get_logger()
 
@@ -54,7 +55,7 @@ def _marks(source_files: list[str]) -> _Marks:
     """Of the Python, of Imprint's source, and of each installed distribution."""
     marks = {}
     packages = Path(trio.__file__).parents[1]
-    for path in (sys.executable, *source_files, *map(str, packages.glob("*.dist-info"))):
+    for path in HOOKS_FIRST.given([sys.executable, *source_files, *map(str, packages.glob("*.dist-info"))]):
         with suppress(OSError):
             found = os.stat(path)
             marks[path] = (found.st_ino, found.st_mtime_ns)
