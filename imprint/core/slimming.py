@@ -1,4 +1,4 @@
-"""After a burst of work, the memory that it took goes back to the system."""
+"""The memory that work took goes back to the system."""
 
 import gc
 import time
@@ -34,4 +34,6 @@ async def keep_slim(
             gc.collect()
             await trio.to_thread.run_sync(release_free_memory)
             slimmed = time.process_time()
+        elif now - looked > _WORTH_IT:  # under steady load the gaps in the heap would only grow
+            await trio.to_thread.run_sync(release_free_memory)
         looked = time.process_time()

@@ -123,7 +123,9 @@ async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool
     store, most, text = searcher.store, searcher.settings.lazy_inject_max, real_question(need.text)
     text = text if subject_of(text) else ""
     starts = newness(store, text, window, need.asked) if text else ""
-    window.was_prompted |= bool(need.text)
+    if need.text:
+        window.was_prompted = True
+        window.answered.clear()  # each rests on a count of exchanges that is now past
     wanted = Filter(
         project=need.place.project.id,
         with_personal=PERSONAL in store.projects,
