@@ -32,11 +32,13 @@ def test_the_first_prompt_after_a_break_is_briefed_by_meaning(embedder, imprint,
     memory.drain()
     sessions = map(str, count())
 
-    def is_told_at_once():
-        end_workers(imprint)
+    def is_told_after(pause):
+        pause()
         return SAVED in Hooks(imprint).ask(PARAPHRASE, session=next(sessions))
 
-    eventually(is_told_at_once)  # a starved machine may miss a hook's time, and each try starts as cold
+    # A starved machine may miss a hook's time, and each try starts as cold as the first.
+    eventually(lambda: is_told_after(lambda: end_workers(imprint)))
+    eventually(lambda: is_told_after(imprint.kill))
 
 
 @pytest.mark.cold
