@@ -11,11 +11,14 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 from urllib.parse import quote
 from weakref import WeakValueDictionary
+
+import msgspec
 
 from imprint.client import opening
 from imprint.client.connection import NotListeningError, open_socket
@@ -29,7 +32,20 @@ Message = dict[str, Any]
 AnswerHook = Callable[[Message, Message], str]  # from its arguments and its `_meta`
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _ANSWER_SECONDS = 300
+_LARGEST_HOOK = 8 << 20
+_MOST_AT_ONCE = 1024  # so that no hook queues behind slow calls
 _PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
+
+
+class _Named(TypedDict):
+    name: str
+    _meta: NotRequired[Message]
+
+
+class _Head(TypedDict):
+    id: str | int
+    method: str
+    params: _Named
 
 
 class _Call(HTTPConnection):
@@ -72,10 +88,13 @@ class Relay:
 
     def run(self) -> None:
         """Until the client closes its end. Calls that are under way are still answered."""
-        running: list[threading.Thread] = []
+        with ThreadPoolExecutor(_MOST_AT_ONCE) as threads:
+            self._read(threads)
+
+    def _read(self, threads: ThreadPoolExecutor) -> None:
         for line in filter(bytes.strip, sys.stdin.buffer):
             try:
-                sent = json.loads(line)
+                sent = _decoded(line)
             except (ValueError, RecursionError):
                 self._write(_failure(None, _PARSE_ERROR, "the line is not JSON"))
                 continue
@@ -87,11 +106,7 @@ class Relay:
             if not calls or calls[0].message["method"] == "initialize":  # later ones need its version
                 self._answer(taken, is_batch)
             else:
-                running = [*filter(threading.Thread.is_alive, running)]
-                running.append(threading.Thread(target=self._answer, args=(taken, is_batch), daemon=True))
-                running[-1].start()
-        for thread in running:
-            thread.join()
+                threads.submit(self._answer, taken, is_batch)
 
     def _take(self, sent: object, is_batched: bool) -> _Call | Message | None:
         """A call to make, a refusal, or nothing for a message that gets no answer."""
@@ -138,8 +153,9 @@ class Relay:
         if method == "tools/call" and params.get("name") == HOOK_TOOL:
             arguments = _fields(params.get("arguments"))
             # The relay outlives `/clear` and `/resume`, and a hook comes before each of the model's calls.
-            self._session = str(arguments.get("session_id", ""))
-            result = {"content": [{"type": "text", "text": self._answer_hook(arguments, meta)}]}
+            self._session = str(arguments.get("session_id", self._session))
+            printed = self._answer_hook(arguments, meta) if arguments else ""
+            result = {"content": [{"type": "text", "text": printed}]}
             return result | opening.COMPLETE if _VERSION_KEY in meta else result
         version = params.get("protocolVersion") if method == "initialize" else meta.get(_VERSION_KEY)
         return opening.opening(method, version, self._tools) if method in opening.METHODS else None
@@ -183,6 +199,15 @@ def _is_a_sound_call(message: Message) -> bool:
         and isinstance(params.get("arguments", {}), dict)
         and opening.is_known(_fields(params.get("_meta")).get(_VERSION_KEY))
     )
+
+
+def _decoded(line: bytes) -> Any:
+    """A huge hook loses its arguments, which would take 15 times their size here. The transcript has them."""
+    if len(line) > _LARGEST_HOOK:
+        with suppress(ValueError):
+            if (head := msgspec.json.decode(line, type=_Head))["params"]["name"] == HOOK_TOOL:
+                return head
+    return json.loads(line)
 
 
 def _failure(request_id: object, code: int, cause: str) -> Message:

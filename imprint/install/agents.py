@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +52,18 @@ def handlers(agent: Agent, command: str, server: str = "", sender: str = "") -> 
 
 def is_too_old_to_relay(agent: Agent) -> bool:
     """It would refuse its whole settings file for a kind of hook that it does not know."""
-    if program := shutil.which(agent.program):
-        with suppress(OSError, subprocess.SubprocessError):
-            said = subprocess.check_output(
-                [program, "--version"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=20
-            )
-            if found := re.search(rb"(\d+)\.(\d+)\.(\d+)", said):
-                return tuple(map(int, found.groups())) < agent.relays_from
-    return False
+    program = shutil.which(agent.program)
+    return bool(program and (version := _version_of(program)) and version < agent.relays_from)
+
+
+@cache
+def _version_of(program: str) -> tuple[int, ...]:
+    with suppress(OSError, subprocess.SubprocessError):
+        nothing = subprocess.DEVNULL
+        said = subprocess.check_output([program, "--version"], stdin=nothing, stderr=nothing, timeout=20)
+        if found := re.search(rb"(\d+)\.(\d+)\.(\d+)", said):
+            return tuple(map(int, found.groups()))
+    return ()
 
 
 def hook_command(agent: str, data: DataDir) -> str:

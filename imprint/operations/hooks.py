@@ -144,6 +144,8 @@ async def context_for(teller: Teller, name: str, receipt: Receipt, seconds: floa
         return ""
     window = window_of(teller, event.session, event.namespace)
     is_on = settings.inject_on_prompt if is_prompt else settings.inject_on_file
+    call = (event.position, seen.facts.files)
+    is_on = is_on and window.asked_in_vain != call
     if is_prompt and is_on and teller.embedding.is_asleep:
         teller.warm_up(Place(seen.project, seen.root))
         seconds += _AFTER_A_BREAK_SECONDS
@@ -162,6 +164,8 @@ async def context_for(teller: Teller, name: str, receipt: Receipt, seconds: floa
             )
         if is_on and entry and entry.kind == "prompt" and _may_ask(teller, seen):
             parts.append(await _question(teller, name, seen, entry, window))
+        if name == "PreToolUse" and not any(parts):
+            window.asked_in_vain = call
     return "\n".join(filter(None, parts))
 
 

@@ -27,6 +27,7 @@ class Window:
     pointed: set[str] = field(default_factory=set)  # files that a task's briefing named
     findings: int = 0  # from plain history, that touched files have brought
     answered: set[int] = field(default_factory=set)  # look-ups by file that would bring nothing more
+    asked_in_vain: tuple[str, tuple[str, ...]] | None = None  # a call and its files, so its end need not ask
 
     def holds(self, entry: Entry) -> bool:
         if entry.id in self.injected:

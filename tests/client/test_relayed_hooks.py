@@ -131,6 +131,18 @@ def test_one_relay_outlasts_a_restart_and_a_hang_and_asks_a_hung_service_only_on
     assert len(imprint.entries()) == 5
 
 
+def test_a_huge_hook_is_answered_and_left_to_the_transcript(imprint, home):
+    said = "Read this log. " + "line\n" * 1_500_000
+    record = {"type": "user", "uuid": "u", "sessionId": "s1", "cwd": str(imprint.cwd)}
+    record |= {"timestamp": times.iso(times.now()), "message": {"content": said}}
+    (transcript := home / "s1.jsonl").write_text(json.dumps(record) + "\n")
+    assert prompting(imprint, "", prompt=said, transcript_path=str(transcript)) == ""
+    assert not imprint.data.exists()
+    imprint.hook("Stop", transcript_path=str(transcript))
+    imprint.call("drain")
+    assert [entry["text"][:14] for entry in imprint.entries()] == ["Read this log."]
+
+
 @pytest.mark.parametrize("knower", ["relay", "start"])
 def test_a_disabled_run_stays_out_even_if_only_one_of_them_has_the_variable(imprint, knower):
     imprint.up()

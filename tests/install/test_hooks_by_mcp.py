@@ -49,8 +49,9 @@ def test_the_relay_briefs_is_no_tool_of_the_models_and_may_be_disabled_or_absent
     echo = ("Bash", {"command": "echo hi"}) if program == "claude" else ("exec_command", {"cmd": "echo hi"})
     agents.ask(program, "Do without.", echo, "Did.", options=["--strict-mcp-config"] * (program == "claude"))
     imprint.call("drain")
-    kept = [entry["text"] for entry in imprint.entries(kinds=["prompt", "automated", "command"])]
-    assert kept == [ASKED, "Do without.", "$ echo hi\nhi"]
+    kept = imprint.entries(kinds=["prompt", "automated", "command"])
+    assert [entry["text"] for entry in kept] == [ASKED, "Do without.", "$ echo hi\nhi"]
+    assert [entry["source"] for entry in kept[1:]] == ["transcript"] * 2
     assert b"Privately" not in imprint.stored_bytes()
 
 
@@ -58,12 +59,14 @@ def test_the_relay_briefs_is_no_tool_of_the_models_and_may_be_disabled_or_absent
 def test_a_session_whose_relay_dies_goes_on_and_loses_no_event(agents, imprint, program):
     imprint.run("setup", "--yes", "--agent", NAMES[program])
     tool, field = ("Bash", "command") if program == "claude" else ("exec_command", "cmd")
+    killed = []
     with Terminal(agents, program) as session:
         session.say("With it.", (tool, {field: "echo one"}), "Did one.")
         for child in psutil.Process(session.process.pid).children(recursive=True):
             with suppress(psutil.Error):
                 if child.cmdline()[1:] == installing.MCP_ARGUMENTS:
                     child.kill()
+                    killed.append(child)
         session.say("Without.", (tool, {field: "ls nothing"}), "Did two.")
     imprint.call("drain")
     kept = imprint.entries(kinds=["prompt", "command"])
@@ -73,7 +76,7 @@ def test_a_session_whose_relay_dies_goes_on_and_loses_no_event(agents, imprint, 
         "Without.",
         "$ ls nothing",
     ]
-    assert [entry["source"] for entry in kept[2:]] == ["transcript"] * 2
+    assert killed
     assert kept[-1]["outcome"] == "failed"
 
 

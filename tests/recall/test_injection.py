@@ -117,6 +117,12 @@ def test_touching_a_file_brings_what_is_known_about_it_once(worked, repo):
     assert worked.hook("UserPromptSubmit", session="s5", prompt="What is the weather like?") == ""
 
 
+def test_a_calls_end_asks_again_only_about_files_that_its_start_did_not_name(worked, repo):
+    call = {"session": "s2", "tool_use_id": "call"}
+    assert touch(worked, repo / "tax.py", **call) == ""
+    assert WHY in worked.tool("Edit", {"file_path": f"{repo}/cart.py"}, **call)
+
+
 def test_the_lazy_route(worked, repo):
     item = {
         "text": "Tokens expire hourly.",
