@@ -21,6 +21,7 @@ from imprint.sinks.journal.files import (
     back_up,
     backups_of,
     copy_whole,
+    drop_all_vectors,
     drop_vectors,
     drop_views,
     remove_drafts,
@@ -96,7 +97,7 @@ def _finish_restoring(data: DataDir) -> None:
         return
     if (waiting := DataDir(data.restoring)).journal.exists():
         drop_views(data)
-        shutil.rmtree(data.vectors, ignore_errors=True)
+        drop_all_vectors(data)
         data.note_format(waiting.format())
         note_restore(data)
         for copy, own in ((waiting.identity, data.identity), (waiting.config, data.config)):
@@ -147,12 +148,18 @@ def _carry_out(store: DataDir, plan: Plan) -> None:
 
 
 def _drop_damaged_lines(store: DataDir, clues: Collection[str] | None) -> None:
+    """Nothing says which vectors were made from a line that cannot be read, so all of them go first."""
     spellings = [form for clue in clues or () for form in side_files.spellings_of(clue)]
 
     def change(raw: bytes) -> bytes:
-        if decoded(raw):
+        if raw == b"\n" or decoded(raw):
             return raw
         is_legible = raw.startswith(b'{"v":')  # or it may be part of a damaged frame, and hold any words
-        return raw if clues is not None and is_legible and not side_files.holds(raw, spellings) else b"\n"
+        if clues is not None and is_legible and not side_files.holds(raw, spellings):
+            return raw
+        drop_all_vectors(store)
+        return b"\n"
 
+    if clues is None:  # lines may also be missing altogether
+        drop_all_vectors(store)
     rewrite(store.journal, change)

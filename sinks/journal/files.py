@@ -133,4 +133,10 @@ def drop_vectors(data: DataDir, keys: set[int]) -> None:
         try:
             vectors.erase(data.vectors, sorted(keys))
         except WorkerError:
-            shutil.rmtree(data.vectors)
+            drop_all_vectors(data)
+
+
+def drop_all_vectors(data: DataDir) -> None:
+    if data.vectors.exists():
+        (data.vectors / "embedded.json").unlink(missing_ok=True)  # so what a crash leaves does not count
+        shutil.rmtree(data.vectors)

@@ -10,6 +10,7 @@ import pytest
 
 from imprint.core import times
 from imprint.sinks.journal import SEGMENT_BYTES, segments
+from imprint.sinks.journal.packing import packed
 from tests.support.bytes_on_disk import has_hidden_rows, holders
 from tests.support.product import eventually, make_repo
 from tests.support.refining_model import work
@@ -283,3 +284,19 @@ def test_an_erasure_and_its_check_look_inside_compressed_segments(imprint, memor
     assert first.stat().st_size < SEGMENT_BYTES / 100
     imprint.run("backup", "check")
     assert imprint.found("whole cents")
+
+
+@pytest.mark.parametrize("how", ["erase", "reset"])
+def test_the_vector_of_an_entry_that_the_journal_has_lost_goes_too(embedder, imprint, memory, how):
+    memory.add(f"The host is {MARKER}.")
+    memory.drain()
+    imprint.client.stop()
+    [segment] = segments(imprint.data / "journal")
+    frame = packed(segment.read_bytes())
+    segment.write_bytes(frame[:-4] + bytes(4) + b"\n" if how == "erase" else b"")
+    memory.add("Prices are whole cents.")
+    imprint.run(how, *(["--matching", MARKER] if how == "erase" else []), "--yes")
+    memory.add("Carts expire after a day.")
+    memory.drain()
+    rows = lancedb.connect(imprint.data / "vectors").open_table("vectors").count_rows()
+    assert rows == len(imprint.entries())
