@@ -25,7 +25,9 @@ async def keep_slim(
     while True:
         await trio.sleep(_LOOK_SECONDS)
         now = time.process_time()
-        if now - looked < _QUIET * _LOOK_SECONDS and (await put_away() or now - slimmed > _WORTH_IT):
+        if now - looked >= _QUIET * _LOOK_SECONDS:  # under steady load the gaps in the heap would only grow
+            await trio.to_thread.run_sync(release_free_memory)
+        elif await put_away() or now - slimmed > _WORTH_IT:
             try:
                 await rest_index()
             except BaseException as error:  # a panic in a native library is no Exception
@@ -34,6 +36,4 @@ async def keep_slim(
             gc.collect()
             await trio.to_thread.run_sync(release_free_memory)
             slimmed = time.process_time()
-        elif now - looked > _WORTH_IT:  # under steady load the gaps in the heap would only grow
-            await trio.to_thread.run_sync(release_free_memory)
         looked = time.process_time()
