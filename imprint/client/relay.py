@@ -37,8 +37,13 @@ _MOST_AT_ONCE = 1024  # so that no hook queues behind slow calls
 _PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
 
 
+class _WithTranscript(TypedDict):
+    transcript_path: str
+
+
 class _Named(TypedDict):
     name: str
+    arguments: _WithTranscript
     _meta: NotRequired[Message]
 
 
@@ -202,11 +207,12 @@ def _is_a_sound_call(message: Message) -> bool:
 
 
 def _decoded(line: bytes) -> Any:
-    """A huge hook loses its arguments, which would take 15 times their size here. The transcript has them."""
+    """A huge hook loses its arguments, which would take 15 times their size, if a transcript has them."""
     if len(line) > _LARGEST_HOOK:
         with suppress(ValueError):
-            if (head := msgspec.json.decode(line, type=_Head))["params"]["name"] == HOOK_TOOL:
-                return head
+            params = (head := msgspec.json.decode(line, type=_Head))["params"]
+            if params["name"] == HOOK_TOOL and os.path.isfile(params["arguments"]["transcript_path"]):
+                return {**head, "params": {**params, "arguments": {}}}
     return json.loads(line)
 
 

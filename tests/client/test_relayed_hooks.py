@@ -143,6 +143,14 @@ def test_a_huge_hook_is_answered_and_left_to_the_transcript(imprint, home):
     assert [entry["text"][:14] for entry in imprint.entries()] == ["Read this log."]
 
 
+def test_a_huge_hook_of_a_session_with_no_transcript_is_kept(imprint, home):
+    imprint.up()
+    said = "Read this log." + " " * (8 << 20)
+    prompting(imprint, "", prompt=said, transcript_path=str(home / "never written.jsonl"))
+    [entry] = eventually(lambda: imprint.call("drain") and imprint.entries())
+    assert entry["text"].startswith("Read this log.")
+
+
 @pytest.mark.parametrize("knower", ["relay", "start"])
 def test_a_disabled_run_stays_out_even_if_only_one_of_them_has_the_variable(imprint, knower):
     imprint.up()
