@@ -149,10 +149,14 @@ class Stores:
         await trio.to_thread.run_sync(apply, limiter=self.bulk_thread)
         self.live.release(through)
 
+    async def _wake_lancedb(self) -> None:
+        if not LOCAL.is_awake:  # an import may just have ended, and its memory would add to the worker's
+            await self.rest_index()
+            await trio.to_thread.run_sync(release_free_memory)
+            await trio.to_thread.run_sync(LOCAL.wake, abandon_on_cancel=True)
+
     async def _open_tables(self) -> int:
-        await self.rest_index()  # an import may just have ended, and its memory would add to the worker's
-        await trio.to_thread.run_sync(release_free_memory)
-        await trio.to_thread.run_sync(LOCAL.wake, abandon_on_cancel=True)
+        await self._wake_lancedb()
         given = (self._data.lancedb, self.journal.writer, self.journal.last)
         applied = await trio.to_thread.run_sync(tables.prepare, *given, limiter=self._tables_thread)
         if not applied and self.journal.last:
@@ -163,4 +167,5 @@ class Stores:
         def store() -> dict[str, str]:
             return tables.apply(self._data.lancedb, self.journal.writer, counted(lines), through)
 
+        await self._wake_lancedb()
         self.upkeep_failures |= await trio.to_thread.run_sync(store, limiter=self._tables_thread)
