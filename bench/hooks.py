@@ -65,6 +65,5 @@ def during_import(client: Client, corpus: Corpus, checkout: Path, sessions: Path
 
 
 def _tool_calls(client: Client) -> int:
-    return client.call(
-        "list", api.Listing(layer="base", kinds=["read", "edit", "command"], limit=1), api.Results
-    ).total
+    listing = api.Listing(layer="base", kinds=["read", "edit", "command", "search"], limit=1)
+    return client.call("list", listing, api.Results).total
