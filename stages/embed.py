@@ -35,6 +35,7 @@ _START_DELAY = 2.0  # the hook that started the service needs the processor firs
 _LINGER = 300.0  # storing them loads LanceDB, so it waits for a real pause
 _WORTH_A_LAST_STORE = 200  # entries; fewer are embedded again sooner than LanceDB loads
 _AFTER_A_WRITE = 0.05  # its hook is answered first
+_BESIDE_AN_IMPORT = 0.5  # a rest while writes outpace it, so that they are searchable by keyword sooner
 _FIRST_RETRY, _LAST_RETRY = 15, 3600
 _IMPORTANT = 6
 
@@ -235,6 +236,8 @@ class Embedding:
                     break
             if len(self._unstored) >= _STORED_EVERY:
                 await self._store(embedder)
+            if self._live.applied - line > _BATCH and asked == self._rounds_done:
+                await trio.sleep(_BESIDE_AN_IMPORT)
         self._unfinished.clear()
         return asked, line
 
