@@ -115,6 +115,9 @@ def test_another_server_receives_nothing_that_opens_the_dashboard(browser, impri
         for path in ("/memories", "/sign-in", private[:-1], "/imprint/op/search"):
             page.goto(other.url + path)
             assert page.evaluate("document.cookie + document.referrer + localStorage.length") == "0"
+        page.goto("about:blank")
+    # A request for an icon or for news may be under way as either of those servers closes.
+    browser.errors[:] = [error for error in browser.errors if "net::ERR_CONNECTION" not in error]
     assert len(other.received) >= 5
     assert not any(opens(imprint, headers.get("cookie", "a=b")) for headers in other.received)
     [cookie] = page.context.cookies()
