@@ -21,11 +21,11 @@ def sessions(name: str) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, lines)
 
 
-def unpack(name: str, checkout: Path, folder: Path, *, new_ids: bool = False) -> list[Path]:
-    """Transcripts of work in `checkout`, oldest first. `new_ids` makes them other sessions."""
+def unpack(name: str, checkout: Path, folder: Path, copy: int = 0) -> list[Path]:
+    """Transcripts of work in `checkout`, oldest first. Each `copy` has ids of its own."""
 
     def renamed(text: str) -> str:
-        return _ID.sub(lambda old: str(uuid.uuid5(uuid.NAMESPACE_OID, old[0])), text) if new_ids else text
+        return _ID.sub(lambda old: str(uuid.uuid5(uuid.UUID(int=copy), old[0])), text) if copy else text
 
     checkout.mkdir(parents=True, exist_ok=True)
     folder.mkdir(parents=True, exist_ok=True)

@@ -28,10 +28,10 @@ def measure(home: Path) -> Iterator[Result]:
         yield from memory.after_a_break(small, checkout, meanwhile=compared)
 
         with warm_service(home / "large") as large:
-            histories.unpack("cli", home / "work/cli-again", home / "second", new_ids=True)
-            yield from hooks.during_import(large, corpus, checkout, home / "second")
-            for name in (histories.IN_USE, "chkit"):
-                again = histories.unpack(name, home / f"work/{name}-again", home / name, new_ids=True)
+            histories.unpack("cli", home / "work/cli-1", home / "copy-1", copy=1)
+            yield from hooks.during_import(large, corpus, checkout, home / "copy-1")
+            for copy, name in enumerate((histories.IN_USE, "chkit", histories.IN_USE), 2):
+                again = histories.unpack(name, home / f"work/{name}-{copy}", home / f"copy-{copy}", copy)
                 _fill(large, again, _LARGE)
             yield memory.in_use(large, corpus, checkout, 400)
             yield from hooks.at_rest(large, corpus, checkout, _ROUNDS)

@@ -29,7 +29,7 @@ async def economy(intake: Intake, count: CountStage, model: ModelCalls, request:
     await settle(intake)
     live = [session for session in list(store.sessions.values()) if session.live_since]
     unsettled = [s for s in live if s.state == "active" or boundary_is_due(s, watermark(store, s.id).settled)]
-    await count.credit([session.id for session in unsettled])
+    await count.credit_so_far([session.id for session in unsettled])
     await intake.searchable()
     whole = api.Totals()
     by_project, by_day, by_stage = (defaultdict[str, api.Totals](api.Totals) for _ in range(3))

@@ -11,6 +11,7 @@ import structlog
 import trio
 
 from imprint.core.errors import UnavailableError, describe
+from imprint.core.filters import Filter
 from imprint.core.meter import Meter
 from imprint.core.ports import Editor
 from imprint.core.records import Entry, Record, Session
@@ -46,6 +47,7 @@ class CountStage:
         self._has_model = has_model
         self._summing_up = trio.Lock()
         self._crediting = trio.Lock()
+        self._credited: dict[str, tuple[int, int]] = {}  # open sessions' entries and injections, counted
 
     async def run(self, inbox: trio.MemoryReceiveChannel[set[str]]) -> None:
         self.meter.inboxes = [inbox]
@@ -91,6 +93,18 @@ class CountStage:
                 lambda: [use for session in sessions for use in new_uses(self._store, session)]
             )
             await self._editor.edit(change)
+
+    async def credit_so_far(self, sessions: list[str]) -> None:
+        """For open sessions, which a page asks about again and again. Their boundary credits them in full."""
+
+        def counts() -> dict[str, tuple[int, int]]:
+            store = self._store
+            return {one: (store.count(Filter(session=one)), len(store.injections(one))) for one in sessions}
+
+        await self._editor.searchable()
+        now = await trio.to_thread.run_sync(counts)
+        await self.credit([one for one in sessions if now[one] != self._credited.get(one)])
+        self._credited = now
 
     def _stays(self, sessions: list[Session]) -> list[tuple[str, str]]:
         return [(one.id, project) for one in sessions for project in projects_of(self._store, one)]
