@@ -5,7 +5,7 @@ Reads go through it, so a hook sees an entry once it is in the journal and never
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
@@ -79,16 +79,20 @@ class Live:
         """With `edited`, an entry may have lost tags or moved, so the catalogs are told what it was."""
         for line in lines:
             self._keep_state(line.put)
-            for entry in line.put:
-                if isinstance(entry, Entry):
-                    before = self._stored(entry.row) if edited else None
-                    self._hold(line.seq, described(entry))
-                    self.catalogs.put(entry, before)
-                    if entry.id in self._sides and entry.is_latest:
-                        self._archived[entry.id] = bool(entry.archived)
-                        self.board_version += 1
-                    with self._lock:
-                        self.changed_projects.add(entry.project)
+            arrived = [described(entry) for entry in line.put if isinstance(entry, Entry)]
+            before = {one.row: self._stored(one.row) for one in arrived} if edited else {}
+            with self._lock:  # all at once, or a reader could find an entry closed and its revision missing
+                for one in arrived:
+                    self._hold(line.seq, one)
+            for one in arrived:
+                self.catalogs.put(entry := one.entry, before.get(one.row))
+                if edited:
+                    before[one.row] = entry
+                if entry.id in self._sides and entry.is_latest:
+                    self._archived[entry.id] = bool(entry.archived)
+                    self.board_version += 1
+                with self._lock:
+                    self.changed_projects.add(entry.project)
             self.applied = line.seq
 
     def take_changed_projects(self) -> set[str]:
@@ -116,8 +120,7 @@ class Live:
                     self._drop(pending)
 
     def find(self, mark: str) -> list[Entry]:
-        pending = self._held(mark)
-        indexed = self._unless_newer(self._index.find(mark), pending)
+        pending, indexed = self._held_and_indexed(mark, partial(self._index.find, mark))
         return [entry for entry in [*(held.entry for held in pending), *indexed] if entry.is_latest]
 
     def side_is_archived(self, side: str) -> bool:
@@ -126,8 +129,8 @@ class Live:
         return self._archived[side]
 
     def select(self, wanted: Filter, order: Order, limit: int) -> list[Entry]:
-        pending = self._held(f"p:{wanted.project}" if wanted.project and not wanted.with_personal else None)
-        found = self._unless_newer(self._index.select(wanted, order, limit), pending)
+        key = f"p:{wanted.project}" if wanted.project and not wanted.with_personal else None
+        pending, found = self._held_and_indexed(key, partial(self._index.select, wanted, order, limit))
         required = required_tags(wanted)
         if wanted.session:  # an import holds thousands, and asks for one session's again and again
             pending = [held for held in pending if held.entry.session == wanted.session]
@@ -163,11 +166,8 @@ class Live:
         return self._index.count(wanted)
 
     def versions(self, entry_id: str) -> list[Entry]:
-        pending = self._held(entry_id)
-        found = [
-            *(held.entry for held in pending),
-            *self._unless_newer(self._index.versions(entry_id), pending),
-        ]
+        pending, indexed = self._held_and_indexed(entry_id, partial(self._index.versions, entry_id))
+        found = [*(held.entry for held in pending), *indexed]
         return sorted((entry for entry in found if entry.id == entry_id), key=lambda entry: entry.revision)
 
     def links_at(self, end: str) -> list[Link]:
@@ -192,26 +192,33 @@ class Live:
             return None
 
     def _held(self, key: str | None) -> list[Described]:
-        # Taken before the index is asked: an entry leaves here only after it has arrived there.
         with self._lock:
-            return list((self._pending if key is None else self._by_key.get(key, {})).values())
+            return list(self._under(key).values())
 
-    def _unless_newer(self, indexed: list[Entry], pending: list[Described]) -> list[Entry]:
-        held = {item.entry.version for item in pending} if indexed else ()
-        return [
-            entry for entry in indexed if entry.version not in held and entry.version not in self._pending
-        ]
+    def _under(self, key: str | None) -> dict[str, Described]:
+        return self._pending if key is None else self._by_key.get(key, {})
+
+    def _held_and_indexed(
+        self, key: str | None, ask_index: Callable[[], list[Entry]]
+    ) -> tuple[list[Described], list[Entry]]:
+        """Looks here before and after: meanwhile an entry may leave for the index, or come back changed."""
+        with self._lock:
+            held = dict(self._under(key))
+        indexed = ask_index()
+        with self._lock:
+            held |= self._under(key)
+            current = [one for one in indexed if one.version not in held and one.version not in self._pending]
+        return list(held.values()), current
 
     def _hold(self, seq: int, pending: Described) -> None:
         version = pending.entry.version
-        with self._lock:
-            if older := self._pending.get(version):
-                self._drop(older)
-            self._pending[version] = pending
-            self.held_characters += len(pending.entry.text)
-            self._arrivals.append((seq, pending))
-            for key in _keys(pending):
-                self._by_key.setdefault(key, {})[version] = pending
+        if older := self._pending.get(version):
+            self._drop(older)
+        self._pending[version] = pending
+        self.held_characters += len(pending.entry.text)
+        self._arrivals.append((seq, pending))
+        for key in _keys(pending):
+            self._by_key.setdefault(key, {})[version] = pending
 
     def _drop(self, pending: Described) -> None:
         version = pending.entry.version
