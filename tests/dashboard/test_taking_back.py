@@ -46,7 +46,10 @@ def test_a_told_command_is_forgotten_on_the_first_page(browser, imprint):
 def test_a_told_task_leads_to_the_board_and_is_done_with_one_press(browser, imprint, memory):
     memory.tasks.add("Feed the walrus")
     imprint.hook("SessionStart")
-    browser.open("/?project=shop").get_by_role("link", name="Change them").click()
+    page = browser.open("/?project=shop")
+    # Slow scripts: a button must not be offered before it works.
+    page.route("**/operations.js", lambda route: (page.wait_for_timeout(700), route.continue_()))
+    page.get_by_role("link", name="Change them").click()
     browser.press("Done", "#tasks")
     browser.shows("#toasts", "is done")
     assert imprint.call("tasks")["tasks"] == []
