@@ -26,7 +26,6 @@ from imprint.stages.importance import importance
 from imprint.stages.merge.stage import MergeStage
 from imprint.stages.resolve import Resolver
 from imprint.stages.scrub import scrub
-from imprint.stages.scrub.apart import ScrubbingApart
 
 
 class Capture:
@@ -34,11 +33,11 @@ class Capture:
         self.resolver = Resolver(stores.live.projects, stores.live.sessions)
         self.consent = Consent(data, settings, self.resolver.sites, stores.live.projects)
         stages = [
-            stage("scrub", scrub, takes=object, apart=ScrubbingApart()),
+            stage("scrub", scrub, takes=object, is_pure=True),
             stage("resolve", self.resolver.resolve, takes=Event, is_quick=self.resolver.is_quick),
             stage("consent", self.consent.judge),
-            stage("extract", extract),
-            stage("importance", importance),
+            stage("extract", extract, is_pure=True),
+            stage("importance", importance, is_pure=True),
         ]
         self.journal = JournalWriter(stores)
         aside = partial(set_aside, data, self.consent, self.journal)

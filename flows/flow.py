@@ -63,7 +63,7 @@ class Flow:
         transcripts = Transcripts(lanes.bulk, stores.live, settings)
         documents = Documents(lanes.bulk, stores.live, settings, resolver.holds)
         hooks = Hooks(data, lanes.hooks, transcripts.poke)
-        self._views = Views(data, stores, settings, transcripts.expects_hooks)
+        self._views = Views(data, stores, settings, transcripts.expects_hooks, lanes.bulk.is_loaded)
         embedding = self._views.embedding
 
         # The parts, as operations/parts.py sets them out.

@@ -25,9 +25,14 @@ def open_stores(data: DataDir, *, rebuild: bool) -> Stores:
 
 class Views:
     def __init__(
-        self, data: DataDir, stores: Stores, settings: LiveSettings, expects_hooks: Callable[[], bool]
+        self,
+        data: DataDir,
+        stores: Stores,
+        settings: LiveSettings,
+        expects_hooks: Callable[[], bool],
+        is_importing: Callable[[], bool],
     ) -> None:
-        self.embedding = Embedding(data, stores, settings, expects_hooks)
+        self.embedding = Embedding(data, stores, settings, expects_hooks, is_importing)
         self.fed = [stores.tantivy.meter, stores.lancedb.meter, stores.live_meter]  # by the journal
         joined(stores.live_meter, self.embedding.meter)
         self._stores = stores

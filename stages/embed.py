@@ -47,6 +47,7 @@ class Embedding:
         stores: Stores,
         settings: Callable[[], Settings],
         expects_hooks: Callable[[], bool],
+        is_importing: Callable[[], bool],
     ) -> None:
         self.meter = Meter("embed")
         self.embedder: Embedder | None = None
@@ -56,6 +57,7 @@ class Embedding:
         self.cause = ""
         self._data = data
         self._expects_hooks = expects_hooks
+        self._is_importing = is_importing
         self._live = stores.live
         self._journal = stores.journal
         self._hold = stores.hold
@@ -169,6 +171,7 @@ class Embedding:
             await trio.sleep_forever()
         while not self._live.projects:  # the first use
             await self._work.park()
+        await self._let_an_import_pass(lambda: self._wanted)
         embedder = await self._load()
         with trio.move_on_after(_START_DELAY):
             while not self._wanted:
@@ -227,6 +230,7 @@ class Embedding:
         Returns the last drain request and the last journal line that it has dealt with.
         """
         while True:
+            await self._let_an_import_pass(lambda: self._rounds_asked != self._rounds_done)
             asked, line = self._rounds_asked, self._live.applied
             self._unfinished |= self._live.take_changed_projects()
             catalogs = [await self._catalog(project) for project in list(self._unfinished)]
@@ -240,6 +244,15 @@ class Embedding:
                 await trio.sleep(_BESIDE_AN_IMPORT)
         self._unfinished.clear()
         return asked, line
+
+    async def _let_an_import_pass(self, is_asked: Callable[[], bool]) -> None:
+        """Its entries are searchable by keyword sooner. A project that somebody searches does not wait."""
+        catalogs = self._live.catalogs.loaded
+        while self._is_importing() and not is_asked():
+            if any(catalog.is_in_use for catalog in list(catalogs.values())):
+                return
+            with trio.move_on_after(_BESIDE_AN_IMPORT):
+                await self._work.park()
 
     async def _rest(self, embedder: Embedder, asked: int, line: int) -> None:
         """Vectors are stored once a drain asks or work has paused, since the cost is per commit."""

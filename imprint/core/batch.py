@@ -24,6 +24,7 @@ class Batch:
     change: Change | None = None  # is given the items, and a list to add its records to
     after: "Batch | None" = None  # fails if that one did, so that no cursor passes a lost event
     dry_run: bool = False
+    done_apart: int = 0  # the stages before this one are behind it, as a worker has run the last of them
     result: Any = None  # of the change
     error: BaseException | None = None
     origin: str = field(default_factory=ACTOR.get)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
 import trio
@@ -10,6 +10,7 @@ import trio
 from imprint.core.batch import Batch
 from imprint.core.errors import UnavailableError
 from imprint.core.events import Seen
+from imprint.core.lane_worker import LaneWorker
 from imprint.core.meter import Meter
 from imprint.core.right_of_way import HOOKS_FIRST
 
@@ -21,7 +22,7 @@ class Stage(NamedTuple):
     step: Callable[[Any], Any]
     takes: type = Seen  # other items pass as they are
     is_quick: Callable[[Any], bool] = lambda _: True  # or else it runs in the lane's thread
-    apart: Callable[[list[Any]], list[Any] | None] | None = None  # may do a whole batch in another process
+    is_pure: bool = False  # it needs nothing of the service, so a worker may run it
 
 
 def stage(name: str, step: Callable[[Any], Any], **options: Any) -> Stage:
@@ -43,6 +44,7 @@ class Lane:
         self.thread = thread or trio.CapacityLimiter(1)
         self._is_bulk = thread is not None  # which it shares with other background work
         self._stages = stages
+        self._worker = LaneWorker([one.step for one in stages if one.is_pure])
         self._set_aside = set_aside
         self._pace = pace
         self._finish_at_once = finish_at_once
@@ -55,8 +57,8 @@ class Lane:
 
     async def run(self, outbox: trio.MemorySendChannel[list[Batch]]) -> None:
         async with outbox, trio.open_nursery() as nursery:
-            for number, one in enumerate(self._stages):
-                nursery.start_soon(self._pump, one, self._channels[number][1], self._channels[number + 1][0])
+            for number in range(len(self._stages)):
+                nursery.start_soon(self._pump, number)
             async for first in self.finished:
                 for group in self._with_those_waiting(first):
                     await self._hand_over(group, outbox)
@@ -76,6 +78,9 @@ class Lane:
     def in_flight(self) -> list[Batch]:
         return [batch for batch in self._accepted if not batch.done.is_set()]
 
+    def is_loaded(self) -> bool:
+        return not all(batch.light for batch in self.in_flight())
+
     def close(self) -> None:
         self._closed = True
         self._channels[0][0].close()
@@ -90,20 +95,26 @@ class Lane:
             self._apply(one, batch)
         return len(self._stages)
 
-    async def _pump(
-        self, stage: Stage, inbox: trio.MemoryReceiveChannel[Batch], outbox: trio.MemorySendChannel[Batch]
-    ) -> None:
+    async def _pump(self, number: int) -> None:
+        stage, inbox, outbox = self._stages[number], self._channels[number][1], self._channels[number + 1][0]
         async with inbox, outbox:
             async for batch in inbox:
                 with stage.meter:
-                    if _is_quick(stage, batch):
+                    if stage.is_pure and self._is_bulk and not batch.light and batch.done_apart <= number:
+                        await self._try_apart(number, batch)
+                    if batch.done_apart > number:
+                        stage.meter.done += len(batch.items)
+                    elif _is_quick(stage, batch):
                         self._apply(stage, batch)
-                    elif stage.apart and (done := await trio.to_thread.run_sync(stage.apart, batch.items)):
-                        batch.items = done
-                        stage.meter.done += len(done)
                     else:
                         await trio.to_thread.run_sync(self._apply, stage, batch, limiter=self.thread)
                 await _hand_on(outbox, batch)
+
+    async def _try_apart(self, number: int, batch: Batch) -> None:
+        """Pure stages that follow each other share one trip to the worker."""
+        steps = [one.step for one in takewhile(lambda one: one.is_pure, self._stages[number:])]
+        if done := await trio.to_thread.run_sync(self._worker, steps, batch.items):
+            batch.items, batch.done_apart = done, number + len(steps)
 
     def _apply(self, stage: Stage, batch: Batch) -> None:
         results = []
