@@ -141,6 +141,14 @@ class Catalog:
         columns["length"][slot] = len(entry.text)
         columns["files"][slot] = len(entry.files)
         columns["strength"][slot] = entry.strength
+        columns["asks"][slot] = _asks(entry)
+        session = entry.session or (entry.id if entry.kind == "commit" else "")  # a commit is work too
+        columns["whole_session"][slot] = self._sessions.number(row_of(session, ""))
+        columns["turn"][slot] = self._turns.number(row_of(session, entry.turn))
+        if is_new or columns["since"][slot] != micros(entry.valid_from):
+            columns["since"][slot], self._sorted_times = micros(entry.valid_from), None
+        if entry.kind in ("edit", "read", "commit") and entry.layer == "base":
+            self._note_touches(entry, slot, is_new)
         tags = _tags(entry)
         if before and not is_new:
             self._untag(slot, _tags(before).keys() - tags.keys())
@@ -266,26 +274,24 @@ class Catalog:
                 name: grown(column, self.size * 5 // 4 + 64) for name, column in self._columns.items()
             }
         self.size += 1
-        self._sorted_times = None
         return self.size - 1
+
+    def _note_touches(self, entry: Entry, slot: int, is_new: bool) -> None:
+        if not is_new:
+            pairs = np.array(self._touches).reshape(-1, 2)
+            self._touches = array("i", pairs[pairs[:, 0] != slot].tobytes())
+        for path in (path for path in entry.files if not path.startswith(("/", "~", "..", ".git/"))):
+            self._touches.extend((slot, self.paths.setdefault(path, len(self.paths))))
 
     def _file_away(self, entry: Entry, slot: int) -> None:
         columns = self._columns
-        since = columns["since"]
-        columns["row"][slot], since[slot] = entry.row, micros(entry.valid_from)
+        columns["row"][slot] = entry.row
         columns["session"][slot] = columns["before"][slot] = columns["after"][slot] = NONE
         own = citation(entry.refs[0] if entry.kind == "commit" and entry.refs else entry.id)
         columns["cited_as"][slot] = own
         columns["is_call"][slot] = bool(entry.tool)
-        columns["asks"][slot] = _asks(entry)
         if entry.refs and not entry.tool:
             self.citations.update({citation(ref) for ref in entry.refs} - {own, NONE})
-        session = entry.session or (entry.id if entry.kind == "commit" else "")  # a commit is work too
-        columns["whole_session"][slot] = self._sessions.number(row_of(session, ""))
-        columns["turn"][slot] = self._turns.number(row_of(session, entry.turn))
-        if entry.kind in ("edit", "read", "commit") and entry.layer == "base":
-            for path in (path for path in entry.files if not path.startswith(("/", "~", "..", ".git/"))):
-                self._touches.extend((slot, self.paths.setdefault(path, len(self.paths))))
         if not entry.session:
             return
         stretch = (len(self._postings[f"s:{entry.session}"]) - 1) // _STRETCH

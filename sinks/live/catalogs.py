@@ -15,7 +15,7 @@ from imprint.history.catalog import Catalog, Snapshot
 from imprint.sinks.sealed_blocks import block, read_blocks
 from imprint.sinks.tantivy.index import TextIndex
 
-_STAMP = f"{__version__}/1"  # raise the number when a catalog is filled differently
+_STAMP = f"{__version__}/2"  # raise the number when a catalog is filled differently
 _WORTH_A_SNAPSHOT = 200  # changes, which take 10 ms to read from tantivy
 
 
