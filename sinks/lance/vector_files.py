@@ -1,6 +1,6 @@
 """The plain files beside the table of vectors, which a search reads without waiting for LanceDB to load.
 
-A project in use has a copy of its rows there. It counts only while it has as many as the table has.
+Each project has a copy of its rows there. It counts only while it has as many as the table has.
 """
 
 import shutil
@@ -56,9 +56,10 @@ def write_copy(folder: Path, project: str, groups: Groups) -> None:
 
 
 def extend_copy(folder: Path, project: str, groups: Groups) -> None:
-    """If it has one. A copy that misses a write no longer counts."""
-    if (path := _copy(folder, project)).exists():
-        with suppress(OSError), path.open("ab") as file:
+    """A copy that misses a write no longer counts."""
+    with suppress(OSError):
+        (path := _copy(folder, project)).parent.mkdir(mode=0o700, exist_ok=True)
+        with path.open("ab") as file:
             file.write(_block(groups))
 
 
