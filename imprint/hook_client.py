@@ -55,6 +55,7 @@ def note_disabled(payload: bytes) -> None:
 
 def hand_over(*_: object) -> None:
     """The slow path runs in a child, which can outlive the hook. On macOS a fork without exec is unsafe."""
+    global payload
     _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
     _signal.setitimer(_signal.ITIMER_REAL, 9.8)
     ours, theirs = _socket.socketpair()
@@ -66,6 +67,7 @@ def hand_over(*_: object) -> None:
         return  # there is no room for a process, so this one does what it can
     theirs.close()
     ours.sendall(payload)
+    payload = b""  # it may be huge, and the child has it now
     ours.shutdown(_socket.SHUT_WR)
     ours.recv(1)  # until the child ends, or goes on alone
     posix._exit(0)
