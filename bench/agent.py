@@ -42,7 +42,8 @@ class Agent:
         self.cases: dict[str, Case] = {
             "floor": lambda _: self._process("floor", [sys.executable, "-I", "-S", "-c", "pass"], b""),
             "off": lambda _: self._process("off", switched_off, b""),
-            "Prompt hook": self._prompt,
+            "Prompt hook": self._real_prompt,
+            "Prompt on a new subject": self._prompt,
             "File hook": self._before,
             "Capture hook": self._after,
             "Capture by command": partial(self._after, case="Capture by command"),
@@ -54,9 +55,15 @@ class Agent:
     def close(self) -> None:
         self._relay.communicate()
 
+    def _real_prompt(self, turn: int) -> Callable[[], None]:
+        replay, at = divmod(turn, len(self._corpus.prompts))
+        session, prompt = self._corpus.prompts[at]
+        self._note(session := f"{self._run}-{replay}-{session}", "user", prompt)
+        return self._event("Prompt hook", "UserPromptSubmit", session, prompt=prompt)
+
     def _prompt(self, turn: int) -> Callable[[], None]:
-        self._note(turn, "user", prompt := self._corpus.typed(20))
-        return self._event("Prompt hook", "UserPromptSubmit", self._session(turn), prompt=prompt)
+        self._note(session := self._session(turn), "user", prompt := self._corpus.typed(20))
+        return self._event("Prompt on a new subject", "UserPromptSubmit", session, prompt=prompt)
 
     def _before(self, turn: int) -> Callable[[], None]:
         self._call = self._tool_call("Read", "Edit")
@@ -67,8 +74,10 @@ class Agent:
         call = self._call if turn % 3 and case == "Capture hook" else self._tool_call("Bash")
         id, output = call["tool_use_id"], call["tool_response"]["stdout"]
         use = {"type": "tool_use", "id": id, "name": call["tool_name"], "input": call["tool_input"]}
-        self._note(turn, "assistant", [use])
-        self._note(turn, "user", [{"type": "tool_result", "tool_use_id": id, "content": output}])
+        self._note(self._session(turn), "assistant", [use])
+        self._note(
+            self._session(turn), "user", [{"type": "tool_result", "tool_use_id": id, "content": output}]
+        )
         return self._event(case, "PostToolUse", self._session(turn), **call)
 
     def _tool_call(self, *among: str) -> dict[str, Any]:
@@ -83,8 +92,7 @@ class Agent:
     def _transcript(self, session: str) -> Path:
         return self._checkout.with_name(f"{session}.jsonl")
 
-    def _note(self, turn: int, role: str, content: object) -> None:
-        session = self._session(turn)
+    def _note(self, session: str, role: str, content: object) -> None:
         record = {"type": role, "uuid": str(uuid.uuid4()), "message": {"content": content}}
         record |= {"sessionId": session, "cwd": str(self._checkout), "timestamp": times.iso(times.now())}
         with self._transcript(session).open("a") as transcript:

@@ -17,11 +17,15 @@ class Corpus:
         self._paragraphs: list[str] = []
         self._calls: dict[str, tuple[str, str]] = {}
         self._outputs: dict[str, str] = {}
+        self.prompts: list[tuple[str, str]] = []  # in order, each with its session
         for session in histories.sessions(histories.IN_USE):
             for record in session["records"]:
                 if isinstance(content := record.get("message", {}).get("content"), list):
                     for block in content:
                         self._keep(block, session["root"])
+                elif content and record["type"] == "user" and not content.startswith("<"):
+                    is_typed = not any(map(record.get, ("isMeta", "isSidechain", "isCompactSummary")))
+                    self.prompts += [(session["id"], content)] if is_typed else []
         self._answered = [id for id in self._calls if id in self._outputs]
 
     def _keep(self, block: dict[str, Any], root: str) -> None:

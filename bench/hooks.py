@@ -19,12 +19,13 @@ _TARGETS = {
     "Capture hook": 0.35,
     "File hook": 1.0,
     "Prompt hook": 1.0,
+    "Prompt on a new subject": 1.0,
     "Capture by command": 1.3,
     "Session start": 1.6,
 }
 _IN_AN_IMPORT = {
     "Tool hooks": ("File hook", "Capture hook"),
-    "Prompt and start hooks": ("Prompt hook", "Session start"),
+    "Prompt and start hooks": ("Prompt hook", "Prompt on a new subject", "Session start"),
 }
 
 
