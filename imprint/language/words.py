@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Set
+from functools import lru_cache
 from itertools import filterfalse
 
 STOP_WORDS = (
@@ -88,6 +89,7 @@ def is_mostly_latin(text: str) -> bool:
     return text.isascii() or len(_OTHER_LETTER.findall(text)) <= len(_LATIN_LETTER.findall(text))
 
 
+@lru_cache(4096)
 def _stem(word: str) -> str:
     stem = _ENDING.sub("", word)
     return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha() else stem

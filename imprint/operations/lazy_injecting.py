@@ -137,6 +137,8 @@ async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool
     ):
         return _Picked()
     catalogs = await searcher.catalogs(projects, with_vectors=bool(text) and not hurried)
+    if need.text and not starts and not any(catalog.count_tagged("lasting") for catalog in catalogs):
+        return _Picked()
     query = await _query(searcher, need, text, replace(wanted, flags=("lasting",)), catalogs, hurried=hurried)
     compared = ("lasting", "exchange") if starts else ("lasting",)
     if hurried and text and any(catalog.count_tagged(tag) for catalog in catalogs for tag in compared):

@@ -13,6 +13,7 @@ from imprint.core.filters import PERSONAL, Filter
 from imprint.core.records import Entry, Record
 from imprint.language import prose
 from imprint.language.brief_block import lines_in_block
+from imprint.language.instructions import instructions
 from imprint.language.remembered import repeat_notice
 from imprint.operations.checkout_rules import CheckoutRules
 from imprint.operations.parts import Reader, Teller
@@ -74,8 +75,9 @@ async def question_on_a_repeat(teller: Teller, prompt: Entry, window: Window) ->
         p for p in waiting if p.basis != "remembered" and not p.author and len(p.raised) < _MOST_RAISED
     ]
     waiting = [p for p in waiting if p.id not in window.injected and p.sources != (prompt.id,)]
-    compare = partial(repeated_in, prompt.text, waiting[:_MOST_COMPARED], teller.counting.meaning)
-    proposal = await teller.embedding.consulting(compare) if waiting else None
+    asked = instructions(prompt.text) if waiting else []
+    compare = partial(repeated_in, asked, waiting[:_MOST_COMPARED], teller.counting.meaning)
+    proposal = await teller.embedding.consulting(compare) if asked else None
     if not proposal:
         return None
     cited = {found.session for source in proposal.sources for found in store.find(source)}

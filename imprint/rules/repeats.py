@@ -121,10 +121,9 @@ def keep_repeats(changes: Changes, project: str, found: list[Repeat]) -> None:
             changes.revise(earlier, made)
 
 
-def repeated_in(typed: str, proposals: list[Entry], meaning: Meaning) -> Entry | None:
-    """The first of the proposals that this prompt asks for once more."""
-    asked = instructions(typed)
-    known = ((proposal, instruction(proposal.text)) for proposal in (proposals if asked else ()))
+def repeated_in(asked: list[Instruction], proposals: list[Entry], meaning: Meaning) -> Entry | None:
+    """The first of the proposals that a prompt asks for once more."""
+    known = ((proposal, instruction(proposal.text)) for proposal in proposals)
     return next(
         (proposal for proposal, said in known if any(meaning.says_again(one, said) for one in asked)), None
     )
