@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 
 import structlog
@@ -72,6 +72,7 @@ class Stores:
         self.listeners: list[Callable[[], object]] = [self.written.unpark_all]
         # Bulk work takes turns: more threads would only fight over the interpreter with the event loop.
         self.bulk_thread = trio.CapacityLimiter(1)
+        self._index_thread = trio.CapacityLimiter(1)  # for its one writer
         self.must_reopen = False  # the index was damaged while it was open
         self.upkeep_failures: dict[str, str] = {}  # by table; empty where the last compaction worked
         self._tables_thread = trio.CapacityLimiter(1)
@@ -119,7 +120,7 @@ class Stores:
 
     async def rest_index(self) -> None:
         with suppress(ValueError):  # a merge that failed is made again then
-            await trio.to_thread.run_sync(self._index.rest, limiter=self.bulk_thread)
+            await trio.to_thread.run_sync(self._index.rest, limiter=self._index_thread)
 
     async def put_catalogs_away(self) -> bool:
         """Whether any has left memory."""
@@ -145,8 +146,13 @@ class Stores:
         return self._index.applied
 
     async def _index_lines(self, lines: list[Line], through: int) -> None:
-        apply = partial(self._index.apply, lines, through, self.live.described)
-        await trio.to_thread.run_sync(apply, limiter=self.bulk_thread)
+        """Its turn ends before the commit, which only waits for tantivy's own thread."""
+        with ExitStack() as turn:
+            await self.bulk_thread.acquire_on_behalf_of(turn)
+            turn.callback(self.bulk_thread.release_on_behalf_of, turn)
+            end_turn = partial(trio.from_thread.run_sync, turn.close)
+            apply = partial(self._index.apply, lines, through, self.live.described, end_turn)
+            await trio.to_thread.run_sync(apply, limiter=self._index_thread)
         self.live.release(through)
 
     async def _wake_lancedb(self) -> None:

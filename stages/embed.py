@@ -137,10 +137,10 @@ class Embedding:
 
     async def drain(self) -> None:
         """Wait until every entry has its vectors in LanceDB, unless the embedder is off or cannot load."""
+        if not self._live.projects:
+            return
         self._rounds_asked = wanted = self._rounds_asked + 1
         while self._rounds_done < wanted and self.name != "off" and self.state != "failed":
-            if not self._live.projects:
-                return
             self._wanted = True
             self._work.unpark_all()
             await self._progress.park()

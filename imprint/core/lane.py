@@ -1,5 +1,6 @@
 """A lane: a task for each stage, joined by bounded channels. Closing it drains it, stage by stage."""
 
+import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from itertools import groupby, takewhile
@@ -15,6 +16,7 @@ from imprint.core.meter import Meter
 from imprint.core.right_of_way import HOOKS_FIRST
 
 SetAside = Callable[[Meter, Any, Exception], None]
+_BETWEEN_BATCHES = 0.5  # seconds
 
 
 class Stage(NamedTuple):
@@ -53,6 +55,7 @@ class Lane:
             one.meter.inboxes.append(inbox)
         self.finished = self._channels[-1][1]  # batches that have passed every stage
         self._accepted: list[Batch] = []
+        self._loaded_until = 0.0
         self._closed = False
 
     async def run(self, outbox: trio.MemorySendChannel[list[Batch]]) -> None:
@@ -79,7 +82,8 @@ class Lane:
         return [batch for batch in self._accepted if not batch.done.is_set()]
 
     def is_loaded(self) -> bool:
-        return not all(batch.light for batch in self.in_flight())
+        """Whether heavy batches are passing, as in an import."""
+        return time.monotonic() < self._loaded_until or not all(batch.light for batch in self.in_flight())
 
     def close(self) -> None:
         self._closed = True
@@ -158,6 +162,8 @@ class Lane:
         async with nullcontext() if first.light else self.thread:
             await _hand_on(outbox, group)
             await group[-1].done.wait()
+        if not first.light:
+            self._loaded_until = time.monotonic() + _BETWEEN_BATCHES
 
 
 class Lanes(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 
 from imprint.core.records import Entry, digest
@@ -105,6 +106,7 @@ def is_a_failed_test(line: str) -> bool:
     return line.startswith(("FAILED ", "● ", "--- FAIL", "not ok", "✗", "×")) or bool(_ASSERTION.match(line))
 
 
+@lru_cache(maxsize=1024)
 def fingerprint(line: str) -> str:
     line = line.partition(" - ")[0] if line.startswith("FAILED ") else line  # pytest cuts the rest to fit
     line = line.replace("/", " ") if line.startswith("● ") else line  # `GET /users` in a name is no path

@@ -66,7 +66,13 @@ class TextIndex:
     def _searcher(self) -> Searcher:
         return self._commit[0]
 
-    def apply(self, lines: list[Line], through: int, describe: Describe = layout.described) -> None:
+    def apply(
+        self,
+        lines: list[Line],
+        through: int,
+        describe: Describe = layout.described,
+        before_commit: Callable[[], None] = lambda: None,
+    ) -> None:
         """Index the lines and record `through` as the last one applied, in one commit."""
         rows: dict[int, tuple[Described | Record, int]] = {}
         for line in lines:
@@ -94,6 +100,7 @@ class TextIndex:
                     writer.add_document(layout.state_document(item, row))
             writer.delete_documents_by_term("mark", "applied")
             writer.add_document(layout.stored("applied", msgspec.json.encode([self._stamp, through])))
+            before_commit()
             writer.commit()
         except BaseException:
             del writer  # the traceback would keep it alive, and with it the lock that the next one needs

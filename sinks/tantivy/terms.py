@@ -12,6 +12,7 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _IN_A_WORD = bytes(byte if bytes([byte]).isalnum() or byte == ord("_") else 32 for byte in range(256))
 _COMPOUND = re.compile(rb" [a-z0-9]*+[A-Z_][^ ]*+")
 _LANGUAGE = re.compile(r"\b([cCfF])(\+\+|#)")
+_MAY_NAME_A_LANGUAGE = re.compile("[+#](?<=[cCfF].)")  # far quicker to look for
 _WITHOUT_SPACES = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _UNSPACED = re.compile(f"[{_WITHOUT_SPACES}]+")
 
@@ -47,7 +48,7 @@ def expand(text: str, *, for_query: bool = False) -> str:
     """Add what the tokenizer cannot see: an identifier's parts and whole, and words without spaces."""
     words = _COMPOUND.findall(b" " + text.encode("ascii", "replace").translate(_IN_A_WORD))
     extra = list(filter(None, map(_other_forms, words)))
-    if "++" in text or "#" in text:
+    if _MAY_NAME_A_LANGUAGE.search(text):
         text = _LANGUAGE.sub(lambda name: name[1] + ("plusplus " if name[2] == "++" else "sharp "), text)
     if not text.isascii() and _ANOTHER_SCRIPT.search(text):
         text = _WORD_IN.sub(lambda word: _stem(word[0], word.lastgroup or ""), text)

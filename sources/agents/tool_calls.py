@@ -139,9 +139,10 @@ def command_line(command: Any) -> str:
 
 
 def _programs_run(call: ToolCall) -> set[str]:
-    run = (step for step in shell.steps(call.subject) if step.role == "run")
-    named = "imprint" in call.subject
-    return {"imprint" if named and _RUNS_IMPRINT.match(" ".join(s.words)) else s.program for s in run}
+    """Only for a command that names Imprint, since no other needs reading yet."""
+    steps = shell.steps(call.subject) if "imprint" in call.subject else ()
+    run = (step for step in steps if step.role == "run")
+    return {"imprint" if _RUNS_IMPRINT.match(" ".join(s.words)) else s.program for s in run}
 
 
 def _describe(name: str, given: Json, raw: str) -> tuple[ToolCall, list[str]]:

@@ -117,9 +117,9 @@ class Parser(ABC):
         self.last_reply = None
 
     def learn(self, **values: Any) -> None:
-        changed = {k: v for k, v in values.items() if isinstance(v, str) and v and self.context.get(k) != v}
-        if changed:
-            self.context = self.context | changed  # a copy, since marks hold the old one
+        for name, value in values.items():
+            if value and value != self.context.get(name) and isinstance(value, str):
+                self.context = self.context | {name: value}  # a copy, since marks hold the old one
 
     def base(self, namespace: str = "") -> Event:
         known = self.context.get

@@ -17,15 +17,18 @@ _PATH = re.compile(r"(?<![\w./~@+)\]}-])[\w~@+-]{0,100}[./][\w./~@+-]{1,300}")
 
 def is_private(event: Event, root: str, patterns: tuple[str, ...]) -> bool:
     """Whether it touches a path that is never captured, or happens in such a folder."""
-    anywhere, absolute = _specs(patterns)
+    absolute = _specs(patterns)[1]
     if absolute.patterns and absolute.match_file(f"{event.cwd}/"):
         return True
-    for path in _touched(event):
-        full = os.path.normpath(os.path.join(event.cwd, os.path.expanduser(path)))
-        # The folders above the project are no part of what a relative pattern means.
-        if anywhere.match_file(full.removeprefix(f"{root}/")) or absolute.match_file(full):
-            return True
-    return False
+    return any(_is_named(path, event.cwd, root, patterns) for path in _touched(event))
+
+
+@lru_cache(maxsize=1024)
+def _is_named(path: str, folder: str, root: str, patterns: tuple[str, ...]) -> bool:
+    anywhere, absolute = _specs(patterns)
+    full = os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
+    # The folders above the project are no part of what a relative pattern means.
+    return anywhere.match_file(full.removeprefix(f"{root}/")) or absolute.match_file(full)
 
 
 def _touched(event: Event) -> Iterator[str]:

@@ -149,7 +149,7 @@ def _call_entry(seen: Seen, call: ToolCall) -> Entry:
 
 def _folder(seen: Seen, call: ToolCall) -> str:
     event = seen.event
-    folder = in_project(".", event.cwd, Place(seen.project, seen.root))
+    folder = "" if event.cwd == seen.root else in_project(".", event.cwd, Place(seen.project, seen.root))
     if event.source == "hook" and agent_named(event.agent).folder_follows_cd:
         for last in shell.steps(f"{call.subject[:4000]}\n:")[-1:]:
             folder = f"/{folder}".removesuffix(f"/{normpath(last.folder)}")[1:] if last.folder else folder
