@@ -10,7 +10,9 @@ from imprint.core.ports import Store
 from imprint.core.records import SHORT_ID, heir
 from imprint.operations import offline
 from imprint.operations.access import entry_named
-from imprint.operations.erasure_plan import Survey, Target, folded
+from imprint.operations.erasure_by_id import hints_for
+from imprint.operations.erasure_plan import Target
+from imprint.operations.erasure_survey import Survey, folded
 from imprint.operations.keeper import Keeper
 from imprint.operations.settling import settle
 from imprint.operations.sharing import pull_all
@@ -32,8 +34,14 @@ async def erase(keeper: Keeper, request: api.Erase) -> api.Erased:
     await settle(keeper)
     keeper, warnings = await pull_all(keeper) if request.matching and not request.local else (keeper, [])
     ids = frozenset(_whole_id(keeper.store, name) for name in request.ids)
+    hints = hints_for(keeper.store, ids)
     target = Target(
-        how="erase", time=times.now(), ids=ids, text=request.matching, tells_others=not request.local
+        how="erase",
+        time=times.now(),
+        ids=ids,
+        hints=hints,
+        text=request.matching,
+        tells_others=not request.local,
     )
     return replace(await _erased(keeper, target, request), warnings=warnings)
 

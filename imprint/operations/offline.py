@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Collection
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +14,15 @@ from imprint.core.datadir import DataDir, write_atomically
 from imprint.core.errors import UnavailableError
 from imprint.core.flushing import sync_folder
 from imprint.core.keyless_config import remove_keys_from_backups
+from imprint.core.records import Entry
 from imprint.core.switches import take_over_from
-from imprint.operations.erasure_plan import Plan, Survey, Target
+from imprint.operations.erasure_by_id import survey_by_id
+from imprint.operations.erasure_plan import Plan, Target
+from imprint.operations.erasure_survey import Survey
+from imprint.providers.vectors import content_key
 from imprint.sinks import side_files
-from imprint.sinks.journal import Journal, all_lines, decoded, sealed, segments
+from imprint.sinks.journal import Journal, all_lines, decoded, lines_in, sealed, segments
+from imprint.sinks.journal.excerpt import is_sound
 from imprint.sinks.journal.files import (
     back_up,
     backups_of,
@@ -29,6 +35,8 @@ from imprint.sinks.journal.files import (
     sizes_of,
 )
 from imprint.sinks.share_ties import note_restore
+from imprint.sinks.tantivy import layout
+from imprint.sinks.tantivy.erasing import erase_rows
 from imprint.upgrade.migrations import migrate
 
 _Intent = dict[str, Plan]  # by store: this one as "", and its backups by name
@@ -44,12 +52,17 @@ def recover(data: DataDir) -> None:
 
 
 def survey(data: DataDir, target: Target) -> Survey:
-    return Survey(partial(all_lines, data.journal), target)
+    return _surveyed(data, target)[0]
+
+
+def _surveyed(data: DataDir, target: Target) -> tuple[Survey, list[Path] | None]:
+    """With the segments that must change, if the journal is sound and those are known."""
+    return survey_by_id(data.journal, target) or (Survey(partial(all_lines, data.journal), target), None)
 
 
 def erase(data: DataDir, target: Target, *, in_backups: bool = False) -> Survey:
     remove_drafts(data)
-    found = survey(data, target)
+    found, changing = _surveyed(data, target)
     intent = {"": found.plan}
     for backup in backups_of(data) if in_backups else ():
         migrate(backup)
@@ -59,17 +72,23 @@ def erase(data: DataDir, target: Target, *, in_backups: bool = False) -> Survey:
     clues = None if target.how == "reset" else found.clues
     for name in intent:
         side_files.clean_side_files(_store(data, name), clues)
-        _drop_damaged_lines(_store(data, name), clues)
+        if name or changing is None:
+            _drop_damaged_lines(_store(data, name), clues)
+    # An index may hold what the journal has lost, and nothing says which rows those are.
+    keeps_index = target.how == "erase" and (changing is not None or is_sound(data.journal))
     write_atomically(data.erasing, msgspec.json.encode(intent))
-    _finish_erasing(data)
-    if target.how != "reset" and survey(data, target).plan.drop & found.plan.drop:
+    if keeps_index and _carry_out_in_place(data, found.plan, changing):
+        del intent[""]
+    _finish(data, intent)
+    rewritten = partial(lines_in, segments(data.journal) if changing is None else changing)
+    if target.how != "reset" and Survey(rewritten, target).plan.drop & found.plan.drop:
         raise UnavailableError("some records are still in the journal; run the command again")
     return found
 
 
 def remains(data: DataDir, target: Target, found: Survey, named: Collection[Path]) -> list[Path]:
     """The files that still hold erased words, outside the backups that are `named` for it already."""
-    named = {*named, data.path / "venv"}  # the program, if the plugin installed it
+    named = {*named, data.path / "venv", data.tantivy}  # the program; the index is checked by row
     if target.text:
         return list(side_files.files_holding([target.text], data.path, named))
     # Another entry may say the same, so the journals and the vectors are checked by id.
@@ -118,6 +137,10 @@ def _finish_erasing(data: DataDir) -> None:
         raise UnavailableError(
             f"{data.erasing} is damaged, so an erasure may be unfinished; delete it and erase again"
         ) from None
+    _finish(data, intent)
+
+
+def _finish(data: DataDir, intent: _Intent) -> None:
     for name, plan in intent.items():
         if (store := _store(data, name)).journal.exists():
             _carry_out(store, plan)
@@ -130,36 +153,55 @@ def _store(data: DataDir, backup: str) -> DataDir:
 
 
 def _carry_out(store: DataDir, plan: Plan) -> None:
+    """From any state that a crash left."""
+    drop_views(store)
+    _rewrite(store, plan, None)
+    _add_tombstones(store, plan)
+
+
+def _carry_out_in_place(data: DataDir, plan: Plan, changing: list[Path] | None) -> bool:
+    """Whether the index could be kept."""
+    drop_views(data, but_the_index=True)
+    rows = _rewrite(data, plan, changing)
+    with closing(Journal(data.journal, data.claim())) as journal:
+        is_clean = erase_rows(data.tantivy, journal.writer, journal.last, rows, plan.cleaned)
+    if is_clean:
+        _add_tombstones(data, plan)
+    return is_clean
+
+
+def _rewrite(store: DataDir, plan: Plan, only: list[Path] | None) -> set[int]:
+    """The journal and the vectors. Returns the rows of the records that changed."""
+    rows, known = set[int](), set[int]()
+
     def change(raw: bytes) -> bytes:
         if not (line := decoded(raw)):
             return raw
         kept = tuple(filter(None, map(plan.cleaned, line.put)))
+        known.update(content_key(record) for record in kept if only is None and isinstance(record, Entry))
+        if kept == line.put:
+            return raw
+        rows.update(layout.row(record) for record in line.put if plan.cleaned(record) != record)
         # An emptied line stays, so that the numbers have no gap and the audit shows that it was there.
-        return raw if kept == line.put else sealed(replace(line, put=kept))
+        return sealed(replace(line, put=kept))
 
-    drop_views(store)
-    rewrite(store.journal, change)
-    drop_vectors(store, plan.vectors)
-    journal = Journal(store.journal, store.claim())
-    try:
+    rewrite(store.journal, change, only)
+    drop_vectors(store, plan.vectors, known if only is None else None)
+    return rows
+
+
+def _add_tombstones(store: DataDir, plan: Plan) -> None:
+    with closing(Journal(store.journal, store.claim())) as journal:
         journal.append([(tombstone,) for tombstone in plan.tombstones], times.real_now(), "erasure")
-    finally:
-        journal.close()
 
 
 def _drop_damaged_lines(store: DataDir, clues: Collection[str] | None) -> None:
-    """Nothing says which vectors were made from a line that cannot be read, so all of them go first."""
     spellings = [form for clue in clues or () for form in side_files.spellings_of(clue)]
 
     def change(raw: bytes) -> bytes:
         if raw == b"\n" or decoded(raw):
             return raw
         is_legible = raw.startswith(b'{"v":')  # or it may be part of a damaged frame, and hold any words
-        if clues is not None and is_legible and not side_files.holds(raw, spellings):
-            return raw
-        drop_all_vectors(store)
-        return b"\n"
+        return raw if clues is not None and is_legible and not side_files.holds(raw, spellings) else b"\n"
 
-    if clues is None:  # lines may also be missing altogether
-        drop_all_vectors(store)
     rewrite(store.journal, change)

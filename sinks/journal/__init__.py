@@ -129,9 +129,13 @@ def decoded(raw: bytes) -> Line | None:
 
 def all_lines(folder: Path, last: int = sys.maxsize) -> Iterator[Line]:
     """The sound lines up to that one. It is safe while the writer goes on."""
-    for segment in segments(folder):
+    yield from (line for line in lines_in(segments(folder)) if line.seq <= last)
+
+
+def lines_in(some_segments: Iterable[Path]) -> Iterator[Line]:
+    for segment in some_segments:
         with opened(segment) as file:
-            yield from (line for line in map(decoded, file) if line and line.seq <= last)
+            yield from filter(None, map(decoded, file))
 
 
 class JournalReader:

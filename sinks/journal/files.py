@@ -51,10 +51,10 @@ def sizes_of(data: DataDir) -> dict[Path, int]:
     return sizes
 
 
-def rewrite(folder: Path, change: Callable[[bytes], bytes]) -> None:
+def rewrite(folder: Path, change: Callable[[bytes], bytes], only: list[Path] | None = None) -> None:
     """Line by line. Each segment is replaced atomically, so after a crash the same change can run again."""
     found = segments(folder)
-    for segment in found:
+    for segment in found if only is None else only:
         with opened(segment) as file:
             before = list(file)
         if (after := list(map(change, before))) != before:
@@ -121,17 +121,22 @@ def _is_abandoned(draft: Path) -> bool:
     return False
 
 
-def drop_views(data: DataDir) -> None:
-    for folder in (data.tantivy, data.lancedb):
+def drop_views(data: DataDir, *, but_the_index: bool = False) -> None:
+    for folder in (data.lancedb,) if but_the_index else (data.tantivy, data.lancedb):
         if folder.exists():
             shutil.rmtree(folder)
 
 
-def drop_vectors(data: DataDir, keys: set[int]) -> None:
-    """A vector gives much of its text away. If the table cannot be cleaned, it goes whole."""
-    if data.vectors.exists() and keys - {0}:
+def drop_vectors(data: DataDir, keys: set[int], known: set[int] | None = None) -> None:
+    """A vector gives much of its text away. If the table cannot be cleaned, it goes whole.
+
+    With `known`, the keys of all entries in the journal, the vectors of any that it has lost go too.
+    """
+    if known == set():
+        drop_all_vectors(data)
+    elif data.vectors.exists() and (known or keys - {0}):
         try:
-            vectors.erase(data.vectors, sorted(keys))
+            vectors.erase(data.vectors, keys, known)
         except WorkerError:
             drop_all_vectors(data)
 

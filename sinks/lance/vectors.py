@@ -66,10 +66,13 @@ def add(folder: Path, made: list[tuple[str, int, Quantised]]) -> str:
     return connection.compact_if_due(table)
 
 
-def erase(folder: Path, keys: list[int]) -> None:
+def erase(folder: Path, unwanted: set[int], known: set[int] | None) -> None:
     vector_files.drop_copies(folder)
     note_progress(folder, progress := replace(progress_of(folder), embedded=0, rows=0, projects=None))
     table = _open(folder)
+    if known is not None:
+        unwanted |= set(table.search().select(["key"]).limit(None).to_arrow()["key"].to_pylist()) - known
+    keys = sorted(unwanted)
     for start in range(0, len(keys), 5000):
         table.delete(col("key").isin(keys[start : start + 5000]))
     connection.vacuum(table, sole_writer=True)

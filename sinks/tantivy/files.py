@@ -16,14 +16,14 @@ _SEGMENT_PARTS = ("term", "idx", "pos", "store", "fast", "fieldnorm")
 def is_intact(folder: Path) -> bool:
     """Whether every file of every live segment is there and has the checksum in its footer."""
     try:
-        return all(map(_checksum_holds, _committed(folder)))
+        return all(map(_checksum_holds, committed(folder)))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, struct.error):
         return False
 
 
 def remove_uncommitted(folder: Path) -> None:
     """Before a writer opens. A commit that was cut off leaves files under the names that its repeat needs."""
-    for path in set(folder.glob("*.del")) - set(_committed(folder)):
+    for path in set(folder.glob("*.del")) - set(committed(folder)):
         path.unlink(missing_ok=True)
 
 
@@ -33,7 +33,7 @@ def check_room(folder: Path) -> None:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
-def _committed(folder: Path) -> list[Path]:
+def committed(folder: Path) -> list[Path]:
     files = []
     for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
         stem = segment["segment_id"].replace("-", "")

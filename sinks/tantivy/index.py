@@ -13,7 +13,7 @@ from tantivy import Query, Searcher
 
 from imprint.core.filters import Filter, Order
 from imprint.core.ports import Matches
-from imprint.core.records import Action, Activity, Entry, LedgerLine, Line, Record, State, Trail, row_of
+from imprint.core.records import Action, Activity, Entry, LedgerLine, Line, Record, State, Trail
 from imprint.core.right_of_way import HOOKS_FIRST
 from imprint.core.times import micros
 from imprint.sinks.tantivy import layout, terms
@@ -81,10 +81,10 @@ class TextIndex:
                     found = describe(record)
                     rows[found.row] = (found, line.seq)
                 else:
-                    rows[row_of(type(record).__name__, record.id)] = (record, line.seq)
+                    rows[layout.row(record)] = (record, line.seq)
         if not self._writer:
             remove_uncommitted(self.folder)
-        writer = self._writer or self._anew().writer(heap_size=16_000_000, num_threads=1)
+        writer = self._writer or opened(self.folder).writer(heap_size=16_000_000, num_threads=1)
         self._writer = None  # a writer that fails is dropped, with all that it had not committed
         replaced = set()
         try:
@@ -97,7 +97,7 @@ class TextIndex:
                     for document in layout.entry_documents(item, seq):
                         writer.add_document(document)
                 elif not isinstance(item, Trail) or item.waiting:
-                    writer.add_document(layout.state_document(item, row))
+                    writer.add_document(layout.state_document(item))
             writer.delete_documents_by_term("mark", "applied")
             writer.add_document(layout.stored("applied", msgspec.json.encode([self._stamp, through])))
             before_commit()
@@ -107,7 +107,7 @@ class TextIndex:
             check_room(self.folder)
             raise
         if time.monotonic() - self._mapped > _MAPPED_SECONDS:
-            self._index, self._mapped = self._anew(), time.monotonic()
+            self._index, self._mapped = opened(self.folder), time.monotonic()
         self._index.reload()
         changed = [item for item, _ in rows.values() if isinstance(item, Described)]
         self._commit = (self._index.searcher(), self._commit[1].after(changed, replaced))
@@ -121,13 +121,9 @@ class TextIndex:
     def rest(self) -> None:
         """Close the writer once its merges are done, and map the files anew."""
         self.close()
-        index = self._anew()
+        index = opened(self.folder)
         if (searcher := index.searcher()).num_docs == self._searcher.num_docs:  # unless it was tampered with
             self._index, self._commit = index, (searcher, self._commit[1])
-
-    def _anew(self) -> tantivy.Index:
-        """A writer needs its own, since each knows only the files that were there or that it made."""
-        return _configured(tantivy.Index.open(str(self.folder)))
 
     def state(self) -> list[State]:
         """Every record that is held in memory."""
@@ -193,6 +189,11 @@ class TextIndex:
 
     def match(self, text: str, wanted: Filter, limit: int, *, in_depth: bool = False) -> Matches:
         return matches(self._searcher, text, wanted, limit, in_depth=in_depth)
+
+
+def opened(folder: Path) -> tantivy.Index:
+    """A writer needs its own, since each knows only the files that were there or that it made."""
+    return _configured(tantivy.Index.open(str(folder)))
 
 
 def _configured(index: tantivy.Index) -> tantivy.Index:

@@ -13,7 +13,7 @@ from tantivy import Document, FieldType, Occur, Query
 
 from imprint.core import filters
 from imprint.core.filters import Filter
-from imprint.core.records import Action, Activity, Call, Entry, LedgerLine, Record, digest
+from imprint.core.records import Action, Activity, Call, Entry, LedgerLine, Record, digest, row_of
 from imprint.core.times import micros
 from imprint.history.tags import required_tags, tags_of
 from imprint.language.prose import chunks
@@ -49,6 +49,10 @@ def described(entry: Entry) -> Described:
     return Described(entry, entry.row, entry.marks(), frozenset(tags_of(entry)))
 
 
+def row(record: Record) -> int:
+    return record.row if isinstance(record, Entry) else row_of(type(record).__name__, record.id)
+
+
 def ledger_mark(line_type: type, owner: str = "") -> str:
     """Of the lines of one type: all, or those of a session or a project."""
     return digest("ledger", line_type.__name__, owner)
@@ -61,7 +65,7 @@ def stored(mark: str, record: bytes) -> Document:
     return document
 
 
-def state_document(record: Record, row: int) -> Document:
+def state_document(record: Record) -> Document:
     mark = "action" if isinstance(record, Action) else "ledger" if isinstance(record, LedgerLine) else "state"
     if isinstance(record, Activity):
         mark = ledger_mark(Activity, record.session)
@@ -73,7 +77,7 @@ def state_document(record: Record, row: int) -> Document:
     if isinstance(record, Action):
         document.add_integer("since", micros(record.updated))
         document.add_text("mark", ledger_mark(Action, record.session))
-    document.add_integer("row", row)
+    document.add_integer("row", row(record))
     return document
 
 

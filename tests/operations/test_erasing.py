@@ -141,16 +141,17 @@ from imprint.core.datadir import DataDir
 from imprint.operations import offline
 from imprint.operations.erasure_plan import Target
 from imprint.sinks.journal import files
+from imprint.sinks.tantivy import erasing
 
 step = sys.argv[2]
-owner = files if step == "write_atomically" else offline
+owner = {"write_atomically": files, "_list": erasing}.get(step, offline)
 real = getattr(owner, step)
-setattr(owner, step, lambda *given: (real(*given), os._exit(9)))
+setattr(owner, step, lambda *given, **named: (real(*given, **named), os._exit(9)))
 offline.erase(DataDir(sys.argv[1]), Target(how="erase", time=times.now(), text=sys.argv[3]))
 """
 
 
-@pytest.mark.parametrize("step", ["drop_views", "write_atomically", "Journal"])
+@pytest.mark.parametrize("step", ["drop_views", "write_atomically", "_list", "erase_rows"])
 def test_an_erasure_that_a_crash_cut_short_is_finished_at_the_next_start(imprint, home, step):
     path = transcript(home / "s1.jsonl", imprint.cwd, f"Rename the {MARKER} feed.", "It is renamed.")
     imprint.run("ingest", path)
@@ -286,14 +287,14 @@ def test_an_erasure_and_its_check_look_inside_compressed_segments(imprint, memor
     assert imprint.found("whole cents")
 
 
-@pytest.mark.parametrize("how", ["erase", "reset"])
-def test_the_vector_of_an_entry_that_the_journal_has_lost_goes_too(embedder, imprint, memory, how):
+@pytest.mark.parametrize(("how", "line"), [("erase", "damaged"), ("erase", "missing"), ("reset", "missing")])
+def test_the_vector_of_an_entry_that_the_journal_has_lost_goes_too(embedder, imprint, memory, how, line):
     memory.add(f"The host is {MARKER}.")
     memory.drain()
     imprint.client.stop()
     [segment] = segments(imprint.data / "journal")
     frame = packed(segment.read_bytes())
-    segment.write_bytes(frame[:-4] + bytes(4) + b"\n" if how == "erase" else b"")
+    segment.write_bytes(frame[:-4] + bytes(4) + b"\n" if line == "damaged" else b"")
     memory.add("Prices are whole cents.")
     imprint.run(how, *(["--matching", MARKER] if how == "erase" else []), "--yes")
     memory.add("Carts expire after a day.")

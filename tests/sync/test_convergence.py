@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from imprint.core.records import Entry, Erasure, Line, Link, Share, Task, digest
 from imprint.history.revisions import archived, restored, revised
-from imprint.operations.erasure_plan import Survey, Target
+from imprint.operations.erasure_plan import Target
+from imprint.operations.erasure_survey import Survey
 from imprint.rules.offers import was_offered
 from imprint.sinks.live import Live
 from imprint.sinks.tantivy.index import TextIndex
@@ -129,7 +130,7 @@ def test_any_order_of_exchange_gives_one_state_and_each_user_their_own_rules(tmp
     for seed in (*range(60), 133, 466, 513, 1294):  # in those, a losing text meets an erasure
         chance, ticks = random.Random(seed), count()
         monkeypatch.setattr(
-            "imprint.operations.erasure_plan.os.urandom", chance.randbytes
+            "imprint.operations.erasure_survey.os.urandom", chance.randbytes
         )  # a tombstone's id
         team = [Machine(name, chance.choice("xy"), empty, ticks) for name in "abcd"[: chance.randint(2, 4)]]
         for _ in range(70):
