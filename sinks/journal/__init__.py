@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -15,12 +14,11 @@ from imprint.core.datadir import write_atomically
 from imprint.core.flushing import flush, sync_folder
 from imprint.core.records import FORMAT_VERSION, Line, Record
 from imprint.sinks.journal.packing import content_of, opened, packed
+from imprint.sinks.journal.seal import is_sealed, seal_for
 
 SEGMENT_BYTES = 2 << 20
 _READ_BYTES = 8 << 20
 _PREFIX = re.compile(rb'\{"v":\d{1,9},"seq":(\d{1,18}),')
-_SEAL = b',"crc":"%08x"}\n'
-_SEAL_LENGTH = len(_SEAL % 0)
 _encoder = msgspec.json.Encoder()
 _decoder = msgspec.json.Decoder(Line)
 
@@ -31,15 +29,14 @@ def segments(folder: Path) -> list[Path]:
 
 
 def sealed(line: object) -> bytes:
-    """The line, with a last field that holds the checksum of all before it."""
     body = _encoder.encode(line)[:-1]
-    return body + _SEAL % zlib.crc32(body)
+    return body + seal_for(body)
 
 
 def sound_seq(raw: bytes) -> int:
     """The line's sequence number, or 0 if the line is damaged."""
     found = _PREFIX.match(raw)
-    return int(found[1]) if found and raw[-_SEAL_LENGTH:] == _SEAL % zlib.crc32(raw[:-_SEAL_LENGTH]) else 0
+    return int(found[1]) if found and is_sealed(raw) else 0
 
 
 class Journal:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from imprint.core.records import Line
 from imprint.sinks.journal import decoded, segments, sound_seq
-from imprint.sinks.journal.packing import content_of
+from imprint.sinks.journal.packing import FRAME_START, pieces
+from imprint.sinks.journal.seal import is_sealed
 
 
 class Excerpt:
@@ -14,7 +15,6 @@ class Excerpt:
         self.needles: set[bytes] = set()
         self.is_sound = True  # no line is damaged or missing, so none can have been overlooked
         self.by_segment: dict[Path, dict[int, Line]] = {segment: {} for segment in segments(folder)}
-        self._is_checked = False
 
     def lines(self) -> Iterator[Line]:
         return (found[seq] for found in self.by_segment.values() for seq in sorted(found))
@@ -23,27 +23,21 @@ class Excerpt:
         """By the lines that hold any of these. It reads the whole journal."""
         new, last = set(needles) - self.needles, 0
         for segment, found in self.by_segment.items():
-            content = content_of(segment)
-            if not self._is_checked:
-                numbers = list(map(sound_seq, io.BytesIO(content)))
-                self.is_sound &= int(segment.stem) == last + 1
-                self.is_sound &= numbers == list(range(last + 1, (last := last + len(numbers)) + 1))
-            for raw in {raw for needle in new for raw in _holding(content, needle)}:
-                if line := decoded(raw):
-                    found[line.seq] = line
-                else:
-                    self.is_sound = False
+            self.is_sound &= int(segment.stem) == last + 1
+            for start, _, content in pieces(stored := segment.read_bytes()):
+                raws = io.BytesIO(content).readlines() or [b""]
+                last += len(raws)
+                is_vouched_for = stored.startswith(FRAME_START, start) and not content.startswith(FRAME_START)
+                self.is_sound &= sound_seq(raws[-1]) == last and (is_vouched_for or all(map(is_sealed, raws)))
+                held = [needle for needle in new if needle in content]
+                for line in map(decoded, {raw for needle in held for raw in raws if needle in raw}):
+                    if line:
+                        found[line.seq] = line
+                    else:
+                        self.is_sound = False
         self.needles |= new
-        self._is_checked = True
 
 
 def is_sound(folder: Path) -> bool:
     (excerpt := Excerpt(folder)).widen([])
     return excerpt.is_sound
-
-
-def _holding(content: bytes, needle: bytes) -> Iterator[bytes]:
-    end = 0
-    while end < len(content) and (at := content.find(needle, end)) >= 0:
-        end = content.find(b"\n", at) + 1 or len(content)
-        yield content[content.rfind(b"\n", 0, at) + 1 : end]

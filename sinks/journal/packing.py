@@ -10,12 +10,17 @@ from typing import BinaryIO
 
 import zstandard
 
+from imprint.sinks.journal.seal import is_sealed
+
 _FRAME_BYTES = 64 << 10
 _PLAIN_START = b'{"v":'
 FRAME_START = b"\x28\xb5\x2f\xfd"  # it is no UTF-8, so no sound line holds it
 
 
 def packed(lines: bytes) -> bytes:
+    """With a damaged line they stay as they are, so that a frame's checksum vouches for each of its lines."""
+    if not all(map(is_sealed, io.BytesIO(lines))):
+        return lines
     compressor, frames, start = zstandard.ZstdCompressor(write_checksum=True), [], 0
     while start < len(lines):
         end = lines.find(b"\n", start + _FRAME_BYTES) + 1 or len(lines)

@@ -16,6 +16,7 @@ from imprint.operations.erasure_plan import Target
 from imprint.operations.erasure_survey import Survey
 from imprint.rules.weighing import OFFERED
 from imprint.sinks.journal import Journal, all_lines, lines_in, segments
+from imprint.sinks.journal.packing import content_of, packed
 from imprint.sinks.tantivy import layout
 from imprint.sinks.tantivy.files import committed
 from imprint.sinks.tantivy.index import TextIndex, opened
@@ -143,18 +144,26 @@ def test_only_the_segments_that_hold_a_state_of_the_entry_are_written_again(tmp_
     assert len({path.name.partition(".")[0] for path in data.tantivy.iterdir() if path.name in names}) == 1
 
 
-@pytest.mark.parametrize("fault", ["line lost", "line damaged", "end lost", "no merge"])
+@pytest.mark.parametrize(
+    "fault", ["line lost", "frame cut", "damaged before packing", "end lost", "no merge"]
+)
 def test_an_index_that_cannot_be_cleaned_for_certain_is_dropped(tmp_path, monkeypatch, fault):
     mine = entry("mine", "The host is secret.")
     derived = entry("derived", f"It is {MARKER}.", source="derived", sources=(mine.id,))
-    changes = [[(mine,)], [(derived,)], *([] if fault == "end lost" else [[(entry("last"),)]])]
+    changes = [
+        [(mine,)],
+        [(derived,), (entry("next"),)],
+        *([] if fault == "end lost" else [[(entry("last"),)]]),
+    ]
     data = store_of(tmp_path / "store", changes)
     second = segments(data.journal)[1]
     if fault == "no merge":
         monkeypatch.setattr("imprint.sinks.tantivy.erasing._FILLERS", 1)
-    elif fault == "line damaged":
+    elif fault == "frame cut":
         second.write_bytes(second.read_bytes()[:-9])
+    elif fault == "damaged before packing":
+        second.write_bytes(packed(content_of(second).replace(mine.id.encode(), b"?" * 16)))
     else:
         second.unlink()
     offline.erase(data, Target(how="erase", time=NOW, ids=frozenset([mine.id])))
-    assert holders(data.path, MARKER) == set()
+    assert not data.tantivy.exists()
