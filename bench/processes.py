@@ -5,12 +5,13 @@ from contextlib import suppress
 import psutil
 
 
-def resident_mb(service: psutil.Process) -> float:
+def resident_mb(service: psutil.Process, *, with_files: bool = True) -> float:
     """Pages that two of them share count twice."""
     total = 0
     for process in (service, *service.children()):
         with suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
+            sizes = process.memory_info()
+            total += sizes.rss - (0 if with_files else sizes.shared)
     return total / 1e6
 
 

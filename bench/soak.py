@@ -22,7 +22,7 @@ _CALLS_IN_A_TURN = 7
 
 
 def measure(home: Path, events: int = 200_000) -> Iterator[Result]:
-    corpus, done, samples = Corpus(seed=3), [0] * _SESSIONS, list[tuple[int, float]]()
+    corpus, done, samples = Corpus(seed=3), [0] * _SESSIONS, list[tuple[int, float, float]]()
     with warm_service(home / "soak") as client, ThreadPoolExecutor(_SESSIONS) as pool:
         service = psutil.Process(client.status().pid)
 
@@ -35,7 +35,7 @@ def measure(home: Path, events: int = 200_000) -> Iterator[Result]:
         running = [pool.submit(work, session) for session in range(_SESSIONS)]
         while not all(session.done() for session in running):
             time.sleep(0.5)
-            samples.append((sum(done), resident_mb(service)))
+            samples.append((sum(done), resident_mb(service), resident_mb(service, with_files=False)))
         for session in running:
             session.result()
         stored, embedder = client.call("stats", api.Scope(), api.Stats).entries, client.status().embedder
@@ -43,17 +43,16 @@ def measure(home: Path, events: int = 200_000) -> Iterator[Result]:
             raise SystemExit(
                 f"{stored} entries were stored and the embedder is {embedder}, so this means nothing"
             )
-    quarters = [
-        statistics.median(size for sent, size in samples if (4 * sent - 1) // events == at) for at in range(4)
-    ]
-    figures = f"{', '.join(f'{size:.0f}' for size in quarters)} MB by quarter; {stored:,} entries"
-    yield Result(
-        f"Memory in a soak of {events:,} events: last quarter / second",
-        figures,
-        quarters[3] / quarters[1],
-        "×",
-        1.05,
-    )
+    for column, measure, target in (
+        (1, f"Memory in a soak of {events:,} events: last quarter / second", 1.05),
+        (2, "The same without mapped files, which the system can take back", None),
+    ):
+        quarters = [
+            statistics.median(sample[column] for sample in samples if (4 * sample[0] - 1) // events == at)
+            for at in range(4)
+        ]
+        figures = f"{', '.join(f'{size:.0f}' for size in quarters)} MB by quarter; {stored:,} entries"
+        yield Result(measure, figures, quarters[3] / quarters[1], "×", target)
 
 
 def _events(corpus: Corpus, folder: str) -> Iterator[dict[str, Any]]:
