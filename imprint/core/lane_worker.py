@@ -10,6 +10,7 @@ from msgspec import msgpack
 from msgspec.structs import force_setattr
 
 from imprint.core.events import Event, Seen, Unscrubbed
+from imprint.core.right_of_way import lower_priority
 from imprint.core.worker import Worker, WorkerError
 
 Steps = Sequence[Callable[[Any], Any]]
@@ -51,6 +52,7 @@ class LaneWorker:
 def run_steps(steps: Steps, packed: Packed) -> Packed:
     """In the worker."""
     gc.set_threshold(50_000)
+    lower_priority()
     with _ONE_AT_A_TIME:
         items = _unpacked(packed)
         for step in steps:

@@ -4,10 +4,12 @@ A hook lets go of the interpreter at every system call and every pattern, dozens
 thread, each of those costs it a whole switch interval.
 """
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -49,3 +51,10 @@ class RightOfWay:
 
 
 HOOKS_FIRST = RightOfWay()
+
+
+def lower_priority() -> None:
+    """Of this thread, in a worker."""
+    if sys.platform == "linux":  # elsewhere this would slow its other threads too
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)

@@ -133,9 +133,10 @@ class _Child:
         quiet, code = subprocess.DEVNULL, 127
         streams: dict[str, Any] = {"stdin": control, "stdout": quiet, "stderr": quiet}
         try:
-            # In a session of its own, so that Ctrl-C leaves it to finish the service's last calls.
+            # In a group of its own, so that Ctrl-C leaves it to finish the service's last calls. A session of
+            # its own would get its own share of the processor from Linux, however low its threads' priority.
             with control, suppress(OSError):
-                code = subprocess.run(command, **streams, cwd="/", start_new_session=True).returncode
+                code = subprocess.run(command, **streams, cwd="/", process_group=0).returncode
         finally:
             self.exit.set_result(code)
 

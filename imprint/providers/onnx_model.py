@@ -1,10 +1,8 @@
 """An ONNX model and its tokenizer, from a folder or the Hugging Face hub. Only a worker imports this."""
 
 import os
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b, file_digest
 from pathlib import Path
@@ -15,6 +13,7 @@ from tokenizers import Tokenizer
 
 from imprint.core.errors import ImprintError
 from imprint.core.heap import release_free_memory
+from imprint.core.right_of_way import lower_priority
 from imprint.providers.vectors import Floats
 
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -46,13 +45,7 @@ class _Model:
         return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9), np.float32)
 
 
-def _lower_priority() -> None:
-    if sys.platform == "linux":  # elsewhere this would slow the queries too
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
-
-
-_AT_LEISURE = [ThreadPoolExecutor(threads, initializer=_lower_priority) for threads in (1, 2)]
+_AT_LEISURE = [ThreadPoolExecutor(threads, initializer=lower_priority) for threads in (1, 2)]
 _LOADING = threading.Lock()
 _last_model = lru_cache(1)(_Model)
 
