@@ -32,7 +32,7 @@ _LANCEDB_LINGER = 3600.0
 _LANCEDB_LULL = 2.0  # so that it takes neither a core nor memory from an import
 _CATALOG_KEPT_SECONDS = 480
 _MOST_UNINDEXED_LINES = 6000
-_MOST_UNINDEXED_CHARACTERS = 16 << 20
+_MOST_UNINDEXED_CHARACTERS = 6 << 20
 
 
 class Stores:

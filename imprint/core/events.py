@@ -22,6 +22,7 @@ ACTIVITY_KINDS = frozenset(
 )
 # Two noncharacters, which stand where a text was cut before it was scrubbed.
 CUT = "\ufdd0\ufdef"
+LEFT_OUT = "[the middle of a very long text is left out]"  # what the scrubber makes of them
 
 
 class ToolCall(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -1,11 +1,13 @@
 """The tags by which the index and a project's columns both test a `Filter`."""
 
+from imprint.core.events import LEFT_OUT
 from imprint.core.filters import PERSONAL, RETELLINGS, SURE_FILING, Filter, is_lasting, is_telling
 from imprint.core.records import DERIVED, Entry
 from imprint.core.tombstones import can_expire
 from imprint.language.retractions import may_take_back
 
 _STATEMENTS = ("prompt", "reply", "decision", "fact", "bug")
+_HUGE = 1_000_000  # characters
 
 
 def tags_of(entry: Entry) -> list[str]:
@@ -19,12 +21,14 @@ def tags_of(entry: Entry) -> list[str]:
     found += [f"c:{concept.lower()}" for concept in entry.concepts]
     is_main = not (entry.namespace or entry.rewound)
     is_memory = entry.layer == "refined" and entry.kind != "proposal"
+    is_prompt = entry.kind == "prompt" and entry.source in ("hook", "transcript")
+    is_huge = len(entry.text) > _HUGE
     flags = {
         "current": entry.valid_to is None,
         "main": is_main,
         "shared": entry.project != PERSONAL,
         "final": entry.final,
-        "typed": entry.kind == "prompt" and entry.source in ("hook", "transcript") and not entry.author,
+        "typed": is_prompt and not (entry.author or is_huge),
         "telling": is_telling(entry),
         "saved": is_memory and entry.source not in DERIVED,
         "listed": is_memory and not (entry.source in DERIVED and entry.kind in RETELLINGS),
@@ -35,6 +39,7 @@ def tags_of(entry: Entry) -> list[str]:
         "exchange": is_main and (entry.kind in ("prompt", "commit") or entry.final) and entry.layer == "base",
         "lasting": is_lasting(entry),
         "unjudged": entry.kind == "fix" and not (entry.basis or entry.pinned or entry.source == "save"),
+        "huge_and_whole": is_huge and LEFT_OUT not in entry.text,
         "pinned": entry.pinned,
         "scoped": entry.paths,
         "review": entry.confidence < SURE_FILING,

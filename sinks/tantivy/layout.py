@@ -19,7 +19,7 @@ from imprint.history.tags import required_tags, tags_of
 from imprint.language.prose import chunks
 from imprint.sinks.tantivy import terms
 
-LAYOUT = 12  # raise it when documents change shape; the index is then rebuilt
+LAYOUT = 13  # raise it when documents change shape; the index is then rebuilt
 _FOREVER = 2**63 - 1
 
 

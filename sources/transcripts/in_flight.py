@@ -10,7 +10,7 @@ from imprint.core.lane import Lane
 
 Count = Callable[[list[Receipt]], None]
 # The lane bounds its batches by number, which says little when a line has many megabytes.
-_MOST_CHARACTERS = 8 << 20
+_MOST_CHARACTERS = 3 << 20
 
 
 class _Sent(NamedTuple):
@@ -43,3 +43,4 @@ class InFlight:
     async def _land_first(self) -> None:
         first = self._sent.popleft()
         first.tell(await first.batch.receipts())
+        first.batch.items = []  # each stage holds its last batch until the next one comes

@@ -16,7 +16,7 @@ from imprint.core.filters import Filter
 from imprint.core.ports import Store
 from imprint.core.records import MESSAGES, REQUESTS, Entry, call_mark, digest, text_digest
 from imprint.history.changes import Changes
-from imprint.stages.scrub import LEFT_OUT, scrub_again
+from imprint.stages.scrub import scrub_again
 from imprint.stages.scrub.format_1.scrub import scrub_text as scrubbed_in_format_1
 from imprint.stages.scrub.secret_values import REDACTED
 
@@ -26,7 +26,7 @@ _INSTANT = timedelta(microseconds=1)
 _WORK = ("command", "edit", "tool")
 _MOST_COMPARED = 2000
 _BESIDE_ITS_HOOK = timedelta(minutes=1)
-_ALIKE_AT_FIRST, _SHORTEST_CUT = 100, 1_000_000  # characters
+_ALIKE_AT_FIRST = 100  # characters
 _FOUND_BY_A_MARK = 8  # the newest
 
 
@@ -132,10 +132,8 @@ def _read_whole(changes: Changes, entry: Entry, former: Sequence[Entry]) -> Entr
         session=entry.session, kinds=kinds, after=time - _BESIDE_ITS_HOOK, before=time + _BESIDE_ITS_HOOK
     )
     start = former[-1].text[:_ALIKE_AT_FIRST]
-    huge = (known for known in changes.select(near, _FOUND_BY_A_MARK) if len(known.text) > _SHORTEST_CUT)
-    return next(
-        (known for known in huge if known.text.startswith(start) and LEFT_OUT not in known.text), None
-    )
+    huge = changes.select(replace(near, flags=("huge_and_whole",)), _FOUND_BY_A_MARK)
+    return next((known for known in huge if known.text.startswith(start)), None)
 
 
 def _copied(changes: Changes, entry: Entry) -> Entry | None:

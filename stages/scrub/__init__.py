@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from imprint.core.events import CUT, Event, Unscrubbed
+from imprint.core.events import CUT, LEFT_OUT, Event, Unscrubbed
 from imprint.core.records import Record, is_id
 from imprint.language.prompt_injection import flag_injections
 from imprint.stages.scrub.secret_values import REDACTED
@@ -22,7 +22,6 @@ _PRIVATE_TAG = re.compile(r"<(/?)(?!Private>)(?i:private)>")  # with one capital
 _CONTROLS = re.compile(
     r"\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
-LEFT_OUT = "[the middle of a very long text is left out]"
 _MOST_ROUNDS = 5
 _BESIDE_A_CUT = 32_000  # characters
 _LIKE_A_SECRET = "Zq7Xv3Jk9Qw"

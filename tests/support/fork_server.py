@@ -39,10 +39,10 @@ class ForkServer:
     def __init__(self, control):
         self.control = control
 
-    def run(self, command, *, cwd, stdin, stdout, stderr, env=None, pass_fds=(), start_new_session=False):
+    def run(self, command, *, cwd, stdin, stdout, stderr, env=None, pass_fds=(), **apart):
         """As `subprocess.run`, which takes over if the interpreter would have to start differently."""
         env = dict(os.environ) if env is None else env
-        given = {"env": env, "cwd": str(cwd), "start_new_session": start_new_session}
+        given = {"env": env, "cwd": str(cwd), **apart}
         if env.get("LANG") != "C.UTF-8" or any(name.startswith(READ_AT_START) for name in env):
             files = {"stdin": stdin, "stdout": stdout, "stderr": stderr, "pass_fds": pass_fds}
             return subprocess.run(command, **files, **given)
@@ -123,8 +123,10 @@ def _become(request, streams):
     os.chdir(request["cwd"])
     time.tzset()
     tempfile.tempdir = None
-    if request["start_new_session"]:
+    if request.get("start_new_session"):
         os.setsid()
+    if "process_group" in request:
+        os.setpgid(0, request["process_group"])
     if request["detached"] and os.fork():
         os._exit(0)
     sys.argv = request["argv"]
