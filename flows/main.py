@@ -12,7 +12,7 @@ from imprint.client.launch import start_successor
 from imprint.core.datadir import SOCKET_NAME, DataDir
 from imprint.core.environment import LoginShell
 from imprint.core.errors import describe
-from imprint.core.heap import share_heaps
+from imprint.core.heap import keep_large_blocks_apart, share_heaps
 from imprint.core.settings import load_settings
 
 
@@ -48,6 +48,7 @@ def _serve(data: DataDir) -> bool:
         data.lock.write_text(str(os.getpid()))  # only to tell a person; the lock itself decides
 
     share_heaps()
+    keep_large_blocks_apart()
     shell = LoginShell()
     if data.vectors.exists() and load_settings(data).embedder != "off":
         from imprint.providers.embedder import start_worker

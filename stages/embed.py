@@ -29,7 +29,7 @@ from imprint.sinks.lance.vector_files import Progress
 from imprint.sinks.stores import Stores
 
 T = TypeVar("T")
-_BATCH = 24
+_BATCH, _BATCH_IN_A_HURRY = 24, 48  # one core is idle between two batches
 _STORED_EVERY = 2000  # entries; a crash costs no more embedding than this
 _START_DELAY = 2.0  # the hook that started the service needs the processor first
 _LINGER = 300.0  # storing them loads LanceDB, so it waits for a real pause
@@ -322,11 +322,12 @@ class Embedding:
                         await trio.to_thread.run_sync(apart.vectors.copy, self._data.vectors, project)
 
     def _embed_next(self, embedder: Embedder, catalogs: list[Catalog]) -> int:
+        most = _BATCH if self._expects_hooks() else _BATCH_IN_A_HURRY
         chosen = sorted(
-            (item for catalog in catalogs for item in _most_urgent(catalog)), key=lambda item: -item[0]
+            (item for catalog in catalogs for item in _most_urgent(catalog, most)), key=lambda item: -item[0]
         )
         wanted: dict[Catalog, dict[int, Entry]] = {}
-        for _, catalog, row in chosen[:_BATCH]:
+        for _, catalog, row in chosen[:most]:
             entry = self._live.at_row(row)
             wanted.setdefault(catalog, {})[content_key(entry)] = entry
         for catalog, entries in wanted.items():
@@ -375,14 +376,14 @@ class Embedding:
         self._enter("failed")
 
 
-def _most_urgent(catalog: Catalog) -> list[tuple[int, Catalog, int]]:
+def _most_urgent(catalog: Catalog, most: int) -> list[tuple[int, Catalog, int]]:
     """Important entries before the rest, and within each the newest first."""
     with catalog.lock:
         slots = catalog.unembedded()
         urgency = (
             catalog["since"][slots] + (catalog["strength"][slots] >= _IMPORTANT).astype(np.int64) * 2**60
         )
-        best = np.argpartition(-urgency, _BATCH)[:_BATCH] if len(slots) > _BATCH else np.arange(len(slots))
+        best = np.argpartition(-urgency, most)[:most] if len(slots) > most else np.arange(len(slots))
         return [(int(urgency[at]), catalog, int(catalog["row"][slots[at]])) for at in best]
 
 

@@ -18,6 +18,7 @@ from imprint.providers.vectors import Floats
 
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
+_PAUSE_SECONDS = 2
 
 
 class _Model:
@@ -34,7 +35,14 @@ class _Model:
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._giving_back = threading.Timer(0, release_free_memory)
         release_free_memory()
+
+    def give_back_memory_later(self) -> None:
+        """Long texts leave up to 60 MB free, which the next batch would only have to ask for again."""
+        self._giving_back.cancel()
+        self._giving_back = threading.Timer(_PAUSE_SECONDS, release_free_memory)
+        self._giving_back.start()
 
     def embed(self, text: str) -> Floats:
         """One text at a time: on one thread a batch is no faster, and its padding changes int8 results."""
@@ -61,9 +69,13 @@ def embed(files: tuple[Path, Path], text: str) -> Floats:
 
 def embed_at_leisure(files: tuple[Path, Path], texts: list[str], *, may_hurry: bool) -> Floats:
     # The model loads at the usual priority, since a query may wait for it.
-    rows = np.stack(list(_AT_LEISURE[may_hurry].map(_model(files).embed, texts)))
-    release_free_memory()  # long texts leave up to 60 MB of it
-    return rows
+    model, longest_first = (
+        _model(files),
+        sorted(set(texts), key=len, reverse=True),
+    )  # the threads end together
+    rows = dict(zip(longest_first, _AT_LEISURE[may_hurry].map(model.embed, longest_first), strict=True))
+    model.give_back_memory_later()
+    return np.stack([rows[text] for text in texts])
 
 
 def use_variables(variables: dict[str, str]) -> None:
