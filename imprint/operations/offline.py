@@ -134,6 +134,9 @@ def _finish_erasing(data: DataDir) -> None:
     try:
         intent = msgspec.json.decode(data.erasing.read_bytes(), type=_Intent)
     except (msgspec.DecodeError, UnicodeError):
+        # The journal may have lost the records already, and no repeat would then find them in these.
+        drop_views(data)
+        drop_all_vectors(data)
         raise UnavailableError(
             f"{data.erasing} is damaged, so an erasure may be unfinished; delete it and erase again"
         ) from None

@@ -164,6 +164,19 @@ def test_an_erasure_that_a_crash_cut_short_is_finished_at_the_next_start(imprint
     assert [entry["text"] for entry in imprint.entries()] == ["It is renamed."]
 
 
+def test_an_erasure_whose_plan_a_crash_damaged_leaves_nothing_in_the_index(imprint, memory):
+    memory.add(f"The host is {MARKER}.")
+    memory.drain()
+    imprint.run("flow", "down")
+    crash = [sys.executable, "-c", CRASH, imprint.data, "write_atomically", MARKER]
+    assert subprocess.run(crash).returncode == 9
+    (imprint.data / "erasing.json").write_text('{"": {"dr')
+    assert "delete it and erase again" in imprint.run("search", "host", code=1).stderr
+    (imprint.data / "erasing.json").unlink()
+    imprint.run("erase", "--matching", MARKER, "--yes")
+    assert (imprint.entries(), holders(imprint.data, MARKER)) == ([], set())
+
+
 def test_hooks_lose_nothing_while_the_store_is_closed_for_an_erasure(imprint):
     imprint.run("save", f"The host is {MARKER}.")
     with subprocess.Popen(
