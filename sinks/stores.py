@@ -153,7 +153,7 @@ class Stores:
             end_turn = partial(trio.from_thread.run_sync, turn.close)
             apply = partial(self._index.apply, lines, through, self.live.described, end_turn)
             await trio.to_thread.run_sync(apply, limiter=self._index_thread)
-        self.live.release(through)
+        await trio.to_thread.run_sync(self.live.release, through, limiter=self.bulk_thread)
 
     async def _wake_lancedb(self) -> None:
         if not LOCAL.is_awake:  # an import may just have ended, and its memory would add to the worker's

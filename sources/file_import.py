@@ -27,8 +27,9 @@ async def import_files(
     async def on_read(size: int) -> None:
         await report(api.Progress(done + size, total))
 
-    for path, size in files.items():
-        if await trio.to_thread.run_sync(document_kind, path):
+    kinds = await trio.to_thread.run_sync(list, map(document_kind, files), abandon_on_cancel=True)
+    for (path, size), kind in zip(files.items(), kinds, strict=True):
+        if kind:
             await in_flight.land()  # a document is filed by the projects that are known
             await documents.ingest(path, project, dry_run, tally)
             await on_read(size)

@@ -35,7 +35,7 @@ _START_DELAY = 2.0  # the hook that started the service needs the processor firs
 _LINGER = 300.0  # storing them loads LanceDB, so it waits for a real pause
 _WORTH_A_LAST_STORE = 200  # entries; fewer are embedded again sooner than LanceDB loads
 _AFTER_A_WRITE = 0.05  # its hook is answered first
-_BESIDE_AN_IMPORT = 0.5  # a rest while writes outpace it, so that they are searchable by keyword sooner
+_BESIDE_AN_IMPORT = 0.5  # a rest between batches, so that it is searchable by keyword sooner
 _FIRST_RETRY, _LAST_RETRY = 15, 3600
 _IMPORTANT = 6
 
@@ -171,7 +171,9 @@ class Embedding:
             await trio.sleep_forever()
         while not self._live.projects:  # the first use
             await self._work.park()
-        await self._let_an_import_pass(lambda: self._wanted)
+        while self._is_importing() and not (self._wanted or self._in_use()):
+            with trio.move_on_after(_BESIDE_AN_IMPORT):
+                await self._work.park()
         embedder = await self._load()
         with trio.move_on_after(_START_DELAY):
             while not self._wanted:
@@ -230,29 +232,25 @@ class Embedding:
         Returns the last drain request and the last journal line that it has dealt with.
         """
         while True:
-            await self._let_an_import_pass(lambda: self._rounds_asked != self._rounds_done)
             asked, line = self._rounds_asked, self._live.applied
             self._unfinished |= self._live.take_changed_projects()
-            catalogs = [await self._catalog(project) for project in list(self._unfinished)]
+            gives_way = self._is_importing() and asked == self._rounds_done
+            due = self._unfinished & self._in_use() if gives_way else set(self._unfinished)
+            catalogs = [await self._catalog(project) for project in due]
             await self._load_vectors(embedder)
             with self.meter:
-                if not await trio.to_thread.run_sync(self._embed_next, embedder, catalogs):
+                if not await trio.to_thread.run_sync(self._embed_next, embedder, catalogs) and not gives_way:
                     break
             if len(self._unstored) >= _STORED_EVERY:
                 await self._store(embedder)
-            if self._live.applied - line > _BATCH and asked == self._rounds_done:
-                await trio.sleep(_BESIDE_AN_IMPORT)
+            with trio.move_on_after(_BESIDE_AN_IMPORT):
+                while gives_way and self._rounds_asked == asked:
+                    await self._work.park()
         self._unfinished.clear()
         return asked, line
 
-    async def _let_an_import_pass(self, is_asked: Callable[[], bool]) -> None:
-        """Its entries are searchable by keyword sooner. A project that somebody searches does not wait."""
-        catalogs = self._live.catalogs.loaded
-        while self._is_importing() and not is_asked():
-            if any(catalog.is_in_use for catalog in list(catalogs.values())):
-                return
-            with trio.move_on_after(_BESIDE_AN_IMPORT):
-                await self._work.park()
+    def _in_use(self) -> set[str]:
+        return {one.project for one in list(self._live.catalogs.loaded.values()) if one.is_in_use}
 
     async def _rest(self, embedder: Embedder, asked: int, line: int) -> None:
         """Vectors are stored once a drain asks or work has paused, since the cost is per commit."""

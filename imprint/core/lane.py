@@ -160,6 +160,8 @@ class Lane:
             return
         # Beside a stage of its own lane, a heavy batch would keep hooks out twice as long.
         async with nullcontext() if first.light else self.thread:
+            if self._is_bulk and not first.light and HOOKS_FIRST.is_taken:  # it may have more to write
+                await trio.to_thread.run_sync(HOOKS_FIRST.wait)
             await _hand_on(outbox, group)
             await group[-1].done.wait()
         if not first.light:

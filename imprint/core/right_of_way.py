@@ -35,13 +35,17 @@ class RightOfWay:
             if not self._hooks:
                 self._clear.set()
 
+    @property
+    def is_taken(self) -> bool:
+        return bool(self._hooks)
+
     def given(self, items: Iterable[T]) -> Iterator[T]:
         for item in items:
             if self._hooks and threading.current_thread() is not threading.main_thread():
-                self._wait()
+                self.wait()
             yield item
 
-    def _wait(self) -> None:
+    def wait(self) -> None:
         """A thread earns its waits by working as long, so that endless hooks can only halve its pace."""
         began = time.monotonic()
         left, since = getattr(self._patience, "kept", (_LONGEST_WAIT, began))

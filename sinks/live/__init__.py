@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import partial
+from itertools import count
 from typing import TypeVar
 
 from imprint.core import filters
@@ -35,6 +36,7 @@ from imprint.core.records import (
     Use,
     Watermark,
 )
+from imprint.core.right_of_way import HOOKS_FIRST
 from imprint.core.tombstones import Tombstones
 from imprint.history.tags import passes, required_tags
 from imprint.sinks.live.catalogs import Catalogs
@@ -113,8 +115,10 @@ class Live:
 
     def release(self, indexed: int) -> None:
         """Let go of the entries that the index now has."""
-        with self._lock:
-            while self._arrivals and self._arrivals[0][0] <= indexed:
+        for _ in HOOKS_FIRST.given(count()):
+            with self._lock:
+                if not self._arrivals or self._arrivals[0][0] > indexed:
+                    return
                 _, pending = self._arrivals.popleft()
                 if self._pending.get(pending.entry.version) is pending:
                     self._drop(pending)

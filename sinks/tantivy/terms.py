@@ -48,7 +48,7 @@ def expand(text: str, *, for_query: bool = False) -> str:
     """Add what the tokenizer cannot see: an identifier's parts and whole, and words without spaces."""
     words = _COMPOUND.findall(b" " + text.encode("ascii", "replace").translate(_IN_A_WORD))
     extra = list(filter(None, map(_other_forms, words)))
-    if _MAY_NAME_A_LANGUAGE.search(text):
+    if ("++" in text or "#" in text) and _MAY_NAME_A_LANGUAGE.search(text):
         text = _LANGUAGE.sub(lambda name: name[1] + ("plusplus " if name[2] == "++" else "sharp "), text)
     if not text.isascii() and _ANOTHER_SCRIPT.search(text):
         text = _WORD_IN.sub(lambda word: _stem(word[0], word.lastgroup or ""), text)

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import pytest
 from msgspec.structs import replace
 
 from imprint.core import times
@@ -43,3 +44,15 @@ def test_an_import_of_many_files_keeps_every_event_and_no_secret(imprint, home):
     assert imprint.json("ingest", home / "old")["new"] == 1800
     assert SECRET.encode() not in imprint.stored_bytes()
     assert imprint.json("ingest", home / "old")["new"] == 0
+
+
+@pytest.mark.cold
+def test_an_import_is_embedded_once_it_is_over_with_nobody_asking(embedder, imprint, home):
+    claude = Claude(imprint.cwd)
+    write_lines(home / "old/1.jsonl", (claude.prompt(f"Why is order {n} billed twice?") for n in range(30)))
+    assert imprint.json("ingest", home / "old")["new"] == 30
+
+    def embedded():
+        return next(one["done"] for one in imprint.json("flow", "status")["stages"] if one["name"] == "embed")
+
+    eventually(lambda: embedded() == 30)
