@@ -4,12 +4,14 @@ import gc
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import msgpack
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from imprint.core.events import Event, Seen, Unscrubbed
+from imprint.core.records import Project
 from imprint.core.right_of_way import lower_priority
 from imprint.core.worker import Worker, WorkerError
 
@@ -22,6 +24,10 @@ _DECODERS: dict[str, msgpack.Decoder[Any]] = {
 }
 _WORTH_A_WORKER = 1000  # events, each counted at every offer; fewer are done sooner than it starts
 _MOST_CHARACTERS = 4 << 20  # of a batch, since both processes hold it twice
+_NO_EVENT, _NO_PROJECT = (
+    Event(kind="", source="", time=datetime.fromtimestamp(0, UTC)),
+    Project(id="", name=""),
+)
 _ONE_AT_A_TIME = threading.Lock()  # two threads would only fight over the interpreter
 
 
@@ -37,7 +43,8 @@ class LaneWorker:
             return None
         if items and self._worker.is_awake:
             with suppress(Exception):
-                return _unpacked(self._worker.call(__name__, run_steps.__name__, steps, _packed(items)))
+                done = _unpacked(self._worker.call(__name__, run_steps.__name__, steps, _packed(items)))
+                return list(map(_made_whole, done, items))
         self._left_here += len(items)
         if self._left_here >= _WORTH_A_WORKER:
             self._left_here = 0
@@ -54,10 +61,20 @@ def run_steps(steps: Steps, packed: Packed) -> Packed:
     gc.set_threshold(50_000)
     lower_priority()
     with _ONE_AT_A_TIME:
-        items = _unpacked(packed)
+        items = given = _unpacked(packed)
         for step in steps:
             items = list(map(step, items))
-        return _packed(items)
+        return _packed(list(map(_without_the_given, items, given)))
+
+
+def _without_the_given(done: Any, given: Any) -> Any:
+    """Most of a `Seen` is what the service still has."""
+    is_same = isinstance(done, Seen) and done.event is given.event and done.project is given.project
+    return replace(done, event=_NO_EVENT, project=_NO_PROJECT) if is_same else done
+
+
+def _made_whole(done: Any, given: Any) -> Any:
+    return done if _event_of(done).kind else replace(done, event=given.event, project=given.project)
 
 
 def _packed(items: list[Any]) -> Packed:

@@ -39,6 +39,7 @@ _QUIET_SECONDS = 30  # a file that has not grown for this long is taken as finis
 _AFTER_HOOK_SECONDS = 0.15  # the client writes its transcript around the time of the hook
 _POLL_SECONDS = 2.0
 _BESIDE_HOOKS = 40  # events in a portion
+_SHARING_A_BATCH = 2 * PORTION_EVENTS
 _AT_WORK_SECONDS = 300  # after a hook, more are expected
 _MOST_WARNINGS = 10
 _NO_MESSAGES = "it holds no prompt, reply or tool call"
@@ -114,7 +115,7 @@ class Transcripts:
         tally.skipped += reader.skipped
 
     def in_flight(self) -> InFlight:
-        return InFlight(self._lane)
+        return InFlight(self._lane, lambda: 0 if self.expects_hooks() else _SHARING_A_BATCH)
 
     async def _feed(
         self,

@@ -30,7 +30,8 @@ def test_the_worker_answers_as_the_stages_do_and_its_death_costs_nothing():
     assert SECRET not in scrubbed.text
     seen = Seen(event=scrubbed, project=Project(id="1", name="shop"), root="/shop")
     [there], here = apart([extract, importance], [seen]), importance(extract(seen))
-    assert (there.entry, there.former, there.facts.files) == (here.entry, here.former, ("src/cart.py",))
+    assert there == here
+    assert there.facts.files == ("src/cart.py",)
     assert apart([scrub], [replace(said, files=(7,))]) is None  # so that the service sets it aside
     os.kill(apart._worker.call("os", "getpid"), signal.SIGKILL)
     eventually(lambda: apart([scrub], [said]) is None)
@@ -56,3 +57,16 @@ def test_an_import_is_embedded_once_it_is_over_with_nobody_asking(embedder, impr
         return next(one["done"] for one in imprint.json("flow", "status")["stages"] if one["name"] == "embed")
 
     eventually(lambda: embedded() == 30)
+
+
+def test_small_files_that_share_a_batch_keep_their_own_counts_and_cursors(imprint, home):
+    for name, path in (("a", "cart.py"), ("b", ".env"), ("c", "tax.py")):
+        claude = Claude(imprint.cwd)
+        write_lines(
+            home / f"old/{name}.jsonl",
+            [claude.prompt(f"Look at file {name}"), *claude.call("Bash", {"command": f"cat {path}"}, "x")],
+        )
+    result = imprint.json("ingest", home / "old")
+    assert (result["new"], [one["path"] for one in result["skipped"]]) == (5, [str(home / "old/b.jsonl")])
+    stored = imprint.stored_bytes()
+    assert all(f'"cursor","id":"{home}/old/{name}.jsonl"'.encode() in stored for name in "abc")
