@@ -32,6 +32,7 @@ class Batch:
 
     def __post_init__(self) -> None:
         self.count = len(self.items)
+        self.places = list(range(self.count))  # where each item stood before any was set aside
         # The stages' work on a light batch costs less than the way to a thread and back.
         self.light = (
             self.count <= _LIGHT_EVENTS

@@ -132,6 +132,7 @@ class Lane:
                     batch.items, batch.error = [], error
                     return
                 self._set_aside(stage.meter, item, error)
+                del batch.places[len(results)]
         batch.items = results
 
     def _with_those_waiting(self, first: Batch) -> Iterator[list[Batch]]:

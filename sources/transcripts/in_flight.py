@@ -1,8 +1,8 @@
 """The batches that a reader has sent down a lane, and that are not in the journal yet."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
-from itertools import islice
 from typing import NamedTuple
 
 from imprint.core.batch import Batch
@@ -59,7 +59,9 @@ class InFlight:
 
     async def _land_first(self) -> None:
         batch, parts = self._sent.popleft()
-        receipts = iter(await batch.receipts())
+        receipts, start = await batch.receipts(), 0
         for part in parts:
-            part.tell(list(islice(receipts, part.events)))
+            end = start + part.events
+            part.tell(receipts[bisect_left(batch.places, start) : bisect_left(batch.places, end)])
+            start = end
         batch.items = []  # each stage holds its last batch until the next one comes

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import compress
 
 import trio
 from msgspec.structs import replace
@@ -72,7 +73,8 @@ class MergeStage:
     def _capture(self, batches: list[Batch]) -> Commit:
         merge = Merge(self._store, self._resolver.latest, times.now(), self._settings())
         for batch in batches:
-            batch.items = [receipt for seen in batch.items if (receipt := self._added(merge, seen))]
+            added = [self._added(merge, seen) for seen in batch.items]
+            batch.items, batch.places = list(filter(None, added)), list(compress(batch.places, added))
         lines = [*merge.changes(), *(batch.records for batch in batches if batch.records)]
         self.meter.report("")
         return Commit(batches, lines, merge.has_relabelled)

@@ -6,6 +6,7 @@ import threading
 import pytest
 import trio
 import trio.testing
+from msgspec.structs import replace
 
 from imprint.core import times
 from imprint.core.batch import Batch
@@ -18,6 +19,7 @@ from imprint.core.settings import Settings
 from imprint.flows import capture as capture_module
 from imprint.sinks.journal import all_lines
 from imprint.sinks.stores import Stores
+from imprint.sources.transcripts.in_flight import InFlight
 from imprint.stages.extract import extract
 from imprint.stages.merge import Merge
 
@@ -60,6 +62,22 @@ async def test_a_bad_event_is_set_aside_and_counted_and_the_stage_goes_on(start)
     kept = json.loads(DataDir().set_aside.read_text())
     assert kept["event"]["text"] == "poison PASSWORD=[REDACTED]"
     assert "poison" not in kept["cause"]
+
+
+async def test_files_that_share_a_batch_get_their_own_receipts_when_events_are_set_aside(start):
+    def fail(event):
+        if event.text == "poison":
+            raise ValueError
+
+    def event(text):  # the merge finds that no journal can hold a lone surrogate
+        return replace(prompt(text, "transcript"), transcripts=("\ud800",) if text == "unwritable" else ())
+
+    in_flight, told = InFlight(start(fail).lanes.bulk, lambda: 100), []
+    for texts in (["poison", "a1"], ["b1", "unwritable", "b2"], [], ["poison"], ["c1"]):
+        await in_flight.send(Batch(list(map(event, texts))), told.append)
+    await in_flight.land()
+    texts = [[receipt.entry.text for receipt in receipts] for receipts in told]
+    assert texts == [["a1"], ["b1", "b2"], [], [], ["c1"]]
 
 
 async def test_a_jammed_import_pushes_back_on_its_source_and_never_delays_a_hook(start):
