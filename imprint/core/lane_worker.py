@@ -24,10 +24,8 @@ _DECODERS: dict[str, msgpack.Decoder[Any]] = {
 }
 _WORTH_A_WORKER = 1000  # events, each counted at every offer; fewer are done sooner than it starts
 _MOST_CHARACTERS = 4 << 20  # of a batch, since both processes hold it twice
-_NO_EVENT, _NO_PROJECT = (
-    Event(kind="", source="", time=datetime.fromtimestamp(0, UTC)),
-    Project(id="", name=""),
-)
+_NO_EVENT = Event(kind="", source="", time=datetime.fromtimestamp(0, UTC))
+_NO_PROJECT = Project(id="", name="")
 _ONE_AT_A_TIME = threading.Lock()  # two threads would only fight over the interpreter
 
 

@@ -68,11 +68,8 @@ def embed(files: tuple[Path, Path], text: str) -> Floats:
 
 
 def embed_at_leisure(files: tuple[Path, Path], texts: list[str], *, may_hurry: bool) -> Floats:
-    # The model loads at the usual priority, since a query may wait for it.
-    model, longest_first = (
-        _model(files),
-        sorted(set(texts), key=len, reverse=True),
-    )  # the threads end together
+    model = _model(files)  # at the usual priority, since a query may wait for it
+    longest_first = sorted(set(texts), key=len, reverse=True)  # so that the threads end together
     rows = dict(zip(longest_first, _AT_LEISURE[may_hurry].map(model.embed, longest_first), strict=True))
     model.give_back_memory_later()
     return np.stack([rows[text] for text in texts])
