@@ -75,8 +75,10 @@ class Seaweed:
         listing = httpx.get(
             f"{self.filer}/buckets/team/{remote}/?limit=1000", headers={"accept": "application/json"}
         )
+        if listing.status_code == 404:  # the server clears away empty folders, at a time of its own
+            return folder
         folder.mkdir(parents=True)
-        for item in listing.json()["Entries"] or ():
+        for item in listing.raise_for_status().json()["Entries"] or ():
             name = item["FullPath"].rpartition("/")[2]
             if item["Mode"] >> 31:
                 self.download(f"{remote}/{name}", folder / name)

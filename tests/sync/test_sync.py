@@ -94,6 +94,7 @@ def test_three_services_converge_through_s3_with_concurrent_edits_an_outage_and_
     second.run("sync")  # its author has not synced yet
     after = seaweed.download("memory", tmp_path / "after")
     assert (holders(after, MARKER), has_hidden_rows(after)) == (set(), False)
+    assert holders(after, "Prices are")
     assert len(converge(*team)[0]) == 1
     for machine in team:
         machine.call("drain")
