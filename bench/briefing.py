@@ -20,14 +20,13 @@ from imprint.core.records import Entry
 from imprint.language.queries import real_question
 from imprint.language.requests import subject_of
 from imprint.recall.likely_files import (
-    LEAST_BEST_CHANCE,
-    LEAST_CHANCE,
     MATCHED,
     MOST_LIKELY,
     MOST_MATCHES,
     WEIGHTS,
     Task,
     file_signals,
+    guessed,
 )
 from imprint.sinks.live import Live
 from imprint.sinks.stores import Stores
@@ -38,7 +37,7 @@ _RIDGE = 3
 
 
 class Case(NamedTuple):
-    signals: np.ndarray  # a row for each candidate, with a last column of ones
+    signals: np.ndarray  # a row for each candidate
     needed: np.ndarray  # the session's first editing turn changed it
     used: np.ndarray  # the session opened or changed it
 
@@ -59,14 +58,14 @@ def cases(store: Live, project: str) -> Iterator[Case]:
         needed = {path for edit in edits if edit.turn == edits[0].turn for path in edit.files}
         used = {path for entry in entries if entry.kind in ("edit", "read") for path in entry.files}
         if paths:
-            rows = np.c_[np.log1p(signals), np.ones(len(paths))]
-            yield Case(rows, np.isin(paths, list(needed)), np.isin(paths, list(used)))
+            yield Case(signals, np.isin(paths, list(needed)), np.isin(paths, list(used)))
 
 
 def fitted(found: list[Case]) -> np.ndarray:
     """Newton's method. Each task counts alike, however many files it changed."""
     found = [case for case in found if case.needed.any()]
     x, y = np.vstack([case.signals for case in found]), np.concatenate([case.needed for case in found])
+    x = np.c_[np.log1p(x), np.ones(len(x))]
     counts = np.concatenate([np.where(case.needed, 3 / case.needed.sum(), 1) for case in found])
     weights, ridge = np.r_[np.zeros(len(WEIGHTS)), -4.0], np.diag([_RIDGE] * len(WEIGHTS) + [0])
     for _ in range(20):
@@ -79,9 +78,7 @@ def fitted(found: list[Case]) -> np.ndarray:
 def scored(found: list[Case], weights: np.ndarray) -> str:
     shares, used = [], []
     for case in found:
-        chance = 1 / (1 + np.exp(-case.signals @ weights))
-        named = [at for at in np.argsort(-chance)[:MOST_LIKELY] if chance[at] >= LEAST_CHANCE]
-        named *= bool(chance.max() >= LEAST_BEST_CHANCE)
+        named = guessed(case.signals, weights)[:MOST_LIKELY]
         shares += [case.needed[named].sum() / case.needed.sum()] if case.needed.any() else []
         used += case.used[named].tolist()
     return f"{mean(shares):.1%} | {mean(used):.1%} | {len(used) / len(found):.1f}"

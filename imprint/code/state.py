@@ -16,7 +16,7 @@ _COMMITS = 3000
 _MOST_REVERTS = 200
 _MOST_UNTRACKED = 300
 _MOST_BRANCHES = 256
-_TRUNKS = ("main", "master", "trunk", "develop")
+TRUNKS = ("main", "master", "trunk", "develop")
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40})")
 
 
@@ -63,7 +63,7 @@ class CodeState:
         unmerged = dict(zip(listed[::2], listed[1::2], strict=True))
         # A hook does not wait for an answer, so what was asked once is kept up to date.
         branches = (branches | self.facts.landed.keys()) & unmerged.keys()
-        trunks = [f"refs/heads/{name}" for name in unmerged if name in _TRUNKS]
+        trunks = [f"refs/heads/{name}" for name in unmerged if name in TRUNKS]
         ahead = (
             self._git("rev-list", f"--max-count={_COMMITS}", *trunks, "^HEAD", "--").split() if trunks else []
         )
@@ -71,7 +71,7 @@ class CodeState:
             renamed=self._history.renamed | moved,
             deleted=self._history.deleted | dict.fromkeys(removed, 2**62),
             reverted=self._history.reverted,
-            unmerged=frozenset(unmerged) - set(_TRUNKS),
+            unmerged=frozenset(unmerged) - set(TRUNKS),
             landed={name: self._has_landed(name, unmerged[name], head) for name in branches},
             unmerged_commits=frozenset(ahead),
             looked_for=old.looked_for | paths,

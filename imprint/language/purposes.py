@@ -26,6 +26,7 @@ _OF_SOMETHING = re.compile(
     r"git|gh|rm|mv|cp|mkdir|touch|chmod|curl|kubectl|psql|createdb|dropdb|p?kill|add|i|install|uninstall"
     r"|remove|get|view|doc|new|create|why|info|help|deploy|publish"
 )
+_NAME_A_SETTING = ("--config", "--env", "--profile", "--project", "--mode")  # as `--config ci` does
 _READ = 8  # words
 _SETS_UP = re.compile(
     r"(?:^|[\s/:_-])(?:install|uninstall|add|get|tidy|up|start|restart|migrate|upgrade|update|generate|gen"
@@ -54,7 +55,7 @@ def purpose_of(run: Invocation) -> tuple[int, str] | None:
         if _OF_SOMETHING.fullmatch(name) or (at and words[0] == "go" and name == "run"):
             return None
         for place, purpose in enumerate(_PURPOSES, 1):
-            if "/" not in name and purpose.fullmatch(name):
+            if "/" not in name and purpose.fullmatch(name) and not (at and words[at - 1] in _NAME_A_SETTING):
                 return place, run.head if name in run.head else f"{words[0]} {name}"
     return (4, "make") if plain == "make" else None
 

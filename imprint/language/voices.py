@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from imprint.language import prose
 
+APPROVED_PLAN = "Implement the following plan:\n\n#"  # how Claude Code opens the session that carries one out
 # Whole messages that a client sends in the user's place.
 _AUTOMATED = re.compile(
-    r"Operation stopped by hook:|Implement the following plan:\n\n#"
+    rf"Operation stopped by hook:|{APPROVED_PLAN}"
     r"|<(?!system.instruction|pasted_content)(heartbeat|[a-z]+[_-][\w-]++)[^<\n]*>\n(?s:.*)</\1>\Z"
 )
 _MARKED = re.compile(r"<(system[_-]instructions?|pasted_content)(?: [^<>\n]{0,200})?>")

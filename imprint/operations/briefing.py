@@ -46,7 +46,7 @@ async def brief(teller: Teller, request: api.AskBrief) -> api.Brief:
 
     rules = [rule_item(_RULES, rule) for rule in not_loaded(await rules_here(teller, place), ())]
     items = [line for line in (*rules, *pinned_items(store, project, check)) if not is_private(line)]
-    items += briefs.brief(store, project, check, is_private)
+    items += briefs.brief(store, project, briefs.command_items(store, project), check, is_private)
     text = "\n\n".join(
         f"## {section.label}\n\n" + "\n".join(as_markdown(line.line) for line in lines)
         for section, lines in groupby(items, lambda line: line.section)

@@ -1,6 +1,7 @@
 """What plain history brings to a prompt or a touched file: one earlier turn, and a task's likely files."""
 
 import os
+from collections.abc import Set
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -46,17 +47,19 @@ class History(NamedTuple):
                 paths = [tag[2:] for tag in tags if tag.startswith("f:") and self.catalog.count_tagged(tag)]
                 fitting = [path for path in self.catalog.paths if path.endswith(endings)] if endings else []
             paths = paths or (fitting if len(fitting) == 1 else [])
-            subjects = window.subjects if window.was_prompted and not query.text else None
+            subjects = window.at_hand if window.was_prompted and not query.text else None
             if paths and (found := about_a_file(self.searcher.store, self.past, tuple(paths), subjects)):
                 return found
         return None
 
-    def files(self, text: str, branch: str, named: tuple[str, ...], root: str) -> list[str]:
+    def files(self, text: str, branch: str, named: tuple[str, ...], root: str, told: Set[str]) -> list[str]:
         store, wanted = self.searcher.store, replace(self.past, kinds=MATCHED)
         if not self.catalog.paths:
             return []
-        is_known = bool(store.match(" ".join(words_of_subject(text)), wanted, 1).found)
-        task = Task(text, self.past, store.match(text, wanted, MOST_MATCHES), branch, named, is_known)
+        # If the history has no word of the subject, only words such as "update" would match.
+        known = store.match(" ".join(words_of_subject(text)), wanted, 1)
+        matches = store.match(text, wanted, MOST_MATCHES) if known.found else known
+        task = Task(text, self.past, matches, branch, named)
         checks = self.searcher.settings.check_code and not self.past.as_of and os.path.isdir(root)
-        found = likely_files(self.catalog, task)[: 3 * MOST_LIKELY]
+        found = likely_files(self.catalog, task, told)[: 3 * MOST_LIKELY]
         return [path for path in found if not checks or os.path.isfile(f"{root}/{path}")][:MOST_LIKELY]

@@ -106,6 +106,7 @@ async def told(
     """Note that the window now holds this context, and log it."""
     entries, now = framed.entries, times.now()
     window.injected.update(entry.id for entry in entries)
+    window.pointed.update(framed.pointed)
     if framed.context.context:
         injection = Injection(
             id=digest(window.session, window.namespace, trigger, now.isoformat()),

@@ -123,7 +123,7 @@ async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool
     store, most, text = searcher.store, searcher.settings.lazy_inject_max, real_question(need.text)
     text = text if subject_of(text) else ""
     starts = newness(store, text, window, need.asked) if text else ""
-    if need.text:
+    if need.text or need.asked:
         window.was_prompted = True
         window.answered.clear()  # each rests on a count of exchanges that is now past
     wanted = Filter(
@@ -157,8 +157,8 @@ async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool
         # Later in a session the agent knows its way about, so only work that the history knows is briefed.
         if starts != "first" and not like:
             return _Picked(hits, turns)
-        files = history.files(text, need.branch, need.paths, need.place.root)
-        return _Picked(hits, turns, [path for path in files if path not in window.pointed])
+        files = history.files(text, need.branch, need.paths, need.place.root, window.pointed)
+        return _Picked(hits, turns, files)
 
     if text:
         return await searcher.embedding.consulting(pick)
@@ -167,7 +167,7 @@ async def _pick(searcher: Searcher, need: Need, window: Window, *, hurried: bool
         return _Picked()
     # An agent touches the same files again and again, and mostly nothing new has been learned in between.
     counts = (catalog.count_tagged(tag) for catalog in catalogs for tag in ("lasting", "exchange"))
-    if (state := hash((*tags, *need.concepts, *counts, len(window.subjects)))) in window.answered:
+    if (state := hash((*tags, *need.concepts, *counts))) in window.answered:
         return _Picked()
     if len((picked := pick()).entries) < most:
         window.answered.add(state)
@@ -241,7 +241,6 @@ def _framed(reader: Reader, need: Need, picked: _Picked, checked: list[Verdict],
     items += (noted(one.item(earlier, now), verdict[one.entry.id].note) for one in turns)
     if about_files:
         window.findings += len(turns)
-    window.pointed.update(picked.files)
     if picked.files:
         items.append(Item(likely, quoted(f"- {', '.join(picked.files)}"), pointed=tuple(picked.files)))
     return frame(items, list(dict.fromkeys([known, earlier, likely])), tokens)

@@ -12,13 +12,14 @@ from imprint.core.events import Place, Seen
 from imprint.core.filters import PERSONAL, Filter
 from imprint.core.records import Entry, Record
 from imprint.language import prose
-from imprint.language.brief_block import lines_in_block
+from imprint.language.brief_block import code_in, lines_in_block
 from imprint.language.instructions import instructions
 from imprint.language.remembered import repeat_notice
 from imprint.operations.checkout_rules import CheckoutRules
 from imprint.operations.parts import Reader, Teller
 from imprint.recall import standing
 from imprint.recall.framing import quoted
+from imprint.recall.startup import Loaded
 from imprint.recall.window import Window
 from imprint.rules.repeats import repeated_in
 from imprint.sources.files.rule_files import loaded_by
@@ -35,12 +36,13 @@ async def rules_here(teller: Teller, place: Place, *, everywhere: bool = False) 
 
 async def start_up_rules(
     teller: Teller, place: Place, agent: str, window: Window
-) -> tuple[list[Entry], set[str]]:
-    """With the lines of any brief that the agent loads from a file. A rule for some paths waits for those."""
+) -> tuple[list[Entry], Loaded]:
+    """With what the agent loads from files by itself. A rule for some paths waits for those."""
     checkout = await _checkout(teller, place, everywhere=False)
     rules = [rule for rule in _of_checkout(teller, place, checkout) if not rule.paths]
     loaded = _loaded(place, agent, window, checkout)
-    written = {line for file in checkout.files if file.name in loaded for line in lines_in_block(file.text)}
+    texts = [file.text for file in checkout.files if file.name in loaded]
+    written = Loaded(set().union(*map(lines_in_block, texts)), set().union(*map(code_in, texts)))
     return standing.not_loaded(rules, loaded), written
 
 

@@ -1,6 +1,6 @@
 """A project's brief: the commands that pass there, its traps, and what was saved or learned."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import zip_longest
 
 from msgspec.structs import replace
@@ -27,9 +27,11 @@ _FINDING_LENGTH = 300
 Check = Callable[[Entry], Verdict]
 
 
-def brief(store: Store, project: str, check: Check, is_known: Callable[[Item], bool]) -> list[Item]:
+def brief(
+    store: Store, project: str, commands: list[Item], check: Check, is_known: Callable[[Item], bool]
+) -> list[Item]:
     """What `is_known` to the reader takes no room. With no ages in it, it reads the same each day."""
-    items = [line for line in command_items(store, project) if not is_known(line)]
+    items = list(commands)
     traps = (line for line in _traps(store, project, check) if not is_known(line))
     findings = (line for line in _findings(store, project, check) if not is_known(line))
     # The first of each always has its place.
@@ -49,8 +51,8 @@ def told_commands(store: Store, project: str) -> dict[str, Entry]:
     }
 
 
-def command_items(store: Store, project: str) -> list[Item]:
-    found = told_commands(store, project)
+def command_items(store: Store, project: str, known: Container[str] = ()) -> list[Item]:
+    found = {form: entry for form, entry in told_commands(store, project).items() if form not in known}
     line = quoted("- " + ", ".join(f"`{form}`" for form in found))
     return [Item(COMMANDS, line, next(iter(found.values())), things=len(found))] if found else []
 

@@ -54,7 +54,7 @@ def newness(store: Store, prompt: str, window: Window, before: datetime | None) 
     said = store.select(own, "newest", 12) if window.session and subject else []
     has_begun = window.subjects or any(e.files if e.final else subject_of(e.own_text) for e in said)
     new = subject.difference(window.subjects, *(subject_of(entry.text) for entry in said))
-    window.subjects |= subject
+    window.subjects, window.at_hand = window.subjects | subject, subject or window.at_hand
     if subject and not has_begun and not ((window.was_prompted or said) and carries_on(prompt)):
         return "first"
     is_mostly_new = len(new) >= max(_NEW_SUBJECTS, _NEW_SHARE * len(subject))
@@ -81,7 +81,7 @@ def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:
         ended = (turn.ending, turn.conclusion) if turn.ending and turn.changed and turn.question else None
         if (found := turn.finding or ended) and not reversals_in(store, entry.project).of(found[0]):
             answer, question = (subject & subject_of(text) for text in (found[1], turn.question))
-            is_on_it = answer and (turn.finding or len(answer | question) >= 2)
+            is_on_it = answer and (turn.finding or len(answer | question) >= max(2, len(subject) / 2))
             if found[1] and (strength >= _SURELY_LIKE or is_on_it):
                 return Recalled(turn, *found)
     return None
@@ -92,7 +92,7 @@ def about_a_file(
 ) -> Recalled | None:
     """A cause or a decision from the last sessions that dealt with a file. `paths` are all its names.
 
-    A large file has had many findings, so one must also be on the session's subject, if that is known.
+    A large file has had many findings, so one must also be on the subject at hand, if that is known.
     """
     wanted = replace(wanted, layer="base", files=paths)
     changes = store.select(replace(wanted, kinds=("edit", "commit"), min_strength=5), "newest", 30)

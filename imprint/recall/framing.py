@@ -53,6 +53,10 @@ def item(section: Section, entry: Entry, label: str, text: str, now: datetime | 
     return Item(section, quoted(f"- [{label}, {when} · id {entry.id[:SHORT_ID]}] {text}"), entry)
 
 
+def undated(section: Section, label: str, entry: Entry, text: str) -> Item:
+    return Item(section, quoted(f"- [{label} · id {entry.id[:SHORT_ID]}] {text}"), entry)
+
+
 def noted(line: Item, note: str) -> Item:
     return line._replace(line=f"{line.line} ({quoted(prose.shorten(note, 160))})") if note else line
 

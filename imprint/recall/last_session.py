@@ -1,7 +1,6 @@
 """Where the last session on this branch and in this checkout stopped."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import chain, islice
@@ -9,27 +8,28 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from imprint.code.state import TRUNKS
 from imprint.core.agents import agent_named
 from imprint.core.filters import Filter
 from imprint.core.ports import Store, newest_time
-from imprint.core.records import SHORT_ID, Entry, Session
+from imprint.core.records import Entry, Session
 from imprint.core.times import ago
-from imprint.history.turns import changed_by, ending_of, stands_alone
+from imprint.history.turns import ending_of, stands_alone
 from imprint.history.work_done import Done, work_done
 from imprint.language import command_lines, prose
 from imprint.language.requests import opening, subject_of
 from imprint.recall.brief import Check
-from imprint.recall.framing import Item, Section, quoted
+from imprint.recall.framing import Item, Section, undated
 from imprint.recall.next_step import left_failing, next_step
+from imprint.recall.recap import recap
 from imprint.recall.window import Window
 
 _TOKENS = 255  # 300 with the frame
 _RECENT = timedelta(days=3)  # before the project's newest entry
 _SURELY_CLOSED = timedelta(hours=4)  # a service that was down has not finished it yet
 _LOOKED_AT = 5
-_MANY, _MOST_ON_A_TRUNK = 10, 0.67
+_MANY, _MUCH = 5, 0.33  # sessions on other branches, and their share
 _SAYS_WHAT = 3  # stems, with which a prompt means something without its session
-_MOST_FILES = 4
 
 
 class Where(NamedTuple):
@@ -83,10 +83,10 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     telling = (p for p in asked if p != done.goal and len(subject_of(p.own_text)) >= _SAYS_WHAT)
     unanswered = [prompt for prompt in telling if not ending_of(store, prompt)]
     lines = [
-        *_summary(section, done, check),
-        *(_line(section, "not answered", p, opening(p.own_text, 140)) for p in unanswered),
-        *([_line(section, "left failing", failing, _failure(failing))] if failing else []),
-        *([_line(section, "next step", *step)] if step else []),
+        *recap(store, section, replace(wanted, branch=where.branch), done, check),
+        *(undated(section, "not answered", p, opening(p.own_text, 140)) for p in unanswered),
+        *([undated(section, "left failing", failing, _failure(failing))] if failing else []),
+        *([undated(section, "next step", *step)] if step else []),
     ]
     return [line for line in lines if not (line.entry and window.holds(line.entry))]
 
@@ -99,8 +99,8 @@ def _latest_first(sessions: list[Session], now: datetime) -> list[Session]:
 
 def _is_a_trunk(branch: str, sessions: list[Session]) -> bool:
     """Where much work gets a branch of its own, sessions on the common one seldom continue each other."""
-    [(commonest, count)] = Counter(session.branch for session in sessions).most_common(1) or [("", 0)]
-    return branch == commonest and _MANY <= count <= len(sessions) * _MOST_ON_A_TRUNK
+    branched = sum(session.branch not in ("", *TRUNKS) for session in sessions)
+    return branch in TRUNKS and branched >= max(_MANY, _MUCH * len(sessions))
 
 
 def _with_work(
@@ -124,27 +124,6 @@ def _details(session: Session, latest: Entry, is_cut: bool, now: datetime) -> st
     state = "still open" if _is_open(session, now) else "stopped in mid-turn" if is_cut else ""
     details = [agent_named(session.agent).title, ago(latest.valid_from, now), state]
     return prose.shorten(", ".join(filter(None, details)), 110)
-
-
-def _summary(section: Section, done: Done, check: Check) -> list[Item]:
-    evidence = done.evidence if done.evidence and not check(done.evidence).stale else None
-    # What was committed is in the log, and is no longer the work at hand.
-    committed = max((commit.valid_from for commit in done.commits), default=None) if evidence else None
-    changed = changed_by([edit for edit in done.edits if not committed or edit.valid_from > committed])
-    asked = done.request if done.request and stands_alone(done.request) else done.goal
-    parts = [
-        f'"{opening(asked.own_text, 150)}"' if asked else "",
-        f"{'Committed' if evidence.tool else 'It ended'}: {done.title.rstrip('.')}." if evidence else "",
-        f"Changed: {prose.listed(changed, _MOST_FILES)}" if changed else "",
-    ]
-    entry = next(filter(None, [evidence, asked, *done.edits]), None)
-    return (
-        [_line(section, "asked" if asked else "did", entry, " ".join(filter(None, parts)))] if entry else []
-    )
-
-
-def _line(section: Section, label: str, entry: Entry, text: str) -> Item:
-    return Item(section, quoted(f"- [{label} · id {entry.id[:SHORT_ID]}] {text}"), entry)
 
 
 def _failure(entry: Entry) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -31,9 +31,10 @@ WEIGHTS = {
 BIAS = -6.37
 MATCHED = ("prompt", "pasted", "reply", "edit", "commit")
 MOST_MATCHES = 100
-MOST_LIKELY = 6
-LEAST_CHANCE, LEAST_BEST_CHANCE = 0.045, 0.1
-_OF_THE_TASK = ("name", "branch", "together")
+MOST_LIKELY = 8
+_LEAST_CHANCE = 0.045
+_OF_ANY_TASK = ("recency", "frequency")
+_LEAST_EVIDENCE, _LEADING = 2.5, 3  # the log odds that the task itself adds to one of the likeliest files
 _FEW_FILES = 30
 _VOTERS = 20
 _SURE_COVERAGE, _SURE_SCORE = 0.4, 20
@@ -46,20 +47,28 @@ class Task(NamedTuple):
     matches: Matches
     branch: str = ""
     named: Sequence[str] = ()  # files, perhaps only by the ends of their paths
-    is_known: bool = True  # the history has a word of the prompt's subject
 
 
-def likely_files(catalog: Catalog, task: Task) -> list[str]:
-    """The likeliest first. None that the prompt names, or that the session has already met."""
+def likely_files(catalog: Catalog, task: Task, told: Set[str]) -> list[str]:
+    """The likeliest first. None that the prompt names, or that the session has already met or been told."""
     paths, signals = file_signals(catalog, task)
-    odds = np.log1p(signals) @ np.array(list(WEIGHTS.values())) + BIAS
+    likely = [paths[at] for at in guessed(signals, np.array([*WEIGHTS.values(), BIAS]))]
+    # Once the agent has the best guess, the lesser ones are seldom worth a line.
+    return [] if likely and likely[0] in told else [path for path in likely if path not in told]
+
+
+def guessed(signals: _Values, weights: _Values) -> list[int]:
+    """The rows worth naming, the likeliest first. The last weight is the bias."""
+    parts = np.log1p(signals) * weights[:-1]
     # The fit is on projects of many files. Among a few, each is likelier.
-    odds += max(math.log(_FEW_FILES / max(len(paths), 1)), 0) / 2
-    chances, of_the_task = 1 / (1 + np.exp(-odds)), [list(WEIGHTS).index(name) for name in _OF_THE_TASK]
+    among_few = max(math.log(_FEW_FILES / max(len(signals), 1)), 0) / 2
+    odds = parts.sum(1) + weights[-1] + among_few
+    order = np.argsort(-odds, kind="stable")
     # What is merely recent or frequent would be told on any prompt at all.
-    if not (task.is_known or signals[:, of_the_task].any()) or chances.max(initial=0) < LEAST_BEST_CHANCE:
+    evidence = parts[order[:_LEADING]][:, [name not in _OF_ANY_TASK for name in WEIGHTS]].sum(1)
+    if evidence.max(initial=0) + among_few < _LEAST_EVIDENCE:
         return []
-    return [paths[at] for at in np.argsort(-chances, kind="stable") if chances[at] >= LEAST_CHANCE]
+    return [int(at) for at in order[1 / (1 + np.exp(-odds[order])) >= _LEAST_CHANCE]]
 
 
 def file_signals(catalog: Catalog, task: Task) -> tuple[list[str], _Values]:

@@ -28,6 +28,13 @@ _RULES_SHARE = 0.4  # of the whole; they also get what the rest leaves
 _IDENTITY_LENGTH = 400
 
 
+class Loaded(NamedTuple):
+    """What the agent's own instruction files hold."""
+
+    brief: Set[str] = frozenset()  # the lines that `brief --write` put there
+    code: Set[str] = frozenset()
+
+
 class Start(NamedTuple):
     where: Where
     window: Window
@@ -35,7 +42,7 @@ class Start(NamedTuple):
     identity: str = ""
     rules: Sequence[Entry] = ()
     lost: Sequence[Entry] = ()  # rules whose loss is to be named
-    loaded: Set[str] = frozenset()  # the lines of a brief in the files that the agent loads
+    loaded: Loaded = Loaded()
     most_intuitions: int = 5
     minimal: bool = False  # at a token ceiling: only what must always be there
     check: Check = lambda _: Verdict()
@@ -43,17 +50,17 @@ class Start(NamedTuple):
     def knows(self, line: Item) -> bool:
         entry = line.entry
         is_held = entry and (entry.id in self.window.injected if entry.tool else self.window.holds(entry))
-        return bool(is_held) or is_among(line.line, self.loaded)
+        return bool(is_held) or is_among(line.line, self.loaded.brief)
 
 
 def start_up(store: Store, start: Start, tokens: int) -> Framed:
     project, window, now = start.where.project, start.window, start.now
     rules = [rule for rule in start.rules if not start.knows(standing.rule_item(_PINNED, rule))]
+    commands = [line for line in command_items(store, project, start.loaded.code) if not start.knows(line)]
     if window.namespace:  # a subagent has its task from its parent
-        commands = [line for line in command_items(store, project) if not start.knows(line)]
         return _framed([*standing.rule_items(rules, _room(tokens, commands)), *commands], tokens)
     pinned = [line for line in pinned_items(store, project, start.check) if not start.knows(line)]
-    known = brief(store, project, start.check, start.knows)
+    known = brief(store, project, commands, start.check, start.knows)
     last = [] if start.minimal else last_session(store, start.where, window, now, start.check)
     work = standing.loss_items(start.lost)
     # A resumed session was told these, and they carry no entry by which its window could tell.

@@ -23,8 +23,9 @@ class Window:
     started_in: str = ""  # the folder, which decides what rule files the agent loads
     at_the_start: Mapping[str, int] = field(default_factory=dict)  # how much of each kind it was told
     subjects: set[str] = field(default_factory=set)  # the stems of its prompts, even with capture off
+    at_hand: frozenset[str] = frozenset()  # those of the latest prompt that had any
     was_prompted: bool = False
-    pointed: set[str] = field(default_factory=set)  # files that a task's briefing named
+    pointed: set[str] = field(default_factory=set)  # files that the start or a task's briefing named
     findings: int = 0  # from plain history, that touched files have brought
     answered: set[int] = field(default_factory=set)  # look-ups by file that would bring nothing more
     asked_in_vain: tuple[str, tuple[str, ...]] | None = None  # a call and its files, so its end need not ask

@@ -1,7 +1,8 @@
 """Counting a project's commands: those that build, test and lint it, and the errors that keep coming back."""
 
+import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import NamedTuple
 
 from imprint.core.filters import Filter
@@ -62,17 +63,27 @@ def _wrong(store: Store, project: str) -> tuple[str, ...]:
 
 def _commands(attempts: dict[_Name, list[_Attempt]], ages: dict[str, int]) -> tuple[str, ...]:
     weights = {
-        name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in {one.entry.session for one in found})
+        name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in _sessions(found))
         for name, found in attempts.items()
         if ages[found[0].entry.session] < _UNUSED
     }
-    top, shown = max(weights.values(), default=0), dict[_Name, _Attempt]()
+    top, shown, habitual = max(weights.values(), default=0), dict[_Name, _Attempt](), set[int]()
     for name in sorted(weights, key=lambda name: -weights[name]):
         one = _passing_form(attempts[name], ages) if weights[name] >= _LEAST_SHARE * top else None
         # One occasion's files are worth telling only as the example of a command that much work needs.
-        if one and len(shown) < _MOST_COMMANDS and (not one.is_narrow or weights[name] >= _MAIN_SHARE * top):
+        if not one or len(shown) >= _MOST_COMMANDS or (one.is_narrow and weights[name] < _MAIN_SHARE * top):
+            continue
+        alike = [other for other in attempts[name] if not one.is_narrow or other.form == one.form]
+        # Beside a habit for the same purpose, what only one session ran is an experiment.
+        if len(_sessions(alike)) >= _LEAST_SESSIONS or name[0] not in habitual:
             shown[name] = one
+        if len(_sessions(alike)) >= _LEAST_SESSIONS:
+            habitual.add(name[0])
     return tuple(f"{shown[name].entry.id}/{shown[name].number}" for name in sorted(shown))
+
+
+def _sessions(attempts: list[_Attempt]) -> set[str]:
+    return {one.entry.session for one in attempts}
 
 
 def _attempts(
@@ -109,11 +120,14 @@ def _passing_form(attempts: list[_Attempt], ages: dict[str, int]) -> _Attempt | 
     last = {one.how: one for one in reversed(attempts) if one.passed is not None}
     blamed = {how for how, one in last.items() if not one.passed and _is_to_blame(one, newest)}
     passing = [one for one in attempts if one.passed and one.how not in blamed and _can_be_told(one.form)]
-    ran = {(one.form, one.entry.session) for one in passing if ages[one.entry.session] < _OLD}
-    sessions = Counter(form for form, _ in ran)
+    uses = defaultdict[str, float](float)
+    for form, session in dict.fromkeys((one.form, one.entry.session) for one in passing):
+        uses[form] += 0.5 ** (ages[session] / _OLD)
 
-    def worth(one: _Attempt) -> tuple[float, int]:
-        return sessions[one.form] * (0.2 if one.is_narrow else 1) * (0.5 if one.how[0] else 1), -len(one.form)
+    def worth(one: _Attempt) -> float:
+        """The plainest form serves the most tasks."""
+        extras = 3 * one.is_narrow + bool(one.how[0]) + one.form.count(" -") / 2
+        return uses[one.form] * math.pow(0.5, extras)
 
     return max(reversed(passing), key=worth, default=None)
 
@@ -157,7 +171,7 @@ def _is_at_hand(failure: Entry, commands: list[Entry], ages: dict[str, int]) -> 
         entry.session
         for entry in recent
         for run in command_lines.invocations(entry)
-        if failed and (run.family, run.launcher) == (failed.family, failed.launcher)
+        if failed and _where(run, entry) == _where(failed, failure)
     }
     return len(ran) >= _AT_HAND * min(len(ages), _RECENT)
 
@@ -174,6 +188,10 @@ def _has_stopped(last: Entry, fix: Entry, commands: list[Entry]) -> bool:
             elif failed and command_lines.has_passed(entry) and _way(run, entry) == _way(failed, last):
                 clean.add(entry.session)
     return len(clean - helped) >= _CLEAN_SESSIONS
+
+
+def _where(run: command_lines.Invocation, entry: Entry) -> tuple[str, ...]:
+    return run.family, run.launcher, command_lines.folder_of(entry, run, ())
 
 
 def _way(run: command_lines.Invocation, entry: Entry) -> tuple[object, ...]:

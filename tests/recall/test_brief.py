@@ -104,6 +104,44 @@ def test_a_command_that_no_longer_exists_leaves_and_one_whose_tests_fail_stays(i
     assert commands(imprint) == "`npm test`"
 
 
+def test_beside_a_habit_one_sessions_experiment_is_not_told(imprint):
+    for days in (5, 4):
+        Past(imprint, days).ask("Check the shop.").run("make test").keep()
+    once = Past(imprint, 3).ask("Try things.").run("npx jest").run("ruff check .")
+    once.run("doppler setup --config ci").keep()
+    assert commands(imprint) == "`ruff check .`, `make test`"
+    Past(imprint, 2).ask("Check the front end.").run("npx jest").keep()
+    assert commands(imprint, "later") == "`ruff check .`, `npx jest`, `make test`"
+
+
+def test_the_successor_of_a_command_that_is_gone_is_told_at_once(imprint):
+    for days in (5, 4, 3):
+        Past(imprint, days).ask("Check the shop.").run("npm test").keep()
+    moved = Past(imprint, 2).ask("Check it again.").run("npm test", error='npm error Missing script: "test"')
+    moved.run("make test").keep()
+    assert commands(imprint) == "`make test`"
+
+
+@pytest.mark.parametrize("said", ["Test with `make test`.", "```sh\r\n$ make test  # all of them\r\n```"])
+def test_a_command_that_the_agent_loads_from_its_own_file_is_not_told_again(imprint, repo, said):
+    Past(imprint).ask("Check the shop.").run("make test").run("TZ=UTC make lint").keep()
+    (repo / "CLAUDE.md").write_text(f"Lint with `make lint`.\n\n{said}\n")
+    assert commands(imprint) == "`TZ=UTC make lint`"
+    assert "`make test`" in start(imprint, "does not load it", agent="codex")
+    assert "`make test`" in imprint.run("brief").stdout
+
+
+def test_a_trap_of_a_folder_where_nobody_works_waits_for_its_error(imprint, repo):
+    (repo / "reports").mkdir()
+    for days in (9, 8):
+        session = Past(imprint, days, cwd=repo / "reports").ask("Look at the report.")
+        session.run("pytest -q", error=NO_DATABASE).run("DATABASE_URL=sqlite:// pytest -q").keep()
+    assert section(start(imprint, "one"), "Traps")
+    for days in range(7, 1, -1):
+        Past(imprint, days).ask("Check the shop.").run("pytest -q").keep()
+    assert section(start(imprint, "two"), "Traps") == []
+
+
 def test_an_error_is_a_trap_from_its_second_session_until_it_stops_happening(imprint):
     trapped(imprint, 9)
     assert section(start(imprint, "one"), "Traps") == []

@@ -108,6 +108,33 @@ def test_a_touched_file_brings_only_its_own_lasting_finding_once(shop, memory):
 
 
 @pytest.mark.parametrize(
+    ("prompts", "is_told"),
+    [
+        (["Redraw the logo.", "And why were refunds paid twice by the webhook?"], True),
+        (
+            ["Redraw the logo.", "And why were refunds paid twice by the webhook?", "Now sort the imports."],
+            False,
+        ),
+        (["Implement the following plan:\n\n# Sorted imports"], False),
+    ],
+)
+def test_a_files_finding_must_be_on_the_subject_at_hand(shop, prompts, is_told):
+    assert CAUSE not in "".join(ask(shop, prompt) for prompt in prompts)
+    read = {"tool_name": "Read", "tool_input": {"file_path": "billing/refund.py"}}
+    assert (CAUSE in shop.hook("PreToolUse", session="new", **read)) == is_told
+
+
+def test_a_busy_file_is_no_guess_for_a_task_that_has_little_to_do_with_it(imprint):
+    pages = [f"pages/{number}.html" for number in range(30)]
+    Past(imprint, 9).ask("Generate the pages.").edit(*pages).say("Done.").keep()
+    for days, what in enumerate(("totals", "taxes", "vouchers", "refunds", "receipts", "stock"), 1):
+        Past(imprint, days).ask(f"Update the {what}.").edit("core.py").say("Done.").keep()
+    assert section(ask(imprint, "Update the compiler version in the release workflow."), "Files") == []
+    assert section(ask(imprint, "Photograph the stock room for the annual brochure.", "b"), "Files") == []
+    assert files(ask(imprint, "Taxes on refunds", "other"))[0] == "core.py"
+
+
+@pytest.mark.parametrize(
     "said",
     [
         "Committed as 1a2b3c4, because the hook was happy.",
