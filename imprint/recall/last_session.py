@@ -58,8 +58,8 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     here = (session for session in _latest_first(others, now) if where.had(session, since))
     found = None
     for session, latest, done in _with_work(store, where.project, chain(own, here)):
-        # One that is over, and neither changed nor concluded anything, must not hide the work before it.
-        if done.edits or done.evidence or session in own or _is_open(session, now):
+        # One that changed and concluded nothing must not hide the work before it, unless it is at work.
+        if done.edits or done.evidence or session in own or (session.working and _is_open(session, now)):
             found = session, latest, done
             break
         found = found or (session, latest, done)

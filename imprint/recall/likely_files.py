@@ -33,8 +33,9 @@ MATCHED = ("prompt", "pasted", "reply", "edit", "commit")
 MOST_MATCHES = 100
 MOST_LIKELY = 8
 _LEAST_CHANCE = 0.045
-_OF_ANY_TASK = ("recency", "frequency")
-_LEAST_EVIDENCE, _LEADING = 2.5, 3  # the log odds that the task itself adds to one of the likeliest files
+# What is merely recent would be told on any prompt, and a busy file gets votes from any match.
+_AS_EVIDENCE = np.array([{"recency": 0, "frequency": -0.5}.get(name, 1) for name in WEIGHTS])
+_LEAST_EVIDENCE, _LEADING = 2.1, 3  # the log odds that the task itself adds to one of the likeliest files
 _FEW_FILES = 30
 _VOTERS = 20
 _SURE_COVERAGE, _SURE_SCORE = 0.4, 20
@@ -64,9 +65,7 @@ def guessed(signals: _Values, weights: _Values) -> list[int]:
     among_few = max(math.log(_FEW_FILES / max(len(signals), 1)), 0) / 2
     odds = parts.sum(1) + weights[-1] + among_few
     order = np.argsort(-odds, kind="stable")
-    # What is merely recent or frequent would be told on any prompt at all.
-    evidence = parts[order[:_LEADING]][:, [name not in _OF_ANY_TASK for name in WEIGHTS]].sum(1)
-    if evidence.max(initial=0) + among_few < _LEAST_EVIDENCE:
+    if (parts[order[:_LEADING]] @ _AS_EVIDENCE).max(initial=0) + among_few < _LEAST_EVIDENCE:
         return []
     return [int(at) for at in order[1 / (1 + np.exp(-odds[order])) >= _LEAST_CHANCE]]
 

@@ -18,7 +18,7 @@ from imprint.language.voices import APPROVED_PLAN
 from imprint.recall.brief import Check
 from imprint.recall.framing import Item, Section, undated
 
-_MOST_FILES, _MOST_EDITS = 6, 100
+_MOST_FILES, _MOST_EDITS = 10, 100
 _THE_SAME_WORK = timedelta(days=3)
 _GOAL_LENGTH = 150
 

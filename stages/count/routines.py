@@ -21,7 +21,7 @@ _MOST_COMMANDS, _MOST_TRAPS = 8, 3
 _LONGEST = 120
 _LEAST_SESSIONS = 2
 _CLEAN_SESSIONS = 3  # after so many in which the command simply passed, its trap is gone
-_LASTS = 5  # sessions, for each one that met the trap
+_LASTS = 5  # sessions, for each one that met the trap or ran the command
 _RECENT, _AT_HAND = 10, 0.3  # sessions, and the share of them that ran a trap's command
 _UNUSED = 15  # sessions, after which a command has gone out of use
 _OLD = 40  # sessions
@@ -65,7 +65,7 @@ def _commands(attempts: dict[_Name, list[_Attempt]], ages: dict[str, int]) -> tu
     weights = {
         name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in _sessions(found))
         for name, found in attempts.items()
-        if ages[found[0].entry.session] < _UNUSED
+        if ages[found[0].entry.session] < min(_LASTS * len(_sessions(found)), _UNUSED)
     }
     top, shown, habitual = max(weights.values(), default=0), dict[_Name, _Attempt](), set[int]()
     for name in sorted(weights, key=lambda name: -weights[name]):

@@ -114,6 +114,15 @@ def test_beside_a_habit_one_sessions_experiment_is_not_told(imprint):
     assert commands(imprint, "later") == "`ruff check .`, `npx jest`, `make test`"
 
 
+def test_a_command_that_only_one_session_ran_soon_leaves(imprint):
+    Past(imprint, 9).ask("Tidy the shop.").run("ruff check .").keep()
+    for days in (8, 7, 6, 5):
+        Past(imprint, days).ask("Check the shop.").run("make test").keep()
+    assert commands(imprint) == "`ruff check .`, `make test`"
+    Past(imprint, 4).ask("Check the shop.").run("make test").keep()
+    assert commands(imprint, "later") == "`make test`"
+
+
 def test_the_successor_of_a_command_that_is_gone_is_told_at_once(imprint):
     for days in (5, 4, 3):
         Past(imprint, days).ask("Check the shop.").run("npm test").keep()

@@ -29,6 +29,14 @@ def test_a_branch_is_told_with_its_committed_files_and_those_of_its_earlier_sess
     )
 
 
+def test_an_open_session_that_only_talked_hides_no_work(imprint):
+    Past(imprint).ask("Add vouchers.").edit("voucher.py").say("Done.").keep()
+    imprint.hook("UserPromptSubmit", session="talk", prompt="Review the walrus.", prompt_id="1")
+    assert "walrus" in recap(imprint, "while it works")
+    imprint.hook("Stop", session="talk", last_assistant_message="Shall I go on?", prompt_id="1")
+    assert recap(imprint) == '- [asked] "Add vouchers." Changed: voucher.py'
+
+
 def test_on_a_trunk_earlier_sessions_are_other_work(imprint):
     Past(imprint, 2).ask("Add vouchers.").edit("voucher.py").say("Done.").keep()
     Past(imprint, 1).ask("Redraw the logo.").edit("logo.svg").say("Done.").keep()
