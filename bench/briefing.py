@@ -40,6 +40,7 @@ class Case(NamedTuple):
     signals: np.ndarray  # a row for each candidate
     needed: np.ndarray  # the session's first editing turn changed it
     used: np.ndarray  # the session opened or changed it
+    matches: int
 
 
 def cases(store: Live, project: str) -> Iterator[Case]:
@@ -58,7 +59,7 @@ def cases(store: Live, project: str) -> Iterator[Case]:
         needed = {path for edit in edits if edit.turn == edits[0].turn for path in edit.files}
         used = {path for entry in entries if entry.kind in ("edit", "read") for path in entry.files}
         if paths:
-            yield Case(signals, np.isin(paths, list(needed)), np.isin(paths, list(used)))
+            yield Case(signals, np.isin(paths, list(needed)), np.isin(paths, list(used)), len(matches.found))
 
 
 def fitted(found: list[Case]) -> np.ndarray:
@@ -78,7 +79,7 @@ def fitted(found: list[Case]) -> np.ndarray:
 def scored(found: list[Case], weights: np.ndarray) -> str:
     shares, used = [], []
     for case in found:
-        named = guessed(case.signals, weights)[:MOST_LIKELY]
+        named = guessed(case.signals, weights, case.matches)[:MOST_LIKELY]
         shares += [case.needed[named].sum() / case.needed.sum()] if case.needed.any() else []
         used += case.used[named].tolist()
     return f"{mean(shares):.1%} | {mean(used):.1%} | {len(used) / len(found):.1f}"

@@ -403,7 +403,7 @@ class Injection(_Record, frozen=True, kw_only=True, tag="injection"):
     session: str = ""
     namespace: str = ""
     text: str = ""  # as it was told, with ERASED for each line that an erasure took
-    pointed: tuple[str, ...] = ()  # the files of a task's briefing
+    pointed: tuple[str, ...] = ()  # the files of a task's briefing, or of the last session's line
     files: tuple[str, ...] = ()  # of those entries, as are the concepts; neither is written any more
     concepts: tuple[str, ...] = ()
     ahead_of: tuple[str, ...] = ()  # the files that the prompt or the tool call which brought it on had named

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 
 from imprint.core.records import ERASED, SHORT_ID, Entry, Injection, Record, Task
+from imprint.recall.recap import EARLIER_FILES
 
 _NAMED = re.compile(rf"\b[0-9a-f]{{{SHORT_ID}}}")
 
@@ -18,7 +19,8 @@ def lines_to_erase(
 ) -> dict[str, list[int]]:
     """By injection. `gone` are ids, and `captured` the projects and sessions that lose captured entries.
 
-    A line about a session draws on all of it and names one entry. A list of commands or files names none.
+    A line about a session draws on all of it and names one entry. A list of commands, or of other
+    sessions' files, names none.
     """
     named = {one[:SHORT_ID] for one in gone}
     projects, sessions = {project for project, _ in captured}, {session for _, session in captured if session}
@@ -57,6 +59,7 @@ def _lines(
         if (
             goes_on
             or (is_unnamed and (unnamed_go or (lists_go and line.startswith("- "))))
+            or (lists_go and EARLIER_FILES in line)
             or any(not some.isdisjoint(ids) for some in lost)
             or matches(line)
         ):

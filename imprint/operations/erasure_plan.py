@@ -39,7 +39,7 @@ class Plan(Struct, kw_only=True):
         if (key := record_key(record)) in self.drop:
             return None
         if isinstance(record, r.Injection) and record.id in self.unsaid:
-            record = replace(record, text=without_lines(record.text, self.unsaid[record.id]))
+            record = replace(record, text=without_lines(record.text, self.unsaid[record.id]), pointed=())
         if isinstance(record, r.Injection) and (key in self.blank or self.takes(*record.entries)):
             return replace(record, files=(), concepts=(), ahead_of=(), pointed=())
         if isinstance(record, r.Use) and (key in self.blank or self.takes(record.entry)):

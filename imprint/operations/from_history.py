@@ -59,7 +59,7 @@ class History(NamedTuple):
         # If the history has no word of the subject, only words such as "update" would match.
         known = store.match(" ".join(words_of_subject(text)), wanted, 1)
         matches = store.match(text, wanted, MOST_MATCHES) if known.found else known
-        task = Task(text, self.past, matches, branch, named)
+        task = Task(text, self.past, matches, branch, named, told)
         checks = self.searcher.settings.check_code and not self.past.as_of and os.path.isdir(root)
-        found = likely_files(self.catalog, task, told)[: 3 * MOST_LIKELY]
+        found = likely_files(self.catalog, task)[: 3 * MOST_LIKELY]
         return [path for path in found if not checks or os.path.isfile(f"{root}/{path}")][:MOST_LIKELY]

@@ -19,9 +19,9 @@ from imprint.history.work_done import Done, work_done
 from imprint.language import command_lines, prose
 from imprint.language.requests import opening, subject_of
 from imprint.recall.brief import Check
-from imprint.recall.framing import Item, Section, undated
+from imprint.recall.framing import Item, Section, length_of, undated
 from imprint.recall.next_step import left_failing, next_step
-from imprint.recall.recap import recap
+from imprint.recall.recap import SAYS_WHAT, recap
 from imprint.recall.window import Window
 
 _TOKENS = 255  # 300 with the frame
@@ -29,7 +29,6 @@ _RECENT = timedelta(days=3)  # before the project's newest entry
 _SURELY_CLOSED = timedelta(hours=4)  # a service that was down has not finished it yet
 _LOOKED_AT = 5
 _MANY, _MUCH = 5, 0.33  # sessions on other branches, and their share
-_SAYS_WHAT = 3  # stems, with which a prompt means something without its session
 
 
 class Where(NamedTuple):
@@ -80,13 +79,17 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
         section = Section("This session, before compaction", _TOKENS, "the work so far")
     last_prompt = store.select(replace(wanted, kinds=("prompt",), flags=("main",)), "newest", 1)
     asked = [] if _is_open(session, now) else last_prompt  # an open session is still at it
-    telling = (p for p in asked if p != done.goal and len(subject_of(p.own_text)) >= _SAYS_WHAT)
-    unanswered = [prompt for prompt in telling if not ending_of(store, prompt)]
-    lines = [
-        *recap(store, section, replace(wanted, branch=where.branch), done, check),
-        *(undated(section, "not answered", p, opening(p.own_text, 140)) for p in unanswered),
+    left = [
         *([undated(section, "left failing", failing, _failure(failing))] if failing else []),
         *([undated(section, "next step", *step)] if step else []),
+    ]
+    summary, goal = recap(store, section, replace(wanted, branch=where.branch), done, check, length_of(left))
+    telling = (p for p in asked if p != goal and len(subject_of(p.own_text)) >= SAYS_WHAT)
+    unanswered = [prompt for prompt in telling if not ending_of(store, prompt)]
+    lines = [
+        *summary,
+        *(undated(section, "not answered", p, opening(p.own_text, 140)) for p in unanswered),
+        *left,
     ]
     return [line for line in lines if not (line.entry and window.holds(line.entry))]
 

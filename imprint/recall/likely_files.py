@@ -35,7 +35,8 @@ MOST_LIKELY = 8
 _LEAST_CHANCE = 0.045
 # What is merely recent would be told on any prompt, and a busy file gets votes from any match.
 _AS_EVIDENCE = np.array([{"recency": 0, "frequency": -0.5}.get(name, 1) for name in WEIGHTS])
-_LEAST_EVIDENCE, _LEADING = 2.1, 3  # the log odds that the task itself adds to one of the likeliest files
+_LEAST_EVIDENCE = (0.9, 2.25)  # the log odds that the task itself must add to one of the leading files
+_LEADING = 3
 _FEW_FILES = 30
 _VOTERS = 20
 _SURE_COVERAGE, _SURE_SCORE = 0.4, 20
@@ -48,26 +49,28 @@ class Task(NamedTuple):
     matches: Matches
     branch: str = ""
     named: Sequence[str] = ()  # files, perhaps only by the ends of their paths
+    told: Set[str] = frozenset()
 
 
-def likely_files(catalog: Catalog, task: Task, told: Set[str]) -> list[str]:
+def likely_files(catalog: Catalog, task: Task) -> list[str]:
     """The likeliest first. None that the prompt names, or that the session has already met or been told."""
     paths, signals = file_signals(catalog, task)
-    likely = [paths[at] for at in guessed(signals, np.array([*WEIGHTS.values(), BIAS]))]
-    # Once the agent has the best guess, the lesser ones are seldom worth a line.
-    return [] if likely and likely[0] in told else [path for path in likely if path not in told]
+    return [
+        paths[at] for at in guessed(signals, np.array([*WEIGHTS.values(), BIAS]), len(task.matches.found))
+    ]
 
 
-def guessed(signals: _Values, weights: _Values) -> list[int]:
+def guessed(signals: _Values, weights: _Values, matches: int) -> list[int]:
     """The rows worth naming, the likeliest first. The last weight is the bias."""
     parts = np.log1p(signals) * weights[:-1]
     # The fit is on projects of many files. Among a few, each is likelier.
-    among_few = max(math.log(_FEW_FILES / max(len(signals), 1)), 0) / 2
-    odds = parts.sum(1) + weights[-1] + among_few
+    odds = parts.sum(1) + weights[-1] + max(math.log(_FEW_FILES / max(len(signals), 1)), 0) / 2
     order = np.argsort(-odds, kind="stable")
-    if (parts[order[:_LEADING]] @ _AS_EVIDENCE).max(initial=0) + among_few < _LEAST_EVIDENCE:
-        return []
-    return [int(at) for at in order[1 / (1 + np.exp(-odds[order])) >= _LEAST_CHANCE]]
+    # The more entries match, the more votes any file gets by chance.
+    needed = np.interp(matches, (0, MOST_MATCHES), _LEAST_EVIDENCE)
+    evident = {int(at) for at in order[:_LEADING] if parts[at] @ _AS_EVIDENCE >= needed}
+    likely = 1 / (1 + np.exp(-odds)) >= _LEAST_CHANCE
+    return [at for at in order.tolist() if likely[at] or at in evident] if evident else []
 
 
 def file_signals(catalog: Catalog, task: Task) -> tuple[list[str], _Values]:
@@ -112,7 +115,8 @@ def file_signals(catalog: Catalog, task: Task) -> tuple[list[str], _Values]:
         "frequency": session_files.shares(_halved(_ages(sessions, times), 20), 0),
         "together": edits.shares(dict.fromkeys(with_named, 1 / (len(with_named) + 1)), 0),
     }
-    candidates = np.setdiff1d(files, [*named, *met]).astype(np.intp)
+    told = [at for at, path in enumerate(paths) if path in task.told]
+    candidates = np.setdiff1d(files, [*named, *met, *told]).astype(np.intp)
     return [paths[at] for at in candidates], np.stack([signals[name] for name in WEIGHTS], 1)[candidates]
 
 

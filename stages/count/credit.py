@@ -15,6 +15,7 @@ from imprint.stages.asking.jobs import MOST_IN_A_SESSION
 _WORK = ("edit", "command", "read", "search", "tool")
 _MOST_SAVED, _MOST_FOR_A_NOTE = 2000, 60
 _MOST_SOURCES = 12
+_STARTS = ("SessionStart", "context")
 _STRONGEST_BY_USE = 9
 _DRAWN_FROM = 300  # entries
 _LEAST_FILES = 10  # among fewer, chance cannot be told
@@ -71,7 +72,10 @@ def keep_use(changes: Changes, use: Use) -> None:
 def _lines(store: Store, injection: Injection) -> Iterator[tuple[Entry | None, tuple[str, ...]]]:
     """Each with the files that it is about. A command, or a warning of an edit, sends the agent to none."""
     entries = (entry for entry_id in injection.entries for entry in store.find(entry_id))
-    yield from ((entry, entry.files) for entry in entries if not entry.tool and entry.kind != "rule")
+    for entry in (entry for entry in entries if not entry.tool and entry.kind != "rule"):
+        # The last session's line names one entry, and the files of all its turns.
+        is_a_recap = injection.trigger in _STARTS and entry.layer == "base" and not entry.pinned
+        yield entry, injection.pointed if is_a_recap else entry.files
     yield None, injection.pointed
 
 

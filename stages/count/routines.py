@@ -1,8 +1,7 @@
 """Counting a project's commands: those that build, test and lint it, and the errors that keep coming back."""
 
-import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from imprint.core.filters import Filter
@@ -21,7 +20,7 @@ _MOST_COMMANDS, _MOST_TRAPS = 8, 3
 _LONGEST = 120
 _LEAST_SESSIONS = 2
 _CLEAN_SESSIONS = 3  # after so many in which the command simply passed, its trap is gone
-_LASTS = 5  # sessions, for each one that met the trap or ran the command
+_LASTS = 5  # sessions, for each one that met the trap
 _RECENT, _AT_HAND = 10, 0.3  # sessions, and the share of them that ran a trap's command
 _UNUSED = 15  # sessions, after which a command has gone out of use
 _OLD = 40  # sessions
@@ -43,7 +42,7 @@ def counted(store: Store, project: str) -> list[Trail]:
     attempts = _attempts(commands, store.projects[project].paths, _wrong(store, project))
     return [
         Trail(id=commands_id(project), waiting=_commands(attempts, ages)),
-        Trail(id=traps_id(project), waiting=_traps(store, commands, ages)),
+        Trail(id=traps_id(project), waiting=_traps(store, commands, ages, store.projects[project].paths)),
     ]
 
 
@@ -65,7 +64,7 @@ def _commands(attempts: dict[_Name, list[_Attempt]], ages: dict[str, int]) -> tu
     weights = {
         name: sum(0.5 ** (ages[session] / _HALF_LIFE) for session in _sessions(found))
         for name, found in attempts.items()
-        if ages[found[0].entry.session] < min(_LASTS * len(_sessions(found)), _UNUSED)
+        if ages[found[0].entry.session] < _UNUSED
     }
     top, shown, habitual = max(weights.values(), default=0), dict[_Name, _Attempt](), set[int]()
     for name in sorted(weights, key=lambda name: -weights[name]):
@@ -75,9 +74,9 @@ def _commands(attempts: dict[_Name, list[_Attempt]], ages: dict[str, int]) -> tu
             continue
         alike = [other for other in attempts[name] if not one.is_narrow or other.form == one.form]
         # Beside a habit for the same purpose, what only one session ran is an experiment.
-        if len(_sessions(alike)) >= _LEAST_SESSIONS or name[0] not in habitual:
+        if (is_repeated := len(_sessions(alike)) >= _LEAST_SESSIONS) or name[0] not in habitual:
             shown[name] = one
-        if len(_sessions(alike)) >= _LEAST_SESSIONS:
+        if is_repeated and not one.is_narrow:
             habitual.add(name[0])
     return tuple(f"{shown[name].entry.id}/{shown[name].number}" for name in sorted(shown))
 
@@ -120,14 +119,11 @@ def _passing_form(attempts: list[_Attempt], ages: dict[str, int]) -> _Attempt | 
     last = {one.how: one for one in reversed(attempts) if one.passed is not None}
     blamed = {how for how, one in last.items() if not one.passed and _is_to_blame(one, newest)}
     passing = [one for one in attempts if one.passed and one.how not in blamed and _can_be_told(one.form)]
-    uses = defaultdict[str, float](float)
-    for form, session in dict.fromkeys((one.form, one.entry.session) for one in passing):
-        uses[form] += 0.5 ** (ages[session] / _OLD)
+    ran = {(one.form, one.entry.session) for one in passing if ages[one.entry.session] < _OLD}
+    sessions = Counter(form for form, _ in ran)
 
-    def worth(one: _Attempt) -> float:
-        """The plainest form serves the most tasks."""
-        extras = 3 * one.is_narrow + bool(one.how[0]) + one.form.count(" -") / 2
-        return uses[one.form] * math.pow(0.5, extras)
+    def worth(one: _Attempt) -> tuple[float, int]:
+        return sessions[one.form] * (0.2 if one.is_narrow else 1) * (0.5 if one.how[0] else 1), -len(one.form)
 
     return max(reversed(passing), key=worth, default=None)
 
@@ -144,7 +140,9 @@ def _can_be_told(form: str) -> bool:
     return len(form) <= _LONGEST and not re.search(r"[\n`…]|\$(?!PWD|HOME|PATH)", form)
 
 
-def _traps(store: Store, commands: list[Entry], ages: dict[str, int]) -> tuple[str, ...]:
+def _traps(
+    store: Store, commands: list[Entry], ages: dict[str, int], roots: tuple[str, ...]
+) -> tuple[str, ...]:
     failures: defaultdict[str, list[Entry]] = defaultdict(list)  # by error, the newest first
     for entry in filter(command_lines.has_failed, HOOKS_FIRST.given(commands)):
         for key in error_keys(entry)[:1]:
@@ -157,21 +155,21 @@ def _traps(store: Store, commands: list[Entry], ages: dict[str, int]) -> tuple[s
                 # An edit stays in the code, so it is a remedy for others only if it was needed again.
                 was_needed_again = fix.revision > 1 and not is_a_failed_test(last.symptom)
                 repeatable = fix.basis == "command" or was_needed_again
-                is_live = repeatable and not fix.archived and _is_at_hand(last, commands, ages)
+                is_live = repeatable and not fix.archived and _is_at_hand(last, commands, ages, roots)
                 if is_live and not _has_stopped(last, fix, commands):
                     found.append((-sessions, fix.id))
     return tuple(f"{fix_id}/{-sessions}" for sessions, fix_id in sorted(found)[:_MOST_TRAPS])
 
 
-def _is_at_hand(failure: Entry, commands: list[Entry], ages: dict[str, int]) -> bool:
-    """The trap of a command that is seldom run waits for its error."""
+def _is_at_hand(failure: Entry, commands: list[Entry], ages: dict[str, int], roots: tuple[str, ...]) -> bool:
+    """The trap of a command that is seldom run in its folder waits for its error."""
     failed = command_lines.main_invocation(failure)
     recent = (entry for entry in commands if ages[entry.session] < _RECENT)
     ran = {
         entry.session
         for entry in recent
         for run in command_lines.invocations(entry)
-        if failed and _where(run, entry) == _where(failed, failure)
+        if failed and _where(run, entry, roots) == _where(failed, failure, roots)
     }
     return len(ran) >= _AT_HAND * min(len(ages), _RECENT)
 
@@ -190,8 +188,8 @@ def _has_stopped(last: Entry, fix: Entry, commands: list[Entry]) -> bool:
     return len(clean - helped) >= _CLEAN_SESSIONS
 
 
-def _where(run: command_lines.Invocation, entry: Entry) -> tuple[str, ...]:
-    return run.family, run.launcher, command_lines.folder_of(entry, run, ())
+def _where(run: command_lines.Invocation, entry: Entry, roots: tuple[str, ...]) -> tuple[str, ...]:
+    return run.family, run.launcher, command_lines.folder_of(entry, run, roots)
 
 
 def _way(run: command_lines.Invocation, entry: Entry) -> tuple[object, ...]:

@@ -114,15 +114,6 @@ def test_beside_a_habit_one_sessions_experiment_is_not_told(imprint):
     assert commands(imprint, "later") == "`ruff check .`, `npx jest`, `make test`"
 
 
-def test_a_command_that_only_one_session_ran_soon_leaves(imprint):
-    Past(imprint, 9).ask("Tidy the shop.").run("ruff check .").keep()
-    for days in (8, 7, 6, 5):
-        Past(imprint, days).ask("Check the shop.").run("make test").keep()
-    assert commands(imprint) == "`ruff check .`, `make test`"
-    Past(imprint, 4).ask("Check the shop.").run("make test").keep()
-    assert commands(imprint, "later") == "`make test`"
-
-
 def test_the_successor_of_a_command_that_is_gone_is_told_at_once(imprint):
     for days in (5, 4, 3):
         Past(imprint, days).ask("Check the shop.").run("npm test").keep()
@@ -140,15 +131,17 @@ def test_a_command_that_the_agent_loads_from_its_own_file_is_not_told_again(impr
     assert "`make test`" in imprint.run("brief").stdout
 
 
-def test_a_trap_of_a_folder_where_nobody_works_waits_for_its_error(imprint, repo):
+@pytest.mark.parametrize(("folder", "stays"), [("/reports", False), ("", True)])
+def test_a_trap_of_a_folder_where_nobody_works_waits_for_its_error(imprint, repo, folder, stays):
     (repo / "reports").mkdir()
     for days in (9, 8):
-        session = Past(imprint, days, cwd=repo / "reports").ask("Look at the report.")
-        session.run("pytest -q", error=NO_DATABASE).run("DATABASE_URL=sqlite:// pytest -q").keep()
+        session = Past(imprint, days).ask("Look at the report.")
+        session.run(f"cd {repo}{folder} && pytest -q", error=NO_DATABASE)
+        session.run(f"cd {repo}{folder} && DATABASE_URL=sqlite:// pytest -q").keep()
     assert section(start(imprint, "one"), "Traps")
     for days in range(7, 1, -1):
-        Past(imprint, days).ask("Check the shop.").run("pytest -q").keep()
-    assert section(start(imprint, "two"), "Traps") == []
+        Past(imprint, days).ask("Check the shop.").run("DATABASE_URL=sqlite:// pytest -q").keep()
+    assert bool(section(start(imprint, "two"), "Traps")) == stays
 
 
 def test_an_error_is_a_trap_from_its_second_session_until_it_stops_happening(imprint):

@@ -52,18 +52,60 @@ def test_a_session_that_served_several_branches_names_no_other_ones_files(imprin
     assert recap(imprint).endswith("Changed: voucher.py, begun.py")
 
 
+@pytest.mark.parametrize("consent", [[], ["yes, do it"]])
+def test_the_request_is_the_one_that_led_to_the_work(imprint, consent):
+    session = Past(imprint).ask("What does the logo script do?").say("It renders the logo.")
+    session.ask("Let vouchers expire after a month.")
+    for prompt in consent:
+        session.say("Shall I add a limit?").ask(prompt)
+    session.edit("cart.py").say("Vouchers expire after a month.").keep()
+    assert recap(imprint) == (
+        '- [asked] "Let vouchers expire after a month." It ended: Vouchers expire after a month. '
+        "Changed: cart.py"
+    )
+
+
 @pytest.mark.parametrize(
-    ("later", "ending", "told"),
-    [
-        ("yes, do it", "Vouchers now expire after a month.", " It ended: Vouchers now expire after a month."),
-        ("Rename the checkout helper in the cart module.", "Renamed the helper to `settle`.", ""),
-        ("The totals of the monthly report are wrong.", CAUSE, f" Later it found: {CAUSE}"),
-    ],
+    ("ending", "told"), [("Renamed the helper to `settle`.", ""), (CAUSE, f" It also found: {CAUSE}")]
 )
-def test_the_first_request_is_not_paired_with_how_another_one_ended(imprint, later, ending, told):
-    session = Past(imprint).ask("Should vouchers expire?").say("Shall I add a limit?")
-    session.ask(later).edit("cart.py").say(ending).keep()
-    assert recap(imprint) == f'- [asked] "Should vouchers expire?"{told} Changed: cart.py'
+def test_a_request_is_not_paired_with_how_another_one_ended(imprint, ending, told):
+    session = Past(imprint).ask("Let vouchers expire after a month.").edit("cart.py").say("Done.")
+    session.ask("Go through the checkout module.").edit("cart.py", "cart.py").say(ending).keep()
+    assert recap(imprint) == f'- [asked] "Let vouchers expire after a month."{told} Changed: cart.py'
+
+
+def test_long_paths_leave_room_for_what_is_unfinished(imprint):
+    folder = "services/billing/src/main/java/com/example/shop/billing/voucher"
+    session = Past(imprint).ask("Let vouchers expire.").edit(*(f"{folder}/Expiry{n}.java" for n in range(12)))
+    session.run("pytest", error="KeyError: 'sku'").say(
+        "It is half done.\n\nNext: refuse the expired ones."
+    ).keep()
+    told = section(start(imprint), "Last session")
+    assert [line[3:].partition(" · ")[0] for line in told] == ["asked", "left failing", "next step"]
+    assert told[0].endswith("Expiry9.java and 9 more") and len("".join(told)) < 500
+
+
+def test_an_erased_edit_leaves_no_name_in_what_was_told(imprint, repo):
+    git(repo, "checkout", "-b", "vouchers")
+    Past(imprint, 2, "vouchers").ask("Add the list.").edit("zebraclient.py").say("Done.").keep()
+    Past(imprint, 1, "vouchers").ask("Let vouchers expire.").edit("expiry.py").say("Done.").keep()
+    assert "zebraclient.py" in section(ask(imprint, "The list is empty.", "guessed"), "Files")[0]
+    assert "zebraclient.py" in recap(imprint)
+    naming = [entry["id"] for entry in imprint.entries() if "zebraclient.py" in entry["files"]]
+    imprint.run("erase", *naming, "--yes")
+    assert b"zebraclient" not in imprint.stored_bytes()
+
+
+def test_the_meter_counts_the_line_once(imprint):
+    Past(imprint, 5).ask("Generate pages.").edit(*(f"p/{n}.html" for n in range(30))).say("Done.").keep()
+    session = (
+        Past(imprint).ask("Let vouchers expire.").edit("voucher.py").say("Vouchers expire after a month.")
+    )
+    session.ask("yes").edit("cart.py").say("Done.").keep()
+    assert recap(imprint).endswith("Changed: cart.py, voucher.py")
+    for name in ("voucher.py", "cart.py"):
+        imprint.tool("Read", {"file_path": str(imprint.cwd / name)}, session="new")
+    assert "1 of 1 line" in imprint.run("economy").stdout
 
 
 def test_a_session_that_carried_out_a_plan_is_known_by_the_plans_title(imprint):
@@ -74,7 +116,7 @@ def test_a_session_that_carried_out_a_plan_is_known_by_the_plans_title(imprint):
     assert recap(imprint) == '- [asked] "Implement the following plan: Expiring vouchers" Changed: voucher.py'
 
 
-def test_a_guess_adds_nothing_to_a_start_that_named_the_likeliest_file(imprint):
+def test_a_guess_does_not_repeat_the_start(imprint):
     Past(imprint, 3).ask("Redraw the logo for dark screens.").edit("logo.css").say("Done.").keep()
     Past(imprint, 1).ask("Let the vouchers expire.").edit("voucher.py").say("Done.").keep()
     task = "Expired vouchers are still accepted."

@@ -124,6 +124,16 @@ def test_a_files_finding_must_be_on_the_subject_at_hand(shop, prompts, is_told):
     assert (CAUSE in shop.hook("PreToolUse", session="new", **read)) == is_told
 
 
+def test_one_clear_match_is_enough_among_many_files_and_beside_a_busy_one(imprint):
+    Past(imprint, 30).ask("Generate the pages.").edit(*(f"p/{n}.html" for n in range(40))).say("Done.").keep()
+    Past(imprint, 20).ask("Thumbnails come out rotated.").edit("media/resize.py", "app.py").say(
+        "Done."
+    ).keep()
+    for days in range(1, 7):
+        Past(imprint, days).ask(f"Tweak banner {days}.").edit(f"ui/{days}.css", "app.py").say("Done.").keep()
+    assert "media/resize.py" in files(ask(imprint, "Thumbnails from phones are rotated."))
+
+
 def test_a_busy_file_is_no_guess_for_a_task_that_has_little_to_do_with_it(imprint):
     pages = [f"pages/{number}.html" for number in range(30)]
     Past(imprint, 9).ask("Generate the pages.").edit(*pages).say("Done.").keep()
