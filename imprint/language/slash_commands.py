@@ -3,12 +3,18 @@
 import re
 
 _COMMAND = re.compile(r"(?:[/$]imprint:(\w+)|\[\$imprint:(\w+)\]\([^)\n]*\))\s*(?P<rest>.*)", re.S)
+_ANY_NAME = re.compile(r"\A/[\w:-]+(?:\s+|\Z)")
 _ID = re.compile(r"[0-9a-f]{8,16}\b[\s:,]*")
 _ASSERTING = ("remember", "correct", "restore", "review")
 
 
 def is_command(prompt: str) -> bool:
     return _COMMAND.match(prompt) is not None
+
+
+def without_name(prompt: str) -> str:
+    """Any slash command's name stands for a routine. Only what follows says what it is about this time."""
+    return _ANY_NAME.sub("", prompt)
 
 
 def asserted(prompt: str) -> str:

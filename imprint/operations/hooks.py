@@ -15,6 +15,7 @@ from imprint.core.notices import capture_failing, failing, hook_output
 from imprint.core.records import Entry
 from imprint.language import prose
 from imprint.language.remembered import REQUEST
+from imprint.language.slash_commands import without_name
 from imprint.language.voices import voices
 from imprint.operations.alerts import earlier_fix, overlap
 from imprint.operations.health import Health
@@ -195,7 +196,7 @@ def _need(seen: Seen, is_prompt: bool) -> Need:
     if not is_prompt:
         return Need(place, touched=seen.facts.files)
     typed, pasted, _ = voices(event.text)  # an app's wrapper says nothing of the task
-    text = "\n".join(filter(None, [typed, pasted]))
+    text = "\n".join(filter(None, [without_name(typed), pasted]))
     named = tuple(path for path in seen.facts.files if basename(path) in text)
     return Need(place, text=text, named=named, branch=seen.branch, asked=event.time)
 

@@ -20,7 +20,7 @@ from imprint.recall.ranker import Candidate, Ranking
 from imprint.recall.window import Window
 
 LIKE_A_TASK = 0.7  # the evidence that a turn needs; a saved entry needs less
-_SURELY_LIKE = 0.9  # even if the told line has none of the prompt's words
+_SURELY_LIKE = 0.9  # even if its ending has none of the prompt's words
 _AS_ALIKE = 0.08
 _A_ROUTINE = 3  # sessions
 _OPENING = 400  # characters
@@ -81,8 +81,10 @@ def most_like(store: Store, ranking: Ranking, prompt: str) -> Recalled | None:
         ended = (turn.ending, turn.conclusion) if turn.ending and turn.changed and turn.question else None
         if (found := turn.finding or ended) and not reversals_in(store, entry.project).of(found[0]):
             answer, question = (subject & subject_of(text) for text in (found[1], turn.question))
-            is_on_it = answer and (turn.finding or len(answer | question) >= max(2, len(subject) / 2))
-            if found[1] and (strength >= _SURELY_LIKE or is_on_it):
+            is_on_it = len(answer | question) >= max(2, len(subject) / 2)
+            if found[1] and (
+                (answer and turn.finding) or (is_on_it and (answer or strength >= _SURELY_LIKE))
+            ):
                 return Recalled(turn, *found)
     return None
 

@@ -70,8 +70,11 @@ def last_session(store: Store, where: Where, window: Window, now: datetime, chec
     # Stores of earlier releases mark many imported sessions as working, whose last turn did end.
     is_cut = session.working and not latest.final and bool(latest.tool or stands_alone(latest))
     is_recent = newest_time(store, where.project, now, window.session) - latest.valid_from <= _RECENT
-    needs = all if _is_a_trunk(where.branch, others) else any
-    if session not in own and not needs([is_recent, is_cut or failing or step]):
+    if _is_a_trunk(where.branch, others):  # a turn that was cut off there and left for hours was given up
+        is_due = is_recent and (failing or step or (is_cut and now - latest.valid_from < _SURELY_CLOSED))
+    else:
+        is_due = is_recent or failing or step or is_cut
+    if session not in own and not is_due:
         return []
     title = f"Last session ({_details(session, latest, is_cut, now)})"
     section = Section(title, _TOKENS, "the last session")

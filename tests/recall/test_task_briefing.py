@@ -50,6 +50,7 @@ def test_a_task_gets_its_likely_files_and_the_turn_most_like_it(shop, repo):
         "Yes, go ahead!",
         "lgtm, open a draft PR",
         "2",
+        "/redraw-logo",
         "Write a haiku about autumn.",
         "undo the last commit",
         "提交并推送",
@@ -92,6 +93,13 @@ def test_how_one_of_many_alike_requests_ended_is_not_told(imprint):
         if days == 1:
             assert cause in ask(imprint, "The nightly pipeline is broken, see its output.", "first")
     assert section(ask(imprint, "The nightly pipeline is broken, see its output."), "Earlier work") == []
+
+
+def test_an_ending_that_explains_nothing_needs_a_request_on_the_same_subject(imprint):
+    session = Past(imprint).ask("Sort the imports.").edit("cart.py")
+    session.say("Sorted the voucher imports by name.\n\nThe module has duplicate expiry rules.").keep()
+    assert section(ask(imprint, "Sort the imports.", "same"), "Earlier work")
+    assert section(ask(imprint, "Duplicate expiry rules in the voucher module imports"), "Earlier work") == []
 
 
 def test_a_touched_file_brings_only_its_own_lasting_finding_once(shop, memory):
@@ -205,6 +213,10 @@ def test_on_a_trunk_beside_many_branches_only_unfinished_work_is_told(imprint):
             "Done."
         ).keep()
     assert "Last session" not in start(imprint)
+    Past(imprint, 0.5).ask("Redraw the sitemap.").edit("a.css").keep()
+    assert "Last session" not in start(imprint, "given up")
+    Past(imprint, 0.12).ask("Redraw the footer.").edit("a.css").keep()
+    assert "footer" in start(imprint, "cut off")
     Past(imprint, 0.1).ask("Redraw the logo.").edit("a.css").say(
         "It is half done.\n\nNext: the dark variant."
     ).keep()
