@@ -55,7 +55,7 @@ def test_the_manual_shows_what_the_demo_prints(imprint):
     ]
     printed = without_ids(imprint.run("demo").stdout)
     assert without_ids(start) in printed
-    assert briefing in printed
+    assert without_ids(briefing) in printed
 
 
 def test_the_reference_is_current():

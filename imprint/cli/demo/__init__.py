@@ -22,12 +22,12 @@ from imprint.install.agents import hook_command
 
 _SETTINGS = 'embedder = "off"\nport = 0\n'  # no download, and not the real one's port
 _NEVER_IDLE = "session_idle_min = 525600\n"  # the story's live sessions stay so while the dashboard is open
-_NEXT_TASK = "Refunds are sometimes paid twice when the gateway is slow."
+_NEXT_TASK = "Norwegian invoices show the wrong VAT."
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def demo(*, dashboard: bool = False, print_url: bool = False, json: Json = False) -> None:
-    """Play a short session into a throw-away store, and show what the next session is told.
+    """Play two short sessions into a throw-away store, and show what the next session is told.
 
     Parameters
     ----------
@@ -82,8 +82,8 @@ def _end(*_: object) -> NoReturn:
 def _show_next_session(json: bool) -> None:
     with _throw_away(_SETTINGS) as (client, folder):
         project = f"{folder}/shop"
-        for name in ("billing/charge.py", "tests/test_charge.py"):
-            Path(project, name).parent.mkdir(parents=True)
+        for name in ("billing/invoice.py", "billing/charge.py", "tests/test_charge.py"):
+            Path(project, name).parent.mkdir(parents=True, exist_ok=True)
             Path(project, name).touch()
         for line in files(__package__).joinpath("session.jsonl").read_text("utf-8").splitlines():
             _hook(client, "claude-code", {"session_id": "first", "cwd": project, **json_text.loads(line)})
@@ -97,7 +97,7 @@ def _show_next_session(json: bool) -> None:
         raise ImprintError("the hook gave the next session no context; check that `sh` and this Python work")
     context, briefing = (json_text.loads(one)["hookSpecificOutput"]["additionalContext"] for one in answers)
     entries = [entry for entry in reversed(entries) if entry.source != "derived"]
-    lines = ["A Claude Code session fixes a bug. Its hooks leave these entries:", ""]
+    lines = ["Two Claude Code sessions each fix a bug. Their hooks leave these entries:", ""]
     lines += [f"  {entry.kind:<8} {entry.title}" for entry in entries]
     lines += ["", "Then Codex starts in the same folder, and is told:", "", context]
     lines += ["", f'It is asked "{_NEXT_TASK}" and is told:', "", briefing]

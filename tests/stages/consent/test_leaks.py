@@ -170,12 +170,13 @@ def test_a_merge_and_a_move_turn_nothing_on(imprint, repo, home, chat, stored):
     assert stored("walrus", "narwhal", "beluga", "heron") == ["heron"]
 
 
-def test_a_transcript_is_judged_by_where_it_happened(imprint, home, chat):
+def test_a_transcript_is_judged_by_where_it_happened(imprint, home, chat, stored):
     imprint.run("project", "capture", "off")
     session = chat().say("walrus")
     assert imprint.json("ingest", session.path, "--project", "elsewhere")["new"] == 0
     write_lines(session.path, [session.prompt("And the otter?", cwd=str(make_repo(home / "blog")))], "a")
-    assert imprint.json("ingest", session.path, "--project", "elsewhere")["new"] == 1
+    imprint.run("ingest", session.path, "--project", "elsewhere")  # the service may have read the line first
+    assert stored("walrus", "otter") == ["otter"]
 
 
 def test_a_result_and_a_memory_file_from_a_pause_stay_out(imprint, home, chat, stored):
