@@ -8,10 +8,12 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 import httpx
+import psutil
 import pytest
 
 from imprint.client.launch import is_locked
@@ -64,6 +66,15 @@ def eventually(check, seconds=40):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.05)
     return result
+
+
+def _has_ended(pid):
+    """A dying process may give up its lock while its socket still takes a request."""
+    try:
+        process = psutil.Process(pid)
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Imprint:
@@ -160,5 +171,6 @@ class Imprint:
         while is_locked(self.client.data):
             if pid := self.client.status().pid:
                 os.kill(pid, signal.SIGKILL)
+                eventually(partial(_has_ended, pid))
             time.sleep(0.02)
         self.client.close()
